@@ -1,0 +1,1 @@
+"""What runs: the poller, the digest sender, their scheduler, and the command line."""

@@ -1,0 +1,116 @@
+"""The plain records that sources return and the store keeps."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """The title and body from one instant on. A body of None was not in the source."""
+
+    at: datetime
+    title: str
+    body: str | None
+
+
+class EventKind(StrEnum):
+    CLOSED = "closed"
+    REOPENED = "reopened"
+    COMMENTED = "commented"
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    at: datetime
+    kind: EventKind
+    actor: str = ""
+    url: str = ""  # the comment, or the commit or pull request that closed the issue
+    text: str = ""  # that comment, or that closer's headline
+    state_reason: str = ""
+    inferred: bool = False  # worked out from the issue's state, not read from its timeline
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Issue:
+    """An issue with its whole known past. Revisions and events are oldest first."""
+
+    number: int
+    url: str
+    updated_at: datetime
+    revisions: tuple[Revision, ...]
+    events: tuple[Event, ...] = ()
+    node_id: str = ""
+    author: str = ""
+    labels: tuple[str, ...] = ()
+    assignees: tuple[str, ...] = ()
+    fetched_at: datetime | None = None  # when its timeline was read; None if approximate
+    deleted_at: datetime | None = None
+
+    @property
+    def created_at(self) -> datetime:
+        return self.revisions[0].at
+
+    @property
+    def title(self) -> str:
+        return self.revisions[-1].title
+
+    @property
+    def closed_at(self) -> datetime | None:
+        close = self.close_in_force()
+        return close.at if close else None
+
+    def close_in_force(self, at: datetime | None = None) -> Event | None:
+        """The close that no reopen had undone by then."""
+        for event in reversed(self.events):
+            if event.kind is not EventKind.COMMENTED and (at is None or event.at <= at):
+                return event if event.kind is EventKind.CLOSED else None
+        return None
+
+    def is_deleted(self, at: datetime) -> bool:
+        return self.deleted_at is not None and self.deleted_at <= at
+
+    def is_open(self, at: datetime) -> bool:
+        return self.created_at <= at and not self.is_deleted(at) and not self.close_in_force(at)
+
+    def revision_at(self, at: datetime) -> Revision:
+        return next((r for r in reversed(self.revisions) if r.at <= at), self.revisions[0])
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Snapshot:
+    """An issue as it stood at one time, with no timeline. None means "not in the source"."""
+
+    number: int
+    title: str
+    created_at: datetime
+    updated_at: datetime
+    closed_at: datetime | None
+    repo: str | None = None
+    url: str | None = None
+    body: str | None = None
+    node_id: str | None = None
+    author: str | None = None
+    state_reason: str | None = None
+    labels: tuple[str, ...] | None = None
+    assignees: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Stub:
+    """An issue as a listing shows it: enough to decide whether to fetch it."""
+
+    node_id: str
+    number: int
+    title: str
+    updated_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """A skip in source code that cites an issue."""
+
+    issue: int
+    path: str
+    line: int
+    function: str = ""  # the test function that it skips, if it sits on or in one
