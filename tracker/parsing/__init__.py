@@ -3,7 +3,11 @@
 from tracker.parsing.issue import is_tracked, parse
 from tracker.parsing.model import Action, Job, Kind, Parsed, Problem, Rules, Target, Test
 
+# Raise it with any change to what is parsed or derived: databases then derive everything again.
+PARSER_VERSION = 1
+
 __all__ = [
+    "PARSER_VERSION",
     "Action",
     "Job",
     "Kind",

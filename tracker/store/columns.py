@@ -1,0 +1,34 @@
+"""What the tables share."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, Dialect, Table, TypeDecorator
+from sqlmodel import Field, SQLModel
+
+
+class Instant(TypeDecorator[datetime]):
+    """A UTC time, stored as Unix seconds so that arithmetic on it is the same in any SQL."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else int(value.timestamp())
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+def instant(**options: Any) -> Any:
+    return Field(sa_type=Instant, **options)
+
+
+def owned_by(parent: str, **options: Any) -> Any:
+    """A foreign key whose row goes when its parent does."""
+    return Field(foreign_key=f"{parent}.id", ondelete="CASCADE", **options)
+
+
+def table_of(model: type[SQLModel]) -> Table:
+    """The Core table. Bulk statements on it run several times faster than through the ORM."""
+    return SQLModel.metadata.tables[str(model.__tablename__)]

@@ -1,0 +1,125 @@
+"""Connections and transactions, with every database failure turned into a plain sentence."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from tracker.errors import StoreError, UsageError
+
+LOCK_WAIT_SECONDS = 15.0
+
+_DAMAGED = "is damaged or is not a database. Restore a backup, or move it away and sync again"
+_SQLITE_FAULTS = {
+    sqlite3.SQLITE_BUSY: "is locked by another program. Stop that program, or try again later",
+    sqlite3.SQLITE_FULL: "is on a full disk. Free some space and run this again",
+    sqlite3.SQLITE_IOERR: "cannot be written: the disk is full or failing. Check it and try again",
+    sqlite3.SQLITE_READONLY: "is read-only. Give this user write access to it and to its folder",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check the path, and the access to its folder",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
+_POSTGRES_FAULTS = {
+    "25006": "is read-only. Use the primary server, with a user that may write",
+    "42501": "refuses this user. Grant it the right to create and change tables",
+    "53100": _SQLITE_FAULTS[sqlite3.SQLITE_FULL],
+    "55P03": _SQLITE_FAULTS[sqlite3.SQLITE_BUSY],
+}
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _checked(url)
+        is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.file = Path(str(self.url.database).removeprefix("file:")) if is_sqlite else None
+        self.engine = _sqlite(self.url, self.file) if self.file else _postgres(self.url)
+
+    @property
+    def name(self) -> str:
+        """Where it is, with no password."""
+        url = self.url
+        return str(self.file or f"{url.host or 'localhost'}:{url.port or 5432}/{url.database}")
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A transaction that sees one state of the data throughout."""
+        with self.explained(), self.engine.connect() as connection:
+            if not self.file:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is saved whole or not at all."""
+        with self.explained(), self.engine.execution_options(writes=True).begin() as connection:
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            raise StoreError(f"The database {self.name} {_fault(cause)}.") from error
+
+
+def _fault(cause: BaseException | None) -> str:
+    known = _SQLITE_FAULTS.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF)
+    known = known or _POSTGRES_FAULTS.get(getattr(cause, "sqlstate", ""))
+    said = str(cause).partition("\n")[0]
+    return known or f"failed: {said}. Check TRACKER_DATABASE_URL and the database behind it"
+
+
+def _checked(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = URL.create("unknown")
+    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.drivername in ("sqlite", "sqlite+pysqlite") and url.database not in (
+        None,
+        "",
+        ":memory:",
+    ):
+        return url.set(database=str(Path(str(url.database)).expanduser()))
+    raise UsageError(
+        "TRACKER_DATABASE_URL must be sqlite:///path/to/file.db or postgresql://user@host/name."
+    )
+
+
+def _sqlite(url: URL, file: Path) -> Engine:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cure = "Set TRACKER_DATABASE_URL to a place that can be written."
+        raise StoreError(f"Cannot make {file.parent}: {error.strerror}. {cure}") from None
+    options = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
+    engine = create_engine(url, connect_args=options, max_overflow=-1)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = NORMAL")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A writer that began as a reader would fail at once instead of waiting for its turn.
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine
+
+
+def _postgres(url: URL) -> Engine:
+    try:
+        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+    except ImportError:
+        raise UsageError('PostgreSQL needs its extra: pip install ".[postgres]".') from None

@@ -1,0 +1,131 @@
+"""Reads back all that is stored about a target, as the pure history functions take it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, func, select
+
+from tracker.history.episodes import Skip
+from tracker.history.reasons import Ending, Outcome, Reason
+from tracker.history.spans import Span
+from tracker.parsing import Action, Kind, labels
+from tracker.store import bulk
+from tracker.store.tables import issues, jobs, repositories, skips, spans, suites, targets, tests
+
+
+class Mention(NamedTuple):
+    """One issue that has named the target, and how it did."""
+
+    number: int
+    url: str
+    labels: list[str]
+    assignees: list[str]
+    error_signature: str
+    job_name: str | None
+    module: str | None
+    file: str | None
+
+
+@dataclass(slots=True)
+class History:
+    id: int
+    repo: str
+    kind: Kind
+    stored_name: str
+    suite: str
+    workflow: str
+    spans: list[Span] = field(default_factory=list)
+    mentions: dict[int, Mention] = field(default_factory=dict)
+    skips: list[Skip] = field(default_factory=list)
+
+    def by_recency(self) -> list[Mention]:
+        """The open issues, newest first, then the closed ones, last closed first."""
+        order = sorted(self.spans, key=lambda s: (s.end is None, s.end or s.start, s.issue))
+        return [self.mentions[n] for n in dict.fromkeys(span.issue for span in reversed(order))]
+
+    @property
+    def name(self) -> str:
+        return self.latest("job_name") or self.stored_name
+
+    def latest(self, detail: str) -> str:
+        """The most recent value that an issue gave for a field of `Mention`."""
+        return next(filter(None, (getattr(m, detail) for m in self.by_recency())), "")
+
+    def current(self) -> list[Mention]:
+        """The open issues, or else the last one."""
+        still_open = {span.issue for span in self.spans if span.end is None}
+        return self.by_recency()[: len(still_open) or 1]
+
+    def labels(self) -> set[str]:
+        """The current issues' labels, with the last known owners if those name none."""
+        found = {label for mention in self.current() for label in mention.labels}
+        earlier = (labels.owners(mention.labels) for mention in self.by_recency())
+        return found.union(labels.owners(found) or next(filter(None, earlier), ()))
+
+
+_TARGETS = (
+    select(
+        targets.c.id,
+        repositories.c.name,
+        targets.c.kind,
+        targets.c.name,
+        func.coalesce(suites.c.name, ""),
+        func.coalesce(jobs.c.workflow, ""),
+    )
+    .join_from(targets, repositories)
+    .outerjoin(tests, tests.c.target_id == targets.c.id)
+    .outerjoin(suites, suites.c.id == tests.c.suite_id)
+    .outerjoin(jobs, jobs.c.target_id == targets.c.id)
+)
+_SPANS = (
+    select(
+        spans.c.target_id,
+        *spans.c["platform", "action", "effective", "start", "end"],
+        *spans.c["reason", "outcome", "evidence_url", "evidence"],
+        *issues.c["number", "url", "labels", "assignees", "error_signature"],
+        *spans.c["job_name", "module", "file"],
+    )
+    .join_from(spans, issues)
+    .order_by(spans.c.start, issues.c.number, spans.c.platform)
+)
+_SKIPS = (
+    select(spans.c.target_id, skips)
+    .join_from(spans, issues)
+    .join(skips, (skips.c.issue == issues.c.number) & (skips.c.repo_id == issues.c.repo_id))
+    .distinct()
+    .order_by(skips.c.start, skips.c.path, skips.c.line)
+)
+
+
+def load(connection: Connection, ids: Iterable[int]) -> list[History]:
+    return [history for chunk in bulk.chunks(ids) for history in _load(connection, chunk)]
+
+
+def _load(connection: Connection, ids: list[int]) -> Iterable[History]:
+    found = {
+        key: History(key, repo, Kind(kind), *names)
+        for key, repo, kind, *names in connection.execute(_TARGETS.where(targets.c.id.in_(ids)))
+    }
+    for row in connection.execute(_SPANS.where(spans.c.target_id.in_(ids))).all():
+        target, platform, action, effective, start, end, reason, outcome, url, text, *issue = row
+        ending = Ending(Reason(reason), Outcome(outcome), url, text) if reason else None
+        span = Span(issue[0], platform, Action(action), effective, start, end, ending)
+        found[target].spans.append(span)
+        found[target].mentions[span.issue] = Mention(*issue)
+    cited = defaultdict(list)
+    for row in connection.execute(_SKIPS.where(spans.c.target_id.in_(ids))):
+        cited[row.target_id].append(row)
+    for target, rows in cited.items():
+        found[target].skips = [_skip(row) for row in rows if _applies(row, found[target])]
+    return found.values()
+
+
+def _applies(skip: Row[Any], history: History) -> bool:
+    """A skip on one test of a MULTIPLE issue says nothing of the others."""
+    return history.kind is Kind.TEST and history.stored_name.startswith(skip.function)
+
+
+def _skip(row: Row[Any]) -> Skip:
+    return Skip(row.issue, row.path, row.line, row.start, row.end)

@@ -1,0 +1,54 @@
+"""Leases, so that of many workers one polls a repository, and another takes over if it dies."""
+
+import os
+import socket
+import uuid
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, select
+
+from tracker.store import bulk
+from tracker.store.tables import leases
+
+TERM = timedelta(seconds=45)
+
+
+def new_holder() -> str:
+    return f"{socket.gethostname()} {os.getpid()} {uuid.uuid4().hex[:8]}"
+
+
+def take(connection: Connection, name: str, holder: str, now: datetime) -> bool:
+    """Take a lease that is free, has run out or was left by a dead process; or extend one's own."""
+    values = {"holder": holder, "expires_at": now + TERM}
+    bulk.insert_missing(connection, leases, [{"name": name, **values}])
+    this = leases.c.name == name
+    current = connection.scalar(select(leases.c.holder).where(this)) or holder
+    may_yield = [holder, current] if _is_dead(current) else [holder]
+    free = leases.c.holder.in_(may_yield) | (leases.c.expires_at <= now)
+    return connection.execute(leases.update().where(this, free), values).rowcount == 1
+
+
+def extend(connection: Connection, name: str, holder: str, now: datetime) -> bool:
+    """False if someone else has had the lease since."""
+    own = leases.update().where(leases.c.name == name, leases.c.holder == holder)
+    return connection.execute(own, {"expires_at": now + TERM}).rowcount == 1
+
+
+def release(connection: Connection, name: str, holder: str) -> None:
+    connection.execute(leases.delete().where(leases.c.name == name, leases.c.holder == holder))
+
+
+def holders(connection: Connection, now: datetime) -> dict[str, str]:
+    rows = connection.execute(select(leases).where(leases.c.expires_at > now))
+    return {row.name: row.holder for row in rows if not _is_dead(row.holder)}
+
+
+def _is_dead(holder: str) -> bool:
+    host, pid, _ = holder.rsplit(" ", 2)
+    if os.name != "posix" or host != socket.gethostname():
+        return False
+    try:
+        os.kill(int(pid), 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False

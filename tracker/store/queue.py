@@ -1,0 +1,69 @@
+"""The issues that a poll has seen change and has still to fetch."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, exists, func, select
+
+from tracker.parsing import is_tracked
+from tracker.records import Stub
+from tracker.store import bulk
+from tracker.store.tables import Repository, issues, queue
+
+_STORED = select(*issues.c["number", "updated_at", "fetched_at", "deleted_at"])
+
+
+def add(connection: Connection, repo: Repository, node_ids: dict[int, str]) -> None:
+    rows = [{"repo_id": repo.id, "number": n, "node_id": node} for n, node in node_ids.items()]
+    bulk.insert_missing(connection, queue, rows)
+
+
+def add_changed(connection: Connection, repo: Repository, stubs: Sequence[Stub]) -> int:
+    """Queue the tracked issues that differ from what is stored, and say how many they are."""
+    listed = (issues.c.repo_id == repo.id, issues.c.number.in_([stub.number for stub in stubs]))
+    stored = {row.number: row for row in connection.execute(_STORED.where(*listed))}
+    rules = repo.rules
+    changed = {
+        stub.number: stub.node_id
+        for stub in stubs
+        if (
+            _differs(stub, row)
+            if (row := stored.get(stub.number))
+            else is_tracked(stub.title, rules)
+        )
+    }
+    add(connection, repo, changed)
+    return len(changed)
+
+
+def add_stored(connection: Connection, repo: Repository, *, only_approximate: bool) -> None:
+    """Queue the stored issues that GitHub can be asked for by id."""
+    already = exists().where(queue.c.repo_id == repo.id, queue.c.number == issues.c.number)
+    stored = select(*issues.c["repo_id", "number", "node_id"]).where(
+        issues.c.repo_id == repo.id, issues.c.deleted_at.is_(None), issues.c.node_id != "", ~already
+    )
+    if only_approximate:
+        stored = stored.where(issues.c.fetched_at.is_(None))
+    connection.execute(queue.insert().from_select(["repo_id", "number", "node_id"], stored))
+
+
+def peek(connection: Connection, repo: Repository, count: int, but: set[int]) -> dict[int, str]:
+    query = select(queue.c.number, queue.c.node_id).where(queue.c.repo_id == repo.id)
+    query = query.where(queue.c.number.not_in(but)).order_by(queue.c.number).limit(count)
+    return {row.number: row.node_id for row in connection.execute(query)}
+
+
+def remove(connection: Connection, repo: Repository, numbers: Iterable[int]) -> None:
+    chosen = (queue.c.repo_id == repo.id, queue.c.number.in_(list(numbers)))
+    connection.execute(queue.delete().where(*chosen))
+
+
+def length(connection: Connection, repo: Repository) -> int:
+    return connection.scalar(select(func.count()).where(queue.c.repo_id == repo.id)) or 0
+
+
+def _differs(stub: Stub, stored: Row[Any]) -> bool:
+    if stored.deleted_at or not stored.fetched_at:
+        return True
+    # Times are in whole seconds: a change in the second of the fetch may have come after it.
+    return bool(stub.updated_at != stored.updated_at or stored.fetched_at == stored.updated_at)

@@ -1,0 +1,64 @@
+"""Brings a database to the current format."""
+
+import logging
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect, text
+
+from tracker.errors import StoreError
+from tracker.store.database import Database
+
+log = logging.getLogger(__name__)
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+VERSIONS = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+_ADVISORY_LOCK = 0x666C616B
+
+
+def migrate(db: Database, to: str = "head") -> None:
+    with db.read() as connection:
+        version = _version(db, connection)
+    if version == VERSIONS[-1]:
+        return
+    if db.file:
+        with db.explained(), closing(db.engine.raw_connection()) as raw:
+            raw.cursor().execute("PRAGMA journal_mode = WAL")
+    with db.write() as connection:
+        if not db.file:
+            connection.execute(text("SELECT pg_advisory_xact_lock(:id)"), {"id": _ADVISORY_LOCK})
+        version = _version(db, connection)  # another process may have been first
+        if db.file and version not in (None, VERSIONS[-1]):
+            _back_up(db.file, db.file.with_name(f"{db.file.name}.{version}.bak"))
+        _upgrade(connection, to)
+
+
+def _version(db: Database, connection: Connection) -> str | None:
+    tables = inspect(connection).get_table_names()
+    if "alembic_version" not in tables:
+        if tables and db.file:
+            cure = "Point TRACKER_DATABASE_URL at another file."
+            raise StoreError(f"The database {db.name} belongs to another program. {cure}")
+        return None
+    version: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if version not in (None, *VERSIONS):
+        raise StoreError(
+            f"The database {db.name} has format {version}, from a newer flaky-tracker; "
+            f"this one reads up to {VERSIONS[-1]}. Upgrade flaky-tracker."
+        )
+    return version
+
+
+def _back_up(file: Path, backup: Path) -> None:
+    with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(backup)) as copy:
+        source.backup(copy)
+    log.info("Saved a copy of the database as %s before upgrading it.", backup)
+
+
+def _upgrade(connection: Connection, to: str) -> None:
+    from alembic import command, config  # slow to load, and seldom needed
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(settings, to)

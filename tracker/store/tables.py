@@ -1,0 +1,255 @@
+"""The tables of the history. Issues, revisions, events and skips are raw; the rest is derived."""
+
+from datetime import datetime
+
+from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+from tracker.parsing import Rules
+from tracker.parsing.model import CiRules
+from tracker.store.columns import instant, owned_by, table_of
+
+
+class Repository(SQLModel, table=True):
+    __tablename__ = "repositories"
+
+    id: int = Field(primary_key=True)
+    name: str = Field(unique=True)
+    ci_rules: str
+    disabled_prefix: str
+    unstable_prefix: str
+    parser_version: int
+    version: int = 0  # goes up with every change that a report could show
+    sample: bool = False  # made up by `demo`
+    access: str = ""  # how it was last scanned: "token" or "anonymous"
+
+    # On GitHub's clock.
+    as_of: datetime | None = instant(default=None)
+    watermark: datetime | None = instant(default=None)
+    checked_at: datetime | None = instant(default=None)
+    scanned_at: datetime | None = instant(default=None)
+    scan_started_at: datetime | None = instant(default=None)  # set while a scan is unfinished
+    scan_cursor: str | None = None
+    scan_done: int = 0
+    scan_total: int = 0
+    source_scanned_at: datetime | None = instant(default=None)
+
+    # On this machine's clock.
+    polled_at: datetime | None = instant(default=None)
+    attempted_at: datetime | None = instant(default=None)
+    waiting_until: datetime | None = instant(default=None)
+    budget_remaining: int | None = None
+    budget_limit: int | None = None
+    error: str = ""  # of the last poll
+
+    @property
+    def rules(self) -> Rules:
+        ci_rules: CiRules = "pytorch" if self.ci_rules == "pytorch" else "none"
+        return Rules(ci_rules, self.disabled_prefix, self.unstable_prefix)
+
+
+class Issue(SQLModel, table=True):
+    __tablename__ = "issues"
+    __table_args__ = (
+        UniqueConstraint("repo_id", "number", name="uq_issues_number"),
+        Index("ix_issues_closed_at", "closed_at", "repo_id"),
+    )
+
+    id: int = Field(primary_key=True)
+    repo_id: int = owned_by("repositories")
+    number: int
+    node_id: str
+    url: str
+    author: str
+    labels: list[str] = Field(sa_type=JSON)
+    assignees: list[str] = Field(sa_type=JSON)
+    created_at: datetime = instant()
+    updated_at: datetime = instant()
+    closed_at: datetime | None = instant()
+    deleted_at: datetime | None = instant()
+    fetched_at: datetime | None = instant(index=True)
+    error_signature: str
+
+
+class Revision(SQLModel, table=True):
+    __tablename__ = "revisions"
+
+    issue_id: int = owned_by("issues", primary_key=True)
+    position: int = Field(primary_key=True)
+    at: datetime = instant()
+    title: str
+    body: str | None
+
+
+class Event(SQLModel, table=True):
+    __tablename__ = "events"
+
+    issue_id: int = owned_by("issues", primary_key=True)
+    position: int = Field(primary_key=True)
+    at: datetime = instant()
+    kind: str
+    actor: str
+    url: str
+    text: str
+    state_reason: str
+    inferred: bool
+
+
+class Skip(SQLModel, table=True):
+    __tablename__ = "skips"
+
+    id: int = Field(primary_key=True)
+    repo_id: int = owned_by("repositories")
+    issue: int = Field(index=True)
+    path: str
+    line: int
+    function: str
+    start: datetime = instant()
+    end: datetime | None = instant()
+
+
+class Target(SQLModel, table=True):
+    """What tests and jobs have in common."""
+
+    __tablename__ = "targets"
+    __table_args__ = (
+        UniqueConstraint("repo_id", "key", name="uq_targets_key"),
+        {"sqlite_autoincrement": True},  # digests remember ids, so none is used twice
+    )
+
+    id: int = Field(primary_key=True)
+    repo_id: int = owned_by("repositories")
+    kind: str
+    key: str
+    name: str
+    search_text: str
+
+
+class Suite(SQLModel, table=True):
+    __tablename__ = "suites"
+    __table_args__ = (UniqueConstraint("repo_id", "name", name="uq_suites_name"),)
+
+    id: int = Field(primary_key=True)
+    repo_id: int = owned_by("repositories")
+    name: str
+
+
+class Test(SQLModel, table=True):
+    __tablename__ = "tests"
+
+    target_id: int = owned_by("targets", primary_key=True)
+    suite_id: int = owned_by("suites", index=True)
+    module: str
+    file: str
+
+
+class Job(SQLModel, table=True):
+    __tablename__ = "jobs"
+
+    target_id: int = owned_by("targets", primary_key=True)
+    workflow: str
+    platform: str
+    job: str
+    config: str
+
+
+class Label(SQLModel, table=True):
+    """A label of a target's current issues."""
+
+    __tablename__ = "labels"
+
+    target_id: int = owned_by("targets", primary_key=True)
+    name: str = Field(primary_key=True, index=True)
+    is_owner: bool
+
+
+class Platform(SQLModel, table=True):
+    __tablename__ = "platforms"
+
+    name: str = Field(primary_key=True)
+
+
+class Span(SQLModel, table=True):
+    __tablename__ = "spans"
+
+    id: int = Field(primary_key=True)
+    issue_id: int = owned_by("issues", index=True)
+    target_id: int = owned_by("targets", index=True)
+    platform: str | None = Field(foreign_key="platforms.name")
+    action: str
+    effective: bool
+    start: datetime = instant()
+    end: datetime | None = instant(index=True)
+    reason: str | None
+    outcome: str | None
+    evidence_url: str | None
+    evidence: str | None
+    # How this issue spells the target.
+    job_name: str | None
+    module: str | None
+    file: str | None
+
+
+class Episode(SQLModel, table=True):
+    """Clustered by view, with the target's repository and kind, so that counts need no join."""
+
+    __tablename__ = "episodes"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    view: str = Field(primary_key=True)
+    target_id: int = owned_by("targets", primary_key=True, index=True)
+    number: int = Field(primary_key=True)
+    repo_id: int
+    kind: str
+    issue: int
+    start: datetime = instant()
+    end: datetime | None = instant()
+    reason: str | None
+    outcome: str | None
+    back: datetime | None = instant()
+    next_start: datetime | None = instant()
+
+
+class Queued(SQLModel, table=True):
+    """An issue that is still to be fetched."""
+
+    __tablename__ = "queue"
+
+    repo_id: int = owned_by("repositories", primary_key=True)
+    number: int = Field(primary_key=True)
+    node_id: str
+
+
+class Lease(SQLModel, table=True):
+    __tablename__ = "leases"
+
+    name: str = Field(primary_key=True)
+    holder: str
+    expires_at: datetime = instant()
+
+
+class Failure(SQLModel, table=True):
+    __tablename__ = "failures"
+
+    id: int = Field(primary_key=True)
+    repo_id: int = owned_by("repositories")
+    at: datetime = instant()
+    message: str
+
+
+repositories = table_of(Repository)
+issues = table_of(Issue)
+revisions = table_of(Revision)
+events = table_of(Event)
+skips = table_of(Skip)
+targets = table_of(Target)
+suites = table_of(Suite)
+tests = table_of(Test)
+jobs = table_of(Job)
+labels = table_of(Label)
+platforms = table_of(Platform)
+spans = table_of(Span)
+episodes = table_of(Episode)
+queue = table_of(Queued)
+leases = table_of(Lease)
+failures = table_of(Failure)
