@@ -28,9 +28,11 @@ from tracker.encoding import decode
 from tracker.errors import TrackerError, UsageError
 from tracker.parsing import Rules
 from tracker.parsing.model import CiRules
+from tracker.parsing.platforms import KNOWN
 from tracker.subscription import Subscription
 
 DEFAULT_REPO = "pytorch/pytorch"
+DEMO_REPO = "made-up/demo"
 _SECRETS = {
     "github_token": "GITHUB_TOKEN",
     "gh_token": "GH_TOKEN",
@@ -118,6 +120,13 @@ class Settings(BaseSettings):
         names = [digest.name for digest in self.digests]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"two digests have the name {twice!r}; give each its own")
+        for number, digest in enumerate(self.digests, start=1):
+            strict = all(self.rules(repo).strict for repo in digest.repos or self.repos)
+            if strict and (unknown := set(digest.platforms) - set(KNOWN)):
+                valid = ", ".join(KNOWN)
+                raise ValueError(
+                    f"digests[{number}].platforms: {min(unknown)!r} is none of {valid}"
+                )
         if self.checkout and len(self.repos) > 1:
             raise ValueError('with several repositories, put checkout under [repo."owner/name"]')
         return self
@@ -138,6 +147,16 @@ class Settings(BaseSettings):
 
 def default_database(name: str) -> str:
     return f"sqlite:///{user_data_path('flaky-tracker', appauthor=False) / name}.db"
+
+
+def demo_settings() -> Settings:
+    """Untouched by the environment, so that the demo cannot reach real data or real people."""
+    return Settings.model_construct(
+        database_url=SecretStr(default_database("demo")),
+        repos=[DEMO_REPO],
+        repo={DEMO_REPO: RepoSettings(ci_rules="pytorch")},
+        digests=[Subscription(name="weekly"), Subscription(name="rocm", platforms=("rocm",))],
+    )
 
 
 def load_settings(config: Path | None = None) -> Settings:

@@ -5,12 +5,21 @@ from datetime import timedelta
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Markdown's own marks, and what starts a formula, a directive or an automatic link in its dialects.
+# An underscore between two letters or digits is never emphasis.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|~$&@!]|:(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|^[+=-]|#(?!\d)|-(?=-)"
+)
 _UNITS = {"day": 86400, "hour": 3600, "minute": 60}
 
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def spaced(word: str) -> str:
+    """A status, reason or outcome as a person would write it."""
+    return word.replace("_", " ").replace("reenabled", "re-enabled")
 
 
 def duration(span: timedelta) -> str:
@@ -40,7 +49,7 @@ def one_line(text: str) -> str:
 
 
 def markdown(text: str) -> str:
-    return _PUNCTUATION.sub(r"\\\g<0>", one_line(text))
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
 def web_link(url: str) -> str:

@@ -11,7 +11,7 @@ from tracker.text import plural, shorten
 
 FEWEST_DISABLES = 10
 FEWEST_CLOSES = 20
-_LONGEST_PAUSE_IN_DISABLES = timedelta(hours=8)
+_LONGEST_PAUSE_IN_DISABLES = timedelta(hours=24)
 _LONGEST_PAUSE_IN_CLOSES = timedelta(minutes=30)
 _LONGEST_WAVE = timedelta(days=3)
 

@@ -33,6 +33,7 @@ class History:
     id: int
     repo: str
     kind: Kind
+    key: str
     stored_name: str
     suite: str
     workflow: str
@@ -70,6 +71,7 @@ _TARGETS = (
         targets.c.id,
         repositories.c.name,
         targets.c.kind,
+        targets.c.key,
         targets.c.name,
         func.coalesce(suites.c.name, ""),
         func.coalesce(jobs.c.workflow, ""),
@@ -105,8 +107,8 @@ def load(connection: Connection, ids: Iterable[int]) -> list[History]:
 
 def _load(connection: Connection, ids: list[int]) -> Iterable[History]:
     found = {
-        key: History(key, repo, Kind(kind), *names)
-        for key, repo, kind, *names in connection.execute(_TARGETS.where(targets.c.id.in_(ids)))
+        target: History(target, repo, Kind(kind), *names)
+        for target, repo, kind, *names in connection.execute(_TARGETS.where(targets.c.id.in_(ids)))
     }
     for row in connection.execute(_SPANS.where(spans.c.target_id.in_(ids))).all():
         target, platform, action, effective, start, end, reason, outcome, url, text, *issue = row

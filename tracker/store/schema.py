@@ -34,6 +34,15 @@ def migrate(db: Database, to: str = "head") -> None:
         _upgrade(connection, to)
 
 
+def check_health(db: Database) -> None:
+    """Raises unless the database can be written and, for SQLite, every page is sound."""
+    with db.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = version_num"))
+        if db.file and (found := connection.scalar(text("PRAGMA quick_check(1)"))) != "ok":
+            cure = "Restore a backup, or move it away and sync again."
+            raise StoreError(f"The database {db.name} is damaged ({found}). {cure}")
+
+
 def _version(db: Database, connection: Connection) -> str | None:
     tables = inspect(connection).get_table_names()
     if "alembic_version" not in tables:

@@ -1,0 +1,213 @@
+"""The commands that answer questions."""
+
+from dataclasses import replace
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jobs.cli import tables
+from jobs.cli.options import (
+    At,
+    FormatOption,
+    Repo,
+    Since,
+    listed,
+    period,
+    repo_names,
+    statuses,
+    with_filter,
+)
+from jobs.cli.output import Format, complain, emit, write
+from jobs.cli.session import session_of
+from tracker.errors import TrackerError
+from tracker.formats import to_json
+from tracker.parsing.platforms import normalise
+from tracker.reports.filter import Filter
+from tracker.times import iso, parse_instant
+
+app = typer.Typer()
+
+
+class Grouping(StrEnum):
+    PLATFORM = "platform"
+    SUITE = "suite"
+    OWNER = "owner"
+
+
+@app.command("list", **listed("Ask", "list --platform rocm --at 2026-05-20"))
+@with_filter
+def list_(
+    context: typer.Context,
+    where: Filter,
+    at: At = None,
+    status: Annotated[
+        list[str] | None, typer.Option(metavar="STATUS", help="A status, or `all`.")
+    ] = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """List tests and jobs; by default those that an issue covers."""
+    from tracker.reports.targets import TargetRow, list_targets
+
+    where = replace(where, until=at, statuses=statuses(status or []))
+    with session_of(context).reading(where) as reader:
+        rows, now = list_targets(reader, where), reader.now(where)
+    emit(rows, TargetRow, form, lambda: tables.targets(rows, now))
+
+
+@app.command(
+    **listed("Ask", "show test/test_nn.py::TestNNCUDA::test_conv_cuda_float32 --platform rocm")
+)
+def show(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="A test, a pytest node id, a job or an issue.")],
+    platform: Annotated[list[str] | None, typer.Option(help="Answer for this platform.")] = None,
+    suite: Annotated[str | None, typer.Option(help="The suite of a bare name.")] = None,
+    repo: Repo = None,
+    at: At = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Show one target's history, and whether CI skips it on each platform."""
+    from tracker.reports.lookup import Verdict, look_up
+
+    where = Filter(
+        repos=repo_names([repo]),
+        platforms=normalise(platform or ()),
+        suites=(suite,) if suite else (),
+        until=at,
+    )
+    with session_of(context).reading(where) as reader:
+        answer = look_up(reader, where, name)
+    if form is Format.JSON:
+        write(to_json(answer))
+    else:
+        emit(answer.skipped, Verdict, form, lambda: tables.answer(answer))
+
+
+@app.command(**listed("Ask", "compare 2026-05-01 2026-06-01 --owner inductor"))
+@with_filter
+def compare(
+    context: typer.Context,
+    where: Filter,
+    start: Annotated[datetime, typer.Argument(metavar="FROM", parser=parse_instant)],
+    end: Annotated[datetime | None, typer.Argument(metavar="TO", parser=parse_instant)] = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """List what was disabled, re-enabled, widened and narrowed between two instants."""
+    from tracker.reports import changes
+
+    where = period(where, start, end)
+    with session_of(context).reading(where) as reader:
+        rows = changes.compare(reader, where, start)
+    emit(rows, changes.Difference, form, lambda: tables.differences(rows))
+
+
+@app.command(**listed("Ask", "trend --by platform --since 2026-01-01 --format csv"))
+@with_filter
+def trend(
+    context: typer.Context,
+    where: Filter,
+    by: Annotated[Grouping | None, typer.Option(help="Count each of these apart.")] = None,
+    since: Since = None,
+    at: At = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Count the disabled tests at each midnight."""
+    from tracker.reports.trend import Point, daily_counts, points
+
+    where = period(where, since, at)
+    with session_of(context).reading(where) as reader:
+        rows = points(daily_counts(reader, where, by.value if by else None))
+    emit(rows, Point, form, lambda: tables.points(rows, by))
+
+
+@app.command(**listed("Ask", "stats --platform rocm --since 2026-01-01"))
+@with_filter
+def stats(
+    context: typer.Context,
+    where: Filter,
+    since: Since = None,
+    at: At = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Measure how soon tests come back, and whether they stay."""
+    from tracker.reports.stats import Measure, all_stats, measures
+
+    where = period(where, since, at)
+    with session_of(context).reading(where) as reader:
+        found = all_stats(reader, where)
+    if form is Format.JSON:
+        write(to_json(found))
+    else:
+        emit(measures(found), Measure, form, lambda: tables.stats(found))
+
+
+@app.command(**listed("Ask", "waves --since 2026-01-01"))
+@with_filter
+def waves(
+    context: typer.Context,
+    where: Filter,
+    since: Since = None,
+    at: At = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Group floods of disables and closes into incidents."""
+    from tracker.reports.waves import WaveRow, find_waves
+
+    where = period(where, since, at)
+    with session_of(context).reading(where) as reader:
+        rows = find_waves(reader, where)
+    emit(rows, WaveRow, form, lambda: tables.waves(rows))
+
+
+@app.command(**listed("Ask", "audit --against disabled-tests-condensed.json --check"))
+@with_filter
+def audit(
+    context: typer.Context,
+    where: Filter,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="FILE_OR_URL", help="Compare with this published test list instead."),
+    ] = None,
+    check: Annotated[bool, typer.Option("--check", help="Exit 1 if anything is found.")] = False,
+    at: At = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """List the open issues that need a person, each with its fix."""
+    from tracker.reports import audit as audits
+
+    session, where = session_of(context), where.at(at)
+    with session.reading(where) as reader:
+        if against:
+            from tracker.sources.published import read_published
+
+            rows = audits.against(reader, where, read_published(against))
+        else:
+            rows = audits.audit(reader, where, audits.Limits.of(session.settings))
+    emit(rows, audits.Finding, form, lambda: tables.findings(rows))
+    if check and rows:
+        raise typer.Exit(1)
+
+
+@app.command(**listed("Ask", "export lists/ --at 2026-05-20"))
+def export(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
+    at: At = None,
+    repo: Repo = None,
+) -> None:
+    """Write PyTorch CI's three lists."""
+    from tracker.files import write_whole
+    from tracker.reports.export import list_files
+
+    where = Filter(repos=repo_names([repo]), until=at)
+    with session_of(context).reading(where) as reader:
+        files, now = list_files(reader, where), reader.now(where)
+    try:
+        for name, text in files.items():
+            write_whole(folder / name, text.encode())
+    except OSError as error:
+        raise TrackerError(f"Cannot write to {folder}: {error.strerror}. Choose another.") from None
+    complain(f"Wrote the lists of {iso(now)} to {folder}.")

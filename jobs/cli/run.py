@@ -1,0 +1,85 @@
+"""The commands that keep running, and the one that checks that they can."""
+
+from contextlib import nullcontext, suppress
+from typing import Annotated
+
+import typer
+
+from jobs.cli.options import FormatOption, listed
+from jobs.cli.output import Format, complain, emit, table
+from jobs.cli.session import session_of
+from tracker.errors import StoppedError
+
+app = typer.Typer()
+
+Host = Annotated[
+    str | None, typer.Option(help="The address to listen on.", show_default="loopback")
+]
+Port = Annotated[int | None, typer.Option(min=0, max=65_535, help="The port.", show_default="8501")]
+
+
+@app.command(**listed("Run", "serve --port 8080"))
+def serve(
+    context: typer.Context,
+    host: Host = None,
+    port: Port = None,
+    no_jobs: Annotated[bool, typer.Option("--no-jobs", help="Do not poll or send.")] = False,
+) -> None:
+    """Run the dashboard, the poller and the digests."""
+    from tracker.dashboard.server import run_server
+
+    from jobs.digest import check_subscriptions
+    from jobs.scheduler import running_jobs
+
+    session = session_of(context)
+    settings, only_pages = session.settings, no_jobs or session.demo
+    if not only_pages:
+        check_subscriptions(settings)
+    jobs = nullcontext() if only_pages else running_jobs(session.runtime)
+    with suppress(StoppedError, KeyboardInterrupt):
+        run_server(
+            settings,
+            session.db,
+            host or settings.host,
+            settings.port if port is None else port,
+            jobs,
+        )
+
+
+@app.command(**listed("Run", "demo"))
+def demo(context: typer.Context, host: Host = None, port: Port = None) -> None:
+    """Run the dashboard on made-up sample data, with no network."""
+    session_of(context).demo = True
+    serve(context, host, port)
+
+
+@app.command(**listed("Run", "worker --once"))
+def worker(
+    context: typer.Context,
+    once: Annotated[bool, typer.Option("--once", help="Poll, send what is due, and exit.")] = False,
+) -> None:
+    """Run the poller and the digests, with no dashboard."""
+    from jobs.digest import check_subscriptions
+    from jobs.scheduler import run_once, running_jobs
+
+    session = session_of(context)
+    check_subscriptions(session.settings)
+    if once:
+        return run_once(session.runtime)
+    with suppress(StoppedError, KeyboardInterrupt), running_jobs(session.runtime):
+        complain(f"Polling every {session.settings.poll_minutes:g} minutes. Ctrl-C stops it.")
+        while True:
+            session.runtime.clock.sleep(1)
+    return None
+
+
+@app.command(**listed("Run", "doctor"))
+def doctor(context: typer.Context, form: FormatOption = Format.TABLE) -> None:
+    """Check the settings, the database, GitHub and the channels. It sends no digest."""
+    from jobs.doctor import Check, examine
+
+    checks = examine(session_of(context).config)
+    rows = ([check.result, check.check, check.message] for check in checks)
+    emit(checks, Check, form, lambda: table(["result", "check", "message"], rows))
+    if any(check.result == "failed" for check in checks):
+        raise typer.Exit(2 if checks[0].result == "failed" else 1)

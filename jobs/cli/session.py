@@ -1,0 +1,78 @@
+"""The settings and the database of one command, loaded when first needed."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from tracker.errors import UsageError
+from tracker.times import iso, wall_clock
+
+if TYPE_CHECKING:
+    from jobs.runtime import Runtime
+    from tracker.reports.filter import Filter
+    from tracker.reports.reader import Reader
+    from tracker.settings import Settings
+    from tracker.store.database import Database
+
+log = logging.getLogger(__name__)
+
+
+class Session(ExitStack):
+    def __init__(self, config: Path | None, *, demo: bool) -> None:
+        super().__init__()
+        self.config, self.demo = config, demo
+
+    @cached_property
+    def settings(self) -> Settings:
+        from tracker.settings import demo_settings, load_settings
+
+        return demo_settings() if self.demo else load_settings(self.config)
+
+    @cached_property
+    def db(self) -> Database:
+        from tracker.store.opening import open_database
+
+        db = open_database(self.settings)
+        self.callback(db.close)
+        if self.demo:
+            from jobs.demo import fill
+
+            fill(db, self.settings, wall_clock())
+        return db
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        from jobs.runtime import Runtime
+
+        if self.demo:
+            raise UsageError("The sample data is only for reading. Leave out --demo.")
+        return Runtime(self.settings, self.db)
+
+    @contextmanager
+    def reading(self, where: Filter) -> Iterator[Reader]:
+        """A reader, once the filter is checked and any doubt about the data is voiced."""
+        from tracker.reports.choices import check
+        from tracker.reports.health import health, notices
+        from tracker.reports.reader import reading
+
+        with reading(self.db) as reader:
+            states = health(reader, self.settings, wall_clock())
+            for notice in notices([s for s in states if not where.repos or s.repo in where.repos]):
+                log.warning(notice.text)
+            for doubt in check(reader, where):
+                log.warning(doubt)
+            if where.until and where.until > (now := reader.now(where)):
+                log.warning("The data ends at %s, so this shows that instant.", iso(now))
+            yield reader
+
+
+def session_of(context: typer.Context) -> Session:
+    session: Session = context.obj
+    return session

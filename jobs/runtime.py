@@ -1,0 +1,37 @@
+"""What every job works with."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from tracker.errors import StoppedError
+from tracker.settings import Settings
+from tracker.store.database import Database
+from tracker.times import wall_clock
+
+
+class Clock:
+    """This machine's time, and sleeps that end as soon as the process is told to stop."""
+
+    def __init__(self) -> None:
+        self._stopping = threading.Event()
+        self.started_at = self.now()
+
+    def now(self) -> datetime:
+        return wall_clock()
+
+    def sleep(self, seconds: float) -> None:
+        if self._stopping.wait(seconds):
+            raise StoppedError
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+
+@dataclass(frozen=True)
+class Runtime:
+    settings: Settings
+    db: Database
+    clock: Clock = field(default_factory=Clock)
+    progress: Callable[[str, int, int], None] = lambda _task, _done, _total: None

@@ -1,0 +1,60 @@
+"""Runs the jobs in the background. APScheduler only ticks; the database says what is due."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC
+
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from jobs import digest, poll
+from jobs.runtime import Runtime
+from tracker.errors import SourceError, StoppedError, TrackerError
+
+log = logging.getLogger(__name__)
+
+_TICK_SECONDS = 10
+
+
+@contextmanager
+def running_jobs(runtime: Runtime) -> Iterator[None]:
+    # A tick that finds the last one still at work is normal, and not worth a warning.
+    logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
+    scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+    tick = min(_TICK_SECONDS, runtime.settings.poll_interval.total_seconds())
+    for job in (poll.poll_due, _send_due):
+        first = runtime.clock.now()
+        scheduler.add_job(_tick, "interval", [job, runtime], seconds=tick, next_run_time=first)
+    scheduler.start()
+    try:
+        yield
+    finally:
+        runtime.clock.stop()
+        scheduler.shutdown()
+
+
+def run_once(runtime: Runtime) -> None:
+    """Poll, then send what is due. A failed poll still lets the digests say so."""
+    failures = []
+    try:
+        poll.sync(runtime, weekly_scan=True)
+    except SourceError as error:
+        failures.append(str(error))
+    digest.make_due(runtime)
+    if failures := failures + digest.deliver_due(runtime):
+        raise TrackerError("\n".join(failures))
+
+
+def _send_due(runtime: Runtime) -> None:
+    digest.make_due(runtime)
+    for failure in digest.deliver_due(runtime):
+        log.error(failure)
+
+
+def _tick(job: Callable[[Runtime], None], runtime: Runtime) -> None:
+    try:
+        job(runtime)
+    except StoppedError:
+        return
+    except TrackerError as error:
+        log.error(error)

@@ -1,0 +1,1 @@
+"""Digests: compose the facts, outline them, render the outline, and hand it to a channel."""

@@ -1,0 +1,30 @@
+"""Teams, Discord and the rest, through the optional Apprise library."""
+
+import logging
+
+from tracker.digest.channels.base import Channel, DeliveryError, secret
+from tracker.errors import UsageError
+from tracker.settings import Settings
+from tracker.store.digest_tables import Digest
+
+
+class AppriseChannel(Channel):
+    def __init__(self, settings: Settings, destination: str) -> None:
+        super().__init__(settings, destination)
+        try:
+            import apprise
+        except ImportError:
+            raise UsageError('apprise_env needs an extra: pip install ".[apprise]".') from None
+        logging.getLogger("apprise").disabled = True  # it quotes URLs
+        self._sender = apprise.Apprise()
+        if not self._sender.add(secret(destination, "apprise_env")):
+            raise UsageError(f"{destination} does not hold a URL that Apprise knows.")
+
+    def send(self, digest: Digest) -> None:
+        # A zero-width space keeps a title's @everyone from being a mention.
+        body = digest.markdown.replace("@", "@\u200b")
+        if not self._sender.notify(body=body, title=digest.subject, body_format="markdown"):
+            raise DeliveryError(f"Apprise could not deliver it. Check {self.destination}.")
+
+    def probe(self) -> str:
+        return "Apprise knows the URL; nothing was sent"

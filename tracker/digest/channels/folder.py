@@ -1,0 +1,32 @@
+"""A folder: each digest as Markdown and as HTML."""
+
+import tempfile
+from pathlib import Path
+
+from tracker.digest.channels.base import Channel, DeliveryError
+from tracker.digest.render import standalone
+from tracker.files import write_whole
+from tracker.store.digest_tables import Digest
+
+
+class FolderChannel(Channel):
+    def send(self, digest: Digest) -> None:
+        stem = f"{digest.name}-{digest.end:%Y-%m-%d}-{digest.id}"
+        pages = {"md": digest.markdown, "html": standalone(digest.html, digest.chart)}
+        try:
+            for suffix, text in pages.items():
+                write_whole(Path(self.destination, f"{stem}.{suffix}"), text.encode())
+        except OSError as error:
+            raise _unwritable(error) from None
+
+    def probe(self) -> str:
+        try:
+            Path(self.destination).mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=self.destination):
+                return "can be written"
+        except OSError as error:
+            raise _unwritable(error) from None
+
+
+def _unwritable(error: OSError) -> DeliveryError:
+    return DeliveryError(f"The folder cannot be written: {error.strerror}. Check `folder`.")

@@ -1,0 +1,70 @@
+"""An outline as Markdown, plain text, HTML and Slack blocks."""
+
+import base64
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from tracker.digest.blocks import slack_blocks
+from tracker.digest.compose import Digest
+from tracker.digest.outline import Outline, outline
+from tracker.formats import plain
+from tracker.text import markdown
+
+CHART_ID = "trend@flaky-tracker"
+
+_templates = Environment(
+    loader=PackageLoader("tracker.digest"),
+    autoescape=select_autoescape(["html"]),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_templates.filters["markdown"] = markdown
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    subject: str
+    facts: dict[str, Any]
+    text: str
+    markdown: str
+    html: str  # its chart is `cid:` and `CHART_ID`
+    slack: list[dict[str, Any]]
+    chart: bytes | None
+
+
+def render(digest: Digest, public_url: str | None) -> Message:
+    from tracker.digest.chart import draw  # Matplotlib is slow to load
+
+    content = outline(digest, public_url)
+    chart = draw(digest) if digest.trend.times and not content.is_quiet else None
+    return Message(
+        subject=content.subject,
+        facts=to_facts(digest),
+        text=_fill("digest.txt", content),
+        markdown=to_markdown(content),
+        html=_fill("digest.html", content, chart=CHART_ID if chart else ""),
+        slack=slack_blocks(content),
+        chart=chart,
+    )
+
+
+def to_markdown(content: Outline) -> str:
+    return _fill("digest.md", content)
+
+
+def to_facts(digest: Digest) -> dict[str, Any]:
+    return {"subject": outline(digest, None).subject, **plain(digest)}
+
+
+def standalone(html: str, chart: bytes | None) -> str:
+    """The page with its chart inside it, for a browser. Mail programs drop such images."""
+    inline = f"data:image/png;base64,{base64.b64encode(chart or b'').decode()}"
+    return html.replace(f'src="cid:{CHART_ID}"', f'src="{inline}"')
+
+
+def _fill(template: str, content: Outline, **extra: str) -> str:
+    return _templates.get_template(template).render(digest=content, **extra)

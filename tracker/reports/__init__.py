@@ -1,0 +1,1 @@
+"""Every read. The dashboard, the digests and the command line take all their numbers here."""

@@ -1,0 +1,121 @@
+"""The stored episodes under a filter, as a table for reports to aggregate."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Select,
+    Subquery,
+    bindparam,
+    case,
+    func,
+    literal,
+    select,
+    type_coerce,
+    union_all,
+)
+
+from tracker.history.episodes import SHORTEST_GAP
+from tracker.history.reasons import Reason
+from tracker.parsing import Kind
+from tracker.parsing.platforms import ALL, KNOWN
+from tracker.reports.filter import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.targets import standings
+from tracker.store.tables import episodes, labels, platforms, suites, tests
+
+By = Literal["platform", "suite", "owner"]
+_FOREVER = 2**40
+
+
+def seconds(instant: ColumnElement[Any]) -> ColumnElement[int]:
+    return type_coerce(instant, BigInteger)
+
+
+def episode_table(reader: Reader, where: Filter, by: By | None = None) -> Subquery:
+    """Episodes begun by the filter's "now", with a column `group`. Tests, unless told jobs."""
+    where = where if where.kind else where.tests
+    if by == "platform":
+        names = where.platforms or platform_names(reader)
+        parts = (_select(reader, where, (name,)).subquery() for name in names)
+        return union_all(
+            *(
+                select(part, literal(name).label("group"))
+                for part, name in zip(parts, names, strict=True)
+            )
+        ).subquery()
+    rows = _select(reader, where, where.platforms).subquery()
+    if by == "suite":
+        query = select(rows, suites.c.name.label("group"))
+        query = query.join_from(rows, tests, tests.c.target_id == rows.c.target_id).join(suites)
+    elif by == "owner":
+        owns = (labels.c.target_id == rows.c.target_id) & labels.c.is_owner
+        query = select(rows, labels.c.name.label("group")).join_from(rows, labels, owns)
+    else:
+        query = select(rows, literal("").label("group"))
+    return query.subquery()
+
+
+def platform_names(reader: Reader) -> tuple[str, ...]:
+    """CI's own, then any other word that a repository without CI rules has used."""
+    used = set(reader.connection.scalars(select(platforms.c.name).limit(100)))
+    return (*KNOWN, *sorted(used - {ALL, *KNOWN}))
+
+
+def _select(reader: Reader, where: Filter, on: tuple[str, ...]) -> Select[Any]:
+    views = replace(where.view, platforms=on).stored_as(where.kind or Kind.TEST)
+    scope = reader.in_scope(where, episodes.c, episodes.c.target_id)
+    if where.statuses:
+        ids = _ids_with_status(reader, where)  # inlined, since they can outnumber the parameters
+        scope.append(episodes.c.target_id.in_(bindparam(None, ids, literal_execute=True)))
+    columns = (column for column in episodes.c if column.name not in ("view", "kind"))
+    query = select(*columns).where(episodes.c.view.in_(views), *scope)
+    if len(views) > 1:
+        query = _merged(query.subquery())
+    return query.where(query.selected_columns.start <= reader.now(where))
+
+
+def _ids_with_status(reader: Reader, where: Filter) -> list[int]:
+    if where not in reader.ids_by_status:
+        reader.ids_by_status[where] = [history.id for history, _ in standings(reader, where)]
+    return reader.ids_by_status[where]
+
+
+def _merged(rows: Subquery) -> Select[Any]:
+    """Join several views' episodes into those of their union, as `episodes_of` joins spans."""
+    stretches = _numbered(rows)
+    c = stretches.c
+    together: dict[str, Any] = {"partition_by": (c.target_id, c.stretch)}
+    precedence = case({r.value: n for n, r in enumerate(Reason)}, value=c.reason)
+    last_first = (func.coalesce(seconds(c.end), _FOREVER).desc(), precedence)
+    ranked = select(
+        *c["target_id", "stretch", "repo_id", "end", "reason", "outcome", "back"],
+        func.first_value(c.issue).over(**together, order_by=(c.start, c.issue)).label("issue"),
+        func.min(c.start).over(**together).label("start"),
+        func.row_number().over(**together, order_by=last_first).label("rank"),
+    ).subquery()
+    c = ranked.c
+    following = func.lead(c.start, type_=c.start.type).over(
+        partition_by=c.target_id, order_by=c.stretch
+    )
+    whole = select(
+        *c["target_id", "repo_id", "issue", "start", "end", "reason", "outcome"],
+        c.stretch.label("number"),
+        case((c.back >= following, None), else_=c.back).label("back"),
+        following.label("next_start"),
+    ).where(c.rank == 1)
+    return select(whole.subquery())
+
+
+def _numbered(rows: Subquery) -> Subquery:
+    """Number each target's stretches: a row opens one if no earlier row reaches it."""
+    reach = func.max(func.coalesce(seconds(rows.c.end), _FOREVER))
+    reached = reach.over(partition_by=rows.c.target_id, order_by=rows.c.start, rows=(None, -1))
+    continues = seconds(rows.c.start) - reached < int(SHORTEST_GAP.total_seconds())
+    marked = select(rows, case((continues, 0), else_=1).label("opens")).subquery()
+    stretch = func.sum(marked.c.opens).over(
+        partition_by=marked.c.target_id, order_by=marked.c.start
+    )
+    return select(marked, stretch.label("stretch")).subquery()

@@ -1,0 +1,36 @@
+"""PyTorch CI's three lists, for any instant."""
+
+import json
+from datetime import datetime
+
+from tracker.errors import NoDataError
+from tracker.parsing.ci import CiList, build_lists
+from tracker.records import Issue
+from tracker.reports.filter import Filter
+from tracker.reports.reader import Reader
+from tracker.store import issues as stored
+from tracker.store.tables import Repository, issues
+
+
+def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
+    maybe = (issues.c.closed_at.is_(None) | (issues.c.closed_at > at), issues.c.created_at <= at)
+    return [issue for issue in stored.load(reader.connection, repo, *maybe) if issue.is_open(at)]
+
+
+def ci_lists(reader: Reader, where: Filter) -> dict[str, CiList]:
+    """Refuses while the lists could be short: CI would take that for tests re-enabled."""
+    repo, at = reader.repo(where), reader.now(where)
+    if repo.scan_started_at and not repo.scanned_at:
+        raise NoDataError(
+            f"The first sync of {repo.name} has not finished, so the lists could be short. "
+            "Let `flaky-tracker sync` finish."
+        )
+    return build_lists(open_issues(reader, repo, at), at, repo.rules)
+
+
+def list_files(reader: Reader, where: Filter) -> dict[str, str]:
+    """Each file's text by its name, byte for byte as CI's generator writes it."""
+    return {
+        f"{name}.json": json.dumps(entries, sort_keys=True, indent=2)
+        for name, entries in ci_lists(reader, where).items()
+    }

@@ -1,0 +1,132 @@
+"""Targets, and where each stands."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import Select, func, select
+
+from tracker.history.episodes import SHORTEST_GAP
+from tracker.history.reasons import Outcome, Reason
+from tracker.history.standing import COVERED, Standing, Status, standing_of
+from tracker.parsing import Kind
+from tracker.parsing.labels import HIGH_PRIORITY, TRIAGED, owners
+from tracker.reports.filter import Filter
+from tracker.reports.reader import Condition, Reader
+from tracker.store import bulk, histories
+from tracker.store.histories import History
+from tracker.store.tables import issues, skips, spans, targets
+from tracker.times import DAY
+
+_ORDER = {status: position for position, status in enumerate(Status)} | {Status.PARTLY_REENABLED: 0}
+
+
+@dataclass(frozen=True, slots=True)
+class TargetRow:
+    repo: str
+    kind: Kind
+    name: str
+    suite: str
+    platforms: tuple[str, ...]
+    status: Status
+    since: datetime
+    episodes: int
+    reason: Reason | None
+    issues: tuple[int, ...]
+    urls: tuple[str, ...]
+    age_days: float
+    relapses: int
+    outcome: Outcome | None
+    evidence: str | None
+    evidence_url: str | None
+    skip: str | None
+    module: str
+    file: str
+    owners: tuple[str, ...]
+    assignees: tuple[str, ...]
+    triaged: bool
+    high_priority: bool
+    _id: int
+
+    @property
+    def id(self) -> int:
+        return self._id
+
+    @property
+    def where(self) -> str:
+        return describe_platforms(self.kind, self.platforms)
+
+
+def describe_platforms(kind: Kind, platforms: tuple[str, ...]) -> str:
+    return ", ".join(platforms) or ("all" if kind is Kind.TEST else "")
+
+
+def list_targets(reader: Reader, where: Filter, most: int | None = None) -> list[TargetRow]:
+    """By default, those that an issue covers. With `most`, the ones that changed last."""
+    now = reader.now(where)
+    found = islice(standings(reader, where), most)
+    rows = [target_row(history, standing, now) for history, standing in found]
+    return sorted(rows, key=lambda r: (_ORDER[r.status], now - r.since, r.repo, r.suite, r.name))
+
+
+def standings(reader: Reader, where: Filter) -> Iterator[tuple[History, Standing]]:
+    now, view, wanted = reader.now(where), where.view, where.statuses or COVERED
+    conditions = [spans.c.start <= now]
+    if set(wanted) <= set(COVERED):
+        conditions.append(spans.c.end.is_(None) | (spans.c.end > now - SHORTEST_GAP))
+    elif set(wanted) == {Status.SKIPPED_IN_SOURCE}:
+        cited = select(issues.c.id).where(issues.c.number.in_(select(skips.c.issue)))
+        conditions.append(spans.c.issue_id.in_(cited))
+    for history in histories_with(reader, where, *conditions):
+        standing = standing_of(history.kind, history.spans, history.skips, now, view)
+        if standing and standing.status in wanted:
+            yield history, standing
+
+
+def histories_with(reader: Reader, where: Filter, *on_span: Condition) -> Iterator[History]:
+    """The targets in scope that have such a span, roughly the last changed first."""
+    ids = reader.connection.scalars(_candidates(reader, where, on_span)).all()
+    for chunk in bulk.chunks(ids, 1000):
+        yield from histories.load(reader.connection, chunk)
+
+
+def _candidates(reader: Reader, where: Filter, on_span: tuple[Condition, ...]) -> Select[Any]:
+    query = select(targets.c.id).join_from(spans, targets)
+    query = query.where(*on_span, *reader.in_scope(where, targets.c, targets.c.id))
+    if where.platforms:
+        query = query.where(spans.c.platform.in_(sorted(where.view.words(where.kind or Kind.TEST))))
+    last_change = func.max(func.coalesce(spans.c.end, spans.c.start))
+    return query.group_by(targets.c.id).order_by(last_change.desc())
+
+
+def target_row(history: History, standing: Standing, now: datetime) -> TargetRow:
+    mentions = [history.mentions[number] for number in standing.issues]
+    labels, ending = history.labels(), standing.ending
+    return TargetRow(
+        repo=history.repo,
+        kind=history.kind,
+        name=mentions[-1].job_name or history.stored_name,
+        suite=history.suite,
+        platforms=standing.platforms,
+        status=standing.status,
+        since=standing.since,
+        episodes=standing.episodes,
+        reason=ending.reason if ending else None,
+        issues=standing.issues,
+        urls=tuple(mention.url for mention in mentions),
+        age_days=round((now - standing.since) / DAY, 1),
+        relapses=max(standing.episodes - 1, 0),
+        outcome=ending.outcome if ending else None,
+        evidence=ending.evidence if ending else None,
+        evidence_url=ending.evidence_url if ending else None,
+        skip=standing.skip.place if standing.skip else None,
+        module=history.latest("module"),
+        file=history.latest("file"),
+        owners=owners(labels),
+        assignees=tuple(sorted({name for mention in mentions for name in mention.assignees})),
+        triaged=TRIAGED in labels,
+        high_priority=HIGH_PRIORITY in labels,
+        _id=history.id,
+    )

@@ -1,0 +1,1 @@
+"""Where issues and skips come from. Each source returns plain records."""

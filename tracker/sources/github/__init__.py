@@ -1,0 +1,1 @@
+"""GitHub: GraphQL with a token, REST without."""

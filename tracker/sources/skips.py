@@ -1,0 +1,179 @@
+"""Finds the skips in Python source that cite an issue. The code is read, never run."""
+
+import ast
+import io
+import os
+import re
+import tokenize
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tracker.errors import SourceError
+from tracker.records import Citation
+from tracker.text import storable
+
+_SKIP_WORD = re.compile(r"skip|xfail|expected_?fail|^TestFailure$|block_?list", re.IGNORECASE)
+_NOT_A_SKIP = re.compile(r"(?:^|_)(?:no|not|un|dont|never)_?skip", re.IGNORECASE)
+_OTHER_PEOPLES = frozenset({"node_modules", "site-packages", "third_party", "__pycache__"})
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
+
+
+@dataclass(slots=True)
+class Scan:
+    files: int = 0
+    citations: list[Citation] = field(default_factory=list)
+    unread: dict[str, str] = field(default_factory=dict)  # why, by path
+
+
+def scan_source(root: Path, repo: str) -> Scan:
+    reference = re.compile(
+        rf"(?:/{re.escape(repo)}/issues/|{re.escape(repo)}#|(?<![\w/])#|\bissue )(\d{{1,9}})\b",
+        re.IGNORECASE,
+    )
+    scan = Scan()
+    for file in _python_files(root):
+        scan.files += 1
+        path = storable(file.name if file == root else file.relative_to(root).as_posix())
+        try:
+            scan.citations += _citations(file, path, reference)
+        except (OSError, SyntaxError, ValueError, RecursionError, tokenize.TokenError) as error:
+            scan.unread[path] = str(error)
+    if not scan.files:
+        raise SourceError(f"There is no Python file in {root}; give the root of a checkout.")
+    return scan
+
+
+def _python_files(root: Path) -> Iterator[Path]:
+    if root.is_file():
+        yield root
+    for folder, children, names in os.walk(root):
+        children[:] = sorted(c for c in children if c[0] != "." and c not in _OTHER_PEOPLES)
+        files = (Path(folder, name) for name in sorted(names) if name.endswith(".py"))
+        yield from filter(Path.is_file, files)
+
+
+def _citations(file: Path, path: str, reference: re.Pattern[str]) -> list[Citation]:
+    source = _read(file)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # old escape sequences and the like are not our business
+        tree = ast.parse(source, path)
+    if not reference.search(source):
+        return []
+    comments = _Comments(source)
+    constants = _constants(tree)
+    found: dict[tuple[int, str], Citation] = {}
+    for skip, function in _skips(tree, "", listed=False):
+        for line, text in [*comments.around(skip), *_strings(skip, constants)]:
+            for number in map(int, reference.findall(text)):
+                found.setdefault((number, function), Citation(number, path, line, function))
+    return list(found.values())
+
+
+def _read(file: Path) -> str:
+    data = file.read_bytes()
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        encoding = "utf-16"
+    else:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
+
+
+class _Comments:
+    def __init__(self, source: str) -> None:
+        tokens = tokenize.generate_tokens(io.StringIO(source).readline)
+        found = [token for token in tokens if token.type == tokenize.COMMENT]
+        self._text = {token.start[0]: token.string[1:] for token in found}
+        self._alone = {token.start[0] for token in found if token.line.lstrip().startswith("#")}
+
+    def around(self, node: ast.expr) -> list[tuple[int, str]]:
+        """Those on the node's lines, and the unbroken run of comment lines above it."""
+        first = node.lineno
+        while first - 1 in self._alone:
+            first -= 1
+        lines = range(first, (node.end_lineno or node.lineno) + 1)
+        return [(line, self._text[line]) for line in lines if line in self._text]
+
+
+def _skips(node: ast.AST, function: str, *, listed: bool) -> Iterator[tuple[ast.expr, str]]:
+    """Each skip below the node, with its test. `listed` is true inside a table of skips."""
+    if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+        function = node.name if node.name.startswith("test") else function
+        yield from ((mark, function) for mark in node.decorator_list if _is_skip(mark))
+    elif isinstance(node, ast.Call) and _is_skip(node):
+        yield node, function
+        return
+    elif listed and isinstance(node, (*_COLLECTIONS, ast.Dict)):
+        yield from ((entry, function) for entry in _entries(node))
+    elif isinstance(node, ast.Dict):
+        pairs = zip(node.keys, node.values, strict=True)
+        yield from ((key, function) for key, value in pairs if key and _is_skip(value))
+    is_table = any(map(_says_skip, _names_given(node)))
+    for child in ast.iter_child_nodes(node):
+        inherits = listed and isinstance(node, ast.expr) and not isinstance(node, _COLLECTIONS)
+        yield from _skips(child, function, listed=is_table or inherits)
+
+
+def _entries(table: ast.List | ast.Tuple | ast.Set | ast.Dict) -> list[ast.expr]:
+    """The entries that name a test. A call among them counts only if it is a skip itself."""
+    items = [*table.keys, *table.values] if isinstance(table, ast.Dict) else [*table.elts]
+    nested = (ast.Dict, ast.Call)
+    return [item for item in items if item and not isinstance(item, nested)]
+
+
+def _names_given(node: ast.AST) -> list[str]:
+    """The names that an assignment or a keyword gives to its value."""
+    match node:
+        case ast.Assign(targets=targets):
+            return [_name(target) for target in targets]
+        case ast.AnnAssign(target=target) | ast.AugAssign(target=target):
+            return [_name(target)]
+        case ast.keyword(arg=str(name)):
+            return [name]
+    return []
+
+
+def _is_skip(node: ast.expr) -> bool:
+    """`skipIf(...)`, or a wrapper of one, such as `DecorateInfo(unittest.skip, ...)`."""
+    if _says_skip(_name(node)):
+        return True
+    if not isinstance(node, ast.Call):
+        return False
+    marks = [k.value for k in node.keywords if k.arg in ("marks", "decorator", "decorators")]
+    wraps = re.search("decorat|param", _name(node), re.IGNORECASE)
+    inner = [e for mark in node.args[:1] + marks for e in getattr(mark, "elts", [mark])]
+    return bool(wraps and any(map(_is_skip, inner)))
+
+
+def _says_skip(name: str) -> bool:
+    return bool(_SKIP_WORD.search(name)) and not _NOT_A_SKIP.search(name)
+
+
+def _name(node: ast.AST) -> str:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+        case ast.Call(func=inner) | ast.Subscript(value=inner):
+            return _name(inner)
+    return ""
+
+
+def _constants(tree: ast.Module) -> dict[str, str]:
+    """Strings at the top of the file, since a reason is sometimes given by name."""
+    return {
+        name: node.value.value
+        for node in tree.body
+        if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Constant)
+        for name in _names_given(node)
+        if isinstance(node.value.value, str)
+    }
+
+
+def _strings(skip: ast.expr, constants: dict[str, str]) -> Iterator[tuple[int, str]]:
+    for node in ast.walk(skip):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.lineno, node.value
+        elif isinstance(node, ast.Name) and node.id in constants:
+            yield node.lineno, constants[node.id]

@@ -1,0 +1,60 @@
+"""The tables of the digests: where each subscription stands, the archive, and the outbox."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+from tracker.store.columns import instant, owned_by, table_of
+
+
+class Subscription(SQLModel, table=True):
+    __tablename__ = "subscriptions"
+
+    name: str = Field(primary_key=True)
+    served_at: datetime = instant()  # on this machine's clock; any later slot is due
+    ledger: dict[str, Any] = Field(sa_type=JSON)  # what its readers have been told
+
+
+class Digest(SQLModel, table=True):
+    """A digest as it was rendered, so that a retry sends the same words."""
+
+    __tablename__ = "digests"
+    __table_args__ = (UniqueConstraint("name", "slot", name="uq_digests_slot"),)
+
+    id: int = Field(primary_key=True)
+    name: str
+    slot: datetime | None = instant()  # None if it was sent by hand
+    made_at: datetime = instant()
+    start: datetime = instant()
+    end: datetime = instant()
+    subject: str
+    facts: dict[str, Any] = Field(sa_type=JSON)
+    text: str
+    markdown: str
+    html: str
+    slack: list[dict[str, Any]] = Field(sa_type=JSON)
+    chart: bytes | None
+
+
+class Delivery(SQLModel, table=True):
+    __tablename__ = "deliveries"
+    __table_args__ = (
+        UniqueConstraint("digest_id", "channel", "destination", name="uq_deliveries_destination"),
+    )
+
+    id: int = Field(primary_key=True)
+    digest_id: int = owned_by("digests")
+    channel: str
+    destination: str  # an address, a folder, or the name of a variable; never a secret
+    state: str  # pending, sent or failed
+    attempts: int
+    due_at: datetime | None = instant(index=True)
+    sent_at: datetime | None = instant()
+    error: str
+
+
+subscriptions = table_of(Subscription)
+digests = table_of(Digest)
+deliveries = table_of(Delivery)
