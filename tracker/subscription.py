@@ -103,6 +103,9 @@ class Subscription(BaseModel):
     def next_slot(self, now: datetime) -> datetime:
         return next(slot for slot in self._slots(now, step=1) if slot > now)
 
+    def local(self, instant: datetime) -> datetime:
+        return instant.astimezone(ZoneInfo(self.timezone))
+
     def period_before(self, end: datetime) -> datetime:
         """The start of one period that ends then."""
         if self.every == "month":
@@ -114,7 +117,7 @@ class Subscription(BaseModel):
     def _slots(self, now: datetime, step: int) -> Iterator[datetime]:
         """One instant for each local date, so a clock change cannot add or drop a slot."""
         zone = ZoneInfo(self.timezone)
-        day = now.astimezone(zone).date() - timedelta(days=step)
+        day = self.local(now).date() - timedelta(days=step)
         while True:
             if self._falls_on(day):
                 yield datetime.combine(day, self.at, zone).astimezone(UTC)

@@ -57,7 +57,9 @@ def options(
 ) -> None:
     """Track the tests and CI jobs that DISABLED and UNSTABLE GitHub issues switch off."""
     # Only our own loggers go below WARNING: httpx would log whole URLs, webhooks included.
-    logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[LogHandler()], force=True)
+    logging.basicConfig(
+        level=logging.WARNING, format="%(message)s", handlers=[LogHandler()], force=True
+    )
     for package in ("tracker", "jobs"):
         logging.getLogger(package).setLevel(logging.DEBUG if verbose else logging.INFO)
     context.obj = context.with_resource(Session(config, demo=demo))

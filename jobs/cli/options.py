@@ -11,7 +11,6 @@ import typer
 
 from jobs.cli.output import Format
 from tracker.errors import UsageError
-from tracker.history.standing import Status
 from tracker.parsing import Kind
 from tracker.parsing.platforms import normalise
 from tracker.reports.filter import Filter
@@ -53,20 +52,13 @@ def repo_names(names: list[str | None]) -> tuple[str, ...]:
         raise UsageError(f"--repo: {error}.") from None
 
 
-def statuses(names: list[str]) -> tuple[Status, ...]:
-    names = _split(names)
-    if unknown := set(names) - {"all", *Status}:
-        raise UsageError(f"{min(unknown)!r} is no status. Choose from: all, {', '.join(Status)}.")
-    return tuple(Status) if "all" in names else tuple(map(Status, names))
-
-
 def period(where: Filter, since: datetime | None, until: datetime | None) -> Filter:
     if since and until and since > until:
         raise UsageError(f"{iso(since)} is after {iso(until)}. Give the earlier date first.")
     return where.between(since, until)
 
 
-def _split(values: list[str] | None) -> list[str]:
+def comma_separated(values: list[str] | None) -> list[str]:
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
 
 
@@ -89,12 +81,12 @@ def _build_filter(
     ] = "",
 ) -> Filter:
     return Filter(
-        repos=repo_names([*_split(repo)]),
+        repos=repo_names([*comma_separated(repo)]),
         kind=Kind(kind) if kind else None,
-        platforms=normalise(_split(platform)),
+        platforms=normalise(comma_separated(platform)),
         named_only=named_only,
-        suites=tuple(_split(suite)),
-        owners=tuple(_split(owner)),
+        suites=tuple(comma_separated(suite)),
+        owners=tuple(comma_separated(owner)),
         labels=tuple(label or ()),
         triaged=triaged,
         search=search,

@@ -14,10 +14,10 @@ from jobs.cli.options import (
     FormatOption,
     Repo,
     Since,
+    comma_separated,
     listed,
     period,
     repo_names,
-    statuses,
     with_filter,
 )
 from jobs.cli.output import Format, complain, emit, write
@@ -25,7 +25,7 @@ from jobs.cli.session import session_of
 from tracker.errors import TrackerError
 from tracker.formats import to_json
 from tracker.parsing.platforms import normalise
-from tracker.reports.filter import Filter
+from tracker.reports.filter import Filter, statuses_named
 from tracker.times import iso, parse_instant
 
 app = typer.Typer()
@@ -51,7 +51,7 @@ def list_(
     """List tests and jobs; by default those that an issue covers."""
     from tracker.reports.targets import TargetRow, list_targets
 
-    where = replace(where, until=at, statuses=statuses(status or []))
+    where = replace(where, until=at, statuses=statuses_named(comma_separated(status)))
     with session_of(context).reading(where) as reader:
         rows, now = list_targets(reader, where), reader.now(where)
     emit(rows, TargetRow, form, lambda: tables.targets(rows, now))

@@ -26,10 +26,10 @@ def serve(
     no_jobs: Annotated[bool, typer.Option("--no-jobs", help="Do not poll or send.")] = False,
 ) -> None:
     """Run the dashboard, the poller and the digests."""
-    from tracker.dashboard.server import run_server
-
     from jobs.digest import check_subscriptions
     from jobs.scheduler import running_jobs
+    from tracker.dashboard.server import run_server
+    from tracker.dashboard.visit import Site
 
     session = session_of(context)
     settings, only_pages = session.settings, no_jobs or session.demo
@@ -37,13 +37,8 @@ def serve(
         check_subscriptions(settings)
     jobs = nullcontext() if only_pages else running_jobs(session.runtime)
     with suppress(StoppedError, KeyboardInterrupt):
-        run_server(
-            settings,
-            session.db,
-            host or settings.host,
-            settings.port if port is None else port,
-            jobs,
-        )
+        port = settings.port if port is None else port
+        run_server(Site(settings, session.db), host or settings.host, port, jobs)
 
 
 @app.command(**listed("Run", "demo"))

@@ -14,7 +14,7 @@ from tracker.reports.filter import Filter
 from tracker.reports.health import Notice, health, notices
 from tracker.reports.links import to_query
 from tracker.reports.reader import Reader
-from tracker.reports.targets import TargetRow, list_targets
+from tracker.reports.targets import TargetRow, list_targets, oldest_first
 from tracker.reports.trend import Series, daily_counts
 from tracker.settings import Settings
 from tracker.subscription import Subscription
@@ -128,7 +128,7 @@ class Composer:
             skips_found=[row for row in rows if row.id in state.skipped - told.skipped - moved],
             skips_removed=self._skips_removed(told, state),
             findings=[finding for finding in findings if _key(finding) not in told.findings],
-            oldest=sorted(off_tests, key=lambda row: (row.since, row.name))[:_OLDEST],
+            oldest=oldest_first(off_tests)[:_OLDEST],
             notices=[notice.text for notice in self._notices],
             trusted=all(notice.level == "info" for notice in self._notices),
             _where=self._where,
@@ -204,7 +204,9 @@ def _account(kind: Kind, state: Ledger, news: list[Change]) -> Account:
 def _correction(present: Change, gap: int, told: Ledger) -> Change:
     """`present` is the target's last start or end."""
     if gap > 0:
-        undone = any(t == present.target and step < 0 and at > present.at for t, step, at in told.told)
+        undone = any(
+            t == present.target and step < 0 and at > present.at for t, step, at in told.told
+        )
         note = "reopened within the hour" if undone else "not in the last digest's count"
         move = Move.AGAIN if undone or present.episode > 1 else Move.NEW
         return replace(present, change=move, note=note)

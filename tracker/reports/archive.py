@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from tracker.reports.reader import Reader
 from tracker.store.digest_tables import Digest, deliveries, digests
@@ -52,7 +52,3 @@ def troubled(states: list[DeliveryRow]) -> list[DeliveryRow]:
     """The destinations whose latest delivery has not gone through."""
     latest = {(row.name, row.channel, row.destination): row for row in reversed(states)}
     return [row for row in latest.values() if row.error]
-
-
-def archive_version(reader: Reader) -> int:
-    return reader.connection.scalar(select(func.max(digests.c.id))) or 0

@@ -1,5 +1,6 @@
 """What changed: every start and end of an episode, and the difference between two instants."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -15,7 +16,7 @@ from tracker.parsing.labels import owners
 from tracker.parsing.platforms import ALL, covered
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader
-from tracker.reports.targets import describe_platforms, histories_with
+from tracker.reports.targets import describe_platforms, has_status, histories_with
 from tracker.store import histories
 from tracker.store.histories import History
 from tracker.store.tables import spans
@@ -65,6 +66,10 @@ class Change:
     @property
     def target(self) -> int:
         return self._target
+
+    @property
+    def is_unstable_start(self) -> bool:
+        return self.change.step > 0 and self.action is Action.UNSTABLE
 
     @property
     def where(self) -> str:
@@ -155,14 +160,14 @@ def compare(reader: Reader, where: Filter, since: datetime) -> list[Difference]:
     return sorted(found, key=lambda d: (DIFFERENCES.index(d.change), d.repo, d.suite, d.name))
 
 
+def count_differences(rows: list[Difference]) -> Counter[str]:
+    return Counter(row.change for row in rows)
+
+
 def _touched(reader: Reader, where: Filter, since: datetime) -> Iterator[History]:
     now = reader.now(where)
     moved = spans.c.start.between(since, now) | spans.c.end.between(since, now)
-    for history in histories_with(reader, where, moved):
-        if not where.statuses or (
-            (standing := _standing(history, where, now)) and standing.status in where.statuses
-        ):
-            yield history
+    return (h for h in histories_with(reader, where, moved) if has_status(h, where, now))
 
 
 def _standing(history: History, where: Filter, at: datetime) -> Standing | None:

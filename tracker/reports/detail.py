@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from tracker.history.episodes import episodes_of
 from tracker.history.reasons import Outcome, Reason, explain_close
@@ -13,10 +14,16 @@ from tracker.parsing.body import sample_error
 from tracker.records import EventKind, Issue, Revision
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader
-from tracker.reports.targets import TargetRow, describe_platforms, target_row
+from tracker.reports.targets import (
+    TargetRow,
+    describe_platforms,
+    has_status,
+    histories_with,
+    target_row,
+)
 from tracker.store import issues as stored
 from tracker.store.histories import History
-from tracker.store.tables import Repository
+from tracker.store.tables import Repository, spans
 
 _BOT_SAYS = {
     comments.Verdict.PASSED_RERUNS: "the test passed its reruns",
@@ -85,6 +92,17 @@ def detail_of(reader: Reader, where: Filter, history: History) -> Detail | None:
         sorted((event for event in events if event.at <= now), key=lambda event: event.at),
         next(filter(None, errors), ""),
     )
+
+
+def job_stretches(reader: Reader, where: Filter, most: int) -> list[Stretch]:
+    """The spans of up to `most` jobs, open and recent ones first, ordered by workflow."""
+    now = reader.now(where)
+    in_period = spans.c.end.is_(None) | (spans.c.end > (where.since or now))
+    found = histories_with(reader, where.jobs, spans.c.start <= now, in_period)
+    wanted = (history for history in found if has_status(history, where, now))
+    chosen = sorted(islice(wanted, most), key=lambda job: (job.workflow.lower(), job.name))
+    rows = (stretch for history in chosen for stretch in stretches(history, now))
+    return [row for row in rows if row.end is None or row.end > (where.since or now)]
 
 
 def stretches(history: History, now: datetime) -> list[Stretch]:

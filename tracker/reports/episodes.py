@@ -19,6 +19,7 @@ from sqlalchemy import (
 
 from tracker.history.episodes import SHORTEST_GAP
 from tracker.history.reasons import Reason
+from tracker.history.standing import Status
 from tracker.parsing import Kind
 from tracker.parsing.platforms import ALL, KNOWN
 from tracker.reports.filter import Filter
@@ -28,25 +29,36 @@ from tracker.store.tables import episodes, labels, platforms, suites, tests
 
 By = Literal["platform", "suite", "owner"]
 _FOREVER = 2**40
+_COLUMNS = (
+    *("target_id", "repo_id", "number", "issue", "start"),
+    *("end", "reason", "outcome", "back", "next_start"),
+)
 
 
 def seconds(instant: ColumnElement[Any]) -> ColumnElement[int]:
     return type_coerce(instant, BigInteger)
 
 
-def episode_table(reader: Reader, where: Filter, by: By | None = None) -> Subquery:
+def count_if(condition: ColumnElement[bool]) -> ColumnElement[int]:
+    return func.count(case((condition, 1)))
+
+
+def episode_table(
+    reader: Reader, where: Filter, by: By | None = None, *, only_open: bool = False
+) -> Subquery:
     """Episodes begun by the filter's "now", with a column `group`. Tests, unless told jobs."""
     where = where if where.kind else where.tests
+
+    def seen_on(names: tuple[str, ...]) -> Select[Any]:
+        query, now = _select(reader, where, names), reader.now(where)
+        start, end = query.selected_columns["start", "end"]
+        return query.where(start <= now, *([end.is_(None) | (end > now)] if only_open else []))
+
     if by == "platform":
         names = where.platforms or platform_names(reader)
-        parts = (_select(reader, where, (name,)).subquery() for name in names)
-        return union_all(
-            *(
-                select(part, literal(name).label("group"))
-                for part, name in zip(parts, names, strict=True)
-            )
-        ).subquery()
-    rows = _select(reader, where, where.platforms).subquery()
+        parts = (seen_on((name,)).add_columns(literal(name).label("group")) for name in names)
+        return union_all(*parts).subquery()
+    rows = seen_on(where.platforms).subquery()
     if by == "suite":
         query = select(rows, suites.c.name.label("group"))
         query = query.join_from(rows, tests, tests.c.target_id == rows.c.target_id).join(suites)
@@ -67,14 +79,11 @@ def platform_names(reader: Reader) -> tuple[str, ...]:
 def _select(reader: Reader, where: Filter, on: tuple[str, ...]) -> Select[Any]:
     views = replace(where.view, platforms=on).stored_as(where.kind or Kind.TEST)
     scope = reader.in_scope(where, episodes.c, episodes.c.target_id)
-    if where.statuses:
+    if 0 < len(where.statuses) < len(Status):
         ids = _ids_with_status(reader, where)  # inlined, since they can outnumber the parameters
         scope.append(episodes.c.target_id.in_(bindparam(None, ids, literal_execute=True)))
-    columns = (column for column in episodes.c if column.name not in ("view", "kind"))
-    query = select(*columns).where(episodes.c.view.in_(views), *scope)
-    if len(views) > 1:
-        query = _merged(query.subquery())
-    return query.where(query.selected_columns.start <= reader.now(where))
+    query = select(*episodes.c[_COLUMNS]).where(episodes.c.view.in_(views), *scope)
+    return query if len(views) == 1 else select(*_merged(query.subquery()).c[_COLUMNS])
 
 
 def _ids_with_status(reader: Reader, where: Filter) -> list[int]:
@@ -83,7 +92,7 @@ def _ids_with_status(reader: Reader, where: Filter) -> list[int]:
     return reader.ids_by_status[where]
 
 
-def _merged(rows: Subquery) -> Select[Any]:
+def _merged(rows: Subquery) -> Subquery:
     """Join several views' episodes into those of their union, as `episodes_of` joins spans."""
     stretches = _numbered(rows)
     c = stretches.c
@@ -106,7 +115,7 @@ def _merged(rows: Subquery) -> Select[Any]:
         case((c.back >= following, None), else_=c.back).label("back"),
         following.label("next_start"),
     ).where(c.rank == 1)
-    return select(whole.subquery())
+    return whole.subquery()
 
 
 def _numbered(rows: Subquery) -> Subquery:

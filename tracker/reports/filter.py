@@ -1,8 +1,10 @@
 """The one filter that all reports share."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from tracker.errors import UsageError
 from tracker.history.standing import Status
 from tracker.history.views import View
 from tracker.parsing import Kind
@@ -42,3 +44,9 @@ class Filter:
 
     def between(self, since: datetime | None, until: datetime | None) -> "Filter":
         return replace(self, since=since, until=until)
+
+
+def statuses_named(names: Collection[str]) -> tuple[Status, ...]:
+    if unknown := set(names) - {"all", *Status}:
+        raise UsageError(f"{min(unknown)!r} is no status. Choose from: all, {', '.join(Status)}.")
+    return tuple(Status) if "all" in names else tuple(map(Status, names))

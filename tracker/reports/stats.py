@@ -7,11 +7,11 @@ from itertools import groupby
 from statistics import median
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import case, func, select
 
 from tracker.history.reasons import Outcome
 from tracker.history.survival import Curve, Tally, kaplan_meier
-from tracker.reports.episodes import By, episode_table, seconds
+from tracker.reports.episodes import By, count_if, episode_table, seconds
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader
 from tracker.reports.trend import fate, within
@@ -88,7 +88,7 @@ def survival(
     size = int(step.total_seconds())
     stop = case((at <= now, seconds(at)), else_=int(now.timestamp()))
     steps = ((stop - seconds(rows.c.start) + size - 1) // size).label("steps")
-    query = select(rows.c.group, steps, _count(rows.c.back <= now), func.count())
+    query = select(rows.c.group, steps, count_if(rows.c.back <= now), func.count())
     query = query.where(within(reader, where, rows.c.start)).group_by(rows.c.group, steps)
     tallies = defaultdict(list)
     for group, length, back, count in reader.rows(query):
@@ -108,7 +108,7 @@ def relapses(
     for days in RELAPSE_DAYS:
         had_the_chance = rows.c.back <= now - days * DAY
         relapsed = had_the_chance & (lasted <= int((days * DAY).total_seconds()))
-        counts += [_count(relapsed), _count(had_the_chance)]
+        counts += [count_if(relapsed), count_if(had_the_chance)]
     query = select(group, *counts).where(within(reader, where, rows.c.back)).group_by(group)
     return [
         Relapse(name, days, relapsed, sample, round(relapsed / sample, 4) if sample else None)
@@ -126,7 +126,7 @@ def repeat_offenders(reader: Reader, where: Filter, most: int = 20) -> list[Offe
     ended = rows.c.end <= now
     length = case((ended, seconds(rows.c.end)), else_=int(now.timestamp())) - seconds(rows.c.start)
     query = (
-        select(rows.c.target_id, func.count(), func.sum(length), _count(ended))
+        select(rows.c.target_id, func.count(), func.sum(length), count_if(ended))
         .where(within(reader, where, rows.c.start))
         .group_by(rows.c.target_id)
         .having(func.count() > 1)
@@ -142,8 +142,8 @@ def repeat_offenders(reader: Reader, where: Filter, most: int = 20) -> list[Offe
 
 
 def open_ages(reader: Reader, where: Filter) -> Ages:
-    now, rows = reader.now(where), episode_table(reader, where)
-    query = select(rows.c.start).where(rows.c.end.is_(None) | (rows.c.end > now))
+    now, rows = reader.now(where), episode_table(reader, where, only_open=True)
+    query = select(rows.c.start)
     ages = sorted(now - start for start in reader.connection.scalars(query))
     bands = dict.fromkeys([*_AGE_BANDS, "over a year"], 0)
     for age in ages:
@@ -214,10 +214,6 @@ def measures(stats: Stats) -> list[Measure]:
         Measure("median_days_open", "", ages.median_days, ages.count),
         *(Measure("open", band, count) for band, count in ages.bands.items()),
     ]
-
-
-def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
-    return func.count(case((condition, 1)))
 
 
 def _days(span: timedelta) -> float:

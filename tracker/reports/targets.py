@@ -1,16 +1,17 @@
 """Targets, and where each stands."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, case, func, select
 
 from tracker.history.episodes import SHORTEST_GAP
 from tracker.history.reasons import Outcome, Reason
-from tracker.history.standing import COVERED, Standing, Status, standing_of
+from tracker.history.standing import COVERED, OFF, Standing, Status, standing_of
 from tracker.parsing import Kind
 from tracker.parsing.labels import HIGH_PRIORITY, TRIAGED, owners
 from tracker.reports.filter import Filter
@@ -64,11 +65,23 @@ def describe_platforms(kind: Kind, platforms: tuple[str, ...]) -> str:
 
 
 def list_targets(reader: Reader, where: Filter, most: int | None = None) -> list[TargetRow]:
-    """By default, those that an issue covers. With `most`, the ones that changed last."""
+    """By default, those that an issue covers. With `most`, open and recent ones go first."""
     now = reader.now(where)
     found = islice(standings(reader, where), most)
     rows = [target_row(history, standing, now) for history, standing in found]
     return sorted(rows, key=lambda r: (_ORDER[r.status], now - r.since, r.repo, r.suite, r.name))
+
+
+def count_by_status(rows: list[TargetRow]) -> dict[Status, int]:
+    return dict(Counter(row.status for row in rows))
+
+
+def oldest_first(rows: list[TargetRow]) -> list[TargetRow]:
+    return sorted(rows, key=lambda row: (row.since, row.name))
+
+
+def overdue(rows: list[TargetRow], days: int) -> list[TargetRow]:
+    return [row for row in rows if row.status in OFF and row.age_days > days]
 
 
 def standings(reader: Reader, where: Filter) -> Iterator[tuple[History, Standing]]:
@@ -85,8 +98,16 @@ def standings(reader: Reader, where: Filter) -> Iterator[tuple[History, Standing
             yield history, standing
 
 
+def has_status(history: History, where: Filter, now: datetime) -> bool:
+    """True too if the filter asks for none."""
+    if not where.statuses:
+        return True
+    standing = standing_of(history.kind, history.spans, history.skips, now, where.view)
+    return standing is not None and standing.status in where.statuses
+
+
 def histories_with(reader: Reader, where: Filter, *on_span: Condition) -> Iterator[History]:
-    """The targets in scope that have such a span, roughly the last changed first."""
+    """The targets in scope that have such a span, roughly the open and last changed first."""
     ids = reader.connection.scalars(_candidates(reader, where, on_span)).all()
     for chunk in bulk.chunks(ids, 1000):
         yield from histories.load(reader.connection, chunk)
@@ -97,8 +118,9 @@ def _candidates(reader: Reader, where: Filter, on_span: tuple[Condition, ...]) -
     query = query.where(*on_span, *reader.in_scope(where, targets.c, targets.c.id))
     if where.platforms:
         query = query.where(spans.c.platform.in_(sorted(where.view.words(where.kind or Kind.TEST))))
+    is_open = func.max(case((spans.c.end.is_(None), 1), else_=0))
     last_change = func.max(func.coalesce(spans.c.end, spans.c.start))
-    return query.group_by(targets.c.id).order_by(last_change.desc())
+    return query.group_by(targets.c.id).order_by(is_open.desc(), last_change.desc())
 
 
 def target_row(history: History, standing: Standing, now: datetime) -> TargetRow:

@@ -1,5 +1,6 @@
 """Counts over time."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -24,6 +25,11 @@ class Series:
 
     times: list[datetime] = field(default_factory=list)
     values: dict[str, list[int]] = field(default_factory=dict)
+
+    def around(self, start: datetime, end: datetime) -> int:
+        """The highest total from just before `start` to just after `end`."""
+        first, last = bisect_left(self.times, start), bisect_left(self.times, end)
+        return max(self.values[""][max(first - 1, 0) : last + 1])
 
 
 @dataclass(frozen=True, slots=True)

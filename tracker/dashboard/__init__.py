@@ -1,0 +1,1 @@
+"""The Streamlit pages and the read-only API. Nothing here writes."""

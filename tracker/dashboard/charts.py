@@ -1,0 +1,256 @@
+"""The Plotly figures. Plotly reads labels as HTML, so every stranger's word is escaped."""
+
+import html
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from tracker.dashboard import palette
+from tracker.dashboard.palette import colour
+from tracker.history.survival import Curve
+from tracker.reports.debt import Grid
+from tracker.reports.detail import Stretch
+from tracker.reports.trend import Series
+from tracker.reports.waves import WaveRow
+from tracker.text import one_line, shorten, spaced
+from tracker.times import readable
+
+Spec = dict[str, Any]
+
+_WEEK_MS = 7 * 86_400_000
+_FLOW_NAMES = {"new": "first disable", "again": "disabled again"}
+_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
+
+
+def show(figure: go.Figure, key: str, **options: Any) -> None:
+    st.plotly_chart(figure, key=key, config=_CONFIG, height=figure.layout.height, **options)
+
+
+def history(
+    series: Series, noun: str, waves: Sequence[WaveRow] = (), height: int = 300
+) -> go.Figure:
+    """A count holds at its instant, so each step is drawn on the day in which the change fell."""
+    x = _milliseconds(series.times)
+    traces: list[Spec] = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": _label(group or noun),
+            "x": x,
+            "y": np.array(counts),
+            "line": {
+                "shape": "vh",
+                "width": 1.6,
+                "color": colour(group) if group else palette.BLUE,
+            },
+            "hovertemplate": "%{y:,}",
+        }
+        | ({} if group else {"fill": "tozeroy", "fillcolor": "rgba(0, 114, 178, 0.13)"})
+        for group, counts in series.values.items()
+    ]
+    if waves:
+        traces.append(_wave_marks(series, waves))
+    return _figure(
+        traces,
+        height,
+        xaxis=_time_axis("Date (UTC)", hoverformat="%Y-%m-%d %H:%M UTC"),
+        yaxis=_count_axis(noun),
+        hovermode="x unified",
+        showlegend=len(traces) > 1,
+    )
+
+
+def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> Spec:
+    peaks = [series.around(wave.start, wave.end) for wave in waves]
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "Largest waves",
+        "x": _milliseconds(wave.start for wave in waves),
+        "y": peaks,
+        "text": [_label(wave.label, 90) for wave in waves],
+        "hovertemplate": "%{text}<extra></extra>",
+        "cliponaxis": False,
+        "marker": {
+            "size": 10,
+            "symbol": [f"triangle-{'up' if w.kind == 'disabled' else 'down'}" for w in waves],
+            "color": [palette.VERMILION if w.kind == "disabled" else palette.GREY for w in waves],
+        },
+    }
+
+
+def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: str) -> go.Figure:
+    """Stacked bars for each week, some above the axis and some below."""
+    x = _milliseconds(series.times)
+    traces = [
+        {
+            "type": "bar",
+            "name": _FLOW_NAMES.get(name) or spaced(name),
+            "x": x,
+            "y": sign * np.array(counts),
+            "customdata": np.array(counts),
+            "offset": 0,
+            "width": 0.85 * _WEEK_MS,
+            "marker": {"color": colour(name), "line": {"width": 0}},
+            "hovertemplate": "%{customdata:,}",
+        }
+        for names, sign in ((above, 1), (below, -1))
+        for name in names
+        if (counts := series.values.get(name))
+    ]
+    return _figure(
+        traces,
+        300,
+        xaxis=_time_axis("Week (from Monday, UTC)", hoverformat="Week of %Y-%m-%d"),
+        yaxis=_count_axis(title) | {"minallowed": None},
+        barmode="relative",
+        hovermode="x unified",
+        showlegend=True,
+    )
+
+
+def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> go.Figure:
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": f"{_label(group or 'all tests', 28)} (n={curve.episodes:,})",
+            "x": np.array([step.days for step in curve.steps]),
+            "y": np.array([step.still_off for step in curve.steps]),
+            "line": {"shape": "hv", "width": 1.8, "color": colour(group) if by_platform else own},
+            "hovertemplate": "%{y:.0%}",
+        }
+        for (group, curve), own in zip(curves.items(), palette.SERIES, strict=False)
+    ]
+    return _figure(
+        traces,
+        340,
+        xaxis={"title": {"text": "Days since it was disabled"}, "range": [0, days]},
+        yaxis={"title": {"text": "Still off"}, "tickformat": ".0%", "range": [0, 1.02]},
+        hovermode="x unified",
+        showlegend=True,
+    )
+
+
+def timeline(stretches: Sequence[Stretch], since: datetime | None, now: datetime) -> go.Figure:
+    lanes = {lane: row for row, lane in enumerate(dict.fromkeys(s.lane for s in stretches))}
+    traces = []
+    for state in dict.fromkeys(stretch.state for stretch in stretches):
+        bars = [stretch for stretch in stretches if stretch.state == state]
+        starts, ends = (
+            _milliseconds(s.start for s in bars),
+            _milliseconds(s.end or now for s in bars),
+        )
+        traces.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "name": spaced(state),
+                "y": [lanes[stretch.lane] for stretch in bars],
+                "base": starts.tolist(),
+                "x": ends - starts,
+                "width": 0.6,
+                "marker": {"color": colour(state), "line": {"width": 1, "color": colour(state)}},
+                "hovertext": list(map(_describe, bars)),
+                "hoverinfo": "text",
+            }
+        )
+    first = since or min(stretch.start for stretch in stretches)
+    names = [_label(lane, 52) for lane in lanes]
+    return _figure(
+        traces,
+        110 + 22 * max(len(lanes), 3),
+        xaxis=_time_axis("Date (UTC)", range=_milliseconds([first, now]).tolist(), showgrid=True),
+        yaxis=_rows_axis(names),
+        barmode="overlay",
+        showlegend=True,
+    )
+
+
+def _describe(stretch: Stretch) -> str:
+    end = readable(stretch.end) if stretch.end else "now"
+    return f"{_label(stretch.lane, 90)}<br>#{stretch.issue}: {readable(stretch.start)} to {end}"
+
+
+def heat_map(grid: Grid) -> go.Figure:
+    """A heat map takes no clicks, so an unseen marker lies on each cell."""
+    cells = [(x, y, n) for y, row in enumerate(grid.counts) for x, n in enumerate(row) if n]
+    heat = {
+        "type": "heatmap",
+        "z": [[count or None for count in row] for row in grid.counts],
+        "zmin": 0,
+        "colorscale": [[0, "rgba(213, 94, 0, 0.1)"], [1, "rgba(213, 94, 0, 0.85)"]],
+        "xgap": 2,
+        "ygap": 2,
+        "showscale": False,
+        "hoverinfo": "skip",
+    }
+    marks = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": [x for x, _, _ in cells],
+        "y": [y for _, y, _ in cells],
+        "text": [str(count) for _, _, count in cells],
+        "marker": {"size": 24, "symbol": "square", "color": "rgba(0, 0, 0, 0)"},
+        "hovertext": [
+            f"{_label(grid.suites[y], 90)}<br>{n} off on {grid.platforms[x]}" for x, y, n in cells
+        ],
+        "hoverinfo": "text",
+    }
+    names = [
+        f"{_label(s or '(no suite)', 40)} ({n})"
+        for s, n in zip(grid.suites, grid.totals, strict=True)
+    ]
+    columns = _rows_axis(grid.platforms) | {
+        "side": "top",
+        "range": [-0.5, len(grid.platforms) - 0.5],
+    }
+    return _figure(
+        [heat, marks],
+        60 + 26 * len(names),
+        xaxis=columns,
+        yaxis=_rows_axis(names),
+        showlegend=False,
+    )
+
+
+def _figure(traces: Sequence[Spec], height: int, **layout: Any) -> go.Figure:
+    frame = {
+        "height": height,
+        "margin": {"l": 0, "r": 8, "t": 30, "b": 0},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "hoverlabel": {"namelength": -1},
+    }
+    return go.Figure({"data": traces, "layout": frame | layout}, _validate=False)
+
+
+def _time_axis(title: str, **more: Any) -> Spec:
+    return {"type": "date", "title": {"text": title}, **more}
+
+
+def _count_axis(title: str) -> Spec:
+    return {
+        "title": {"text": title},
+        "rangemode": "tozero",
+        "tickformat": ",~g",
+        "fixedrange": True,
+    }
+
+
+def _rows_axis(names: Sequence[str]) -> Spec:
+    """Rows go by position, because two long names may shorten to the same label."""
+    ticks = {"tickvals": list(range(len(names))), "ticktext": list(names), "ticklabelstandoff": 6}
+    lines = {"showgrid": False, "zeroline": False, "fixedrange": True}
+    return ticks | lines | {"range": [len(names) - 0.5, -0.5], "automargin": True}
+
+
+def _milliseconds(times: Iterable[datetime]) -> np.typing.NDArray[np.float64]:
+    return np.array([at.timestamp() for at in times], dtype=np.float64) * 1000
+
+
+def _label(text: str, width: int = 40) -> str:
+    return html.escape(shorten(one_line(text), width), quote=False)

@@ -1,0 +1,151 @@
+"""What surrounds every page: the menu, the filters, the warnings, and the watch for new data."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import streamlit as st
+
+from tracker.dashboard import filters
+from tracker.dashboard.pages import (
+    audit,
+    compare,
+    digests,
+    jobs,
+    overview,
+    reenables,
+    status,
+    suites,
+    tests,
+)
+from tracker.dashboard.visit import DESTINATION, Site, Visit
+from tracker.errors import TrackerError
+from tracker.reports.choices import choices
+from tracker.reports.filter import Filter
+from tracker.reports.health import Health, data_version, health, notices
+from tracker.reports.reader import Reader, reading
+from tracker.settings import load_settings
+from tracker.store.opening import open_database
+from tracker.text import markdown
+from tracker.times import readable, wall_clock
+
+_PAGES = {
+    "": ("Overview", overview.show),
+    "tests": ("Tests", tests.show),
+    "suites": ("Suites", suites.show),
+    "jobs": ("Jobs", jobs.show),
+    "reenables": ("Re-enables", reenables.show),
+    "audit": ("Audit", audit.show),
+    "compare": ("Compare", compare.show),
+    "digests": ("Digests", digests.show),
+    "status": ("Status", status.show),
+}
+_STYLE = f"<style>{Path(__file__).with_name('style.css').read_text()}</style>"
+_ICONS = {"info": ":material/info:", "warning": ":material/warning:", "error": ":material/error:"}
+_WATCH_SECONDS, _WATCH_SECONDS_WHILE_FILLING = 10, 3
+
+
+def main() -> None:
+    try:
+        draw(_site_from_settings())
+    except TrackerError as error:
+        st.error(markdown(str(error)))
+
+
+@st.cache_resource(show_spinner=False)
+def _site_from_settings() -> Site:
+    settings = load_settings()
+    return Site(settings, open_database(settings))
+
+
+def draw(site: Site) -> None:
+    menu = {
+        path: st.Page(lambda: None, title=title, url_path=path or "overview", default=not path)
+        for path, (title, _) in _PAGES.items()
+    }
+    path = st.navigation(list(menu.values()), position="top").url_path
+    st.set_page_config(
+        f"{_PAGES[path][0]} · flaky-tracker", layout="wide", initial_sidebar_state=250
+    )
+    st.html(_STYLE)
+    if destination := st.session_state.pop(DESTINATION, None):
+        st.switch_page(menu[destination[0]], query_params=destination[1])
+    try:
+        with reading(site.db) as reader:
+            _draw_page(
+                Visit(site, reader, health(reader, site.settings, wall_clock()), Filter()), path
+            )
+    except TrackerError as error:
+        st.error(markdown(str(error)), icon=_ICONS["error"])
+        _watch(site, None, _WATCH_SECONDS)
+
+
+def _draw_page(visit: Visit, path: str) -> None:
+    filling = not all(state.complete for state in visit.health) or not visit.health
+    seen = _fingerprint(visit.reader, visit.health)
+    with st.sidebar:
+        controls, freshness = st.container(), st.container()
+        _watch(visit.site, seen, _WATCH_SECONDS_WHILE_FILLING if filling else _WATCH_SECONDS)
+    with st.container():
+        _warnings(visit.health)
+        has_data = any(state.as_of for state in visit.health)
+        known = visit.ask(choices) if has_data else None
+        if known:
+            filters.adopt_url(known)
+    if known:
+        heading = st.container()
+        visit = replace(
+            visit, where=filters.draw(known, controls, heading if path == "compare" else None)
+        )
+        freshness.caption(f"Data as of {readable(visit.now)}.  \n{status.last_poll(visit.health)}")
+    if known or path == "status":
+        _PAGES[path][1](visit)
+    else:
+        _nothing_yet(visit.health)
+
+
+def _warnings(states: list[Health]) -> None:
+    for level, text in notices(states):
+        getattr(st, level)(markdown(text), icon=_ICONS[level])
+    for state in states:
+        if state.scanning and not state.complete and state.polling:
+            st.progress(state.scan_share, markdown(status.scan_progress(state)))
+
+
+def _nothing_yet(states: list[Health]) -> None:
+    st.title("No data yet")
+    if any(state.error for state in states):
+        st.write(
+            "GitHub could not be polled, for the reason above. This page fills in once it can."
+        )
+    elif any(state.polling for state in states):
+        st.write("The first sync is starting. This page fills in by itself.")
+    else:
+        st.write("Nothing has been synced. Run `flaky-tracker sync`, and this page fills in.")
+    st.write("To look around with no network or token, run `flaky-tracker demo`.")
+
+
+def _fingerprint(reader: Reader, states: list[Health]) -> object:
+    progress = [(state.scan_done, state.polling and not state.complete) for state in states]
+    return data_version(reader), notices(states), progress
+
+
+def _watch(site: Site, seen: object, seconds: int) -> None:
+    """Draw the page again when there is something new to show."""
+    drawing = [True]  # the fragment first runs as part of the page, which has just looked
+
+    @st.fragment(run_every=seconds)
+    def watch() -> None:
+        if drawing:
+            drawing.clear()
+        elif _look(site) != seen:
+            st.rerun()
+
+    watch()
+
+
+def _look(site: Site) -> object:
+    try:
+        with reading(site.db) as reader:
+            return _fingerprint(reader, health(reader, site.settings, wall_clock()))
+    except TrackerError:
+        return None

@@ -1,0 +1,121 @@
+"""Is it getting better, and what needs me today?"""
+
+import streamlit as st
+
+from tracker.dashboard import charts, markup, widgets
+from tracker.dashboard.visit import Visit, go_to
+from tracker.history.reasons import Outcome
+from tracker.reports.audit import CODES, Limits, audit, count_by_code
+from tracker.reports.changes import Change, Move
+from tracker.reports.overview import headlines, latest_changes
+from tracker.reports.targets import list_targets
+from tracker.reports.trend import daily_counts, weekly_flow
+from tracker.reports.waves import find_waves, largest
+from tracker.text import plural, spaced
+from tracker.times import WEEK
+
+_WAVES_MARKED = 12
+_LINES = 6
+_MOST_LISTED = 500
+_VERBS = {Move.NEW: "disabled", Move.AGAIN: "disabled again"}
+
+
+def show(visit: Visit) -> None:
+    tiles = widgets.tiles()
+    _history(visit)
+    with tiles:
+        _tiles(visit)
+    _flow(visit)
+    with st.grid(2, min_column_width=380, gap="medium"):
+        with st.container():
+            _findings(visit)
+        with st.container():
+            _changes(visit)
+    _list(visit)
+
+
+def _tiles(visit: Visit) -> None:
+    found = visit.ask(headlines, visit.where)
+    jobs = f"Jobs that run but may fail. Besides them, {plural(found.disabled_jobs.value, 'job')} disabled."
+    widgets.tile("Disabled tests", found.tests_off, "Tests that an open issue makes CI skip.")
+    widgets.tile("Unstable jobs", found.unstable_jobs, jobs)
+    back = "Tests that really came back in the last 7 days, against the 7 days before."
+    widgets.tile("Re-enabled this week", found.reenabled, back, more_is_good=True)
+    again = "Tests that were disabled again in the last 7 days, against the 7 days before."
+    widgets.tile("Relapses this week", found.relapsed, again)
+
+
+def _history(visit: Visit) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Disabled tests over time", anchor=False)
+        split = st.toggle("By platform", key="by_platform", bind="query-params")
+    st.caption(
+        "A test counts on every platform that skips it, so the lines overlap."
+        if split
+        else "The count at each midnight. Triangles mark the largest waves. Drag to zoom."
+    )
+    series = visit.ask(daily_counts, visit.where.tests, "platform" if split else None)
+    if not series.times:
+        widgets.empty("No test that matches the filters has been disabled.")
+        return
+    waves = [] if split else largest(visit.ask(find_waves, visit.where), _WAVES_MARKED)
+    charts.show(charts.history(series, "Tests off", waves), "history")
+
+
+def _flow(visit: Visit) -> None:
+    widgets.section(
+        "Disables against re-enables",
+        "Disables go up and ends go down. Only a re-enable means that the test runs again.",
+    )
+    series = visit.ask(weekly_flow, visit.recent(26 * WEEK).tests)
+    if series.times:
+        charts.show(charts.weekly(series, [Move.NEW, Move.AGAIN], list(Outcome), "Tests"), "flow")
+    else:
+        widgets.empty("No test was disabled or re-enabled in these weeks.")
+
+
+def _findings(visit: Visit) -> None:
+    widgets.section("Needs a person", "The audit's findings by kind, the most pressing first.")
+    findings = visit.ask(audit, visit.where, Limits.of(visit.site.settings))
+    examples = {finding.code: finding for finding in reversed(findings)}
+    markup.items(
+        (
+            f"{CODES[code]}: {plural(count, 'issue')}",
+            markup.link(f"#{examples[code].issue}", examples[code].url)
+            + f" {examples[code].title}",
+        )
+        for code, count in list(count_by_code(findings).items())[:_LINES]
+    )
+    if findings:
+        st.button("See the fixes", on_click=go_to, args=["audit"])
+    else:
+        st.success("No open issue needs a person.")
+
+
+def _changes(visit: Visit) -> None:
+    changes = visit.ask(latest_changes, visit.where)
+    widgets.section("Recent changes", f"The latest of {len(changes):,} in the last 7 days.")
+    markup.items(
+        (widgets.target_link(visit, c.kind, c.name, c.suite), _small_print(c))
+        for c in changes[:_LINES]
+    )
+    st.button("Compare two dates", on_click=go_to, args=["compare"])
+
+
+def _small_print(change: Change) -> str:
+    what = str(change.outcome or change.change)
+    verb = "unstable" if change.is_unstable_start else _VERBS.get(change.change) or spaced(what)
+    parts = [f"{change.at:%b %d, %H:%M}", change.suite, change.where, spaced(change.reason or "")]
+    return markup.joined(
+        [markup.dotted("unstable" if change.is_unstable_start else what, verb), *parts]
+    )
+
+
+def _list(visit: Visit) -> None:
+    rows = visit.ask(list_targets, visit.where, _MOST_LISTED)
+    cut = f" These are the {_MOST_LISTED} most recent." if len(rows) == _MOST_LISTED else ""
+    widgets.section("Tests and jobs", f"Click a row for its history.{cut}")
+    if rows:
+        widgets.target_table(visit, "overview list", rows, most_rows=12)
+    else:
+        widgets.empty("Nothing that matches the filters is off.")

@@ -1,0 +1,134 @@
+"""Did they really come back, and did they stay?"""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from tracker.dashboard import charts, markup, widgets
+from tracker.dashboard.visit import Visit
+from tracker.history.reasons import Outcome, Reason
+from tracker.history.standing import Status
+from tracker.parsing import Kind
+from tracker.reports import stats
+from tracker.reports.targets import list_targets
+from tracker.reports.trend import weekly_reasons
+from tracker.text import plural, spaced
+from tracker.times import DAY, WEEK
+
+_DAYS_DRAWN = 120
+_MOST_ROWS = 10
+_MOST_SKIPS = 500
+
+
+def show(visit: Visit) -> None:
+    visit = replace(visit, where=visit.where.tests)
+    tiles = widgets.tiles()
+    _reasons(visit)
+    with tiles:
+        _tiles(visit)
+    _survival(visit)
+    _relapses(visit)
+    _offenders(visit)
+    _skipped(visit)
+
+
+def _tiles(visit: Visit) -> None:
+    ends = visit.ask(stats.count_ends, visit.where)
+    curve = visit.ask(stats.survival, visit.where).get("")
+    month = next(reversed(visit.ask(stats.relapses, visit.where)), None)
+    apart = ", ".join(f"{count:,} {spaced(name)}" for name, count in ends.not_back.items())
+    half = curve and curve.median_days
+    _figure("Re-enabled", f"{ends.reenabled:,}", "episodes", "Ends after which the test ran again.")
+    _figure("Closed, not back", f"{ends.all_not_back:,}", "episodes", f"{apart}.")
+    _figure(
+        "Median time off",
+        f"{half:.1f} days" if half else "not reached",
+        f"of {plural(curve.episodes if curve else 0, 'episode')}",
+        "The Kaplan-Meier median, in which open episodes count too.",
+    )
+    _figure(
+        "Relapse in 30 days",
+        f"{month.rate:.0%}" if month and month.rate is not None else "no sample",
+        f"of {plural(month.sample if month else 0, 're-enable')}",
+        "Among re-enables at least 30 days old, those that were disabled again within 30 days.",
+    )
+
+
+def _figure(label: str, value: str, sample: str, explanation: str) -> None:
+    st.metric(label, value, sample, "off", delta_arrow="off", help=explanation, border=True)
+
+
+def _reasons(visit: Visit) -> None:
+    widgets.section(
+        "Why they ended", "Re-enables go up, by reason. Tests that did not come back go down."
+    )
+    series = visit.ask(weekly_reasons, visit.recent(52 * WEEK))
+    if series.times:
+        charts.show(charts.weekly(series, list(Reason), list(Outcome), "Episodes ended"), "reasons")
+    else:
+        widgets.empty("No episode ended in these weeks.")
+
+
+def _grouping(key: str, options: list[str]) -> Any:
+    return st.segmented_control(
+        "Split by", options, default=options[0], required=True, key=key, bind="query-params",
+        label_visibility="collapsed",
+    )  # fmt: skip
+
+
+def _survival(visit: Visit) -> None:
+    widgets.section(
+        "Time to re-enable",
+        "The share still off, by Kaplan-Meier. A test that is still off, or did not come back, "
+        "counts for as long as it was seen. A split shows the nine largest groups.",
+    )
+    by = _grouping("curves", ["together", "platform", "owner"])
+    if curves := visit.ask(stats.survival, visit.where, None if by == "together" else by, DAY):
+        charts.show(charts.survival(curves, _DAYS_DRAWN, by_platform=by == "platform"), "survival")
+    else:
+        widgets.empty("No episode began in this period.")
+
+
+def _relapses(visit: Visit) -> None:
+    widgets.section(
+        "Relapse rates",
+        "The share disabled again, among re-enables old enough to have had the chance.",
+    )
+    by = _grouping("relapses", ["reason", "platform", "suite", "owner"])
+    groups = list(stats.by_group(visit.ask(stats.relapses, visit.where, by)).items())[:_MOST_ROWS]
+    if not groups:
+        widgets.empty("Nothing was re-enabled in this period.")
+        return
+    header = [by.title(), *(f"Within {days} days" for days in stats.RELAPSE_DAYS)]
+    named = (
+        (markup.dotted(g) if by in ("reason", "platform") else g, rates) for g, rates in groups
+    )
+    markup.table(header, ([name, *(rate.text for rate in rates)] for name, rates in named))
+
+
+def _offenders(visit: Visit) -> None:
+    widgets.section("Repeat offenders", "The tests with the most episodes in this period.")
+    rows = [
+        [widgets.target_link(visit, Kind.TEST, o.name, o.suite), o.suite, o.episodes]
+        + [int(o.days_off), "yes" if o.off_now else "no"]
+        for o in visit.ask(stats.repeat_offenders, visit.where, _MOST_ROWS)
+    ]
+    if rows:
+        markup.table(["Test", "Suite", "Episodes", "Days off", "Off now"], rows)
+    else:
+        widgets.empty("No test was disabled twice.")
+
+
+def _skipped(visit: Visit) -> None:
+    widgets.section("Skipped in source", "The issue is closed, but a skip in the code cites it.")
+    where = replace(visit.where, statuses=(Status.SKIPPED_IN_SOURCE,))
+    if rows := visit.ask(list_targets, where, _MOST_SKIPS):
+        widgets.target_table(visit, "skipped", rows, most_rows=_MOST_ROWS)
+    elif any(state.last_source_scan for state in visit.health):
+        st.success("The last scan found no such skip for these filters.")
+    else:
+        st.warning(
+            "No checkout has been scanned, so a test whose skip moved into the source counts as "
+            "re-enabled. Run `flaky-tracker scan-source PATH`."
+        )

@@ -1,0 +1,48 @@
+"""Where is the debt, and whose is it?"""
+
+import streamlit as st
+
+from tracker.dashboard import charts, widgets
+from tracker.dashboard.visit import Visit, go_to
+from tracker.reports.debt import Grid, OwnerDebt, owner_debts, suite_grid
+
+_MOST_SUITES = 16
+
+
+def show(visit: Visit) -> None:
+    grid = visit.ask(suite_grid, visit.where, _MOST_SUITES)
+    shown = f"The {len(grid.suites)} of {grid.all_suites} suites" if grid.suites else "The suites"
+    widgets.section(
+        "Suites by platform",
+        f"{shown} with the most tests off; the total is in brackets. Click a cell for its tests.",
+    )
+    if not grid.suites:
+        widgets.empty("No test that matches the filters is off.")
+        return
+    figure = charts.heat_map(grid)
+    charts.show(figure, "heat", on_select=lambda: _open_cell(grid), selection_mode="points")
+    _owners(visit.ask(owner_debts, visit.where))
+
+
+def _open_cell(grid: Grid) -> None:
+    for point in st.session_state["heat"].selection.points[:1]:
+        suite = grid.suites[int(point["y"])]
+        go_to("tests", suite=[suite] if suite else [], platform=[grid.platforms[int(point["x"])]])
+
+
+def _owners(debts: list[OwnerDebt]) -> None:
+    widgets.section("Owners", "A test with two owners counts for both. Click a row for its tests.")
+    bar = st.column_config.ProgressColumn(format="%d", max_value=debts[0].tests, color="#D55E00")
+    widgets.pickable(
+        "owners",
+        debts,
+        {
+            "Owner": lambda debt: debt.owner,
+            "Tests off": lambda debt: debt.tests,
+            "Median days off": lambda debt: debt.median_days,
+            "Oldest, in days": lambda debt: debt.oldest_days,
+            "Days off in all": lambda debt: debt.total_days,
+        },
+        lambda debt: go_to("tests", owner=[debt.owner]),
+        {"Tests off": bar},
+    )

@@ -1,0 +1,53 @@
+"""Serves the pages and the API."""
+
+import logging
+import socket
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import streamlit as st
+
+from tracker.dashboard.api import routes
+from tracker.dashboard.frame import draw
+from tracker.dashboard.visit import Site
+from tracker.errors import TrackerError
+
+log = logging.getLogger(__name__)
+
+OPTIONS = {
+    "server.headless": True,
+    "server.fileWatcherType": "none",
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "client.disableDataExport": True,  # the tables' own CSV would not defuse formulas
+    "logger.hideWelcomeMessage": True,  # it looks up this machine's public address
+    "logger.level": "warning",
+    "runner.postScriptGC": False,  # a full collection after each click would hold up the next
+    "theme.base": str(Path(__file__).with_name("theme.toml")),
+}
+
+
+def run_server(site: Site, host: str, port: int, jobs: AbstractContextManager[None]) -> None:
+    """Blocks until the process is told to stop, with `jobs` running meanwhile."""
+    port = _free_port(host, port)
+
+    def page() -> None:
+        draw(site)
+
+    app = st.App(page, routes=routes(site))
+    log.info("The dashboard is at http://%s:%s", f"[{host}]" if ":" in host else host, port)
+    with jobs:
+        app.run(config=OPTIONS | {"server.address": host, "server.port": port})
+
+
+def _free_port(host: str, port: int) -> int:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        cure = "Choose another --port or --host."
+        raise TrackerError(f"Cannot listen on {host}:{port}: {cause}. {cure}") from None
