@@ -57,10 +57,10 @@ def history(
     return _figure(
         traces,
         height,
-        xaxis=_time_axis("Date (UTC)", hoverformat="%Y-%m-%d %H:%M UTC"),
+        xaxis=_time_axis("Date (UTC)", hoverformat="%Y-%m-%d %H:%M UTC", range=[x[0], x[-1]]),
         yaxis=_count_axis(noun),
         hovermode="x unified",
-        showlegend=len(traces) > 1,
+        showlegend="" not in series.values,
     )
 
 
@@ -68,12 +68,14 @@ def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> Spec:
     peaks = [series.around(wave.start, wave.end) for wave in waves]
     return {
         "type": "scatter",
-        "mode": "markers",
-        "name": "Largest waves",
+        "mode": "markers+text",
+        "name": "Wave",
         "x": _milliseconds(wave.start for wave in waves),
         "y": peaks,
-        "text": [_label(wave.label, 90) for wave in waves],
-        "hovertemplate": "%{text}<extra></extra>",
+        "text": [_signed(wave) if _stands_alone(wave, waves, series) else "" for wave in waves],
+        "textposition": ["top left" if w.kind == "disabled" else "top right" for w in waves],
+        "hovertext": [_label(wave.label, 90) for wave in waves],
+        "hovertemplate": "%{hovertext}<extra></extra>",
         "cliponaxis": False,
         "marker": {
             "size": 10,
@@ -81,6 +83,17 @@ def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> Spec:
             "color": [palette.VERMILION if w.kind == "disabled" else palette.GREY for w in waves],
         },
     }
+
+
+def _signed(wave: WaveRow) -> str:
+    return f"+{wave.count:,}" if wave.kind == "disabled" else f"\u2212{wave.count:,}"
+
+
+def _stands_alone(wave: WaveRow, waves: Sequence[WaveRow], series: Series) -> bool:
+    """Of marks of one kind that are close together, only the largest has room for its number."""
+    room = (series.times[-1] - series.times[0]) / 14
+    near = (w for w in waves if w.kind == wave.kind and abs(w.start - wave.start) <= room)
+    return max(near, key=lambda other: other.count) is wave
 
 
 def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: str) -> go.Figure:

@@ -30,13 +30,13 @@ def show(visit: Visit, kind: Kind, name: str, suite: str) -> None:
         )
     for detail in found:
         _summary(detail)
-        widgets.section("Timeline", "Each bar is a stretch in which one issue covered it.")
+        markup.section("Timeline", "Each bar is a stretch in which one issue covered it.")
         charts.show(
             charts.timeline(detail.spans, None, visit.now), f"timeline {detail.target.repo}"
         )
         _events(detail)
         if detail.sample_error:
-            widgets.section("Sample error", "From the newest issue that has one.")
+            markup.section("Sample error", "From the newest issue that has one.")
             st.code(detail.sample_error, language=None, wrap_lines=True)
         if kind is Kind.TEST:
             _waves(visit, detail)
@@ -66,7 +66,7 @@ def _summary(detail: Detail) -> None:
 
 
 def _events(detail: Detail) -> None:
-    widgets.section("Events", "Newest first. Each links to its evidence.")
+    markup.section("Events", "Newest first. Each links to its evidence.")
     rows = (
         [event.at, f"#{event.issue}", markup.link(event.event, event.url), event.detail]
         for event in reversed(detail.events)
@@ -77,5 +77,5 @@ def _events(detail: Detail) -> None:
 def _waves(visit: Visit, detail: Detail) -> None:
     waves = visit.ask(find_waves, Filter(repos=(detail.target.repo,), until=visit.where.until))
     if own := [wave for wave in waves if wave.includes(detail.target.id)]:
-        widgets.section("Waves", "The incidents that it was part of.")
+        markup.section("Waves", "The incidents that it was part of.")
         markup.table(["From (UTC)", "To", "Wave"], ([w.start, w.end, w.label] for w in own))

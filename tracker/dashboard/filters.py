@@ -1,6 +1,5 @@
 """The filters in the sidebar. Each is bound to the URL, so that any view can be shared."""
 
-from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any
 
@@ -12,7 +11,7 @@ from tracker.history.standing import Status
 from tracker.parsing.platforms import canonical
 from tracker.reports.choices import Choices
 from tracker.reports.filter import Filter, statuses_named
-from tracker.reports.links import from_query
+from tracker.reports.links import from_query, to_query
 from tracker.reports.reader import owner_labels
 from tracker.text import one_line, shorten
 
@@ -25,30 +24,31 @@ _BLANK: dict[str, Any] = {
     "from": None,
     "to": None,
 }
-_ADOPTED = "_adopted"
+_NAMED_ONLY = (
+    "A test is off on rocm if its issue names rocm, names linux, or names no platform. "
+    "Tick this to count only the first."
+)
+_DROPPED = "_dropped"
 
 
-def adopt_url(known: Choices) -> None:
-    """When a link is opened: accept other spellings of a value, and say what had to be dropped."""
-    if st.session_state.setdefault(_ADOPTED, False):
-        return
-    st.session_state[_ADOPTED] = True
-    dropped = []
-    for key, options in _options(known).items():
-        if given := list(filter(None, st.query_params.get_all(key))):
-            matches = {value: _matching(key, value, options) for value in given}
-            st.session_state[key] = list(dict.fromkeys(x for xs in matches.values() for x in xs))
-            dropped += [(key, value) for value, found in matches.items() if not found]
-    for key in ("named_only", "triaged", "from", "to"):
-        if (value := st.query_params.get(key)) and not _adopt_one(key, value):
-            dropped.append((key, value))
-    for key, value in dropped[:5]:
+def check_link(page: st.Page, known: Choices) -> None:
+    """Before any widget reads the URL: respell what can be, and say what had to be dropped."""
+    if _DROPPED not in st.session_state:
+        given = {key: st.query_params.get_all(key) for key in st.query_params}
+        read = {(k, value): _respelled(k, value, known) for k in given for value in given[k]}
+        st.session_state[_DROPPED] = [pair for pair, found in read.items() if pair[1] and not found]
+        query = {key: [x for value in given[key] for x in read[key, value]] for key in given}
+        if query != given:
+            st.switch_page(
+                page, query_params={key: values for key, values in query.items() if values}
+            )
+    for key, value in st.session_state[_DROPPED][:5]:
         shown = shorten(one_line(value), 60).replace("`", "'")
         st.warning(f"The link's `{key}={shown}` matches nothing here, so it was left out.")
+    st.session_state[_DROPPED] = []
 
 
-def draw(known: Choices, side: DeltaGenerator, dates: DeltaGenerator | None) -> Filter:
-    """`dates` is a place on the page for the two dates, if the sidebar is not."""
+def draw(known: Choices, side: DeltaGenerator, dates: DeltaGenerator) -> Filter:
     options = _options(known)
 
     def choose(label: str, key: str, placeholder: str = "Any", **more: Any) -> tuple[Any, ...]:
@@ -69,7 +69,7 @@ def draw(known: Choices, side: DeltaGenerator, dates: DeltaGenerator | None) -> 
     )
     statuses = choose("Status", "status", "Any open")
     triaged = side.segmented_control("Triaged", ["yes", "no"], key="triaged", **_BOUND)
-    since, until = _dates(dates or side)
+    since, until = _dates(dates)
     side.button("Clear filters", on_click=_clear, args=[list(options)], type="tertiary")
     return Filter(
         repos=repos,
@@ -86,12 +86,6 @@ def draw(known: Choices, side: DeltaGenerator, dates: DeltaGenerator | None) -> 
     )
 
 
-_NAMED_ONLY = (
-    "A test is off on rocm if its issue names rocm, names linux, or names no platform. "
-    "Tick this to count only the first."
-)
-
-
 def _options(known: Choices) -> dict[str, list[str]]:
     return {
         "repo": known.repos,
@@ -103,29 +97,21 @@ def _options(known: Choices) -> dict[str, list[str]]:
     }
 
 
-def _matching(key: str, value: str, options: Sequence[str]) -> list[str]:
-    spellings: dict[str, Callable[[str], list[str]]] = {
-        "platform": lambda text: [canonical(text)],
-        "owner": lambda text: owner_labels([text]),
-    }
-    wanted = spellings.get(key, lambda text: [text.lower()])(value)
-    return [value] if value in options else [x for x in options if x.lower() in wanted]
-
-
-def _adopt_one(key: str, text: str) -> bool:
+def _respelled(key: str, value: str, known: Choices) -> list[str]:
+    """The value as its widget spells it; nothing if it is wrong."""
+    if (options := _options(known).get(key)) is not None:
+        spellings = {"platform": [canonical(value)], "owner": owner_labels([value])}
+        wanted = spellings.get(key, [value.lower()])
+        return [value] if value in options else [x for x in options if x.lower() in wanted]
+    if key not in _BLANK:
+        return [value]
     try:
-        parsed = from_query({key: [text]})
+        parsed = from_query({key: [value]})
     except UsageError:
-        return False
+        return []
     if instant := parsed.since or parsed.until:
-        if not _FIRST_DAY <= instant.date() <= _LAST_DAY:
-            return False
-        st.session_state[key] = instant.date()
-    else:
-        st.session_state[key] = (
-            ("yes" if parsed.triaged else "no") if key == "triaged" else parsed.named_only
-        )
-    return True
+        return [f"{instant:%Y-%m-%d}"] if _FIRST_DAY <= instant.date() <= _LAST_DAY else []
+    return to_query(parsed).get(key, [value])
 
 
 def _dates(place: DeltaGenerator) -> tuple[datetime | None, datetime | None]:

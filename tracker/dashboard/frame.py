@@ -39,7 +39,8 @@ _PAGES = {
     "digests": ("Digests", digests.show),
     "status": ("Status", status.show),
 }
-_STYLE = f"<style>{Path(__file__).with_name('style.css').read_text()}</style>"
+ASSETS = Path(__file__).with_name("assets")
+_STYLE, _LOGO, _ICON = ((ASSETS / x).read_text() for x in ("style.css", "logo.svg", "icon.svg"))
 _ICONS = {"info": ":material/info:", "warning": ":material/warning:", "error": ":material/error:"}
 _WATCH_SECONDS, _WATCH_SECONDS_WHILE_FILLING = 10, 3
 
@@ -62,45 +63,56 @@ def draw(site: Site) -> None:
         path: st.Page(lambda: None, title=title, url_path=path or "overview", default=not path)
         for path, (title, _) in _PAGES.items()
     }
-    path = st.navigation(list(menu.values()), position="top").url_path
+    page = st.navigation(list(menu.values()), position="top")
     st.set_page_config(
-        f"{_PAGES[path][0]} · flaky-tracker", layout="wide", initial_sidebar_state=250
+        f"{page.title} · flaky-tracker", _ICON, layout="wide", initial_sidebar_state=250
     )
-    st.html(_STYLE)
+    st.html(f"<style>{_STYLE}</style>")
+    st.logo(_LOGO, icon_image=_ICON)
     if destination := st.session_state.pop(DESTINATION, None):
         st.switch_page(menu[destination[0]], query_params=destination[1])
     try:
         with reading(site.db) as reader:
             _draw_page(
-                Visit(site, reader, health(reader, site.settings, wall_clock()), Filter()), path
+                Visit(site, reader, health(reader, site.settings, wall_clock()), Filter()), page
             )
     except TrackerError as error:
         st.error(markdown(str(error)), icon=_ICONS["error"])
         _watch(site, None, _WATCH_SECONDS)
 
 
-def _draw_page(visit: Visit, path: str) -> None:
-    filling = not all(state.complete for state in visit.health) or not visit.health
+def _draw_page(visit: Visit, page: st.Page) -> None:
+    path = page.url_path
+    filling = not (visit.health and all(state.complete for state in visit.health))
     seen = _fingerprint(visit.reader, visit.health)
     with st.sidebar:
-        controls, freshness = st.container(), st.container()
+        freshness, controls = st.empty(), st.container()
         _watch(visit.site, seen, _WATCH_SECONDS_WHILE_FILLING if filling else _WATCH_SECONDS)
     with st.container():
         _warnings(visit.health)
-        has_data = any(state.as_of for state in visit.health)
-        known = visit.ask(choices) if has_data else None
-        if known:
-            filters.adopt_url(known)
-    if known:
-        heading = st.container()
-        visit = replace(
-            visit, where=filters.draw(known, controls, heading if path == "compare" else None)
-        )
-        freshness.caption(f"Data as of {readable(visit.now)}.  \n{status.last_poll(visit.health)}")
-    if known or path == "status":
-        _PAGES[path][1](visit)
-    else:
+        notes = st.container()
+    if any(state.as_of for state in visit.health):
+        known = visit.ask(choices)
+        with notes:
+            filters.check_link(page, known)
+        dates = st.container(horizontal=True, width=420) if path == "compare" else controls
+        visit = replace(visit, where=filters.draw(known, controls, dates))
+        freshness.caption(_freshness(visit))
+    elif path != "status":
         _nothing_yet(visit.health)
+        return
+    _PAGES[path][1](visit)
+
+
+def _freshness(visit: Visit) -> str:
+    repos = visit.reader.repos(visit.where)
+    polls = [repo.polled_at for repo in repos if repo.polled_at]
+    lines = [
+        f"**{markdown(', '.join(repo.name for repo in repos))}**",
+        f"As of {readable(visit.now)}",
+        f"Polled {readable(min(polls))}" if polls else "Not polled yet",
+    ]
+    return "  \n".join(lines)
 
 
 def _warnings(states: list[Health]) -> None:

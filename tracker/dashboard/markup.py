@@ -37,6 +37,10 @@ def heading(text: str, below: str) -> None:
     _show(Markup("<h1>{}</h1><small>{}</small>").format(one_line(text), below))
 
 
+def section(title: str, explanation: str) -> None:
+    _show(Markup("<h2>{}</h2><small>{}</small>").format(title, explanation))
+
+
 def items(rows: Iterable[tuple[str, str]]) -> None:
     """A list of headlines, each with a line of small print."""
     lines = (Markup("<li>{}<small>{}</small></li>").format(*row) for row in rows)

@@ -3,12 +3,11 @@
 import logging
 import socket
 from contextlib import AbstractContextManager
-from pathlib import Path
 
 import streamlit as st
 
 from tracker.dashboard.api import routes
-from tracker.dashboard.frame import draw
+from tracker.dashboard.frame import ASSETS, draw
 from tracker.dashboard.visit import Site
 from tracker.errors import TrackerError
 
@@ -25,7 +24,7 @@ OPTIONS = {
     "logger.hideWelcomeMessage": True,  # it looks up this machine's public address
     "logger.level": "warning",
     "runner.postScriptGC": False,  # a full collection after each click would hold up the next
-    "theme.base": str(Path(__file__).with_name("theme.toml")),
+    "theme.base": str(ASSETS / "theme.toml"),
 }
 
 
@@ -37,9 +36,12 @@ def run_server(site: Site, host: str, port: int, jobs: AbstractContextManager[No
         draw(site)
 
     app = st.App(page, routes=routes(site))
+    place: dict[str, object] = {"server.address": host, "server.port": port}
+    if site.settings.public_url:
+        place["server.corsAllowedOrigins"] = [site.settings.public_url]
     log.info("The dashboard is at http://%s:%s", f"[{host}]" if ":" in host else host, port)
     with jobs:
-        app.run(config=OPTIONS | {"server.address": host, "server.port": port})
+        app.run(config=OPTIONS | place)
 
 
 def _free_port(host: str, port: int) -> int:

@@ -10,23 +10,18 @@ import streamlit as st
 from tracker.dashboard import markup
 from tracker.dashboard.palette import colour
 from tracker.dashboard.visit import Visit, go_to
-from tracker.history.standing import Status
+from tracker.history.standing import COVERED, Status
 from tracker.parsing import Kind
 from tracker.reports.links import to_query
 from tracker.reports.overview import Tile
 from tracker.reports.targets import TargetRow
-from tracker.text import spaced, web_link
+from tracker.text import shorten, spaced, web_link
 
 T = TypeVar("T")
 
 _ROW_HEIGHT = 30
 _COLUMNS = st.column_config
 ISSUE = _COLUMNS.LinkColumn(display_text=r"/(\d+)$", width=70)
-
-
-def section(title: str, explanation: str) -> None:
-    st.subheader(title, anchor=False)
-    st.caption(explanation)
 
 
 def empty(text: str) -> None:
@@ -100,15 +95,15 @@ def chips(names: Sequence[str], width: int) -> Any:
 
 def target_table(visit: Visit, key: str, rows: Sequence[TargetRow], most_rows: int = 14) -> None:
     columns: dict[str, Callable[[TargetRow], Any]] = {
-        "Name": lambda row: row.name,
-        "Suite": lambda row: row.suite,
+        "Name": lambda row: shorten(row.name, 46 if row.suite else 72),
+        "Suite": lambda row: shorten(row.suite, 22),
         "Status": lambda row: [spaced(row.status)],
         "Platforms": lambda row: row.where,
         "Days": lambda row: int(row.age_days),
         "Relapses": lambda row: row.relapses,
         "Issue": lambda row: web_link(row.urls[0]) or None,
         "Other issues": lambda row: " ".join(f"#{number}" for number in row.issues[1:]),
-        "Reason": lambda row: row.skip or spaced(row.reason or ""),
+        "Reason": lambda row: "" if row.status in COVERED else row.skip or spaced(row.reason or ""),
         "Owner": lambda row: ", ".join(row.owners),
         "Assignee": lambda row: ", ".join(row.assignees),
         "Priority": lambda row: "high" if row.high_priority else "",
@@ -118,10 +113,10 @@ def target_table(visit: Visit, key: str, rows: Sequence[TargetRow], most_rows: i
     optional = ("Suite", "Other issues", "Reason", "Repository")
     shown = {k: f for k, f in columns.items() if k not in optional or any(map(f, rows))}
     config = {
-        "Name": _COLUMNS.TextColumn(width=310 if "Suite" in shown else 470),
-        "Suite": _COLUMNS.TextColumn(width=160),
-        "Status": chips(list(Status), 125),
-        "Platforms": _COLUMNS.TextColumn(width=110),
+        "Name": _COLUMNS.TextColumn(width=335 if "Suite" in shown else 470),
+        "Suite": _COLUMNS.TextColumn(width=150),
+        "Status": chips(list(Status), 30 + 7 * max(len(row.status) for row in rows)),
+        "Platforms": _COLUMNS.TextColumn(width=100),
         "Days": _COLUMNS.NumberColumn(width=55, help="Days in this status"),
         "Relapses": _COLUMNS.NumberColumn(width=70, help="Times it was disabled again"),
         "Issue": ISSUE,

@@ -128,7 +128,7 @@ class Composer:
             skips_found=[row for row in rows if row.id in state.skipped - told.skipped - moved],
             skips_removed=self._skips_removed(told, state),
             findings=[finding for finding in findings if _key(finding) not in told.findings],
-            oldest=oldest_first(off_tests)[:_OLDEST],
+            oldest=oldest_first([row for row in off_tests if row.since <= told.cutoff])[:_OLDEST],
             notices=[notice.text for notice in self._notices],
             trusted=all(notice.level == "info" for notice in self._notices),
             _where=self._where,

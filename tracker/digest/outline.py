@@ -8,7 +8,6 @@ from tracker.digest.compose import Account, Digest
 from tracker.history.reasons import Outcome
 from tracker.history.standing import Status
 from tracker.history.waves import Wave, close_waves, disable_waves
-from tracker.parsing import Action
 from tracker.reports.audit import CODES, Finding
 from tracker.reports.changes import Change, Move
 from tracker.reports.links import link
@@ -190,7 +189,7 @@ def _line(change: Change) -> Line:
 
 
 def _job(change: Change) -> Line:
-    off = "marked unstable" if change.action is Action.UNSTABLE else "disabled"
+    off = "marked unstable" if change.is_unstable_start else "disabled"
     what = off if change.change.step > 0 else f"back ({spaced(change.reason or change.note)})"
     return Line(_name(change), change.url, f"#{change.issue} · {what} on {change.at:%Y-%m-%d}")
 

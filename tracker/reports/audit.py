@@ -180,5 +180,5 @@ def _target_problems(
         state = "unstable" if standing.status is Status.UNSTABLE else "off"
         name, age = shorten(history.name, 80), plural(int(days), "day")
         message = f"{name} has been {state} for {age}; the limit is {limit}."
-        fix = f"Fix the {history.kind} and close the issue, or delete the {history.kind}."
+        fix = f"Repair or delete the {history.kind}, then close the issue."
         yield standing.issues[0], Problem(f"overdue_{history.kind}", message, fix)

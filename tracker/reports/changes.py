@@ -100,7 +100,7 @@ class Difference:
         return " → ".join(describe_platforms(self.kind, side) for side in sides)
 
 
-DIFFERENCES = ("disabled", *Outcome, Move.WIDENED, Move.NARROWED, "came_and_went")
+DIFFERENCES = (*Action, *Outcome, Move.WIDENED, Move.NARROWED, "came_and_went")
 
 
 def episode_changes(reader: Reader, where: Filter, since: datetime) -> list[Change]:
@@ -157,7 +157,10 @@ def compare(reader: Reader, where: Filter, since: datetime) -> list[Difference]:
         for history in _touched(reader, where, since - HOUR)
         for difference in _differences(history, where, since, now)
     ]
-    return sorted(found, key=lambda d: (DIFFERENCES.index(d.change), d.repo, d.suite, d.name))
+    return sorted(
+        found,
+        key=lambda d: (DIFFERENCES.index(d.change), d.kind is Kind.JOB, d.repo, d.suite, d.name),
+    )
 
 
 def count_differences(rows: list[Difference]) -> Counter[str]:
@@ -188,7 +191,7 @@ def _differences(
         current = describe(history, Move.WIDENED, max(edges), new.issues[-1], new.episodes)
         yield from (_difference(move, current, old, new) for move in moves)
     elif last:
-        name = "disabled" if new else str(last.outcome) if old else "came_and_went"
+        name = last.action if new else str(last.outcome) if old else "came_and_went"
         yield _difference(name, last, old, new)
 
 

@@ -24,6 +24,7 @@ from tracker.reports.targets import (
 from tracker.store import issues as stored
 from tracker.store.histories import History
 from tracker.store.tables import Repository, spans
+from tracker.text import spaced
 
 _BOT_SAYS = {
     comments.Verdict.PASSED_RERUNS: "the test passed its reruns",
@@ -148,7 +149,7 @@ def _happenings(issue: Issue, history: History, repo: Repository) -> Iterator[Ha
     for event in issue.events:
         if event.kind is EventKind.CLOSED:
             ending = explain_close(issue, event)
-            why = ": ".join(filter(None, (ending.reason, ending.evidence)))
+            why = ": ".join(filter(None, (spaced(ending.reason), ending.evidence)))
             yield at(event.at, "closed", why, ending.evidence_url)
         elif event.kind is EventKind.REOPENED:
             yield at(event.at, "reopened", f"by {event.actor}" if event.actor else "")

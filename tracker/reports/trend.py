@@ -46,8 +46,8 @@ def daily_counts(reader: Reader, where: Filter, by: By | None = None) -> Series:
     changes: dict[str, Counter[int]] = defaultdict(Counter)
     for column, sign in ((rows.c.start, 1), (rows.c.end, -1)):
         day = ((seconds(column) + _DAY - 1) // _DAY).label("day")  # the next midnight
-        keys = (rows.c.group, day) if by else (day,)
-        query = select(rows.c.group, day, func.count()).where(column <= now).group_by(*keys)
+        keys = (rows.c.group, day)
+        query = select(*keys, func.count()).where(column <= now).group_by(*keys)
         for group, number, count in reader.rows(query):
             changes[group][number] += sign * count
     if not changes:

@@ -62,6 +62,7 @@ class _Author:
             *(self.flaky_test(self.some_time(_DAYS)) for _ in range(1100)),
             *(draft for wave in _WAVES for draft in self.wave(*wave)),
             *(self.multiple(self.some_time(days)) for days in (700, 500, 300, 120, 20)),
+            *(self.half_mended(self.end - days * DAY) for days in (12, 26, 41)),
             *(self.job(self.some_time(_DAYS)) for _ in range(60)),
             *(self.job(self.some_time(25)) for _ in range(6)),
             *(self.mistake(title, body) for title, body in MISTAKES),
@@ -123,6 +124,12 @@ class _Author:
             at = self.later(at, 5)
             self.say(draft, at, "Another case of trunk flakiness has been found. Reopening issue.")
             draft.events.append(Event(at, EventKind.REOPENED, _BOT))
+        return draft
+
+    def half_mended(self, at: datetime) -> _Draft:
+        draft = self.report(at, self.random.choice(SUITES), "mac, rocm, win", ERRORS[0])
+        self.edit(draft, at + 5 * DAY, "mac, rocm, win", "mac, rocm")
+        self.edit(draft, at + 9 * DAY, "mac, rocm", "rocm")
         return draft
 
     def neglect(self, draft: _Draft, at: datetime, suite: Suite) -> None:

@@ -6,7 +6,7 @@ import os
 import re
 import tokenize
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,8 +17,11 @@ from tracker.text import storable
 _SKIP_WORD = re.compile(r"skip|xfail|expected_?fail|^TestFailure$|block_?list", re.IGNORECASE)
 _NOT_A_SKIP = re.compile(r"(?:^|_)(?:no|not|un|dont|never)_?skip", re.IGNORECASE)
 _OTHER_PEOPLES = frozenset({"node_modules", "site-packages", "third_party", "__pycache__"})
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_SKIP_CALLS = frozenset({"skipTest", "SkipTest", "skip", "xfail"})
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
+
+Node = ast.expr | ast.stmt
 
 
 @dataclass(slots=True)
@@ -88,7 +91,7 @@ class _Comments:
         self._text = {token.start[0]: token.string[1:] for token in found}
         self._alone = {token.start[0] for token in found if token.line.lstrip().startswith("#")}
 
-    def around(self, node: ast.expr) -> list[tuple[int, str]]:
+    def around(self, node: Node) -> list[tuple[int, str]]:
         """Those on the node's lines, and the unbroken run of comment lines above it."""
         first = node.lineno
         while first - 1 in self._alone:
@@ -97,30 +100,38 @@ class _Comments:
         return [(line, self._text[line]) for line in lines if line in self._text]
 
 
-def _skips(node: ast.AST, function: str, *, listed: bool) -> Iterator[tuple[ast.expr, str]]:
+def _skips(node: ast.AST, function: str, *, listed: bool) -> Iterator[tuple[Node, str]]:
     """Each skip below the node, with its test. `listed` is true inside a table of skips."""
-    if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
-        function = node.name if node.name.startswith("test") else function
-        yield from ((mark, function) for mark in node.decorator_list if _is_skip(mark))
-    elif isinstance(node, ast.Call) and _is_skip(node):
-        yield node, function
-        return
-    elif listed and isinstance(node, (*_COLLECTIONS, ast.Dict)):
-        yield from ((entry, function) for entry in _entries(node))
-    elif isinstance(node, ast.Dict):
-        pairs = zip(node.keys, node.values, strict=True)
-        yield from ((key, function) for key, value in pairs if key and _is_skip(value))
+    if isinstance(node, _DEFINITIONS) and node.name.startswith("test"):
+        function = node.name
+    yield from ((skip, function) for skip in _own_skips(node, listed=listed))
     is_table = any(map(_says_skip, _names_given(node)))
+    inherits = listed and isinstance(node, ast.expr) and not isinstance(node, _COLLECTIONS)
     for child in ast.iter_child_nodes(node):
-        inherits = listed and isinstance(node, ast.expr) and not isinstance(node, _COLLECTIONS)
         yield from _skips(child, function, listed=is_table or inherits)
 
 
-def _entries(table: ast.List | ast.Tuple | ast.Set | ast.Dict) -> list[ast.expr]:
-    """The entries that name a test. A call among them counts only if it is a skip itself."""
-    items = [*table.keys, *table.values] if isinstance(table, ast.Dict) else [*table.elts]
-    nested = (ast.Dict, ast.Call)
-    return [item for item in items if item and not isinstance(item, nested)]
+def _own_skips(node: ast.AST, *, listed: bool) -> Sequence[Node]:
+    """Helpers have "skip" in their names too, so such a name counts only where a skip stands."""
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return list(filter(_is_skip, node.decorator_list))
+        case ast.If(body=[ast.Expr(value=call) | ast.Raise(exc=ast.Call() as call)], orelse=[]):
+            return [node] if _name(call) in _SKIP_CALLS else []
+        case ast.Call(func=func):
+            is_applied = isinstance(func, ast.Call) and _is_skip(func)  # skip("why")(test)
+            return [node] if is_applied or _name(node) in _SKIP_CALLS else []
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+            return [item for item in items if _is_entry(item, listed=listed)]
+        case ast.Dict(keys=keys, values=values):
+            pairs = zip(keys, values, strict=True)
+            return [key for key, value in pairs if key and _is_entry(value, listed=listed)]
+    return []
+
+
+def _is_entry(item: ast.expr, *, listed: bool) -> bool:
+    """A call must be a skip itself. Anything else is one by standing in a table of skips."""
+    return _is_skip(item) if isinstance(item, ast.Call) else listed
 
 
 def _names_given(node: ast.AST) -> list[str]:
@@ -171,7 +182,7 @@ def _constants(tree: ast.Module) -> dict[str, str]:
     }
 
 
-def _strings(skip: ast.expr, constants: dict[str, str]) -> Iterator[tuple[int, str]]:
+def _strings(skip: Node, constants: dict[str, str]) -> Iterator[tuple[int, str]]:
     for node in ast.walk(skip):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node.lineno, node.value

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tracker.dashboard import markup, widgets
+from tracker.dashboard import markup
 from tracker.dashboard.visit import Visit
 from tracker.parsing import parse
 from tracker.parsing.effect import effects
@@ -14,7 +14,7 @@ _PER_PAGE = 10
 def show(visit: Visit) -> None:
     with st.expander("Check a title and body before filing", icon=":material/spellcheck:"):
         _checker(visit)
-    widgets.section("Findings", "Open issues that need a person, the most pressing kind first.")
+    markup.section("Findings", "Open issues that need a person, the most pressing kind first.")
     findings = visit.ask(audit, visit.where, Limits.of(visit.site.settings))
     if not findings:
         st.success("No open issue that matches the filters needs a person.")

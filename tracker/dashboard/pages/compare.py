@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from tracker.dashboard import widgets
+from tracker.dashboard import markup, widgets
 from tracker.dashboard.visit import Visit
 from tracker.formats import columns, to_csv
 from tracker.parsing.ci import LIST_NAMES
@@ -13,7 +13,7 @@ from tracker.reports.changes import DIFFERENCES, Difference, compare, count_diff
 from tracker.reports.export import list_files
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader
-from tracker.text import spaced, web_link
+from tracker.text import shorten, spaced, web_link
 from tracker.times import DAY, midnight, readable
 
 _TILES = {
@@ -30,7 +30,7 @@ def show(visit: Visit) -> None:
     counts = count_differences(rows)
     others = (f"{n:,} {spaced(name)}" for name, n in counts.items() if n and name not in _TILES)
     besides = ", ".join(others)
-    widgets.section(
+    markup.section(
         f"{readable(since).removesuffix(' UTC')} to {readable(visit.now)}",
         "Tests and jobs. With no dates, the last 30 days."
         + (f" Also: {besides}." if besides else ""),
@@ -52,7 +52,7 @@ def _table(rows: list[Difference]) -> None:
         rows,
         {
             "Change": lambda row: [spaced(row.change)],
-            "Name": lambda row: row.name,
+            "Name": lambda row: shorten(row.name, 42),
             "Suite": lambda row: row.suite or f"({row.kind})",
             "Platforms": lambda row: row.where,
             "When": lambda row: f"{row.at:%Y-%m-%d}",
@@ -62,7 +62,7 @@ def _table(rows: list[Difference]) -> None:
         widgets.open_target,
         {
             "Change": widgets.chips(DIFFERENCES, 125),
-            "Name": text(width=280),
+            "Name": text(width=305),
             "Suite": text(width=150),
             "Platforms": text(width=140),
             "Issue": widgets.ISSUE,
@@ -74,7 +74,7 @@ def _table(rows: list[Difference]) -> None:
 
 
 def _downloads(visit: Visit, since: datetime) -> None:
-    widgets.section(
+    markup.section(
         "CI's lists", "The whole lists of either instant, as PyTorch's CI publishes them."
     )
     repos = visit.reader.repos(visit.where)

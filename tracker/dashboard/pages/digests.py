@@ -31,9 +31,7 @@ def show(visit: Visit) -> None:
 
 
 def _schedule(visit: Visit) -> None:
-    widgets.section(
-        "Subscriptions", "They are set in `tracker.toml`, and sent by `serve` or `worker`."
-    )
+    markup.section("Subscriptions", "They are set in tracker.toml.")
     rows = [
         [
             digest.name,

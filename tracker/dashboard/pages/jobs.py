@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tracker.dashboard import charts, detail, widgets
+from tracker.dashboard import charts, detail, markup, widgets
 from tracker.dashboard.visit import Visit
 from tracker.parsing import Kind
 from tracker.reports.detail import job_stretches
@@ -19,7 +19,7 @@ def show(visit: Visit) -> None:
         return
     _timeline(visit)
     _table(visit)
-    widgets.section("Jobs off over time", "Unstable and disabled jobs together, at each midnight.")
+    markup.section("Jobs off over time", "Unstable and disabled jobs together, at each midnight.")
     series = visit.ask(daily_counts, visit.where.jobs)
     if series.times:
         charts.show(charts.history(series, "Jobs off", height=240), "job history")
@@ -28,7 +28,7 @@ def show(visit: Visit) -> None:
 
 
 def _timeline(visit: Visit) -> None:
-    widgets.section(
+    markup.section(
         "Jobs by workflow", f"Up to {_MOST_LANES}: those that are off now, then the most recent."
     )
     where = visit.recent(26 * WEEK)
@@ -43,5 +43,5 @@ def _table(visit: Visit) -> None:
     limit = visit.site.settings.overdue_job_days
     if rows:
         late = f"{len(overdue(rows, limit))} of {len(rows)} have been off for over {limit} days."
-        widgets.section("Longest first", f"{late} Click a row for its history.")
+        markup.section("Longest first", f"{late} Click a row for its history.")
         widgets.target_table(visit, "jobs", rows)

@@ -14,7 +14,7 @@ from tracker.reports.waves import find_waves, largest
 from tracker.text import plural, spaced
 from tracker.times import WEEK
 
-_WAVES_MARKED = 12
+_WAVES_MARKED = 8
 _LINES = 6
 _MOST_LISTED = 500
 _VERBS = {Move.NEW: "disabled", Move.AGAIN: "disabled again"}
@@ -36,7 +36,7 @@ def show(visit: Visit) -> None:
 
 def _tiles(visit: Visit) -> None:
     found = visit.ask(headlines, visit.where)
-    jobs = f"Jobs that run but may fail. Besides them, {plural(found.disabled_jobs.value, 'job')} disabled."
+    jobs = f"Jobs that run but may fail. Disabled jobs: {found.disabled_jobs.value}."
     widgets.tile("Disabled tests", found.tests_off, "Tests that an open issue makes CI skip.")
     widgets.tile("Unstable jobs", found.unstable_jobs, jobs)
     back = "Tests that really came back in the last 7 days, against the 7 days before."
@@ -46,14 +46,16 @@ def _tiles(visit: Visit) -> None:
 
 
 def _history(visit: Visit) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader("Disabled tests over time", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        heading = st.empty()
         split = st.toggle("By platform", key="by_platform", bind="query-params")
-    st.caption(
-        "A test counts on every platform that skips it, so the lines overlap."
-        if split
-        else "The count at each midnight. Triangles mark the largest waves. Drag to zoom."
-    )
+    with heading:
+        markup.section(
+            "Disabled tests over time",
+            "A test counts on every platform that skips it, so the lines overlap."
+            if split
+            else "The count at each midnight. Triangles mark the largest waves. Drag to zoom.",
+        )
     series = visit.ask(daily_counts, visit.where.tests, "platform" if split else None)
     if not series.times:
         widgets.empty("No test that matches the filters has been disabled.")
@@ -63,7 +65,7 @@ def _history(visit: Visit) -> None:
 
 
 def _flow(visit: Visit) -> None:
-    widgets.section(
+    markup.section(
         "Disables against re-enables",
         "Disables go up and ends go down. Only a re-enable means that the test runs again.",
     )
@@ -75,7 +77,7 @@ def _flow(visit: Visit) -> None:
 
 
 def _findings(visit: Visit) -> None:
-    widgets.section("Needs a person", "The audit's findings by kind, the most pressing first.")
+    markup.section("Needs a person", "The audit's findings by kind, the most pressing first.")
     findings = visit.ask(audit, visit.where, Limits.of(visit.site.settings))
     examples = {finding.code: finding for finding in reversed(findings)}
     markup.items(
@@ -94,7 +96,7 @@ def _findings(visit: Visit) -> None:
 
 def _changes(visit: Visit) -> None:
     changes = visit.ask(latest_changes, visit.where)
-    widgets.section("Recent changes", f"The latest of {len(changes):,} in the last 7 days.")
+    markup.section("Recent changes", f"The latest of {len(changes):,} in the last 7 days.")
     markup.items(
         (widgets.target_link(visit, c.kind, c.name, c.suite), _small_print(c))
         for c in changes[:_LINES]
@@ -114,7 +116,7 @@ def _small_print(change: Change) -> str:
 def _list(visit: Visit) -> None:
     rows = visit.ask(list_targets, visit.where, _MOST_LISTED)
     cut = f" These are the {_MOST_LISTED} most recent." if len(rows) == _MOST_LISTED else ""
-    widgets.section("Tests and jobs", f"Click a row for its history.{cut}")
+    markup.section("Tests and jobs", f"Click a row for its history.{cut}")
     if rows:
         widgets.target_table(visit, "overview list", rows, most_rows=12)
     else:

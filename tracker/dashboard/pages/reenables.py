@@ -38,9 +38,10 @@ def _tiles(visit: Visit) -> None:
     curve = visit.ask(stats.survival, visit.where).get("")
     month = next(reversed(visit.ask(stats.relapses, visit.where)), None)
     apart = ", ".join(f"{count:,} {spaced(name)}" for name, count in ends.not_back.items())
+    period = f"since {visit.where.since:%Y-%m-%d}" if visit.where.since else "in all"
     half = curve and curve.median_days
-    _figure("Re-enabled", f"{ends.reenabled:,}", "episodes", "Ends after which the test ran again.")
-    _figure("Closed, not back", f"{ends.all_not_back:,}", "episodes", f"{apart}.")
+    _figure("Re-enabled", f"{ends.reenabled:,}", period, "Ends after which the test ran again.")
+    _figure("Closed, not back", f"{ends.all_not_back:,}", period, f"{apart}.")
     _figure(
         "Median time off",
         f"{half:.1f} days" if half else "not reached",
@@ -60,7 +61,7 @@ def _figure(label: str, value: str, sample: str, explanation: str) -> None:
 
 
 def _reasons(visit: Visit) -> None:
-    widgets.section(
+    markup.section(
         "Why they ended", "Re-enables go up, by reason. Tests that did not come back go down."
     )
     series = visit.ask(weekly_reasons, visit.recent(52 * WEEK))
@@ -78,7 +79,7 @@ def _grouping(key: str, options: list[str]) -> Any:
 
 
 def _survival(visit: Visit) -> None:
-    widgets.section(
+    markup.section(
         "Time to re-enable",
         "The share still off, by Kaplan-Meier. A test that is still off, or did not come back, "
         "counts for as long as it was seen. A split shows the nine largest groups.",
@@ -91,7 +92,7 @@ def _survival(visit: Visit) -> None:
 
 
 def _relapses(visit: Visit) -> None:
-    widgets.section(
+    markup.section(
         "Relapse rates",
         "The share disabled again, among re-enables old enough to have had the chance.",
     )
@@ -108,10 +109,15 @@ def _relapses(visit: Visit) -> None:
 
 
 def _offenders(visit: Visit) -> None:
-    widgets.section("Repeat offenders", "The tests with the most episodes in this period.")
+    markup.section("Repeat offenders", "The tests with the most episodes in this period.")
     rows = [
-        [widgets.target_link(visit, Kind.TEST, o.name, o.suite), o.suite, o.episodes]
-        + [int(o.days_off), "yes" if o.off_now else "no"]
+        [
+            widgets.target_link(visit, Kind.TEST, o.name, o.suite),
+            o.suite,
+            o.episodes,
+            int(o.days_off),
+            "yes" if o.off_now else "no",
+        ]
         for o in visit.ask(stats.repeat_offenders, visit.where, _MOST_ROWS)
     ]
     if rows:
@@ -121,7 +127,7 @@ def _offenders(visit: Visit) -> None:
 
 
 def _skipped(visit: Visit) -> None:
-    widgets.section("Skipped in source", "The issue is closed, but a skip in the code cites it.")
+    markup.section("Skipped in source", "The issue is closed, but a skip in the code cites it.")
     where = replace(visit.where, statuses=(Status.SKIPPED_IN_SOURCE,))
     if rows := visit.ask(list_targets, where, _MOST_SKIPS):
         widgets.target_table(visit, "skipped", rows, most_rows=_MOST_ROWS)

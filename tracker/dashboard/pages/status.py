@@ -7,7 +7,7 @@ import streamlit as st
 from tracker.dashboard import markup, widgets
 from tracker.dashboard.visit import Visit
 from tracker.reports.health import Health, recent_failures
-from tracker.text import markdown, plural
+from tracker.text import plural
 from tracker.times import readable
 
 _ACCESS = {"token": "with a token", "anonymous": "with no token"}
@@ -17,21 +17,16 @@ def show(visit: Visit) -> None:
     if not visit.health:
         widgets.empty("Nothing has been synced. Run `flaky-tracker sync`, or `flaky-tracker demo`.")
     for state in visit.health:
-        st.subheader(markdown(state.repo), anchor=False)
+        markup.section(state.repo, "The numbers on every page are as good as this.")
         _verdict(state)
         markup.table([], _facts(state, visit.site.settings.poll_minutes).items())
-    widgets.section("Recent errors", "A failed poll changes no data, and the next one tries again.")
+    markup.section("Recent errors", "A failed poll changes no data, and the next one tries again.")
     if failures := recent_failures(visit.reader):
         markup.table(
             ["When (UTC)", "Repository", "Error"], ([f.at, f.repo, f.message] for f in failures)
         )
     else:
         st.success("No poll has failed.")
-
-
-def last_poll(states: list[Health]) -> str:
-    polls = [state.last_poll for state in states if state.last_poll]
-    return f"Polled {readable(min(polls))}." if polls else "No poll has finished."
 
 
 def scan_progress(state: Health) -> str:
@@ -51,7 +46,8 @@ def _facts(state: Health, minutes: float) -> dict[str, str]:
     backfill = "finished" if state.complete else "not started"
     return {
         "Data complete to": _when(state.as_of),
-        "Last poll": f"{_when(state.last_poll)} {_ACCESS.get(state.access, '') if state.last_poll else ''}",
+        "Last poll": _when(state.last_poll),
+        "Access": _ACCESS.get(state.access, "not polled"),
         "Next poll": "running now" if state.polling else _when(state.next_poll, "not planned"),
         "Interval": f"{minutes:g} minutes",
         "Backfill": scan_progress(state) if state.scanning else backfill,

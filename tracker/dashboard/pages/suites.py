@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tracker.dashboard import charts, widgets
+from tracker.dashboard import charts, markup, widgets
 from tracker.dashboard.visit import Visit, go_to
 from tracker.reports.debt import Grid, OwnerDebt, owner_debts, suite_grid
 
@@ -12,7 +12,7 @@ _MOST_SUITES = 16
 def show(visit: Visit) -> None:
     grid = visit.ask(suite_grid, visit.where, _MOST_SUITES)
     shown = f"The {len(grid.suites)} of {grid.all_suites} suites" if grid.suites else "The suites"
-    widgets.section(
+    markup.section(
         "Suites by platform",
         f"{shown} with the most tests off; the total is in brackets. Click a cell for its tests.",
     )
@@ -31,7 +31,7 @@ def _open_cell(grid: Grid) -> None:
 
 
 def _owners(debts: list[OwnerDebt]) -> None:
-    widgets.section("Owners", "A test with two owners counts for both. Click a row for its tests.")
+    markup.section("Owners", "A test with two owners counts for both. Click a row for its tests.")
     bar = st.column_config.ProgressColumn(format="%d", max_value=debts[0].tests, color="#D55E00")
     widgets.pickable(
         "owners",

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import detail, widgets
+from tracker.dashboard import detail, markup, widgets
 from tracker.dashboard.visit import Visit
 from tracker.formats import columns, to_csv
 from tracker.history.standing import Status
@@ -25,7 +25,7 @@ def show(visit: Visit) -> None:
     if past:
         where = replace(where, statuses=tuple(Status))
         rows = visit.ask(list_targets, where, _MOST)
-    widgets.section("Tests", _summary(rows))
+    markup.section("Tests", _summary(rows))
     if not rows:
         widgets.empty("No test matches. To see those that are no longer off, set Status to all.")
         return

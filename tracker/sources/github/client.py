@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any, Protocol, TypeVar
 
 import httpx
@@ -20,6 +21,8 @@ _ATTEMPTS_TO_CONNECT = 3
 _MOST_LIMIT_WAITS = 12
 _LONGEST_WAIT = 3700.0
 _MOST_REDIRECTS = 5
+_TIMEOUT = httpx.Timeout(30, connect=10)
+_tls = cache(httpx.create_ssl_context)  # loading the authorities costs more than an idle poll
 
 
 class PassingError(SourceError):
@@ -66,7 +69,7 @@ class Client:
             "User-Agent": "flaky-tracker",
             "X-GitHub-Api-Version": "2022-11-28",
         } | ({"Authorization": f"Bearer {token}"} if token else {})
-        self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(30, connect=10))
+        self._http = httpx.Client(headers=headers, timeout=_TIMEOUT, verify=_tls())
 
     def close(self) -> None:
         self._http.close()

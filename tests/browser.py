@@ -1,0 +1,69 @@
+"""Real Chromium, and the dashboard in a process of its own."""
+
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager, suppress
+
+import httpx
+from playwright.sync_api import sync_playwright
+
+from tests.support import COMMAND, eventually, free_port, process
+
+_ONLY_LOOPBACK = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+]
+
+
+def find_chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium(path):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_ONLY_LOOPBACK)
+
+
+@contextmanager
+def serving(*arguments, command=COMMAND, port_flag="--port", **options):
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    with process(
+        *arguments, port_flag, str(port), command=command, stdout=subprocess.DEVNULL, **options
+    ) as child:
+
+        def answers():
+            assert child.poll() is None, "The server has stopped."
+            with suppress(httpx.TransportError):
+                return httpx.get(f"{url}/_stcore/health").is_success
+            return False
+
+        eventually(answers, seconds=120)
+        yield url
+
+
+def settle(page):
+    """Wait until the page has been drawn to its end."""
+    page.locator(".ft, h1").first.wait_for()
+    page.locator('[data-test-script-state="notRunning"]').wait_for()
+
+
+def choose(page, key, option):
+    box = page.locator(f".st-key-{key} input")
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    page.keyboard.press("Escape")
+
+
+def click_first_row(page):
+    """Tables are drawn on a canvas."""
+    table = page.get_by_test_id("stDataFrame").first
+    table.locator("td").first.wait_for(state="attached")
+    table.click(position={"x": 90, "y": 52})

@@ -1,0 +1,57 @@
+"""A real SMTP server on loopback that keeps what it is given."""
+
+import email
+import email.policy
+import ssl
+from contextlib import contextmanager
+
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+from tests.support import free_port
+
+USER, PASSWORD = "bot", "p@ss/w0rd"
+LOGIN = "bot:p%40ss%2Fw0rd"
+
+
+class Mailbox:
+    def __init__(self):
+        self.received = []  # (recipient, message)
+        self.refusals = {}  # recipient: reply
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.refusals:
+            return self.refusals[address]
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        self.received += [(recipient, message) for recipient in envelope.rcpt_tos]
+        return "250 OK"
+
+
+def _check_login(server, session, envelope, mechanism, given):
+    right = (given.login.decode(), given.password.decode()) == (USER, PASSWORD)
+    return AuthResult(success=right, handled=False)
+
+
+@contextmanager
+def mail_server(scheme="smtp", certificate=None):
+    options = {}
+    if certificate:
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        certificate.configure_cert(context)
+        options = {"authenticator": _check_login}
+        if scheme == "smtps":
+            options |= {"ssl_context": context, "auth_require_tls": False}
+        else:
+            options |= {"tls_context": context, "require_starttls": True, "auth_required": True}
+    mailbox = Mailbox()
+    mailbox.port = free_port()
+    controller = Controller(mailbox, "127.0.0.1", mailbox.port, server_hostname="mail", **options)
+    controller.start()
+    try:
+        yield mailbox
+    finally:
+        controller.stop()

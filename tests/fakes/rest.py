@@ -1,0 +1,67 @@
+"""The fake GitHub's REST side."""
+
+import re
+from datetime import datetime
+from urllib.parse import urlencode
+
+from tracker.times import iso
+
+
+def answer(github, path, query):
+    if path == "/search/issues":
+        found, page = github.search(query["q"]), int(query["page"])
+        if page > 10:
+            return 422, {"message": "Only the first 1000 search results are available"}, {}
+        items = [as_json(github, issue) for issue in found[100 * (page - 1) : 100 * page]]
+        return 200, {"total_count": len(found), "incomplete_results": False, "items": items}, {}
+    match = re.fullmatch(r"/repos/([^/]+/[^/]+)(/issues)?(?:/(\d+))?", path)
+    if not match or not github.has(match[1]):
+        return 404, {"message": "Not Found"}, {}
+    name, home = match[1], github.home(match[1])
+    if (current := github.renamed.get(home, home)) != name:
+        moved = f"{github.url}{path.replace(name, current)}?{urlencode(query)}"
+        return 301, {"message": "Moved Permanently"}, {"Location": moved}
+    if match[3]:
+        return _one(github, github.issues.get(f"{home}!{match[3]}"))
+    if match[2]:
+        return _list(github, name, path, query)
+    return 200, {"full_name": current}, {}
+
+
+def _one(github, issue):
+    if issue is None:
+        return 404, {"message": "Not Found"}, {}
+    if github.state(issue).gone == "deleted":
+        return 410, {"message": "This issue was deleted"}, {}
+    return 200, as_json(github, issue), {}
+
+
+def _list(github, name, path, query):
+    assert query["state"] == "all"
+    found = github.listing(name, datetime.fromisoformat(query["since"]), pulls=True)
+    start = int(query.get("after", 0))
+    link = f'<{github.link_root}{path}?{urlencode(query | {"after": start + 100})}>; rel="next"'
+    headers = {"Link": link} if start + 100 < len(found) else {}
+    return 200, [as_json(github, issue) for issue in found[start : start + 100]], headers
+
+
+def as_json(github, issue):
+    state = github.state(issue)
+    home = "else/where" if state.gone else github.renamed.get(issue.repo, issue.repo)
+    return {
+        "id": 900_000 + issue.number,
+        "node_id": issue.id,
+        "number": issue.number,
+        "html_url": issue.url,
+        "repository_url": f"https://api.github.com/repos/{home}",
+        "title": state.title,
+        "body": state.body or None,
+        "state": "closed" if state.closed else "open",
+        "state_reason": state.reason,
+        "created_at": iso(issue.at),
+        "updated_at": iso(state.updated),
+        "closed_at": state.closed and iso(state.closed),
+        "user": issue.author and {"login": issue.author},
+        "labels": [{"name": name} for name in state.labels],
+        "assignees": [{"login": name} for name in issue.assignees],
+    } | ({"pull_request": {"url": issue.url}} if issue.is_pull else {})

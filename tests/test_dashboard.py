@@ -1,0 +1,265 @@
+import csv
+import os
+import re
+import sys
+import threading
+import tomllib
+from pathlib import Path
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import choose, chromium, click_first_row, find_chromium, serving, settle
+from tests.fakes.issues import day
+from tests.support import ROOT, eventually, need
+from tracker.dashboard.server import OPTIONS
+from tracker.subscription import Subscription
+
+pytestmark = pytest.mark.xdist_group("browser")
+expect.set_options(timeout=40_000)
+
+PAGES = {
+    "": "Disabled tests over time",
+    "tests": "Click a row for its history",
+    "suites": "Suites by platform",
+    "jobs": "Jobs by workflow",
+    "reenables": "Repeat offenders",
+    "audit": "CI ignores the title",
+    "compare": "CI's lists",
+    "digests": "Subscriptions",
+    "status": "Recent errors",
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium(need(find_chromium(), "Chromium")) as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    with serving("demo", cwd=folder, env=os.environ | {"XDG_DATA_HOME": str(folder)}) as url:
+        yield url
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if the page asks another host for anything, or shows an exception."""
+    context = browser.new_context(viewport={"width": 1280, "height": 900})
+    context.set_default_timeout(40_000)
+    opened, asked = context.new_page(), []
+    context.on("request", lambda request: asked.append(request.url))
+    yield opened
+    assert opened.get_by_test_id("stException").count() == 0
+    assert [url for url in asked if not re.match(r"http://127\.0\.0\.1:|data:|blob:", url)] == []
+    context.close()
+
+
+def visit(page, url):
+    page.goto(url)
+    settle(page)
+
+
+def tile(page, label):
+    return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
+
+
+def count_off(url, **query):
+    rows = httpx.get(f"{url}/api/targets", params={"kind": "test", **query}).json()
+    return str(sum(row["status"] != "ineffective" for row in rows))
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=label).last.click()
+    return Path(started.value.path()).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("path", PAGES)
+def test_every_page_of_the_demo_says_that_it_is_made_up(page, demo, path):
+    visit(page, f"{demo}/{path}")
+    expect(page.get_by_text(PAGES[path]).first).to_be_visible()
+    expect(page.get_by_text("Made-up sample data")).to_be_visible()
+
+
+def test_a_filter_holds_across_pages_and_in_a_shared_link(page, demo):
+    visit(page, demo)
+    expect(tile(page, "Disabled tests")).to_have_text(count_off(demo))
+    choose(page, "platform", "mac")
+    on_mac = count_off(demo, platform="mac")
+    assert on_mac != count_off(demo)
+    expect(tile(page, "Disabled tests")).to_have_text(on_mac)
+    page.get_by_role("link", name="Suites").click()
+    expect(page).to_have_url(f"{demo}/suites?platform=mac")
+    visit(page, f"{demo}/?platform=mac")
+    expect(tile(page, "Disabled tests")).to_have_text(on_mac)
+    page.get_by_role("button", name="Clear filters").click()
+    expect(tile(page, "Disabled tests")).to_have_text(count_off(demo))
+
+
+def test_a_bad_link_gets_a_notice_and_other_spellings_are_understood(page, demo):
+    visit(page, f"{demo}/?platform=win&owner=nobody&from=soon&status=off")
+    expect(page.get_by_text("matches nothing here")).to_have_count(3)
+    expect(page).to_have_url(f"{demo}/?platform=windows")
+    expect(tile(page, "Disabled tests")).to_have_text(count_off(demo, platform="windows"))
+
+
+def test_a_row_opens_the_tests_own_url_and_back_returns(page, demo):
+    visit(page, f"{demo}/tests?status=partly_reenabled")
+    click_first_row(page)
+    expect(page).to_have_url(re.compile(r"test=test_\w+&in=Test"))
+    visit(page, page.url)
+    expect(page.locator(".ytick")).to_have_text(["mac", "rocm", "windows"])
+    expect(page.get_by_text("now disabled on rocm")).to_be_visible()
+    expect(page.get_by_text("Tensor-likes are not close")).to_be_visible()
+    page.get_by_role("button", name="All tests").click()
+    expect(page).to_have_url(f"{demo}/tests?status=partly_reenabled")
+
+
+def test_a_cell_an_owner_and_a_job_lead_to_their_details(page, demo):
+    visit(page, f"{demo}/suites")
+    page.locator(".scatterlayer .point").first.click(force=True)
+    expect(page).to_have_url(re.compile(r"/tests\?(?=.*suite=Test)(?=.*platform=\w+)"))
+    visit(page, f"{demo}/suites")
+    click_first_row(page)
+    expect(page).to_have_url(re.compile(r"/tests\?owner=(module|oncall)"))
+    visit(page, f"{demo}/jobs")
+    click_first_row(page)
+    expect(page.get_by_text("Each links to its evidence")).to_be_visible()
+
+
+def test_downloads(page, demo):
+    visit(page, f"{demo}/tests?platform=xpu")
+    rows = list(csv.DictReader(download(page, "Download CSV").splitlines()))
+    assert str(sum(r["status"] != "ineffective" for r in rows)) == count_off(demo, platform="xpu")
+    visit(page, f"{demo}/compare")
+    served = httpx.get(f"{demo}/api/lists/unstable-jobs.json").text
+    assert download(page, "unstable-jobs.json") == served != "{}"
+
+
+def test_a_title_can_be_checked_before_filing(page, demo):
+    visit(page, f"{demo}/audit")
+    page.get_by_text("Check a title and body").click()
+    page.get_by_label("Title", exact=True).fill("DISABLED TestQ.test_q")
+    page.get_by_role("button", name="Check", exact=True).click()
+    expect(page.get_by_text("DISABLED test_q (__main__.TestQ)")).to_be_visible()
+
+
+def test_the_digest_preview_comes_with_the_toml_that_subscribes_to_it(page, demo):
+    visit(page, f"{demo}/digests?platform=rocm&owner=inductor")
+    page.get_by_role("tab", name="Preview and subscribe").click()
+    (entry,) = tomllib.loads(page.get_by_test_id("stCode").inner_text())["digests"]
+    assert Subscription(**entry).owners == ("module: inductor",)
+    expect(page.frame_locator("iframe").get_by_role("heading", name="preview:")).to_be_visible()
+
+
+def test_hostile_text_stays_text_and_breaks_no_layout(page, cli, github):
+    evil = '<img src=x onerror="window.hit=1"> **b** `c` :smile: $x$ <a href="//e.test">l</a>'
+    long = "test_" + "x" * 200
+    error = f"Platforms: linux\nSample error message\n```\nError: {evil}\n```"
+    github.add(
+        f"DISABLED {long} (pkg.<locals>.TestA)", error, at=day(99), labels=[f"module: {evil}"]
+    )
+    github.add(f"DISABLED {long} (__main__.TestA)", error, at=day(99), labels=[f"module: {evil}"])
+    github.add(f"UNSTABLE =1+1 {evil} / b", at=day(99))
+    github.add("DISABLED =cmd.x (__main__.TestA)", at=day(99))
+    cli("sync")
+    page.set_viewport_size({"width": 820, "height": 1100})
+    with serving("serve", "--no-jobs") as url:
+        for path in [*PAGES, "reenables?curves=owner", f"tests?test={long}&in=TestA"]:
+            visit(page, f"{url}/{path}")
+            assert (
+                page.locator('img[src="x"], a[href*="e.test"]:not([href^=job]), .katex').count()
+                == 0
+            )
+            assert page.evaluate("window.hit") is None
+            main = page.get_by_test_id("stMain")
+            assert main.evaluate("main => main.scrollWidth <= main.clientWidth"), path
+        expect(page.get_by_text(f"module: {evil}", exact=True).last).to_be_visible()
+        visit(page, f"{url}/jobs")
+        expect(page.locator(".ytick").first).to_contain_text('=1+1 <img src=x onerror="')
+        visit(page, f"{url}/tests")
+        assert ",'=cmd.x," in download(page, "Download CSV")
+
+
+def test_an_empty_database_says_why_and_fills_in_by_itself(page, cli, github):
+    github.disable("test_a")
+    streamlit = [sys.executable, "-m", "streamlit", "run", "app.py"]
+    with serving(command=streamlit, port_flag="--server.port", cwd=ROOT) as url:
+        visit(page, url)
+        expect(page.get_by_text("flaky-tracker demo")).to_be_visible()
+        cli("sync")
+        expect(tile(page, "Disabled tests")).to_have_text("1")
+
+
+def test_streamlit_run_has_the_same_safe_options_as_serve():
+    sections = tomllib.loads((ROOT / ".streamlit/config.toml").read_text())
+    written = {f"{name}.{key}": value for name in sections for key, value in sections[name].items()}
+    assert (written.pop("server.address"), written["browser.gatherUsageStats"]) == (
+        "127.0.0.1",
+        False,
+    )
+    assert str(ROOT / written.pop("theme.base")) == OPTIONS["theme.base"]
+    assert written.items() <= OPTIONS.items()
+
+
+def test_with_no_network_it_says_why(page):
+    with serving("serve") as url:
+        visit(page, url)
+        expect(page.get_by_text("Cannot reach GitHub")).to_be_visible()
+        expect(page.get_by_text("flaky-tracker demo")).to_be_visible()
+        assert httpx.get(f"{url}/api/status").status_code == 503
+
+
+def test_the_first_sync_shows_progress_and_the_lists_wait_for_it(page, github):
+    for n in range(150):
+        github.disable(f"test_{n}")
+    go_on = threading.Event()
+
+    def hold_the_second_page(body):
+        if "query Scan" in body["query"] and body["variables"]["after"]:
+            go_on.wait(25)
+
+    github.on_request = hold_the_second_page
+    with serving("serve") as url:
+        visit(page, url)
+        expect(page.get_by_text("looked through 100 of 150 issues")).to_be_visible()
+        assert httpx.get(f"{url}/api/lists/disabled-jobs.json").status_code == 503
+        go_on.set()
+        expect(page.get_by_text("has not finished")).to_have_count(0)
+        expect(tile(page, "Disabled tests")).to_have_text("150")
+        assert httpx.get(f"{url}/api/lists/disabled-jobs.json").text == "{}"
+        assert httpx.get(f"{url}/api/status").json()["ok"]
+
+
+def test_stale_data_warns_on_every_page_and_fails_the_monitor(page, tracker, github):
+    github.disable("test_a")
+    tracker.sync()
+    with serving("serve", "--no-jobs") as url:
+        for path in ("", "audit", "status"):
+            visit(page, f"{url}/{path}")
+            expect(page.get_by_text("The data is stale")).to_be_visible()
+        reply = httpx.get(f"{url}/api/status")
+        assert (reply.status_code, reply.json()["repos"][0]["stale"]) == (503, True)
+
+
+def test_serve_polls_again_on_its_interval(github, cli, monkeypatch):
+    monkeypatch.setenv("TRACKER_POLL_MINUTES", "0.02")
+    github.disable("test_a", "mac").close(day(100, hours=1))
+    with serving("serve") as url:
+
+        def targets(query=""):
+            return httpx.get(f"{url}/api/targets?{query}")
+
+        eventually(lambda: httpx.get(f"{url}/api/status").is_success)
+        assert targets().json() == cli("list", "--format", "json").json != []
+        github.now = day(100, hours=2)
+        eventually(lambda: targets().json() == [])
+        assert targets("at=2026-04-01&platform=macos").json()[0]["name"] == "test_a"
+        for query in ("at=soon", "platform=cuda", "status=off", "plaform=mac", "repo=a/b"):
+            assert (targets(query).status_code, list(targets(query).json())) == (400, ["error"])
+        assert httpx.get(f"{url}/api/lists/other.json").status_code == 404
+        assert httpx.post(f"{url}/api/targets").status_code == 405
