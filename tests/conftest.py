@@ -12,6 +12,7 @@ from sqlalchemy import create_engine, make_url
 
 from jobs.cli import main
 from jobs.runtime import Runtime
+from tests.browser import chromium, find_chromium
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.support import FakeClock, Tracker, need
 from tracker.settings import Settings
@@ -78,6 +79,12 @@ def tracker(github):
     """On SQLite, or on each database where the test uses `both_databases`."""
     with closing(open_database(Settings())) as db:
         yield Tracker(Runtime(Settings(), db, FakeClock(github)))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium(need(find_chromium(), "Chromium")) as launched:
+        yield launched
 
 
 class Result(NamedTuple):

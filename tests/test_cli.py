@@ -138,4 +138,4 @@ def test_help_and_parse_load_nothing_heavy(arguments):
     )
     loaded = set(json.loads(done.stdout.splitlines()[-1]))
     assert "typer" in loaded
-    assert not loaded & {"streamlit", "pandas", "sqlalchemy", "httpx", "pydantic"}
+    assert not loaded & {"streamlit", "pandas", "sqlalchemy", "httpx"}

@@ -10,9 +10,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import choose, chromium, click_first_row, find_chromium, serving, settle
+from tests.browser import choose, click_first_row, serving, settle
 from tests.fakes.issues import day
-from tests.support import ROOT, eventually, need
+from tests.support import ROOT, eventually
 from tracker.dashboard.server import OPTIONS
 from tracker.subscription import Subscription
 
@@ -30,12 +30,6 @@ PAGES = {
     "digests": "Subscriptions",
     "status": "Recent errors",
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium(need(find_chromium(), "Chromium")) as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")

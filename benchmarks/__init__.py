@@ -1,0 +1,1 @@
+"""Measures the tracker beside its floors. See docs/performance.md."""

@@ -1,0 +1,108 @@
+"""From a click on a filter to the redrawn page, in Chromium."""
+
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from playwright.sync_api import Browser, Page
+
+from benchmarks.rig import Figure, Rig
+from tests.browser import chromium, find_chromium, serving, settle
+from tests.support import eventually, process
+from tracker.parsing.platforms import KNOWN
+
+_HERE = Path(__file__).parent
+_STOPWATCH = (_HERE / "stopwatch.js").read_text().strip().rstrip(";")
+_PAGES = ("", "tests", "suites", "jobs", "reenables", "audit", "compare", "digests", "status")
+_VIEWERS = 10
+_FLOOR_OPTIONS = ("--runner.postScriptGC", "false")  # as the tracker has it
+
+
+class Laps(NamedTuple):
+    chart: float
+    page: float
+    errors: int
+
+
+def measure(small: Rig, large: Rig | None) -> Iterator[Figure]:
+    with chromium(find_chromium()) as browser:
+        for rig, scale, most in ((small, 1, 1.5), (large, 10, 2)):
+            if rig is None:
+                continue
+            rig.filled()
+            floor = median(_time(browser, _trivial(), "").chart for _ in range(3))
+            for path in _PAGES:
+                laps = _time(browser, _dashboard(rig), path)
+                what = f"Click, /{path}, scale {scale} (whole page {laps.page:,.0f} ms)"
+                yield Figure(what, laps.chart, "ms", floor, most)
+
+
+def measure_under_load(small: Rig, large: Rig | None) -> Iterator[Figure]:
+    with chromium(find_chromium()) as browser:
+        floor = _time(browser, _trivial(), "").chart
+        filling = (large or small).emptied("filling.db")
+        with process("sync", env=filling.env, stderr=subprocess.PIPE) as backfill:
+            eventually(backfill.stderr.readline)
+            busy = _time(browser, _dashboard(filling), "")
+            note = "" if backfill.poll() is None else ", which ended early"
+        yield Figure(f"Click, /, during a backfill{note}", busy.chart, "ms", floor)
+        floor = _time(browser, _trivial(), "", _VIEWERS).chart
+        crowded = _time(browser, _dashboard(small.filled()), "", _VIEWERS)
+        yield Figure(
+            f"Click, /, {_VIEWERS} viewers at once, on both pages", crowded.chart, "ms", floor
+        )
+        yield Figure("Errors shown in those two runs", busy.errors + crowded.errors, "", most=0)
+
+
+def _dashboard(rig: Rig) -> AbstractContextManager[str]:
+    """A new server, so that nothing is cached."""
+    return serving("serve", "--no-jobs", env=rig.env, stderr=subprocess.DEVNULL)
+
+
+def _trivial() -> AbstractContextManager[str]:
+    command = [sys.executable, "-m", "streamlit", "run", str(_HERE / "trivial_page.py")]
+    return serving(
+        *_FLOOR_OPTIONS, command=command, port_flag="--server.port", stderr=subprocess.DEVNULL
+    )
+
+
+def _time(
+    browser: Browser, server: AbstractContextManager[str], path: str, viewers: int = 1
+) -> Laps:
+    """Each platform is chosen once, so no click finds its answer in the cache."""
+    with server as url, browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        context.set_default_timeout(180_000)
+        pages = [context.new_page() for _ in range(viewers)]
+        for page in pages:
+            page.goto(f"{url}/{path}")
+            settle(page)
+        rounds = [[name] for name in KNOWN] if viewers == 1 else [[*KNOWN, KNOWN[0]]]
+        laps = [lap for names in rounds for lap in _click_together(pages, names)]
+        shown = '[data-testid="stException"], [data-testid="stAlertContentError"]'
+        errors = sum(page.locator(shown).count() for page in pages)
+    return Laps(median(lap[0] for lap in laps), median(lap[1] for lap in laps), errors)
+
+
+def _click_together(pages: Sequence[Page], platforms: Sequence[str]) -> list[list[float]]:
+    spots = []
+    for page, name in zip(pages, platforms, strict=False):
+        page.locator(".st-key-platform input").fill(name)
+        option = page.get_by_role("option", name=name, exact=True)
+        option.hover()
+        page.wait_for_timeout(700)
+        page.evaluate(_STOPWATCH)
+        spots.append(page.mouse)
+    for mouse in spots:
+        mouse.down()
+        mouse.up()
+    laps = [page.evaluate("window.lap") for page in pages]
+    for page in pages:
+        page.keyboard.press("Escape")
+        page.locator(".st-key-platform").get_by_role("button", name="Clear").click()
+        page.wait_for_timeout(300)
+        settle(page)
+    return laps
