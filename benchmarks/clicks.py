@@ -16,7 +16,6 @@ from tests.support import eventually, process
 from tracker.parsing.platforms import KNOWN
 
 _HERE = Path(__file__).parent
-_STOPWATCH = (_HERE / "stopwatch.js").read_text().strip().rstrip(";")
 _PAGES = ("", "tests", "suites", "jobs", "reenables", "audit", "compare", "digests", "status")
 _VIEWERS = 10
 _FLOOR_OPTIONS = ("--runner.postScriptGC", "false")  # as the tracker has it
@@ -75,7 +74,8 @@ def _time(
 ) -> Laps:
     """Each platform is chosen once, so no click finds its answer in the cache."""
     with server as url, browser.new_context(viewport={"width": 1280, "height": 900}) as context:
-        context.set_default_timeout(180_000)
+        context.set_default_timeout(90_000)
+        context.add_init_script(path=_HERE / "stopwatch.js")
         pages = [context.new_page() for _ in range(viewers)]
         for page in pages:
             page.goto(f"{url}/{path}")
@@ -88,17 +88,14 @@ def _time(
 
 
 def _click_together(pages: Sequence[Page], platforms: Sequence[str]) -> list[list[float]]:
-    spots = []
-    for page, name in zip(pages, platforms, strict=False):
+    for page, name in zip(pages, platforms, strict=True):
         page.locator(".st-key-platform input").fill(name)
-        option = page.get_by_role("option", name=name, exact=True)
-        option.hover()
+        page.get_by_role("option", name=name, exact=True).hover()
         page.wait_for_timeout(700)
-        page.evaluate(_STOPWATCH)
-        spots.append(page.mouse)
-    for mouse in spots:
-        mouse.down()
-        mouse.up()
+        page.evaluate("armStopwatch()")
+    for page in pages:
+        page.mouse.down()
+        page.mouse.up()
     laps = [page.evaluate("window.lap") for page in pages]
     for page in pages:
         page.keyboard.press("Escape")

@@ -1,32 +1,40 @@
-// Resolves with the milliseconds from the next press of the mouse to the first painted frame in
-// which the top chart has changed, and to the first in which the whole page is done.
-() => {
-  const state = () => document.querySelector("[data-test-script-state]").dataset.testScriptState;
-  const chart = () => {
-    const marks = document.querySelector(".js-plotly-plot")?.querySelectorAll(".trace path, .trace text");
-    return [...(marks ?? [])].map((mark) => mark.getAttribute("d") + mark.textContent).join();
-  };
-  const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+// After armStopwatch(), window.lap resolves with the milliseconds from the next click to the first
+// painted frame in which the top chart has changed, and to the one in which the page is done.
+let messages = 0;
+window.WebSocket = class extends WebSocket {
+  constructor(...args) {
+    super(...args);
+    this.addEventListener("message", () => messages++);
+  }
+};
+
+const QUIET_MS = 400;
+const running = () => !document.querySelector('[data-test-script-state="notRunning"]');
+const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+
+function chart() {
+  const marks = document.querySelector(".js-plotly-plot")?.querySelectorAll(".trace path, .trace text");
+  return [...(marks ?? [])].map((mark) => mark.getAttribute("d") + mark.textContent).join();
+}
+
+async function time(before) {
+  const start = performance.now();
+  let [seen, wasBusy, redrawn, finished] = [messages, false, 0, 0];
+  while (!finished || wasBusy || performance.now() - start - finished < QUIET_MS) {
+    await painted();
+    const now = performance.now() - start;
+    const busy = running() || messages !== seen;
+    if (!redrawn && chart() && chart() !== before) redrawn = finished = now;
+    if (busy || wasBusy) finished = now;
+    if (now > 60_000) throw new Error("The page never finished.");
+    [seen, wasBusy] = [messages, busy];
+  }
+  return [redrawn || finished, finished];
+}
+
+window.armStopwatch = () => {
   const before = chart();
-  let ran = false;
-  new MutationObserver(() => (ran ||= state() !== "notRunning")).observe(
-    document.querySelector("[data-test-script-state]"),
-    { attributes: true },
-  );
-  const run = async (start) => {
-    let redrawn;
-    while (!ran || state() !== "notRunning") {
-      await painted();
-      if (!redrawn && chart() && chart() !== before) redrawn = performance.now() - start;
-    }
-    const finished = performance.now() - start;
-    for (let frame = 0; before && !redrawn && frame < 30; frame++) {
-      if (chart() && chart() !== before) redrawn = performance.now() - start;
-      await painted();
-    }
-    return [redrawn ?? finished, Math.max(redrawn ?? 0, finished)];
-  };
   window.lap = new Promise((done) =>
-    addEventListener("pointerup", () => done(run(performance.now())), { once: true, capture: true }),
+    addEventListener("pointerup", () => done(time(before)), { once: true, capture: true }),
   );
 };

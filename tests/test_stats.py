@@ -8,7 +8,8 @@ from scipy import stats as scipy
 from tests.fakes.issues import day
 from tracker.history.survival import Tally, kaplan_meier
 from tracker.reports import debt, overview, stats, trend
-from tracker.reports.waves import find_waves
+from tracker.reports.filter import Filter
+from tracker.reports.waves import find_waves, largest, shares_of
 
 on_both = pytest.mark.usefixtures("both_databases")
 GONE = "I cannot find any mention of this test."
@@ -119,3 +120,6 @@ def test_waves(tracker, github):
         "12 tests disabled with RuntimeError: leaked N bytes at N",
         "30 tests disabled in TestVmap",
     ]
+    marked = largest(tracker.report(find_waves), Filter(until=day(40)), 1)
+    shares = tracker.report(shares_of, marked, search="test_a2")
+    assert [wave.label for wave in shares] == ["11 of 30 tests disabled in TestVmap"]

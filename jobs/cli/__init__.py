@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` and `parse` start at once.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -70,6 +71,7 @@ def _stop(*_: object) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # rows by the thousand would set off a collection every few ms
     signal.signal(signal.SIGTERM, _stop)
     try:
         app()

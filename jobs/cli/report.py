@@ -181,9 +181,10 @@ def audit(
     session, where = session_of(context), where.at(at)
     with session.reading(where) as reader:
         if against:
+            from tracker.reports import published
             from tracker.sources.published import read_published
 
-            rows = audits.against(reader, where, read_published(against))
+            rows = published.against(reader, where, read_published(against))
         else:
             rows = audits.audit(reader, where, audits.Limits.of(session.settings))
     emit(rows, audits.Finding, form, lambda: tables.findings(rows))

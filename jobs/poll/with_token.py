@@ -40,9 +40,11 @@ class TokenPoll(Poll):
             return None
         if not repo.scan_cursor:
             self._start()
+        waiting = 0
         for page in self._api.scan(repo.scan_cursor):
-            self._keep(page)
-            self._drain(leave=_BATCH - 1)
+            waiting += self._keep(page)
+            if waiting >= _BATCH:
+                waiting = self._drain(leave=_BATCH - 1)
             self.show_progress()
         return repo.scan_started_at
 
@@ -70,8 +72,11 @@ class TokenPoll(Poll):
         """Show the open issues first. Queue all that is stored, to find drift and deletions."""
         with self.db.write() as connection:
             queue.add_stored(connection, self.repo, only_approximate=False)
-        if self.repo.scanned_at:
-            return
+        if not self.repo.scanned_at:
+            self._queue_open()
+        self._drain()
+
+    def _queue_open(self) -> None:
         try:
             for text in self.title_searches():
                 for page in self._api.search(f"{text} is:open"):
@@ -79,25 +84,25 @@ class TokenPoll(Poll):
                         queue.add_changed(connection, self.repo, page.stubs)
         except PassingError as error:
             log.debug("No head start: %s", error)
-        self._drain()
 
-    def _keep(self, page: Page) -> None:
+    def _keep(self, page: Page) -> int:
         """The cursor moves in the same transaction that queues the page's issues."""
         repo, done = self.repo, self.repo.scan_done + len(page.stubs)
         with self.db.write() as connection:
-            queue.add_changed(connection, repo, page.stubs)
+            queued = queue.add_changed(connection, repo, page.stubs)
             cursor = page.cursor or repo.scan_cursor
             repos.update(
                 connection, repo, scan_cursor=cursor, scan_done=done, scan_total=page.total
             )
+        return queued
 
-    def _drain(self, leave: int = 0) -> None:
-        """Fetch queued issues until no more than `leave` are waiting."""
+    def _drain(self, leave: int = 0) -> int:
+        """Fetch queued issues until no more than `leave` are waiting, and say how many are."""
         while True:
             with self.db.read() as connection:
                 waiting = queue.peek(connection, self.repo, _BATCH, but=self.unfetched)
             if len(waiting) <= leave:
-                return
+                return len(waiting)
             asked = dict(list(waiting.items())[: self._size])
             batch = self._fetch(asked)
             arrived = [issue.number for issue in batch.issues] + batch.gone

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import streamlit as st
 
+from tracker.reports.audit import Finding, Limits, all_findings, narrow
 from tracker.reports.filter import Filter
 from tracker.reports.health import Health, data_version
 from tracker.reports.reader import Reader, reading
@@ -47,6 +48,11 @@ class Visit:
         key = (self.site.db.name, data_version(self.reader), report.__qualname__, args, named)
         answer: T = _remember(repr(key), lambda: report(self.reader, *args, **named))
         return answer
+
+    def findings(self) -> list[Finding]:
+        """In two steps, so that a new filter reuses the slow one."""
+        found = self.ask(all_findings, self.where.unfiltered, Limits.of(self.site.settings))
+        return narrow(self.reader, self.where, found)
 
     def on_demand(self, make: Callable[[Reader], str]) -> Callable[[], str]:
         """For a download, which is made only when clicked, after this run has ended."""

@@ -1,8 +1,8 @@
 """Open issues that need a person."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,13 +10,12 @@ from tracker.history.spans import coverage_of
 from tracker.history.standing import OFF, Standing, Status
 from tracker.history.views import platforms_named
 from tracker.parsing import Kind, Parsed, Problem, comments, parse
-from tracker.parsing.ci import TESTS, CiList
 from tracker.parsing.labels import NO_OWNER, TRIAGED, owners
 from tracker.records import Issue
-from tracker.reports.export import ci_lists, open_issues
+from tracker.reports.export import open_issues
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader, owner_labels
-from tracker.reports.targets import standings
+from tracker.reports.targets import covering_issues, standings
 from tracker.settings import Settings
 from tracker.store.histories import History
 from tracker.store.tables import Repository
@@ -42,7 +41,6 @@ CODES = {
     "no_owner": "No owner",
 }
 _RANK = {code: position for position, code in enumerate(CODES)}
-_SHORT_LIST = 0.8
 
 
 class Limits(NamedTuple):
@@ -63,81 +61,75 @@ class Finding:
     fix: str
     title: str
     url: str
+    _labels: tuple[str, ...] | None = None  # only of an issue that names no target
+
+    def matches_by_itself(self, where: Filter) -> bool:
+        """With no target to look at, a filter can still look at the labels and the title."""
+        if self._labels is None or where.kind or where.platforms or where.suites or where.statuses:
+            return False
+        labels = {label.lower() for label in (*self._labels, *(owners(self._labels) or [NO_OWNER]))}
+        wanted = (owner_labels(where.owners), [label.lower() for label in where.labels])
+        text = f"{self.title} #{self.issue}".lower()
+        return (
+            all(labels.intersection(names) for names in wanted if names)
+            and where.triaged in (None, TRIAGED in labels)
+            and all(word in text for word in where.search.lower().split())
+        )
 
 
 def audit(reader: Reader, where: Filter, limits: Limits) -> list[Finding]:
+    return narrow(reader, where, all_findings(reader, where.unfiltered, limits))
+
+
+def all_findings(reader: Reader, where: Filter, limits: Limits) -> list[Finding]:
+    """The slow part, which is the same for every filter of these repositories."""
     now = reader.now(where)
-    found = [
+    found = (
         finding
         for repo in reader.repos(where)
-        for finding in _audit_repo(reader, repo, replace(where, repos=(repo.name,)), now, limits)
+        for finding in _audit_repo(reader, repo, now, limits)
+    )
+    return ranked(list(dict.fromkeys(found)))
+
+
+def narrow(reader: Reader, where: Filter, findings: list[Finding]) -> list[Finding]:
+    """The findings on issues that cover one of the filter's targets."""
+    if where == where.unfiltered:
+        return findings
+    covering = covering_issues(reader, where)
+    return [
+        finding
+        for finding in findings
+        if (finding.repo, finding.issue) in covering or finding.matches_by_itself(where)
     ]
-    return _ranked(list(dict.fromkeys(found)))
 
 
 def count_by_code(findings: list[Finding]) -> dict[str, int]:
     return dict(Counter(finding.code for finding in findings))
 
 
-def against(reader: Reader, where: Filter, published: CiList) -> list[Finding]:
-    """Where a published test list disagrees with the open issues."""
-    repo, ours = reader.repo(where).name, ci_lists(reader, where)[TESTS]
-    wait = "The list is rebuilt every 15 minutes. If this stays, look at its generator."
-    found = []
-    for name in sorted(ours.keys() | published.keys()):
-        number, url, words = ours.get(name) or published[name]
-        if name not in published:
-            code, message = "missing_from_list", "An open issue disables it, but the list does not."
-        elif name not in ours:
-            code, message = "only_in_list", "The list disables it, but no open issue does."
-        elif set(words) != set(theirs := published[name][2]):
-            sides = (", ".join(side) or "all" for side in (words, theirs))
-            code, message = "platforms_differ", "The issues say {}, the list {}.".format(*sides)
-        else:
-            continue
-        found.append(Finding(repo, int(number), code, f"{name}: {message}", wait, name, url))
-    if len(published) < _SHORT_LIST * len(ours):
-        message = f"The list has {len(published):,} of {len(ours):,} tests; CI runs the rest."
-        found.append(Finding(repo, None, "list_short", message, "Run its generator again.", "", ""))
-    return _ranked(found)
-
-
-def _ranked(findings: list[Finding]) -> list[Finding]:
+def ranked(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda f: (_RANK[f.code], f.repo, -(f.issue or 0)))
 
 
 def _audit_repo(
-    reader: Reader, repo: Repository, where: Filter, now: datetime, limits: Limits
+    reader: Reader, repo: Repository, now: datetime, limits: Limits
 ) -> Iterator[Finding]:
-    about_targets: dict[int, dict[str, Problem]] = {}
-    for history, standing in standings(reader, where):
-        for number in standing.issues:
-            about_targets.setdefault(number, {})
-        if standing.status in OFF:
-            for number, problem in _target_problems(history, standing, now, limits):
-                about_targets.setdefault(number, {}).setdefault(problem.code, problem)
+    about_targets: dict[int, dict[str, Problem]] = defaultdict(dict)
+    for history, standing in standings(reader, Filter(repos=(repo.name,), statuses=OFF, until=now)):
+        for number, problem in _target_problems(history, standing, now, limits):
+            about_targets[number].setdefault(problem.code, problem)
     for issue in open_issues(reader, repo, now):
         revision = issue.revision_at(now)
         parsed = parse(revision.title, revision.body, repo.rules)
-        unreadable = parsed.kind is Kind.UNREADABLE
-        if issue.number in about_targets or (unreadable and _matches(issue, revision.title, where)):
-            own = _issue_problems(issue, parsed, repo, now)
-            for p in (*own, *about_targets.get(issue.number, {}).values()):
-                yield Finding(
-                    repo.name, issue.number, p.code, p.message, p.fix, revision.title, issue.url
-                )
-
-
-def _matches(issue: Issue, title: str, where: Filter) -> bool:
-    """For an issue that names no target, the filter can look only at the issue itself."""
-    labels = {label.lower() for label in (*issue.labels, *(owners(issue.labels) or [NO_OWNER]))}
-    wanted = (owner_labels(where.owners), [label.lower() for label in where.labels])
-    return (
-        not (where.kind or where.platforms or where.suites or where.statuses)
-        and all(labels.intersection(names) for names in wanted if names)
-        and where.triaged in (None, TRIAGED in labels)
-        and all(word in f"{title} #{issue.number}".lower() for word in where.search.lower().split())
-    )
+        if parsed.kind is Kind.OTHER:
+            continue
+        about = (revision.title, issue.url, None if parsed.targets else issue.labels)
+        for p in (
+            *_issue_problems(issue, parsed, repo, now),
+            *about_targets[issue.number].values(),
+        ):
+            yield Finding(repo.name, issue.number, p.code, p.message, p.fix, *about)
 
 
 def _issue_problems(

@@ -39,6 +39,11 @@ class Filter:
     def jobs(self) -> "Filter":
         return replace(self, kind=Kind.JOB)
 
+    @property
+    def unfiltered(self) -> "Filter":
+        """Every target of the same repositories, at the same instant."""
+        return Filter(repos=self.repos, until=self.until)
+
     def at(self, instant: datetime | None) -> "Filter":
         return replace(self, until=instant)
 

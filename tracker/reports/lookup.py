@@ -47,7 +47,7 @@ class Answer:
 def look_up(reader: Reader, where: Filter, text: str) -> Answer:
     """`text` is a name, a title, a pytest node id, or an issue's number or URL."""
     text, now = _without_prefix(reader, where, storable(text).strip()), reader.now(where)
-    scope = Filter(repos=where.repos, until=where.until)
+    scope = where.unfiltered
     if issue := _ISSUE.fullmatch(text):
         scope = replace(scope, repos=(issue[1].lower(),)) if issue[1] else scope
         found, asked = _by_issue(reader, scope, int(issue[2])), None
@@ -70,7 +70,7 @@ def look_up(reader: Reader, where: Filter, text: str) -> Answer:
 
 def exactly(reader: Reader, where: Filter, name: str, suite: str) -> list[Detail]:
     """The target of this name and suite, in each repository that has it."""
-    scope = Filter(repos=where.repos, kind=where.kind, until=where.until)
+    scope = replace(where.unfiltered, kind=where.kind)
     if where.kind is Kind.JOB:
         found = _by_job_name(reader, scope, storable(name))
     else:

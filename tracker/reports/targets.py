@@ -113,14 +113,37 @@ def histories_with(reader: Reader, where: Filter, *on_span: Condition) -> Iterat
         yield from histories.load(reader.connection, chunk)
 
 
+def covering_issues(reader: Reader, where: Filter) -> set[tuple[str, int]]:
+    """The repository and number of each open issue that covers one of the filter's targets."""
+    if where.statuses:
+        found = standings(reader, where)
+        return {(history.repo, number) for history, now in found for number in now.issues}
+    now = reader.now(where)
+    holds = (spans.c.start <= now, spans.c.end.is_(None) | (spans.c.end > now))
+    query = select(issues.c.repo_id, issues.c.number).join_from(spans, issues)
+    query = query.join(targets, targets.c.id == spans.c.target_id)
+    names = {repo.id: repo.name for repo in reader.all_repos}
+    rows = reader.rows(query.where(*holds, *_in_view(reader, where)))
+    return {(names[repo], number) for repo, number in rows}
+
+
 def _candidates(reader: Reader, where: Filter, on_span: tuple[Condition, ...]) -> Select[Any]:
-    query = select(targets.c.id).join_from(spans, targets)
-    query = query.where(*on_span, *reader.in_scope(where, targets.c, targets.c.id))
-    if where.platforms:
-        query = query.where(spans.c.platform.in_(sorted(where.view.words(where.kind or Kind.TEST))))
+    query = select(targets.c.id).join_from(spans, targets).where(*on_span, *_in_view(reader, where))
     is_open = func.max(case((spans.c.end.is_(None), 1), else_=0))
     last_change = func.max(func.coalesce(spans.c.end, spans.c.start))
     return query.group_by(targets.c.id).order_by(is_open.desc(), last_change.desc())
+
+
+def _in_view(reader: Reader, where: Filter) -> list[Condition]:
+    """Conditions on spans joined to targets."""
+    conditions = reader.in_scope(where, targets.c, targets.c.id)
+    if where.platforms:
+        on_test, on_job = (
+            (targets.c.kind == kind) & spans.c.platform.in_(sorted(where.view.words(kind)))
+            for kind in (Kind.TEST, Kind.JOB)
+        )
+        conditions.append(on_test | on_job)
+    return conditions
 
 
 def target_row(history: History, standing: Standing, now: datetime) -> TargetRow:

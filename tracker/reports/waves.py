@@ -1,10 +1,10 @@
 """The incidents behind the jumps in the charts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Subquery, select
+from sqlalchemy import ColumnElement, Subquery, or_, select
 
 from tracker.history.waves import Wave, WaveKind, close_waves, disable_waves
 from tracker.reports.episodes import episode_table
@@ -24,11 +24,21 @@ class WaveRow:
     count: int
     shared: str
     value: str
-    issues: tuple[int, ...]
-    _targets: frozenset[int]
+    issues: tuple[int, ...] = field(repr=False)
+    _targets: frozenset[int] = field(repr=False)
 
     def includes(self, target: int) -> bool:
         return target in self._targets
+
+
+class _Moment(NamedTuple):
+    at: datetime
+    target: int
+    issue: int
+    repo: str
+    suite: str
+    file: str
+    error: str
 
 
 def find_waves(reader: Reader, where: Filter) -> list[WaveRow]:
@@ -39,25 +49,46 @@ def find_waves(reader: Reader, where: Filter) -> list[WaveRow]:
     return sorted(found, key=lambda wave: (wave.start, wave.label), reverse=True)
 
 
-def largest(waves: list[WaveRow], most: int) -> list[WaveRow]:
-    return sorted(waves, key=lambda wave: -wave.count)[:most]
+def largest(waves: list[WaveRow], where: Filter, most: int) -> list[WaveRow]:
+    since, until = where.since, where.until
+    inside = (w for w in waves if w.start >= (since or w.start) and w.end <= (until or w.end))
+    return sorted(inside, key=lambda wave: -wave.count)[:most]
 
 
-def _moments(reader: Reader, where: Filter, rows: Subquery, at: ColumnElement[Any]) -> list[Any]:
+def shares_of(reader: Reader, where: Filter, waves: list[WaveRow]) -> list[WaveRow]:
+    """These waves, counting only the filter's tests. Far cheaper than finding waves anew."""
+    rows, found = episode_table(reader, where.tests), []
+    for kind, at in (("disabled", rows.c.start), ("closed", rows.c.end)):
+        if own := [wave for wave in waves if wave.kind == kind]:
+            inside = or_(*(at.between(wave.start, wave.end) for wave in own))
+            moments = reader.rows(select(rows.c.target_id, at).where(inside))
+            found += [_share(wave, moments) for wave in own]
+    return [wave for wave in found if wave.count]
+
+
+def _share(wave: WaveRow, moments: list[tuple[int, datetime]]) -> WaveRow:
+    start, end = wave.start, wave.end
+    count = sum(wave.includes(target) for target, at in moments if start <= at <= end)
+    label = wave.label if count == wave.count else f"{count:,} of {wave.label}"
+    return replace(wave, count=count, label=label)
+
+
+def _moments(
+    reader: Reader, where: Filter, rows: Subquery, at: ColumnElement[Any]
+) -> list[_Moment]:
     opener = (issues.c.repo_id == rows.c.repo_id) & (issues.c.number == rows.c.issue)
     query = (
-        select(at.label("at"), rows.c.target_id, rows.c.issue, tests.c.file)
-        .add_columns(repositories.c.name.label("repo"), suites.c.name.label("suite"))
-        .add_columns(issues.c.error_signature.label("error"))
+        select(at, rows.c.target_id, rows.c.issue)
+        .add_columns(repositories.c.name, suites.c.name, tests.c.file, issues.c.error_signature)
         .join_from(rows, tests, tests.c.target_id == rows.c.target_id)
         .join(suites, suites.c.id == tests.c.suite_id)
         .join(issues, opener)
         .join(repositories, repositories.c.id == rows.c.repo_id)
     )
-    return reader.rows(query.where(within(reader, where, at)))
+    return list(map(_Moment._make, reader.rows(query.where(within(reader, where, at)))))
 
 
-def _row(wave: Wave[Any]) -> WaveRow:
+def _row(wave: Wave[_Moment]) -> WaveRow:
     members = wave.members
     return WaveRow(
         members[0].repo,
@@ -69,5 +100,5 @@ def _row(wave: Wave[Any]) -> WaveRow:
         wave.shared,
         wave.value,
         tuple(sorted({member.issue for member in members})),
-        frozenset(member.target_id for member in members),
+        frozenset(member.target for member in members),
     )

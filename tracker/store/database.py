@@ -37,6 +37,7 @@ class Database:
         is_sqlite = self.url.get_backend_name() == "sqlite"
         self.file = Path(str(self.url.database).removeprefix("file:")) if is_sqlite else None
         self.engine = _sqlite(self.url, self.file) if self.file else _postgres(self.url)
+        self._writer = self.engine.execution_options(writes=True)
 
     @property
     def name(self) -> str:
@@ -55,7 +56,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is saved whole or not at all."""
-        with self.explained(), self.engine.execution_options(writes=True).begin() as connection:
+        with self.explained(), self._writer.begin() as connection:
             yield connection
 
     def close(self) -> None:

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, func, select
+from sqlalchemy import Connection, Row, bindparam, exists, func, select
 
 from tracker.parsing import is_tracked
 from tracker.records import Stub
 from tracker.store import bulk
 from tracker.store.tables import Repository, issues, queue
 
-_STORED = select(*issues.c["number", "updated_at", "fetched_at", "deleted_at"])
+# Built once: a scan runs it for every page, and building costs more than running.
+_STORED = select(*issues.c["number", "updated_at", "fetched_at", "deleted_at"]).where(
+    issues.c.repo_id == bindparam("repo"), issues.c.number.in_(bindparam("numbers"))
+)
 
 
 def add(connection: Connection, repo: Repository, node_ids: dict[int, str]) -> None:
@@ -20,8 +23,8 @@ def add(connection: Connection, repo: Repository, node_ids: dict[int, str]) -> N
 
 def add_changed(connection: Connection, repo: Repository, stubs: Sequence[Stub]) -> int:
     """Queue the tracked issues that differ from what is stored, and say how many they are."""
-    listed = (issues.c.repo_id == repo.id, issues.c.number.in_([stub.number for stub in stubs]))
-    stored = {row.number: row for row in connection.execute(_STORED.where(*listed))}
+    listed = {"repo": repo.id, "numbers": [stub.number for stub in stubs]}
+    stored = {row.number: row for row in connection.execute(_STORED, listed)}
     rules = repo.rules
     changed = {
         stub.number: stub.node_id

@@ -4,13 +4,15 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from tracker.parsing import PARSER_VERSION, Rules
 from tracker.store import bulk
 from tracker.store.tables import Repository, failures, repositories
 
 _FAILURES_KEPT = 100
+_UPDATE = repositories.update().where(repositories.c.id == bindparam("repo"))
+_TOUCH = _UPDATE.values(version=repositories.c.version + 1)
 
 
 def all_repos(connection: Connection) -> list[Repository]:
@@ -32,14 +34,13 @@ def ensure(connection: Connection, name: str, rules: Rules) -> Repository:
 
 
 def update(connection: Connection, repo: Repository, **values: Any) -> None:
-    connection.execute(repositories.update().where(repositories.c.id == repo.id), values)
+    connection.execute(_UPDATE, {"repo": repo.id, **values})
     repo.sqlmodel_update(values)
 
 
 def touch(connection: Connection, repo: Repository) -> None:
     """Announce new data. The row lock also makes the repository's other writers wait."""
-    statement = repositories.update().where(repositories.c.id == repo.id)
-    connection.execute(statement.values(version=repositories.c.version + 1))
+    connection.execute(_TOUCH, {"repo": repo.id})
 
 
 def remove(connection: Connection, name: str) -> None:

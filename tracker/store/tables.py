@@ -53,6 +53,7 @@ class Issue(SQLModel, table=True):
     __table_args__ = (
         UniqueConstraint("repo_id", "number", name="uq_issues_number"),
         Index("ix_issues_closed_at", "closed_at", "repo_id"),
+        Index("ix_issues_fetched_at", "fetched_at", "repo_id"),
     )
 
     id: int = Field(primary_key=True)
@@ -67,7 +68,7 @@ class Issue(SQLModel, table=True):
     updated_at: datetime = instant()
     closed_at: datetime | None = instant()
     deleted_at: datetime | None = instant()
-    fetched_at: datetime | None = instant(index=True)
+    fetched_at: datetime | None = instant()
     error_signature: str
 
 

@@ -6,7 +6,7 @@ from tracker.dashboard import markup
 from tracker.dashboard.visit import Visit
 from tracker.parsing import parse
 from tracker.parsing.effect import effects
-from tracker.reports.audit import CODES, Finding, Limits, audit, count_by_code
+from tracker.reports.audit import CODES, Finding, count_by_code
 
 _PER_PAGE = 10
 
@@ -15,7 +15,7 @@ def show(visit: Visit) -> None:
     with st.expander("Check a title and body before filing", icon=":material/spellcheck:"):
         _checker(visit)
     markup.section("Findings", "Open issues that need a person, the most pressing kind first.")
-    findings = visit.ask(audit, visit.where, Limits.of(visit.site.settings))
+    findings = visit.findings()
     if not findings:
         st.success("No open issue that matches the filters needs a person.")
         return

@@ -5,12 +5,13 @@ import streamlit as st
 from tracker.dashboard import charts, markup, widgets
 from tracker.dashboard.visit import Visit, go_to
 from tracker.history.reasons import Outcome
-from tracker.reports.audit import CODES, Limits, audit, count_by_code
+from tracker.reports.audit import CODES, count_by_code
 from tracker.reports.changes import Change, Move
+from tracker.reports.filter import Filter
 from tracker.reports.overview import headlines, latest_changes
 from tracker.reports.targets import list_targets
 from tracker.reports.trend import daily_counts, weekly_flow
-from tracker.reports.waves import find_waves, largest
+from tracker.reports.waves import WaveRow, find_waves, largest, shares_of
 from tracker.text import plural, spaced
 from tracker.times import WEEK
 
@@ -60,8 +61,14 @@ def _history(visit: Visit) -> None:
     if not series.times:
         widgets.empty("No test that matches the filters has been disabled.")
         return
-    waves = [] if split else largest(visit.ask(find_waves, visit.where), _WAVES_MARKED)
+    waves = [] if split else _waves(visit)
     charts.show(charts.history(series, "Tests off", waves), "history")
+
+
+def _waves(visit: Visit) -> list[WaveRow]:
+    """The repository's largest, so that a new filter need not look for waves again."""
+    waves = visit.ask(find_waves, Filter(repos=visit.where.repos))
+    return visit.ask(shares_of, visit.where, largest(waves, visit.where, _WAVES_MARKED))
 
 
 def _flow(visit: Visit) -> None:
@@ -78,7 +85,7 @@ def _flow(visit: Visit) -> None:
 
 def _findings(visit: Visit) -> None:
     markup.section("Needs a person", "The audit's findings by kind, the most pressing first.")
-    findings = visit.ask(audit, visit.where, Limits.of(visit.site.settings))
+    findings = visit.findings()
     examples = {finding.code: finding for finding in reversed(findings)}
     markup.items(
         (

@@ -77,7 +77,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("repo_id", "number", name="uq_issues_number"),
     )
     op.create_index("ix_issues_closed_at", "issues", ["closed_at", "repo_id"])
-    op.create_index("ix_issues_fetched_at", "issues", ["fetched_at"])
+    op.create_index("ix_issues_fetched_at", "issues", ["fetched_at", "repo_id"])
     op.create_table(
         "queue",
         sa.Column("repo_id", sa.Integer(), nullable=False),
