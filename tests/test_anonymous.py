@@ -31,7 +31,7 @@ def test_the_past_comes_in_windows_inside_the_anonymous_limits(tracker, github):
 def test_a_search_that_is_silently_short_is_asked_again(tracker, github):
     for issue in many(github, 230):
         issue.close(day(9))
-    cuts = itertools.cycle([0, 99, None, 99, None])
+    cuts = itertools.cycle([0, 0, 0, 0, 99, 99, 99, None])
     github.spoil_search = lambda found: found[: next(cuts)]
     tracker.sync()
     assert len(tracker.rows()) == 230

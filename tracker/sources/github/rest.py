@@ -15,8 +15,9 @@ from tracker.times import iso
 
 _PER_PAGE = 100
 _PAGES_A_SEARCH = 10  # GitHub serves 1,000 results of a query
-_ANSWERS_THAT_MUST_AGREE = 3
-_MOST_ASKS = 12
+_SIZES_OF_KNOWN_FAULTS = (0, 99)  # what PyTorch's own list has fallen to
+_ANSWERS_TO_AGREE, _ANSWERS_TO_AGREE_IN_DOUBT = 2, 8
+_MOST_ASKS = 20
 
 
 class Found(NamedTuple):
@@ -80,12 +81,13 @@ class Rest:
         order = {"sort": "created", "order": "asc", "per_page": _PER_PAGE, "page": page}
         url = self._url("search/issues", q=text, **order)
         answers: Counter[int] = Counter()
-        needed = _ANSWERS_THAT_MUST_AGREE * (1 if promised is None else 2)
         for _ in range(_MOST_ASKS):
             snapshots, total = self._client.call(url, self._read_search)
             size = len(snapshots)
             answers[size] += 1
             expected = size >= min(promised or _PER_PAGE, _PER_PAGE)
+            in_doubt = promised is not None or size in _SIZES_OF_KNOWN_FAULTS
+            needed = _ANSWERS_TO_AGREE_IN_DOUBT if in_doubt else _ANSWERS_TO_AGREE
             if expected or (size == max(answers) and answers[size] >= needed):
                 return Found(snapshots, total - (page - 1) * _PER_PAGE - size)
         raise PassingError("GitHub's search keeps changing its answer; set GITHUB_TOKEN, or retry.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 
 from tracker.errors import SourceError
 from tracker.records import Snapshot
@@ -96,7 +97,9 @@ def _is_empty(value: Any) -> bool:
 
 
 def _word(value: Any) -> str:
-    return "" if _is_empty(value) else storable(str(value).strip().lower())
+    return (
+        "" if _is_empty(value) else storable(normalize("NFKC", str(value)).strip(" .\t\n").lower())
+    )
 
 
 def _missing(what: str) -> SourceError:
@@ -115,7 +118,11 @@ def _number(values: dict[str, Any], url: re.Match[str] | None) -> int:
     value = next((x for x in given if not _is_empty(x)), None)
     if value is None:
         raise _missing("the issue's number")
-    text = str(value).strip().strip("#='\"")
+    text = normalize("NFKC", str(value)).strip().strip("#='\"")
+    if scientific := re.fullmatch(r"[1-9][.,]([0-9]+)[eE]\+?0?([0-8])", text):
+        if len(scientific[1]) < int(scientific[2]):
+            raise SourceError(f"the number {text} may be rounded; format the column as text")
+        text = f"{float(text.replace(',', '.')):.2f}"
     grouped = re.fullmatch(r"[0-9]{1,3}(?:[,.'\s][0-9]{3}){1,2}", text)
     digits = re.sub(r"\D", "", text) if grouped else re.sub(r"[.,]00?$", "", text)
     if not re.fullmatch(r"[0-9]{1,9}", digits) or not int(digits):

@@ -10,13 +10,13 @@ from tracker.sources.saved.fields import Row, by_field
 from tracker.text import shorten
 
 DEEPEST = 50
-_BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
+_BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//|```)[^\n]*+)*+")  # remarks and fences too
 _WRAPPERS = ("items", "data", "repository", "search", "issues", "nodes", "value")
 _TOO_DEEP = f"the JSON is nested over {DEEPEST} levels deep; save the issues alone"
 
 
 def looks_like_json(text: str) -> bool:
-    return bool(re.match(r"\s*(?:\{|\[\s*(?:[\[\]{]|$))", text))
+    return bool(re.match(_BETWEEN.pattern + r"(?:\{|\[\s*(?:[\[\]{]|$))", text))
 
 
 def read(text: str, warnings: list[str]) -> list[Row]:
