@@ -37,6 +37,14 @@ def test_a_search_that_is_silently_short_is_asked_again(tracker, github):
     assert len(tracker.rows()) == 230
 
 
+def test_a_search_that_breaks_off_for_good_fails_aloud(tracker, github):
+    many(github, 230)
+    answers = itertools.count()
+    github.spoil_search = lambda found: [] if next(answers) else found
+    with pytest.raises(SourceError, match="keeps changing its answer"):
+        tracker.sync()
+
+
 def test_polls_see_changes_and_pass_over_pull_requests(tracker, github):
     github.disable("test_a").close(day(100, hours=1)).reopen(day(100, hours=5))
     github.disable("test_b").edit(day(100, hours=1), "Platforms: mac")

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from unicodedata import normalize
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
@@ -62,6 +63,7 @@ class Subscription(BaseModel):
     @field_validator("name")
     @classmethod
     def _fits_a_file_name(cls, name: str) -> str:
+        name = normalize("NFC", name)
         if not re.fullmatch(r"\w[\w .-]{0,59}", name):
             raise ValueError("use up to 60 letters, digits, spaces, '.', '-' and '_'")
         return name

@@ -83,13 +83,14 @@ class Rest:
         answers: Counter[int] = Counter()
         for _ in range(_MOST_ASKS):
             snapshots, total = self._client.call(url, self._read_search)
-            size = len(snapshots)
-            answers[size] += 1
-            expected = size >= min(promised or _PER_PAGE, _PER_PAGE)
-            in_doubt = promised is not None or size in _SIZES_OF_KNOWN_FAULTS
+            found = Found(snapshots, total - (page - 1) * _PER_PAGE - len(snapshots))
+            if len(snapshots) >= min(promised or _PER_PAGE, _PER_PAGE):
+                return found
+            answers[total] += 1
+            in_doubt = total in _SIZES_OF_KNOWN_FAULTS
             needed = _ANSWERS_TO_AGREE_IN_DOUBT if in_doubt else _ANSWERS_TO_AGREE
-            if expected or (size == max(answers) and answers[size] >= needed):
-                return Found(snapshots, total - (page - 1) * _PER_PAGE - size)
+            if total == max(answers) and answers[total] >= needed and not (promised and in_doubt):
+                return found
         raise PassingError("GitHub's search keeps changing its answer; set GITHUB_TOKEN, or retry.")
 
     def _read_list(self, reply: httpx.Response) -> tuple[list[Snapshot], str | None]:
