@@ -1,6 +1,5 @@
 """The public Python interface. Every name that is not listed here is internal."""
 
-from tracker.errors import TrackerError
 from tracker.parsing import Parsed, Problem, Rules, parse
 
-__all__ = ["Parsed", "Problem", "Rules", "TrackerError", "parse"]
+__all__ = ["Parsed", "Problem", "Rules", "parse"]

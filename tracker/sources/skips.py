@@ -8,6 +8,7 @@ import tokenize
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from tracker.errors import SourceError
@@ -41,7 +42,10 @@ def scan_source(root: Path, repo: str) -> Scan:
         scan.files += 1
         path = storable(file.name if file == root else file.relative_to(root).as_posix())
         try:
-            scan.citations += _citations(file, path, reference)
+            stat = file.stat()
+            scan.citations += _citations(
+                file.absolute(), path, reference, (stat.st_ctime_ns, stat.st_size)
+            )
         except (OSError, SyntaxError, ValueError, RecursionError, tokenize.TokenError) as error:
             scan.unread[path] = str(error)
     if not scan.files:
@@ -58,7 +62,11 @@ def _python_files(root: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, files)
 
 
-def _citations(file: Path, path: str, reference: re.Pattern[str]) -> list[Citation]:
+@lru_cache(maxsize=50_000)
+def _citations(
+    file: Path, path: str, reference: re.Pattern[str], _version: object
+) -> list[Citation]:
+    """Cached, since a worker scans the same thousands of files after every poll."""
     source = _read(file)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # old escape sequences and the like are not our business
