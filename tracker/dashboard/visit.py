@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import streamlit as st
@@ -13,6 +13,7 @@ from tracker.reports.health import Health, data_version
 from tracker.reports.reader import Reader, reading
 from tracker.settings import Settings
 from tracker.store.database import Database
+from tracker.times import DAY, WEEK, midnight
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,9 +38,10 @@ class Visit:
     def now(self) -> datetime:
         return self.reader.now(self.where)
 
-    def recent(self, default: timedelta) -> Filter:
-        """The filter, with a start if the viewer has chosen none."""
-        return replace(self.where, since=self.where.since or self.now - default)
+    def recent(self, weeks: int) -> Filter:
+        """The filter, starting that many Mondays ago if the viewer has chosen no start."""
+        monday = midnight(self.now) - self.now.weekday() * DAY
+        return replace(self.where, since=self.where.since or monday - weeks * WEEK)
 
     def ask(
         self, report: Callable[Concatenate[Reader, P], T], *args: P.args, **named: P.kwargs

@@ -178,7 +178,7 @@ def _name(subject: Change | TargetRow) -> str:
 
 def _line(change: Change) -> Line:
     if change.change is Move.SKIPPED_IN_SOURCE:
-        why = change.evidence or ""
+        why = f"skipped at {change.skip}"
     elif change.reason:
         why = ": ".join(filter(None, (spaced(change.reason), change.evidence)))
     else:

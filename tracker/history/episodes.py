@@ -84,7 +84,7 @@ def _episode(
     ending, back = last.ending, _unskipped(last.end, skips)
     if back != last.end:
         place = next(skip.place for skip in skips if skip.holds(last.end))
-        ending = replace(ending, outcome=Outcome.SKIPPED_IN_SOURCE, evidence=f"skipped at {place}")
+        ending = replace(ending, outcome=Outcome.SKIPPED_IN_SOURCE, skip=place)
     if ending.outcome in (Outcome.REMOVED, Outcome.RENAMED) or (
         back and next_start and back >= next_start
     ):

@@ -39,6 +39,7 @@ class Ending:
     outcome: Outcome = Outcome.REENABLED
     evidence_url: str = ""
     evidence: str = ""
+    skip: str = ""  # the file and line, if it was skipped in source
 
     @property
     def precedence(self) -> int:

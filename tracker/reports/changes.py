@@ -61,6 +61,7 @@ class Change:
     outcome: Outcome | None = None
     evidence: str | None = None
     evidence_url: str | None = None
+    skip: str | None = None
     note: str = ""
 
     @property
@@ -242,4 +243,5 @@ def _end(history: History, episode: Episode, at: datetime) -> Change:
         outcome=ending.outcome,
         evidence=ending.evidence,
         evidence_url=ending.evidence_url,
+        skip=ending.skip or None,
     )

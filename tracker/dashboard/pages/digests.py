@@ -85,7 +85,7 @@ def _deliveries(visit: Visit) -> None:
 
 
 def _preview(visit: Visit) -> None:
-    where = visit.recent(WEEK)
+    where = visit.where
     st.caption("To get this digest, add these lines to `tracker.toml` and restart.")
     st.code(_subscription(where), language="toml")
     if where.labels or where.search or where.statuses or where.triaged is not None:
@@ -100,7 +100,9 @@ def _preview(visit: Visit) -> None:
 def _message(reader: Reader, where: Filter, settings: Settings, _notices: list[Notice]) -> Message:
     """The notices are an argument so that the cache tells a stale digest from a fresh one."""
     composer = Composer(reader, settings, where, wall_clock())
-    return render(composer.between("preview", where.since or composer.now), settings.public_url)
+    return render(
+        composer.between("preview", where.since or composer.now - WEEK), settings.public_url
+    )
 
 
 def _subscription(where: Filter) -> str:

@@ -8,7 +8,6 @@ from tracker.parsing import Kind
 from tracker.reports.detail import job_stretches
 from tracker.reports.targets import list_targets, oldest_first, overdue
 from tracker.reports.trend import daily_counts
-from tracker.times import WEEK
 
 _MOST_LANES = 30
 
@@ -31,7 +30,7 @@ def _timeline(visit: Visit) -> None:
     markup.section(
         "Jobs by workflow", f"Up to {_MOST_LANES}: those that are off now, then the most recent."
     )
-    where = visit.recent(26 * WEEK)
+    where = visit.recent(weeks=26)
     if stretches := visit.ask(job_stretches, where, _MOST_LANES):
         charts.show(charts.timeline(stretches, where.since, visit.now), "job timeline")
     else:

@@ -13,7 +13,6 @@ from tracker.reports.targets import list_targets
 from tracker.reports.trend import daily_counts, weekly_flow
 from tracker.reports.waves import WaveRow, find_waves, largest, shares_of
 from tracker.text import plural, spaced
-from tracker.times import WEEK
 
 _WAVES_MARKED = 8
 _LINES = 6
@@ -41,9 +40,9 @@ def _tiles(visit: Visit) -> None:
     widgets.tile("Disabled tests", found.tests_off, "Tests that an open issue makes CI skip.")
     widgets.tile("Unstable jobs", found.unstable_jobs, jobs)
     back = "Tests that really came back in the last 7 days, against the 7 days before."
-    widgets.tile("Re-enabled this week", found.reenabled, back, more_is_good=True)
+    widgets.tile("Weekly re-enables", found.reenabled, back, more_is_good=True)
     again = "Tests that were disabled again in the last 7 days, against the 7 days before."
-    widgets.tile("Relapses this week", found.relapsed, again)
+    widgets.tile("Weekly relapses", found.relapsed, again)
 
 
 def _history(visit: Visit) -> None:
@@ -76,7 +75,7 @@ def _flow(visit: Visit) -> None:
         "Disables against re-enables",
         "Disables go up and ends go down. Only a re-enable means that the test runs again.",
     )
-    series = visit.ask(weekly_flow, visit.recent(26 * WEEK).tests)
+    series = visit.ask(weekly_flow, visit.recent(weeks=26).tests)
     if series.times:
         charts.show(charts.weekly(series, [Move.NEW, Move.AGAIN], list(Outcome), "Tests"), "flow")
     else:

@@ -14,7 +14,7 @@ from tracker.reports import stats
 from tracker.reports.targets import list_targets
 from tracker.reports.trend import weekly_reasons
 from tracker.text import plural, spaced
-from tracker.times import DAY, WEEK
+from tracker.times import DAY
 
 _DAYS_DRAWN = 120
 _MOST_ROWS = 10
@@ -64,7 +64,7 @@ def _reasons(visit: Visit) -> None:
     markup.section(
         "Why they ended", "Re-enables go up, by reason. Tests that did not come back go down."
     )
-    series = visit.ask(weekly_reasons, visit.recent(52 * WEEK))
+    series = visit.ask(weekly_reasons, visit.recent(weeks=52))
     if series.times:
         charts.show(charts.weekly(series, list(Reason), list(Outcome), "Episodes ended"), "reasons")
     else:
