@@ -2,8 +2,10 @@ import pytest
 
 from tests.fakes.issues import day
 from tests.support import load_lifecycle, read_cases
+from tracker.history.standing import Status
 from tracker.reports.changes import compare
 from tracker.reports.lookup import look_up
+from tracker.reports.targets import list_targets
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 
@@ -117,6 +119,15 @@ def test_filters(tracker, github):
         assert " ".join(sorted(tracker.rows(**where))) == names, where
 
 
+def test_a_cut_list_keeps_the_open_and_the_most_recent(tracker, github):
+    for name, closed in (("old", 5), ("older", 2), ("recent", 90)):
+        github.disable(f"test_{name}").close(day(closed))
+    github.disable("test_open")
+    tracker.sync()
+    rows = tracker.report(list_targets, 2, statuses=tuple(Status))
+    assert [row.name for row in rows] == ["test_open", "test_recent"]
+
+
 def test_export_keeps_the_generators_quirks(tracker, github):
     github.disable("test_a", "mac, macos, cuda", number=99)
     github.disable("test_a", "Win", number=100)
@@ -172,6 +183,13 @@ def test_an_unknown_name_gets_the_nearest(cli, github, asked):
     result = cli("show", asked)
     assert result.code == 1
     assert "nearest names are:\n  test_convolution" in result.err
+
+
+def test_show_says_why_an_issue_has_no_history(cli, github):
+    github.add("DISABLED it is slow")
+    cli("sync")
+    assert "has named no test and no job" in cli("show", "#1").err
+    assert "not a tracked issue" in cli("show", "2").err
 
 
 def test_compare(tracker, github):

@@ -173,7 +173,7 @@ def timeline(stretches: Sequence[Stretch], since: datetime | None, now: datetime
             }
         )
     first = since or min(stretch.start for stretch in stretches)
-    names = [_label(lane, 52) for lane in lanes]
+    names = [_label(lane, 48) for lane in lanes]
     return _figure(
         traces,
         110 + 22 * max(len(lanes), 3),
@@ -232,13 +232,16 @@ def heat_map(grid: Grid) -> go.Figure:
 
 
 def _figure(traces: Sequence[Spec], height: int, **layout: Any) -> go.Figure:
+    """To fit its margins Plotly draws a chart twice, so only those with named rows do that."""
+    fitted = "ticktext" in layout["yaxis"]
     frame = {
         "height": height,
-        "margin": {"l": 0, "r": 8, "t": 30, "b": 0},
+        "margin": {"l": 0 if fitted else 62, "r": 8, "t": 40, "b": 0 if fitted else 52},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
         "hoverlabel": {"namelength": -1},
     }
-    return go.Figure({"data": traces, "layout": frame | layout}, _validate=False)
+    axes = {name: layout[name] | {"automargin": fitted} for name in ("xaxis", "yaxis")}
+    return go.Figure({"data": traces, "layout": frame | layout | axes}, _validate=False)
 
 
 def _time_axis(title: str, **more: Any) -> Spec:
@@ -258,7 +261,7 @@ def _rows_axis(names: Sequence[str]) -> Spec:
     """Rows go by position, because two long names may shorten to the same label."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": list(names), "ticklabelstandoff": 6}
     lines = {"showgrid": False, "zeroline": False, "fixedrange": True}
-    return ticks | lines | {"range": [len(names) - 0.5, -0.5], "automargin": True}
+    return ticks | lines | {"range": [len(names) - 0.5, -0.5]}
 
 
 def _milliseconds(times: Iterable[datetime]) -> np.typing.NDArray[np.float64]:

@@ -18,6 +18,7 @@ from tracker.reports.filter import Filter
 from tracker.reports.reader import Condition, Reader
 from tracker.reports.targets import histories_with
 from tracker.store.histories import History
+from tracker.store.issues import load_numbers
 from tracker.store.tables import issues, spans, targets
 from tracker.text import storable
 
@@ -130,7 +131,7 @@ def _verdicts(reader: Reader, where: Filter, repo: str, name: str, suite: str) -
 
 def _not_found(reader: Reader, scope: Filter, text: str, asked: Test | None) -> str:
     if asked is None:
-        return f"No tracked issue {text} names a test or a job. `audit` lists the unreadable ones."
+        return _names_nothing(reader, scope, text)
     query = (
         select(targets.c.name).distinct().where(*reader.in_scope(scope, targets.c, targets.c.id))
     )
@@ -141,4 +142,14 @@ def _not_found(reader: Reader, scope: Filter, text: str, asked: Test | None) -> 
     same = _find(reader, scope, targets.c.name == asked.name)
     near = [f"{h.name} ({h.suite})" for h in same] + [name for name in near if name != asked.name]
     hint = "".join(f"\n  {name}" for name in near[:8])
-    return f"No issue has named {text!r}." + (f" The nearest names are:{hint}" if hint else "")
+    return f"No issue names {text!r}, so none skips it." + (
+        f" The nearest names are:{hint}" if hint else ""
+    )
+
+
+def _names_nothing(reader: Reader, scope: Filter, text: str) -> str:
+    number = int(_ISSUE.sub(r"\2", text))
+    for repo in reader.repos(scope):
+        for issue in load_numbers(reader.connection, repo, [number]):
+            return f"#{number} ({issue.title!r}) has named no test and no job, so it does nothing."
+    return f"#{number} is not a tracked issue. Check the number, or run `flaky-tracker sync`."

@@ -102,10 +102,11 @@ _SKIPS = (
 
 
 def load(connection: Connection, ids: Iterable[int]) -> list[History]:
+    """In the order of the ids."""
     return [history for chunk in bulk.chunks(ids) for history in _load(connection, chunk)]
 
 
-def _load(connection: Connection, ids: list[int]) -> Iterable[History]:
+def _load(connection: Connection, ids: list[int]) -> list[History]:
     found = {
         target: History(target, repo, Kind(kind), *names)
         for target, repo, kind, *names in connection.execute(_TARGETS.where(targets.c.id.in_(ids)))
@@ -121,7 +122,7 @@ def _load(connection: Connection, ids: list[int]) -> Iterable[History]:
         cited[row.target_id].append(row)
     for target, rows in cited.items():
         found[target].skips = [_skip(row) for row in rows if _applies(row, found[target])]
-    return found.values()
+    return [found[target] for target in ids if target in found]
 
 
 def _applies(skip: Row[Any], history: History) -> bool:
