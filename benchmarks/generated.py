@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from tests.fakes.github import FakeGitHub
 from tests.support import process
@@ -42,5 +43,7 @@ if __name__ == "__main__":
         for number in range(int(sys.argv[1])):
             for sample in generate(served.now).issues:
                 _add(served, sample, number)
+        # Nothing changes here, and sorting everything for each poll would count as the tracker's.
+        served.listing = cache(served.listing)  # type: ignore[method-assign]
         print(served.url, flush=True)
         threading.Event().wait()
