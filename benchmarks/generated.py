@@ -44,6 +44,6 @@ if __name__ == "__main__":
             for sample in generate(served.now).issues:
                 _add(served, sample, number)
         # Nothing changes here, and sorting everything for each poll would count as the tracker's.
-        served.listing = cache(served.listing)  # type: ignore[method-assign]
+        served.listing = cache(served.listing)
         print(served.url, flush=True)
         threading.Event().wait()
