@@ -61,19 +61,21 @@ def _serve(runtime: Runtime, subscription: Subscription) -> None:
         ):
             return
         composer = Composer(reader, runtime.settings, filter_of(subscription), now)
-        if state is None:  # the backfill is not news: the first period starts here
-            digest, ledger = None, composer.ledger_at(composer.now)
-        else:
+        if state:
             digest, ledger = composer.after(name, Ledger.model_validate(state.ledger))
-    message = digest and render(digest, runtime.settings.public_url)
+        else:  # the backfill is not news: the first period starts here
+            ledger = composer.ledger_at(composer.now)
+    told = ledger.model_dump(mode="json")
+    if state is None:
+        with runtime.db.write() as connection:
+            outbox.subscribe(connection, name, now, told)
+        return
+    message = render(digest, runtime.settings.public_url)
+    silent = digest.is_quiet and digest.trusted and subscription.when_quiet == "nothing"
+    to = [] if silent else destinations(subscription)
     with runtime.db.write() as connection:
-        if not (state and digest and message):
-            outbox.subscribe(connection, name, now, ledger.model_dump(mode="json"))
-        elif outbox.advance(connection, state, now, ledger.model_dump(mode="json")):
-            silent = digest.is_quiet and digest.trusted and subscription.when_quiet == "nothing"
-            archive(
-                connection, digest, message, now, [] if silent else destinations(subscription), slot
-            )
+        if outbox.advance(connection, state, now, told):
+            archive(connection, digest, message, now, to, slot)
             log.info("Made the digest %s", message.subject)
 
 
@@ -85,7 +87,7 @@ def _awaits_a_poll(runtime: Runtime, reader: Reader, sub: Subscription, slot: da
         state, attempt = states.get(name), tried.get(name)
         if state is None or (state.stale and (attempt is None or attempt < slot)):
             return True
-        if state.scanning and not (state.complete or state.error):
+        if state.in_first_sync and not state.error:
             return True
     return False
 

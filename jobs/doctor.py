@@ -76,7 +76,7 @@ def _database(settings: Settings) -> Iterator[Check]:
 
 
 def _github(settings: Settings) -> Iterator[Check]:
-    token = settings.github_token.get_secret_value() if settings.github_token else None
+    token = settings.token
     with closing(Client(settings.github_api_url, token, _Impatient())) as client:
         apis = {repo: (GraphQL if token else Rest)(client, repo) for repo in settings.repos}
         checks = [_attempt(f"github {r}", partial(_readable, api, r)) for r, api in apis.items()]

@@ -132,6 +132,10 @@ class Settings(BaseSettings):
         return self
 
     @property
+    def token(self) -> str | None:
+        return self.github_token.get_secret_value() if self.github_token else None
+
+    @property
     def poll_interval(self) -> timedelta:
         return timedelta(minutes=self.poll_minutes)
 

@@ -42,7 +42,7 @@ def preview(
         message = render.render(digest, url)
         write(render.standalone(message.html, message.chart))
     elif form == "json":
-        write(to_json(render.to_facts(digest)))
+        write(to_json(render.to_facts(digest, outline(digest, url))))
     else:
         write(render.to_markdown(outline(digest, url)))
 

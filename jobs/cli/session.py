@@ -64,7 +64,7 @@ class Session(ExitStack):
 
         with reading(self.db) as reader:
             states = health(reader, self.settings, wall_clock())
-            for notice in notices([s for s in states if not where.repos or s.repo in where.repos]):
+            for notice in notices(states, where.repos):
                 log.warning(notice.text)
             for doubt in check(reader, where):
                 log.warning(doubt)

@@ -27,9 +27,7 @@ class Poll(ABC):
 
     def __init__(self, runtime: Runtime, repo: Repository, lease: Lease) -> None:
         self.runtime, self.db, self.repo, self._lease = runtime, runtime.db, repo, lease
-        token = runtime.settings.github_token
-        secret = token.get_secret_value() if token else None
-        self.client = Client(runtime.settings.github_api_url, secret, pacer=self)
+        self.client = Client(runtime.settings.github_api_url, runtime.settings.token, pacer=self)
         self.rest = Rest(self.client, repo.name)
         self.unfetched: set[int] = set()
 
@@ -96,7 +94,8 @@ class Poll(ABC):
         return [f'repo:{self.current_name} is:issue in:title "{word}"' for word in words]
 
     def begin_scan(self) -> None:
-        log.debug("Scanning %s.", self.current_name)  # this first request tells GitHub's time
+        name = self.current_name  # this first request also tells GitHub's time
+        log.debug("Scanning %s.", name)
         now = self.client.now
         first = {} if self.repo.scanned_at else {"as_of": now}
         progress = {"scan_cursor": None, "scan_done": 0, "scan_total": 0}

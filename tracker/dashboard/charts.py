@@ -119,7 +119,7 @@ def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: st
         traces,
         300,
         xaxis=_time_axis("Week (from Monday, UTC)", hoverformat="Week of %Y-%m-%d"),
-        yaxis=_count_axis(title) | {"minallowed": None},
+        yaxis=_count_axis(title),
         barmode="relative",
         hovermode="x unified",
         showlegend=True,

@@ -119,7 +119,7 @@ def _warnings(states: list[Health]) -> None:
     for level, text in notices(states):
         getattr(st, level)(markdown(text), icon=_ICONS[level])
     for state in states:
-        if state.scanning and not state.complete and state.polling:
+        if state.in_first_sync and state.polling:
             st.progress(state.scan_share, markdown(status.scan_progress(state)))
 
 

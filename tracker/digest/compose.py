@@ -11,7 +11,7 @@ from tracker.parsing import Kind
 from tracker.reports.audit import Finding, Limits, audit
 from tracker.reports.changes import Change, Move, episode_changes, platform_moves, present_state
 from tracker.reports.filter import Filter
-from tracker.reports.health import Notice, health, notices
+from tracker.reports.health import health, notices
 from tracker.reports.links import to_query
 from tracker.reports.reader import Reader
 from tracker.reports.targets import TargetRow, list_targets, oldest_first
@@ -94,10 +94,7 @@ class Composer:
         self._where = replace(where, statuses=(), since=None)
         # A repository that joins, or whose backfill ends, changes the scope: its past is not news.
         repos = [f"{repo.name} {repo.scanned_at is not None}" for repo in reader.repos(where)]
-        states = health(reader, settings, clock)
-        self._notices: list[Notice] = notices(
-            [s for s in states if s.repo in (where.repos or [s.repo])]
-        )
+        self._notices = notices(health(reader, settings, clock), where.repos)
         self.now = reader.now(where)
         self.scope = json.dumps([repos, to_query(self._where)])
 
@@ -117,6 +114,7 @@ class Composer:
         news = told.untold(history)
         news += self._corrections(told, state, news)
         moved = {c.target for c in news if c.change is Move.SKIPPED_IN_SOURCE}
+        newly_skipped = state.skipped - told.skipped - moved
         off_tests = [row for row in rows if row.status in OFF and row.kind is Kind.TEST]
         digest = Digest(
             **vars(_account(Kind.TEST, state, news)),
@@ -125,7 +123,7 @@ class Composer:
             end=self.now,
             jobs=_account(Kind.JOB, state, news),
             platform_changes=self._platform_changes(told, state, {c.target for c in news}),
-            skips_found=[row for row in rows if row.id in state.skipped - told.skipped - moved],
+            skips_found=[row for row in rows if row.id in newly_skipped],
             skips_removed=self._skips_removed(told, state),
             findings=[finding for finding in findings if _key(finding) not in told.findings],
             oldest=oldest_first([row for row in off_tests if row.since <= told.cutoff])[:_OLDEST],

@@ -43,7 +43,7 @@ def render(digest: Digest, public_url: str | None) -> Message:
     chart = draw(digest) if digest.trend.times and not content.is_quiet else None
     return Message(
         subject=content.subject,
-        facts=to_facts(digest),
+        facts=to_facts(digest, content),
         text=_fill("digest.txt", content),
         markdown=to_markdown(content),
         html=_fill("digest.html", content, chart=CHART_ID if chart else ""),
@@ -56,8 +56,8 @@ def to_markdown(content: Outline) -> str:
     return _fill("digest.md", content)
 
 
-def to_facts(digest: Digest) -> dict[str, Any]:
-    return {"subject": outline(digest, None).subject, **plain(digest)}
+def to_facts(digest: Digest, content: Outline) -> dict[str, Any]:
+    return {"subject": content.subject, **plain(digest)}
 
 
 def standalone(html: str, chart: bytes | None) -> str:

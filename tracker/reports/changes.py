@@ -7,20 +7,20 @@ from datetime import UTC, datetime
 from enum import StrEnum
 
 from tracker.errors import UsageError
-from tracker.history.episodes import Episode, episodes_of
+from tracker.history.episodes import SHORTEST_GAP, Episode, episodes_of
 from tracker.history.reasons import Outcome, Reason
-from tracker.history.standing import OFF, Standing, standing_of
+from tracker.history.standing import OFF, Standing
 from tracker.history.views import platforms_named
 from tracker.parsing import Action, Kind
 from tracker.parsing.labels import owners
-from tracker.parsing.platforms import ALL, covered
+from tracker.parsing.platforms import ALL, KNOWN, covered
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader
 from tracker.reports.targets import describe_platforms, has_status, histories_with
 from tracker.store import histories
 from tracker.store.histories import History
 from tracker.store.tables import spans
-from tracker.times import HOUR, iso
+from tracker.times import iso
 
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
@@ -140,9 +140,7 @@ def boundaries(history: History, where: Filter, since: datetime, now: datetime) 
 
 def platform_moves(before: tuple[str, ...], after: tuple[str, ...]) -> list[Move]:
     """By where the test is skipped, so that adding `rocm` to `linux` is no change."""
-    old, new = (
-        covered(words or (ALL,), (*covered([ALL]), *before, *after)) for words in (before, after)
-    )
+    old, new = (covered(words or (ALL,), (*KNOWN, *before, *after)) for words in (before, after))
     return [
         move for move, gained in ((Move.WIDENED, new - old), (Move.NARROWED, old - new)) if gained
     ]
@@ -155,7 +153,7 @@ def compare(reader: Reader, where: Filter, since: datetime) -> list[Difference]:
         raise UsageError(f"{iso(since)} is after the end, {iso(now)}. Give the earlier date first.")
     found = [
         difference
-        for history in _touched(reader, where, since - HOUR)
+        for history in _touched(reader, where, since - SHORTEST_GAP)
         for difference in _differences(history, where, since, now)
     ]
     return sorted(
@@ -174,24 +172,20 @@ def _touched(reader: Reader, where: Filter, since: datetime) -> Iterator[History
     return (h for h in histories_with(reader, where, moved) if has_status(h, where, now))
 
 
-def _standing(history: History, where: Filter, at: datetime) -> Standing | None:
-    return standing_of(history.kind, history.spans, history.skips, at, where.view)
-
-
 def _differences(
     history: History, where: Filter, since: datetime, now: datetime
 ) -> Iterator[Difference]:
     old, new = (
-        s if (s := _standing(history, where, at)) and s.status in OFF else None
+        s if (s := history.standing(at, where.view)) and s.status in OFF else None
         for at in (since, now)
     )
-    last = next(reversed(list(boundaries(history, where, since, now))), None)
     if old and new:
         moves = platform_moves(old.platforms, new.platforms) if history.kind is Kind.TEST else []
         edges = (t for s in history.spans for t in (s.start, s.end) if t and t <= now)
         current = describe(history, Move.WIDENED, max(edges), new.issues[-1], new.episodes)
         yield from (_difference(move, current, old, new) for move in moves)
-    elif last:
+    elif changes := list(boundaries(history, where, since, now)):
+        last = changes[-1]
         name = last.action if new else str(last.outcome) if old else "came_and_went"
         yield _difference(name, last, old, new)
 

@@ -7,13 +7,12 @@ from itertools import islice
 
 from tracker.history.episodes import episodes_of
 from tracker.history.reasons import Outcome, Reason, explain_close
-from tracker.history.standing import standing_of
 from tracker.history.views import View
 from tracker.parsing import Action, Kind, comments, parse
 from tracker.parsing.body import sample_error
 from tracker.records import EventKind, Issue, Revision
 from tracker.reports.filter import Filter
-from tracker.reports.reader import Reader
+from tracker.reports.reader import Reader, not_by
 from tracker.reports.targets import (
     TargetRow,
     describe_platforms,
@@ -78,7 +77,7 @@ class Detail:
 def detail_of(reader: Reader, where: Filter, history: History) -> Detail | None:
     """None if no issue had named it by the filter's "now"."""
     now = reader.now(where)
-    standing = standing_of(history.kind, history.spans, history.skips, now, View())
+    standing = history.standing(now, View())
     if standing is None:
         return None
     repo = next(repo for repo in reader.all_repos if repo.name == history.repo)
@@ -98,7 +97,7 @@ def detail_of(reader: Reader, where: Filter, history: History) -> Detail | None:
 def job_stretches(reader: Reader, where: Filter, most: int) -> list[Stretch]:
     """The spans of up to `most` jobs, open and recent ones first, ordered by workflow."""
     now = reader.now(where)
-    in_period = spans.c.end.is_(None) | (spans.c.end > (where.since or now))
+    in_period = not_by(spans.c.end, where.since or now)
     found = histories_with(reader, where.jobs, spans.c.start <= now, in_period)
     wanted = (history for history in found if has_status(history, where, now))
     chosen = sorted(islice(wanted, most), key=lambda job: (job.workflow.lower(), job.name))

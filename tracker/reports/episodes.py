@@ -23,7 +23,7 @@ from tracker.history.standing import Status
 from tracker.parsing import Kind
 from tracker.parsing.platforms import ALL, KNOWN
 from tracker.reports.filter import Filter
-from tracker.reports.reader import Reader
+from tracker.reports.reader import Reader, not_by
 from tracker.reports.targets import standings
 from tracker.store.tables import episodes, labels, platforms, suites, tests
 
@@ -52,7 +52,7 @@ def episode_table(
     def seen_on(names: tuple[str, ...]) -> Select[Any]:
         query, now = _select(reader, where, names), reader.now(where)
         start, end = query.selected_columns["start", "end"]
-        return query.where(start <= now, *([end.is_(None) | (end > now)] if only_open else []))
+        return query.where(start <= now, *([not_by(end, now)] if only_open else []))
 
     if by == "platform":
         names = where.platforms or platform_names(reader)

@@ -7,20 +7,20 @@ from tracker.errors import NoDataError
 from tracker.parsing.ci import CiList, build_lists
 from tracker.records import Issue
 from tracker.reports.filter import Filter
-from tracker.reports.reader import Reader
+from tracker.reports.reader import Reader, not_by
 from tracker.store import issues as stored
 from tracker.store.tables import Repository, issues
 
 
 def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
-    maybe = (issues.c.closed_at.is_(None) | (issues.c.closed_at > at), issues.c.created_at <= at)
+    maybe = (not_by(issues.c.closed_at, at), issues.c.created_at <= at)
     return [issue for issue in stored.load(reader.connection, repo, *maybe) if issue.is_open(at)]
 
 
 def ci_lists(reader: Reader, where: Filter) -> dict[str, CiList]:
     """Refuses while the lists could be short: CI would take that for tests re-enabled."""
     repo, at = reader.repo(where), reader.now(where)
-    if repo.scan_started_at and not repo.scanned_at:
+    if repo.in_first_sync:
         raise NoDataError(
             f"The first sync of {repo.name} has not finished, so the lists could be short. "
             "Let `flaky-tracker sync` finish."

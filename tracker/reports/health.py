@@ -47,6 +47,10 @@ class Health:
     error: str
 
     @property
+    def in_first_sync(self) -> bool:
+        return self.scanning and not self.complete
+
+    @property
     def scan_share(self) -> float:
         return min(self.scan_done / self.scan_total, 1) if self.scan_total else 0
 
@@ -80,8 +84,9 @@ def recent_failures(reader: Reader, most: int = 20) -> list[FailureRow]:
     ]
 
 
-def notices(states: list[Health]) -> list[Notice]:
-    """What anyone who reads the numbers must be told first."""
+def notices(states: list[Health], repos: tuple[str, ...] = ()) -> list[Notice]:
+    """What anyone who reads the numbers of these repositories, or of all, must be told first."""
+    states = [state for state in states if not repos or state.repo in repos]
     return [
         Notice(notice.level, f"{state.repo}: {notice.text}" if len(states) > 1 else notice.text)
         for state in states
@@ -98,7 +103,7 @@ def _notices(state: Health) -> list[Notice]:
         found.append(Notice("warning", f"The data is stale: the last poll finished {age} ago."))
     if state.error:
         found.append(Notice("error", f"The last poll failed. {state.error}"))
-    if state.scanning and not state.complete:
+    if state.in_first_sync:
         found.append(Notice("warning", "The first sync has not finished, so the counts are short."))
     elif state.as_of and not state.last_poll:
         found.append(Notice("warning", "The data comes from saved files and has not been polled."))

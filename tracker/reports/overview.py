@@ -8,7 +8,7 @@ from tracker.history.standing import Status
 from tracker.reports.changes import Change, episode_changes
 from tracker.reports.episodes import count_if, episode_table
 from tracker.reports.filter import Filter
-from tracker.reports.reader import Reader
+from tracker.reports.reader import Reader, not_by
 from tracker.reports.targets import standings
 from tracker.times import WEEK
 
@@ -39,7 +39,7 @@ def headlines(reader: Reader, where: Filter) -> Headlines:
         measure
         for at in (now, now - WEEK)
         for measure in (
-            count_if((start <= at) & (end.is_(None) | (end > at))),
+            count_if((start <= at) & not_by(end, at)),
             count_if((back > at - WEEK) & (back <= at)),
             count_if((start > at - WEEK) & (start <= at) & (rows.c.number > 1)),
         )

@@ -72,6 +72,11 @@ def reading(db: Database) -> Iterator[Reader]:
         yield Reader(connection)
 
 
+def not_by(end: ColumnElement[Any], at: datetime) -> Condition:
+    """The end comes after that instant, or has not come at all."""
+    return end.is_(None) | (end > at)
+
+
 def owner_labels(names: Iterable[str]) -> list[str]:
     """The labels that `rocm`, `module: rocm` or `none` can mean."""
     wanted = [NO_OWNER if name.lower() == "none" else name.strip().lower() for name in names]

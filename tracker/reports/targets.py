@@ -11,11 +11,11 @@ from sqlalchemy import Select, case, func, select
 
 from tracker.history.episodes import SHORTEST_GAP
 from tracker.history.reasons import Outcome, Reason
-from tracker.history.standing import COVERED, OFF, Standing, Status, standing_of
+from tracker.history.standing import COVERED, OFF, Standing, Status
 from tracker.parsing import Kind
 from tracker.parsing.labels import HIGH_PRIORITY, TRIAGED, owners
 from tracker.reports.filter import Filter
-from tracker.reports.reader import Condition, Reader
+from tracker.reports.reader import Condition, Reader, not_by
 from tracker.store import bulk, histories
 from tracker.store.histories import History
 from tracker.store.tables import issues, skips, spans, targets
@@ -88,12 +88,12 @@ def standings(reader: Reader, where: Filter) -> Iterator[tuple[History, Standing
     now, view, wanted = reader.now(where), where.view, where.statuses or COVERED
     conditions = [spans.c.start <= now]
     if set(wanted) <= set(COVERED):
-        conditions.append(spans.c.end.is_(None) | (spans.c.end > now - SHORTEST_GAP))
+        conditions.append(not_by(spans.c.end, now - SHORTEST_GAP))
     elif set(wanted) == {Status.SKIPPED_IN_SOURCE}:
         cited = select(issues.c.id).where(issues.c.number.in_(select(skips.c.issue)))
         conditions.append(spans.c.issue_id.in_(cited))
     for history in histories_with(reader, where, *conditions):
-        standing = standing_of(history.kind, history.spans, history.skips, now, view)
+        standing = history.standing(now, view)
         if standing and standing.status in wanted:
             yield history, standing
 
@@ -102,7 +102,7 @@ def has_status(history: History, where: Filter, now: datetime) -> bool:
     """True too if the filter asks for none."""
     if not where.statuses:
         return True
-    standing = standing_of(history.kind, history.spans, history.skips, now, where.view)
+    standing = history.standing(now, where.view)
     return standing is not None and standing.status in where.statuses
 
 
@@ -119,7 +119,7 @@ def covering_issues(reader: Reader, where: Filter) -> set[tuple[str, int]]:
         found = standings(reader, where)
         return {(history.repo, number) for history, now in found for number in now.issues}
     now = reader.now(where)
-    holds = (spans.c.start <= now, spans.c.end.is_(None) | (spans.c.end > now))
+    holds = (spans.c.start <= now, not_by(spans.c.end, now))
     query = select(issues.c.repo_id, issues.c.number).join_from(spans, issues)
     query = query.join(targets, targets.c.id == spans.c.target_id)
     names = {repo.id: repo.name for repo in reader.all_repos}

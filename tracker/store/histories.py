@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, func, select
@@ -10,6 +11,8 @@ from sqlalchemy import Connection, Row, func, select
 from tracker.history.episodes import Skip
 from tracker.history.reasons import Ending, Outcome, Reason
 from tracker.history.spans import Span
+from tracker.history.standing import Standing, standing_of
+from tracker.history.views import View
 from tracker.parsing import Action, Kind, labels
 from tracker.store import bulk
 from tracker.store.tables import issues, jobs, repositories, skips, spans, suites, targets, tests
@@ -53,6 +56,9 @@ class History:
     def latest(self, detail: str) -> str:
         """The most recent value that an issue gave for a field of `Mention`."""
         return next(filter(None, (getattr(m, detail) for m in self.by_recency())), "")
+
+    def standing(self, at: datetime, view: View) -> Standing | None:
+        return standing_of(self.kind, self.spans, self.skips, at, view)
 
     def current(self) -> list[Mention]:
         """The open issues, or else the last one."""

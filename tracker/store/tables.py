@@ -43,6 +43,10 @@ class Repository(SQLModel, table=True):
     error: str = ""  # of the last poll
 
     @property
+    def in_first_sync(self) -> bool:
+        return self.scan_started_at is not None and self.scanned_at is None
+
+    @property
     def rules(self) -> Rules:
         ci_rules: CiRules = "pytorch" if self.ci_rules == "pytorch" else "none"
         return Rules(ci_rules, self.disabled_prefix, self.unstable_prefix)

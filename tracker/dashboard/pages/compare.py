@@ -78,7 +78,7 @@ def _downloads(visit: Visit, since: datetime) -> None:
         "CI's lists", "The whole lists of either instant, as PyTorch's CI publishes them."
     )
     repos = visit.reader.repos(visit.where)
-    if len(repos) > 1 or (repos[0].scan_started_at and not repos[0].scanned_at):
+    if len(repos) > 1 or repos[0].in_first_sync:
         st.info("They are there for one repository at a time, once its first sync has finished.")
         return
     for side, at in enumerate((since, visit.now)):
