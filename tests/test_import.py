@@ -134,7 +134,7 @@ SHORT = "number,title,state,created\n"
         ("<html>Sign in</html>", "no header with a title column"),
         ('{"message": "Bad credentials"}', "an error from GitHub (Bad credentials)"),
         (json.dumps(REST)[:-30], "the JSON is broken"),
-        (gzip.compress(b"[]")[:-6], "cut short"),
+        (gzip.compress(b"[]", mtime=0)[:-6], "cut short"),
         ("[" * 100_000, "nested over 50 levels"),
         ("[" * 60 + "]" * 60, "nested over 50 levels"),
         (b"PK\x03\x04", "save the sheet as CSV"),
