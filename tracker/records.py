@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Revision:
+class Revision(NamedTuple):
     """The title and body from one instant on. A body of None was not in the source."""
 
     at: datetime
@@ -20,8 +20,7 @@ class EventKind(StrEnum):
     COMMENTED = "commented"
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(NamedTuple):
     at: datetime
     kind: EventKind
     actor: str = ""
@@ -96,8 +95,7 @@ class Snapshot:
     assignees: tuple[str, ...] | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Stub:
+class Stub(NamedTuple):
     """An issue as a listing shows it: enough to decide whether to fetch it."""
 
     node_id: str

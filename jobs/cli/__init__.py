@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` and `parse` start at once.
 """
 
+import atexit
 import gc
 import logging
 import os
@@ -71,7 +72,8 @@ def _stop(*_: object) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # rows by the thousand would set off a collection every few ms
+    gc.set_threshold(200_000, 3, 3)  # rows by the thousand would set off a collection every few ms
+    atexit.register(gc.freeze)  # collecting the libraries' objects takes a tenth of a second
     signal.signal(signal.SIGTERM, _stop)
     try:
         app()

@@ -2,11 +2,15 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
+from functools import cached_property
+from itertools import islice
 
 from jobs.lease import Lease
 from jobs.poll.base import Poll
 from jobs.runtime import Runtime
+from tracker.parsing import is_tracked
 from tracker.sources.github.client import PassingError, TooHeavyError, UnreachableError
 from tracker.sources.github.graphql import Batch, GraphQL, Page
 from tracker.store import issues, queue, repos
@@ -15,6 +19,9 @@ from tracker.store.tables import Repository
 log = logging.getLogger(__name__)
 
 _BATCH = 50
+# A transaction costs about as much as a request, so each one saves what several have brought.
+_PAGES_A_SAVE = 10
+_ISSUES_A_SAVE = 500
 _TRIES_ALONE = 6
 _SUCCESSES_BEFORE_GROWING = 3
 
@@ -40,11 +47,9 @@ class TokenPoll(Poll):
             return None
         if not repo.scan_cursor:
             self._start()
-        waiting = 0
-        for page in self._api.scan(repo.scan_cursor):
-            waiting += self._keep(page)
-            if waiting >= _BATCH:
-                waiting = self._drain(leave=_BATCH - 1)
+        pages = self._api.scan(repo.scan_cursor)
+        while self._scan_on(pages):
+            self._drain(leave=_ISSUES_A_SAVE - 1)
             self.show_progress()
         return repo.scan_started_at
 
@@ -85,32 +90,65 @@ class TokenPoll(Poll):
         except PassingError as error:
             log.debug("No head start: %s", error)
 
-    def _keep(self, page: Page) -> int:
-        """The cursor moves in the same transaction that queues the page's issues."""
-        repo, done = self.repo, self.repo.scan_done + len(page.stubs)
-        with self.db.write() as connection:
-            queued = queue.add_changed(connection, repo, page.stubs)
-            cursor = page.cursor or repo.scan_cursor
-            repos.update(
-                connection, repo, scan_cursor=cursor, scan_done=done, scan_total=page.total
-            )
-        return queued
+    def _scan_on(self, pages: Iterator[Page]) -> bool:
+        """Take the next few pages, and say whether there were any. A failure loses none."""
+        seen = []
+        try:
+            for page in islice(pages, _PAGES_A_SAVE):
+                seen.append(page)
+        finally:
+            if seen:
+                self._keep(seen)
+        return bool(seen)
 
-    def _drain(self, leave: int = 0) -> int:
-        """Fetch queued issues until no more than `leave` are waiting, and say how many are."""
-        while True:
-            with self.db.read() as connection:
-                waiting = queue.peek(connection, self.repo, _BATCH, but=self.unfetched)
-            if len(waiting) <= leave:
-                return len(waiting)
-            asked = dict(list(waiting.items())[: self._size])
+    def _keep(self, pages: list[Page]) -> None:
+        """The cursor moves in the same transaction that queues the pages' issues."""
+        repo, rules = self.repo, self.repo.rules
+        stubs = [stub for page in pages for stub in page.stubs]
+        ours = [s for s in stubs if s.number in self._stored or is_tracked(s.title, rules)]
+        cursor = next((page.cursor for page in reversed(pages) if page.cursor), repo.scan_cursor)
+        progress = {"scan_done": repo.scan_done + len(stubs), "scan_total": pages[-1].total}
+        with self.db.write() as connection:
+            queue.add_changed(connection, repo, ours)
+            repos.update(connection, repo, scan_cursor=cursor, **progress)
+
+    @cached_property
+    def _stored(self) -> set[int]:
+        """Most of a scan is ordinary issues, and this spares looking each of them up."""
+        with self.db.read() as connection:
+            return issues.all_numbers(connection, self.repo)
+
+    def _drain(self, leave: int = 0) -> None:
+        """Fetch queued issues until no more than `leave` are waiting."""
+        while waiting := self._queued(more_than=leave):
+            fetched = Batch()
+            try:
+                for batch in self._batches(waiting):
+                    fetched.issues += batch.issues
+                    fetched.gone += batch.gone
+            finally:
+                self._save(fetched)
+
+    def _queued(self, more_than: int) -> dict[int, str]:
+        with self.db.read() as connection:
+            if queue.length(connection, self.repo) <= more_than:
+                return {}
+            return queue.peek(connection, self.repo, _ISSUES_A_SAVE, but=self.unfetched)
+
+    def _batches(self, waiting: dict[int, str]) -> Iterator[Batch]:
+        """Ask until each issue has arrived or is set aside."""
+        while asked := dict(islice(waiting.items(), self._size)):
             batch = self._fetch(asked)
-            arrived = [issue.number for issue in batch.issues] + batch.gone
-            with self.db.write() as connection:
-                issues.save(connection, self.repo, batch.issues)
-                issues.mark_deleted(connection, self.repo, batch.gone, self.client.now)
-                queue.remove(connection, self.repo, arrived)
-            self._adapt(list(asked), arrived)
+            yield batch
+            self._adapt(list(asked), batch.numbers)
+            for number in self.unfetched.union(batch.numbers):
+                waiting.pop(number, None)
+
+    def _save(self, fetched: Batch) -> None:
+        with self.db.write() as connection:
+            issues.save(connection, self.repo, fetched.issues)
+            issues.mark_deleted(connection, self.repo, fetched.gone, self.client.now)
+            queue.remove(connection, self.repo, fetched.numbers)
 
     def _fetch(self, asked: dict[int, str]) -> Batch:
         try:

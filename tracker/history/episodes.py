@@ -1,11 +1,12 @@
 """Episodes: the stretches in which at least one effective span covers a target."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime
+from itertools import zip_longest
+from operator import attrgetter
 from typing import NamedTuple
 
-from tracker.history.reasons import Ending, Outcome
+from tracker.history.reasons import PRECEDENCE, Ending, Outcome
 from tracker.history.spans import Span
 from tracker.times import HOUR
 
@@ -48,16 +49,14 @@ def episodes_of(spans: Iterable[Span], skips: Sequence[Skip] = ()) -> list[Episo
     following = [first.start for first, _ in stretches[1:]]
     return [
         _episode(number, first, last, next_start, skips)
-        for number, ((first, last), next_start) in enumerate(
-            zip(stretches, [*following, None], strict=False), start=1
-        )
+        for number, ((first, last), next_start) in enumerate(zip_longest(stretches, following), 1)
     ]
 
 
 def _stretches(spans: Iterable[Span]) -> list[tuple[Span, Span]]:
     """The span that opens and the span that closes each stretch."""
     stretches: list[tuple[Span, Span]] = []
-    for span in sorted(spans, key=lambda span: (span.start, span.issue)):
+    for span in sorted(spans, key=attrgetter("start", "issue")):
         if stretches and _reaches(stretches[-1][1], span.start):
             first, last = stretches[-1]
             stretches[-1] = first, span if _outlasts(span, last) else last
@@ -73,7 +72,9 @@ def _reaches(span: Span, at: datetime) -> bool:
 def _outlasts(span: Span, other: Span) -> bool:
     if not (span.end and span.ending and other.end and other.ending):
         return other.end is not None
-    return (span.end, -span.ending.precedence) > (other.end, -other.ending.precedence)
+    if span.end != other.end:
+        return span.end > other.end
+    return PRECEDENCE[span.ending.reason] < PRECEDENCE[other.ending.reason]
 
 
 def _episode(
@@ -81,10 +82,10 @@ def _episode(
 ) -> Episode:
     if last.end is None or last.ending is None:
         return Episode(number, first.issue, first.start)
-    ending, back = last.ending, _unskipped(last.end, skips)
+    ending, back = last.ending, _unskipped(last.end, skips) if skips else last.end
     if back != last.end:
         place = next(skip.place for skip in skips if skip.holds(last.end))
-        ending = replace(ending, outcome=Outcome.SKIPPED_IN_SOURCE, skip=place)
+        ending = ending._replace(outcome=Outcome.SKIPPED_IN_SOURCE, skip=place)
     if ending.outcome in (Outcome.REMOVED, Outcome.RENAMED) or (
         back and next_start and back >= next_start
     ):

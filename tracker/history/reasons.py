@@ -1,8 +1,8 @@
 """Why a span ended, with the evidence."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
+from typing import NamedTuple
 
 from tracker.parsing import comments
 from tracker.records import Event, EventKind, Issue
@@ -33,17 +33,15 @@ class Outcome(StrEnum):
     SKIPPED_IN_SOURCE = "skipped_in_source"
 
 
-@dataclass(frozen=True, slots=True)
-class Ending:
+PRECEDENCE = {reason: position for position, reason in enumerate(Reason)}
+
+
+class Ending(NamedTuple):
     reason: Reason
     outcome: Outcome = Outcome.REENABLED
     evidence_url: str = ""
     evidence: str = ""
     skip: str = ""  # the file and line, if it was skipped in source
-
-    @property
-    def precedence(self) -> int:
-        return list(Reason).index(self.reason)
 
 
 def explain_close(issue: Issue, close: Event) -> Ending:

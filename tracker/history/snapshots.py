@@ -65,7 +65,7 @@ def _fill_gaps(known: Issue, seen: Snapshot) -> Issue:
 
 
 def _with_body(revisions: tuple[Revision, ...], body: str | None) -> tuple[Revision, ...]:
-    return tuple(replace(r, body=body) if r.body is None else r for r in revisions)
+    return tuple(r._replace(body=body) if r.body is None else r for r in revisions)
 
 
 def _either(new: T | None, old: T) -> T:

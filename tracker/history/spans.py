@@ -9,6 +9,8 @@ from tracker.parsing import Action, Kind, Parsed, Rules, Target, parse
 from tracker.parsing.platforms import ALL
 from tracker.records import EventKind, Issue, Revision
 
+_DELETED = Ending(Reason.DELETED, evidence="the issue was deleted or transferred")
+
 
 class Span(NamedTuple):
     issue: int
@@ -42,18 +44,19 @@ class _Cover(NamedTuple):
 def coverage_of(issue: Issue, rules: Rules) -> Coverage:
     """Walk the issue's changes in time order, and cut a span wherever what it covers changes."""
     parsed = {r: parse(r.title, r.body, rules) for r in issue.revisions}
+    covers = {revision: _covers(found) for revision, found in parsed.items()}
     coverage = Coverage(parsed[issue.revisions[-1]])
     running: dict[_Cover, datetime] = {}
     previous = issue.revisions[0]
     for at in _changes(issue):
-        revision = issue.revision_at(at)
-        named = _covers(parsed[revision])
-        current = named if issue.is_open(at) else {}
-        for cover in [cover for cover in running if cover not in current]:
-            edit = None if cover in named else _edit(issue, cover, previous, revision, named)
-            span = Span(issue.number, *cover[1:], running.pop(cover), at, _ending(issue, at, edit))
+        revision, shut = issue.revision_at(at), _shut(issue, at)
+        named = covers[revision]
+        for cover in [cover for cover in running if shut or cover not in named]:
+            edited = cover not in named and not issue.is_deleted(at)
+            ending = _edit(issue, cover, previous, revision, named) if edited else shut
+            span = Span(issue.number, *cover[1:], running.pop(cover), at, ending)
             coverage.spans.append((cover.key, span))
-        for cover, target in current.items():
+        for cover, target in () if shut else named.items():
             running.setdefault(cover, at)
             coverage.targets[cover.key] = target
         previous = revision
@@ -64,7 +67,8 @@ def coverage_of(issue: Issue, rules: Rules) -> Coverage:
 def _changes(issue: Issue) -> list[datetime]:
     instants = {revision.at for revision in issue.revisions}
     instants.update(event.at for event in issue.events if event.kind is not EventKind.COMMENTED)
-    return sorted(instants | {issue.deleted_at} if issue.deleted_at else instants)
+    instants.add(issue.deleted_at or issue.created_at)
+    return sorted(at for at in instants if at >= issue.created_at)
 
 
 def _covers(parsed: Parsed) -> dict[_Cover, Target]:
@@ -87,9 +91,8 @@ def _edit(
     return Ending(Reason.EDITED, outcome, issue.url, f"retitled to {after.title}")
 
 
-def _ending(issue: Issue, at: datetime, edit: Ending | None) -> Ending:
-    if edit and not issue.is_deleted(at):
-        return edit
+def _shut(issue: Issue, at: datetime) -> Ending | None:
+    """Why the issue covers nothing at this instant; None while it is open."""
     if close := issue.close_in_force(at):
         return explain_close(issue, close)
-    return Ending(Reason.DELETED, evidence="the issue was deleted or transferred")
+    return _DELETED if issue.is_deleted(at) else None

@@ -4,14 +4,17 @@ A test that leaves `windows` and stays on `mac` has ended an episode in one view
 other. Episodes are stored for every view, so that the database can count them.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
+from tracker.history.episodes import Episode, Skip, episodes_of
 from tracker.history.spans import Span
 from tracker.parsing import Kind
 from tracker.parsing.platforms import ALL, KNOWN, covering
 
 ANY = "any platform"
+_Words = frozenset[str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,17 +45,27 @@ def named(word: str) -> str:
     return f"named {word}"
 
 
-_COVERING = {platform: covering(platform) for platform in KNOWN}
+def episodes_by_view(
+    kind: Kind, spans: Sequence[Span], skips: Sequence[Skip]
+) -> dict[tuple[Episode, ...], list[str]]:
+    """Each of a target's distinct histories, with the views that see it."""
+    found: dict[tuple[Episode, ...], list[str]] = {}
+    for words, views in _views_of(frozenset(span.platform for span in spans), kind).items():
+        episodes = episodes_of([span for span in spans if span.platform in words], skips)
+        found.setdefault(tuple(episodes), []).extend(views)
+    return found
 
 
-def stored_views(spans: Sequence[Span], kind: Kind) -> Iterator[tuple[str, frozenset[str | None]]]:
-    """Each view in which the target has a history, with the words of the spans that count."""
-    words = frozenset(span.platform for span in spans)
-    yield ANY, words
-    for word in filter(None, words):
-        yield named(word), frozenset({word})
-    if kind is Kind.TEST:
-        yield from ((view, words & wanted) for view, wanted in _COVERING.items() if words & wanted)
+@lru_cache(maxsize=1000)
+def _views_of(words: _Words, kind: Kind) -> dict[_Words, list[str]]:
+    """The views in which spans with these words make a history, by the words that they see."""
+    views = {words: [ANY]}
+    for word in sorted(filter(None, words)):
+        views.setdefault(frozenset({word}), []).append(named(word))
+    for platform in KNOWN if kind is Kind.TEST else ():
+        if seen := words & covering(platform):
+            views.setdefault(seen, []).append(platform)
+    return views
 
 
 def platforms_named(spans: Iterable[Span]) -> tuple[str, ...]:

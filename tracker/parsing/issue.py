@@ -29,7 +29,7 @@ def parse(title: str, body: str | None = "", rules: Rules = _PYTORCH) -> Parsed:
         return _unfilled(action, rest, rules)
     if test := read_test(rest):
         honoured = exact and action is Action.DISABLED and test.effective
-        return _single(replace(test, effective=honoured or not rules.strict), action, body, rules)
+        return _single(test, action, body, rules, effective=honoured or not rules.strict)
     if job := read_job(rest, action):
         return Parsed(Kind.JOB, action, (job,))
     return _unreadable(action, rules)
@@ -41,27 +41,29 @@ def is_tracked(title: str, rules: Rules) -> bool:
 
 def _read_prefix(title: str, rules: Rules) -> tuple[Action, str, bool] | None:
     """The action, the rest of the title, and whether the prefix is written as CI wants it."""
-    for action, prefix, lookalike in _prefixes(rules):
+    for action, prefix, lookalike in _prefixes(rules.disabled_prefix, rules.unstable_prefix):
+        if not (match := lookalike.match(title)):
+            continue
         if title == prefix or title.startswith(f"{prefix} "):
             return action, title[len(prefix) + 1 :], True
-        if match := lookalike.match(title):
-            rest = title[match.end() :]
-            if (test := read_test(rest)) and test.suite:
-                return action, rest, False
+        rest = title[match.end() :]
+        if (test := read_test(rest)) and test.suite:
+            return action, rest, False
     return None
 
 
 @cache
-def _prefixes(rules: Rules) -> list[tuple[Action, str, re.Pattern[str]]]:
+def _prefixes(disabled: str, unstable: str) -> list[tuple[Action, str, re.Pattern[str]]]:
     return [
         (action, prefix, re.compile(rf"\s*[\[(]?{re.escape(prefix)}[\])]?\s*:?", re.IGNORECASE))
-        for action, prefix in rules.prefixes.items()
+        for action, prefix in ((Action.DISABLED, disabled), (Action.UNSTABLE, unstable))
     ]
 
 
-def _single(test: Test, action: Action, body: str, rules: Rules) -> Parsed:
+def _single(test: Test, action: Action, body: str, rules: Rules, *, effective: bool) -> Parsed:
     found, problems = platform_lines.read_body(body, rules)
-    test = replace(test, platforms=found, file=bodies.test_file(body) or test.file)
+    file = bodies.test_file(body) or test.file
+    test = Test(test.name, test.suite, test.module, file, found, effective)
     if not test.effective:
         problems.insert(0, _ignored(test, "title", f"{rules.disabled_prefix} {{}}"))
     return Parsed(Kind.TEST, action, (test,), tuple(problems), bodies.sample_error(body))

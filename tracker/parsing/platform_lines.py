@@ -22,10 +22,8 @@ def split(text: str) -> list[str]:
 
 def typed_words(body: str) -> list[str]:
     """Everything between commas on the lines that CI reads."""
-    lines = (line.strip().lower() for line in body.splitlines())
-    return [
-        word for line in lines if line.startswith(_START) for word in split(line[len(_START) :])
-    ]
+    lines = (line for line in _about_platforms(body) if line.startswith(_START))
+    return [word for line in lines for word in split(line[len(_START) :])]
 
 
 def read_body(body: str, rules: Rules) -> Reading:
@@ -33,8 +31,8 @@ def read_body(body: str, rules: Rules) -> Reading:
     if not rules.strict:
         return read_words(typed or overlooked, rules)
     found, problems = read_words(typed, rules)
-    meant = platforms.normalise([*found, *_guess(overlooked)])
-    if overlooked and (meant != found or not typed):
+    meant = platforms.normalise([*found, *_guess(overlooked)]) if overlooked else found
+    if meant != found or (overlooked and not typed):
         message = f"CI reads only a line that starts with 'Platforms:', so {_effect(found)}."
         problems.append(Problem("platforms_line_ignored", message, _line(meant)))
     return found, problems
@@ -56,6 +54,10 @@ def read_words(words: list[str], rules: Rules, start: str = "Platforms:") -> Rea
     return found, [Problem("unknown_platform", message, _line(meant, start))]
 
 
+def _about_platforms(body: str) -> list[str]:
+    return [line.strip() for line in body.lower().splitlines() if "platform" in line]
+
+
 def _counts(word: str, rules: Rules) -> bool:
     return word in platforms.CI_WORDS if rules.strict else bool(_WORD.fullmatch(word))
 
@@ -63,9 +65,8 @@ def _counts(word: str, rules: Rules) -> bool:
 def _lookalike_words(body: str) -> list[str]:
     """The words on lines such as `Platform: rocm` and `**Platforms:** rocm`."""
     found: list[str] = []
-    for line in body.lower().splitlines():
-        match = "platform" in line and _LOOKALIKE.fullmatch(line.strip())
-        if match and not line.lstrip().startswith(_START):
+    for line in _about_platforms(body):
+        if not line.startswith(_START) and (match := _LOOKALIKE.fullmatch(line)):
             words = [word.strip("*_`. ") for word in split(match[2])]
             if match[1]:
                 found += [word for word in words if re.fullmatch(r"[a-z0-9 ]{1,30}", word)]

@@ -213,9 +213,9 @@ def describe(history: History, move: Move, at: datetime, issue: int, episode: in
         url=mention.url,
         action=min((span.action for span in held), default=Action.DISABLED),
         episode=episode,
-        file=history.latest("file"),
+        file=history.file,
         error=mention.error_signature,
-        owners=owners(history.labels()),
+        owners=owners(history.labels),
         _target=history.id,
     )
 

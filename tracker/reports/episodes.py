@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 from tracker.history.episodes import SHORTEST_GAP
-from tracker.history.reasons import Reason
+from tracker.history.reasons import PRECEDENCE
 from tracker.history.standing import Status
 from tracker.parsing import Kind
 from tracker.parsing.platforms import ALL, KNOWN
@@ -97,7 +97,7 @@ def _merged(rows: Subquery) -> Subquery:
     stretches = _numbered(rows)
     c = stretches.c
     together: dict[str, Any] = {"partition_by": (c.target_id, c.stretch)}
-    precedence = case({r.value: n for n, r in enumerate(Reason)}, value=c.reason)
+    precedence = case(PRECEDENCE, value=c.reason)
     last_first = (func.coalesce(seconds(c.end), _FOREVER).desc(), precedence)
     ranked = select(
         *c["target_id", "stretch", "repo_id", "end", "reason", "outcome", "back"],

@@ -148,7 +148,7 @@ def _in_view(reader: Reader, where: Filter) -> list[Condition]:
 
 def target_row(history: History, standing: Standing, now: datetime) -> TargetRow:
     mentions = [history.mentions[number] for number in standing.issues]
-    labels, ending = history.labels(), standing.ending
+    labels, ending = history.labels, standing.ending
     return TargetRow(
         repo=history.repo,
         kind=history.kind,
@@ -167,8 +167,8 @@ def target_row(history: History, standing: Standing, now: datetime) -> TargetRow
         evidence=ending.evidence if ending else None,
         evidence_url=ending.evidence_url if ending else None,
         skip=standing.skip.place if standing.skip else None,
-        module=history.latest("module"),
-        file=history.latest("file"),
+        module=history.module,
+        file=history.file,
         owners=owners(labels),
         assignees=tuple(sorted({name for mention in mentions for name in mention.assignees})),
         triaged=TRIAGED in labels,

@@ -1,7 +1,7 @@
 """Two years of made-up issues, in the shapes and rhythms that real ones have."""
 
 import random
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from tracker.records import Citation, Event, EventKind, Issue, Revision
@@ -173,7 +173,7 @@ class _Author:
 
     def edit(self, draft: _Draft, at: datetime, old: str, new: str) -> None:
         last = draft.revisions[-1]
-        draft.revisions.append(replace(last, at=at, body=(last.body or "").replace(old, new, 1)))
+        draft.revisions.append(last._replace(at=at, body=(last.body or "").replace(old, new, 1)))
 
     def wave(self, days_back: int, suite: int, size: int, platforms: str) -> list[_Draft]:
         start, error = self.end - days_back * DAY, self.random.choice(ERRORS)

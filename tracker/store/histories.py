@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, func, select
@@ -13,7 +14,8 @@ from tracker.history.reasons import Ending, Outcome, Reason
 from tracker.history.spans import Span
 from tracker.history.standing import Standing, standing_of
 from tracker.history.views import View
-from tracker.parsing import Action, Kind, labels
+from tracker.parsing import Action, Kind
+from tracker.parsing.labels import owners
 from tracker.store import bulk
 from tracker.store.tables import issues, jobs, repositories, skips, spans, suites, targets, tests
 
@@ -23,15 +25,15 @@ class Mention(NamedTuple):
 
     number: int
     url: str
-    labels: list[str]
-    assignees: list[str]
+    labels: tuple[str, ...]
+    assignees: tuple[str, ...]
     error_signature: str
     job_name: str | None
     module: str | None
     file: str | None
 
 
-@dataclass(slots=True)
+@dataclass
 class History:
     id: int
     repo: str
@@ -44,32 +46,40 @@ class History:
     mentions: dict[int, Mention] = field(default_factory=dict)
     skips: list[Skip] = field(default_factory=list)
 
-    def by_recency(self) -> list[Mention]:
-        """The open issues, newest first, then the closed ones, last closed first."""
-        order = sorted(self.spans, key=lambda s: (s.end is None, s.end or s.start, s.issue))
-        return [self.mentions[n] for n in dict.fromkeys(span.issue for span in reversed(order))]
-
     @property
     def name(self) -> str:
-        return self.latest("job_name") or self.stored_name
+        return _first(mention.job_name for mention in self._by_recency) or self.stored_name
 
-    def latest(self, detail: str) -> str:
-        """The most recent value that an issue gave for a field of `Mention`."""
-        return next(filter(None, (getattr(m, detail) for m in self.by_recency())), "")
+    @property
+    def module(self) -> str:
+        return _first(mention.module for mention in self._by_recency)
+
+    @property
+    def file(self) -> str:
+        return _first(mention.file for mention in self._by_recency)
+
+    @property
+    def labels(self) -> set[str]:
+        """Those of the open issues or else the last one, with the last known owners."""
+        still_open = {span.issue for span in self.spans if span.end is None}
+        current = self._by_recency[: len(still_open) or 1]
+        found = {label for mention in current for label in mention.labels}
+        return found.union(next(filter(None, (owners(m.labels) for m in self._by_recency)), ()))
 
     def standing(self, at: datetime, view: View) -> Standing | None:
         return standing_of(self.kind, self.spans, self.skips, at, view)
 
-    def current(self) -> list[Mention]:
-        """The open issues, or else the last one."""
-        still_open = {span.issue for span in self.spans if span.end is None}
-        return self.by_recency()[: len(still_open) or 1]
+    @cached_property
+    def _by_recency(self) -> list[Mention]:
+        """The open issues, newest first, then the closed ones, last closed first."""
+        if len(self.mentions) == 1:
+            return list(self.mentions.values())
+        order = sorted(self.spans, key=lambda s: (s.end is None, s.end or s.start, s.issue))
+        return [self.mentions[n] for n in dict.fromkeys(span.issue for span in reversed(order))]
 
-    def labels(self) -> set[str]:
-        """The current issues' labels, with the last known owners if those name none."""
-        found = {label for mention in self.current() for label in mention.labels}
-        earlier = (labels.owners(mention.labels) for mention in self.by_recency())
-        return found.union(labels.owners(found) or next(filter(None, earlier), ()))
+
+def _first(texts: Iterable[str | None]) -> str:
+    return next(filter(None, texts), "")
 
 
 _TARGETS = (
@@ -105,6 +115,7 @@ _SKIPS = (
     .distinct()
     .order_by(skips.c.start, skips.c.path, skips.c.line)
 )
+_action, _reason, _outcome = cache(Action), cache(Reason), cache(Outcome)  # enums are slow to call
 
 
 def load(connection: Connection, ids: Iterable[int]) -> list[History]:
@@ -119,10 +130,11 @@ def _load(connection: Connection, ids: list[int]) -> list[History]:
     }
     for row in connection.execute(_SPANS.where(spans.c.target_id.in_(ids))).all():
         target, platform, action, effective, start, end, reason, outcome, url, text, *issue = row
-        ending = Ending(Reason(reason), Outcome(outcome), url, text) if reason else None
-        span = Span(issue[0], platform, Action(action), effective, start, end, ending)
-        found[target].spans.append(span)
-        found[target].mentions[span.issue] = Mention(*issue)
+        ending = Ending(_reason(reason), _outcome(outcome), url, text) if reason else None
+        span = Span(issue[0], platform, _action(action), effective, start, end, ending)
+        history = found[target]
+        history.spans.append(span)
+        history.mentions[span.issue] = Mention._make(issue)
     cited = defaultdict(list)
     for row in connection.execute(_SKIPS.where(spans.c.target_id.in_(ids))):
         cited[row.target_id].append(row)

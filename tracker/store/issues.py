@@ -17,7 +17,10 @@ from tracker.store import bulk, derive, repos
 from tracker.store.tables import Repository, events, issues, revisions
 
 _BATCH = 500
-_SAME_NAME = ("number", "url", "updated_at", "node_id", "author", "fetched_at", "deleted_at")
+_SAME_NAME = (
+    *("number", "url", "node_id", "author", "labels", "assignees"),
+    *("updated_at", "fetched_at", "deleted_at"),
+)
 
 
 def load(connection: Connection, repo: Repository, *where: ColumnElement[bool]) -> list[Issue]:
@@ -26,8 +29,6 @@ def load(connection: Connection, repo: Repository, *where: ColumnElement[bool]) 
     return [
         Issue(
             **{name: getattr(row, name) for name in _SAME_NAME},
-            labels=tuple(row.labels),
-            assignees=tuple(row.assignees),
             revisions=tuple(Revision(r.at, r.title, r.body) for r in texts[row.id]),
             events=tuple(map(_event, happenings[row.id])),
         )
@@ -41,6 +42,10 @@ def load_numbers(connection: Connection, repo: Repository, numbers: Iterable[int
         for chunk in bulk.chunks(sorted(set(numbers)))
         for issue in load(connection, repo, issues.c.number.in_(chunk))
     ]
+
+
+def all_numbers(connection: Connection, repo: Repository) -> set[int]:
+    return set(connection.scalars(select(issues.c.number).where(issues.c.repo_id == repo.id)))
 
 
 def open_ids(connection: Connection, repo: Repository) -> dict[int, str]:
@@ -93,8 +98,7 @@ def reparse(connection: Connection, repo: Repository, rules: Rules) -> None:
         # Issues with the new prefixes have been passed over so far.
         repos.update(connection, repo, access="", scan_started_at=None, scan_cursor=None)
     repos.update(connection, repo, parser_version=PARSER_VERSION, **asdict(rules))
-    numbers = connection.scalars(select(issues.c.number).where(issues.c.repo_id == repo.id)).all()
-    for chunk in bulk.chunks(numbers, _BATCH):
+    for chunk in bulk.chunks(sorted(all_numbers(connection, repo)), _BATCH):
         save(connection, repo, load_numbers(connection, repo, chunk))
 
 
@@ -117,18 +121,17 @@ def _insert(
     connection: Connection, repo: Repository, batch: list[Issue], coverages: dict[int, Coverage]
 ) -> dict[int, int]:
     """Store the raw rows, and return each issue's id by its number."""
-    names = (*_SAME_NAME, "labels", "assignees", "created_at", "closed_at")
+    names = (*_SAME_NAME, "created_at", "closed_at")
     rows = [
         {name: getattr(issue, name) for name in names}
         | {"repo_id": repo.id, "error_signature": error_signature(coverage.latest.error)}
         for issue, coverage in zip(batch, coverages.values(), strict=True)
     ]
-    inserted = connection.execute(issues.insert().returning(issues.c.number, issues.c.id), rows)
-    ids = {row.number: row.id for row in inserted}
-    for table, model in ((revisions, Revision), (events, Event)):
+    bulk.insert(connection, issues, rows)
+    ids = bulk.ids_by(connection, issues.c.number, repo.id, coverages)
+    for table in (revisions, events):
         children = [
-            {name: getattr(child, name) for name in model.__slots__}
-            | {"issue_id": ids[issue.number], "position": position}
+            dict(child._asdict(), issue_id=ids[issue.number], position=position)
             for issue in batch
             for position, child in enumerate(getattr(issue, table.name))
         ]

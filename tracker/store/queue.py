@@ -3,17 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, exists, func, select
+from sqlalchemy import Connection, Row, exists, func, select
 
 from tracker.parsing import is_tracked
 from tracker.records import Stub
 from tracker.store import bulk
 from tracker.store.tables import Repository, issues, queue
-
-# Built once: a scan runs it for every page, and building costs more than running.
-_STORED = select(*issues.c["number", "updated_at", "fetched_at", "deleted_at"]).where(
-    issues.c.repo_id == bindparam("repo"), issues.c.number.in_(bindparam("numbers"))
-)
 
 
 def add(connection: Connection, repo: Repository, node_ids: dict[int, str]) -> None:
@@ -21,22 +16,17 @@ def add(connection: Connection, repo: Repository, node_ids: dict[int, str]) -> N
     bulk.insert_missing(connection, queue, rows)
 
 
-def add_changed(connection: Connection, repo: Repository, stubs: Sequence[Stub]) -> int:
-    """Queue the tracked issues that differ from what is stored, and say how many they are."""
-    listed = {"repo": repo.id, "numbers": [stub.number for stub in stubs]}
-    stored = {row.number: row for row in connection.execute(_STORED, listed)}
-    rules = repo.rules
-    changed = {
-        stub.number: stub.node_id
-        for stub in stubs
-        if (
-            _differs(stub, row)
-            if (row := stored.get(stub.number))
-            else is_tracked(stub.title, rules)
-        )
-    }
-    add(connection, repo, changed)
-    return len(changed)
+def add_changed(connection: Connection, repo: Repository, stubs: Sequence[Stub]) -> None:
+    """Queue the tracked issues that are new, or differ from what is stored."""
+    listed = (issues.c.repo_id == repo.id, issues.c.number.in_([stub.number for stub in stubs]))
+    query = select(*issues.c["number", "updated_at", "fetched_at", "deleted_at"]).where(*listed)
+    stored, rules = {row.number: row for row in connection.execute(query)}, repo.rules
+
+    def is_wanted(stub: Stub) -> bool:
+        row = stored.get(stub.number)
+        return _differs(stub, row) if row else is_tracked(stub.title, rules)
+
+    add(connection, repo, {stub.number: stub.node_id for stub in filter(is_wanted, stubs)})
 
 
 def add_stored(connection: Connection, repo: Repository, *, only_approximate: bool) -> None:
@@ -53,7 +43,7 @@ def add_stored(connection: Connection, repo: Repository, *, only_approximate: bo
 def peek(connection: Connection, repo: Repository, count: int, but: set[int]) -> dict[int, str]:
     query = select(queue.c.number, queue.c.node_id).where(queue.c.repo_id == repo.id)
     query = query.where(queue.c.number.not_in(but)).order_by(queue.c.number).limit(count)
-    return {row.number: row.node_id for row in connection.execute(query)}
+    return dict(connection.execute(query).all())
 
 
 def remove(connection: Connection, repo: Repository, numbers: Iterable[int]) -> None:

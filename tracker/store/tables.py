@@ -2,12 +2,12 @@
 
 from datetime import datetime
 
-from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from tracker.parsing import Rules
 from tracker.parsing.model import CiRules
-from tracker.store.columns import instant, owned_by, table_of
+from tracker.store.columns import Names, instant, owned_by, table_of
 
 
 class Repository(SQLModel, table=True):
@@ -66,8 +66,8 @@ class Issue(SQLModel, table=True):
     node_id: str
     url: str
     author: str
-    labels: list[str] = Field(sa_type=JSON)
-    assignees: list[str] = Field(sa_type=JSON)
+    labels: tuple[str, ...] = Field(sa_type=Names)
+    assignees: tuple[str, ...] = Field(sa_type=Names)
     created_at: datetime = instant()
     updated_at: datetime = instant()
     closed_at: datetime | None = instant()

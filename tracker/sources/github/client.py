@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Protocol, TypeVar
 
 import httpx
@@ -74,7 +74,7 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    @property
+    @cached_property
     def graphql_url(self) -> httpx.URL:
         """Beside the REST root; Enterprise Server has /api/v3 and /api/graphql."""
         return self.root.join("../graphql" if self.root.path.endswith("/v3/") else "graphql")

@@ -40,6 +40,10 @@ class Batch:
     issues: list[Issue] = field(default_factory=list)
     gone: list[int] = field(default_factory=list)
 
+    @property
+    def numbers(self) -> list[int]:
+        return [issue.number for issue in self.issues] + self.gone
+
 
 class GraphQL:
     def __init__(self, client: Client, repo: str) -> None:

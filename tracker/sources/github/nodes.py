@@ -69,7 +69,7 @@ def _bodies(node: Node) -> dict[datetime, str]:
 def _ending_in(current: str, texts: dict[datetime, str], node: Node) -> dict[datetime, str]:
     """The issue itself is right about the present, even where its history has a hole."""
     last = max(texts)
-    if texts[last].split() == current.split():
+    if texts[last] == current or texts[last].split() == current.split():
         return texts | {last: current}
     return texts | {max(last, _time(node["updatedAt"])): current}
 
@@ -106,8 +106,10 @@ def _agree_with_state(issue: Issue, node: Node) -> Issue:
     )
     if node["state"] == "OPEN":
         missing = close and Event(max(issue.updated_at, latest), EventKind.REOPENED, inferred=True)
+    elif close and (close.state_reason or not reason):
+        missing = None
     elif close:
-        explained = replace(close, state_reason=close.state_reason or reason)
+        explained = close._replace(state_reason=reason)
         return replace(issue, events=tuple(explained if e is close else e for e in issue.events))
     else:
         at = max(_time(node["closedAt"] or node["updatedAt"]), latest)
