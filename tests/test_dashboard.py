@@ -115,7 +115,7 @@ def test_a_row_opens_the_tests_own_url_and_back_returns(page, demo):
 
 def test_a_cell_an_owner_and_a_job_lead_to_their_details(page, demo):
     visit(page, f"{demo}/suites")
-    page.locator(".scatterlayer .point").first.click(force=True)
+    page.locator(".heatmap-label").first.click(force=True)
     expect(page).to_have_url(re.compile(r"/tests\?(?=.*suite=Test)(?=.*platform=\w+)"))
     visit(page, f"{demo}/suites")
     click_first_row(page)

@@ -3,7 +3,7 @@ import pytest
 from tests.fakes.issues import day
 from tests.support import load_lifecycle, read_cases
 from tracker.history.standing import Status
-from tracker.reports.changes import compare
+from tracker.reports.compare import compare
 from tracker.reports.lookup import look_up
 from tracker.reports.targets import list_targets
 

@@ -86,9 +86,9 @@ def show(
         emit(answer.skipped, Verdict, form, lambda: tables.answer(answer))
 
 
-@app.command(**listed("Ask", "compare 2026-05-01 2026-06-01 --owner inductor"))
+@app.command("compare", **listed("Ask", "compare 2026-05-01 2026-06-01 --owner inductor"))
 @with_filter
-def compare(
+def compare_(
     context: typer.Context,
     where: Filter,
     start: Annotated[datetime, typer.Argument(metavar="FROM", parser=parse_instant)],
@@ -96,12 +96,12 @@ def compare(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """List what was disabled, re-enabled, widened and narrowed between two instants."""
-    from tracker.reports import changes
+    from tracker.reports.compare import Difference, compare
 
     where = period(where, start, end)
     with session_of(context).reading(where) as reader:
-        rows = changes.compare(reader, where, start)
-    emit(rows, changes.Difference, form, lambda: tables.differences(rows))
+        rows = compare(reader, where, start)
+    emit(rows, Difference, form, lambda: tables.differences(rows))
 
 
 @app.command(**listed("Ask", "trend --by platform --since 2026-01-01 --format csv"))

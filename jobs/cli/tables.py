@@ -13,7 +13,7 @@ from tracker.times import readable
 
 if TYPE_CHECKING:
     from tracker.reports.audit import Finding
-    from tracker.reports.changes import Difference
+    from tracker.reports.compare import Difference
     from tracker.reports.detail import Detail
     from tracker.reports.lookup import Answer, Verdict
     from tracker.reports.stats import Stats

@@ -92,9 +92,10 @@ class TokenPoll(Poll):
 
     def _scan_on(self, pages: Iterator[Page]) -> bool:
         """Take the next few pages, and say whether there were any. A failure loses none."""
+        count = _PAGES_A_SAVE if self.repo.scan_cursor else 1  # the first tells the total
         seen = []
         try:
-            for page in islice(pages, _PAGES_A_SAVE):
+            for page in islice(pages, count):
                 seen.append(page)
         finally:
             if seen:

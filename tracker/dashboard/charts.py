@@ -2,12 +2,8 @@
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
-
-import numpy as np
-import plotly.graph_objects as go
-import streamlit as st
 
 from tracker.dashboard import palette
 from tracker.dashboard.palette import colour
@@ -17,31 +13,24 @@ from tracker.reports.detail import Stretch
 from tracker.reports.trend import Series
 from tracker.reports.waves import WaveRow
 from tracker.text import one_line, shorten, spaced
-from tracker.times import readable
+from tracker.times import WEEK, readable
 
 Spec = dict[str, Any]
 
-_WEEK_MS = 7 * 86_400_000
+_MILLISECOND = timedelta(milliseconds=1)
 _FLOW_NAMES = {"new": "first disable", "again": "disabled again"}
-_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
 
 
-def show(figure: go.Figure, key: str, **options: Any) -> None:
-    st.plotly_chart(figure, key=key, config=_CONFIG, height=figure.layout.height, **options)
-
-
-def history(
-    series: Series, noun: str, waves: Sequence[WaveRow] = (), height: int = 300
-) -> go.Figure:
+def history(series: Series, noun: str, waves: Sequence[WaveRow] = (), height: int = 300) -> Spec:
     """A count holds at its instant, so each step is drawn on the day in which the change fell."""
-    x = _milliseconds(series.times)
+    x = _dates(series.times)
     traces: list[Spec] = [
         {
             "type": "scatter",
             "mode": "lines",
             "name": _label(group or noun),
             "x": x,
-            "y": np.array(counts),
+            "y": counts,
             "line": {
                 "shape": "vh",
                 "width": 1.6,
@@ -70,7 +59,7 @@ def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> Spec:
         "type": "scatter",
         "mode": "markers+text",
         "name": "Wave",
-        "x": _milliseconds(wave.start for wave in waves),
+        "x": _dates(wave.start for wave in waves),
         "y": peaks,
         "text": [_signed(wave) if _stands_alone(wave, waves, series) else "" for wave in waves],
         "textposition": ["top left" if w.kind == "disabled" else "top right" for w in waves],
@@ -96,18 +85,18 @@ def _stands_alone(wave: WaveRow, waves: Sequence[WaveRow], series: Series) -> bo
     return max(near, key=lambda other: other.count) is wave
 
 
-def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: str) -> go.Figure:
+def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: str) -> Spec:
     """Stacked bars for each week, some above the axis and some below."""
-    x = _milliseconds(series.times)
+    x = _dates(series.times)
     traces = [
         {
             "type": "bar",
             "name": _FLOW_NAMES.get(name) or spaced(name),
             "x": x,
-            "y": sign * np.array(counts),
-            "customdata": np.array(counts),
+            "y": [sign * count for count in counts],
+            "customdata": counts,
             "offset": 0,
-            "width": 0.85 * _WEEK_MS,
+            "width": 0.85 * WEEK / _MILLISECOND,
             "marker": {"color": colour(name), "line": {"width": 0}},
             "hovertemplate": "%{customdata:,}",
         }
@@ -126,14 +115,14 @@ def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: st
     )
 
 
-def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> go.Figure:
+def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> Spec:
     traces = [
         {
             "type": "scatter",
             "mode": "lines",
             "name": f"{_label(group or 'all tests', 28)} (n={curve.episodes:,})",
-            "x": np.array([step.days for step in curve.steps]),
-            "y": np.array([step.still_off for step in curve.steps]),
+            "x": [step.days for step in curve.steps],
+            "y": [step.still_off for step in curve.steps],
             "line": {"shape": "hv", "width": 1.8, "color": colour(group) if by_platform else own},
             "hovertemplate": "%{y:.0%}",
         }
@@ -149,23 +138,19 @@ def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> go
     )
 
 
-def timeline(stretches: Sequence[Stretch], since: datetime | None, now: datetime) -> go.Figure:
+def timeline(stretches: Sequence[Stretch], since: datetime | None, now: datetime) -> Spec:
     lanes = {lane: row for row, lane in enumerate(dict.fromkeys(s.lane for s in stretches))}
     traces = []
     for state in dict.fromkeys(stretch.state for stretch in stretches):
         bars = [stretch for stretch in stretches if stretch.state == state]
-        starts, ends = (
-            _milliseconds(s.start for s in bars),
-            _milliseconds(s.end or now for s in bars),
-        )
         traces.append(
             {
                 "type": "bar",
                 "orientation": "h",
                 "name": spaced(state),
                 "y": [lanes[stretch.lane] for stretch in bars],
-                "base": starts.tolist(),
-                "x": ends - starts,
+                "base": _dates(stretch.start for stretch in bars),
+                "x": [((stretch.end or now) - stretch.start) / _MILLISECOND for stretch in bars],
                 "width": 0.6,
                 "marker": {"color": colour(state), "line": {"width": 1, "color": colour(state)}},
                 "hovertext": list(map(_describe, bars)),
@@ -177,7 +162,7 @@ def timeline(stretches: Sequence[Stretch], since: datetime | None, now: datetime
     return _figure(
         traces,
         110 + 22 * max(len(lanes), 3),
-        xaxis=_time_axis("Date (UTC)", range=_milliseconds([first, now]).tolist(), showgrid=True),
+        xaxis=_time_axis("Date (UTC)", range=_dates([first, now]), showgrid=True),
         yaxis=_rows_axis(names),
         barmode="overlay",
         showlegend=True,
@@ -189,9 +174,7 @@ def _describe(stretch: Stretch) -> str:
     return f"{_label(stretch.lane, 90)}<br>#{stretch.issue}: {readable(stretch.start)} to {end}"
 
 
-def heat_map(grid: Grid) -> go.Figure:
-    """A heat map takes no clicks, so an unseen marker lies on each cell."""
-    cells = [(x, y, n) for y, row in enumerate(grid.counts) for x, n in enumerate(row) if n]
+def heat_map(grid: Grid) -> Spec:
     heat = {
         "type": "heatmap",
         "z": [[count or None for count in row] for row in grid.counts],
@@ -200,48 +183,38 @@ def heat_map(grid: Grid) -> go.Figure:
         "xgap": 2,
         "ygap": 2,
         "showscale": False,
-        "hoverinfo": "skip",
-    }
-    marks = {
-        "type": "scatter",
-        "mode": "markers+text",
-        "x": [x for x, _, _ in cells],
-        "y": [y for _, y, _ in cells],
-        "text": [str(count) for _, _, count in cells],
-        "marker": {"size": 24, "symbol": "square", "color": "rgba(0, 0, 0, 0)"},
+        "text": [[str(count or "") for count in row] for row in grid.counts],
+        "texttemplate": "%{text}",
         "hovertext": [
-            f"{_label(grid.suites[y], 90)}<br>{n} off on {grid.platforms[x]}" for x, y, n in cells
+            [f"{_label(suite, 90)}<br>on {_label(platform)}" for platform in grid.platforms]
+            for suite in grid.suites
         ],
-        "hoverinfo": "text",
+        "hovertemplate": "%{hovertext}: %{z} off<extra></extra>",
+        "hoverongaps": False,
     }
     names = [
-        f"{_label(s or '(no suite)', 40)} ({n})"
-        for s, n in zip(grid.suites, grid.totals, strict=True)
+        f"{_label(suite or '(no suite)', 40)} ({total})"
+        for suite, total in zip(grid.suites, grid.totals, strict=True)
     ]
-    columns = _rows_axis(grid.platforms) | {
-        "side": "top",
-        "range": [-0.5, len(grid.platforms) - 0.5],
-    }
+    columns = {"side": "top", "automargin": True, "range": [-0.5, len(grid.platforms) - 0.5]}
     return _figure(
-        [heat, marks],
-        60 + 26 * len(names),
-        xaxis=columns,
+        [heat],
+        50 + 26 * len(names),
+        xaxis=_rows_axis(list(map(_label, grid.platforms))) | columns,
         yaxis=_rows_axis(names),
+        margin={"l": 12, "r": 8, "t": 50, "b": 0},
         showlegend=False,
     )
 
 
-def _figure(traces: Sequence[Spec], height: int, **layout: Any) -> go.Figure:
-    """To fit its margins Plotly draws a chart twice, so only those with named rows do that."""
-    fitted = "ticktext" in layout["yaxis"]
+def _figure(traces: Sequence[Spec], height: int, **layout: Any) -> Spec:
+    """plot.js adds the theme, and room on the left for the names of rows."""
     frame = {
         "height": height,
-        "margin": {"l": 0 if fitted else 62, "r": 8, "t": 40, "b": 0 if fitted else 52},
+        "margin": {"l": 62 if "title" in layout["yaxis"] else 12, "r": 8, "t": 40, "b": 52},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
-        "hoverlabel": {"namelength": -1},
     }
-    axes = {name: layout[name] | {"automargin": fitted} for name in ("xaxis", "yaxis")}
-    return go.Figure({"data": traces, "layout": frame | layout | axes}, _validate=False)
+    return {"data": traces, "layout": frame | layout}
 
 
 def _time_axis(title: str, **more: Any) -> Spec:
@@ -253,19 +226,25 @@ def _count_axis(title: str) -> Spec:
         "title": {"text": title},
         "rangemode": "tozero",
         "tickformat": ",~g",
+        "ticklabeloverflow": "allow",
         "fixedrange": True,
     }
 
 
 def _rows_axis(names: Sequence[str]) -> Spec:
     """Rows go by position, because two long names may shorten to the same label."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": list(names), "ticklabelstandoff": 6}
-    lines = {"showgrid": False, "zeroline": False, "fixedrange": True}
+    ticks = {
+        "tickvals": list(range(len(names))),
+        "ticktext": list(names),
+        "ticklabeloverflow": "allow",
+    }
+    lines = {"ticks": "", "showgrid": False, "zeroline": False, "fixedrange": True}
     return ticks | lines | {"range": [len(names) - 0.5, -0.5]}
 
 
-def _milliseconds(times: Iterable[datetime]) -> np.typing.NDArray[np.float64]:
-    return np.array([at.timestamp() for at in times], dtype=np.float64) * 1000
+def _dates(times: Iterable[datetime]) -> list[str]:
+    """As text, because Plotly would move a number into the viewer's time zone."""
+    return [at.isoformat(" ")[:19].removesuffix(" 00:00:00") for at in times]
 
 
 def _label(text: str, width: int = 40) -> str:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tracker.dashboard import charts, markup, widgets
+from tracker.dashboard import charts, markup, plot, widgets
 from tracker.dashboard.visit import Visit, go_to
 from tracker.parsing import Kind
 from tracker.reports.detail import Detail
@@ -31,9 +31,7 @@ def show(visit: Visit, kind: Kind, name: str, suite: str) -> None:
     for detail in found:
         _summary(detail)
         markup.section("Timeline", "Each bar is a stretch in which one issue covered it.")
-        charts.show(
-            charts.timeline(detail.spans, None, visit.now), f"timeline {detail.target.repo}"
-        )
+        plot.show(charts.timeline(detail.spans, None, visit.now), f"timeline {detail.target.repo}")
         _events(detail)
         if detail.sample_error:
             markup.section("Sample error", "From the newest issue that has one.")

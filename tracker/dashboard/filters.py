@@ -1,5 +1,7 @@
 """The filters in the sidebar. Each is bound to the URL, so that any view can be shared."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, date, datetime, time
 from typing import Any
 
@@ -16,7 +18,6 @@ from tracker.reports.reader import owner_labels
 from tracker.text import one_line, shorten
 
 _FIRST_DAY, _LAST_DAY = date(2008, 1, 1), date(2100, 1, 1)
-_BOUND: dict[str, Any] = {"bind": "query-params"}
 _BLANK: dict[str, Any] = {
     "named_only": False,
     "triaged": None,
@@ -29,6 +30,16 @@ _NAMED_ONLY = (
     "Tick this to count only the first."
 )
 _DROPPED = "_dropped"
+_FINISHED = "_finished"
+FRAGMENT = "page"
+
+
+@contextmanager
+def whole_run() -> Iterator[None]:
+    """Note which page stands finished. Only there may a filter redraw the fragment alone."""
+    st.session_state[_FINISHED] = None
+    yield
+    st.session_state[_FINISHED] = st.context.url
 
 
 def check_link(page: st.Page, known: Choices) -> None:
@@ -48,42 +59,50 @@ def check_link(page: st.Page, known: Choices) -> None:
     st.session_state[_DROPPED] = []
 
 
-def draw(known: Choices, side: DeltaGenerator, dates: DeltaGenerator) -> Filter:
+def draw(known: Choices, side: DeltaGenerator, dates: DeltaGenerator) -> None:
     options = _options(known)
+    bound: dict[str, Any] = {"bind": "query-params", "on_change": _redraw}
 
-    def choose(label: str, key: str, placeholder: str = "Any", **more: Any) -> tuple[Any, ...]:
-        return tuple(
-            side.multiselect(
-                label, options[key], key=key, placeholder=placeholder, **more, **_BOUND
-            )
-        )
+    def choose(label: str, key: str, placeholder: str = "Any") -> None:
+        side.multiselect(label, options[key], key=key, placeholder=placeholder, **bound)
 
-    repos = choose("Repository", "repo", "All") if len(known.repos) > 1 else ()
-    search = side.text_input("Search", key="search", placeholder="Name, file or issue", **_BOUND)
-    platforms = choose("Platform", "platform")
-    named_only = side.checkbox("Only where named", key="named_only", help=_NAMED_ONLY, **_BOUND)
-    suites, owners, labels = (
-        choose("Suite", "suite"),
-        choose("Owner", "owner"),
-        choose("Label", "label"),
-    )
-    statuses = choose("Status", "status", "Any open")
-    triaged = side.segmented_control("Triaged", ["yes", "no"], key="triaged", **_BOUND)
-    since, until = _dates(dates)
+    if len(known.repos) > 1:
+        choose("Repository", "repo", "All")
+    side.text_input("Search", key="search", placeholder="Name, file or issue", **bound)
+    choose("Platform", "platform")
+    side.checkbox("Only where named", key="named_only", help=_NAMED_ONLY, **bound)
+    choose("Suite", "suite")
+    choose("Owner", "owner")
+    choose("Label", "label")
+    choose("Status", "status", "Any open")
+    side.segmented_control("Triaged", ["yes", "no"], key="triaged", **bound)
+    for label in ("From", "To"):
+        limits = (_FIRST_DAY, _LAST_DAY)
+        dates.date_input(label, None, *limits, key=label.lower(), format="YYYY-MM-DD", **bound)
     side.button("Clear filters", on_click=_clear, args=[list(options)], type="tertiary")
+
+
+def chosen() -> Filter:
+    value = st.session_state.get
+    since, until = _period(value("from"), value("to"))
     return Filter(
-        repos=repos,
-        platforms=platforms,
-        named_only=named_only,
-        suites=suites,
-        owners=owners,
-        labels=labels,
-        triaged=triaged and triaged == "yes",
-        statuses=statuses_named(statuses),
-        search=(search or "").strip(),
+        repos=tuple(value("repo", ())),
+        platforms=tuple(value("platform", ())),
+        named_only=value("named_only", False),
+        suites=tuple(value("suite", ())),
+        owners=tuple(value("owner", ())),
+        labels=tuple(value("label", ())),
+        triaged=value("triaged") and value("triaged") == "yes",
+        statuses=statuses_named(value("status", ())),
+        search=(value("search") or "").strip(),
         since=since,
         until=until,
     )
+
+
+def _redraw() -> None:
+    if st.session_state.get(_FINISHED) == st.context.url:
+        st.rerun(FRAGMENT)
 
 
 def _options(known: Choices) -> dict[str, list[str]]:
@@ -114,14 +133,8 @@ def _respelled(key: str, value: str, known: Choices) -> list[str]:
     return to_query(parsed).get(key, [value])
 
 
-def _dates(place: DeltaGenerator) -> tuple[datetime | None, datetime | None]:
-    days = [
-        place.date_input(
-            label, None, _FIRST_DAY, _LAST_DAY, key=label.lower(), format="YYYY-MM-DD", **_BOUND
-        )
-        for label in ("From", "To")
-    ]
-    since, until = (datetime.combine(d, time(), UTC) if isinstance(d, date) else None for d in days)
+def _period(*days: date | None) -> tuple[datetime | None, datetime | None]:
+    since, until = (datetime.combine(day, time(), UTC) if day else None for day in days)
     if since and until and since > until:
         st.warning("The dates were the wrong way round, so they are read as swapped.")
         return until, since

@@ -1,9 +1,9 @@
 """What surrounds every page: the menu, the filters, the warnings, and the watch for new data."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tracker.dashboard import filters
 from tracker.dashboard.pages import (
@@ -71,37 +71,56 @@ def draw(site: Site) -> None:
     st.logo(_LOGO, icon_image=_ICON)
     if destination := st.session_state.pop(DESTINATION, None):
         st.switch_page(menu[destination[0]], query_params=destination[1])
+    with filters.whole_run():
+        _draw_frame(site, page)
+
+
+def _draw_frame(site: Site, page: st.Page) -> None:
+    with st.sidebar:
+        freshness, controls = st.container(), st.container()
     try:
         with reading(site.db) as reader:
-            _draw_page(
-                Visit(site, reader, health(reader, site.settings, wall_clock()), Filter()), page
-            )
+            visit = _visit(site, reader)
+            filling = not (visit.health and all(state.complete for state in visit.health))
+            with st.sidebar:
+                seconds = _WATCH_SECONDS_WHILE_FILLING if filling else _WATCH_SECONDS
+                _watch(site, _fingerprint(visit), seconds)
+            with st.container():
+                _warnings(visit.health)
+                known = visit.ask(choices)
+                if known.repos:
+                    filters.check_link(page, known)
     except TrackerError as error:
         st.error(markdown(str(error)), icon=_ICONS["error"])
         _watch(site, None, _WATCH_SECONDS)
-
-
-def _draw_page(visit: Visit, page: st.Page) -> None:
-    path = page.url_path
-    filling = not (visit.health and all(state.complete for state in visit.health))
-    seen = _fingerprint(visit.reader, visit.health)
-    with st.sidebar:
-        freshness, controls = st.empty(), st.container()
-        _watch(visit.site, seen, _WATCH_SECONDS_WHILE_FILLING if filling else _WATCH_SECONDS)
-    with st.container():
-        _warnings(visit.health)
-        notes = st.container()
-    if any(state.as_of for state in visit.health):
-        known = visit.ask(choices)
-        with notes:
-            filters.check_link(page, known)
-        dates = st.container(horizontal=True, width=420) if path == "compare" else controls
-        visit = replace(visit, where=filters.draw(known, controls, dates))
-        freshness.caption(_freshness(visit))
-    elif path != "status":
-        _nothing_yet(visit.health)
         return
-    _PAGES[path][1](visit)
+    if known.repos:
+        in_page = page.url_path == "compare"
+        filters.draw(
+            known, controls, st.container(horizontal=True, width=420) if in_page else controls
+        )
+    _draw_page(site, visit.health, page.url_path, freshness)
+
+
+@st.fragment(key=filters.FRAGMENT)
+def _draw_page(site: Site, states: list[Health], path: str, freshness: DeltaGenerator) -> None:
+    """All that a filter can change. It runs alone after a click, so it takes its own look."""
+    try:
+        with reading(site.db) as reader:
+            visit = Visit(site, reader, states, filters.chosen())
+            if any(state.as_of for state in states):
+                _PAGES[path][1](visit)
+                freshness.caption(_freshness(visit))
+            elif path == "status":
+                status.show(visit)
+            else:
+                _nothing_yet(states)
+    except TrackerError as error:
+        st.error(markdown(str(error)), icon=_ICONS["error"])
+
+
+def _visit(site: Site, reader: Reader) -> Visit:
+    return Visit(site, reader, health(reader, site.settings, wall_clock()), Filter())
 
 
 def _freshness(visit: Visit) -> str:
@@ -136,9 +155,9 @@ def _nothing_yet(states: list[Health]) -> None:
     st.write("To look around with no network or token, run `flaky-tracker demo`.")
 
 
-def _fingerprint(reader: Reader, states: list[Health]) -> object:
-    progress = [(state.scan_done, state.polling and not state.complete) for state in states]
-    return data_version(reader), notices(states), progress
+def _fingerprint(visit: Visit) -> object:
+    progress = [(state.scan_done, state.polling and not state.complete) for state in visit.health]
+    return data_version(visit.reader), notices(visit.health), progress
 
 
 def _watch(site: Site, seen: object, seconds: int) -> None:
@@ -158,6 +177,6 @@ def _watch(site: Site, seen: object, seconds: int) -> None:
 def _look(site: Site) -> object:
     try:
         with reading(site.db) as reader:
-            return _fingerprint(reader, health(reader, site.settings, wall_clock()))
+            return _fingerprint(_visit(site, reader))
     except TrackerError:
         return None

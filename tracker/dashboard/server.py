@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 from contextlib import AbstractContextManager
 
 import streamlit as st
@@ -13,6 +14,9 @@ from tracker.errors import TrackerError
 
 log = logging.getLogger(__name__)
 
+# Sending one element takes several turns of the event loop, and each waits this long for a page
+# that is still computing. Python's default is 5 ms.
+_SWITCH_SECONDS = 0.0005
 OPTIONS = {
     "server.headless": True,
     "server.fileWatcherType": "none",
@@ -40,6 +44,7 @@ def run_server(site: Site, host: str, port: int, jobs: AbstractContextManager[No
     if site.settings.public_url:
         place["server.corsAllowedOrigins"] = [site.settings.public_url]
     log.info("The dashboard is at http://%s:%s", f"[{host}]" if ":" in host else host, port)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     with jobs:
         app.run(config=OPTIONS | place)
 

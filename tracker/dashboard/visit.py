@@ -75,3 +75,4 @@ def go_to(page: str, query: Mapping[str, str] | None = None, **filters: Any) -> 
     """From a callback: set these filters, and open that page when the run starts."""
     st.session_state.update(filters)
     st.session_state[DESTINATION] = page, dict(query or {})
+    st.rerun()  # the whole app, though the click was in a fragment

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-import pandas as pd
+import pyarrow as pa
 import streamlit as st
 
 from tracker.dashboard import markup
@@ -75,7 +75,7 @@ def pickable(
             on_pick(rows[cells[0][0]])
 
     st.dataframe(
-        pd.DataFrame({name: [value(row) for row in rows] for name, value in columns.items()}),
+        pa.table({name: list(map(value, rows)) for name, value in columns.items()}),
         key=key,
         hide_index=True,
         column_config=dict(config),

@@ -64,10 +64,23 @@ def _off(
         status = Status.PARTLY_REENABLED
     else:
         status = Status.DISABLED
-    everywhere = [span for span in spans if span.effective and span.holds(at)]
-    issues = _issues([span for span in begun if span.holds(at)] or current)
-    platforms = platforms_named(everywhere + current)
+    platforms, issues = platforms_off(spans, begun, at), issues_off(begun, at)
     return Standing(status, episode.start, platforms, issues, episode.number)
+
+
+def platforms_off(spans: Sequence[Span], seen: Sequence[Span], at: datetime) -> tuple[str, ...]:
+    """All that are named at an instant in an episode of the `seen` spans, in any view."""
+    everywhere = [span for span in spans if span.effective and span.holds(at)]
+    return platforms_named(everywhere + _in_force(seen, at))
+
+
+def issues_off(seen: Sequence[Span], at: datetime) -> tuple[int, ...]:
+    """The issues that are open at an instant in an episode; in a short gap, the last ones."""
+    return _issues([span for span in seen if span.holds(at)] or _in_force(seen, at))
+
+
+def _in_force(spans: Sequence[Span], at: datetime) -> list[Span]:
+    return _latest([span for span in spans if span.effective and span.start <= at], at)
 
 
 def _on(

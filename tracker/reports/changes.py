@@ -1,15 +1,13 @@
-"""What changed: every start and end of an episode, and the difference between two instants."""
+"""What changed: every start and end of an episode."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from tracker.errors import UsageError
-from tracker.history.episodes import SHORTEST_GAP, Episode, episodes_of
+from tracker.history.episodes import Episode, episodes_of
 from tracker.history.reasons import Outcome, Reason
-from tracker.history.standing import OFF, Standing
+from tracker.history.spans import Span
 from tracker.history.views import platforms_named
 from tracker.parsing import Action, Kind
 from tracker.parsing.labels import owners
@@ -20,7 +18,6 @@ from tracker.reports.targets import describe_platforms, has_status, histories_wi
 from tracker.store import histories
 from tracker.store.histories import History
 from tracker.store.tables import spans
-from tracker.times import iso
 
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
@@ -78,38 +75,12 @@ class Change:
         return now if self.was is None else f"{describe_platforms(self.kind, self.was)} → {now}"
 
 
-@dataclass(frozen=True, slots=True)
-class Difference:
-    """One line of a comparison."""
-
-    change: str
-    repo: str
-    kind: Kind
-    name: str
-    suite: str
-    before: tuple[str, ...] | None  # platforms; None if it was running
-    after: tuple[str, ...] | None
-    at: datetime
-    reason: Reason | None
-    evidence_url: str | None
-    issue: int
-    url: str
-
-    @property
-    def where(self) -> str:
-        sides = (side for side in (self.before, self.after) if side is not None)
-        return " → ".join(describe_platforms(self.kind, side) for side in sides)
-
-
-DIFFERENCES = (*Action, *Outcome, Move.WIDENED, Move.NARROWED, "came_and_went")
-
-
 def episode_changes(reader: Reader, where: Filter, since: datetime) -> list[Change]:
     """The starts and ends after `since` and up to the filter's "now", oldest first."""
     now = reader.now(where)
     found = [
         change
-        for history in _touched(reader, where, since)
+        for history in touched(reader, where, since)
         for change in boundaries(history, where, since, now)
     ]
     return sorted(found, key=lambda change: (change.at, change.suite, change.name))
@@ -146,57 +117,26 @@ def platform_moves(before: tuple[str, ...], after: tuple[str, ...]) -> list[Move
     ]
 
 
-def compare(reader: Reader, where: Filter, since: datetime) -> list[Difference]:
-    """How the state at the filter's "now" differs from that at `since`."""
-    now = reader.now(where)
-    if since > now:
-        raise UsageError(f"{iso(since)} is after the end, {iso(now)}. Give the earlier date first.")
-    found = [
-        difference
-        for history in _touched(reader, where, since - SHORTEST_GAP)
-        for difference in _differences(history, where, since, now)
-    ]
-    return sorted(
-        found,
-        key=lambda d: (DIFFERENCES.index(d.change), d.kind is Kind.JOB, d.repo, d.suite, d.name),
-    )
-
-
-def count_differences(rows: list[Difference]) -> Counter[str]:
-    return Counter(row.change for row in rows)
-
-
-def _touched(reader: Reader, where: Filter, since: datetime) -> Iterator[History]:
-    now = reader.now(where)
+def touched(
+    reader: Reader, where: Filter, since: datetime, *, whole: bool = True
+) -> Iterator[History]:
+    """The targets with a span that began or ended since then. Unless whole, without older spans."""
+    now, recent = reader.now(where), spans.c.end.is_(None) | (spans.c.end >= since)
     moved = spans.c.start.between(since, now) | spans.c.end.between(since, now)
-    return (h for h in histories_with(reader, where, moved) if has_status(h, where, now))
+    only = None if whole or where.statuses else recent  # a status can rest on any span
+    found = histories_with(reader, where, recent, moved, only=only)
+    return (history for history in found if has_status(history, where, now))
 
 
-def _differences(
-    history: History, where: Filter, since: datetime, now: datetime
-) -> Iterator[Difference]:
-    old, new = (
-        s if (s := history.standing(at, where.view)) and s.status in OFF else None
-        for at in (since, now)
-    )
-    if old and new:
-        moves = platform_moves(old.platforms, new.platforms) if history.kind is Kind.TEST else []
-        edges = (t for s in history.spans for t in (s.start, s.end) if t and t <= now)
-        current = describe(history, Move.WIDENED, max(edges), new.issues[-1], new.episodes)
-        yield from (_difference(move, current, old, new) for move in moves)
-    elif changes := list(boundaries(history, where, since, now)):
-        last = changes[-1]
-        name = last.action if new else str(last.outcome) if old else "came_and_went"
-        yield _difference(name, last, old, new)
+def action_at(history: History, at: datetime) -> Action:
+    return _action([span for span in history.spans if span.effective and span.holds(at)])
 
 
-def _difference(name: str, c: Change, old: Standing | None, new: Standing | None) -> Difference:
-    before, after = (standing.platforms if standing else None for standing in (old, new))
-    subject = (c.repo, c.kind, c.name, c.suite)
-    return Difference(name, *subject, before, after, c.at, c.reason, c.evidence_url, c.issue, c.url)
+def _action(held: list[Span]) -> Action:
+    return min((span.action for span in held), default=Action.DISABLED)
 
 
-def describe(history: History, move: Move, at: datetime, issue: int, episode: int) -> Change:
+def _describe(history: History, move: Move, at: datetime, issue: int, episode: int) -> Change:
     """A change with the platforms that held at that instant, or that ended at it."""
     ended = move.step < 0
     held = [s for s in history.spans if s.effective and (s.end == at if ended else s.holds(at))]
@@ -211,7 +151,7 @@ def describe(history: History, move: Move, at: datetime, issue: int, episode: in
         platforms=platforms_named(held),
         issue=issue,
         url=mention.url,
-        action=min((span.action for span in held), default=Action.DISABLED),
+        action=_action(held),
         episode=episode,
         file=history.file,
         error=mention.error_signature,
@@ -222,7 +162,7 @@ def describe(history: History, move: Move, at: datetime, issue: int, episode: in
 
 def _start(history: History, episode: Episode) -> Change:
     move = Move.NEW if episode.number == 1 else Move.AGAIN
-    return describe(history, move, episode.start, episode.issue, episode.number)
+    return _describe(history, move, episode.start, episode.issue, episode.number)
 
 
 def _end(history: History, episode: Episode, at: datetime) -> Change:
@@ -232,7 +172,7 @@ def _end(history: History, episode: Episode, at: datetime) -> Change:
     skipped = ending.outcome is Outcome.SKIPPED_IN_SOURCE
     move = Move.SKIPPED_IN_SOURCE if skipped else Move.REENABLED
     return replace(
-        describe(history, move, at, issue, episode.number),
+        _describe(history, move, at, issue, episode.number),
         reason=ending.reason,
         outcome=ending.outcome,
         evidence=ending.evidence,

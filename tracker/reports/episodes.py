@@ -1,5 +1,6 @@
 """The stored episodes under a filter, as a table for reports to aggregate."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -8,8 +9,10 @@ from sqlalchemy import (
     ColumnElement,
     Select,
     Subquery,
+    Text,
     bindparam,
     case,
+    cast,
     func,
     literal,
     select,
@@ -41,6 +44,15 @@ def seconds(instant: ColumnElement[Any]) -> ColumnElement[int]:
 
 def count_if(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count(case((condition, 1)))
+
+
+def collected(number: ColumnElement[Any]) -> ColumnElement[str]:
+    """All values in one cell, for `tally`. That is far quicker than rows, or `GROUP BY`."""
+    return func.aggregate_strings(cast(number, Text), ",")
+
+
+def tally(cell: str | None) -> dict[int, int]:
+    return {int(text): count for text, count in Counter(cell.split(",") if cell else ()).items()}
 
 
 def episode_table(

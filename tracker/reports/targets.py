@@ -80,8 +80,8 @@ def oldest_first(rows: list[TargetRow]) -> list[TargetRow]:
     return sorted(rows, key=lambda row: (row.since, row.name))
 
 
-def overdue(rows: list[TargetRow], days: int) -> list[TargetRow]:
-    return [row for row in rows if row.status in OFF and row.age_days > days]
+def overdue(rows: list[TargetRow], days: int, now: datetime) -> list[TargetRow]:
+    return [row for row in rows if row.status in OFF and now - row.since > days * DAY]
 
 
 def standings(reader: Reader, where: Filter) -> Iterator[tuple[History, Standing]]:
@@ -106,11 +106,13 @@ def has_status(history: History, where: Filter, now: datetime) -> bool:
     return standing is not None and standing.status in where.statuses
 
 
-def histories_with(reader: Reader, where: Filter, *on_span: Condition) -> Iterator[History]:
+def histories_with(
+    reader: Reader, where: Filter, *on_span: Condition, only: Condition | None = None
+) -> Iterator[History]:
     """The targets in scope that have such a span, roughly the open and last changed first."""
     ids = reader.connection.scalars(_candidates(reader, where, on_span)).all()
-    for chunk in bulk.chunks(ids, 1000):
-        yield from histories.load(reader.connection, chunk)
+    for chunk in bulk.chunks(ids, 250):
+        yield from histories.load(reader.connection, chunk, only)
 
 
 def covering_issues(reader: Reader, where: Filter) -> set[tuple[str, int]]:
@@ -128,10 +130,11 @@ def covering_issues(reader: Reader, where: Filter) -> set[tuple[str, int]]:
 
 
 def _candidates(reader: Reader, where: Filter, on_span: tuple[Condition, ...]) -> Select[Any]:
-    query = select(targets.c.id).join_from(spans, targets).where(*on_span, *_in_view(reader, where))
+    target = (spans.c.target_id + 0).label("target")  # or SQLite reads all spans, to get this order
+    query = select(target).join_from(spans, targets).where(*on_span, *_in_view(reader, where))
     is_open = func.max(case((spans.c.end.is_(None), 1), else_=0))
     last_change = func.max(func.coalesce(spans.c.end, spans.c.start))
-    return query.group_by(targets.c.id).order_by(is_open.desc(), last_change.desc())
+    return query.group_by(target).order_by(is_open.desc(), last_change.desc())
 
 
 def _in_view(reader: Reader, where: Filter) -> list[Condition]:

@@ -7,10 +7,10 @@ from datetime import UTC, date, datetime
 from itertools import accumulate
 from typing import Any
 
-from sqlalchemy import ColumnElement, Subquery, case, func, select
+from sqlalchemy import ColumnElement, Subquery, case, func, literal, select
 
 from tracker.history.reasons import Outcome
-from tracker.reports.episodes import By, episode_table, seconds
+from tracker.reports.episodes import By, collected, episode_table, seconds, tally
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader
 
@@ -43,13 +43,16 @@ class Point:
 def daily_counts(reader: Reader, where: Filter, by: By | None = None) -> Series:
     """How many were off at each midnight, and last at the filter's "now"."""
     now, rows = reader.now(where), episode_table(reader, where, by)
-    changes: dict[str, Counter[int]] = defaultdict(Counter)
-    for column, sign in ((rows.c.start, 1), (rows.c.end, -1)):
-        day = ((seconds(column) + _DAY - 1) // _DAY).label("day")  # the next midnight
-        keys = (rows.c.group, day)
-        query = select(*keys, func.count()).where(column <= now).group_by(*keys)
-        for group, number, count in reader.rows(query):
-            changes[group][number] += sign * count
+    starts, ends = (
+        collected(case((at <= now, (seconds(at) + _DAY - 1) // _DAY)))  # the next midnight
+        for at in (rows.c.start, rows.c.end)
+    )
+    query = select(rows.c.group, starts, ends).group_by(rows.c.group)
+    changes: dict[str, Counter[int]] = {}
+    for group, began, ended in reader.rows(query if by else select(literal(""), starts, ends)):
+        if began:
+            changes[group] = Counter(tally(began))
+            changes[group].subtract(tally(ended))
     if not changes:
         return Series()
     first, last = min(min(days) for days in changes.values()) - 1, -(-int(now.timestamp()) // _DAY)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Subquery, or_, select
+from sqlalchemy import ColumnElement, Subquery, case, or_, select
 
 from tracker.history.waves import Wave, WaveKind, close_waves, disable_waves
-from tracker.reports.episodes import episode_table
+from tracker.reports.episodes import collected, episode_table, tally
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader
 from tracker.reports.trend import within
@@ -57,18 +57,18 @@ def largest(waves: list[WaveRow], where: Filter, most: int) -> list[WaveRow]:
 
 def shares_of(reader: Reader, where: Filter, waves: list[WaveRow]) -> list[WaveRow]:
     """These waves, counting only the filter's tests. Far cheaper than finding waves anew."""
-    rows, found = episode_table(reader, where.tests), []
-    for kind, at in (("disabled", rows.c.start), ("closed", rows.c.end)):
-        if own := [wave for wave in waves if wave.kind == kind]:
-            inside = or_(*(at.between(wave.start, wave.end) for wave in own))
-            moments = reader.rows(select(rows.c.target_id, at).where(inside))
-            found += [_share(wave, moments) for wave in own]
-    return [wave for wave in found if wave.count]
+    if not waves:
+        return []
+    rows = episode_table(reader, where.tests)
+    moments = {"disabled": rows.c.start, "closed": rows.c.end}
+    during = [moments[wave.kind].between(wave.start, wave.end) for wave in waves]
+    query = select(*(collected(case((when, rows.c.target_id))) for when in during))
+    cells = reader.rows(query.where(or_(*during)))[0]
+    return [share for share in map(_share, waves, cells) if share.count]
 
 
-def _share(wave: WaveRow, moments: list[tuple[int, datetime]]) -> WaveRow:
-    start, end = wave.start, wave.end
-    count = sum(wave.includes(target) for target, at in moments if start <= at <= end)
+def _share(wave: WaveRow, targets: str | None) -> WaveRow:
+    count = sum(times for target, times in tally(targets).items() if wave.includes(target))
     label = wave.label if count == wave.count else f"{count:,} of {wave.label}"
     return replace(wave, count=count, label=label)
 

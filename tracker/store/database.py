@@ -109,7 +109,6 @@ def _sqlite(url: URL, file: Path) -> Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute("PRAGMA cache_size = -8000")  # kB; a save of a backfill fits
 
     @event.listens_for(engine, "begin")

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Executable, Row, bindparam, func, select
 
 from tracker.history.episodes import Skip
 from tracker.history.reasons import Ending, Outcome, Reason
@@ -96,6 +96,7 @@ _TARGETS = (
     .outerjoin(tests, tests.c.target_id == targets.c.id)
     .outerjoin(suites, suites.c.id == tests.c.suite_id)
     .outerjoin(jobs, jobs.c.target_id == targets.c.id)
+    .where(targets.c.id.in_(bindparam("ids")))
 )
 _SPANS = (
     select(
@@ -106,29 +107,35 @@ _SPANS = (
         *spans.c["job_name", "module", "file"],
     )
     .join_from(spans, issues)
+    .where(spans.c.target_id.in_(bindparam("ids")))
     .order_by(spans.c.start, issues.c.number, spans.c.platform)
 )
 _SKIPS = (
     select(spans.c.target_id, skips)
     .join_from(spans, issues)
     .join(skips, (skips.c.issue == issues.c.number) & (skips.c.repo_id == issues.c.repo_id))
+    .where(spans.c.target_id.in_(bindparam("ids")))
     .distinct()
     .order_by(skips.c.start, skips.c.path, skips.c.line)
 )
 _action, _reason, _outcome = cache(Action), cache(Reason), cache(Outcome)  # enums are slow to call
 
 
-def load(connection: Connection, ids: Iterable[int]) -> list[History]:
-    """In the order of the ids."""
-    return [history for chunk in bulk.chunks(ids) for history in _load(connection, chunk)]
+def load(
+    connection: Connection, ids: Iterable[int], only: ColumnElement[bool] | None = None
+) -> list[History]:
+    """In the order of the ids. `only` leaves out the spans that do not meet it."""
+    wanted = _SPANS if only is None else _SPANS.where(only)
+    return [history for chunk in bulk.chunks(ids) for history in _load(connection, chunk, wanted)]
 
 
-def _load(connection: Connection, ids: list[int]) -> list[History]:
+def _load(connection: Connection, ids: list[int], wanted: Executable) -> list[History]:
+    chosen = {"ids": ids}
     found = {
         target: History(target, repo, Kind(kind), *names)
-        for target, repo, kind, *names in connection.execute(_TARGETS.where(targets.c.id.in_(ids)))
+        for target, repo, kind, *names in connection.execute(_TARGETS, chosen).all()
     }
-    for row in connection.execute(_SPANS.where(spans.c.target_id.in_(ids))).all():
+    for row in connection.execute(wanted, chosen).all():
         target, platform, action, effective, start, end, reason, outcome, url, text, *issue = row
         ending = Ending(_reason(reason), _outcome(outcome), url, text) if reason else None
         span = Span(issue[0], platform, _action(action), effective, start, end, ending)
@@ -136,7 +143,7 @@ def _load(connection: Connection, ids: list[int]) -> list[History]:
         history.spans.append(span)
         history.mentions[span.issue] = Mention._make(issue)
     cited = defaultdict(list)
-    for row in connection.execute(_SKIPS.where(spans.c.target_id.in_(ids))):
+    for row in connection.execute(_SKIPS, chosen):
         cited[row.target_id].append(row)
     for target, rows in cited.items():
         found[target].skips = [_skip(row) for row in rows if _applies(row, found[target])]

@@ -9,7 +9,7 @@ from tracker.dashboard import markup, widgets
 from tracker.dashboard.visit import Visit
 from tracker.formats import columns, to_csv
 from tracker.parsing.ci import LIST_NAMES
-from tracker.reports.changes import DIFFERENCES, Difference, compare, count_differences
+from tracker.reports.compare import DIFFERENCES, Difference, compare, count_differences
 from tracker.reports.export import list_files
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader

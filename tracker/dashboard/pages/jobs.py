@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tracker.dashboard import charts, detail, markup, widgets
+from tracker.dashboard import charts, detail, markup, plot, widgets
 from tracker.dashboard.visit import Visit
 from tracker.parsing import Kind
 from tracker.reports.detail import job_stretches
@@ -21,7 +21,7 @@ def show(visit: Visit) -> None:
     markup.section("Jobs off over time", "Unstable and disabled jobs together, at each midnight.")
     series = visit.ask(daily_counts, visit.where.jobs)
     if series.times:
-        charts.show(charts.history(series, "Jobs off", height=240), "job history")
+        plot.show(charts.history(series, "Jobs off", height=240), "job history")
     else:
         widgets.empty("No job that matches the filters has been off.")
 
@@ -32,7 +32,7 @@ def _timeline(visit: Visit) -> None:
     )
     where = visit.recent(weeks=26)
     if stretches := visit.ask(job_stretches, where, _MOST_LANES):
-        charts.show(charts.timeline(stretches, where.since, visit.now), "job timeline")
+        plot.show(charts.timeline(stretches, where.since, visit.now), "job timeline")
     else:
         widgets.empty("No job that matches the filters was off in this period.")
 
@@ -41,6 +41,8 @@ def _table(visit: Visit) -> None:
     rows = oldest_first(visit.ask(list_targets, visit.where.jobs))
     limit = visit.site.settings.overdue_job_days
     if rows:
-        late = f"{len(overdue(rows, limit))} of {len(rows)} have been off for over {limit} days."
-        markup.section("Longest first", f"{late} Click a row for its history.")
+        late = f"{len(overdue(rows, limit, visit.now))} of {len(rows)} have been off"
+        markup.section(
+            "Longest first", f"{late} for over {limit} days. Click a row for its history."
+        )
         widgets.target_table(visit, "jobs", rows)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tracker.dashboard import charts, markup, widgets
+from tracker.dashboard import charts, markup, plot, widgets
 from tracker.dashboard.visit import Visit, go_to
 from tracker.history.reasons import Outcome
 from tracker.reports.audit import CODES, count_by_code
@@ -47,7 +47,7 @@ def _tiles(visit: Visit) -> None:
 
 def _history(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        heading = st.empty()
+        heading = st.container()
         split = st.toggle("By platform", key="by_platform", bind="query-params")
     with heading:
         markup.section(
@@ -61,7 +61,7 @@ def _history(visit: Visit) -> None:
         widgets.empty("No test that matches the filters has been disabled.")
         return
     waves = [] if split else _waves(visit)
-    charts.show(charts.history(series, "Tests off", waves), "history")
+    plot.show(charts.history(series, "Tests off", waves), "history")
 
 
 def _waves(visit: Visit) -> list[WaveRow]:
@@ -77,7 +77,7 @@ def _flow(visit: Visit) -> None:
     )
     series = visit.ask(weekly_flow, visit.recent(weeks=26).tests)
     if series.times:
-        charts.show(charts.weekly(series, [Move.NEW, Move.AGAIN], list(Outcome), "Tests"), "flow")
+        plot.show(charts.weekly(series, [Move.NEW, Move.AGAIN], list(Outcome), "Tests"), "flow")
     else:
         widgets.empty("No test was disabled or re-enabled in these weeks.")
 

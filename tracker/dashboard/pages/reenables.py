@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from tracker.dashboard import charts, markup, widgets
+from tracker.dashboard import charts, markup, plot, widgets
 from tracker.dashboard.visit import Visit
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.standing import Status
@@ -66,7 +66,7 @@ def _reasons(visit: Visit) -> None:
     )
     series = visit.ask(weekly_reasons, visit.recent(weeks=52))
     if series.times:
-        charts.show(charts.weekly(series, list(Reason), list(Outcome), "Episodes ended"), "reasons")
+        plot.show(charts.weekly(series, list(Reason), list(Outcome), "Episodes ended"), "reasons")
     else:
         widgets.empty("No episode ended in these weeks.")
 
@@ -86,7 +86,7 @@ def _survival(visit: Visit) -> None:
     )
     by = _grouping("curves", ["together", "platform", "owner"])
     if curves := visit.ask(stats.survival, visit.where, None if by == "together" else by, DAY):
-        charts.show(charts.survival(curves, _DAYS_DRAWN, by_platform=by == "platform"), "survival")
+        plot.show(charts.survival(curves, _DAYS_DRAWN, by_platform=by == "platform"), "survival")
     else:
         widgets.empty("No episode began in this period.")
 

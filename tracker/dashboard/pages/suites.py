@@ -1,8 +1,10 @@
 """Where is the debt, and whose is it?"""
 
+from functools import partial
+
 import streamlit as st
 
-from tracker.dashboard import charts, markup, widgets
+from tracker.dashboard import charts, markup, plot, widgets
 from tracker.dashboard.visit import Visit, go_to
 from tracker.reports.debt import Grid, OwnerDebt, owner_debts, suite_grid
 
@@ -19,15 +21,13 @@ def show(visit: Visit) -> None:
     if not grid.suites:
         widgets.empty("No test that matches the filters is off.")
         return
-    figure = charts.heat_map(grid)
-    charts.show(figure, "heat", on_select=lambda: _open_cell(grid), selection_mode="points")
+    plot.show(charts.heat_map(grid), "heat", on_pick=partial(_open_cell, grid))
     _owners(visit.ask(owner_debts, visit.where))
 
 
-def _open_cell(grid: Grid) -> None:
-    for point in st.session_state["heat"].selection.points[:1]:
-        suite = grid.suites[int(point["y"])]
-        go_to("tests", suite=[suite] if suite else [], platform=[grid.platforms[int(point["x"])]])
+def _open_cell(grid: Grid, column: int, row: int) -> None:
+    suite = grid.suites[row]
+    go_to("tests", suite=[suite] if suite else [], platform=[grid.platforms[column]])
 
 
 def _owners(debts: list[OwnerDebt]) -> None:
