@@ -3,7 +3,8 @@
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -33,27 +34,22 @@ def measure(small: Rig, large: Rig | None) -> Iterator[Figure]:
             if rig is None:
                 continue
             rig.filled()
-            floor = median(_time(browser, _trivial(), "").chart for _ in range(3))
             for path in _PAGES:
-                laps = _time(browser, _dashboard(rig), path)
+                laps, floor = _beside_floor(browser, rig, path)
                 what = f"Click, /{path}, scale {scale} (whole page {laps.page:,.0f} ms)"
-                yield Figure(what, laps.chart, "ms", floor, most)
+                yield Figure(what, laps.chart, "ms", floor.chart, most)
 
 
 def measure_under_load(small: Rig, large: Rig | None) -> Iterator[Figure]:
     with chromium(find_chromium()) as browser:
-        floor = _time(browser, _trivial(), "").chart
         filling = (large or small).emptied("filling.db")
         with process("sync", env=filling.env, stderr=subprocess.PIPE) as backfill:
             eventually(backfill.stderr.readline)
-            busy = _time(browser, _dashboard(filling), "")
+            busy, floor = _beside_floor(browser, filling, "")
             note = "" if backfill.poll() is None else ", which ended early"
-        yield Figure(f"Click, /, during a backfill{note}", busy.chart, "ms", floor)
-        floor = _time(browser, _trivial(), "", _VIEWERS).chart
-        crowded = _time(browser, _dashboard(small.filled()), "", _VIEWERS)
-        yield Figure(
-            f"Click, /, {_VIEWERS} viewers at once, on both pages", crowded.chart, "ms", floor
-        )
+        yield Figure(f"Click, /, during a backfill{note}", busy.chart, "ms", floor.chart)
+        crowded, floor = _beside_floor(browser, small.filled(), "", _VIEWERS)
+        yield Figure(f"Click, /, {_VIEWERS} viewers at once", crowded.chart, "ms", floor.chart)
         yield Figure("Errors shown in those two runs", busy.errors + crowded.errors, "", most=0)
 
 
@@ -69,21 +65,35 @@ def _trivial() -> AbstractContextManager[str]:
     )
 
 
-def _time(
-    browser: Browser, server: AbstractContextManager[str], path: str, viewers: int = 1
-) -> Laps:
-    """Each platform is chosen once, so no click finds its answer in the cache."""
-    with server as url, browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+def _beside_floor(browser: Browser, rig: Rig, path: str, viewers: int = 1) -> tuple[Laps, Laps]:
+    """The two take turns, so that both meet the same noise. No platform is chosen twice."""
+    rounds = [[name] for name in KNOWN] if viewers == 1 else [[*KNOWN, KNOWN[0]]]
+    with (
+        _dashboard(rig) as ours,
+        _trivial() as theirs,
+        _viewing(browser, f"{ours}/{path}", viewers) as pages,
+        _viewing(browser, theirs, viewers) as floors,
+    ):
+        turns = [(_click_together(pages, x), _click_together(floors, x)) for x in rounds]
+        own, floor = (list(chain(*laps)) for laps in zip(*turns, strict=True))
+        return _medians(own, pages), _medians(floor, floors)
+
+
+@contextmanager
+def _viewing(browser: Browser, url: str, viewers: int) -> Iterator[list[Page]]:
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
         context.set_default_timeout(90_000)
         context.add_init_script(path=_HERE / "stopwatch.js")
         pages = [context.new_page() for _ in range(viewers)]
         for page in pages:
-            page.goto(f"{url}/{path}")
+            page.goto(url)
             settle(page)
-        rounds = [[name] for name in KNOWN] if viewers == 1 else [[*KNOWN, KNOWN[0]]]
-        laps = [lap for names in rounds for lap in _click_together(pages, names)]
-        shown = '[data-testid="stException"], [data-testid="stAlertContentError"]'
-        errors = sum(page.locator(shown).count() for page in pages)
+        yield pages
+
+
+def _medians(laps: list[list[float]], pages: Sequence[Page]) -> Laps:
+    shown = '[data-testid="stException"], [data-testid="stAlertContentError"]'
+    errors = sum(page.locator(shown).count() for page in pages)
     return Laps(median(lap[0] for lap in laps), median(lap[1] for lap in laps), errors)
 
 
