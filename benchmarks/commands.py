@@ -15,7 +15,7 @@ from tracker.settings import Settings
 from tracker.store.opening import open_database
 
 _RUNS = 7
-_BACKFILLS = 3
+_BACKFILLS = 7
 _OPEN = "SELECT count(*) FROM issues WHERE closed_at IS NULL"
 _MARK_TEN = (
     "UPDATE issues SET fetched_at = NULL "

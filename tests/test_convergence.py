@@ -1,7 +1,9 @@
 """Whatever happens to the issues and whenever we look, every way of counting agrees."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -15,10 +17,11 @@ from tracker.formats import plain
 from tracker.history.episodes import episodes_of
 from tracker.history.standing import OFF
 from tracker.parsing import Kind, Rules, is_tracked
+from tracker.reports.compare import compare
 from tracker.reports.episodes import episode_table
 from tracker.reports.filter import Filter
 from tracker.reports.reader import reading
-from tracker.reports.targets import histories_with
+from tracker.reports.targets import histories_with, list_targets
 from tracker.reports.trend import daily_counts
 from tracker.store import repos
 from tracker.store.tables import episodes, labels, targets
@@ -139,6 +142,22 @@ def test_the_database_counts_what_the_pure_history_says(tracker, github, world, 
                 "kind": where.kind,
             }
             assert count == len(tracker.rows(statuses=OFF, until=at, **same))
+
+
+@settings(max_examples=25)
+@given(worlds, views, st.lists(st.integers(0, 1500), min_size=2, max_size=4).map(sorted))
+def test_a_comparison_is_the_difference_of_two_lists(tracker, github, world, where, minutes):
+    begin(tracker, github, world)
+    tracker.sync(END)
+    for since, until in pairwise(day(0, minutes=m) for m in minutes):
+        with reading(tracker.db) as reader:
+            rows = compare(reader, where.at(until), since)
+            old, new = (
+                {row.id: row.platforms for row in list_targets(reader, off)}
+                for off in (replace(where, statuses=OFF, until=at) for at in (since, until))
+            )
+        one_sided = [(r.before, r.after) for r in rows if (r.before is None) != (r.after is None)]
+        assert Counter(one_sided) == Counter((old.get(t), new.get(t)) for t in old.keys() ^ new)
 
 
 @settings(max_examples=25)

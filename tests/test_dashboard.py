@@ -42,7 +42,9 @@ def demo(tmp_path_factory):
 @pytest.fixture
 def page(browser):
     """Fails the test if the page asks another host for anything, or shows an exception."""
-    context = browser.new_context(viewport={"width": 1280, "height": 900})
+    context = browser.new_context(
+        viewport={"width": 1280, "height": 900}, timezone_id="America/Los_Angeles"
+    )
     context.set_default_timeout(40_000)
     opened, asked = context.new_page(), []
     context.on("request", lambda request: asked.append(request.url))
@@ -77,6 +79,7 @@ def test_every_page_of_the_demo_says_that_it_is_made_up(page, demo, path):
     visit(page, f"{demo}/{path}")
     expect(page.get_by_text(PAGES[path]).first).to_be_visible()
     expect(page.get_by_text("Made-up sample data")).to_be_visible()
+    expect(page.locator(".ft h2").first).to_have_css("font-size", "18px")
 
 
 def test_a_filter_holds_across_pages_and_in_a_shared_link(page, demo):
@@ -92,6 +95,52 @@ def test_a_filter_holds_across_pages_and_in_a_shared_link(page, demo):
     expect(tile(page, "Disabled tests")).to_have_text(on_mac)
     page.get_by_role("button", name="Clear filters").click()
     expect(tile(page, "Disabled tests")).to_have_text(count_off(demo))
+
+
+def test_a_chart_is_redrawn_in_place_for_a_filter_and_for_a_new_width(page, demo):
+    visit(page, demo)
+    chart = page.locator(".js-plotly-plot").first
+    line = chart.locator(".js-line")
+    for change in (
+        lambda: choose(page, "platform", "mac"),
+        lambda: page.set_viewport_size({"width": 1000, "height": 900}),
+    ):
+        before, element = line.get_attribute("d"), chart.element_handle()
+        change()
+        expect(line).not_to_have_attribute("d", before)
+        assert element.evaluate("chart => chart.isConnected")
+
+
+def test_charts_are_in_utc_wherever_the_viewer_is(page, demo):
+    visit(page, demo)
+    page.locator(".js-line").first.wait_for(state="attached")
+    page.locator(".nsewdrag").first.hover()
+    expect(page.locator(".hoverlayer").first).to_contain_text(" 00:00 UTC")
+
+
+def test_a_chart_that_cannot_be_drawn_says_so(page, demo):
+    page.route("**/plotly.min.js", lambda route: route.abort())
+    visit(page, f"{demo}/suites")
+    expect(page.get_by_text("This chart could not be drawn")).to_be_visible()
+
+
+def test_a_search_that_is_left_for_another_page_holds_there(page, demo):
+    visit(page, demo)
+    page.locator(".st-key-search input").fill("nothing_like_this")
+    page.get_by_role("link", name="Tests").click()
+    expect(page.get_by_text("No test matches")).to_be_visible()
+    expect(page.get_by_text("Disabled tests over time")).to_have_count(0)
+
+
+def test_a_long_list_is_cut_until_more_is_asked_for(page, tracker, github):
+    lines = "\n".join(f"test_{n} (__main__.TestA)" for n in range(600))
+    github.add("DISABLED MULTIPLE", f"disable the following tests:\n```\n{lines}\n```")
+    tracker.sync()
+    with serving("serve", "--no-jobs") as url:
+        visit(page, f"{url}/tests")
+        expect(page.get_by_text("The 500 most recent")).to_be_visible()
+        page.get_by_role("button", name="Show more").click()
+        expect(page.get_by_text("600 disabled")).to_be_visible()
 
 
 def test_a_bad_link_gets_a_notice_and_other_spellings_are_understood(page, demo):
@@ -165,6 +214,7 @@ def test_hostile_text_stays_text_and_breaks_no_layout(page, cli, github):
     with serving("serve", "--no-jobs") as url:
         for path in [*PAGES, "reenables?curves=owner", f"tests?test={long}&in=TestA"]:
             visit(page, f"{url}/{path}")
+            expect(page.locator(".chart:not(:has(svg))")).to_have_count(0)
             assert (
                 page.locator('img[src="x"], a[href*="e.test"]:not([href^=job]), .katex').count()
                 == 0

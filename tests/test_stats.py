@@ -7,8 +7,10 @@ from scipy import stats as scipy
 
 from tests.fakes.issues import day
 from tracker.history.survival import Tally, kaplan_meier
-from tracker.reports import debt, overview, stats, trend
+from tracker.reports import debt, overview, trend
 from tracker.reports.filter import Filter
+from tracker.reports.summary import all_stats
+from tracker.reports.targets import overdue
 from tracker.reports.waves import find_waves, largest, shares_of
 
 on_both = pytest.mark.usefixtures("both_databases")
@@ -30,6 +32,14 @@ def test_kaplan_meier_agrees_with_scipy(ended, censored):
     assert curve.median_days == (halved[0] if len(halved) else None)
 
 
+def test_a_job_is_overdue_from_the_first_minute_past_its_limit(tracker, github):
+    github.add("UNSTABLE pull / linux / late", at=day(86, minutes=-1))
+    github.add("UNSTABLE pull / linux / in-time", at=day(86))
+    tracker.sync()
+    late = overdue(list(tracker.rows().values()), 14, day(100))
+    assert [row.name for row in late] == ["pull / linux / late"]
+
+
 @pytest.fixture
 def history(tracker, github):
     github.disable("test_held").close(day(10), pull=1)
@@ -43,7 +53,7 @@ def history(tracker, github):
 
 @on_both
 def test_tests_that_did_not_come_back_are_counted_apart_and_censored(tracker, history):
-    found = tracker.report(stats.all_stats)
+    found = tracker.report(all_stats)
     assert (found.ends.reenabled, found.ends.reasons) == (5, {"manual": 3, "fix": 2})
     assert found.ends.not_back == {"removed": 1, "renamed": 1, "skipped_in_source": 0}
     oracle = scipy_curve([10, 4, 20, 6, 5], [74, 4, 2, 3, 97])
@@ -56,7 +66,7 @@ def test_tests_that_did_not_come_back_are_counted_apart_and_censored(tracker, hi
 
 @on_both
 def test_relapse_rates_count_only_reenables_that_had_the_chance(tracker, history):
-    found = tracker.report(stats.all_stats).relapse
+    found = tracker.report(all_stats).relapse
     rates = {(by, r.group, r.days): (r.relapsed, r.sample) for by in found for r in found[by]}
     assert (rates["overall", "", 7], rates["overall", "", 30]) == ((1, 4), (2, 4))
     assert (rates["reason", "fix", 7], rates["reason", "fix", 30]) == ((0, 2), (1, 2))
@@ -67,14 +77,14 @@ def test_relapse_rates_count_only_reenables_that_had_the_chance(tracker, history
 
 @on_both
 def test_an_earlier_instant_knows_nothing_of_what_came_later(tracker, history):
-    found = tracker.report(stats.all_stats, until=day(8))
+    found = tracker.report(all_stats, until=day(8))
     assert (found.ends.reenabled, found.open_age.count, found.repeat_offenders) == (2, 2, [])
     assert [row.rate for row in found.relapse["overall"]] == [None, None]
 
 
 @on_both
 def test_offenders_ages_and_debts(tracker, history):
-    found = tracker.report(stats.all_stats)
+    found = tracker.report(all_stats)
     assert [(o.name, o.days_off, o.off_now) for o in found.repeat_offenders] == [
         ("test_later", 80, True),
         ("test_soon", 24, False),

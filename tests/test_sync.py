@@ -58,6 +58,14 @@ def test_a_backfill_resumes_where_it_broke_off(tracker, github):
     assert len(tracker.rows()) == 350
 
 
+def test_a_failure_loses_none_of_the_issues_that_had_arrived(tracker, github):
+    many(github, 120)
+    github.on_request = lambda body: "unavailable" if len(queries(github, "Issues")) > 2 else None
+    with pytest.raises(SourceError):
+        tracker.sync()
+    assert len(tracker.rows()) == 100
+
+
 def test_an_empty_search_costs_only_the_head_start(tracker, github):
     many(github, 3)
     github.spoil_search = lambda found: []

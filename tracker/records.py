@@ -73,7 +73,10 @@ class Issue:
         return self.created_at <= at and not self.is_deleted(at) and not self.close_in_force(at)
 
     def revision_at(self, at: datetime) -> Revision:
-        return next((r for r in reversed(self.revisions) if r.at <= at), self.revisions[0])
+        for revision in reversed(self.revisions):
+            if revision.at <= at:
+                return revision
+        return self.revisions[0]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -133,11 +133,14 @@ def stats(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Measure how soon tests come back, and whether they stay."""
-    from tracker.reports.stats import Measure, all_stats, measures
+    from tracker.reports.health import NO_SCAN_NOTICE
+    from tracker.reports.summary import Measure, all_stats, measures
 
     where = period(where, since, at)
     with session_of(context).reading(where) as reader:
         found = all_stats(reader, where)
+        if not reader.knows_skips(where):
+            complain(NO_SCAN_NOTICE)
     if form is Format.JSON:
         write(to_json(found))
     else:

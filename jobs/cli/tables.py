@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tracker.reports.compare import Difference
     from tracker.reports.detail import Detail
     from tracker.reports.lookup import Answer, Verdict
-    from tracker.reports.stats import Stats
+    from tracker.reports.summary import Stats
     from tracker.reports.targets import TargetRow
     from tracker.reports.trend import Point
     from tracker.reports.waves import WaveRow

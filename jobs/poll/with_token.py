@@ -1,7 +1,6 @@
 """A poll with a token: exact history through GraphQL, with search only as a head start."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
@@ -9,21 +8,17 @@ from itertools import islice
 
 from jobs.lease import Lease
 from jobs.poll.base import Poll
+from jobs.poll.fetcher import Fetcher
 from jobs.runtime import Runtime
 from tracker.parsing import is_tracked
-from tracker.sources.github.client import PassingError, TooHeavyError, UnreachableError
-from tracker.sources.github.graphql import Batch, GraphQL, Page
+from tracker.sources.github.client import PassingError
+from tracker.sources.github.graphql import GraphQL, Page
 from tracker.store import issues, queue, repos
 from tracker.store.tables import Repository
 
 log = logging.getLogger(__name__)
 
-_BATCH = 50
-# A transaction costs about as much as a request, so each one saves what several have brought.
-_PAGES_A_SAVE = 10
-_ISSUES_A_SAVE = 500
-_TRIES_ALONE = 6
-_SUCCESSES_BEFORE_GROWING = 3
+_PAGES_A_SAVE = 10  # a transaction costs about as much as a request
 
 
 class TokenPoll(Poll):
@@ -32,9 +27,7 @@ class TokenPoll(Poll):
     def __init__(self, runtime: Runtime, repo: Repository, lease: Lease) -> None:
         super().__init__(runtime, repo, lease)
         self._api = GraphQL(self.client, repo.name)
-        self._size = _BATCH
-        self._successes = 0
-        self._misses: Counter[int] = Counter()
+        self._fetcher = Fetcher(self.db, repo, self._api, self.unfetched)
 
     def ask_name(self) -> str:
         return self._api.current_name()
@@ -49,7 +42,7 @@ class TokenPoll(Poll):
             self._start()
         pages = self._api.scan(repo.scan_cursor)
         while self._scan_on(pages):
-            self._drain(leave=_ISSUES_A_SAVE - 1)
+            self._fetcher.drain(full_loads_only=True)
             self.show_progress()
         return repo.scan_started_at
 
@@ -61,7 +54,7 @@ class TokenPoll(Poll):
                 queue.add_changed(connection, self.repo, page.stubs)
         with self.db.write() as connection:
             queue.add_stored(connection, self.repo, only_approximate=True)
-        self._drain()
+        self._fetcher.drain()
         return started or self.client.now
 
     def check_open_issues(self, *, just_scanned: bool) -> None:
@@ -71,7 +64,7 @@ class TokenPoll(Poll):
         wanted = {} if just_scanned else {n: node_id for n, node_id in node_ids.items() if node_id}
         with self.db.write() as connection:
             queue.add(connection, self.repo, wanted | {s.number: s.node_id or "" for s in imported})
-        self._drain()
+        self._fetcher.drain()
 
     def _start(self) -> None:
         """Show the open issues first. Queue all that is stored, to find drift and deletions."""
@@ -79,7 +72,7 @@ class TokenPoll(Poll):
             queue.add_stored(connection, self.repo, only_approximate=False)
         if not self.repo.scanned_at:
             self._queue_open()
-        self._drain()
+        self._fetcher.drain()
 
     def _queue_open(self) -> None:
         try:
@@ -118,60 +111,3 @@ class TokenPoll(Poll):
         """Most of a scan is ordinary issues, and this spares looking each of them up."""
         with self.db.read() as connection:
             return issues.all_numbers(connection, self.repo)
-
-    def _drain(self, leave: int = 0) -> None:
-        """Fetch queued issues until no more than `leave` are waiting."""
-        while waiting := self._queued(more_than=leave):
-            fetched = Batch()
-            try:
-                for batch in self._batches(waiting):
-                    fetched.issues += batch.issues
-                    fetched.gone += batch.gone
-            finally:
-                self._save(fetched)
-
-    def _queued(self, more_than: int) -> dict[int, str]:
-        with self.db.read() as connection:
-            if queue.length(connection, self.repo) <= more_than:
-                return {}
-            return queue.peek(connection, self.repo, _ISSUES_A_SAVE, but=self.unfetched)
-
-    def _batches(self, waiting: dict[int, str]) -> Iterator[Batch]:
-        """Ask until each issue has arrived or is set aside."""
-        while asked := dict(islice(waiting.items(), self._size)):
-            batch = self._fetch(asked)
-            yield batch
-            self._adapt(list(asked), batch.numbers)
-            for number in self.unfetched.union(batch.numbers):
-                waiting.pop(number, None)
-
-    def _save(self, fetched: Batch) -> None:
-        with self.db.write() as connection:
-            issues.save(connection, self.repo, fetched.issues)
-            issues.mark_deleted(connection, self.repo, fetched.gone, self.client.now)
-            queue.remove(connection, self.repo, fetched.numbers)
-
-    def _fetch(self, asked: dict[int, str]) -> Batch:
-        try:
-            return self._api.fetch(asked)
-        except PassingError as error:
-            if isinstance(error, UnreachableError):
-                raise
-            if len(asked) == 1 or not isinstance(error, TooHeavyError):
-                self.ask_name()  # raises if the fault is GitHub's and not these issues'
-            if len(asked) == 1:
-                self.unfetched.update(asked)
-            return Batch()
-
-    def _adapt(self, asked: list[int], arrived: list[int]) -> None:
-        """Halve a batch that brought nothing, and set aside an issue that fails even alone."""
-        if arrived:
-            self._successes += 1
-            if self._successes >= _SUCCESSES_BEFORE_GROWING:
-                self._size, self._successes = min(self._size * 2, _BATCH), 0
-        elif len(asked) > 1:
-            self._size, self._successes = len(asked) // 2, 0
-        else:
-            self._misses.update(asked)
-            if self._misses[asked[0]] >= _TRIES_ALONE:
-                self.unfetched.update(asked)

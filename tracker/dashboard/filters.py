@@ -8,17 +8,12 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.errors import UsageError
 from tracker.history.standing import Status
-from tracker.parsing.platforms import canonical
 from tracker.reports.choices import Choices
 from tracker.reports.filter import Filter, statuses_named
-from tracker.reports.links import from_query, to_query
-from tracker.reports.reader import owner_labels
-from tracker.text import one_line, shorten
 
-_FIRST_DAY, _LAST_DAY = date(2008, 1, 1), date(2100, 1, 1)
-_BLANK: dict[str, Any] = {
+FIRST_DAY, LAST_DAY = date(2008, 1, 1), date(2100, 1, 1)
+BLANK: dict[str, Any] = {
     "named_only": False,
     "triaged": None,
     "search": "",
@@ -29,7 +24,6 @@ _NAMED_ONLY = (
     "A test is off on rocm if its issue names rocm, names linux, or names no platform. "
     "Tick this to count only the first."
 )
-_DROPPED = "_dropped"
 _FINISHED = "_finished"
 FRAGMENT = "page"
 
@@ -42,25 +36,8 @@ def whole_run() -> Iterator[None]:
     st.session_state[_FINISHED] = st.context.url
 
 
-def check_link(page: st.Page, known: Choices) -> None:
-    """Before any widget reads the URL: respell what can be, and say what had to be dropped."""
-    if _DROPPED not in st.session_state:
-        given = {key: st.query_params.get_all(key) for key in st.query_params}
-        read = {(k, value): _respelled(k, value, known) for k in given for value in given[k]}
-        st.session_state[_DROPPED] = [pair for pair, found in read.items() if pair[1] and not found]
-        query = {key: [x for value in given[key] for x in read[key, value]] for key in given}
-        if query != given:
-            st.switch_page(
-                page, query_params={key: values for key, values in query.items() if values}
-            )
-    for key, value in st.session_state[_DROPPED][:5]:
-        shown = shorten(one_line(value), 60).replace("`", "'")
-        st.warning(f"The link's `{key}={shown}` matches nothing here, so it was left out.")
-    st.session_state[_DROPPED] = []
-
-
 def draw(known: Choices, side: DeltaGenerator, dates: DeltaGenerator) -> None:
-    options = _options(known)
+    options = options_of(known)
     bound: dict[str, Any] = {"bind": "query-params", "on_change": _redraw}
 
     def choose(label: str, key: str, placeholder: str = "Any") -> None:
@@ -77,7 +54,7 @@ def draw(known: Choices, side: DeltaGenerator, dates: DeltaGenerator) -> None:
     choose("Status", "status", "Any open")
     side.segmented_control("Triaged", ["yes", "no"], key="triaged", **bound)
     for label in ("From", "To"):
-        limits = (_FIRST_DAY, _LAST_DAY)
+        limits = (FIRST_DAY, LAST_DAY)
         dates.date_input(label, None, *limits, key=label.lower(), format="YYYY-MM-DD", **bound)
     side.button("Clear filters", on_click=_clear, args=[list(options)], type="tertiary")
 
@@ -105,7 +82,7 @@ def _redraw() -> None:
         st.rerun(FRAGMENT)
 
 
-def _options(known: Choices) -> dict[str, list[str]]:
+def options_of(known: Choices) -> dict[str, list[str]]:
     return {
         "repo": known.repos,
         "platform": known.platforms,
@@ -114,23 +91,6 @@ def _options(known: Choices) -> dict[str, list[str]]:
         "label": known.labels,
         "status": ["all", *map(str, Status)],
     }
-
-
-def _respelled(key: str, value: str, known: Choices) -> list[str]:
-    """The value as its widget spells it; nothing if it is wrong."""
-    if (options := _options(known).get(key)) is not None:
-        spellings = {"platform": [canonical(value)], "owner": owner_labels([value])}
-        wanted = spellings.get(key, [value.lower()])
-        return [value] if value in options else [x for x in options if x.lower() in wanted]
-    if key not in _BLANK:
-        return [value]
-    try:
-        parsed = from_query({key: [value]})
-    except UsageError:
-        return []
-    if instant := parsed.since or parsed.until:
-        return [f"{instant:%Y-%m-%d}"] if _FIRST_DAY <= instant.date() <= _LAST_DAY else []
-    return to_query(parsed).get(key, [value])
 
 
 def _period(*days: date | None) -> tuple[datetime | None, datetime | None]:
@@ -142,4 +102,4 @@ def _period(*days: date | None) -> tuple[datetime | None, datetime | None]:
 
 
 def _clear(lists: list[str]) -> None:
-    st.session_state.update({key: [] for key in lists} | _BLANK)
+    st.session_state.update({key: [] for key in lists} | BLANK)

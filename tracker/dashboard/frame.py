@@ -1,4 +1,4 @@
-"""What surrounds every page: the menu, the filters, the warnings, and the watch for new data."""
+"""What surrounds every page: the menu, the filters and the warnings."""
 
 from pathlib import Path
 
@@ -17,16 +17,17 @@ from tracker.dashboard.pages import (
     suites,
     tests,
 )
+from tracker.dashboard.shared_link import check_link
 from tracker.dashboard.visit import DESTINATION, Site, Visit
+from tracker.dashboard.watch import watch
 from tracker.errors import TrackerError
 from tracker.reports.choices import choices
-from tracker.reports.filter import Filter
-from tracker.reports.health import Health, data_version, health, notices
-from tracker.reports.reader import Reader, reading
+from tracker.reports.health import Health, notices
+from tracker.reports.reader import reading
 from tracker.settings import load_settings
 from tracker.store.opening import open_database
 from tracker.text import markdown
-from tracker.times import readable, wall_clock
+from tracker.times import readable
 
 _PAGES = {
     "": ("Overview", overview.show),
@@ -42,14 +43,13 @@ _PAGES = {
 ASSETS = Path(__file__).with_name("assets")
 _STYLE, _LOGO, _ICON = ((ASSETS / x).read_text() for x in ("style.css", "logo.svg", "icon.svg"))
 _ICONS = {"info": ":material/info:", "warning": ":material/warning:", "error": ":material/error:"}
-_WATCH_SECONDS, _WATCH_SECONDS_WHILE_FILLING = 10, 3
 
 
 def main() -> None:
     try:
         draw(_site_from_settings())
     except TrackerError as error:
-        st.error(markdown(str(error)))
+        _complain(error)
 
 
 @st.cache_resource(show_spinner=False)
@@ -76,29 +76,25 @@ def draw(site: Site) -> None:
 
 
 def _draw_frame(site: Site, page: st.Page) -> None:
-    with st.sidebar:
-        freshness, controls = st.container(), st.container()
+    freshness, controls = st.sidebar.container(), st.sidebar.container()
     try:
         with reading(site.db) as reader:
-            visit = _visit(site, reader)
-            filling = not (visit.health and all(state.complete for state in visit.health))
-            with st.sidebar:
-                seconds = _WATCH_SECONDS_WHILE_FILLING if filling else _WATCH_SECONDS
-                _watch(site, _fingerprint(visit), seconds)
-            with st.container():
-                _warnings(visit.health)
-                known = visit.ask(choices)
-                if known.repos:
-                    filters.check_link(page, known)
+            visit = Visit.begin(site, reader)
+            known = visit.ask(choices)
     except TrackerError as error:
-        st.error(markdown(str(error)), icon=_ICONS["error"])
-        _watch(site, None, _WATCH_SECONDS)
+        _complain(error)
+        watch(site, None)
         return
+    with st.sidebar:
+        watch(site, visit)
+    with st.container():
+        _warnings(visit.health)
+        if known.repos:
+            check_link(page, known)
     if known.repos:
         in_page = page.url_path == "compare"
-        filters.draw(
-            known, controls, st.container(horizontal=True, width=420) if in_page else controls
-        )
+        dates = st.container(horizontal=True, width=420) if in_page else controls
+        filters.draw(known, controls, dates)
     _draw_page(site, visit.health, page.url_path, freshness)
 
 
@@ -109,18 +105,18 @@ def _draw_page(site: Site, states: list[Health], path: str, freshness: DeltaGene
         with reading(site.db) as reader:
             visit = Visit(site, reader, states, filters.chosen())
             if any(state.as_of for state in states):
-                _PAGES[path][1](visit)
                 freshness.caption(_freshness(visit))
+                _PAGES[path][1](visit)
             elif path == "status":
                 status.show(visit)
             else:
                 _nothing_yet(states)
     except TrackerError as error:
-        st.error(markdown(str(error)), icon=_ICONS["error"])
+        _complain(error)
 
 
-def _visit(site: Site, reader: Reader) -> Visit:
-    return Visit(site, reader, health(reader, site.settings, wall_clock()), Filter())
+def _complain(error: TrackerError) -> None:
+    st.error(markdown(str(error)), icon=_ICONS["error"])
 
 
 def _freshness(visit: Visit) -> str:
@@ -153,30 +149,3 @@ def _nothing_yet(states: list[Health]) -> None:
     else:
         st.write("Nothing has been synced. Run `flaky-tracker sync`, and this page fills in.")
     st.write("To look around with no network or token, run `flaky-tracker demo`.")
-
-
-def _fingerprint(visit: Visit) -> object:
-    progress = [(state.scan_done, state.polling and not state.complete) for state in visit.health]
-    return data_version(visit.reader), notices(visit.health), progress
-
-
-def _watch(site: Site, seen: object, seconds: int) -> None:
-    """Draw the page again when there is something new to show."""
-    drawing = [True]  # the fragment first runs as part of the page, which has just looked
-
-    @st.fragment(run_every=seconds)
-    def watch() -> None:
-        if drawing:
-            drawing.clear()
-        elif _look(site) != seen:
-            st.rerun()
-
-    watch()
-
-
-def _look(site: Site) -> object:
-    try:
-        with reading(site.db) as reader:
-            return _fingerprint(_visit(site, reader))
-    except TrackerError:
-        return None

@@ -9,11 +9,11 @@ import streamlit as st
 
 from tracker.reports.audit import Finding, Limits, all_findings, narrow
 from tracker.reports.filter import Filter
-from tracker.reports.health import Health, data_version
+from tracker.reports.health import Health, data_version, health
 from tracker.reports.reader import Reader, reading
 from tracker.settings import Settings
 from tracker.store.database import Database
-from tracker.times import DAY, WEEK, midnight
+from tracker.times import DAY, WEEK, midnight, wall_clock
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -33,6 +33,10 @@ class Visit:
     reader: Reader
     health: list[Health]
     where: Filter
+
+    @classmethod
+    def begin(cls, site: Site, reader: Reader) -> "Visit":
+        return cls(site, reader, health(reader, site.settings, wall_clock()), Filter())
 
     @property
     def now(self) -> datetime:

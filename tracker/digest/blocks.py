@@ -4,7 +4,8 @@ import html
 import json
 from typing import Any
 
-from tracker.digest.outline import MOST_LINES, Line, Outline, Section
+from tracker.digest.outline import MOST_LINES, Outline, Section
+from tracker.digest.wording import Line
 from tracker.text import one_line, shorten
 
 _MOST_IN_ALL = 9_500

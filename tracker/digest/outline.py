@@ -1,31 +1,19 @@
 """What a digest says, in order and cut to length. Every channel renders this one outline."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from tracker.digest import wording
 from tracker.digest.compose import Account, Digest
+from tracker.digest.wording import Line
 from tracker.history.reasons import Outcome
 from tracker.history.standing import Status
-from tracker.history.waves import Wave, close_waves, disable_waves
-from tracker.reports.audit import CODES, Finding
-from tracker.reports.changes import Change, Move
+from tracker.reports.changes import Change
 from tracker.reports.links import link
-from tracker.reports.targets import TargetRow
-from tracker.text import one_line, plural, shorten, spaced, web_link
+from tracker.text import one_line, plural, shorten, web_link
 from tracker.times import DAY, readable
 
 MOST_LINES = 8
-_NAME_WIDTH = 110
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    text: str
-    url: str
-    detail: str = ""
-    evidence_url: str = ""
-    size: int = 1  # how many items it stands for
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,15 +105,20 @@ def _ends(changes: list[Change]) -> tuple[list[Change], list[Change], list[Chang
 
 def _sections(digest: Digest, url: Callable[..., str], changes_url: str) -> list[Section]:
     back, gone, left = _ends(digest.reenabled)
-    skips = _grouped(digest.skipped_in_source) + [_found_skip(row) for row in digest.skips_found]
-    lifted = [replace(_line(change), detail="its skip is gone") for change in digest.skips_removed]
+    skips = wording.grouped(digest.skipped_in_source) + [
+        wording.of_found_skip(row) for row in digest.skips_found
+    ]
+    lifted = [
+        replace(wording.of_change(change), detail="its skip is gone")
+        for change in digest.skips_removed
+    ]
     parts = [
-        ("Disabled again", "The last fix did not hold.", _grouped(digest.again)),
-        ("Newly disabled", "Triage these.", _grouped(digest.new)),
-        ("Platform changes", "", list(map(_line, digest.platform_changes))),
-        ("Re-enabled", "", _grouped(back)),
-        ("Removed or renamed", "Closed, but they did not come back.", _grouped(gone)),
-        ("No longer in this digest", "", list(map(_line, left))),
+        ("Disabled again", "The last fix did not hold.", wording.grouped(digest.again)),
+        ("Newly disabled", "Triage these.", wording.grouped(digest.new)),
+        ("Platform changes", "", list(map(wording.of_change, digest.platform_changes))),
+        ("Re-enabled", "", wording.grouped(back)),
+        ("Removed or renamed", "Closed, but they did not come back.", wording.grouped(gone)),
+        ("No longer in this digest", "", list(map(wording.of_change, left))),
     ]
     jobs = sorted(digest.jobs.changes, key=lambda change: change.at)
     skipped_url = url("tests", status=Status.SKIPPED_IN_SOURCE)
@@ -133,9 +126,14 @@ def _sections(digest: Digest, url: Callable[..., str], changes_url: str) -> list
         *(_section(*part, changes_url) for part in parts),
         _section("Moved to source", "Closed, but still skipped.", skips, skipped_url),
         _section("Skips taken out of source", "", lifted, url("reenables")),
-        _section("Jobs", "", list(map(_job, jobs)), url("jobs")),
-        _section("New audit findings", "", _findings(digest.findings), url("audit")),
-        _section("Off the longest", "Fix or delete.", list(map(_old, digest.oldest)), url("tests")),
+        _section("Jobs", "", list(map(wording.of_job, jobs)), url("jobs")),
+        _section("New audit findings", "", wording.of_findings(digest.findings), url("audit")),
+        _section(
+            "Off the longest",
+            "Fix or delete.",
+            list(map(wording.of_old, digest.oldest)),
+            url("tests"),
+        ),
     ]
 
 
@@ -152,74 +150,3 @@ def _section(title: str, advice: str, lines: list[Line], url: str) -> Section:
     ]
     count = sum(line.size for line in lines)
     return Section(title, advice, count, shown, count - sum(line.size for line in shown), url)
-
-
-def _grouped(changes: list[Change]) -> list[Line]:
-    """A wave is one line, and waves come first."""
-    are_starts = bool(changes) and changes[0].change.step > 0
-    waves = (disable_waves if are_starts else close_waves)([c for c in changes if not c.note])
-    taken = {id(member) for wave in waves for member in wave.members}
-    singles = [_line(change) for change in changes if id(change) not in taken]
-    return [*map(_wave, sorted(waves, key=lambda wave: -len(wave.members))), *singles]
-
-
-def _wave(wave: Wave[Change]) -> Line:
-    first = wave.members[0]
-    shared = Counter(spaced(c.reason) if c.reason else c.where for c in wave.members)
-    common = "; ".join(f"{what} ({count:,})" for what, count in shared.most_common(3))
-    detail = f"on {wave.start:%Y-%m-%d} · {common} · first: #{first.issue}"
-    return Line(wave.label, first.url, detail, size=len(wave.members))
-
-
-def _name(subject: Change | TargetRow) -> str:
-    name = shorten(subject.name, _NAME_WIDTH)
-    return f"{name} ({shorten(subject.suite, 60)})" if subject.suite else name
-
-
-def _line(change: Change) -> Line:
-    if change.change is Move.SKIPPED_IN_SOURCE:
-        why = f"skipped at {change.skip}"
-    elif change.reason:
-        why = ": ".join(filter(None, (spaced(change.reason), change.evidence)))
-    else:
-        why = f"episode {change.episode}" if change.change is Move.AGAIN else ""
-    parts = (f"#{change.issue}", change.where, why, ", ".join(change.owners), change.note)
-    evidence = change.evidence_url if change.evidence_url != change.url else ""
-    return Line(_name(change), change.url, " · ".join(filter(None, parts)), evidence or "")
-
-
-def _job(change: Change) -> Line:
-    off = "marked unstable" if change.is_unstable_start else "disabled"
-    what = off if change.change.step > 0 else f"back ({spaced(change.reason or change.note)})"
-    return Line(_name(change), change.url, f"#{change.issue} · {what} on {change.at:%Y-%m-%d}")
-
-
-def _found_skip(row: TargetRow) -> Line:
-    return Line(
-        _name(row), row.urls[0], f"#{row.issues[0]} · closed earlier, skipped at {row.skip}"
-    )
-
-
-def _old(row: TargetRow) -> Line:
-    detail = f"#{row.issues[0]} · {row.where} · {plural(int(row.age_days), 'day')}"
-    return Line(_name(row), row.urls[0], detail)
-
-
-def _findings(findings: list[Finding]) -> list[Line]:
-    """A flood of one kind is one line too."""
-    lines = []
-    for code, count in Counter(finding.code for finding in findings).items():
-        found = [finding for finding in findings if finding.code == code]
-        if count > MOST_LINES // 2:
-            text, first = f"{CODES[code]}: {plural(count, 'issue')}", found[0]
-            lines.append(Line(text, first.url, f"such as #{first.issue} · {first.fix}", size=count))
-        else:
-            lines += [
-                Line(
-                    shorten(f.title, _NAME_WIDTH),
-                    f.url,
-                    f"#{f.issue} · {CODES[code]} · Fix: {f.fix}",
-                )
-                for f in found
-            ]
-    return lines

@@ -41,23 +41,23 @@ def is_tracked(title: str, rules: Rules) -> bool:
 
 def _read_prefix(title: str, rules: Rules) -> tuple[Action, str, bool] | None:
     """The action, the rest of the title, and whether the prefix is written as CI wants it."""
-    for action, prefix, lookalike in _prefixes(rules.disabled_prefix, rules.unstable_prefix):
-        if not (match := lookalike.match(title)):
-            continue
+    if not _lookalike(rules.disabled_prefix, rules.unstable_prefix).match(title):
+        return None
+    for action, prefix in rules.prefixes.items():
         if title == prefix or title.startswith(f"{prefix} "):
             return action, title[len(prefix) + 1 :], True
-        rest = title[match.end() :]
-        if (test := read_test(rest)) and test.suite:
-            return action, rest, False
+        if match := _lookalike(prefix).match(title):
+            rest = title[match.end() :]
+            if (test := read_test(rest)) and test.suite:
+                return action, rest, False
     return None
 
 
 @cache
-def _prefixes(disabled: str, unstable: str) -> list[tuple[Action, str, re.Pattern[str]]]:
-    return [
-        (action, prefix, re.compile(rf"\s*[\[(]?{re.escape(prefix)}[\])]?\s*:?", re.IGNORECASE))
-        for action, prefix in ((Action.DISABLED, disabled), (Action.UNSTABLE, unstable))
-    ]
+def _lookalike(*prefixes: str) -> re.Pattern[str]:
+    """Any of these, in any case, perhaps in brackets or with a colon."""
+    words = "|".join(map(re.escape, prefixes))
+    return re.compile(rf"\s*[\[(]?(?:{words})[\])]?\s*:?", re.IGNORECASE)
 
 
 def _single(test: Test, action: Action, body: str, rules: Rules, *, effective: bool) -> Parsed:

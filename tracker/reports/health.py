@@ -15,6 +15,10 @@ from tracker.times import readable
 
 _INTERVALS_UNTIL_STALE = 3
 SAMPLE_NOTICE = "Made-up sample data: none of these tests, issues or people is real."
+NO_SCAN_NOTICE = (
+    "No checkout has been scanned, so a test whose skip moved into the source counts as "
+    "re-enabled. Run `flaky-tracker scan-source PATH`."
+)
 
 
 class Notice(NamedTuple):

@@ -11,7 +11,7 @@ from tracker.errors import NoDataError
 from tracker.history.views import View
 from tracker.parsing import Action, Kind, Test, ci
 from tracker.parsing.jobs import read_job
-from tracker.parsing.platforms import KNOWN
+from tracker.parsing.platforms import ALL, KNOWN
 from tracker.parsing.tests import read_test
 from tracker.reports.detail import Detail, detail_of
 from tracker.reports.filter import Filter
@@ -121,7 +121,7 @@ def _verdicts(reader: Reader, where: Filter, repo: str, name: str, suite: str) -
     holding = [span for h in found for span in h.spans if span.effective and span.holds(now)]
     holding = [span for span in holding if span.action is Action.DISABLED]
     skip = next((skip.place for h in found for skip in h.skips if skip.holds(now)), None)
-    named = {span.platform for span in holding if span.platform not in (None, "all")}
+    named = {span.platform for span in holding if span.platform not in (None, ALL)}
     verdicts = []
     for platform in where.platforms or sorted({*KNOWN, *filter(None, named)}):
         numbers = tuple(sorted({s.issue for s in View((platform,)).select(holding, Kind.TEST)}))

@@ -47,6 +47,9 @@ class Reader:
             raise UsageError(f"This is about one repository. Choose from: {names}.")
         return chosen[0]
 
+    def knows_skips(self, where: Filter) -> bool:
+        return all(repo.source_scanned_at for repo in self.repos(where))
+
     def now(self, where: Filter) -> datetime:
         """The instant that the data is complete to, or the filter's if that is earlier."""
         as_of = max(repo.as_of for repo in self.repos(where) if repo.as_of)

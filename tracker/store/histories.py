@@ -118,6 +118,7 @@ _SKIPS = (
     .distinct()
     .order_by(skips.c.start, skips.c.path, skips.c.line)
 )
+_ANY_SKIP = select(skips.c.id).limit(1)
 _action, _reason, _outcome = cache(Action), cache(Reason), cache(Outcome)  # enums are slow to call
 
 
@@ -143,7 +144,7 @@ def _load(connection: Connection, ids: list[int], wanted: Executable) -> list[Hi
         history.spans.append(span)
         history.mentions[span.issue] = Mention._make(issue)
     cited = defaultdict(list)
-    for row in connection.execute(_SKIPS, chosen):
+    for row in connection.execute(_SKIPS, chosen) if connection.scalar(_ANY_SKIP) else ():
         cited[row.target_id].append(row)
     for target, rows in cited.items():
         found[target].skips = [_skip(row) for row in rows if _applies(row, found[target])]

@@ -13,7 +13,7 @@ from tracker.history.spans import Coverage, coverage_of
 from tracker.parsing import PARSER_VERSION, Rules, is_tracked
 from tracker.parsing.body import error_signature
 from tracker.records import Event, EventKind, Issue, Revision, Snapshot
-from tracker.store import bulk, derive, repos
+from tracker.store import bulk, derive, repos, spans
 from tracker.store.tables import Repository, events, issues, revisions
 
 _BATCH = 500
@@ -61,11 +61,11 @@ def save(connection: Connection, repo: Repository, batch: Sequence[Issue]) -> No
     for chunk in bulk.chunks(batch, _BATCH):
         repos.touch(connection, repo)
         stored = (issues.c.repo_id == repo.id) & issues.c.number.in_([i.number for i in chunk])
-        before = derive.targets_of(connection, stored)
+        before = spans.targets_of(connection, stored)
         connection.execute(issues.delete().where(stored))
         coverages = {issue.number: coverage_of(issue, repo.rules) for issue in chunk}
         ids = _insert(connection, repo, chunk, coverages)
-        after = derive.save_spans(connection, repo, {ids[n]: c for n, c in coverages.items()})
+        after = spans.save(connection, repo, {ids[n]: c for n, c in coverages.items()})
         derive.refresh(connection, repo, before | after)
 
 

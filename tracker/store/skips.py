@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from tracker.records import Citation
 from tracker.store import bulk, derive, repos
+from tracker.store.spans import targets_of
 from tracker.store.tables import Repository, issues, skips, spans
 
 
@@ -39,7 +40,7 @@ def record_scan(
     bulk.insert(connection, skips, rows)
     for chunk in bulk.chunks(changed.union(citation.issue for citation in new)):
         citing = (issues.c.repo_id == repo.id) & issues.c.number.in_(chunk)
-        derive.refresh(connection, repo, derive.targets_of(connection, citing))
+        derive.refresh(connection, repo, targets_of(connection, citing))
     repos.update(connection, repo, source_scanned_at=at)
     return list(found.values())
 

@@ -162,6 +162,7 @@ class Label(SQLModel, table=True):
     """A label of a target's current issues."""
 
     __tablename__ = "labels"
+    __table_args__ = ({"sqlite_with_rowid": False},)
 
     target_id: int = owned_by("targets", primary_key=True)
     name: str = Field(primary_key=True, index=True)

@@ -28,7 +28,8 @@ function mount(parent) {
 
 // Streamlit sends the file with no expiry. Its address holds the version, so any copy will do.
 async function load(address) {
-  const reply = await fetch(address, { cache: "force-cache" });
+  let reply = await fetch(address, { cache: "force-cache" });
+  if (!reply.ok) reply = await fetch(address, { cache: "reload" });
   await import(URL.createObjectURL(await reply.blob()));
 }
 

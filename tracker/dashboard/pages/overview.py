@@ -71,10 +71,12 @@ def _waves(visit: Visit) -> list[WaveRow]:
 
 
 def _flow(visit: Visit) -> None:
-    markup.section(
-        "Disables against re-enables",
-        "Disables go up and ends go down. Only a re-enable means that the test runs again.",
+    caveat = (
+        "Only a re-enable means that the test runs again."
+        if visit.reader.knows_skips(visit.where)
+        else "No checkout has been scanned, so a skip that moved into the source looks re-enabled."
     )
+    markup.section("Disables against re-enables", f"Disables go up and ends go down. {caveat}")
     series = visit.ask(weekly_flow, visit.recent(weeks=26).tests)
     if series.times:
         plot.show(charts.weekly(series, [Move.NEW, Move.AGAIN], list(Outcome), "Tests"), "flow")

@@ -11,6 +11,7 @@ from tracker.history.reasons import Outcome, Reason
 from tracker.history.standing import Status
 from tracker.parsing import Kind
 from tracker.reports import stats
+from tracker.reports.health import NO_SCAN_NOTICE
 from tracker.reports.targets import list_targets
 from tracker.reports.trend import weekly_reasons
 from tracker.text import plural, spaced
@@ -131,10 +132,7 @@ def _skipped(visit: Visit) -> None:
     where = replace(visit.where, statuses=(Status.SKIPPED_IN_SOURCE,))
     if rows := visit.ask(list_targets, where, _MOST_SKIPS):
         widgets.target_table(visit, "skipped", rows, most_rows=_MOST_ROWS)
-    elif any(state.last_source_scan for state in visit.health):
+    elif visit.reader.knows_skips(visit.where):
         st.success("The last scan found no such skip for these filters.")
     else:
-        st.warning(
-            "No checkout has been scanned, so a test whose skip moved into the source counts as "
-            "re-enabled. Run `flaky-tracker scan-source PATH`."
-        )
+        st.warning(NO_SCAN_NOTICE)

@@ -51,6 +51,11 @@ class GraphQL:
         self._repo = repo
         self._where = dict(zip(("owner", "name"), repo.split("/"), strict=True))
 
+    @property
+    def now(self) -> datetime:
+        """GitHub's time at its last reply."""
+        return self._client.now
+
     def current_name(self) -> str:
         """What the repository is called now. Raises if it cannot be read."""
         return self._ask(
@@ -74,7 +79,7 @@ class GraphQL:
         home, nodes, faults = self._ask(
             queries.ISSUES, variables, _read_nodes, can_shrink=len(node_ids) > 1
         )
-        batch, at = Batch(), self._client.now
+        batch, at = Batch(), self.now
         for index, (number, node) in enumerate(zip(node_ids, nodes, strict=False)):
             if faults.get(index) == "NOT_FOUND":
                 batch.gone.append(number)

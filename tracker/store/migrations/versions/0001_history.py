@@ -172,6 +172,7 @@ def upgrade() -> None:
         sa.Column("is_owner", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["target_id"], ["targets.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("target_id", "name"),
+        sqlite_with_rowid=False,
     )
     op.create_index("ix_labels_name", "labels", ["name"])
     op.create_table(
