@@ -1,6 +1,6 @@
 """The stored episodes under a filter, as a table for reports to aggregate."""
 
-from collections import Counter
+import json
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -47,12 +47,12 @@ def count_if(condition: ColumnElement[bool]) -> ColumnElement[int]:
 
 
 def collected(number: ColumnElement[Any]) -> ColumnElement[str]:
-    """All values in one cell, for `tally`. That is far quicker than rows, or `GROUP BY`."""
+    """All values in one cell, for `numbers_in`. That is far quicker than rows, or `GROUP BY`."""
     return func.aggregate_strings(cast(number, Text), ",")
 
 
-def tally(cell: str | None) -> dict[int, int]:
-    return {int(text): count for text, count in Counter(cell.split(",") if cell else ()).items()}
+def numbers_in(cell: str | None) -> list[int]:
+    return list(json.loads(f"[{cell or ''}]"))
 
 
 def episode_table(

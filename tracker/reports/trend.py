@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Subquery, case, func, literal, select
 
 from tracker.history.reasons import Outcome
-from tracker.reports.episodes import By, collected, episode_table, seconds, tally
+from tracker.reports.episodes import By, collected, episode_table, numbers_in, seconds
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader
 
@@ -42,17 +42,8 @@ class Point:
 
 def daily_counts(reader: Reader, where: Filter, by: By | None = None) -> Series:
     """How many were off at each midnight, and last at the filter's "now"."""
-    now, rows = reader.now(where), episode_table(reader, where, by)
-    starts, ends = (
-        collected(case((at <= now, (seconds(at) + _DAY - 1) // _DAY)))  # the next midnight
-        for at in (rows.c.start, rows.c.end)
-    )
-    query = select(rows.c.group, starts, ends).group_by(rows.c.group)
-    changes: dict[str, Counter[int]] = {}
-    for group, began, ended in reader.rows(query if by else select(literal(""), starts, ends)):
-        if began:
-            changes[group] = Counter(tally(began))
-            changes[group].subtract(tally(ended))
+    now = reader.now(where)
+    changes = _daily_changes(reader, episode_table(reader, where, by), now, grouped=bool(by))
     if not changes:
         return Series()
     first, last = min(min(days) for days in changes.values()) - 1, -(-int(now.timestamp()) // _DAY)
@@ -64,6 +55,21 @@ def daily_counts(reader: Reader, where: Filter, by: By | None = None) -> Series:
         for group in sorted(changes)
     }
     return Series([min(_instant(day * _DAY), now) for day in days[skipped:]], values)
+
+
+def _daily_changes(
+    reader: Reader, rows: Subquery, now: datetime, *, grouped: bool
+) -> dict[str, Counter[int]]:
+    """Each group's starts less its ends, by the number of the next midnight."""
+    start, end = ((seconds(at) + (_DAY - 1)) // _DAY for at in (rows.c.start, rows.c.end))
+    days = (collected(start), collected(case((rows.c.end <= now, end))))
+    by_group = select(rows.c.group, *days).group_by(rows.c.group)
+    changes: dict[str, Counter[int]] = {}
+    for group, began, ended in reader.rows(by_group if grouped else select(literal(""), *days)):
+        if began:
+            changes[group] = Counter(numbers_in(began))
+            changes[group].subtract(Counter(numbers_in(ended)))
+    return changes
 
 
 def points(series: Series) -> list[Point]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Subquery, case, or_, select
 
 from tracker.history.waves import Wave, WaveKind, close_waves, disable_waves
-from tracker.reports.episodes import collected, episode_table, tally
+from tracker.reports.episodes import collected, episode_table, numbers_in
 from tracker.reports.filter import Filter
 from tracker.reports.reader import Reader
 from tracker.reports.trend import within
@@ -68,7 +68,7 @@ def shares_of(reader: Reader, where: Filter, waves: list[WaveRow]) -> list[WaveR
 
 
 def _share(wave: WaveRow, targets: str | None) -> WaveRow:
-    count = sum(times for target, times in tally(targets).items() if wave.includes(target))
+    count = sum(map(wave.includes, numbers_in(targets)))
     label = wave.label if count == wave.count else f"{count:,} of {wave.label}"
     return replace(wave, count=count, label=label)
 
