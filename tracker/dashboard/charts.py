@@ -18,6 +18,7 @@ from tracker.times import WEEK, readable
 Spec = dict[str, Any]
 
 _MILLISECOND = timedelta(milliseconds=1)
+_MARGIN = {"l": 62, "r": 8, "t": 40, "b": 52}
 _FLOW_NAMES = {"new": "first disable", "again": "disabled again"}
 
 
@@ -49,6 +50,7 @@ def history(series: Series, noun: str, waves: Sequence[WaveRow] = (), height: in
         xaxis=_time_axis("Date (UTC)", hoverformat="%Y-%m-%d %H:%M UTC", range=[x[0], x[-1]]),
         yaxis=_count_axis(noun),
         hovermode="x unified",
+        margin=_MARGIN | {"r": 36},  # for the number of a wave at the edge
         showlegend="" not in series.values,
     )
 
@@ -164,6 +166,7 @@ def timeline(stretches: Sequence[Stretch], since: datetime | None, now: datetime
         110 + 22 * max(len(lanes), 3),
         xaxis=_time_axis("Date (UTC)", range=_dates([first, now]), showgrid=True),
         yaxis=_rows_axis(names),
+        margin=_MARGIN | {"l": 12},
         barmode="overlay",
         showlegend=True,
     )
@@ -196,13 +199,18 @@ def heat_map(grid: Grid) -> Spec:
         f"{_label(suite or '(no suite)', 40)} ({total})"
         for suite, total in zip(grid.suites, grid.totals, strict=True)
     ]
-    columns = {"side": "top", "automargin": True, "range": [-0.5, len(grid.platforms) - 0.5]}
+    columns = {
+        "side": "top",
+        "automargin": True,
+        "autotickangles": [0, -90],
+        "range": [-0.5, len(grid.platforms) - 0.5],
+    }
     return _figure(
         [heat],
         50 + 26 * len(names),
         xaxis=_rows_axis(list(map(_label, grid.platforms))) | columns,
         yaxis=_rows_axis(names),
-        margin={"l": 12, "r": 8, "t": 50, "b": 0},
+        margin=_MARGIN | {"l": 12, "t": 50, "b": 0},
         showlegend=False,
     )
 
@@ -211,7 +219,7 @@ def _figure(traces: Sequence[Spec], height: int, **layout: Any) -> Spec:
     """plot.js adds the theme, and room on the left for the names of rows."""
     frame = {
         "height": height,
-        "margin": {"l": 62 if "title" in layout["yaxis"] else 12, "r": 8, "t": 40, "b": 52},
+        "margin": _MARGIN,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
     }
     return {"data": traces, "layout": frame | layout}

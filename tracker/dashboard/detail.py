@@ -31,7 +31,7 @@ def show(visit: Visit, kind: Kind, name: str, suite: str) -> None:
     for detail in found:
         _summary(detail)
         markup.section("Timeline", "Each bar is a stretch in which one issue covered it.")
-        plot.show(charts.timeline(detail.spans, None, visit.now), f"timeline {detail.target.repo}")
+        plot.show(charts.timeline(detail.spans, None, visit.now), f"timeline {detail.target.id}")
         _events(detail)
         if detail.sample_error:
             markup.section("Sample error", "From the newest issue that has one.")
