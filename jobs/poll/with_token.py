@@ -1,5 +1,6 @@
 """A poll with a token: exact history through GraphQL, with search only as a head start."""
 
+import gc
 import logging
 from collections.abc import Iterator
 from datetime import datetime
@@ -44,6 +45,7 @@ class TokenPoll(Poll):
         while self._scan_on(pages):
             self._fetcher.drain(full_loads_only=True)
             self.show_progress()
+            gc.collect(0)  # httpx's replies are cycles, too few to set this off but large
         return repo.scan_started_at
 
     def catch_up(self, since: datetime) -> datetime:

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from tracker.dashboard import palette
@@ -251,8 +252,13 @@ def _rows_axis(names: Sequence[str]) -> Spec:
 
 
 def _dates(times: Iterable[datetime]) -> list[str]:
+    return list(map(_date, times))
+
+
+@lru_cache(maxsize=10_000)
+def _date(at: datetime) -> str:
     """As text, because Plotly would move a number into the viewer's time zone."""
-    return [at.isoformat(" ")[:19].removesuffix(" 00:00:00") for at in times]
+    return f"{at:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
 
 
 def _label(text: str, width: int = 40) -> str:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -54,7 +55,7 @@ def daily_counts(reader: Reader, where: Filter, by: By | None = None) -> Series:
         group: list(accumulate(changes[group].get(day, 0) for day in days))[skipped:]
         for group in sorted(changes)
     }
-    return Series([min(_instant(day * _DAY), now) for day in days[skipped:]], values)
+    return Series([*(_instant(day * _DAY) for day in days[skipped:-1]), now], values)
 
 
 def _daily_changes(
@@ -130,5 +131,6 @@ def _by_week(
     return Series([_instant(week * _WEEK + _FIRST_MONDAY) for week in weeks], values)
 
 
+@lru_cache(maxsize=10_000)  # every chart has the same few thousand midnights
 def _instant(unix_seconds: int) -> datetime:
     return datetime.fromtimestamp(unix_seconds, UTC)

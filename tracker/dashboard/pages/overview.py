@@ -16,7 +16,7 @@ from tracker.text import plural, spaced
 
 _WAVES_MARKED = 8
 _LINES = 6
-_MOST_LISTED = 500
+_MOST_LISTED = 300
 _VERBS = {Move.NEW: "disabled", Move.AGAIN: "disabled again"}
 
 
