@@ -1,7 +1,7 @@
 """Puts a Plotly figure on the page.
 
 `st.plotly_chart` builds a changed chart from nothing, draws it twice, and shows none until all are
-done. This component updates each in place, which halves the time from a click to the chart.
+done. This component updates each in place, and draws it once.
 """
 
 import json

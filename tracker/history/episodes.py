@@ -82,7 +82,7 @@ def _episode(
 ) -> Episode:
     if last.end is None or last.ending is None:
         return Episode(number, first.issue, first.start)
-    ending, back = last.ending, _unskipped(last.end, skips) if skips else last.end
+    ending, back = last.ending, _unskipped(last.end, skips)
     if back != last.end:
         place = next(skip.place for skip in skips if skip.holds(last.end))
         ending = ending._replace(outcome=Outcome.SKIPPED_IN_SOURCE, skip=place)

@@ -146,7 +146,7 @@ def _describe(history: History, move: Move, at: datetime, issue: int, episode: i
         at=at,
         repo=history.repo,
         kind=history.kind,
-        name=mention.job_name or history.stored_name,
+        name=history.name_in(issue),
         suite=history.suite,
         platforms=platforms_named(held),
         issue=issue,

@@ -72,11 +72,10 @@ def _differences(
     )
 
     def row(change: str, at: datetime, issue: int, ending: Ending | None = None) -> Difference:
-        mention = history.mentions[issue]
-        name = mention.job_name or history.stored_name
-        subject = (history.repo, history.kind, name, history.suite)
+        subject = (history.repo, history.kind, history.name_in(issue), history.suite)
+        url = history.mentions[issue].url
         reason, evidence = (ending.reason, ending.evidence_url) if ending else (None, None)
-        return Difference(change, *subject, before, after, at, reason, evidence, issue, mention.url)
+        return Difference(change, *subject, before, after, at, reason, evidence, issue, url)
 
     last = episodes[-1] if episodes else None
     if before is not None and after is not None:

@@ -155,7 +155,7 @@ def target_row(history: History, standing: Standing, now: datetime) -> TargetRow
     return TargetRow(
         repo=history.repo,
         kind=history.kind,
-        name=mentions[-1].job_name or history.stored_name,
+        name=history.name_in(standing.issues[-1]),
         suite=history.suite,
         platforms=standing.platforms,
         status=standing.status,

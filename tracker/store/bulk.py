@@ -23,8 +23,7 @@ def chunks(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
 
 def insert(connection: Connection, table: Table, rows: Sequence[Values]) -> None:
     """The rows must share their keys, and a column that they leave out gets no default."""
-    if rows:
-        execute(connection, _insert_into(table), rows)
+    execute(connection, _insert_into(table), rows)
 
 
 def execute(connection: Connection, statement: UpdateBase, rows: Sequence[Values]) -> None:

@@ -66,6 +66,10 @@ class History:
         found = {label for mention in current for label in mention.labels}
         return found.union(next(filter(None, (owners(m.labels) for m in self._by_recency)), ()))
 
+    def name_in(self, issue: int) -> str:
+        """A job's name as that issue spells it."""
+        return self.mentions[issue].job_name or self.stored_name
+
     def standing(self, at: datetime, view: View) -> Standing | None:
         return standing_of(self.kind, self.spans, self.skips, at, view)
 
