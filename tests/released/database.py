@@ -1,0 +1,62 @@
+"""Puts the released database where `TRACKER_DATABASE_URL` points, and reads it with plain SQL."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import MetaData, NullPool, create_engine, func, make_url, select
+
+from tests.released import made_up
+
+HERE = Path(__file__).parent
+
+
+def install():
+    """Load the release's rows, and write its settings into the working folder."""
+    Path("tracker.toml").write_text(made_up.SETTINGS)
+    url = make_url(os.environ["TRACKER_DATABASE_URL"])
+    if url.get_backend_name() == "sqlite":
+        _load_sqlite(url.database)
+    else:
+        _load_postgres(url)
+
+
+def read_tables(url=None):
+    """Every table's rows as dictionaries, in the order of its primary key."""
+    engine = create_engine(url or os.environ["TRACKER_DATABASE_URL"], poolclass=NullPool)
+    tables = {}
+    with engine.connect() as connection:
+        for table in _reflect(connection):
+            rows = connection.execute(select(table).order_by(*table.primary_key))
+            tables[table.name] = [row._asdict() for row in rows]
+    return tables
+
+
+def _reflect(connection):
+    """The tables, parents first."""
+    metadata = MetaData()
+    metadata.reflect(connection)
+    return metadata.sorted_tables
+
+
+def _load_sqlite(path):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript((HERE / "format-0002.sql").read_text(encoding="utf-8"))
+        # The release left its files in this mode, which a dump does not record.
+        connection.execute("PRAGMA journal_mode = WAL")
+
+
+def _load_postgres(url):
+    _load_sqlite("released.db")
+    rows = read_tables("sqlite:///released.db")
+    with create_engine(url, poolclass=NullPool).begin() as connection:
+        connection.exec_driver_sql((HERE / "format-0002-postgres.sql").read_text())
+        for table in _reflect(connection):
+            if not rows[table.name]:
+                continue
+            connection.execute(table.insert(), rows[table.name])
+            if "id" in table.columns:
+                # Rows that bring their own ids do not move the sequence.
+                sequence = func.pg_get_serial_sequence(table.name, "id")
+                connection.execute(select(func.setval(sequence, func.max(table.c.id))))
