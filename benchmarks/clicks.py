@@ -14,7 +14,7 @@ from playwright.sync_api import Browser, Page
 from benchmarks.rig import Figure, Rig
 from tests.browser import chromium, find_chromium, serving, settle
 from tests.support import eventually, process
-from tracker.parsing.platforms import KNOWN
+from tracker.conventions.platforms import KNOWN
 
 _HERE = Path(__file__).parent
 _PAGES = ("", "tests", "suites", "jobs", "reenables", "audit", "compare", "digests", "status")

@@ -5,7 +5,7 @@ import random
 import plotly.graph_objects as go
 import streamlit as st
 
-from tracker.parsing.platforms import KNOWN
+from tracker.conventions.platforms import KNOWN
 
 chosen = st.sidebar.multiselect("Platform", KNOWN, key="platform")
 st.title("One chart")

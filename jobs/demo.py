@@ -5,7 +5,7 @@ from datetime import datetime
 from jobs.digest import archive
 from tracker.digest.compose import Composer, filter_of
 from tracker.digest.render import render
-from tracker.reports.reader import Reader
+from tracker.reports.query.reader import Reader
 from tracker.settings import DEMO_REPO, Settings
 from tracker.sources.sample import generate
 from tracker.store import issues, outbox, repos, skips

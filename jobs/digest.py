@@ -13,8 +13,8 @@ from tracker.digest.compose import Composer, Digest, filter_of
 from tracker.digest.ledger import Ledger
 from tracker.digest.render import Message, render
 from tracker.errors import NoDataError, StoppedError, UsageError
-from tracker.reports.health import health
-from tracker.reports.reader import Reader, reading
+from tracker.reports.query.reader import Reader, reading
+from tracker.reports.service.health import health
 from tracker.settings import Settings
 from tracker.store import outbox
 from tracker.store.digest_tables import Delivery

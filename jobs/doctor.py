@@ -11,8 +11,8 @@ from typing import Literal
 from jobs.runtime import Clock
 from tracker.digest.channels import CHANNELS, destinations
 from tracker.errors import SourceError, TrackerError
-from tracker.reports.health import health, notices
-from tracker.reports.reader import reading
+from tracker.reports.query.reader import reading
+from tracker.reports.service.health import health, notices
 from tracker.settings import Settings, load_settings
 from tracker.sources.github.client import Budget, Client
 from tracker.sources.github.graphql import GraphQL
@@ -33,7 +33,7 @@ class Check:
 
 
 class _Impatient(Clock):
-    def sit_out_limit(self, seconds: float) -> None:
+    def wait_for_rate_limit(self, seconds: float) -> None:
         wait = duration(timedelta(seconds=seconds))
         raise SourceError(f"The rate limit is used up for {wait}. Wait, or use another token.")
 

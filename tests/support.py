@@ -16,11 +16,11 @@ import pytest
 from jobs import poll
 from jobs.runtime import Clock, Runtime
 from tests.fakes.issues import day
-from tracker.history.standing import Status
-from tracker.reports.export import ci_lists
-from tracker.reports.filter import Filter
-from tracker.reports.reader import reading
-from tracker.reports.targets import list_targets
+from tracker.history.state import Status
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import reading
+from tracker.reports.state.export import ci_lists
+from tracker.reports.state.targets import list_targets
 from tracker.settings import Settings
 from tracker.store import repos
 

@@ -7,9 +7,9 @@ import tracker
 from jobs.cli import app
 from tests.support import ROOT
 from tracker.history.reasons import Outcome, Reason
-from tracker.history.standing import Status
-from tracker.reports.audit import CODES
-from tracker.reports.links import KEYS
+from tracker.history.state import Status
+from tracker.reports.findings.audit import CODES
+from tracker.reports.query.links import KEYS
 from tracker.settings import RepoSettings, Settings
 from tracker.subscription import Subscription
 

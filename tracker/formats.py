@@ -1,50 +1,52 @@
-"""Reports as JSON and CSV."""
+"""Reports as JSON and CSV. A report is a dataclass, or a list of them."""
 
 import csv
 import io
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import fields, is_dataclass
-from datetime import date, datetime
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
-from tracker.times import iso
+from pydantic import TypeAdapter
+
+from tracker.records import INTERNAL
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def plain(value: object, shape: Any = None) -> Any:
+    """The value in JSON's own types. A list needs its `shape`, such as `list[TargetRow]`."""
+    return TypeAdapter(shape or type(value)).dump_python(value, mode="json")
+
+
+def to_json(value: object, shape: Any = None) -> str:
+    return json.dumps(plain(value, shape), indent=2) + "\n"
 
 
 def columns(row_type: Any) -> list[str]:
-    """A field whose name starts with an underscore is internal."""
-    return [field.name for field in fields(row_type) if not field.name.startswith("_")]
+    """The fields of a report's row that users see."""
+    return [field.name for field in fields(row_type) if field.metadata != INTERNAL]
 
 
-def plain(value: Any) -> Any:
-    """The value in JSON's own types."""
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, date):
-        return iso(value) if isinstance(value, datetime) else value.isoformat()
-    if is_dataclass(value):
-        return {name: plain(getattr(value, name)) for name in columns(value)}
-    if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items()}
-    return [plain(item) for item in value]
+def to_csv(rows: Sequence[Any], row_type: Any) -> str:
+    """A report's rows, under a header of their columns."""
+    return write_csv(plain(list(rows), list[row_type]), columns(row_type))
 
 
-def to_json(value: Any) -> str:
-    return json.dumps(plain(value), indent=2) + "\n"
-
-
-def to_csv(rows: Iterable[Any], header: list[str]) -> str:
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
+def write_csv(rows: Iterable[Mapping[str, Any]], header: list[str]) -> str:
+    """Rows that are already in JSON's types, as CSV that is safe to open in a spreadsheet."""
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
     writer.writerow(header)
-    writer.writerows([_cell(row[name]) for name in header] for row in map(plain, rows))
-    return out.getvalue()
+    for row in rows:
+        writer.writerow(_cell(row[name]) for name in header)
+    return output.getvalue()
 
 
 def _cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     if isinstance(value, list):
         value = ", ".join(map(str, value))
-    if isinstance(value, str) and value.lstrip()[:1] in set("=+-@"):
+    # The apostrophe keeps a spreadsheet from running the text as a formula.
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
         return f"'{value}"
     return value

@@ -5,6 +5,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+# The metadata of a dataclass field that JSON and CSV leave out. The key is pydantic's.
+INTERNAL = {"exclude": True}
+
 
 class Revision(NamedTuple):
     """The title and body from one instant on. A body of None was not in the source."""

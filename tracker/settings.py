@@ -24,11 +24,11 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from tracker.conventions.platforms import KNOWN
+from tracker.conventions.rules import CiRules
 from tracker.encoding import decode
 from tracker.errors import TrackerError, UsageError
 from tracker.parsing import Rules
-from tracker.parsing.model import CiRules
-from tracker.parsing.platforms import KNOWN
 from tracker.subscription import Subscription
 
 DEFAULT_REPO = "pytorch/pytorch"

@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from tracker.parsing.platforms import canonical
+from tracker.conventions.platforms import canonical
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAYS = tuple(name[:3] for name in _WEEKDAYS)

@@ -15,7 +15,7 @@ from typing import Annotated
 import typer
 
 from jobs.cli import collect, digests, explain, report, run
-from jobs.cli.output import LogHandler, complain
+from jobs.cli.output import LogHandler, print_stderr
 from jobs.cli.session import Session
 from tracker.errors import StoppedError, TrackerError
 
@@ -78,7 +78,7 @@ def main() -> None:
     try:
         app()
     except TrackerError as error:
-        complain(str(error))
+        print_stderr(str(error))
         sys.exit(error.exit_code)
     except BrokenPipeError:  # as in `flaky-tracker list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 import typer
 
 from jobs.cli.options import FormatOption, Repo, listed, repo_names
-from jobs.cli.output import Format, complain, emit, progress_bars, table
+from jobs.cli.output import Format, emit, print_stderr, progress_bars, table
 from jobs.cli.session import session_of
 from tracker.errors import UsageError
 from tracker.records import Citation
-from tracker.reports.filter import Filter
+from tracker.reports.query.filter import Filter
 from tracker.times import readable
 
 app = typer.Typer()
@@ -26,16 +26,20 @@ def sync(
 ) -> None:
     """Poll GitHub once. The first time, fetch the whole past."""
     from jobs import poll
-    from tracker.reports.reader import reading
+    from tracker.reports.query.reader import reading
 
     runtime = session_of(context).runtime
     with progress_bars() as progress:
         poll.sync(replace(runtime, progress=progress), full=full)
     with reading(runtime.db) as reader:
         for name in runtime.settings.repos:
-            complain(f"{name} is up to date as of {readable(reader.now(Filter(repos=(name,))))}.")
+            print_stderr(
+                f"{name} is up to date as of {readable(reader.now(Filter(repos=(name,))))}."
+            )
     if not runtime.settings.github_token:
-        complain("With no token the history is approximate. GITHUB_TOKEN adds reopens and edits.")
+        print_stderr(
+            "With no token the history is approximate. GITHUB_TOKEN adds reopens and edits."
+        )
 
 
 @app.command("import", **listed("Collect", "import issues.json --repo pytorch/pytorch"))
@@ -54,7 +58,7 @@ def import_(
 
     named = next(iter(repo_names([repo])), None)
     for line in import_files(session_of(context).runtime, files, named, date_order):
-        complain(line)
+        print_stderr(line)
 
 
 @app.command("scan-source", **listed("Collect", "scan-source ~/src/pytorch"))

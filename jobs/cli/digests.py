@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from jobs.cli.options import instant_option, period
-from jobs.cli.output import complain, write
+from jobs.cli.output import print_stderr, write
 from jobs.cli.session import Session, session_of
 from tracker.errors import TrackerError, UsageError
 from tracker.formats import to_json
@@ -69,7 +69,7 @@ def send(
     if failures := deliver_due(runtime, digest_id):
         raise TrackerError("\n".join(failures))
     if not to:
-        complain(f"{name} has no channel, so it was only kept for the dashboard.")
+        print_stderr(f"{name} has no channel, so it was only kept for the dashboard.")
 
 
 def _find(session: Session, name: str | None) -> Subscription:

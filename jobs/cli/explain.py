@@ -9,7 +9,7 @@ from jobs.cli.options import FormatOption, Repo, listed, repo_names
 from jobs.cli.output import Format, say, write
 from jobs.cli.session import session_of
 from tracker.errors import UsageError
-from tracker.formats import plain, to_csv, to_json
+from tracker.formats import plain, to_json, write_csv
 from tracker.parsing import Rules, parse
 from tracker.parsing.effect import effects
 
@@ -36,7 +36,7 @@ def parse_issue(
     elif form is Format.CSV:
         shared = dict.fromkeys(_CSV) | {"kind": parsed.kind, "action": parsed.action}
         shared["problems"] = [problem.code for problem in parsed.problems]
-        write(to_csv([shared | row for row in plain(parsed.targets) or [{}]], _CSV))
+        write(write_csv([shared | row for row in plain(parsed)["targets"] or [{}]], _CSV))
     else:
         say(*effects(parsed))
         for problem in parsed.problems:

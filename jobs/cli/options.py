@@ -10,10 +10,10 @@ from typing import Annotated, Any
 import typer
 
 from jobs.cli.output import Format
+from tracker.conventions.platforms import normalise
 from tracker.errors import UsageError
 from tracker.parsing import Kind
-from tracker.parsing.platforms import normalise
-from tracker.reports.filter import Filter
+from tracker.reports.query.filter import Filter
 from tracker.times import iso, parse_instant
 
 Command = Callable[..., None]

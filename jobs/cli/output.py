@@ -8,7 +8,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from tracker.formats import columns, to_csv, to_json
+from tracker.formats import to_csv, to_json
 from tracker.text import one_line
 
 
@@ -22,10 +22,10 @@ class LogHandler(logging.Handler):
     """Looks up standard error each time, because a progress bar replaces it while it runs."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        complain(self.format(record))
+        print_stderr(self.format(record))
 
 
-def complain(text: str) -> None:
+def print_stderr(text: str) -> None:
     print(*map(one_line, text.split("\n")), sep="\n", file=sys.stderr, flush=True)
 
 
@@ -39,11 +39,11 @@ def write(text: str) -> None:
     sys.stdout.flush()
 
 
-def emit(rows: Sequence[Any], row_type: type, form: Format, show: Callable[[], None]) -> None:
+def emit(rows: Sequence[Any], row_type: Any, form: Format, show: Callable[[], None]) -> None:
     if form is Format.TABLE:
         show()
     else:
-        write(to_json(rows) if form is Format.JSON else to_csv(rows, columns(row_type)))
+        write(to_json(rows, list[row_type]) if form is Format.JSON else to_csv(rows, row_type))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]], indent: str = "") -> None:
@@ -85,7 +85,7 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     def log(name: str, done: int, total: int) -> None:
         if tenths.get(name) != (tenth := 10 * done // max(total, 1)):
             tenths[name] = tenth
-            complain(f"{name}: looked through {done:,} of {total:,} issues")
+            print_stderr(f"{name}: looked through {done:,} of {total:,} issues")
 
     try:
         yield draw if console.is_terminal else log

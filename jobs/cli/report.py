@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from jobs.cli import tables
+from jobs.cli.answer import print_answer
 from jobs.cli.options import (
     At,
     FormatOption,
@@ -20,12 +21,12 @@ from jobs.cli.options import (
     repo_names,
     with_filter,
 )
-from jobs.cli.output import Format, complain, emit, write
+from jobs.cli.output import Format, emit, print_stderr, write
 from jobs.cli.session import session_of
+from tracker.conventions.platforms import normalise
 from tracker.errors import TrackerError
 from tracker.formats import to_json
-from tracker.parsing.platforms import normalise
-from tracker.reports.filter import Filter, statuses_named
+from tracker.reports.query.filter import Filter, statuses_named
 from tracker.times import iso, parse_instant
 
 app = typer.Typer()
@@ -49,7 +50,7 @@ def list_(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """List tests and jobs; by default those that an issue covers."""
-    from tracker.reports.targets import TargetRow, list_targets
+    from tracker.reports.state.targets import TargetRow, list_targets
 
     where = replace(where, until=at, statuses=statuses_named(comma_separated(status)))
     with session_of(context).reading(where) as reader:
@@ -70,7 +71,7 @@ def show(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Show one target's history, and whether CI skips it on each platform."""
-    from tracker.reports.lookup import Verdict, look_up
+    from tracker.reports.state.lookup import SkipStatus, look_up
 
     where = Filter(
         repos=repo_names([repo]),
@@ -83,7 +84,7 @@ def show(
     if form is Format.JSON:
         write(to_json(answer))
     else:
-        emit(answer.skipped, Verdict, form, lambda: tables.answer(answer))
+        emit(answer.skipped, SkipStatus, form, lambda: print_answer(answer))
 
 
 @app.command("compare", **listed("Ask", "compare 2026-05-01 2026-06-01 --owner inductor"))
@@ -96,7 +97,7 @@ def compare_(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """List what was disabled, re-enabled, widened and narrowed between two instants."""
-    from tracker.reports.compare import Difference, compare
+    from tracker.reports.change.compare import Difference, compare
 
     where = period(where, start, end)
     with session_of(context).reading(where) as reader:
@@ -115,7 +116,7 @@ def trend(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Count the disabled tests at each midnight."""
-    from tracker.reports.trend import Point, daily_counts, points
+    from tracker.reports.change.trend import Point, daily_counts, points
 
     where = period(where, since, at)
     with session_of(context).reading(where) as reader:
@@ -133,14 +134,14 @@ def stats(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Measure how soon tests come back, and whether they stay."""
-    from tracker.reports.health import NO_SCAN_NOTICE
-    from tracker.reports.summary import Measure, all_stats, measures
+    from tracker.presentation.wording import SOURCE_UNREAD
+    from tracker.reports.reenables.summary import Measure, all_stats, measures
 
     where = period(where, since, at)
     with session_of(context).reading(where) as reader:
         found = all_stats(reader, where)
         if not reader.knows_skips(where):
-            complain(NO_SCAN_NOTICE)
+            print_stderr(SOURCE_UNREAD)
     if form is Format.JSON:
         write(to_json(found))
     else:
@@ -157,7 +158,7 @@ def waves(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Group floods of disables and closes into incidents."""
-    from tracker.reports.waves import WaveRow, find_waves
+    from tracker.reports.change.waves import WaveRow, find_waves
 
     where = period(where, since, at)
     with session_of(context).reading(where) as reader:
@@ -179,12 +180,12 @@ def audit(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """List the open issues that need a person, each with its fix."""
-    from tracker.reports import audit as audits
+    from tracker.reports.findings import audit as audits
 
     session, where = session_of(context), where.at(at)
     with session.reading(where) as reader:
         if against:
-            from tracker.reports import published
+            from tracker.reports.findings import published
             from tracker.sources.published import read_published
 
             rows = published.against(reader, where, read_published(against))
@@ -204,7 +205,7 @@ def export(
 ) -> None:
     """Write PyTorch CI's three lists."""
     from tracker.files import write_whole
-    from tracker.reports.export import list_files
+    from tracker.reports.state.export import list_files
 
     where = Filter(repos=repo_names([repo]), until=at)
     with session_of(context).reading(where) as reader:
@@ -214,4 +215,4 @@ def export(
             write_whole(folder / name, text.encode())
     except OSError as error:
         raise TrackerError(f"Cannot write to {folder}: {error.strerror}. Choose another.") from None
-    complain(f"Wrote the lists of {iso(now)} to {folder}.")
+    print_stderr(f"Wrote the lists of {iso(now)} to {folder}.")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from jobs.cli.options import FormatOption, listed
-from jobs.cli.output import Format, complain, emit, table
+from jobs.cli.output import Format, emit, print_stderr, table
 from jobs.cli.session import session_of
 from tracker.errors import StoppedError
 
@@ -28,8 +28,8 @@ def serve(
     """Run the dashboard, the poller and the digests."""
     from jobs.digest import check_subscriptions
     from jobs.scheduler import running_jobs
+    from tracker.dashboard.context import Site
     from tracker.dashboard.server import run_server
-    from tracker.dashboard.visit import Site
 
     session = session_of(context)
     settings, only_pages = session.settings, no_jobs or session.demo
@@ -62,7 +62,7 @@ def worker(
     if once:
         return run_once(session.runtime)
     with suppress(StoppedError, KeyboardInterrupt), running_jobs(session.runtime):
-        complain(f"Polling every {session.settings.poll_minutes:g} minutes. Ctrl-C stops it.")
+        print_stderr(f"Polling every {session.settings.poll_minutes:g} minutes. Ctrl-C stops it.")
         while True:
             session.runtime.clock.sleep(1)
     return None

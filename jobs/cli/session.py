@@ -16,8 +16,8 @@ from tracker.times import iso, wall_clock
 
 if TYPE_CHECKING:
     from jobs.runtime import Runtime
-    from tracker.reports.filter import Filter
-    from tracker.reports.reader import Reader
+    from tracker.reports.query.filter import Filter
+    from tracker.reports.query.reader import Reader
     from tracker.settings import Settings
     from tracker.store.database import Database
 
@@ -58,9 +58,9 @@ class Session(ExitStack):
     @contextmanager
     def reading(self, where: Filter) -> Iterator[Reader]:
         """A reader, once the filter is checked and any doubt about the data is voiced."""
-        from tracker.reports.choices import check
-        from tracker.reports.health import health, notices
-        from tracker.reports.reader import reading
+        from tracker.reports.query.choices import check
+        from tracker.reports.query.reader import reading
+        from tracker.reports.service.health import health, notices
 
         with reading(self.db) as reader:
             states = health(reader, self.settings, wall_clock())

@@ -7,19 +7,17 @@ from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from jobs.cli.output import complain, say, table
+from jobs.cli.output import print_stderr, say, table
 from tracker.text import plural, spaced
 from tracker.times import readable
 
 if TYPE_CHECKING:
-    from tracker.reports.audit import Finding
-    from tracker.reports.compare import Difference
-    from tracker.reports.detail import Detail
-    from tracker.reports.lookup import Answer, Verdict
-    from tracker.reports.summary import Stats
-    from tracker.reports.targets import TargetRow
-    from tracker.reports.trend import Point
-    from tracker.reports.waves import WaveRow
+    from tracker.reports.change.compare import Difference
+    from tracker.reports.change.trend import Point
+    from tracker.reports.change.waves import WaveRow
+    from tracker.reports.findings.audit import Finding
+    from tracker.reports.reenables.summary import Stats
+    from tracker.reports.state.targets import TargetRow
 
 _MOST_GROUPS = 10
 
@@ -44,58 +42,11 @@ def targets(rows: list[TargetRow], now: datetime) -> None:
     )
     counts = Counter((row.status, row.kind) for row in rows)
     found = (plural(n, f"{spaced(status)} {kind}") for (status, kind), n in counts.items())
-    complain(f"As of {readable(now)}: {', '.join(found) or 'nothing matches'}.")
+    print_stderr(f"As of {readable(now)}: {', '.join(found) or 'nothing matches'}.")
 
 
 def _why(row: TargetRow) -> str:
     return row.skip or str("renamed" if row.outcome == "renamed" else row.reason)
-
-
-def answer(found: Answer) -> None:
-    for (repo, name, suite), verdicts in groupby(
-        found.skipped, lambda v: (v.repo, v.name, v.suite)
-    ):
-        say(f"{name} ({suite or 'no suite'}) in {repo}, as of {readable(found.as_of)}")
-        _verdicts(list(verdicts))
-    for detail in found.targets:
-        _detail(detail)
-
-
-def _verdicts(verdicts: list[Verdict]) -> None:
-    by_issues: dict[tuple[int, ...], list[str]] = {}
-    for verdict in verdicts:
-        by_issues.setdefault(verdict.issues, []).append(verdict.platform)
-    skip = verdicts[0].skip
-    for issues, platforms in sorted(by_issues.items(), reverse=True):
-        on, by = ", ".join(platforms), ", ".join(f"#{number}" for number in issues)
-        free = f"  No issue skips it on {on}" if skip else f"  Not skipped on {on}"
-        say(f"  Skipped on {on} by {by}" if issues else free)
-    if skip:
-        say(f"  It has a skip in source at {skip}; see there for its conditions")
-    say("")
-
-
-def _detail(detail: Detail) -> None:
-    row = detail.target
-    say(f"History of {row.name} ({row.suite or row.kind}) in {row.repo}")
-    facts = {
-        "Status": f"{spaced(row.status)} since {readable(row.since)}",
-        "Platforms": row.where,
-        "Episodes": str(row.episodes),
-        "Issues": " ".join(row.urls),
-        "File": row.file,
-        "Owners": ", ".join(row.owners),
-        "Assignees": ", ".join(row.assignees),
-    }
-    say(*(f"  {name + ':':<11}{value}" for name, value in facts.items() if value), "")
-    events = (
-        [e.at, f"#{e.issue}", e.event, e.detail, "" if e.url.endswith(f"/{e.issue}") else e.url]
-        for e in detail.events
-    )
-    table(["when (utc)", "issue", "event", "detail", "evidence"], events, indent="  ")
-    if detail.sample_error:
-        say("", "  Sample error:", *(f"    {x}" for x in detail.sample_error.splitlines()[-12:]))
-    say("")
 
 
 def differences(rows: list[Difference]) -> None:
@@ -115,7 +66,9 @@ def differences(rows: list[Difference]) -> None:
         ),
     )
     counts = Counter(row.change for row in rows)
-    complain(", ".join(f"{n:,} {spaced(change)}" for change, n in counts.items()) or "No change.")
+    print_stderr(
+        ", ".join(f"{n:,} {spaced(change)}" for change, n in counts.items()) or "No change."
+    )
 
 
 def points(rows: list[Point], by: str | None) -> None:
@@ -124,7 +77,7 @@ def points(rows: list[Point], by: str | None) -> None:
     else:
         table(["when (utc)", "count"], ([p.at, p.count] for p in rows))
     if not rows:
-        complain("Nothing matches.")
+        print_stderr("Nothing matches.")
 
 
 def waves(rows: list[WaveRow]) -> None:
@@ -133,11 +86,11 @@ def waves(rows: list[WaveRow]) -> None:
         ["from (utc)", "to", "wave"],
         ([w.start, w.end, f"{w.repo}: {w.label}" if several else w.label] for w in rows),
     )
-    complain(f"{plural(len(rows), 'wave')}.")
+    print_stderr(f"{plural(len(rows), 'wave')}.")
 
 
 def findings(rows: list[Finding]) -> None:
-    from tracker.reports.audit import CODES
+    from tracker.reports.findings.audit import CODES
 
     for code, group in groupby(rows, key=lambda row: row.code):
         found = list(group)
@@ -146,11 +99,11 @@ def findings(rows: list[Finding]) -> None:
             say(*([f"  {row.url}  {row.title}"] if row.url else []), f"    {row.message}")
             say(*(f"    {line}" for line in f"Fix: {row.fix}".splitlines()))
         say("")
-    complain(f"{plural(len(rows), 'finding')}.")
+    print_stderr(f"{plural(len(rows), 'finding')}.")
 
 
 def stats(found: Stats) -> None:
-    from tracker.reports.stats import RELAPSE_DAYS, by_group
+    from tracker.reports.reenables.stats import RELAPSE_DAYS, by_group
 
     ends, time, ages = found.ends, found.time_to_reenable, found.open_age
     half = "not reached" if time.median_days is None else f"{time.median_days:.1f} days"

@@ -34,7 +34,9 @@ class Poll(ABC):
     def run(self, *, full: bool) -> None:
         repo = self.repo
         if repo.waiting_until:  # told to an earlier run, and still binding
-            self.sit_out_limit((repo.waiting_until - self.runtime.clock.now()).total_seconds())
+            self.wait_for_rate_limit(
+                (repo.waiting_until - self.runtime.clock.now()).total_seconds()
+            )
         scan_start = self.scan(full=full)
         since = scan_start or repo.watermark
         assert since, "a repository with no watermark is always scanned"
@@ -67,7 +69,7 @@ class Poll(ABC):
         self.runtime.clock.sleep(seconds)
         self._lease.check()
 
-    def sit_out_limit(self, seconds: float) -> None:
+    def wait_for_rate_limit(self, seconds: float) -> None:
         if seconds > 0:
             # The extra second makes up for the fraction that a stored time drops.
             until = self.runtime.clock.now() + timedelta(seconds=seconds + 1)

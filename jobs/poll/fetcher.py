@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from tracker.sources.github.client import PassingError, TooHeavyError, UnreachableError
+from tracker.sources.github.client import QueryTimeoutError, TransientError, UnreachableError
 from tracker.sources.github.graphql import Batch, GraphQL
 from tracker.store import issues, queue
 from tracker.store.database import Database
@@ -54,8 +54,8 @@ class Fetcher:
             return self._api.fetch(asked)
         except UnreachableError:
             raise
-        except PassingError as error:
-            if len(asked) == 1 or not isinstance(error, TooHeavyError):
+        except TransientError as error:
+            if len(asked) == 1 or not isinstance(error, QueryTimeoutError):
                 self._api.current_name()  # raises if the fault is GitHub's and not these issues'
             if len(asked) == 1:
                 self._unfetched.update(asked)

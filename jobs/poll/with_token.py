@@ -12,7 +12,7 @@ from jobs.poll.base import Poll
 from jobs.poll.fetcher import Fetcher
 from jobs.runtime import Runtime
 from tracker.parsing import is_tracked
-from tracker.sources.github.client import PassingError
+from tracker.sources.github.client import TransientError
 from tracker.sources.github.graphql import GraphQL, Page
 from tracker.store import issues, queue, repos
 from tracker.store.tables import Repository
@@ -82,7 +82,7 @@ class TokenPoll(Poll):
                 for page in self._api.search(f"{text} is:open"):
                     with self.db.write() as connection:
                         queue.add_changed(connection, self.repo, page.stubs)
-        except PassingError as error:
+        except TransientError as error:
             log.debug("No head start: %s", error)
 
     def _scan_on(self, pages: Iterator[Page]) -> bool:

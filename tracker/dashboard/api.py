@@ -6,17 +6,17 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from tracker.dashboard.visit import Site
+from tracker.conventions.lists import LIST_NAMES
+from tracker.dashboard.context import Site
 from tracker.errors import NoDataError, TrackerError, UsageError
 from tracker.formats import to_json
-from tracker.parsing.ci import LIST_NAMES
-from tracker.reports.choices import check
-from tracker.reports.export import list_files
-from tracker.reports.filter import Filter
-from tracker.reports.health import health
-from tracker.reports.links import KEYS, from_query
-from tracker.reports.reader import Reader, reading
-from tracker.reports.targets import list_targets
+from tracker.reports.query.choices import check
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.links import KEYS, from_query
+from tracker.reports.query.reader import Reader, reading
+from tracker.reports.service.health import health
+from tracker.reports.state.export import list_files
+from tracker.reports.state.targets import TargetRow, list_targets
 from tracker.times import iso, wall_clock
 
 Handler = Callable[[Site, Reader, Request], Response]
@@ -49,7 +49,7 @@ def _status(site: Site, reader: Reader, _: Request) -> Response:
 def _targets(_: Site, reader: Reader, request: Request) -> Response:
     where = _filter(request)
     check(reader, where)
-    return _about(reader, where, to_json(list_targets(reader, where)))
+    return _about(reader, where, to_json(list_targets(reader, where), list[TargetRow]))
 
 
 def _list(_: Site, reader: Reader, request: Request) -> Response:

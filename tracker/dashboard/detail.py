@@ -2,18 +2,19 @@
 
 import streamlit as st
 
-from tracker.dashboard import charts, markup, plot, widgets
-from tracker.dashboard.visit import Visit, go_to
+from tracker.dashboard import markup, plot, widgets
+from tracker.dashboard.context import PageContext, go_to
 from tracker.parsing import Kind
-from tracker.reports.detail import Detail
-from tracker.reports.filter import Filter
-from tracker.reports.lookup import exactly
-from tracker.reports.waves import find_waves
+from tracker.presentation import figures
+from tracker.reports.change.waves import find_waves
+from tracker.reports.query.filter import Filter
+from tracker.reports.state.detail import Detail
+from tracker.reports.state.lookup import find_target
 from tracker.text import plural, spaced
 from tracker.times import readable
 
 
-def show(visit: Visit, kind: Kind, name: str, suite: str) -> None:
+def show(context: PageContext, kind: Kind, name: str, suite: str) -> None:
     st.button(
         f"All {kind}s",
         icon=":material/arrow_back:",
@@ -21,8 +22,8 @@ def show(visit: Visit, kind: Kind, name: str, suite: str) -> None:
         on_click=go_to,
         args=[f"{kind}s"],
     )
-    where = Filter(repos=visit.where.repos, kind=kind, until=visit.where.until)
-    found = visit.ask(exactly, where, name, suite)
+    where = Filter(repos=context.where.repos, kind=kind, until=context.where.until)
+    found = context.cached(find_target, where, name, suite)
     if not found:
         markup.heading(name, suite)
         widgets.empty(
@@ -31,13 +32,13 @@ def show(visit: Visit, kind: Kind, name: str, suite: str) -> None:
     for detail in found:
         _summary(detail)
         markup.section("Timeline", "Each bar is a stretch in which one issue covered it.")
-        plot.show(charts.timeline(detail.spans, None, visit.now), f"timeline {detail.target.id}")
+        plot.show(figures.timeline(detail.spans, None, context.now), f"timeline {detail.target.id}")
         _events(detail)
         if detail.sample_error:
             markup.section("Sample error", "From the newest issue that has one.")
             st.code(detail.sample_error, language=None, wrap_lines=True)
         if kind is Kind.TEST:
-            _waves(visit, detail)
+            _waves(context, detail)
 
 
 def _summary(detail: Detail) -> None:
@@ -72,8 +73,10 @@ def _events(detail: Detail) -> None:
     markup.table(["When (UTC)", "Issue", "Event", "Detail"], rows)
 
 
-def _waves(visit: Visit, detail: Detail) -> None:
-    waves = visit.ask(find_waves, Filter(repos=(detail.target.repo,), until=visit.where.until))
+def _waves(context: PageContext, detail: Detail) -> None:
+    waves = context.cached(
+        find_waves, Filter(repos=(detail.target.repo,), until=context.where.until)
+    )
     if own := [wave for wave in waves if wave.includes(detail.target.id)]:
         markup.section("Waves", "The incidents that it was part of.")
         markup.table(["From (UTC)", "To", "Wave"], ([w.start, w.end, w.label] for w in own))

@@ -8,9 +8,9 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.history.standing import Status
-from tracker.reports.choices import Choices
-from tracker.reports.filter import Filter, statuses_named
+from tracker.history.state import Status
+from tracker.reports.query.choices import Choices
+from tracker.reports.query.filter import Filter, statuses_named
 
 FIRST_DAY, LAST_DAY = date(2008, 1, 1), date(2100, 1, 1)
 BLANK: dict[str, Any] = {

@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tracker.dashboard import filters
+from tracker.dashboard.context import DESTINATION, PageContext, Site
 from tracker.dashboard.pages import (
     audit,
     compare,
@@ -18,12 +19,11 @@ from tracker.dashboard.pages import (
     tests,
 )
 from tracker.dashboard.shared_link import check_link
-from tracker.dashboard.visit import DESTINATION, Site, Visit
 from tracker.dashboard.watch import watch
 from tracker.errors import TrackerError
-from tracker.reports.choices import choices
-from tracker.reports.health import Health, notices
-from tracker.reports.reader import reading
+from tracker.reports.query.choices import choices
+from tracker.reports.query.reader import reading
+from tracker.reports.service.health import Health, notices
 from tracker.settings import load_settings
 from tracker.store.opening import open_database
 from tracker.text import markdown
@@ -49,7 +49,7 @@ def main() -> None:
     try:
         draw(_site_from_settings())
     except TrackerError as error:
-        _complain(error)
+        _show_error(error)
 
 
 @st.cache_resource(show_spinner=False)
@@ -79,23 +79,23 @@ def _draw_frame(site: Site, page: st.Page) -> None:
     freshness, controls = st.sidebar.container(), st.sidebar.container()
     try:
         with reading(site.db) as reader:
-            visit = Visit.begin(site, reader)
-            known = visit.ask(choices)
+            context = PageContext.begin(site, reader)
+            known = context.cached(choices)
     except TrackerError as error:
-        _complain(error)
+        _show_error(error)
         watch(site, None)
         return
     with st.sidebar:
-        watch(site, visit)
+        watch(site, context)
     with st.container():
-        _warnings(visit.health)
+        _warnings(context.health)
         if known.repos:
             check_link(page, known)
     if known.repos:
         in_page = page.url_path == "compare"
         dates = st.container(horizontal=True, width=420) if in_page else controls
         filters.draw(known, controls, dates)
-    _draw_page(site, visit.health, page.url_path, freshness)
+    _draw_page(site, context.health, page.url_path, freshness)
 
 
 @st.fragment(key=filters.FRAGMENT)
@@ -103,28 +103,28 @@ def _draw_page(site: Site, states: list[Health], path: str, freshness: DeltaGene
     """All that a filter can change. It runs alone after a click, so it takes its own look."""
     try:
         with reading(site.db) as reader:
-            visit = Visit(site, reader, states, filters.chosen())
+            context = PageContext(site, reader, states, filters.chosen())
             if any(state.as_of for state in states):
-                freshness.caption(_freshness(visit))
-                _PAGES[path][1](visit)
+                freshness.caption(_freshness(context))
+                _PAGES[path][1](context)
             elif path == "status":
-                status.show(visit)
+                status.show(context)
             else:
                 _nothing_yet(states)
     except TrackerError as error:
-        _complain(error)
+        _show_error(error)
 
 
-def _complain(error: TrackerError) -> None:
+def _show_error(error: TrackerError) -> None:
     st.error(markdown(str(error)), icon=_ICONS["error"])
 
 
-def _freshness(visit: Visit) -> str:
-    repos = visit.reader.repos(visit.where)
+def _freshness(context: PageContext) -> str:
+    repos = context.reader.repos(context.where)
     polls = [repo.polled_at for repo in repos if repo.polled_at]
     lines = [
         f"**{markdown(', '.join(repo.name for repo in repos))}**",
-        f"As of {readable(visit.now)}",
+        f"As of {readable(context.now)}",
         f"Polled {readable(min(polls))}" if polls else "Not polled yet",
     ]
     return "  \n".join(lines)

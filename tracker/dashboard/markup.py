@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup, escape
 
-from tracker.dashboard.palette import colour
+from tracker.presentation.colours import colour
 from tracker.text import one_line, spaced, web_link
 
 _SHORT = 22

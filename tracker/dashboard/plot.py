@@ -14,7 +14,7 @@ import streamlit as st
 from streamlit.components.v1 import declare_component
 from streamlit.components.v2 import component
 
-from tracker.dashboard.charts import Spec
+from tracker.presentation.figures import Spec
 
 _SCRIPT = (Path(__file__).with_name("assets") / "plot.js").read_text()
 

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager
 import streamlit as st
 
 from tracker.dashboard.api import routes
+from tracker.dashboard.context import Site
 from tracker.dashboard.frame import ASSETS, draw
-from tracker.dashboard.visit import Site
 from tracker.errors import TrackerError
 
 log = logging.getLogger(__name__)

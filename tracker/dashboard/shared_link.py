@@ -2,12 +2,12 @@
 
 import streamlit as st
 
+from tracker.conventions.platforms import canonical
 from tracker.dashboard.filters import BLANK, FIRST_DAY, LAST_DAY, options_of
 from tracker.errors import UsageError
-from tracker.parsing.platforms import canonical
-from tracker.reports.choices import Choices
-from tracker.reports.links import from_query, to_query
-from tracker.reports.reader import owner_labels
+from tracker.reports.query.choices import Choices
+from tracker.reports.query.links import from_query, to_query
+from tracker.reports.query.reader import owner_labels
 from tracker.text import one_line, shorten
 
 _DROPPED = "_dropped"

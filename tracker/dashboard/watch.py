@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from tracker.dashboard.visit import Site, Visit
+from tracker.dashboard.context import PageContext, Site
 from tracker.errors import TrackerError
-from tracker.reports.health import data_version, notices
-from tracker.reports.reader import reading
+from tracker.reports.query.reader import reading
+from tracker.reports.service.health import data_version, notices
 
 _SECONDS, _SECONDS_WHILE_FILLING = 10, 3
 
 
-def watch(site: Site, shown: Visit | None) -> None:
+def watch(site: Site, shown: PageContext | None) -> None:
     """`shown` is None if the database could not be read."""
     seen = shown and _fingerprint(shown)
     filling = shown and not (shown.health and all(state.complete for state in shown.health))
@@ -29,11 +29,11 @@ def watch(site: Site, shown: Visit | None) -> None:
 def _look(site: Site) -> object:
     try:
         with reading(site.db) as reader:
-            return _fingerprint(Visit.begin(site, reader))
+            return _fingerprint(PageContext.begin(site, reader))
     except TrackerError:
         return None
 
 
-def _fingerprint(visit: Visit) -> object:
-    progress = [(state.scan_done, state.polling and not state.complete) for state in visit.health]
-    return data_version(visit.reader), notices(visit.health), progress
+def _fingerprint(context: PageContext) -> object:
+    progress = [(state.scan_done, state.polling and not state.complete) for state in context.health]
+    return data_version(context.reader), notices(context.health), progress

@@ -8,13 +8,13 @@ import pyarrow as pa
 import streamlit as st
 
 from tracker.dashboard import markup
-from tracker.dashboard.palette import colour
-from tracker.dashboard.visit import Visit, go_to
-from tracker.history.standing import COVERED, Status
+from tracker.dashboard.context import PageContext, go_to
+from tracker.history.state import COVERED, Status
 from tracker.parsing import Kind
-from tracker.reports.links import to_query
-from tracker.reports.overview import Tile
-from tracker.reports.targets import TargetRow
+from tracker.presentation.colours import colour
+from tracker.reports.change.overview import Tile
+from tracker.reports.query.links import to_query
+from tracker.reports.state.targets import TargetRow
 from tracker.text import shorten, spaced, web_link
 
 T = TypeVar("T")
@@ -50,9 +50,11 @@ def address(kind: Kind, name: str, suite: str) -> tuple[str, dict[str, str]]:
     return ("jobs", {"job": name}) if kind is Kind.JOB else ("tests", {"test": name, "in": suite})
 
 
-def target_link(visit: Visit, kind: Kind, name: str, suite: str) -> str:
+def target_link(context: PageContext, kind: Kind, name: str, suite: str) -> str:
     page, query = address(kind, name, suite)
-    return markup.inner_link(name, f"{page}?{urlencode(to_query(visit.where) | query, doseq=True)}")
+    return markup.inner_link(
+        name, f"{page}?{urlencode(to_query(context.where) | query, doseq=True)}"
+    )
 
 
 def open_target(row: Any) -> None:
@@ -93,7 +95,9 @@ def chips(names: Sequence[str], width: int) -> Any:
     return _COLUMNS.MultiselectColumn(options=options, color=list(map(colour, names)), width=width)
 
 
-def target_table(visit: Visit, key: str, rows: Sequence[TargetRow], most_rows: int = 14) -> None:
+def target_table(
+    context: PageContext, key: str, rows: Sequence[TargetRow], most_rows: int = 14
+) -> None:
     columns: dict[str, Callable[[TargetRow], Any]] = {
         "Name": lambda row: shorten(row.name, 46 if row.suite else 72),
         "Suite": lambda row: shorten(row.suite, 22),
@@ -108,7 +112,7 @@ def target_table(visit: Visit, key: str, rows: Sequence[TargetRow], most_rows: i
         "Assignee": lambda row: ", ".join(row.assignees),
         "Priority": lambda row: "high" if row.high_priority else "",
         "File": lambda row: row.file,
-        "Repository": lambda row: row.repo if len(visit.health) > 1 else "",
+        "Repository": lambda row: row.repo if len(context.health) > 1 else "",
     }
     optional = ("Suite", "Other issues", "Reason", "Repository")
     shown = {k: f for k, f in columns.items() if k not in optional or any(map(f, rows))}

@@ -2,20 +2,27 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from tracker.digest.ledger import Ledger
-from tracker.history.standing import OFF, Status
+from tracker.history.state import OFF, Status
 from tracker.parsing import Kind
-from tracker.reports.audit import Finding, Limits, audit
-from tracker.reports.changes import Change, Move, episode_changes, platform_moves, present_state
-from tracker.reports.filter import Filter
-from tracker.reports.health import health, notices
-from tracker.reports.links import to_query
-from tracker.reports.reader import Reader
-from tracker.reports.targets import TargetRow, list_targets, oldest_first
-from tracker.reports.trend import Series, daily_counts
+from tracker.records import INTERNAL
+from tracker.reports.change.moves import (
+    Change,
+    Move,
+    episode_changes,
+    platform_moves,
+    present_state,
+)
+from tracker.reports.change.trend import Series, daily_counts
+from tracker.reports.findings.audit import Finding, Limits, audit
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.links import to_query
+from tracker.reports.query.reader import Reader
+from tracker.reports.service.health import health, notices
+from tracker.reports.state.targets import TargetRow, list_targets, oldest_first
 from tracker.settings import Settings
 from tracker.subscription import Subscription
 from tracker.times import WEEK
@@ -31,7 +38,7 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class Account:
+class ChangeSummary:
     """start + new + again - reenabled - skipped_in_source = end."""
 
     totals: Totals
@@ -46,11 +53,11 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Digest(Account):
+class Digest(ChangeSummary):
     name: str
     start: datetime
     end: datetime
-    jobs: Account
+    jobs: ChangeSummary
     platform_changes: list[Change]
     skips_found: list[TargetRow]  # for ends that an earlier digest gave as re-enables
     skips_removed: list[Change]
@@ -58,16 +65,8 @@ class Digest(Account):
     oldest: list[TargetRow]
     notices: list[str]
     trusted: bool  # False if the data is stale or incomplete
-    _where: Filter
-    _trend: Series
-
-    @property
-    def where(self) -> Filter:
-        return self._where
-
-    @property
-    def trend(self) -> Series:
-        return self._trend
+    where: Filter = field(metadata=INTERNAL)
+    trend: Series = field(metadata=INTERNAL)
 
     @property
     def is_quiet(self) -> bool:
@@ -129,10 +128,8 @@ class Composer:
             oldest=oldest_first([row for row in off_tests if row.since <= told.cutoff])[:_OLDEST],
             notices=[notice.text for notice in self._notices],
             trusted=all(notice.level == "info" for notice in self._notices),
-            _where=self._where,
-            _trend=daily_counts(
-                self._reader, replace(self._where.tests, since=self.now - _CHARTED)
-            ),
+            where=self._where,
+            trend=daily_counts(self._reader, replace(self._where.tests, since=self.now - _CHARTED)),
         )
         return digest, told.followed_by(state, history)
 
@@ -187,7 +184,7 @@ class Composer:
         return present_state(self._reader, self._where, targets)
 
 
-def _account(kind: Kind, state: Ledger, news: list[Change]) -> Account:
+def _account(kind: Kind, state: Ledger, news: list[Change]) -> ChangeSummary:
     rows = {
         move.value: [change for change in news if change.kind is kind and change.change is move]
         for move in Move
@@ -196,7 +193,7 @@ def _account(kind: Kind, state: Ledger, news: list[Change]) -> Account:
     # Worked back from the end: a target that a new parser no longer reads leaves without a row.
     end = len(state.jobs) if kind is Kind.JOB else len(state.off) - len(state.jobs)
     start = end - sum(change.change.step for change in news if change.kind is kind)
-    return Account(Totals(start, end), **rows)
+    return ChangeSummary(Totals(start, end), **rows)
 
 
 def _correction(present: Change, gap: int, told: Ledger) -> Change:

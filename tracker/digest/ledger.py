@@ -10,7 +10,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from tracker.reports.changes import Change
+from tracker.reports.change.moves import Change
 from tracker.times import DAY
 
 _MEMORY = 90 * DAY  # a change learnt later than this still shows, as a correction

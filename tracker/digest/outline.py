@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tracker.digest import wording
-from tracker.digest.compose import Account, Digest
+from tracker.digest.compose import ChangeSummary, Digest
 from tracker.digest.wording import Line
 from tracker.history.reasons import Outcome
-from tracker.history.standing import Status
-from tracker.reports.changes import Change
-from tracker.reports.links import link
+from tracker.history.state import Status
+from tracker.reports.change.moves import Change
+from tracker.reports.query.links import link
 from tracker.text import one_line, plural, shorten, web_link
 from tracker.times import DAY, readable
 
@@ -90,7 +90,7 @@ def _totals(digest: Digest, period: str) -> list[str]:
     return [_total(digest, "test"), *([_total(jobs, "job")] if has_jobs else [])]
 
 
-def _total(account: Account, noun: str) -> str:
+def _total(account: ChangeSummary, noun: str) -> str:
     start, end = account.totals.start, account.totals.end
     moved = f"{'up' if end > start else 'down'} {abs(end - start):,} from {start:,}"
     return f"{plural(end, noun)} off, {moved if end != start else 'as before'}"

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tracker.history.waves import Wave, close_waves, disable_waves
-from tracker.reports.audit import CODES, Finding
-from tracker.reports.changes import Change, Move
-from tracker.reports.targets import TargetRow
+from tracker.reports.change.moves import Change, Move
+from tracker.reports.findings.audit import CODES, Finding
+from tracker.reports.state.targets import TargetRow
 from tracker.text import plural, shorten, spaced
 
 _NAME_WIDTH = 110

@@ -4,7 +4,7 @@ from datetime import timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from tracker.parsing import comments
+from tracker.conventions import bots
 from tracker.records import Event, EventKind, Issue
 
 _AROUND_A_CLOSE = timedelta(minutes=10)
@@ -57,14 +57,14 @@ def explain_close(issue: Issue, close: Event) -> Ending:
 
 def _bots_word(issue: Issue, close: Event) -> Ending | None:
     said = {
-        comments.verdict(event.actor, event.text): event
+        bots.read_comment(event.actor, event.text): event
         for event in issue.events
         if event.kind is EventKind.COMMENTED and abs(event.at - close.at) <= _AROUND_A_CLOSE
     }
-    if comment := said.get(comments.Verdict.PASSED_RERUNS):
-        count = comments.reruns(comment.text)
+    if comment := said.get(bots.BotMessage.PASSED_RERUNS):
+        count = bots.reruns(comment.text)
         evidence = f"passed {count:,} reruns" if count else "passed its reruns"
         return Ending(Reason.PASSED_RERUNS, Outcome.REENABLED, comment.url, evidence)
-    if comment := said.get(comments.Verdict.TEST_GONE):
+    if comment := said.get(bots.BotMessage.TEST_GONE):
         return Ending(Reason.TEST_GONE, Outcome.REMOVED, comment.url, "the bot cannot find it")
     return None

@@ -9,7 +9,7 @@ from tracker.records import Event, EventKind, Issue, Revision, Snapshot
 T = TypeVar("T")
 
 
-def absorb(known: Issue | None, seen: Snapshot, url: str) -> Issue | None:
+def merge_snapshot(known: Issue | None, seen: Snapshot, url: str) -> Issue | None:
     """The issue with what the snapshot adds, or None if it adds nothing. Nothing is taken away."""
     if known is None:
         first = Revision(seen.created_at, seen.title, seen.body)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from tracker.conventions.platforms import ALL
 from tracker.history.reasons import Ending, Outcome, Reason, explain_close
 from tracker.parsing import Action, Kind, Parsed, Rules, Target, parse
-from tracker.parsing.platforms import ALL
 from tracker.records import EventKind, Issue, Revision
 
 _DELETED = Ending(Reason.DELETED, evidence="the issue was deleted or transferred")

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from tracker.conventions.platforms import ALL, KNOWN, covering
 from tracker.history.episodes import Episode, Skip, episodes_of
 from tracker.history.spans import Span
 from tracker.parsing import Kind
-from tracker.parsing.platforms import ALL, KNOWN, covering
 
 ANY = "any platform"
 _Words = frozenset[str | None]

@@ -2,7 +2,7 @@
 
 import re
 
-from tracker.parsing import platforms
+from tracker.conventions import platforms
 from tracker.parsing.model import Action, Job
 from tracker.parsing.tests import LONGEST
 

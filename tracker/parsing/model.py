@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar, Literal
+from typing import ClassVar
 
-CiRules = Literal["pytorch", "none"]
+from tracker.conventions.rules import Action as Action
+from tracker.conventions.rules import Rules as Rules
 
 
 class Kind(StrEnum):
@@ -12,28 +13,6 @@ class Kind(StrEnum):
     JOB = "job"
     UNREADABLE = "unreadable"
     OTHER = "other"
-
-
-class Action(StrEnum):
-    DISABLED = "disabled"
-    UNSTABLE = "unstable"
-
-
-@dataclass(frozen=True, slots=True)
-class Rules:
-    """How a repository's CI reads its issues."""
-
-    ci_rules: CiRules = "pytorch"
-    disabled_prefix: str = "DISABLED"
-    unstable_prefix: str = "UNSTABLE"
-
-    @property
-    def strict(self) -> bool:
-        return self.ci_rules == "pytorch"
-
-    @property
-    def prefixes(self) -> dict[Action, str]:
-        return {Action.DISABLED: self.disabled_prefix, Action.UNSTABLE: self.unstable_prefix}
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import re
 from difflib import get_close_matches
 
-from tracker.parsing import platforms
+from tracker.conventions import platforms
 from tracker.parsing.model import Problem, Rules
 from tracker.text import shorten
 

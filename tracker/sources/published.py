@@ -6,9 +6,9 @@ from typing import Annotated
 import httpx
 from pydantic import Field, TypeAdapter, ValidationError
 
+from tracker.conventions.lists import CiList
 from tracker.encoding import decode
 from tracker.errors import SourceError
-from tracker.parsing.ci import CiList
 
 _LARGEST = 50 * 2**20
 _Number = int | Annotated[str, Field(pattern=r"^[0-9]{1,9}$")]

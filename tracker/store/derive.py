@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, String, bindparam, select
 
+from tracker.conventions.labels import NO_OWNER, owners
 from tracker.history.episodes import Episode
 from tracker.history.views import episodes_by_view
 from tracker.parsing import Kind
-from tracker.parsing.labels import NO_OWNER, owners
 from tracker.store import bulk, histories, tables
 from tracker.store.bulk import Values
 from tracker.store.histories import History

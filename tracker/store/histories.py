@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Executable, Row, bindparam, func, select
 
+from tracker.conventions.labels import owners
 from tracker.history.episodes import Skip
 from tracker.history.reasons import Ending, Outcome, Reason
 from tracker.history.spans import Span
-from tracker.history.standing import Standing, standing_of
+from tracker.history.state import TargetState, state_of
 from tracker.history.views import View
 from tracker.parsing import Action, Kind
-from tracker.parsing.labels import owners
 from tracker.store import bulk
 from tracker.store.tables import issues, jobs, repositories, skips, spans, suites, targets, tests
 
@@ -70,8 +70,8 @@ class History:
         """A job's name as that issue spells it."""
         return self.mentions[issue].job_name or self.stored_name
 
-    def standing(self, at: datetime, view: View) -> Standing | None:
-        return standing_of(self.kind, self.spans, self.skips, at, view)
+    def standing(self, at: datetime, view: View) -> TargetState | None:
+        return state_of(self.kind, self.spans, self.skips, at, view)
 
     @cached_property
     def _by_recency(self) -> list[Mention]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, select
 
-from tracker.history.snapshots import absorb
+from tracker.history.snapshots import merge_snapshot
 from tracker.history.spans import Coverage, coverage_of
 from tracker.parsing import PARSER_VERSION, Rules, is_tracked
 from tracker.parsing.body import error_signature
@@ -78,7 +78,9 @@ def save_snapshots(connection: Connection, repo: Repository, seen: Iterable[Snap
     for snapshot in ordered:
         old = known.get(snapshot.number)
         url = snapshot.url or f"https://github.com/{repo.name}/issues/{snapshot.number}"
-        if (old or is_tracked(snapshot.title, repo.rules)) and (new := absorb(old, snapshot, url)):
+        if (old or is_tracked(snapshot.title, repo.rules)) and (
+            new := merge_snapshot(old, snapshot, url)
+        ):
             known[new.number] = new
             changed.add(new.number)
     save(connection, repo, [known[number] for number in sorted(changed)])
@@ -97,7 +99,12 @@ def reparse(connection: Connection, repo: Repository, rules: Rules) -> None:
     if rules.prefixes != repo.rules.prefixes:
         # Issues with the new prefixes have been passed over so far.
         repos.update(connection, repo, access="", scan_started_at=None, scan_cursor=None)
-    repos.update(connection, repo, parser_version=PARSER_VERSION, **asdict(rules))
+    repos.update(
+        connection,
+        repo,
+        parser_version=PARSER_VERSION,
+        **{k: v for k, v in asdict(rules).items() if v},
+    )
     for chunk in bulk.chunks(sorted(all_numbers(connection, repo)), _BATCH):
         save(connection, repo, load_numbers(connection, repo, chunk))
 

@@ -28,7 +28,11 @@ def ensure(connection: Connection, name: str, rules: Rules) -> Repository:
     """The repository, added with these rules if it is new."""
     if repo := find(connection, name):
         return repo
-    row = {"name": name, "parser_version": PARSER_VERSION, **asdict(rules)}
+    row = {
+        "name": name,
+        "parser_version": PARSER_VERSION,
+        **{k: v for k, v in asdict(rules).items() if v},
+    }
     bulk.insert_missing(connection, repositories, [row])
     return ensure(connection, name, rules)
 

@@ -5,8 +5,8 @@ from datetime import datetime
 from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
+from tracker.conventions.rules import CiRules
 from tracker.parsing import Rules
-from tracker.parsing.model import CiRules
 from tracker.store.columns import Names, instant, owned_by, table_of
 
 

@@ -3,19 +3,19 @@
 import streamlit as st
 
 from tracker.dashboard import markup
-from tracker.dashboard.visit import Visit
+from tracker.dashboard.context import PageContext
 from tracker.parsing import parse
 from tracker.parsing.effect import effects
-from tracker.reports.audit import CODES, Finding, count_by_code
+from tracker.reports.findings.audit import CODES, Finding, count_by_code
 
 _PER_PAGE = 10
 
 
-def show(visit: Visit) -> None:
+def show(context: PageContext) -> None:
     with st.expander("Check a title and body before filing", icon=":material/spellcheck:"):
-        _checker(visit)
+        _checker(context)
     markup.section("Findings", "Open issues that need a person, the most pressing kind first.")
-    findings = visit.findings()
+    findings = context.findings()
     if not findings:
         st.success("No open issue that matches the filters needs a person.")
         return
@@ -51,8 +51,8 @@ def _list(findings: list[Finding], code: str) -> None:
 
 
 @st.fragment
-def _checker(visit: Visit) -> None:
-    rules = {repo.name: repo.rules for repo in visit.reader.repos(visit.where)}
+def _checker(context: PageContext) -> None:
+    rules = {repo.name: repo.rules for repo in context.reader.repos(context.where)}
     with st.form("checker", border=False):
         repo = st.selectbox("Under the rules of", list(rules)) if len(rules) > 1 else min(rules)
         title = st.text_input("Title", placeholder="DISABLED test_name (__main__.TestSuite)")

@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
+from tracker.conventions.lists import LIST_NAMES
 from tracker.dashboard import markup, widgets
-from tracker.dashboard.visit import Visit
-from tracker.formats import columns, to_csv
-from tracker.parsing.ci import LIST_NAMES
-from tracker.reports.compare import DIFFERENCES, Difference, compare, count_differences
-from tracker.reports.export import list_files
-from tracker.reports.filter import Filter
-from tracker.reports.reader import Reader
+from tracker.dashboard.context import PageContext
+from tracker.formats import to_csv
+from tracker.reports.change.compare import DIFFERENCES, Difference, compare, count_differences
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.state.export import list_files
 from tracker.text import shorten, spaced, web_link
 from tracker.times import DAY, midnight, readable
 
@@ -24,14 +24,14 @@ _TILES = {
 }
 
 
-def show(visit: Visit) -> None:
-    since = min(visit.where.since or midnight(visit.now) - 30 * DAY, visit.now)
-    rows = visit.ask(compare, visit.where, since)
+def show(context: PageContext) -> None:
+    since = min(context.where.since or midnight(context.now) - 30 * DAY, context.now)
+    rows = context.cached(compare, context.where, since)
     counts = count_differences(rows)
     others = (f"{n:,} {spaced(name)}" for name, n in counts.items() if n and name not in _TILES)
     besides = ", ".join(others)
     markup.section(
-        f"{readable(since).removesuffix(' UTC')} to {readable(visit.now)}",
+        f"{readable(since).removesuffix(' UTC')} to {readable(context.now)}",
         "Tests and jobs. With no dates, the last 30 days."
         + (f" Also: {besides}." if besides else ""),
     )
@@ -42,7 +42,7 @@ def show(visit: Visit) -> None:
         _table(rows)
     else:
         widgets.empty("Nothing that matches the filters changed between these dates.")
-    _downloads(visit, since)
+    _downloads(context, since)
 
 
 def _table(rows: list[Difference]) -> None:
@@ -69,24 +69,24 @@ def _table(rows: list[Difference]) -> None:
         },
         most_rows=12,
     )
-    csv = partial(to_csv, rows, columns(Difference))
+    csv = partial(to_csv, rows, Difference)
     st.download_button("Download CSV", csv, "changes.csv", "text/csv", on_click="ignore")
 
 
-def _downloads(visit: Visit, since: datetime) -> None:
+def _downloads(context: PageContext, since: datetime) -> None:
     markup.section(
         "CI's lists", "The whole lists of either instant, as PyTorch's CI publishes them."
     )
-    repos = visit.reader.repos(visit.where)
+    repos = context.reader.repos(context.where)
     if len(repos) > 1 or repos[0].in_first_sync:
         st.info("They are there for one repository at a time, once its first sync has finished.")
         return
-    for side, at in enumerate((since, visit.now)):
+    for side, at in enumerate((since, context.now)):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"{at:%Y-%m-%d}", width=90)
             for name in LIST_NAMES:
-                file, where = f"{name}.json", visit.where.at(at)
-                data = visit.on_demand(partial(_list_file, where, file))
+                file, where = f"{name}.json", context.where.at(at)
+                data = context.on_demand(partial(_list_file, where, file))
                 st.download_button(
                     file, data, file, "application/json", f"{side} {name}", on_click="ignore"
                 )

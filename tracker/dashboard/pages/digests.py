@@ -6,31 +6,31 @@ from dataclasses import replace
 import streamlit as st
 
 from tracker.dashboard import markup, widgets
-from tracker.dashboard.visit import Visit
+from tracker.dashboard.context import PageContext
 from tracker.digest.channels import destinations
 from tracker.digest.compose import Composer
 from tracker.digest.render import Message, render, standalone
-from tracker.reports.archive import archive, archived, delivery_states, troubled
-from tracker.reports.filter import Filter
-from tracker.reports.health import Notice, notices
-from tracker.reports.reader import Reader
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.service.archive import archive, archived, delivery_states, troubled
+from tracker.reports.service.health import Notice, notices
 from tracker.settings import Settings
 from tracker.times import WEEK, wall_clock
 
 _DELIVERIES_SHOWN = 30
 
 
-def show(visit: Visit) -> None:
-    _schedule(visit)
+def show(context: PageContext) -> None:
+    _schedule(context)
     views = {"Archive": _archive, "Deliveries": _deliveries, "Preview and subscribe": _preview}
     tabs = st.tabs(list(views), key="view", on_change="rerun", bind="query-params")
     for tab, view in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
-                view(visit)
+                view(context)
 
 
-def _schedule(visit: Visit) -> None:
+def _schedule(context: PageContext) -> None:
     markup.section("Subscriptions", "They are set in tracker.toml.")
     rows = [
         [
@@ -41,28 +41,28 @@ def _schedule(visit: Visit) -> None:
             or "everything",
             ", ".join(dict(destinations(digest))) or "this page only",
         ]
-        for digest in visit.site.settings.digests
+        for digest in context.site.settings.digests
     ]
     markup.table(["Name", "When", "Next", "About", "Channels"], rows)
-    if failing := troubled(delivery_states(visit.reader)):
+    if failing := troubled(delivery_states(context.reader)):
         st.error("The last digest has not reached these destinations.", icon=":material/error:")
         markup.table([], ([row.name, row.destination, row.state, row.error] for row in failing))
 
 
-def _archive(visit: Visit) -> None:
+def _archive(context: PageContext) -> None:
     made = {
-        entry.id: f"{entry.made_at:%Y-%m-%d} · {entry.subject}" for entry in archive(visit.reader)
+        entry.id: f"{entry.made_at:%Y-%m-%d} · {entry.subject}" for entry in archive(context.reader)
     }
     if not made:
         widgets.empty("No digest has been made yet. The first comes at the next time above.")
         return
     digest = archived(
-        visit.reader, st.selectbox("Digest", list(made), format_func=made.__getitem__)
+        context.reader, st.selectbox("Digest", list(made), format_func=made.__getitem__)
     )
     st.iframe(standalone(digest.html, digest.chart), height=760)
 
 
-def _deliveries(visit: Visit) -> None:
+def _deliveries(context: PageContext) -> None:
     rows = [
         [
             row.made_at,
@@ -74,7 +74,7 @@ def _deliveries(visit: Visit) -> None:
             row.due_at,
             row.error,
         ]
-        for row in delivery_states(visit.reader, _DELIVERIES_SHOWN)
+        for row in delivery_states(context.reader, _DELIVERIES_SHOWN)
     ]
     if rows:
         markup.table(
@@ -84,8 +84,8 @@ def _deliveries(visit: Visit) -> None:
         widgets.empty("Nothing has been sent to a channel yet.")
 
 
-def _preview(visit: Visit) -> None:
-    where = visit.where
+def _preview(context: PageContext) -> None:
+    where = context.where
     st.caption("To get this digest, add these lines to `tracker.toml` and restart.")
     st.code(_subscription(where), language="toml")
     if where.labels or where.search or where.statuses or where.triaged is not None:
@@ -93,7 +93,7 @@ def _preview(visit: Visit) -> None:
             "A digest cannot filter by search, label, status or triage, so those are left out."
         )
     where = replace(where, labels=(), search="", statuses=(), triaged=None)
-    message = visit.ask(_message, where, visit.site.settings, notices(visit.health))
+    message = context.cached(_message, where, context.site.settings, notices(context.health))
     st.iframe(standalone(message.html, message.chart), height=760)
 
 

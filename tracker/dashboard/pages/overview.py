@@ -2,16 +2,17 @@
 
 import streamlit as st
 
-from tracker.dashboard import charts, markup, plot, widgets
-from tracker.dashboard.visit import Visit, go_to
+from tracker.dashboard import markup, plot, widgets
+from tracker.dashboard.context import PageContext, go_to
 from tracker.history.reasons import Outcome
-from tracker.reports.audit import CODES, count_by_code
-from tracker.reports.changes import Change, Move
-from tracker.reports.filter import Filter
-from tracker.reports.overview import headlines, latest_changes
-from tracker.reports.targets import list_targets
-from tracker.reports.trend import daily_counts, weekly_flow
-from tracker.reports.waves import WaveRow, find_waves, largest, shares_of
+from tracker.presentation import figures
+from tracker.reports.change.moves import Change, Move
+from tracker.reports.change.overview import headlines, latest_changes
+from tracker.reports.change.trend import daily_counts, weekly_flow
+from tracker.reports.change.waves import WaveRow, find_waves, largest, shares_of
+from tracker.reports.findings.audit import CODES, count_by_code
+from tracker.reports.query.filter import Filter
+from tracker.reports.state.targets import list_targets
 from tracker.text import plural, spaced
 
 _WAVES_MARKED = 8
@@ -20,22 +21,22 @@ _MOST_LISTED = 300
 _VERBS = {Move.NEW: "disabled", Move.AGAIN: "disabled again"}
 
 
-def show(visit: Visit) -> None:
+def show(context: PageContext) -> None:
     tiles = widgets.tiles()
-    _history(visit)
+    _history(context)
     with tiles:
-        _tiles(visit)
-    _flow(visit)
+        _tiles(context)
+    _flow(context)
     with st.grid(2, min_column_width=380, gap="medium"):
         with st.container():
-            _findings(visit)
+            _findings(context)
         with st.container():
-            _changes(visit)
-    _list(visit)
+            _changes(context)
+    _list(context)
 
 
-def _tiles(visit: Visit) -> None:
-    found = visit.ask(headlines, visit.where)
+def _tiles(context: PageContext) -> None:
+    found = context.cached(headlines, context.where)
     jobs = f"Jobs that run but may fail. Disabled jobs: {found.disabled_jobs.value}."
     widgets.tile("Disabled tests", found.tests_off, "Tests that an open issue makes CI skip.")
     widgets.tile("Unstable jobs", found.unstable_jobs, jobs)
@@ -45,7 +46,7 @@ def _tiles(visit: Visit) -> None:
     widgets.tile("Weekly relapses", found.relapsed, again)
 
 
-def _history(visit: Visit) -> None:
+def _history(context: PageContext) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         heading = st.container()
         split = st.toggle("By platform", key="by_platform", bind="query-params")
@@ -56,37 +57,37 @@ def _history(visit: Visit) -> None:
             if split
             else "The count at each midnight. Triangles mark the largest waves. Drag to zoom.",
         )
-    series = visit.ask(daily_counts, visit.where.tests, "platform" if split else None)
+    series = context.cached(daily_counts, context.where.tests, "platform" if split else None)
     if not series.times:
         widgets.empty("No test that matches the filters has been disabled.")
         return
-    waves = [] if split else _waves(visit)
-    plot.show(charts.history(series, "Tests off", waves), "history")
+    waves = [] if split else _waves(context)
+    plot.show(figures.history(series, "Tests off", waves), "history")
 
 
-def _waves(visit: Visit) -> list[WaveRow]:
+def _waves(context: PageContext) -> list[WaveRow]:
     """The repository's largest, so that a new filter need not look for waves again."""
-    waves = visit.ask(find_waves, Filter(repos=visit.where.repos))
-    return visit.ask(shares_of, visit.where, largest(waves, visit.where, _WAVES_MARKED))
+    waves = context.cached(find_waves, Filter(repos=context.where.repos))
+    return context.cached(shares_of, context.where, largest(waves, context.where, _WAVES_MARKED))
 
 
-def _flow(visit: Visit) -> None:
+def _flow(context: PageContext) -> None:
     caveat = (
         "Only a re-enable means that the test runs again."
-        if visit.reader.knows_skips(visit.where)
+        if context.reader.knows_skips(context.where)
         else "No checkout has been scanned, so a skip that moved into the source looks re-enabled."
     )
     markup.section("Disables against re-enables", f"Disables go up and ends go down. {caveat}")
-    series = visit.ask(weekly_flow, visit.recent(weeks=26).tests)
+    series = context.cached(weekly_flow, context.recent(weeks=26).tests)
     if series.times:
-        plot.show(charts.weekly(series, [Move.NEW, Move.AGAIN], list(Outcome), "Tests"), "flow")
+        plot.show(figures.weekly(series, [Move.NEW, Move.AGAIN], list(Outcome), "Tests"), "flow")
     else:
         widgets.empty("No test was disabled or re-enabled in these weeks.")
 
 
-def _findings(visit: Visit) -> None:
+def _findings(context: PageContext) -> None:
     markup.section("Needs a person", "The audit's findings by kind, the most pressing first.")
-    findings = visit.findings()
+    findings = context.findings()
     examples = {finding.code: finding for finding in reversed(findings)}
     markup.items(
         (
@@ -102,11 +103,11 @@ def _findings(visit: Visit) -> None:
         st.success("No open issue needs a person.")
 
 
-def _changes(visit: Visit) -> None:
-    changes = visit.ask(latest_changes, visit.where)
+def _changes(context: PageContext) -> None:
+    changes = context.cached(latest_changes, context.where)
     markup.section("Recent changes", f"The latest of {len(changes):,} in the last 7 days.")
     markup.items(
-        (widgets.target_link(visit, c.kind, c.name, c.suite), _small_print(c))
+        (widgets.target_link(context, c.kind, c.name, c.suite), _small_print(c))
         for c in changes[:_LINES]
     )
     st.button("Compare two dates", on_click=go_to, args=["compare"])
@@ -121,11 +122,11 @@ def _small_print(change: Change) -> str:
     )
 
 
-def _list(visit: Visit) -> None:
-    rows = visit.ask(list_targets, visit.where, _MOST_LISTED)
+def _list(context: PageContext) -> None:
+    rows = context.cached(list_targets, context.where, _MOST_LISTED)
     cut = f" These are the {_MOST_LISTED} most recent." if len(rows) == _MOST_LISTED else ""
     markup.section("Tests and jobs", f"Click a row for its history.{cut}")
     if rows:
-        widgets.target_table(visit, "overview list", rows, most_rows=12)
+        widgets.target_table(context, "overview list", rows, most_rows=12)
     else:
         widgets.empty("Nothing that matches the filters is off.")

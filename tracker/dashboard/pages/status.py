@@ -5,23 +5,23 @@ from datetime import datetime
 import streamlit as st
 
 from tracker.dashboard import markup, widgets
-from tracker.dashboard.visit import Visit
-from tracker.reports.health import Health, recent_failures
+from tracker.dashboard.context import PageContext
+from tracker.reports.service.health import Health, recent_failures
 from tracker.text import plural
 from tracker.times import readable
 
 _ACCESS = {"token": "with a token", "anonymous": "with no token"}
 
 
-def show(visit: Visit) -> None:
-    if not visit.health:
+def show(context: PageContext) -> None:
+    if not context.health:
         widgets.empty("Nothing has been synced. Run `flaky-tracker sync`, or `flaky-tracker demo`.")
-    for state in visit.health:
+    for state in context.health:
         markup.section(state.repo, "The numbers on every page are as good as this.")
         _verdict(state)
-        markup.table([], _facts(state, visit.site.settings.poll_minutes).items())
+        markup.table([], _facts(state, context.site.settings.poll_minutes).items())
     markup.section("Recent errors", "A failed poll changes no data, and the next one tries again.")
-    if failures := recent_failures(visit.reader):
+    if failures := recent_failures(context.reader):
         markup.table(
             ["When (UTC)", "Repository", "Error"], ([f.at, f.repo, f.message] for f in failures)
         )

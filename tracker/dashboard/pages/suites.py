@@ -4,15 +4,16 @@ from functools import partial
 
 import streamlit as st
 
-from tracker.dashboard import charts, markup, plot, widgets
-from tracker.dashboard.visit import Visit, go_to
-from tracker.reports.debt import Grid, OwnerDebt, owner_debts, suite_grid
+from tracker.dashboard import markup, plot, widgets
+from tracker.dashboard.context import PageContext, go_to
+from tracker.presentation import figures
+from tracker.reports.state.debt import Grid, OwnerDebt, owner_debts, suite_grid
 
 _MOST_SUITES = 16
 
 
-def show(visit: Visit) -> None:
-    grid = visit.ask(suite_grid, visit.where, _MOST_SUITES)
+def show(context: PageContext) -> None:
+    grid = context.cached(suite_grid, context.where, _MOST_SUITES)
     shown = f"The {len(grid.suites)} of {grid.all_suites} suites" if grid.suites else "The suites"
     markup.section(
         "Suites by platform",
@@ -21,8 +22,8 @@ def show(visit: Visit) -> None:
     if not grid.suites:
         widgets.empty("No test that matches the filters is off.")
         return
-    plot.show(charts.heat_map(grid), "heat", on_pick=partial(_open_cell, grid))
-    _owners(visit.ask(owner_debts, visit.where))
+    plot.show(figures.heat_map(grid), "heat", on_pick=partial(_open_cell, grid))
+    _owners(context.cached(owner_debts, context.where))
 
 
 def _open_cell(grid: Grid, column: int, row: int) -> None:

@@ -25,15 +25,15 @@ _TIMEOUT = httpx.Timeout(30, connect=10)
 _tls = cache(httpx.create_ssl_context)  # loading the authorities costs more than an idle poll
 
 
-class PassingError(SourceError):
+class TransientError(SourceError):
     """A failure that may be gone at the next try."""
 
 
-class TooHeavyError(PassingError):
+class QueryTimeoutError(TransientError):
     """A query may have run into GitHub's time limit."""
 
 
-class UnreachableError(PassingError):
+class UnreachableError(TransientError):
     pass
 
 
@@ -45,7 +45,7 @@ class Pacer(Protocol):
     def sleep(self, seconds: float) -> None:
         """Raises if the work is to stop."""
 
-    def sit_out_limit(self, seconds: float) -> None: ...
+    def wait_for_rate_limit(self, seconds: float) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +90,8 @@ class Client:
         """Send until `read` accepts a reply. If the caller can shrink it, a timeout is theirs."""
         worth_retrying = tenacity.retry_if_exception(
             lambda error: (
-                isinstance(error, PassingError)
-                and not (can_shrink and isinstance(error, TooHeavyError))
+                isinstance(error, TransientError)
+                and not (can_shrink and isinstance(error, QueryTimeoutError))
             )
         )
         retrying = tenacity.Retrying(
@@ -113,7 +113,7 @@ class Client:
         is_search = "/search/" in url.path
         for earlier_waits in range(_MOST_LIMIT_WAITS):
             if wait := self._spent.pop(is_search, None):
-                self._pacer.sit_out_limit(min(wait, _LONGEST_WAIT))
+                self._pacer.wait_for_rate_limit(min(wait, _LONGEST_WAIT))
             reply = self._send(url, json)
             try:
                 self._note_budget(reply, is_search)
@@ -123,7 +123,9 @@ class Client:
                 self._spent[is_search] = told or reset or 60 * 2**earlier_waits
             except (ValueError, LookupError, TypeError, AttributeError) as error:
                 cure = "check GITHUB_API_URL and any proxy"
-                raise PassingError(f"{url.host} does not answer as GitHub does; {cure}.") from error
+                raise TransientError(
+                    f"{url.host} does not answer as GitHub does; {cure}."
+                ) from error
         raise RateLimitError(
             "GitHub keeps refusing for its rate limit; check who shares the token."
         )
@@ -149,9 +151,9 @@ class Client:
             cause, cure = self.quote(error), "check the network and GITHUB_API_URL"
             raise UnreachableError(f"Cannot reach GitHub at {root} ({cause}); {cure}.") from error
         except httpx.TimeoutException as error:
-            raise TooHeavyError("GitHub did not answer in time; try again later.") from error
+            raise QueryTimeoutError("GitHub did not answer in time; try again later.") from error
         except httpx.RequestError as error:
-            raise PassingError("GitHub's reply was cut short; try again later.") from error
+            raise TransientError("GitHub's reply was cut short; try again later.") from error
 
     def _note_budget(self, reply: httpx.Response, is_search: bool) -> None:
         if "date" in reply.headers:
@@ -177,7 +179,7 @@ class Client:
             cure = "use a token that may read the repository's issues"
             raise SourceError(f"GitHub refused access ({self.quote(_message(reply))}); {cure}.")
         if status >= 500:
-            kind = TooHeavyError if status in (502, 504) else PassingError
+            kind = QueryTimeoutError if status in (502, 504) else TransientError
             raise kind(f"GitHub keeps failing with status {status}; try again later.")
         if status >= 400 and status not in (404, 410):
             said = self.quote(_message(reply))

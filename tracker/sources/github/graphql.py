@@ -13,9 +13,9 @@ from tracker.records import Issue, Stub
 from tracker.sources.github import queries
 from tracker.sources.github.client import (
     Client,
-    PassingError,
+    QueryTimeoutError,
     RateLimitError,
-    TooHeavyError,
+    TransientError,
     unknown_repository,
 )
 from tracker.sources.github.nodes import Node, to_issue, to_stub
@@ -74,7 +74,7 @@ class GraphQL:
         return self._pages(queries.CHANGES, self._where | {"since": iso(since)}, None)
 
     def fetch(self, node_ids: dict[int, str]) -> Batch:
-        """Raises TooHeavyError where a smaller batch may get through."""
+        """Raises QueryTimeoutError where a smaller batch may get through."""
         variables = self._where | {"ids": list(node_ids.values())}
         home, nodes, faults = self._ask(
             queries.ISSUES, variables, _read_nodes, can_shrink=len(node_ids) > 1
@@ -84,7 +84,7 @@ class GraphQL:
             if faults.get(index) == "NOT_FOUND":
                 batch.gone.append(number)
             elif node and index not in faults:
-                with suppress(PassingError, LookupError, TypeError, ValueError):
+                with suppress(TransientError, LookupError, TypeError, ValueError):
                     if (node["repository"]["id"], node["number"]) != (home, number):
                         batch.gone.append(number)  # transferred
                     else:
@@ -137,7 +137,7 @@ class GraphQL:
                 raise unknown_repository(self._repo)
         if errors and not body.get("data"):
             said = self._client.quote(errors[0].get("message"))
-            raise TooHeavyError(f"GitHub could not run a query ({said}); try again later.")
+            raise QueryTimeoutError(f"GitHub could not run a query ({said}); try again later.")
         return body["data"], errors
 
 
@@ -145,7 +145,7 @@ def _read_page(data: Node, errors: list[Node]) -> Page:
     found = data["search"] if "search" in data else data["repository"]["issues"]
     vanished = sum(error.get("type") == "NOT_FOUND" for error in errors)
     if len(errors) > vanished or found["nodes"].count(None) > vanished:
-        raise PassingError("GitHub keeps leaving issues out of a list; try again later.")
+        raise TransientError("GitHub keeps leaving issues out of a list; try again later.")
     info = found["pageInfo"]
     stubs = [to_stub(node) for node in found["nodes"] if node]
     return Page(stubs, info["endCursor"], info["hasNextPage"], found.get("totalCount", 0))
@@ -163,7 +163,7 @@ def _read_nodes(data: Node, errors: list[Node]) -> tuple[str, list[Node | None],
 
 def _read_more(data: Node, errors: list[Node]) -> Node:
     if not all(map(_harmless, errors)):
-        raise PassingError("GitHub sent only part of an issue's history; try again later.")
+        raise TransientError("GitHub sent only part of an issue's history; try again later.")
     return dict(data["node"])
 
 

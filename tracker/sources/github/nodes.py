@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from tracker.parsing import comments
+from tracker.conventions import bots
 from tracker.records import Event, EventKind, Issue, Revision, Stub
 from tracker.text import storable
 
@@ -83,7 +83,9 @@ def _events(node: Node) -> list[Event]:
                 events.append(_close(item, at))
             case "ReopenedEvent":
                 events.append(Event(at, EventKind.REOPENED, _login(item["actor"])))
-            case "IssueComment" if comments.verdict(author := _login(item["author"]), item["body"]):
+            case "IssueComment" if bots.read_comment(
+                author := _login(item["author"]), item["body"]
+            ):
                 text = storable(item["body"])
                 events.append(Event(at, EventKind.COMMENTED, author, item["url"], text))
     return events

@@ -9,7 +9,7 @@ import httpx
 
 from tracker.errors import SourceError
 from tracker.records import Snapshot
-from tracker.sources.github.client import Client, PassingError, unknown_repository
+from tracker.sources.github.client import Client, TransientError, unknown_repository
 from tracker.text import storable
 from tracker.times import iso
 
@@ -91,7 +91,9 @@ class Rest:
             needed = _ANSWERS_TO_AGREE_IN_DOUBT if in_doubt else _ANSWERS_TO_AGREE
             if total == max(answers) and answers[total] >= needed and not (promised and in_doubt):
                 return found
-        raise PassingError("GitHub's search keeps changing its answer; set GITHUB_TOKEN, or retry.")
+        raise TransientError(
+            "GitHub's search keeps changing its answer; set GITHUB_TOKEN, or retry."
+        )
 
     def _read_list(self, reply: httpx.Response) -> tuple[list[Snapshot], str | None]:
         items = self._json(reply)
@@ -102,7 +104,7 @@ class Rest:
     def _read_search(self, reply: httpx.Response) -> tuple[list[Snapshot], int]:
         body = self._json(reply)
         if body["incomplete_results"]:
-            raise PassingError("GitHub's search keeps timing out; set GITHUB_TOKEN, or retry.")
+            raise TransientError("GitHub's search keeps timing out; set GITHUB_TOKEN, or retry.")
         return _issues(body["items"]), body["total_count"]
 
     def _json(self, reply: httpx.Response) -> Any:

@@ -1,0 +1,135 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats as scipy
+
+from tests.fakes.issues import day
+from tracker.history.survival import Tally, kaplan_meier
+from tracker.reports import debt, overview, trend
+from tracker.reports.change.waves import find_waves, largest, shares_of
+from tracker.reports.query.filter import Filter
+from tracker.reports.reenables.summary import all_stats
+from tracker.reports.state.targets import overdue
+
+on_both = pytest.mark.usefixtures("both_databases")
+GONE = "I cannot find any mention of this test."
+
+
+def scipy_curve(ended, censored):
+    return scipy.ecdf(scipy.CensoredData(uncensored=ended, right=censored)).sf
+
+
+@given(st.lists(st.integers(1, 30), min_size=1), st.lists(st.integers(1, 30)))
+def test_kaplan_meier_agrees_with_scipy(ended, censored):
+    a, b = Counter(ended), Counter(censored)
+    curve = kaplan_meier(Tally(days, a[days], b[days]) for days in a | b)
+    oracle = scipy_curve(ended, censored)
+    days = [step.days for step in curve.steps]
+    assert [step.still_off for step in curve.steps] == pytest.approx(oracle.evaluate(days))
+    halved = oracle.quantiles[oracle.probabilities <= 0.5 + 1e-9]
+    assert curve.median_days == (halved[0] if len(halved) else None)
+
+
+def test_a_job_is_overdue_from_the_first_minute_past_its_limit(tracker, github):
+    github.add("UNSTABLE pull / linux / late", at=day(86, minutes=-1))
+    github.add("UNSTABLE pull / linux / in-time", at=day(86))
+    tracker.sync()
+    late = overdue(list(tracker.rows().values()), 14, day(100))
+    assert [row.name for row in late] == ["pull / linux / late"]
+
+
+@pytest.fixture
+def history(tracker, github):
+    github.disable("test_held").close(day(10), pull=1)
+    github.disable("test_soon").close(day(4)).reopen(day(9)).close(day(29))
+    github.disable("test_later", "mac", "TestB").close(day(6), pull=1).reopen(day(26))
+    github.disable("test_fresh", at=day(90)).close(day(95)).reopen(day(96))
+    github.disable("test_gone").comment(day(2), GONE).close(day(2))
+    github.disable("test_old").rename(day(3), "DISABLED test_new (__main__.TestA)")
+    tracker.sync()
+
+
+@on_both
+def test_tests_that_did_not_come_back_are_counted_apart_and_censored(tracker, history):
+    found = tracker.report(all_stats)
+    assert (found.ends.reenabled, found.ends.reasons) == (5, {"manual": 3, "fix": 2})
+    assert found.ends.not_back == {"removed": 1, "renamed": 1, "skipped_in_source": 0}
+    oracle = scipy_curve([10, 4, 20, 6, 5], [74, 4, 2, 3, 97])
+    curve = found.time_to_reenable.curve
+    assert [x["still_off"] for x in curve] == pytest.approx(
+        oracle.evaluate([x["days"] for x in curve])
+    )
+    assert (found.time_to_reenable.median_days, found.time_to_reenable.episodes) == (10, 10)
+
+
+@on_both
+def test_relapse_rates_count_only_reenables_that_had_the_chance(tracker, history):
+    found = tracker.report(all_stats).relapse
+    rates = {(by, r.group, r.days): (r.relapsed, r.sample) for by in found for r in found[by]}
+    assert (rates["overall", "", 7], rates["overall", "", 30]) == ((1, 4), (2, 4))
+    assert (rates["reason", "fix", 7], rates["reason", "fix", 30]) == ((0, 2), (1, 2))
+    assert rates["platform", "mac", 30] == rates["suite", "TestB", 30] == (1, 1)
+    assert rates["platform", "rocm", 30] == (1, 3)
+    assert rates["owner", "module: nn", 30] == (2, 4)
+
+
+@on_both
+def test_an_earlier_instant_knows_nothing_of_what_came_later(tracker, history):
+    found = tracker.report(all_stats, until=day(8))
+    assert (found.ends.reenabled, found.open_age.count, found.repeat_offenders) == (2, 2, [])
+    assert [row.rate for row in found.relapse["overall"]] == [None, None]
+
+
+@on_both
+def test_offenders_ages_and_debts(tracker, history):
+    found = tracker.report(all_stats)
+    assert [(o.name, o.days_off, o.off_now) for o in found.repeat_offenders] == [
+        ("test_later", 80, True),
+        ("test_soon", 24, False),
+        ("test_fresh", 9, True),
+    ]
+    assert (found.open_age.median_days, found.open_age.bands["under 7 days"]) == (74, 1)
+    assert tracker.report(debt.owner_debts) == [debt.OwnerDebt("module: nn", 3, 74, 97, 175)]
+    grid = tracker.report(debt.suite_grid, 5, platforms=("mac", "rocm"))
+    assert (grid.suites, grid.counts) == (["TestA", "TestB"], [[0, 2], [1, 0]])
+
+
+@on_both
+def test_trends_and_tiles(tracker, history):
+    series = tracker.report(trend.daily_counts, until=day(5))
+    assert series.values == {"": [0, 5, 5, 4, 4, 3, 3]}
+    assert (f"{series.times[0]:%F %R}", series.times[-1]) == ("2026-03-02 00:00", day(5))
+    assert tracker.report(trend.daily_counts, "suite", since=day(99)).values["TestB"] == [1, 1, 1]
+    assert tracker.report(trend.daily_counts, statuses=("reenabled",)).values[""][-1] == 0
+    flow = tracker.report(trend.weekly_flow, until=day(8)).values
+    assert flow == {"new": [6, 0], "reenabled": [2, 0], "removed": [1, 0], "renamed": [1, 0]}
+    assert tracker.report(trend.weekly_reasons, until=day(8)).values["fix"] == [1, 0]
+    tiles = tracker.report(overview.headlines)
+    assert (tiles.tests_off, tiles.relapsed) == (overview.Tile(3, 3), overview.Tile(1, 0))
+
+
+@on_both
+def test_waves(tracker, github):
+    error = "Sample error message\n```\nRuntimeError: leaked {} bytes at {}\n```"
+    for n in range(30):
+        github.disable(f"test_a{n}", suite="TestVmap", at=day(n // 15 * 0.9, minutes=n)).close(
+            day(50)
+        )
+    for n in range(12):
+        github.add(
+            f"DISABLED test_b (m.TestS{n})", error.format(n, hex(n * 999)), at=day(20, hours=n)
+        )
+        github.add(f"DISABLED test_c (m.TestF{n})", "Test file path: `x.py`", at=day(30, hours=n))
+        github.disable(f"test_trickle{n}", at=day(60, hours=20 * n))
+    tracker.sync()
+    assert [wave.label for wave in tracker.report(find_waves)] == [
+        "30 tests closed in TestVmap",
+        "12 tests disabled in x.py",
+        "12 tests disabled with RuntimeError: leaked N bytes at N",
+        "30 tests disabled in TestVmap",
+    ]
+    marked = largest(tracker.report(find_waves), Filter(until=day(40)), 1)
+    shares = tracker.report(shares_of, marked, search="test_a2")
+    assert [wave.label for wave in shares] == ["11 of 30 tests disabled in TestVmap"]

@@ -1,0 +1,123 @@
+from pathlib import Path
+
+import pytest
+
+from tests.fakes.issues import day
+from tracker.reports.reenables.stats import count_ends
+from tracker.sources.skips import scan_source
+
+URL = "https://github.com/pytorch/pytorch/issues/1"
+SKIP = f'@unittest.skip("{URL}")\ndef test_a(self): ...\n'
+
+
+def scan(source, encoding="utf-8"):
+    Path("t.py").write_bytes(source.replace("URL", URL).encode(encoding))
+    return [(c.issue, c.line) for c in scan_source(Path(), "pytorch/pytorch").citations]
+
+
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [
+        ('@skipIf(\n  IS_LINUX or ROCM,\n  "URL",\n)\ndef test_a(): ...', 3),
+        ('@pytest.mark.xfail(reason=f"see URL on {x}")\nclass TestA: ...', 1),
+        ("@unittest.expectedFailure  # URL\ndef test_a(): ...", 1),
+        ("# Flaky: URL\n# on ROCm\n@skipIfRocm\ndef test_a(): ...", 1),
+        ('def test_a(self):\n  if ROCM:\n    self.skipTest("flaky, #1")', 3),
+        ('def test_a():\n  raise unittest.SkipTest("pytorch/pytorch#1")', 2),
+        ('Op(skips=(\n  # URL\n  DecorateInfo(unittest.skip, "TestA"),\n))', 2),
+        ('Op(decorators=[\n  DecorateInfo(skipIfRocm, "TestA"),  # URL\n])', 2),
+        ('SKIPLIST = {\n  "add": None,\n  # URL\n  "mul": None,\n}', 3),
+        ('expected_failures["cuda"] = [\n  "test_a",  # URL\n]', 2),
+        ('known = {\n  # URL\n  "test_a": TestFailure(("cpu",)),\n}', 2),
+        ('cases = [pytest.param(1, marks=pytest.mark.skip("URL"))]', 1),
+        ('def test_a(self):\n  # URL\n  if ROCM:\n    self.skipTest("flaky")', 2),
+        ('T.test_a = unittest.skipIf(ROCM, "URL")(T.test_a)', 1),
+        ('xfails = {\n  "cuda": {\n    "add": {f16},  # URL\n  },\n}', 3),
+        ('WHY = "URL"\n@skip(WHY)\ndef test_a(): ...', 2),
+    ],
+)
+def test_skips_are_found(source, line):
+    assert scan(source) == [(1, line)]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'def test_a():\n  """Regression test for URL; do not skip."""',
+        "def test_a():\n  # URL\n  run()",
+        '@skip("slow")\ndef test_a():\n  # Regression test for URL\n  run()',
+        '# URL\n\n@skip("slow")\ndef test_a(): ...',
+        "x = 1  # URL\n@skip\ndef test_a(): ...",
+        '# @skip("URL")\ndef test_a(): ...',
+        'TEXT = """\n@skip("URL")\n"""',
+        'Op(skips=(\n  # URL\n  DecorateInfo(toleranceOverride(1), "TestA"),\n))',
+        "# URL\nOp(\n  skips=(DecorateInfo(unittest.skip),),\n)",
+        '@skip("https://github.com/pytorch/vision/issues/1")\ndef test_a(): ...',
+        '@skip("pytorch/vision#1")\ndef test_a(): ...',
+        "def test_a():\n  # URL\n  model = skip_init(Linear)",
+        "def test_a():\n  # URL\n  self._test_skip_connection()",
+    ],
+)
+def test_a_mention_is_not_a_skip(source):
+    assert scan(source) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_as_windows_saves_them(encoding):
+    assert scan("# é\r\n" + SKIP.replace("\n", "\r\n"), encoding) == [(1, 2)]
+
+
+def test_source_is_never_run():
+    assert scan(f"open('ran', 'w')\n{SKIP}") == [(1, 2)]
+    assert not Path("ran").exists()
+
+
+@pytest.mark.usefixtures("both_databases")
+def test_a_skip_is_no_reenable_until_a_scan_finds_it_gone(tracker, github, cli):
+    github.disable("test_a").close(day(2)).reopen(day(3)).close(day(10), pull=1)
+    tracker.sync()
+    file = Path("src/test_a.py")
+    file.parent.mkdir()
+    file.write_text(SKIP)
+    assert "No checkout has been scanned" in cli("stats").err
+    assert cli("scan-source", "src").code == 0
+    assert "No checkout" not in cli("stats").err
+    row = tracker.rows()["test_a"]
+    assert (row.status, row.skip, row.since) == ("skipped_in_source", "test_a.py:1", day(10))
+    assert tracker.statuses(until=day(2.5)) == {"test_a": "reenabled"}
+    ends = tracker.report(count_ends)
+    assert (ends.reenabled, ends.not_back["skipped_in_source"]) == (1, 1)
+
+    file.write_text("def broken(:\n")
+    assert "Passed over test_a.py" in cli("scan-source", "src").err
+    assert tracker.statuses() == {"test_a": "skipped_in_source"}
+
+    file.write_text("def test_a(self): ...\n")
+    tracker.configure(checkout="src")
+    tracker.sync(day(101))
+    row = tracker.rows()["test_a"]
+    assert (row.status, row.since, tracker.report(count_ends).reenabled) == (
+        "reenabled",
+        day(101),
+        2,
+    )
+    assert tracker.statuses(until=day(50)) == {"test_a": "skipped_in_source"}
+
+
+def test_a_skip_on_one_test_of_a_list_says_nothing_of_the_others(tracker, github, cli):
+    body = "disable the following tests:\n```\ntest_a_cuda (m.T)\ntest_b_cuda (m.T)\n```"
+    github.add("DISABLED MULTIPLE", body).close(day(101))
+    tracker.sync()
+    Path("t.py").write_text(SKIP)
+    cli("scan-source", ".")
+    assert set(tracker.statuses().values()) == {"disabled"}
+    tracker.sync(day(102))
+    assert tracker.statuses() == {"test_a_cuda": "skipped_in_source", "test_b_cuda": "reenabled"}
+
+
+def test_an_empty_folder_is_refused_rather_than_taken_for_no_skips(tracker, github, cli):
+    github.disable("test_a")
+    tracker.sync()
+    Path("unmounted").mkdir()
+    result = cli("scan-source", "unmounted")
+    assert (result.code, "no Python file" in result.err) == (1, True)

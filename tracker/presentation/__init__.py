@@ -1,0 +1,1 @@
+"""Figures, colours and wording that pages, digests and commands share. No Streamlit."""

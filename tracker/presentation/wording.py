@@ -1,0 +1,25 @@
+"""The phrases that pages, digests and commands share, so that each fact reads the same in all."""
+
+from tracker.reports.change.moves import Change, Move
+from tracker.text import spaced
+
+SOURCE_UNREAD = (
+    "No checkout has been scanned, so a test whose skip moved into the source counts as "
+    "re-enabled. Run `flaky-tracker scan-source PATH`."
+)
+
+
+def full_name(name: str, suite: str) -> str:
+    """A target as `name (Suite)`, or its name alone if it has no suite."""
+    return f"{name} ({suite})" if suite else name
+
+
+def what_happened(change: Change) -> str:
+    """A change in a word or two, such as "disabled again"."""
+    if change.is_unstable_start:
+        return "marked unstable"
+    if change.change is Move.NEW:
+        return "disabled"
+    if change.change is Move.AGAIN:
+        return "disabled again"
+    return spaced(change.outcome or change.change)

@@ -1,0 +1,1 @@
+"""Which issues need a person?"""

@@ -1,0 +1,1 @@
+"""Which targets, and when? The one filter, and the SQL that it stands for."""

@@ -1,0 +1,57 @@
+"""The one filter that all reports share."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from tracker.errors import UsageError
+from tracker.history.state import Status
+from tracker.history.views import View
+from tracker.parsing import Kind
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filter:
+    """A target must match every field that is set, and any one value of a tuple."""
+
+    repos: tuple[str, ...] = ()
+    kind: Kind | None = None
+    platforms: tuple[str, ...] = ()
+    named_only: bool = False
+    suites: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    triaged: bool | None = None
+    statuses: tuple[Status, ...] = ()
+    search: str = ""
+    since: datetime | None = None
+    until: datetime | None = None  # the report's "now", if earlier than the data's
+
+    @property
+    def view(self) -> View:
+        return View(self.platforms, self.named_only)
+
+    @property
+    def tests(self) -> "Filter":
+        return replace(self, kind=Kind.TEST)
+
+    @property
+    def jobs(self) -> "Filter":
+        return replace(self, kind=Kind.JOB)
+
+    @property
+    def unfiltered(self) -> "Filter":
+        """Every target of the same repositories, at the same instant."""
+        return Filter(repos=self.repos, until=self.until)
+
+    def at(self, instant: datetime | None) -> "Filter":
+        return replace(self, until=instant)
+
+    def between(self, since: datetime | None, until: datetime | None) -> "Filter":
+        return replace(self, since=since, until=until)
+
+
+def statuses_named(names: Collection[str]) -> tuple[Status, ...]:
+    if unknown := set(names) - {"all", *Status}:
+        raise UsageError(f"{min(unknown)!r} is no status. Choose from: all, {', '.join(Status)}.")
+    return tuple(Status) if "all" in names else tuple(map(Status, names))

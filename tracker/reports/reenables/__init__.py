@@ -1,0 +1,1 @@
+"""Did the tests come back, and did they stay?"""

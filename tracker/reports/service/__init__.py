@@ -1,0 +1,1 @@
+"""Can the numbers be trusted, and did the digests go out?"""

@@ -1,0 +1,54 @@
+"""The digests that were made, and what became of them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+
+from tracker.reports.query.reader import Reader
+from tracker.store.digest_tables import Digest, deliveries, digests
+
+
+@dataclass(frozen=True, slots=True)
+class Archived:
+    id: int
+    name: str
+    made_at: datetime
+    start: datetime
+    end: datetime
+    subject: str
+
+
+@dataclass(frozen=True, slots=True)
+class DeliveryRow:
+    name: str
+    made_at: datetime
+    channel: str
+    destination: str
+    state: str
+    attempts: int
+    due_at: datetime | None
+    error: str
+
+
+def archive(reader: Reader, most: int = 200) -> list[Archived]:
+    query = select(*digests.c["id", "name", "made_at", "start", "end", "subject"])
+    query = query.order_by(digests.c.made_at.desc(), digests.c.id.desc()).limit(most)
+    return [Archived(*row) for row in reader.rows(query)]
+
+
+def archived(reader: Reader, digest_id: int) -> Digest:
+    return Digest(**reader.rows(select(digests).where(digests.c.id == digest_id))[0]._asdict())
+
+
+def delivery_states(reader: Reader, most: int = 200) -> list[DeliveryRow]:
+    columns = deliveries.c["channel", "destination", "state", "attempts", "due_at", "error"]
+    query = select(digests.c.name, digests.c.made_at, *columns).join_from(deliveries, digests)
+    query = query.order_by(deliveries.c.id.desc()).limit(most)
+    return [DeliveryRow(*row) for row in reader.rows(query)]
+
+
+def troubled(states: list[DeliveryRow]) -> list[DeliveryRow]:
+    """The destinations whose latest delivery has not gone through."""
+    latest = {(row.name, row.channel, row.destination): row for row in reversed(states)}
+    return [row for row in latest.values() if row.error]

@@ -1,0 +1,152 @@
+"""Can the numbers be trusted? How fresh and how complete each repository's data is."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from sqlalchemy import func, select
+
+from tracker.reports.query.reader import Reader
+from tracker.settings import Settings
+from tracker.store import leases, queue
+from tracker.store.tables import Repository, failures, issues, repositories
+from tracker.text import duration, plural
+from tracker.times import readable
+
+_INTERVALS_UNTIL_STALE = 3
+SAMPLE_NOTICE = "Made-up sample data: none of these tests, issues or people is real."
+
+
+class Notice(NamedTuple):
+    level: Literal["info", "warning", "error"]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    repo: str
+    as_of: datetime | None
+    stale: bool
+    complete: bool  # a first backfill has finished
+    sample: bool
+    access: str
+    polling: bool
+    last_poll: datetime | None
+    next_poll: datetime | None
+    seconds_since_poll: int | None
+    last_full_scan: datetime | None
+    last_source_scan: datetime | None
+    scanning: bool
+    scan_done: int
+    scan_total: int
+    queued: int
+    approximate_issues: int
+    waiting_until: datetime | None
+    budget_remaining: int | None
+    budget_limit: int | None
+    error: str
+
+    @property
+    def in_first_sync(self) -> bool:
+        return self.scanning and not self.complete
+
+    @property
+    def scan_share(self) -> float:
+        return min(self.scan_done / self.scan_total, 1) if self.scan_total else 0
+
+
+@dataclass(frozen=True, slots=True)
+class FailureRow:
+    at: datetime
+    repo: str
+    message: str
+
+
+def health(reader: Reader, settings: Settings, now: datetime) -> list[Health]:
+    """`now` is this machine's time. A name that never worked is forgotten once it is unset."""
+    polling = leases.holders(reader.connection, now)
+    return [
+        _health(reader, repo, settings.poll_interval, now, repo.name in polling)
+        for repo in reader.all_repos
+        if repo.as_of or repo.name in settings.repos
+    ]
+
+
+def data_version(reader: Reader) -> tuple[object, ...]:
+    """Equal versions give equal reports."""
+    return tuple((repo.id, repo.version, repo.as_of, repo.scanned_at) for repo in reader.all_repos)
+
+
+def recent_failures(reader: Reader, most: int = 20) -> list[FailureRow]:
+    query = select(failures.c.at, repositories.c.name, failures.c.message).join(repositories)
+    return [
+        FailureRow(*row) for row in reader.rows(query.order_by(failures.c.id.desc()).limit(most))
+    ]
+
+
+def notices(states: list[Health], repos: tuple[str, ...] = ()) -> list[Notice]:
+    """What anyone who reads the numbers of these repositories, or of all, must be told first."""
+    states = [state for state in states if not repos or state.repo in repos]
+    return [
+        Notice(notice.level, f"{state.repo}: {notice.text}" if len(states) > 1 else notice.text)
+        for state in states
+        for notice in _notices(state)
+    ]
+
+
+def _notices(state: Health) -> list[Notice]:
+    if state.sample:
+        return [Notice("info", SAMPLE_NOTICE)]
+    found = []
+    if state.stale and state.seconds_since_poll is not None:
+        age = duration(timedelta(seconds=state.seconds_since_poll))
+        found.append(Notice("warning", f"The data is stale: the last poll finished {age} ago."))
+    if state.error:
+        found.append(Notice("error", f"The last poll failed. {state.error}"))
+    if state.in_first_sync:
+        found.append(Notice("warning", "The first sync has not finished, so the counts are short."))
+    elif state.as_of and not state.last_poll:
+        found.append(Notice("warning", "The data comes from saved files and has not been polled."))
+    if state.waiting_until:
+        until = readable(state.waiting_until)
+        found.append(Notice("info", f"Waiting for GitHub's rate limit until {until}."))
+    if state.approximate_issues:
+        text = (
+            f"The history of {plural(state.approximate_issues, 'issue')} is approximate. A sync "
+            "with GITHUB_TOKEN set adds reopens, edits and the reason for each close."
+        )
+        found.append(Notice("info", text))
+    return found
+
+
+def _health(
+    reader: Reader, repo: Repository, interval: timedelta, now: datetime, polling: bool
+) -> Health:
+    age = now - repo.polled_at if repo.polled_at else None
+    approximate = select(func.count()).where(
+        issues.c.fetched_at.is_(None), issues.c.repo_id == repo.id
+    )
+    waiting = repo.waiting_until if repo.waiting_until and repo.waiting_until > now else None
+    return Health(
+        repo=repo.name,
+        as_of=repo.as_of,
+        stale=not repo.sample and (age is None or age > _INTERVALS_UNTIL_STALE * interval),
+        complete=repo.scanned_at is not None,
+        sample=repo.sample,
+        access=repo.access,
+        polling=polling,
+        last_poll=repo.polled_at,
+        next_poll=repo.attempted_at + interval if repo.attempted_at else None,
+        seconds_since_poll=None if age is None else int(age.total_seconds()),
+        last_full_scan=repo.scanned_at,
+        last_source_scan=repo.source_scanned_at,
+        scanning=repo.scan_started_at is not None,
+        scan_done=repo.scan_done,
+        scan_total=repo.scan_total,
+        queued=queue.length(reader.connection, repo),
+        approximate_issues=reader.connection.scalar(approximate) or 0,
+        waiting_until=waiting,
+        budget_remaining=repo.budget_remaining,
+        budget_limit=repo.budget_limit,
+        error=repo.error,
+    )

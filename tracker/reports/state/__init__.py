@@ -1,0 +1,1 @@
+"""What is off, where, since when, and whose is it?"""
