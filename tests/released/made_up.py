@@ -137,3 +137,16 @@ def _add_orchard(github):
     disable(50, "picker basket::tests::test_overflow", on(8, 11))
     disable(51, "picker basket::tests::test_handle", on(3, 11))
     disable(52, "picker crate::tests::test_lid", on(8, 13)).close(on(9, 6))
+
+
+def add_later_issues(github):
+    """Issues from after the last digest, so that waves and relapses have rows to report."""
+    for index in range(25):
+        github.disable(f"test_weed_{index}", "mac", "TestWeeds", number=100 + index, at=on(9, 23))
+
+    bindweed = github.disable("test_bindweed", "win", "TestGarden", number=130, at=on(9, 23, 1))
+    bindweed.close(on(9, 24)).reopen(on(9, 25)).close(on(9, 26)).reopen(on(9, 27))
+
+    job = github.add("UNSTABLE trunk / macos-ash-py3 / build", number=131, at=on(9, 23, 2))
+    job.close(on(9, 24)).reopen(on(9, 25))
+    github.now = on(9, 28)

@@ -1,0 +1,28 @@
+"""Describes output by its field names, whatever the values."""
+
+
+def fields_of(value, path=""):
+    """The keys of each object in a JSON value, by the object's path, such as `.jobs.new[]`."""
+    fields = {}
+    if isinstance(value, dict):
+        fields[path or "."] = set(value)
+        children = [(f"{path}.{key}", child) for key, child in value.items()]
+    elif isinstance(value, list):
+        children = [(f"{path}[]", child) for child in value]
+    else:
+        children = []
+    for child_path, child in children:
+        for nested_path, keys in fields_of(child, child_path).items():
+            fields.setdefault(nested_path, set()).update(keys)
+    return fields
+
+
+def missing_fields(released, value):
+    """The released fields that the value lacks. `released` maps a path to names between spaces."""
+    present = fields_of(value)
+    missing = []
+    for path, names in released.items():
+        for name in names.split():
+            if name not in present.get(path, ()):
+                missing.append(f"{path} {name}")
+    return missing
