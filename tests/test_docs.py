@@ -1,3 +1,5 @@
+"""The tables of the docs name exactly what the code has, each thing in one row."""
+
 import re
 
 import pytest
@@ -15,45 +17,157 @@ from tracker.subscription import Subscription
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
+PROGRAM = typer.main.get_command(app)
 
-def missing(page, names):
-    """The names that no code span of the page holds as a whole word."""
-    code = " ".join(re.findall(r"`([^`\n]+)`", (ROOT / "docs" / page).read_text(encoding="utf-8")))
-    return [name for name in names if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", code)]
+# Secrets come only from the environment, and tables only from the file.
+SECRETS = {"github_token", "smtp_url"}
+TABLES = {"repo", "digests"}
 
 
-def commands(group, prefix=""):
+def read(page):
+    return (ROOT / "docs" / page).read_text(encoding="utf-8")
+
+
+def rows_of(page, *header):
+    """The rows, as lists of cells, of the page's tables whose header starts with these cells."""
+    rows = []
+    for table in re.findall(r"(?:^\|.*\n)+", read(page), re.MULTILINE):
+        headings, _rule, *body = [cells_of(line) for line in table.splitlines()]
+        if tuple(headings[: len(header)]) == header:
+            rows += body
+    assert rows, f"{page} has no table that starts with {header}."
+    return rows
+
+
+def cells_of(line):
+    cells = re.split(r"(?<!\\)\|", line)[1:-1]
+    return [cell.strip() for cell in cells]
+
+
+def names_in(rows, column=0):
+    """What the column's code spans name, sorted. A name in two rows comes twice."""
+    names = []
+    for row in rows:
+        names += re.findall(r"`([^`]+)`", row[column])
+    return sorted(names)
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][\w-]*", text))
+
+
+def flags_of(command):
+    flags = set()
+    for parameter in command.params:
+        flags |= flags_in(" ".join(parameter.opts + parameter.secondary_opts))
+    return flags
+
+
+def commands_of(group, prefix=""):
+    """Each command by its whole name, such as `digest send`."""
+    commands = {}
     for name, command in group.commands.items():
         if hasattr(command, "commands"):
-            yield from commands(command, f"{name} ")
+            commands |= commands_of(command, f"{prefix}{name} ")
         else:
-            yield prefix + name, command
+            commands[prefix + name] = command
+    return commands
 
 
-def test_every_command_and_option_is_documented():
-    root = typer.main.get_command(app)
-    found = dict(commands(root))
-    params = [param for command in [root, *found.values()] for param in command.params]
-    options = {name for param in params for name in param.opts if name.startswith("--")}
-    assert {"sync", "digest send"} <= found.keys()
-    assert missing("cli.md", [*found, *options]) == []
+def filter_flags():
+    """The flags that the help lists as the shared filters."""
+    flags = set()
+    for parameter in PROGRAM.commands["list"].params:
+        if parameter.rich_help_panel == "Filters":
+            flags.update(parameter.opts + parameter.secondary_opts)
+    return flags
 
 
-def test_every_setting_is_documented():
-    keys = set(Settings.model_fields)
-    variables = [
-        f"{'' if 'github' in key else 'TRACKER_'}{key.upper()}"
-        for key in keys - {"repo", "digests"}
-    ]
-    in_the_file = keys - {"github_token", "smtp_url"}
-    assert missing("cli.md", [*variables, *in_the_file, *RepoSettings.model_fields]) == []
-    assert missing("digests.md", Subscription.model_fields) == []
+def usages():
+    """The usage lines of the commands table, such as `sync [--full]`."""
+    return names_in(rows_of("cli.md", "Command", "Does"))
 
 
-def test_the_vocabulary_is_documented():
-    assert missing("concepts.md", [*Status, *Reason, *Outcome, *CODES]) == []
-    assert missing("dashboard.md", KEYS) == []
-    assert missing("cli.md", [f"tracker.{name}" for name in tracker.__all__]) == []
+def command_in(usage):
+    """The lower-case words that a usage line starts with."""
+    return re.match(r"[a-z][a-z-]*(?: [a-z][a-z-]*)*", usage)[0]
+
+
+def test_every_command_has_its_row():
+    documented = [command_in(usage) for usage in usages()]
+
+    assert sorted(documented) == sorted(commands_of(PROGRAM))
+
+
+@pytest.mark.parametrize("name", commands_of(PROGRAM))
+def test_a_commands_row_has_its_flags(name):
+    flags = flags_of(commands_of(PROGRAM)[name])
+    told_elsewhere = {"--format"}
+    if filter_flags() <= flags:
+        told_elsewhere |= filter_flags()
+
+    (usage,) = [usage for usage in usages() if command_in(usage) == name]
+
+    assert flags - told_elsewhere <= flags_in(usage)
+    assert flags_in(usage) <= flags
+
+
+def test_the_programs_options_have_their_rows():
+    documented = names_in(rows_of("cli.md", "Option", "Meaning"))
+
+    assert flags_in(" ".join(documented)) == flags_of(PROGRAM)
+
+
+def test_the_filters_have_their_rows():
+    documented = names_in(rows_of("cli.md", "Option", "Keeps"))
+
+    assert flags_in(" ".join(documented)) == filter_flags()
+
+
+def test_every_variable_has_its_row():
+    variables = ["GH_TOKEN"]
+    for key in Settings.model_fields.keys() - TABLES:
+        prefix = "" if key.startswith("github_") else "TRACKER_"
+        variables.append(prefix + key.upper())
+
+    assert names_in(rows_of("cli.md", "Variable", "Key")) == sorted(variables)
+
+
+def test_every_key_has_its_row():
+    # `repo` has a table of its own.
+    keys = Settings.model_fields.keys() - SECRETS - {"repo"}
+
+    assert names_in(rows_of("cli.md", "Variable", "Key"), column=1) == sorted(keys)
+
+
+@pytest.mark.parametrize(
+    ("page", "heading", "names"),
+    [
+        pytest.param("cli.md", "Key", RepoSettings.model_fields, id="repository keys"),
+        pytest.param("digests.md", "Key", Subscription.model_fields, id="digest keys"),
+        pytest.param("concepts.md", "Status", Status, id="statuses"),
+        pytest.param("concepts.md", "Reason", Reason, id="reasons"),
+        pytest.param("concepts.md", "Outcome", Outcome, id="outcomes"),
+        pytest.param("concepts.md", "Code", CODES, id="findings"),
+    ],
+)
+def test_every_name_has_its_row(page, heading, names):
+    assert names_in(rows_of(page, heading)) == sorted(names)
+
+
+def test_every_url_parameter_has_its_row():
+    only_in_the_api = {"kind", "at"}
+    of_the_pages = names_in(rows_of("dashboard.md", "Parameter"))
+    (targets_row,) = re.findall(r"^\| `/api/targets` .*", read("dashboard.md"), re.MULTILINE)
+
+    assert set(of_the_pages) | only_in_the_api == set(KEYS)
+    assert only_in_the_api <= set(names_in([cells_of(targets_row)], column=1))
+
+
+def test_the_python_names_are_the_public_ones():
+    documented = set(re.findall(r"`tracker\.(\w+)`", read("cli.md"))) - {"toml"}
+
+    assert documented == set(tracker.__all__)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
