@@ -103,11 +103,20 @@ def first_digests(released, github, issues, slack, cli):
     return run
 
 
-def only(columns, rows):
-    trimmed = []
-    for row in rows:
-        trimmed.append({column: row[column] for column in columns})
-    return trimmed
+def values_of(tables, table, columns):
+    """The table's rows in those columns, with each issue known by its repository and number.
+
+    Reading an issue again stores it under a new id, which no user sees.
+    """
+    issue_keys = {issue["id"]: (issue["repo_id"], issue["number"]) for issue in tables["issues"]}
+    id_column = "id" if table == "issues" else "issue_id"
+    rows = []
+    for row in tables[table]:
+        values = {column: row[column] for column in sorted(columns)}
+        if id_column in values:
+            values[id_column] = issue_keys[values[id_column]]
+        rows.append(values)
+    return sorted(rows, key=repr)
 
 
 def news_in(facts):
@@ -129,7 +138,7 @@ def test_every_row_survives(released, cli):
     for table, count in KEPT_TABLES.items():
         columns = released[table][0].keys() - DERIVED_COLUMNS.get(table, set())
         assert len(released[table]) == count
-        assert only(columns, upgraded[table]) == only(columns, released[table]), table
+        assert values_of(upgraded, table, columns) == values_of(released, table, columns), table
 
 
 @pytest.mark.usefixtures("released")
