@@ -9,7 +9,8 @@ from sqlalchemy import Connection
 from jobs.runtime import Runtime
 from tracker.digest.channels import CHANNELS, destinations
 from tracker.digest.channels.base import DeliveryError
-from tracker.digest.compose import Composer, Digest, filter_of
+from tracker.digest.compose import Composer, filter_of
+from tracker.digest.facts import Digest
 from tracker.digest.ledger import Ledger
 from tracker.digest.render import Message, render
 from tracker.errors import NoDataError, StoppedError, UsageError

@@ -15,7 +15,7 @@ from tracker.formats import to_json
 from tracker.times import iso, wall_clock
 
 if TYPE_CHECKING:
-    from tracker.digest.compose import Digest
+    from tracker.digest.facts import Digest
     from tracker.subscription import Subscription
 
 app = typer.Typer(help="Render or send a digest now.", no_args_is_help=True)

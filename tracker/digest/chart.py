@@ -5,7 +5,7 @@ import io
 from matplotlib import dates, ticker
 from matplotlib.figure import Figure
 
-from tracker.digest.compose import Digest
+from tracker.digest.facts import Digest
 
 _BLUE, _GREY = "#0072B2", "#57606a"
 

@@ -1,14 +1,14 @@
-"""The facts of one digest."""
+"""Works out a digest's facts, from the history and from what its readers have been told."""
 
-import json
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from tracker.digest.ledger import Ledger
+from tracker.digest.facts import ChangeSummary, Digest, Totals
+from tracker.digest.ledger import Ledger, finding_key
+from tracker.digest.scope import Scope
 from tracker.history.state import OFF, Status
 from tracker.parsing import Kind
-from tracker.records import INTERNAL
 from tracker.reports.change.moves import (
     Change,
     Move,
@@ -16,10 +16,9 @@ from tracker.reports.change.moves import (
     platform_moves,
     present_state,
 )
-from tracker.reports.change.trend import Series, daily_counts
+from tracker.reports.change.trend import daily_counts
 from tracker.reports.findings.audit import Finding, Limits, audit
 from tracker.reports.query.filter import Filter
-from tracker.reports.query.links import to_query
 from tracker.reports.query.reader import Reader
 from tracker.reports.service.health import health, notices
 from tracker.reports.state.targets import TargetRow, list_targets, oldest_first
@@ -27,56 +26,12 @@ from tracker.settings import Settings
 from tracker.subscription import Subscription
 from tracker.times import WEEK
 
-_CHARTED = 13 * WEEK
-_OLDEST = 5
-
-
-@dataclass(frozen=True, slots=True)
-class Totals:
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class ChangeSummary:
-    """start + new + again - reenabled - skipped_in_source = end."""
-
-    totals: Totals
-    new: list[Change]
-    again: list[Change]
-    reenabled: list[Change]
-    skipped_in_source: list[Change]
-
-    @property
-    def changes(self) -> list[Change]:
-        return [*self.new, *self.again, *self.reenabled, *self.skipped_in_source]
-
-
-@dataclass(frozen=True)
-class Digest(ChangeSummary):
-    name: str
-    start: datetime
-    end: datetime
-    jobs: ChangeSummary
-    platform_changes: list[Change]
-    skips_found: list[TargetRow]  # for ends that an earlier digest gave as re-enables
-    skips_removed: list[Change]
-    findings: list[Finding]
-    oldest: list[TargetRow]
-    notices: list[str]
-    trusted: bool  # False if the data is stale or incomplete
-    where: Filter = field(metadata=INTERNAL)
-    trend: Series = field(metadata=INTERNAL)
-
-    @property
-    def is_quiet(self) -> bool:
-        skips = self.skips_found or self.skips_removed
-        return not (
-            self.changes or self.jobs.changes or self.platform_changes or skips or self.findings
-        )
+_CHARTED_PERIOD = 13 * WEEK
+_OLDEST_SHOWN = 5
 
 
 def filter_of(subscription: Subscription) -> Filter:
+    """The tests and jobs that a subscription is about."""
     return Filter(
         repos=subscription.repos,
         platforms=subscription.platforms,
@@ -86,131 +41,201 @@ def filter_of(subscription: Subscription) -> Filter:
     )
 
 
+@dataclass(frozen=True, slots=True)
+class _State:
+    """How the filter's targets and issues stand at one instant."""
+
+    at: datetime
+    off: list[TargetRow]
+    skipped: list[TargetRow]
+    findings: list[Finding]
+
+    def to_ledger(self, scope: Scope) -> Ledger:
+        return Ledger(
+            scope=scope.to_text(),
+            horizon=self.at,
+            cutoff=self.at,
+            off={row.id: row.platforms for row in self.off},
+            jobs={row.id for row in self.off if row.kind is Kind.JOB},
+            skipped={row.id for row in self.skipped},
+            findings={finding_key(finding) for finding in self.findings},
+        )
+
+
 class Composer:
+    """Makes the digests of one filter, each ending at `now`, where the data does."""
+
     def __init__(self, reader: Reader, settings: Settings, where: Filter, clock: datetime) -> None:
         """`clock` is this machine's time, which only says whether the data is stale."""
-        self._reader, self._limits = reader, Limits.of(settings)
+        self._reader = reader
+        self._limits = Limits.of(settings)
         self._where = replace(where, statuses=(), since=None)
-        # A repository that joins, or whose backfill ends, changes the scope: its past is not news.
-        repos = [f"{repo.name} {repo.scanned_at is not None}" for repo in reader.repos(where)]
+        self._scope = Scope.of(reader, self._where)
         self._notices = notices(health(reader, settings, clock), where.repos)
         self.now = reader.now(where)
-        self.scope = json.dumps([repos, to_query(self._where)])
 
     def ledger_at(self, at: datetime) -> Ledger:
-        """For readers who know how things stood at that instant, and want no older news."""
-        return self._state(at)[0]
+        """The ledger of readers who know how things stood then, and want no older news."""
+        return self._state_at(at).to_ledger(self._scope)
 
     def between(self, name: str, since: datetime) -> Digest:
-        return self.after(name, self.ledger_at(min(since, self.now)))[0]
+        """A digest of the time after `since`, whatever anyone has been told."""
+        digest, _ledger = self.after(name, self.ledger_at(min(since, self.now)))
+        return digest
 
     def after(self, name: str, told: Ledger) -> tuple[Digest, Ledger]:
-        """All that those readers have not been told, and their ledger once they have."""
-        if told.scope != self.scope:
+        """A digest of all that those readers have not been told, and their ledger after it."""
+        if told.scope != self._scope.to_text():
+            # Its ids and findings may mean something else now, so only its cutoff is kept.
             told = self.ledger_at(min(told.cutoff, self.now))
-        state, rows, findings = self._state(self.now)
-        history = episode_changes(self._reader, self._where, told.horizon)
-        news = told.untold(history)
-        news += self._corrections(told, state, news)
-        moved = {c.target for c in news if c.change is Move.SKIPPED_IN_SOURCE}
-        newly_skipped = state.skipped - told.skipped - moved
-        off_tests = [row for row in rows if row.status in OFF and row.kind is Kind.TEST]
+
+        state = self._state_at(self.now)
+        current = state.to_ledger(self._scope)
+        changes = episode_changes(self._reader, self._where, told.horizon)
+        news = told.untold(changes)
+
+        gaps = _unexplained(told, current, news)
+        last_changes = self._last_changes(set(gaps))
+        # A fuller history may show that a target was never off. No row can name such a one.
+        never_off = gaps.keys() - last_changes.keys()
+        for target in sorted(last_changes):
+            correction = _correction(last_changes[target], gaps[target], told)
+            news += [correction] * abs(gaps[target])
+
+        summaries = {}
+        for kind in (Kind.TEST, Kind.JOB):
+            totals = Totals(
+                start=len(told.off_targets(kind) - never_off),
+                end=len(current.off_targets(kind)),
+            )
+            summaries[kind] = _summarise(kind, totals, news)
+
+        charted = replace(self._where.tests, since=self.now - _CHARTED_PERIOD)
+        tests = summaries[Kind.TEST]
         digest = Digest(
-            **vars(_account(Kind.TEST, state, news)),
             name=name,
+            repos=self._scope.repos,
             start=told.cutoff,
             end=self.now,
-            jobs=_account(Kind.JOB, state, news),
-            platform_changes=self._platform_changes(told, state, {c.target for c in news}),
-            skips_found=[row for row in rows if row.id in newly_skipped],
-            skips_removed=self._skips_removed(told, state),
-            findings=[finding for finding in findings if _key(finding) not in told.findings],
-            oldest=oldest_first([row for row in off_tests if row.since <= told.cutoff])[:_OLDEST],
+            totals=tests.totals,
+            new=tests.new,
+            again=tests.again,
+            reenabled=tests.reenabled,
+            skipped_in_source=tests.skipped_in_source,
+            jobs=summaries[Kind.JOB],
+            platform_changes=self._platform_changes(told, current, news),
+            skips_found=_skips_found(told, state, news),
+            skips_removed=self._skips_removed(told, current),
+            findings=_new_findings(told, state),
+            oldest=_off_the_longest(told, state),
             notices=[notice.text for notice in self._notices],
             trusted=all(notice.level == "info" for notice in self._notices),
             where=self._where,
-            trend=daily_counts(self._reader, replace(self._where.tests, since=self.now - _CHARTED)),
+            trend=daily_counts(self._reader, charted),
         )
-        return digest, told.followed_by(state, history)
+        return digest, told.followed_by(current, changes)
 
-    def _state(self, at: datetime) -> tuple[Ledger, list[TargetRow], list[Finding]]:
+    def _state_at(self, at: datetime) -> _State:
         where = self._where.at(at)
-        rows = list_targets(self._reader, replace(where, statuses=OFF))
-        skipped = list_targets(self._reader, replace(where, statuses=(Status.SKIPPED_IN_SOURCE,)))
-        findings = audit(self._reader, where, self._limits)
-        ledger = Ledger(
-            scope=self.scope,
-            horizon=at,
-            cutoff=at,
-            off={row.id: row.platforms for row in rows},
-            jobs={row.id for row in rows if row.kind is Kind.JOB},
-            skipped={row.id for row in skipped},
-            findings=set(map(_key, findings)),
+        off = replace(where, statuses=OFF)
+        skipped = replace(where, statuses=(Status.SKIPPED_IN_SOURCE,))
+        return _State(
+            at=at,
+            off=list_targets(self._reader, off),
+            skipped=list_targets(self._reader, skipped),
+            findings=audit(self._reader, where, self._limits),
         )
-        return ledger, rows + skipped, findings
 
-    def _corrections(self, told: Ledger, state: Ledger, news: list[Change]) -> list[Change]:
-        """Rows for what the news leaves unexplained: an end undone, or a change of owner."""
-        gaps = Counter(state.off.keys())
-        gaps.subtract(told.off.keys())
-        for change in news:
-            gaps[change.target] -= change.change.step
-        current = self._present([target for target, gap in gaps.items() if gap])
-        return [
-            _correction(current[target], gap, told)
-            for target, gap in sorted(gaps.items())
-            if target in current
-            for _ in range(abs(gap))
-        ]
+    def _platform_changes(self, told: Ledger, current: Ledger, news: list[Change]) -> list[Change]:
+        """The tests that stayed off throughout, but on other platforms."""
+        still_off = told.off_targets(Kind.TEST) & current.off_targets(Kind.TEST)
+        in_the_news = {change.target for change in news}
 
-    def _platform_changes(self, told: Ledger, state: Ledger, in_news: set[int]) -> list[Change]:
-        moves = {
-            target: found
-            for target in sorted((told.off.keys() & state.off.keys()) - state.jobs - in_news)
-            if (found := platform_moves(told.off[target], state.off[target]))
-        }
-        return [
-            replace(
-                change, change=moves[target][0], was=told.off[target], platforms=state.off[target]
+        move_of = {}
+        for target in still_off - in_the_news:
+            moves = platform_moves(told.off[target], current.off[target])
+            if moves:
+                move_of[target] = moves[0]  # one that both gained and lost counts as widened
+
+        rows = []
+        for target, last_change in self._last_changes(set(move_of)).items():
+            row = replace(
+                last_change,
+                change=move_of[target],
+                was=told.off[target],
+                platforms=current.off[target],
             )
-            for target, change in self._present(list(moves)).items()
-        ]
+            rows.append(row)
+        return rows
 
-    def _skips_removed(self, told: Ledger, state: Ledger) -> list[Change]:
-        left = self._present(sorted(told.skipped - state.skipped - state.off.keys()))
-        return [change for change in left.values() if change.change is Move.REENABLED]
+    def _skips_removed(self, told: Ledger, current: Ledger) -> list[Change]:
+        """The tests that were skipped in source, and run again."""
+        no_longer_skipped = told.skipped - current.skipped - current.off.keys()
+        last_changes = self._last_changes(no_longer_skipped).values()
+        # The others still have their skip, and have only left the filter.
+        return [change for change in last_changes if change.change is Move.REENABLED]
 
-    def _present(self, targets: list[int]) -> dict[int, Change]:
-        return present_state(self._reader, self._where, targets)
-
-
-def _account(kind: Kind, state: Ledger, news: list[Change]) -> ChangeSummary:
-    rows = {
-        move.value: [change for change in news if change.kind is kind and change.change is move]
-        for move in Move
-        if move.step
-    }
-    # Worked back from the end: a target that a new parser no longer reads leaves without a row.
-    end = len(state.jobs) if kind is Kind.JOB else len(state.off) - len(state.jobs)
-    start = end - sum(change.change.step for change in news if change.kind is kind)
-    return ChangeSummary(Totals(start, end), **rows)
+    def _last_changes(self, targets: set[int]) -> dict[int, Change]:
+        """Each target's last start or end, if it has any."""
+        return present_state(self._reader, self._where, sorted(targets))
 
 
-def _correction(present: Change, gap: int, told: Ledger) -> Change:
-    """`present` is the target's last start or end."""
-    if gap > 0:
-        undone = any(
-            t == present.target and step < 0 and at > present.at for t, step, at in told.told
-        )
-        note = "reopened within the hour" if undone else "not in the last digest's count"
-        move = Move.AGAIN if undone or present.episode > 1 else Move.NEW
-        return replace(present, change=move, note=note)
-    if present.change.step < 0:
-        return replace(present, note="learnt late")
-    return replace(
-        present, change=Move.REENABLED, note="still off, but no longer matches this digest"
+def _unexplained(told: Ledger, current: Ledger, news: list[Change]) -> dict[int, int]:
+    """The starts (above zero) or ends (below) that the news lacks, for each target that lacks any.
+
+    That happens when the past itself changes: an end is undone, or a test gets another owner.
+    """
+    gaps = Counter(current.off.keys())
+    gaps.subtract(told.off.keys())
+    for change in news:
+        gaps[change.target] -= change.change.step
+    return {target: gap for target, gap in gaps.items() if gap != 0}
+
+
+def _correction(last_change: Change, gap: int, told: Ledger) -> Change:
+    """The row that stands for a target's missing start or end, with a note that says why."""
+    lacks_an_end = gap < 0
+    if lacks_an_end:
+        if last_change.change.step < 0:
+            return replace(last_change, note="learnt late")
+        note = "still off, but no longer matches this digest"
+        return replace(last_change, change=Move.REENABLED, note=note)
+
+    if told.told_end_after(last_change.target, last_change.at):
+        return replace(last_change, change=Move.AGAIN, note="reopened within the hour")
+    move = Move.AGAIN if last_change.episode > 1 else Move.NEW
+    return replace(last_change, change=move, note="not in the last digest's count")
+
+
+def _summarise(kind: Kind, totals: Totals, news: list[Change]) -> ChangeSummary:
+    """The news of tests, or of jobs, sorted by what happened."""
+
+    def rows(move: Move) -> list[Change]:
+        return [change for change in news if change.kind is kind and change.change is move]
+
+    return ChangeSummary(
+        totals=totals,
+        new=rows(Move.NEW),
+        again=rows(Move.AGAIN),
+        reenabled=rows(Move.REENABLED),
+        skipped_in_source=rows(Move.SKIPPED_IN_SOURCE),
     )
 
 
-def _key(finding: Finding) -> str:
-    return f"{finding.repo} {finding.issue} {finding.code}"
+def _skips_found(told: Ledger, state: _State, news: list[Change]) -> list[TargetRow]:
+    """The tests whose skip in source was found only after their close had been told."""
+    already_known = set(told.skipped)
+    for change in news:
+        if change.change is Move.SKIPPED_IN_SOURCE:
+            already_known.add(change.target)
+    return [row for row in state.skipped if row.id not in already_known]
+
+
+def _new_findings(told: Ledger, state: _State) -> list[Finding]:
+    return [finding for finding in state.findings if finding_key(finding) not in told.findings]
+
+
+def _off_the_longest(told: Ledger, state: _State) -> list[TargetRow]:
+    """The oldest tests that are off, leaving out those that this digest gives as news."""
+    old_tests = [row for row in state.off if row.kind is Kind.TEST and row.since <= told.cutoff]
+    return oldest_first(old_tests)[:_OLDEST_SHOWN]

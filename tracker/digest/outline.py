@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tracker.digest import wording
-from tracker.digest.compose import ChangeSummary, Digest
+from tracker.digest.facts import ChangeSummary, Digest
 from tracker.digest.wording import Line
 from tracker.history.reasons import Outcome
 from tracker.history.state import Status

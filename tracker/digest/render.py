@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from tracker.digest.blocks import slack_blocks
-from tracker.digest.compose import Digest
+from tracker.digest.facts import Digest
 from tracker.digest.outline import Outline, outline
 from tracker.formats import plain
 from tracker.text import markdown

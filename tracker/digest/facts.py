@@ -1,0 +1,70 @@
+"""The facts of one digest, which are also its JSON."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from tracker.records import INTERNAL
+from tracker.reports.change.moves import Change
+from tracker.reports.change.trend import Series
+from tracker.reports.findings.audit import Finding
+from tracker.reports.query.filter import Filter
+from tracker.reports.state.targets import TargetRow
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    """How many were off at the last digest's end, and at this one's."""
+
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class ChangeSummary:
+    """The starts and ends of tests, or of jobs, with the totals that they explain.
+
+    totals.start + new + again - reenabled - skipped_in_source = totals.end
+    """
+
+    totals: Totals
+    new: list[Change]
+    again: list[Change]
+    reenabled: list[Change]
+    skipped_in_source: list[Change]
+
+    @property
+    def changes(self) -> list[Change]:
+        return self.new + self.again + self.reenabled + self.skipped_in_source
+
+
+@dataclass(frozen=True)
+class Digest(ChangeSummary):
+    """All that one digest has to tell. The fields that it inherits are about tests."""
+
+    name: str
+    repos: list[str]  # those that it covers, with or without news
+    start: datetime
+    end: datetime
+    jobs: ChangeSummary
+    platform_changes: list[Change]
+    skips_found: list[TargetRow]  # for ends that an earlier digest gave as re-enables
+    skips_removed: list[Change]
+    findings: list[Finding]
+    oldest: list[TargetRow]
+    notices: list[str]
+    trusted: bool  # False if the data is stale or incomplete
+    where: Filter = field(metadata=INTERNAL)
+    trend: Series = field(metadata=INTERNAL)
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether it has no news of any kind."""
+        news = [
+            self.changes,
+            self.jobs.changes,
+            self.platform_changes,
+            self.skips_found,
+            self.skips_removed,
+            self.findings,
+        ]
+        return not any(news)
