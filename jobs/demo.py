@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from sqlalchemy import Connection
+
 from jobs.digest import archive
 from tracker.digest.compose import Composer, filter_of
 from tracker.digest.render import render
@@ -10,28 +12,45 @@ from tracker.settings import DEMO_REPO, Settings
 from tracker.sources.sample import generate
 from tracker.store import issues, outbox, repos, skips
 from tracker.store.database import Database
+from tracker.subscription import Subscription
 from tracker.times import midnight
 
 _PAST_DIGESTS = 2
 
 
 def fill(db: Database, settings: Settings, now: datetime) -> None:
-    """The sample ends at the last midnight, so it is made once a day."""
+    """Store the sample and its digests. It ends at the last midnight, so it is made once a day."""
     end = midnight(now)
     with db.write() as connection:
-        if (old := repos.find(connection, DEMO_REPO)) and old.as_of == end:
+        stored = repos.find(connection, DEMO_REPO)
+        if stored is not None and stored.as_of == end:
             return
+
         repos.remove(connection, DEMO_REPO)
         outbox.clear(connection)
-        repo, sample = repos.ensure(connection, DEMO_REPO, settings.rules(DEMO_REPO)), generate(end)
-        repos.update(connection, repo, sample=True, as_of=end, scanned_at=end)
-        issues.save(connection, repo, sample.issues)
-        skips.record_scan(connection, repo, sample.citations, (), end)
+        _store_sample(connection, settings, end)
         for subscription in settings.digests:
-            slot = subscription.latest_slot(end)
-            for _ in range(_PAST_DIGESTS):
-                where, since = filter_of(subscription).at(slot), subscription.period_before(slot)
-                composer = Composer(Reader(connection), settings, where, now)
-                digest = composer.between(subscription.name, since)
-                archive(connection, digest, render(digest, None), slot, [], slot)
-                slot = since
+            _archive_past_digests(connection, settings, subscription, now)
+
+
+def _store_sample(connection: Connection, settings: Settings, end: datetime) -> None:
+    sample = generate(end)
+    repo = repos.ensure(connection, DEMO_REPO, settings.rules(DEMO_REPO))
+    repos.update(connection, repo, sample=True, as_of=end, scanned_at=end)
+    issues.save(connection, repo, sample.issues)
+    skips.record_scan(connection, repo, sample.citations, (), end)
+
+
+def _archive_past_digests(
+    connection: Connection, settings: Settings, subscription: Subscription, now: datetime
+) -> None:
+    """Keep the last digests that the subscription would have had."""
+    slot = subscription.latest_slot(midnight(now))
+    for _ in range(_PAST_DIGESTS):
+        previous_slot = subscription.period_before(slot)
+        where = filter_of(subscription).at(slot)
+        composer = Composer(Reader(connection), settings, where, clock=now)
+        digest = composer.between(subscription.name, since=previous_slot)
+        message = render(digest, public_url=None)
+        archive(connection, digest, message, now=slot, to=[], slot=slot)
+        slot = previous_slot

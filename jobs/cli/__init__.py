@@ -3,12 +3,11 @@
 Commands import what they need when they run, so that `--help` and `parse` start at once.
 """
 
-import atexit
-import gc
 import logging
 import os
 import signal
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -36,8 +35,6 @@ app.add_typer(digests.app, name="digest", rich_help_panel="Run")
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"flaky-tracker {version('flaky-tracker')}")
         raise typer.Exit
 
@@ -58,27 +55,35 @@ def options(
     ] = False,
 ) -> None:
     """Track the tests and CI jobs that DISABLED and UNSTABLE GitHub issues switch off."""
+    _set_up_logging(verbose=verbose)
+    context.obj = context.with_resource(Session(config, demo=demo))
+
+
+def _set_up_logging(*, verbose: bool) -> None:
     # Only our own loggers go below WARNING: httpx would log whole URLs, webhooks included.
     logging.basicConfig(
         level=logging.WARNING, format="%(message)s", handlers=[LogHandler()], force=True
     )
+    level = logging.DEBUG if verbose else logging.INFO
     for package in ("tracker", "jobs"):
-        logging.getLogger(package).setLevel(logging.DEBUG if verbose else logging.INFO)
-    context.obj = context.with_resource(Session(config, demo=demo))
+        logging.getLogger(package).setLevel(level)
 
 
 def _stop(*_: object) -> None:
+    """Unwind on SIGTERM, so that leases are given back and the database is closed."""
     raise StoppedError
 
 
 def main() -> None:
-    gc.set_threshold(200_000, 3, 3)  # rows by the thousand would set off a collection every few ms
-    atexit.register(gc.freeze)  # collecting the libraries' objects takes a tenth of a second
+    """Run the command, and show any error that a user can meet as one message."""
     signal.signal(signal.SIGTERM, _stop)
     try:
         app()
     except TrackerError as error:
         print_stderr(str(error))
         sys.exit(error.exit_code)
-    except BrokenPipeError:  # as in `flaky-tracker list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:
+        # The reader has left, as in `flaky-tracker list | head`. Python flushes standard output
+        # once more as it exits, which must not fail too.
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, sys.stdout.fileno())

@@ -6,12 +6,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from jobs.cli.options import FormatOption, Repo, listed, repo_names
-from jobs.cli.output import Format, emit, print_stderr, progress_bars, table
+from jobs.cli.options import FormatOption, Repo, checked_repo, choice_option, listed, repo_names
+from jobs.cli.output import Format, emit, print_stderr, table
 from jobs.cli.session import session_of
 from tracker.errors import UsageError
 from tracker.records import Citation
 from tracker.reports.query.filter import Filter
+from tracker.text import plural
 from tracker.times import readable
 
 app = typer.Typer()
@@ -26,16 +27,17 @@ def sync(
 ) -> None:
     """Poll GitHub once. The first time, fetch the whole past."""
     from jobs import poll
+    from jobs.cli.progress import showing_progress
     from tracker.reports.query.reader import reading
 
     runtime = session_of(context).runtime
-    with progress_bars() as progress:
+    with showing_progress() as progress:
         poll.sync(replace(runtime, progress=progress), full=full)
+
     with reading(runtime.db) as reader:
         for name in runtime.settings.repos:
-            print_stderr(
-                f"{name} is up to date as of {readable(reader.now(Filter(repos=(name,))))}."
-            )
+            as_of = reader.now(Filter(repos=(name,)))
+            print_stderr(f"{name} is up to date as of {readable(as_of)}.")
     if not runtime.settings.github_token:
         print_stderr(
             "With no token the history is approximate. GITHUB_TOKEN adds reopens and edits."
@@ -50,14 +52,15 @@ def import_(
     ],
     repo: Repo = None,
     date_order: Annotated[
-        Literal["dmy", "mdy"] | None, typer.Option(help="How to read a date such as 01/02/2026.")
+        Literal["dmy", "mdy"] | None, choice_option(help="How to read a date such as 01/02/2026.")
     ] = None,
 ) -> None:
     """Read saved issues: all of them, or none if any is faulty."""
     from jobs.imports import import_files
 
-    named = next(iter(repo_names([repo])), None)
-    for line in import_files(session_of(context).runtime, files, named, date_order):
+    repo_name = checked_repo(repo) if repo else None
+    runtime = session_of(context).runtime
+    for line in import_files(runtime, files, repo_name, date_order):
         print_stderr(line)
 
 
@@ -71,12 +74,13 @@ def scan_source(
     """Record the skips in a checkout that cite tracked issues, in place of the last scan's."""
     from jobs.scan import scan_checkout
 
-    session, where = session_of(context), Filter(repos=repo_names([repo]))
+    session = session_of(context)
+    where = Filter(repos=repo_names([repo]))
     with session.reading(where) as reader:
         repository = reader.repo(where)
-    found = scan_checkout(session.db, repository, path)
-    rows = ([f"#{citation.issue}", f"{citation.path}:{citation.line}"] for citation in found)
-    emit(found, Citation, form, lambda: table(["issue", "skip"], rows))
+    citations = scan_checkout(session.db, repository, path)
+    rows = [[f"#{citation.issue}", f"{citation.path}:{citation.line}"] for citation in citations]
+    emit(citations, Citation, form, show=lambda: table(["issue", "skip"], rows))
 
 
 @app.command(**listed("Collect", "forget pytorch/executorch"))
@@ -85,14 +89,22 @@ def forget(
     repo: Annotated[str, typer.Argument(metavar="OWNER/NAME")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
-    """Delete all that is stored about a repository."""
+    """Delete all that is stored about a repository, and the digests that covered it."""
+    from jobs.digest.forgetting import forget_digests
     from tracker.store import repos
 
-    db, (name,) = session_of(context).runtime.db, repo_names([repo])
+    db = session_of(context).runtime.db
+    name = checked_repo(repo)
     with db.read() as connection:
         stored = [repository.name for repository in repos.all_repos(connection)]
     if name not in stored:
         raise UsageError(f"{name} is not stored. The database has: {', '.join(stored) or 'none'}.")
-    if yes or typer.confirm(f"Delete the history of {name}?", abort=True, err=True):
-        with db.write() as connection:
-            repos.remove(connection, name)
+    if not yes:
+        question = f"Delete the history of {name}, and the digests that covered it?"
+        typer.confirm(question, abort=True, err=True)
+
+    with db.write() as connection:
+        repos.remove(connection, name)
+        digest_count = forget_digests(connection, name)
+    digests = plural(digest_count, "digest")
+    print_stderr(f"Deleted the history of {name}, and {digests} that covered it.")

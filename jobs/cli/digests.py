@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from jobs.cli.options import instant_option, period
+from jobs.cli.options import choice_option, instant_option, period
 from jobs.cli.output import print_stderr, write
 from jobs.cli.session import Session, session_of
 from tracker.errors import TrackerError, UsageError
@@ -30,21 +30,25 @@ def preview(
     name: Annotated[str | None, typer.Argument(help="By default, a week of everything.")] = None,
     start: From = None,
     end: To = None,
-    form: Annotated[Literal["markdown", "html", "json"], typer.Option("--format")] = "markdown",
+    form: Annotated[Literal["markdown", "html", "json"], choice_option("--format")] = "markdown",
 ) -> None:
     """Print a digest."""
     from tracker.digest import render
     from tracker.digest.outline import outline
 
     session = session_of(context)
-    digest, url = _compose(session, _find(session, name), start, end), session.settings.public_url
+    subscription = _subscription_named(session, name)
+    digest = _compose(session, subscription, start, end)
+    public_url = session.settings.public_url
+
     if form == "html":
-        message = render.render(digest, url)
+        message = render.render(digest, public_url)
         write(render.standalone(message.html, message.chart))
     elif form == "json":
-        write(to_json(render.to_facts(digest, outline(digest, url))))
+        facts = render.to_facts(digest, outline(digest, public_url))
+        write(to_json(facts))
     else:
-        write(render.to_markdown(outline(digest, url)))
+        write(render.to_markdown(outline(digest, public_url)))
 
 
 @app.command(epilog="Example: flaky-tracker digest send rocm")
@@ -60,39 +64,46 @@ def send(
     from tracker.digest.render import render
 
     session = session_of(context)
-    runtime, subscription = session.runtime, _find(session, name)
+    runtime = session.runtime
+    subscription = _subscription_named(session, name)
     check_subscription(runtime.settings, subscription)
-    digest, to = _compose(session, subscription, start, end), destinations(subscription)
+
+    digest = _compose(session, subscription, start, end)
     message = render(digest, runtime.settings.public_url)
+    to = destinations(subscription)
     with runtime.db.write() as connection:
         digest_id = archive(connection, digest, message, runtime.clock.now(), to)
-    if failures := deliver_due(runtime, digest_id):
+
+    failures = deliver_due(runtime, digest_id)
+    if failures:
         raise TrackerError("\n".join(failures))
     if not to:
         print_stderr(f"{name} has no channel, so it was only kept for the dashboard.")
 
 
-def _find(session: Session, name: str | None) -> Subscription:
+def _subscription_named(session: Session, name: str | None) -> Subscription:
+    """That subscription of the settings. With no name, a weekly one of everything."""
     from tracker.subscription import Subscription
 
-    named = {subscription.name: subscription for subscription in session.settings.digests}
+    by_name = {subscription.name: subscription for subscription in session.settings.digests}
     if name is None:
         return Subscription(name="weekly")
-    if name not in named:
-        raise UsageError(f"No digest is called {name!r}. The settings have: {', '.join(named)}.")
-    return named[name]
+    if name not in by_name:
+        raise UsageError(f"No digest is called {name!r}. The settings have: {', '.join(by_name)}.")
+    return by_name[name]
 
 
 def _compose(
     session: Session, subscription: Subscription, start: datetime | None, end: datetime | None
 ) -> Digest:
+    """The subscription's digest of that period, whatever its readers have been told."""
     from tracker.digest.compose import Composer, filter_of
 
     where = period(filter_of(subscription), start, end)
     with session.reading(where) as reader:
-        composer = Composer(reader, session.settings, where, wall_clock())
-        if start and start > composer.now:
+        composer = Composer(reader, session.settings, where, clock=wall_clock())
+        if start is None:
+            start = subscription.period_before(composer.now)
+        elif start > composer.now:
             raise UsageError(f"The data ends at {iso(composer.now)}. Give an earlier --from.")
-        return composer.between(
-            subscription.name, start or subscription.period_before(composer.now)
-        )
+        return composer.between(subscription.name, since=start)

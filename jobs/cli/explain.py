@@ -5,16 +5,17 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli.options import FormatOption, Repo, listed, repo_names
+from jobs.cli.options import FormatOption, Repo, checked_repo, listed
 from jobs.cli.output import Format, say, write
 from jobs.cli.session import session_of
 from tracker.errors import UsageError
 from tracker.formats import plain, to_json, write_csv
-from tracker.parsing import Rules, parse
+from tracker.parsing import Parsed, Rules, parse
 from tracker.parsing.effect import effects
 
 app = typer.Typer()
-_CSV = ["kind", "action", "name", "suite", "platforms", "effective", "problems"]
+
+_CSV_COLUMNS = ["kind", "action", "name", "suite", "platforms", "effective", "problems"]
 
 
 @app.command(
@@ -28,20 +29,39 @@ def parse_issue(
     repo: Repo = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Explain what an issue would do, under PyTorch's rules or those of --repo."""
-    rules = session_of(context).settings.rules(*repo_names([repo])) if repo else Rules()
-    parsed = parse(title, _read(body_file) if body_file else body, rules)
+    """Explain what an issue would do, under the default rules or those of --repo."""
+    rules = Rules()
+    if repo:
+        rules = session_of(context).settings.rules(checked_repo(repo))
+    if body_file:
+        body = _read(body_file)
+    parsed = parse(title, body, rules)
+
     if form is Format.JSON:
         write(to_json(plain(parsed) | {"effects": effects(parsed)}))
     elif form is Format.CSV:
-        shared = dict.fromkeys(_CSV) | {"kind": parsed.kind, "action": parsed.action}
-        shared["problems"] = [problem.code for problem in parsed.problems]
-        write(write_csv([shared | row for row in plain(parsed)["targets"] or [{}]], _CSV))
+        write(_as_csv(parsed))
     else:
-        say(*effects(parsed))
-        for problem in parsed.problems:
-            say("", f"{problem.code}: {problem.message}")
-            say(*(f"  {line}" for line in f"Fix: {problem.fix}".splitlines()))
+        _explain(parsed)
+
+
+def _explain(parsed: Parsed) -> None:
+    say(*effects(parsed))
+    for problem in parsed.problems:
+        say("", f"{problem.code}: {problem.message}")
+        for line in f"Fix: {problem.fix}".splitlines():
+            say(f"  {line}")
+
+
+def _as_csv(parsed: Parsed) -> str:
+    """A row for each target. An issue that names none still gets one, for its problems."""
+    issue_cells = dict.fromkeys(_CSV_COLUMNS)
+    issue_cells["kind"] = parsed.kind
+    issue_cells["action"] = parsed.action
+    issue_cells["problems"] = [problem.code for problem in parsed.problems]
+
+    rows = [issue_cells | target for target in plain(parsed)["targets"]]
+    return write_csv(rows or [issue_cells], _CSV_COLUMNS)
 
 
 def _read(path: Path) -> str:

@@ -2,8 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -11,84 +10,79 @@ from typing import Any
 from tracker.formats import to_csv, to_json
 from tracker.text import one_line
 
+_WIDEST_COLUMN = 44  # a longer cell pushes the rest of its own row along
+
 
 class Format(StrEnum):
+    """The values of `--format`."""
+
     TABLE = "table"
     JSON = "json"
     CSV = "csv"
 
 
 class LogHandler(logging.Handler):
-    """Looks up standard error each time, because a progress bar replaces it while it runs."""
+    """Logs to standard error, looked up each time because a progress bar replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         print_stderr(self.format(record))
 
 
 def print_stderr(text: str) -> None:
-    print(*map(one_line, text.split("\n")), sep="\n", file=sys.stderr, flush=True)
+    """Print a message, without the escape codes that a stranger's text may hold."""
+    lines = [one_line(line) for line in text.split("\n")]
+    print("\n".join(lines), file=sys.stderr, flush=True)
 
 
 def say(*lines: str) -> None:
+    """Print each text as exactly one line of standard output."""
     write("".join(f"{one_line(line)}\n" for line in lines))
 
 
 def write(text: str) -> None:
+    """Write to standard output, escaping what its encoding cannot hold."""
     encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    printable = text.encode(encoding, "backslashreplace").decode(encoding)
+    sys.stdout.write(printable)
     sys.stdout.flush()
 
 
 def emit(rows: Sequence[Any], row_type: Any, form: Format, show: Callable[[], None]) -> None:
-    if form is Format.TABLE:
-        show()
+    """Print a report's rows in the chosen format. `show` prints them for a person."""
+    if form is Format.JSON:
+        write(to_json(rows, list[row_type]))
+    elif form is Format.CSV:
+        write(to_csv(rows, row_type))
     else:
-        write(to_json(rows, list[row_type]) if form is Format.JSON else to_csv(rows, row_type))
+        show()
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]], indent: str = "") -> None:
-    """Plain columns, one line a row and nothing cut, so that names can be copied and grepped."""
-    cells = [[name.upper() for name in header], *([_cell(x) for x in row] for row in rows)]
-    if len(cells) > 1:
-        widths = [min(max(map(len, column)), 44) for column in zip(*cells, strict=True)]
-        say(*(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+    """Print plain columns, one line a row and nothing cut, so that names can be grepped."""
+    body = []
+    for row in rows:
+        body.append([_cell(value) for value in row])
+    if not body:
+        return
+    all_rows = [[name.upper() for name in header], *body]
+
+    widths = []
+    for column in zip(*all_rows, strict=True):
+        longest = max(len(cell) for cell in column)
+        widths.append(min(longest, _WIDEST_COLUMN))
+
+    lines = []
+    for cells in all_rows:
+        padded = [cell.ljust(width) for cell, width in zip(cells, widths, strict=True)]
+        lines.append(indent + "  ".join(padded).rstrip())
+    say(*lines)
 
 
 def _cell(value: Any) -> str:
+    if value is None:
+        return ""
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M}"
     if isinstance(value, tuple | list):
-        return ", ".join(map(str, value))
-    return "" if value is None else str(value)
-
-
-@contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar for each repository on a terminal, and a line for each tenth elsewhere."""
-    from rich import progress
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    parts = ("{task.description}", progress.BarColumn(), progress.MofNCompleteColumn(), "issues")
-    bars = progress.Progress(
-        *parts, progress.TimeRemainingColumn(), console=console, transient=True
-    )
-    tasks: dict[str, progress.TaskID] = {}
-    tenths: dict[str, int] = {}
-
-    def draw(name: str, done: int, total: int) -> None:
-        if name not in tasks:
-            bars.start()
-            tasks[name] = bars.add_task(name)
-        bars.update(tasks[name], completed=done, total=total)
-
-    def log(name: str, done: int, total: int) -> None:
-        if tenths.get(name) != (tenth := 10 * done // max(total, 1)):
-            tenths[name] = tenth
-            print_stderr(f"{name}: looked through {done:,} of {total:,} issues")
-
-    try:
-        yield draw if console.is_terminal else log
-    finally:
-        if tasks:
-            bars.stop()
+        return ", ".join(str(item) for item in value)
+    return str(value)

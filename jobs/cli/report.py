@@ -2,24 +2,23 @@
 
 from dataclasses import replace
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from jobs.cli import tables
 from jobs.cli.answer import print_answer
+from jobs.cli.filters import with_filter
 from jobs.cli.options import (
     At,
     FormatOption,
     Repo,
     Since,
+    choice_option,
     comma_separated,
     listed,
     period,
     repo_names,
-    with_filter,
 )
 from jobs.cli.output import Format, emit, print_stderr, write
 from jobs.cli.session import session_of
@@ -31,11 +30,7 @@ from tracker.times import iso, parse_instant
 
 app = typer.Typer()
 
-
-class Grouping(StrEnum):
-    PLATFORM = "platform"
-    SUITE = "suite"
-    OWNER = "owner"
+Grouping = Literal["platform", "suite", "owner"]
 
 
 @app.command("list", **listed("Ask", "list --platform rocm --at 2026-05-20"))
@@ -50,12 +45,15 @@ def list_(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """List tests and jobs; by default those that an issue covers."""
+    from jobs.cli import tables
     from tracker.reports.state.targets import TargetRow, list_targets
 
-    where = replace(where, until=at, statuses=statuses_named(comma_separated(status)))
+    status_names = [name.lower() for name in comma_separated(status)]
+    where = replace(where, until=at, statuses=statuses_named(status_names))
     with session_of(context).reading(where) as reader:
-        rows, now = list_targets(reader, where), reader.now(where)
-    emit(rows, TargetRow, form, lambda: tables.targets(rows, now))
+        rows = list_targets(reader, where)
+        now = reader.now(where)
+    emit(rows, TargetRow, form, show=lambda: tables.targets(rows, now))
 
 
 @app.command(
@@ -84,7 +82,7 @@ def show(
     if form is Format.JSON:
         write(to_json(answer))
     else:
-        emit(answer.skipped, SkipStatus, form, lambda: print_answer(answer))
+        emit(answer.skipped, SkipStatus, form, show=lambda: print_answer(answer))
 
 
 @app.command("compare", **listed("Ask", "compare 2026-05-01 2026-06-01 --owner inductor"))
@@ -97,12 +95,13 @@ def compare_(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """List what was disabled, re-enabled, widened and narrowed between two instants."""
+    from jobs.cli import tables
     from tracker.reports.change.compare import Difference, compare
 
     where = period(where, start, end)
     with session_of(context).reading(where) as reader:
         rows = compare(reader, where, start)
-    emit(rows, Difference, form, lambda: tables.differences(rows))
+    emit(rows, Difference, form, show=lambda: tables.differences(rows))
 
 
 @app.command(**listed("Ask", "trend --by platform --since 2026-01-01 --format csv"))
@@ -110,18 +109,20 @@ def compare_(
 def trend(
     context: typer.Context,
     where: Filter,
-    by: Annotated[Grouping | None, typer.Option(help="Count each of these apart.")] = None,
+    by: Annotated[Grouping | None, choice_option(help="Count each of these apart.")] = None,
     since: Since = None,
     at: At = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Count the disabled tests at each midnight."""
+    from jobs.cli import tables
     from tracker.reports.change.trend import Point, daily_counts, points
 
     where = period(where, since, at)
     with session_of(context).reading(where) as reader:
-        rows = points(daily_counts(reader, where, by.value if by else None))
-    emit(rows, Point, form, lambda: tables.points(rows, by))
+        series = daily_counts(reader, where, by)
+    rows = points(series)
+    emit(rows, Point, form, show=lambda: tables.points(rows, by))
 
 
 @app.command(**listed("Ask", "stats --platform rocm --since 2026-01-01"))
@@ -134,18 +135,19 @@ def stats(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Measure how soon tests come back, and whether they stay."""
+    from jobs.cli import tables
     from tracker.presentation.wording import SOURCE_UNREAD
     from tracker.reports.reenables.summary import Measure, all_stats, measures
 
     where = period(where, since, at)
     with session_of(context).reading(where) as reader:
-        found = all_stats(reader, where)
+        figures = all_stats(reader, where)
         if not reader.knows_skips(where):
             print_stderr(SOURCE_UNREAD)
     if form is Format.JSON:
-        write(to_json(found))
+        write(to_json(figures))
     else:
-        emit(measures(found), Measure, form, lambda: tables.stats(found))
+        emit(measures(figures), Measure, form, show=lambda: tables.stats(figures))
 
 
 @app.command(**listed("Ask", "waves --since 2026-01-01"))
@@ -158,12 +160,13 @@ def waves(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Group floods of disables and closes into incidents."""
+    from jobs.cli import tables
     from tracker.reports.change.waves import WaveRow, find_waves
 
     where = period(where, since, at)
     with session_of(context).reading(where) as reader:
         rows = find_waves(reader, where)
-    emit(rows, WaveRow, form, lambda: tables.waves(rows))
+    emit(rows, WaveRow, form, show=lambda: tables.waves(rows))
 
 
 @app.command(**listed("Ask", "audit --against disabled-tests-condensed.json --check"))
@@ -180,18 +183,19 @@ def audit(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """List the open issues that need a person, each with its fix."""
+    from jobs.cli import tables
     from tracker.reports.findings import audit as audits
+    from tracker.reports.findings import published
+    from tracker.sources.published import read_published
 
-    session, where = session_of(context), where.at(at)
+    session = session_of(context)
+    where = where.at(at)
     with session.reading(where) as reader:
         if against:
-            from tracker.reports.findings import published
-            from tracker.sources.published import read_published
-
             rows = published.against(reader, where, read_published(against))
         else:
             rows = audits.audit(reader, where, audits.Limits.of(session.settings))
-    emit(rows, audits.Finding, form, lambda: tables.findings(rows))
+    emit(rows, audits.Finding, form, show=lambda: tables.findings(rows))
     if check and rows:
         raise typer.Exit(1)
 
@@ -203,13 +207,15 @@ def export(
     at: At = None,
     repo: Repo = None,
 ) -> None:
-    """Write PyTorch CI's three lists."""
+    """Write the three lists that CI reads."""
     from tracker.files import write_whole
     from tracker.reports.state.export import list_files
 
     where = Filter(repos=repo_names([repo]), until=at)
     with session_of(context).reading(where) as reader:
-        files, now = list_files(reader, where), reader.now(where)
+        files = list_files(reader, where)
+        now = reader.now(where)
+
     try:
         for name, text in files.items():
             write_whole(folder / name, text.encode())

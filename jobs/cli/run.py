@@ -1,6 +1,6 @@
 """The commands that keep running, and the one that checks that they can."""
 
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Annotated
 
 import typer
@@ -8,7 +8,7 @@ import typer
 from jobs.cli.options import FormatOption, listed
 from jobs.cli.output import Format, emit, print_stderr, table
 from jobs.cli.session import session_of
-from tracker.errors import StoppedError
+from tracker.errors import StoppedError, TrackerError, UsageError
 
 app = typer.Typer()
 
@@ -32,12 +32,16 @@ def serve(
     from tracker.dashboard.server import run_server
 
     session = session_of(context)
-    settings, only_pages = session.settings, no_jobs or session.demo
-    if not only_pages:
+    settings = session.settings
+    if port is None:  # 0 is a choice too: any free port
+        port = settings.port
+
+    jobs: AbstractContextManager[None] = nullcontext()
+    if not no_jobs and not session.demo:
         check_subscriptions(settings)
-    jobs = nullcontext() if only_pages else running_jobs(session.runtime)
+        jobs = running_jobs(session.runtime)
+
     with suppress(StoppedError, KeyboardInterrupt):
-        port = settings.port if port is None else port
         run_server(Site(settings, session.db), host or settings.host, port, jobs)
 
 
@@ -60,12 +64,13 @@ def worker(
     session = session_of(context)
     check_subscriptions(session.settings)
     if once:
-        return run_once(session.runtime)
+        run_once(session.runtime)
+        return
+
     with suppress(StoppedError, KeyboardInterrupt), running_jobs(session.runtime):
         print_stderr(f"Polling every {session.settings.poll_minutes:g} minutes. Ctrl-C stops it.")
-        while True:
+        while True:  # the jobs run in threads of their own
             session.runtime.clock.sleep(1)
-    return None
 
 
 @app.command(**listed("Run", "doctor"))
@@ -74,7 +79,11 @@ def doctor(context: typer.Context, form: FormatOption = Format.TABLE) -> None:
     from jobs.doctor import Check, examine
 
     checks = examine(session_of(context).config)
-    rows = ([check.result, check.check, check.message] for check in checks)
-    emit(checks, Check, form, lambda: table(["result", "check", "message"], rows))
+    rows = [[check.result, check.check, check.message] for check in checks]
+    emit(checks, Check, form, show=lambda: table(["result", "check", "message"], rows))
+
+    settings_check = checks[0]
+    if settings_check.result == "failed":
+        raise typer.Exit(UsageError.exit_code)
     if any(check.result == "failed" for check in checks):
-        raise typer.Exit(2 if checks[0].result == "failed" else 1)
+        raise typer.Exit(TrackerError.exit_code)

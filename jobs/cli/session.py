@@ -25,15 +25,20 @@ log = logging.getLogger(__name__)
 
 
 class Session(ExitStack):
+    """What one command works with. Leaving it closes the database."""
+
     def __init__(self, config: Path | None, *, demo: bool) -> None:
         super().__init__()
-        self.config, self.demo = config, demo
+        self.config = config
+        self.demo = demo
 
     @cached_property
     def settings(self) -> Settings:
         from tracker.settings import demo_settings, load_settings
 
-        return demo_settings() if self.demo else load_settings(self.config)
+        if self.demo:
+            return demo_settings()
+        return load_settings(self.config)
 
     @cached_property
     def db(self) -> Database:
@@ -49,6 +54,7 @@ class Session(ExitStack):
 
     @cached_property
     def runtime(self) -> Runtime:
+        """What a command that writes needs."""
         from jobs.runtime import Runtime
 
         if self.demo:
@@ -68,11 +74,13 @@ class Session(ExitStack):
                 log.warning(notice.text)
             for doubt in check(reader, where):
                 log.warning(doubt)
-            if where.until and where.until > (now := reader.now(where)):
+            now = reader.now(where)
+            if where.until and where.until > now:
                 log.warning("The data ends at %s, so this shows that instant.", iso(now))
             yield reader
 
 
 def session_of(context: typer.Context) -> Session:
+    """The session that the global options set up."""
     session: Session = context.obj
     return session

@@ -1,139 +1,153 @@
 """Each report as text for a person."""
 
-from __future__ import annotations
-
 from collections import Counter
 from datetime import datetime
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from jobs.cli.output import print_stderr, say, table
+from tracker.history.reasons import Outcome
+from tracker.history.state import Status
+from tracker.presentation import wording
+from tracker.reports.change.compare import Difference
+from tracker.reports.change.trend import Point
+from tracker.reports.change.waves import WaveRow
+from tracker.reports.findings.audit import CODES, Finding
+from tracker.reports.reenables.stats import RELAPSE_DAYS, by_group
+from tracker.reports.reenables.summary import Stats
+from tracker.reports.state.targets import TargetRow
 from tracker.text import plural, spaced
-from tracker.times import readable
 
-if TYPE_CHECKING:
-    from tracker.reports.change.compare import Difference
-    from tracker.reports.change.trend import Point
-    from tracker.reports.change.waves import WaveRow
-    from tracker.reports.findings.audit import Finding
-    from tracker.reports.reenables.summary import Stats
-    from tracker.reports.state.targets import TargetRow
-
-_MOST_GROUPS = 10
+_MOST_ROWS_OF_STATS = 10
 
 
 def targets(rows: list[TargetRow], now: datetime) -> None:
-    several = len({row.repo for row in rows}) > 1
-    table(
-        ["status", "since", "issues", "platforms", "suite", "name"],
-        (
-            [
-                f"{row.status} ({_why(row)})"
-                if row.reason and row.status != "ineffective"
-                else row.status,
-                row.since.date(),
-                [f"{row.repo if several else ''}#{number}" for number in row.issues],
-                row.where,
-                row.suite or f"({row.kind})",
-                row.name,
-            ]
-            for row in rows
-        ),
-    )
-    counts = Counter((row.status, row.kind) for row in rows)
-    found = (plural(n, f"{spaced(status)} {kind}") for (status, kind), n in counts.items())
-    print_stderr(f"As of {readable(now)}: {', '.join(found) or 'nothing matches'}.")
+    """Print the answer of `list`."""
+    has_several_repos = len({row.repo for row in rows}) > 1
+    cells = []
+    for row in rows:
+        repo = row.repo if has_several_repos else ""
+        issues = [f"{repo}#{number}" for number in row.issues]
+        cells.append([_status(row), row.since.date(), issues, row.where, _suite(row), row.name])
+    table(["status", "since", "issues", "platforms", "suite", "name"], cells)
 
-
-def _why(row: TargetRow) -> str:
-    return row.skip or str("renamed" if row.outcome == "renamed" else row.reason)
+    counts = Counter(f"{spaced(row.status)} {row.kind}" for row in rows)
+    summary = ", ".join(plural(count, noun) for noun, count in counts.items())
+    print_stderr(f"{wording.as_of(now)}: {summary or 'nothing matches'}.")
 
 
 def differences(rows: list[Difference]) -> None:
-    table(
-        ["change", "when", "issue", "platforms", "reason", "suite", "name"],
-        (
-            [
-                r.change,
-                r.at.date(),
-                f"#{r.issue}",
-                r.where,
-                r.reason,
-                r.suite or f"({r.kind})",
-                r.name,
-            ]
-            for r in rows
-        ),
-    )
+    """Print the answer of `compare`."""
+    cells = []
+    for row in rows:
+        day = row.at.date()
+        issue = f"#{row.issue}"
+        cells.append([row.change, day, issue, row.where, row.reason, _suite(row), row.name])
+    table(["change", "when", "issue", "platforms", "reason", "suite", "name"], cells)
+
     counts = Counter(row.change for row in rows)
-    print_stderr(
-        ", ".join(f"{n:,} {spaced(change)}" for change, n in counts.items()) or "No change."
-    )
+    summary = ", ".join(f"{count:,} {spaced(change)}" for change, count in counts.items())
+    print_stderr(summary or "No change.")
 
 
 def points(rows: list[Point], by: str | None) -> None:
-    if by:
-        table(["when (utc)", "count", by], ([p.at, p.count, p.group] for p in rows))
-    else:
-        table(["when (utc)", "count"], ([p.at, p.count] for p in rows))
+    """Print the answer of `trend`."""
     if not rows:
         print_stderr("Nothing matches.")
+    elif by:
+        table(["when (utc)", "count", by], [[row.at, row.count, row.group] for row in rows])
+    else:
+        table(["when (utc)", "count"], [[row.at, row.count] for row in rows])
 
 
 def waves(rows: list[WaveRow]) -> None:
-    several = len({row.repo for row in rows}) > 1
-    table(
-        ["from (utc)", "to", "wave"],
-        ([w.start, w.end, f"{w.repo}: {w.label}" if several else w.label] for w in rows),
-    )
+    """Print the answer of `waves`."""
+    has_several_repos = len({row.repo for row in rows}) > 1
+    cells = []
+    for row in rows:
+        label = f"{row.repo}: {row.label}" if has_several_repos else row.label
+        cells.append([row.start, row.end, label])
+    table(["from (utc)", "to", "wave"], cells)
     print_stderr(f"{plural(len(rows), 'wave')}.")
 
 
 def findings(rows: list[Finding]) -> None:
-    from tracker.reports.findings.audit import CODES
-
+    """Print the answer of `audit`, whose rows come with those of one code together."""
     for code, group in groupby(rows, key=lambda row: row.code):
-        found = list(group)
-        say(f"{CODES[code]} ({code}): {len(found):,}")
-        for row in found:
-            say(*([f"  {row.url}  {row.title}"] if row.url else []), f"    {row.message}")
-            say(*(f"    {line}" for line in f"Fix: {row.fix}".splitlines()))
+        alike = list(group)
+        say(f"{CODES[code]} ({code}): {len(alike):,}")
+        for finding in alike:
+            if finding.url:
+                say(f"  {finding.url}  {finding.title}")
+            say(f"    {finding.message}")
+            for line in wording.how_to_fix(finding.fix).splitlines():
+                say(f"    {line}")
         say("")
     print_stderr(f"{plural(len(rows), 'finding')}.")
 
 
-def stats(found: Stats) -> None:
-    from tracker.reports.reenables.stats import RELAPSE_DAYS, by_group
+def stats(figures: Stats) -> None:
+    """Print the answer of `stats`."""
+    say(wording.as_of(figures.as_of), "")
+    _headlines(figures)
+    _relapse_rates(figures)
+    _repeat_offenders(figures)
 
-    ends, time, ages = found.ends, found.time_to_reenable, found.open_age
-    half = "not reached" if time.median_days is None else f"{time.median_days:.1f} days"
-    say(
-        f"As of {readable(found.as_of)}",
-        "",
-        f"Re-enabled:     {ends.reenabled:,}{_parts(ends.reasons)}",
-        f"Not back:       {ends.all_not_back:,}{_parts(ends.not_back)}",
-        f"Median time:    {half} to re-enable (Kaplan-Meier, {plural(time.episodes, 'episode')}, "
-        f"{time.censored:,} censored)",
-        f"Off now:        {ages.count:,}{_parts(ages.bands)}",
-    )
+
+def _headlines(figures: Stats) -> None:
+    ends = figures.ends
+    say(f"Re-enabled:     {ends.reenabled:,}{_breakdown(ends.reasons)}")
+    say(f"Not back:       {ends.all_not_back:,}{_breakdown(ends.not_back)}")
+
+    time = figures.time_to_reenable
+    method = f"Kaplan-Meier, {plural(time.episodes, 'episode')}, {time.censored:,} censored"
+    say(f"Median time:    {wording.median_time(time.median_days)} to re-enable ({method})")
+
+    ages = figures.open_age
+    say(f"Off now:        {ages.count:,}{_breakdown(ages.bands)}")
     if ages.count:
         say(f"Their age:      median {ages.median_days} days, oldest {ages.oldest_days}")
-    for by, rows in found.relapse.items():
+
+
+def _relapse_rates(figures: Stats) -> None:
+    windows = [f"within {days} days" for days in RELAPSE_DAYS]
+    for grouping, rates in figures.relapse.items():
+        title = "relapse" if grouping == "overall" else f"relapse by {grouping}"
+        cells = []
+        for group, group_rates in by_group(rates).items():
+            texts = [rate.text for rate in group_rates]
+            cells.append([group or "all", *texts])
         say("")
-        groups = list(by_group(rows).items())[:_MOST_GROUPS]
-        header = [f"relapse by {by}" if by != "overall" else "relapse"]
-        header += [f"within {days} days" for days in RELAPSE_DAYS]
-        table(header, ([name or "all", *(r.text for r in rates)] for name, rates in groups))
+        table([title, *windows], cells[:_MOST_ROWS_OF_STATS])
+
+
+def _repeat_offenders(figures: Stats) -> None:
+    cells = []
+    for test in figures.repeat_offenders[:_MOST_ROWS_OF_STATS]:
+        state = "off" if test.off_now else "closed"
+        cells.append([test.episodes, test.days_off, state, test.suite, test.name])
     say("")
-    table(
-        ["episodes", "days off", "now", "suite", "repeat offender"],
-        (
-            [o.episodes, o.days_off, "off" if o.off_now else "closed", o.suite, o.name]
-            for o in found.repeat_offenders[:_MOST_GROUPS]
-        ),
-    )
+    table(["episodes", "days off", "now", "suite", "repeat offender"], cells)
 
 
-def _parts(counts: dict[str, int]) -> str:
-    parts = ", ".join(f"{spaced(name)}: {count:,}" for name, count in counts.items() if count)
-    return f" ({parts})" if parts else ""
+def _breakdown(counts: dict[str, int]) -> str:
+    """The parts of a total, in brackets, to follow it."""
+    parts = [f"{spaced(name)}: {count:,}" for name, count in counts.items() if count]
+    if not parts:
+        return ""
+    return f" ({', '.join(parts)})"
+
+
+def _status(row: TargetRow) -> str:
+    """A target's status and, if its episode has ended, why."""
+    if not row.reason or row.status is Status.INEFFECTIVE:
+        return row.status
+    if row.skip:
+        return f"{row.status} ({row.skip})"
+    if row.outcome is Outcome.RENAMED:
+        return f"{row.status} ({row.outcome})"
+    return f"{row.status} ({row.reason})"
+
+
+def _suite(row: TargetRow | Difference) -> str:
+    """The suite column, which says what a target is when it has no suite."""
+    return row.suite or f"({row.kind})"

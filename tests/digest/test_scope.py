@@ -63,7 +63,8 @@ def test_other_rules_bring_no_false_news_and_hide_no_real_news(tracker, github):
     assert digest.facts["totals"] == {"start": 1, "end": 2}
 
 
-def test_the_old_issues_of_a_new_prefix_are_not_news_when_a_later_scan_finds_them(tracker, github):
+@pytest.mark.parametrize("scan_has_begun", [False, True])
+def test_the_old_issues_of_a_new_prefix_are_not_news(tracker, github, scan_has_begun):
     github.add("SKIP test_old (__main__.TestA)", at=day(90))
     github.add("SKIP test_untold (__main__.TestA)", at=day(107))
     subscribe(tracker)
@@ -71,6 +72,10 @@ def test_the_old_issues_of_a_new_prefix_are_not_news_when_a_later_scan_finds_the
 
     tracker.configure(digests=DIGESTS, repo={REPO: {"disabled_prefix": "SKIP"}})
     restart(tracker)
+    if scan_has_begun:
+        repo = tracker.repo()
+        with tracker.db.write() as connection:
+            repos.update(connection, repo, access="token", scan_started_at=day(105))
     job.make_due(tracker.runtime)
     tick(tracker, day(112))
 

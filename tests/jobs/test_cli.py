@@ -40,6 +40,40 @@ def test_reports_print_in_every_format(cli, synced, command):
         assert [list(row) for row in rows] == [list(row) for row in as_json.json]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "list --kind TEST",
+        "list --kind Job",
+        "list --status ALL",
+        "list --status Reenabled,DISABLED",
+        "list --platform ROCm",
+        "list --repo PyTorch/PyTorch",
+        "list --suite TESTLIFE",
+        "list --owner NN",
+        "list --search TEST_RELAPSE",
+        "list --format JSON",
+        "trend --by Platform",
+        "show test_relapse --platform WIN --format CSV",
+        "digest preview --format Json",
+    ],
+)
+def test_case_does_not_matter(cli, synced, command):
+    as_typed = cli(*command.split())
+    in_lower_case = cli(*command.lower().split())
+
+    assert as_typed.code == 0, as_typed.err
+    assert as_typed.out != ""
+    assert as_typed.out == in_lower_case.out
+
+
+def test_kind_chooses_tests_or_jobs(cli, synced):
+    jobs = cli("list", "--kind", "JOB", "--format", "json").json
+
+    assert {row["kind"] for row in jobs} == {"job"}
+    assert cli("list", "--kind", "other").code == 2
+
+
 def test_show_tells_the_story(cli, synced):
     out = cli("show", "test_relapse", "--platform", "rocm", "--platform", "win").out
     for words in (

@@ -4,69 +4,107 @@ import html
 import json
 from typing import Any
 
+from tracker.digest.lines import Line
 from tracker.digest.outline import MOST_LINES, Outline, Section
-from tracker.digest.wording import Line
 from tracker.text import one_line, shorten
 
-_MOST_IN_ALL = 9_500
-_MOST_IN_A_SECTION = 3_000
-_MOST_IN_A_HEADER = 150
+# Slack's limits, in characters.
+_LONGEST_MESSAGE = 9_500
+_LONGEST_SECTION = 3_000
+_LONGEST_HEADER = 150
+
+# Ours, which keep the parts that cannot be cut within those.
+_LONGEST_URL = 999
+_LONGEST_NOTICE = 300
+_MOST_NOTICES = 4
+
+# Slack has no escape for its markup, so each mark is replaced by a character that looks like it.
+_LOOKALIKES = str.maketrans(
+    {
+        "*": "\N{ASTERISK OPERATOR}",
+        "`": "\N{MODIFIER LETTER GRAVE ACCENT}",
+        "~": "\N{TILDE OPERATOR}",
+        "|": "\N{BROKEN BAR}",
+    }
+)
 
 Block = dict[str, Any]
 
 
 def slack_blocks(content: Outline) -> list[Block]:
-    """Show fewer lines of every section until the whole fits."""
-    for most in range(MOST_LINES, -1, -1):
-        texts = [_section(section, most) for section in content.sections]
-        blocks = _frame(content, texts)
-        fits = all(len(text) <= _MOST_IN_A_SECTION for text in texts)
-        if fits and len(json.dumps(blocks)) <= _MOST_IN_ALL:
+    """The outline as blocks, with fewer lines of every section until the whole fits."""
+    for most_lines in range(MOST_LINES, -1, -1):
+        texts = [_section_text(section.cut_to(most_lines)) for section in content.sections]
+        blocks = _message(content, texts)
+        sections_fit = all(len(text) <= _LONGEST_SECTION for text in texts)
+        if sections_fit and len(json.dumps(blocks)) <= _LONGEST_MESSAGE:
             return blocks
-    return _frame(content, [f"*{s.title}* ({s.count:,})" for s in content.sections])
+
+    # Even the links to the dashboard are too long.
+    headings = [_heading(section) for section in content.sections]
+    return _message(content, headings)
 
 
 def escape(text: str) -> str:
-    """Entities stop mentions and links. Slack has no escape for markup, so those get twins."""
-    return html.escape(one_line(text), quote=False).translate(
-        str.maketrans("*`~|", "\u2217\u02cb\u223c\u00a6")
-    )
+    """The text with no power to mention anyone, to link or to format."""
+    return html.escape(one_line(text), quote=False).translate(_LOOKALIKES)
 
 
-def _frame(content: Outline, sections: list[str]) -> list[Block]:
-    warnings = [f":warning: {escape(shorten(text, 300))}" for text in content.notices[:4]]
-    totals = [escape(total) for total in content.totals]
+def _message(content: Outline, section_texts: list[str]) -> list[Block]:
+    opening = []
+    for notice in content.notices[:_MOST_NOTICES]:
+        opening.append(f":warning: {escape(shorten(notice, _LONGEST_NOTICE))}")
+
     if content.is_quiet:
-        return [_text("\n".join([*warnings, f"*{escape(content.subject)}*. {totals[0]}"]))]
-    header = {"type": "plain_text", "text": shorten(content.subject, _MOST_IN_A_HEADER)}
-    about = " · ".join(
-        filter(None, [content.period, content.url and _link(content.url, "Dashboard")])
-    )
-    return [
-        {"type": "header", "text": header},
-        _text("\n".join([*warnings, *(f"*{total}*" for total in totals), about])),
-        *map(_text, sections),
-    ]
+        opening.append(f"*{escape(content.subject)}*. {escape(content.totals[0])}")
+        return [_text_block("\n".join(opening))]
+
+    for total in content.totals:
+        opening.append(f"*{escape(total)}*")
+    if content.url:
+        opening.append(f"{content.period} · {_link(content.url, 'Dashboard')}")
+    else:
+        opening.append(content.period)
+
+    blocks = [_header_block(content.subject), _text_block("\n".join(opening))]
+    for text in section_texts:
+        blocks.append(_text_block(text))
+    return blocks
 
 
-def _section(section: Section, most: int) -> str:
-    shown = section.lines[:most]
-    lines = [f"*{section.title}* ({section.count:,}) {section.advice}".rstrip(), *map(_line, shown)]
-    if more := section.count - sum(line.size for line in shown):
-        lines.append(_link(section.url, f"and {more:,} more" if shown else "See them all"))
-    return "\n".join(lines)
+def _heading(section: Section) -> str:
+    return f"*{section.title}* ({section.count:,})"
 
 
-def _line(line: Line) -> str:
-    evidence = f" ({_link(line.evidence_url, 'evidence')})" if line.evidence_url else ""
-    return f"• {_link(line.url, line.text)}  {escape(line.detail)}{evidence}"
+def _section_text(section: Section) -> str:
+    rows = [f"{_heading(section)} {section.advice}".rstrip()]
+    for line in section.lines:
+        rows.append(_bullet(line))
+    if not section.lines:
+        rows.append(_link(section.url, "See them all"))
+    elif section.more:
+        rows.append(_link(section.url, f"and {section.more:,} more"))
+    return "\n".join(rows)
+
+
+def _bullet(line: Line) -> str:
+    text = f"• {_link(line.url, line.text)}  {escape(line.detail)}"
+    if line.evidence_url:
+        text += f" ({_link(line.evidence_url, 'evidence')})"
+    return text
 
 
 def _link(url: str, text: str) -> str:
-    fits = url and len(url) < 1_000
-    return f"<{html.escape(url, quote=False)}|{escape(text)}>" if fits else escape(text)
+    if not url or len(url) > _LONGEST_URL:
+        return escape(text)
+    return f"<{html.escape(url, quote=False)}|{escape(text)}>"
 
 
-def _text(text: str) -> Block:
-    """`verbatim` keeps Slack from turning @here or a URL in a title into a live one."""
+def _header_block(text: str) -> Block:
+    plain_text = {"type": "plain_text", "text": shorten(text, _LONGEST_HEADER)}
+    return {"type": "header", "text": plain_text}
+
+
+def _text_block(text: str) -> Block:
+    # `verbatim` keeps Slack from turning @here or a URL in a title into a live one.
     return {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}

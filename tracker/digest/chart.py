@@ -1,33 +1,53 @@
 """The trend as a PNG, which is all that mail programs show."""
 
 import io
+from datetime import datetime
 
 from matplotlib import dates, ticker
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tracker.digest.facts import Digest
+from tracker.presentation import colours, wording
+from tracker.times import DAY
 
-_BLUE, _GREY = "#0072B2", "#57606a"
+_HEADROOM = 1.1
 
 
 def draw(digest: Digest) -> bytes:
-    times = [at.timestamp() / 86_400 for at in digest.trend.times]  # Matplotlib counts days
-    counts = digest.trend.values[""]
+    """A chart of the tests that were off in the last weeks, with the digest's period shaded."""
+    days = [_day_number(at) for at in digest.trend.times]
+    counts = digest.trend.values[""]  # an ungrouped trend has one series, with no name
+
     figure = Figure(figsize=(6, 1.7), dpi=200, layout="constrained")
     axes = figure.subplots()
-    axes.step(times, counts, where="pre", color=_BLUE, linewidth=1.4)
-    axes.fill_between(times, counts, step="pre", color=_BLUE, alpha=0.1, linewidth=0)
-    start = max(digest.start.timestamp() / 86_400, times[0])
-    axes.axvspan(start, times[-1], color="#E69F00", alpha=0.2, linewidth=0)
-    axes.margins(x=0)
-    axes.set_ylim(0, max(*counts, 1) * 1.1)
-    axes.set_ylabel("Tests off", color=_GREY, fontsize=8)
-    axes.xaxis.set_major_locator(ticker.MaxNLocator(7, integer=True))
-    axes.xaxis.set_major_formatter(dates.DateFormatter("%b %d"))  # type: ignore[no-untyped-call]
-    axes.yaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
-    axes.tick_params(colors=_GREY, labelsize=8, length=0)
-    axes.grid(axis="y", color="#d8dee4", linewidth=0.5)
-    axes.spines[:].set_visible(False)
+    axes.step(days, counts, where="pre", color=colours.BLUE, linewidth=1.4)
+    axes.fill_between(days, counts, step="pre", color=colours.BLUE, alpha=0.1, linewidth=0)
+
+    # After a long downtime, the period begins before the chart does.
+    period_start = max(_day_number(digest.start), days[0])
+    axes.axvspan(period_start, days[-1], color=colours.ORANGE, alpha=0.2, linewidth=0)
+    _style(axes, highest=max(*counts, 1))
+
     png = io.BytesIO()
     figure.savefig(png, format="png")
     return png.getvalue()
+
+
+def _day_number(at: datetime) -> float:
+    """An instant as Matplotlib counts it: in days since 1970."""
+    return at.timestamp() / DAY.total_seconds()
+
+
+def _style(axes: Axes, highest: int) -> None:
+    axes.margins(x=0)
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(7, integer=True))
+    axes.xaxis.set_major_formatter(dates.DateFormatter("%b %d"))  # type: ignore[no-untyped-call]
+
+    axes.set_ylim(0, highest * _HEADROOM)
+    axes.set_ylabel(wording.TESTS_OFF, fontsize=8)
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
+
+    axes.tick_params(labelsize=8, length=0)
+    axes.grid(axis="y", color=colours.GREY, alpha=0.35, linewidth=0.5)
+    axes.spines[:].set_visible(False)

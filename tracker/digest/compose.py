@@ -85,12 +85,16 @@ class Composer:
 
     def after(self, name: str, told: Ledger) -> tuple[Digest, Ledger]:
         """A digest of all that those readers have not been told, and their ledger after it."""
-        if told.scope != self._scope.to_text():
+        scope = self._scope
+        if told.scope != scope.to_text():
             # Its ids and findings may mean something else now, so only its cutoff is kept.
             told = self.ledger_at(min(told.cutoff, self.now))
+            if self._is_scanning():
+                # The scan may still find old issues that only the new rules match.
+                scope = scope.provisional()
 
         state = self._state_at(self.now)
-        current = state.to_ledger(self._scope)
+        current = state.to_ledger(scope)
         changes = episode_changes(self._reader, self._where, told.horizon)
         news = told.untold(changes)
 
@@ -134,6 +138,9 @@ class Composer:
             trend=daily_counts(self._reader, charted),
         )
         return digest, told.followed_by(current, changes)
+
+    def _is_scanning(self) -> bool:
+        return any(repo.scan_started_at for repo in self._reader.repos(self._where))
 
     def _state_at(self, at: datetime) -> _State:
         where = self._where.at(at)

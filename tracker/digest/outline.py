@@ -1,11 +1,10 @@
 """What a digest says, in order and cut to length. Every channel renders this one outline."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from tracker.digest import wording
-from tracker.digest.facts import ChangeSummary, Digest
-from tracker.digest.wording import Line
+from tracker.digest import lines
+from tracker.digest.facts import Digest, Totals
+from tracker.digest.lines import Line
 from tracker.history.reasons import Outcome
 from tracker.history.state import Status
 from tracker.reports.change.moves import Change
@@ -14,20 +13,32 @@ from tracker.text import one_line, plural, shorten, web_link
 from tracker.times import DAY, readable
 
 MOST_LINES = 8
+_DETAIL_WIDTH = 200
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
+    """One kind of news."""
+
     title: str
     advice: str
-    count: int
+    count: int  # of all its items, shown or not
     lines: list[Line]
-    more: int
-    url: str
+    url: str  # the page that has them all
+
+    @property
+    def more(self) -> int:
+        """How many items no line stands for."""
+        return self.count - sum(line.size for line in self.lines)
+
+    def cut_to(self, most_lines: int) -> "Section":
+        return replace(self, lines=self.lines[:most_lines])
 
 
 @dataclass(frozen=True, slots=True)
 class Outline:
+    """A digest's words, with no markup. Its links to pages are empty without a `public_url`."""
+
     subject: str
     period: str
     notices: list[str]
@@ -37,116 +48,204 @@ class Outline:
     is_quiet: bool
 
 
-def outline(digest: Digest, public_url: str | None) -> Outline:
-    def url(page: str, **extra: str) -> str:
-        return link(public_url, page, digest.where, **extra) if public_url else ""
+@dataclass(frozen=True, slots=True)
+class _Ends:
+    """A digest's `reenabled` rows, by what became of each test."""
 
-    dates = {"from": f"{digest.start:%Y-%m-%d}", "to": f"{digest.end + DAY:%Y-%m-%d}"}
-    period = f"{readable(digest.start).removesuffix(' UTC')} to {readable(digest.end)}"
-    sections = [] if digest.is_quiet else _sections(digest, url, url("compare", **dates))
+    came_back: list[Change] = field(default_factory=list)
+    removed_or_renamed: list[Change] = field(default_factory=list)
+    left_the_filter: list[Change] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, digest: Digest) -> "_Ends":
+        ends = cls()
+        for change in digest.reenabled:
+            if change.outcome is None:
+                ends.left_the_filter.append(change)
+            elif change.outcome is Outcome.REENABLED:
+                ends.came_back.append(change)
+            else:
+                ends.removed_or_renamed.append(change)
+        return ends
+
+
+def outline(digest: Digest, public_url: str | None) -> Outline:
+    """Put a digest's facts into words."""
     return Outline(
         subject=_subject(digest),
-        period=period,
+        period=_period(digest),
         notices=digest.notices,
-        totals=_totals(digest, period),
-        sections=[section for section in sections if section.count],
-        url=url(""),
+        totals=_totals(digest),
+        sections=_sections(digest, public_url),
+        url=_page_url(digest, public_url, ""),
         is_quiet=digest.is_quiet,
     )
 
 
 def _subject(digest: Digest) -> str:
-    back, gone, left = _ends(digest.reenabled)
+    """The news in one line, such as `nn: 12 disabled, 3 again, 9 re-enabled`."""
+    parts = _main_news(digest) or _other_news(digest)
+    if not digest.trusted:
+        parts.insert(0, "DATA NOT CURRENT")
+    news = ", ".join(parts) or "no changes"
+    return f"{digest.name}: {news}"
+
+
+def _main_news(digest: Digest) -> list[str]:
+    ends = _Ends.of(digest)
+    # "3 again" only reads well after "12 disabled".
+    again = "again" if digest.new else "disabled again"
     counts = {
         "disabled": len(digest.new),
-        "again": len(digest.again),
-        "re-enabled": len(back),
-        "removed or renamed": len(gone),
+        again: len(digest.again),
+        "re-enabled": len(ends.came_back),
+        "removed or renamed": len(ends.removed_or_renamed),
         "moved to source": len(digest.skipped_in_source) + len(digest.skips_found),
     }
-    if not digest.new:
-        counts = {"disabled again": counts.pop("again"), **counts}
-    others = {
+    return [f"{count:,} {what}" for what, count in counts.items() if count]
+
+
+def _other_news(digest: Digest) -> list[str]:
+    counts = {
         "job change": len(digest.jobs.changes),
         "platform change": len(digest.platform_changes),
         "new finding": len(digest.findings),
-        "other change": len(left) + len(digest.skips_removed),
+        "other change": len(_Ends.of(digest).left_the_filter) + len(digest.skips_removed),
     }
-    news = [f"{count:,} {what}" for what, count in counts.items() if count]
-    news = news or [plural(count, what) for what, count in others.items() if count]
-    if not digest.trusted:
-        news = ["DATA NOT CURRENT", *news]
-    return f"{digest.name}: {', '.join(news) or 'no changes'}"
+    return [plural(count, noun) for noun, count in counts.items() if count]
 
 
-def _totals(digest: Digest, period: str) -> list[str]:
-    still = plural(digest.totals.end, "test")
-    if digest.is_quiet and digest.trusted:
-        return [f"No changes from {period}; {still} off."]
+def _period(digest: Digest) -> str:
+    start = readable(digest.start).removesuffix(" UTC")
+    return f"{start} to {readable(digest.end)}"
+
+
+def _totals(digest: Digest) -> list[str]:
+    """A sentence about tests, and one about jobs if there is anything to say."""
     if digest.is_quiet:
-        return [f"What changed after {readable(digest.end)} is not known. Then: {still} off."]
-    jobs = digest.jobs
-    has_jobs = jobs.totals.end or jobs.changes
-    return [_total(digest, "test"), *([_total(jobs, "job")] if has_jobs else [])]
+        tests = plural(digest.totals.end, "test")
+        if digest.trusted:
+            return [f"No changes from {_period(digest)}; {tests} off."]
+        return [f"What changed after {readable(digest.end)} is not known. Then: {tests} off."]
+
+    sentences = [_total(digest.totals, "test")]
+    if digest.jobs.totals.end or digest.jobs.changes:
+        sentences.append(_total(digest.jobs.totals, "job"))
+    return sentences
 
 
-def _total(account: ChangeSummary, noun: str) -> str:
-    start, end = account.totals.start, account.totals.end
-    moved = f"{'up' if end > start else 'down'} {abs(end - start):,} from {start:,}"
-    return f"{plural(end, noun)} off, {moved if end != start else 'as before'}"
+def _total(totals: Totals, noun: str) -> str:
+    if totals.end > totals.start:
+        movement = f"up {totals.end - totals.start:,} from {totals.start:,}"
+    elif totals.end < totals.start:
+        movement = f"down {totals.start - totals.end:,} from {totals.start:,}"
+    else:
+        movement = "as before"
+    return f"{plural(totals.end, noun)} off, {movement}"
 
 
-def _ends(changes: list[Change]) -> tuple[list[Change], list[Change], list[Change]]:
-    """Those that came back, those that were removed or renamed, and those that left the filter."""
-    back = [change for change in changes if change.outcome is Outcome.REENABLED]
-    gone = [change for change in changes if change.outcome not in (Outcome.REENABLED, None)]
-    return back, gone, [change for change in changes if change.outcome is None]
+def _sections(digest: Digest, public_url: str | None) -> list[Section]:
+    """The sections that have anything in them, the most pressing first."""
+    if digest.is_quiet:
+        return []
 
+    ends = _Ends.of(digest)
+    job_changes = sorted(digest.jobs.changes, key=lambda change: change.at)
+    moved_to_source = lines.of_changes(digest.skipped_in_source)
+    moved_to_source += [lines.of_found_skip(row) for row in digest.skips_found]
 
-def _sections(digest: Digest, url: Callable[..., str], changes_url: str) -> list[Section]:
-    back, gone, left = _ends(digest.reenabled)
-    skips = wording.grouped(digest.skipped_in_source) + [
-        wording.of_found_skip(row) for row in digest.skips_found
-    ]
-    lifted = [
-        replace(wording.of_change(change), detail="its skip is gone")
-        for change in digest.skips_removed
-    ]
-    parts = [
-        ("Disabled again", "The last fix did not hold.", wording.grouped(digest.again)),
-        ("Newly disabled", "Triage these.", wording.grouped(digest.new)),
-        ("Platform changes", "", list(map(wording.of_change, digest.platform_changes))),
-        ("Re-enabled", "", wording.grouped(back)),
-        ("Removed or renamed", "Closed, but they did not come back.", wording.grouped(gone)),
-        ("No longer in this digest", "", list(map(wording.of_change, left))),
-    ]
-    jobs = sorted(digest.jobs.changes, key=lambda change: change.at)
-    skipped_url = url("tests", status=Status.SKIPPED_IN_SOURCE)
-    return [
-        *(_section(*part, changes_url) for part in parts),
-        _section("Moved to source", "Closed, but still skipped.", skips, skipped_url),
-        _section("Skips taken out of source", "", lifted, url("reenables")),
-        _section("Jobs", "", list(map(wording.of_job, jobs)), url("jobs")),
-        _section("New audit findings", "", wording.of_findings(digest.findings), url("audit")),
+    # A date alone means its midnight, so the last day is only included by naming the next.
+    dates = {"from": f"{digest.start:%Y-%m-%d}", "to": f"{digest.end + DAY:%Y-%m-%d}"}
+    compare_url = _page_url(digest, public_url, "compare", **dates)
+
+    sections = [
+        _section(
+            "Disabled again",
+            lines.of_changes(digest.again),
+            advice="The last fix did not hold.",
+            url=compare_url,
+        ),
+        _section(
+            "Newly disabled",
+            lines.of_changes(digest.new),
+            advice="Triage these.",
+            url=compare_url,
+        ),
+        _section(
+            "Platform changes",
+            [lines.of_change(change) for change in digest.platform_changes],
+            url=compare_url,
+        ),
+        _section(
+            "Re-enabled",
+            lines.of_changes(ends.came_back),
+            url=compare_url,
+        ),
+        _section(
+            "Removed or renamed",
+            lines.of_changes(ends.removed_or_renamed),
+            advice="Closed, but they did not come back.",
+            url=compare_url,
+        ),
+        _section(
+            "No longer in this digest",
+            [lines.of_change(change) for change in ends.left_the_filter],
+            url=compare_url,
+        ),
+        _section(
+            "Moved to source",
+            moved_to_source,
+            advice="Closed, but still skipped.",
+            url=_page_url(digest, public_url, "tests", status=Status.SKIPPED_IN_SOURCE),
+        ),
+        _section(
+            "Skips taken out of source",
+            [lines.of_removed_skip(change) for change in digest.skips_removed],
+            url=_page_url(digest, public_url, "reenables"),
+        ),
+        _section(
+            "Jobs",
+            [lines.of_job(change) for change in job_changes],
+            url=_page_url(digest, public_url, "jobs"),
+        ),
+        _section(
+            "New audit findings",
+            lines.of_findings(digest.findings),
+            url=_page_url(digest, public_url, "audit"),
+        ),
         _section(
             "Off the longest",
-            "Fix or delete.",
-            list(map(wording.of_old, digest.oldest)),
-            url("tests"),
+            [lines.of_old_test(row) for row in digest.oldest],
+            advice="Fix or delete.",
+            url=_page_url(digest, public_url, "tests"),
         ),
     ]
+    return [section for section in sections if section.count]
 
 
-def _section(title: str, advice: str, lines: list[Line], url: str) -> Section:
-    shown = [
-        replace(
-            line,
-            text=one_line(line.text),
-            detail=shorten(one_line(line.detail), 200),
-            url=web_link(line.url),
-            evidence_url=web_link(line.evidence_url),
-        )
-        for line in lines[:MOST_LINES]
-    ]
-    count = sum(line.size for line in lines)
-    return Section(title, advice, count, shown, count - sum(line.size for line in shown), url)
+def _section(title: str, all_lines: list[Line], *, url: str, advice: str = "") -> Section:
+    return Section(
+        title=title,
+        advice=advice,
+        count=sum(line.size for line in all_lines),
+        lines=[_made_safe(line) for line in all_lines[:MOST_LINES]],
+        url=url,
+    )
+
+
+def _made_safe(line: Line) -> Line:
+    """A line holds a stranger's text, which must not break out of its place in any format."""
+    return replace(
+        line,
+        text=one_line(line.text),
+        detail=shorten(one_line(line.detail), _DETAIL_WIDTH),
+        url=web_link(line.url),
+        evidence_url=web_link(line.evidence_url),
+    )
+
+
+def _page_url(digest: Digest, public_url: str | None, page: str, **query: str) -> str:
+    """The address of a dashboard page under the digest's filter."""
+    if not public_url:
+        return ""
+    return link(public_url, page, digest.where, **query)

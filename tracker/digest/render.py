@@ -10,9 +10,10 @@ from tracker.digest.blocks import slack_blocks
 from tracker.digest.facts import Digest
 from tracker.digest.outline import Outline, outline
 from tracker.formats import plain
+from tracker.presentation import colours
 from tracker.text import markdown
 
-CHART_ID = "trend@flaky-tracker"
+CHART_ID = "trend@flaky-tracker"  # the Content-ID by which a mail's HTML names its chart
 
 _templates = Environment(
     loader=PackageLoader("tracker.digest"),
@@ -23,10 +24,13 @@ _templates = Environment(
     keep_trailing_newline=True,
 )
 _templates.filters["markdown"] = markdown
+_templates.globals["colours"] = colours
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """A digest in every form that a channel or the archive needs."""
+
     subject: str
     facts: dict[str, Any]
     text: str
@@ -37,10 +41,13 @@ class Message:
 
 
 def render(digest: Digest, public_url: str | None) -> Message:
+    """Write a digest out in all its forms. Its links to pages start with `public_url`."""
     from tracker.digest.chart import draw  # Matplotlib is slow to load
 
     content = outline(digest, public_url)
-    chart = draw(digest) if digest.trend.times and not content.is_quiet else None
+    chart = None
+    if digest.trend.times and not content.is_quiet:
+        chart = draw(digest)
     return Message(
         subject=content.subject,
         facts=to_facts(digest, content),
@@ -57,13 +64,16 @@ def to_markdown(content: Outline) -> str:
 
 
 def to_facts(digest: Digest, content: Outline) -> dict[str, Any]:
+    """The digest as JSON gives it."""
     return {"subject": content.subject, **plain(digest)}
 
 
 def standalone(html: str, chart: bytes | None) -> str:
     """The page with its chart inside it, for a browser. Mail programs drop such images."""
-    inline = f"data:image/png;base64,{base64.b64encode(chart or b'').decode()}"
-    return html.replace(f'src="cid:{CHART_ID}"', f'src="{inline}"')
+    if chart is None:
+        return html
+    encoded = base64.b64encode(chart).decode()
+    return html.replace(f'src="cid:{CHART_ID}"', f'src="data:image/png;base64,{encoded}"')
 
 
 def _fill(template: str, content: Outline, **extra: str) -> str:

@@ -23,7 +23,7 @@ class Scope:
         """The scope that a digest with this filter has now."""
         readings = []
         for repo in reader.repos(where):
-            # New prefixes clear `access` until a scan has fetched the issues that carry them.
+            # New prefixes clear `access` until the scan for their issues begins.
             is_complete = repo.scanned_at is not None and repo.access != ""
             rules = json.dumps(asdict(repo.rules), sort_keys=True)
             readings.append(f"{repo.name} {is_complete} {repo.parser_version} {rules}")
@@ -41,6 +41,11 @@ class Scope:
     @property
     def repos(self) -> list[str]:
         return [_repo_of(reading) for reading in self.readings]
+
+    def provisional(self) -> "Scope":
+        """A scope that no later digest has, so that the next one starts afresh."""
+        readings = [f"{reading} provisional" for reading in self.readings]
+        return Scope(readings=readings, query=self.query)
 
     def without(self, repo: str) -> "Scope":
         """The scope that the same digest has once that repository is gone."""

@@ -10,6 +10,8 @@ from tracker.store.columns import instant, owned_by, table_of
 
 
 class Subscription(SQLModel, table=True):
+    """Where a `[[digests]]` entry of the settings stands."""
+
     __tablename__ = "subscriptions"
 
     name: str = Field(primary_key=True)
@@ -39,6 +41,8 @@ class Digest(SQLModel, table=True):
 
 
 class Delivery(SQLModel, table=True):
+    """One digest on its way to one destination: a row of the outbox."""
+
     __tablename__ = "deliveries"
     __table_args__ = (
         UniqueConstraint("digest_id", "channel", "destination", name="uq_deliveries_destination"),
@@ -50,7 +54,7 @@ class Delivery(SQLModel, table=True):
     destination: str  # an address, a folder, or the name of a variable; never a secret
     state: str  # pending, sent or failed
     attempts: int
-    due_at: datetime | None = instant(index=True)
+    due_at: datetime | None = instant(index=True)  # None once it is sent or given up
     sent_at: datetime | None = instant()
     error: str
 

@@ -1,8 +1,8 @@
 """The digests' writes. Work is claimed by a conditional UPDATE, so only one worker gets it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -15,16 +15,42 @@ from tracker.store.digest_tables import (
     digests,
     subscriptions,
 )
+from tracker.store.tables import targets
 
 _TIME_TO_SEND = timedelta(minutes=10)  # after it, the sender is taken for dead
 
 
+class Destination(NamedTuple):
+    """One place that a digest goes to."""
+
+    channel: str
+    address: str  # a recipient, a folder, or the name of a variable; never a secret
+
+
+class ArchivedFacts(NamedTuple):
+    """An archived digest, without its rendered forms."""
+
+    id: int
+    name: str
+    facts: dict[str, Any]
+
+
 def subscription(connection: Connection, name: str) -> Subscription | None:
+    """Where a subscription stands, or None if it has not started."""
     row = connection.execute(select(subscriptions).where(subscriptions.c.name == name)).first()
-    return Subscription(**row._asdict()) if row else None
+    if row is None:
+        return None
+    return Subscription(**row._asdict())
+
+
+def all_subscriptions(connection: Connection) -> list[Subscription]:
+    """Every subscription that has started, whether or not the settings still have it."""
+    rows = connection.execute(select(subscriptions))
+    return [Subscription(**row._asdict()) for row in rows]
 
 
 def subscribe(connection: Connection, name: str, now: datetime, ledger: dict[str, Any]) -> None:
+    """Start a subscription, unless another worker just has."""
     row = {"name": name, "served_at": now, "ledger": ledger}
     bulk.insert_missing(connection, subscriptions, [row])
 
@@ -32,34 +58,66 @@ def subscribe(connection: Connection, name: str, now: datetime, ledger: dict[str
 def advance(
     connection: Connection, old: Subscription, now: datetime, ledger: dict[str, Any]
 ) -> bool:
-    """False if another worker has served the subscription since it was read."""
-    unchanged = (subscriptions.c.name == old.name, subscriptions.c.served_at == old.served_at)
-    values = {"served_at": now, "ledger": ledger}
-    return connection.execute(subscriptions.update().where(*unchanged), values).rowcount == 1
+    """Mark a subscription as served. False if another worker has done so since it was read."""
+    statement = (
+        subscriptions.update()
+        .where(subscriptions.c.name == old.name, subscriptions.c.served_at == old.served_at)
+        .values(served_at=now, ledger=ledger)
+    )
+    return connection.execute(statement).rowcount == 1
 
 
-def add(
-    connection: Connection, digest: bulk.Values, destinations: Iterable[tuple[str, str]]
-) -> int:
-    """Archive a digest, with one pending delivery for each channel and destination."""
-    digest_id: int = connection.execute(
-        digests.insert().returning(digests.c.id), digest
-    ).scalar_one()
-    pending = {"state": "pending", "attempts": 0, "due_at": digest["made_at"], "error": ""}
-    rows = [
-        {"digest_id": digest_id, "channel": channel, "destination": destination, **pending}
-        for channel, destination in dict.fromkeys(destinations)
-    ]
+def replace_ledger(connection: Connection, name: str, ledger: dict[str, Any]) -> None:
+    """Rewrite a subscription's ledger, without moving its schedule."""
+    statement = subscriptions.update().where(subscriptions.c.name == name).values(ledger=ledger)
+    connection.execute(statement)
+
+
+def stored_targets(connection: Connection) -> set[int]:
+    """The ids of all the targets that a ledger can still refer to."""
+    return set(connection.scalars(select(targets.c.id)))
+
+
+def add(connection: Connection, digest: bulk.Values, destinations: Iterable[Destination]) -> int:
+    """Archive a digest, with one pending delivery for each destination, and return its id."""
+    inserted = connection.execute(digests.insert().returning(digests.c.id), digest)
+    digest_id: int = inserted.scalar_one()
+
+    rows = []
+    for destination in dict.fromkeys(destinations):  # one that is listed twice gets it once
+        row = {
+            "digest_id": digest_id,
+            "channel": destination.channel,
+            "destination": destination.address,
+            "state": "pending",
+            "attempts": 0,
+            "due_at": digest["made_at"],
+            "error": "",
+        }
+        rows.append(row)
     bulk.insert(connection, deliveries, rows)
     return digest_id
 
 
+def archived_facts(connection: Connection) -> Iterator[ArchivedFacts]:
+    """The facts of every archived digest."""
+    for row in connection.execute(select(digests.c.id, digests.c.name, digests.c.facts)):
+        yield ArchivedFacts(id=row.id, name=row.name, facts=row.facts)
+
+
+def remove(connection: Connection, digest_id: int) -> None:
+    """Delete an archived digest. Its deliveries go with it."""
+    connection.execute(digests.delete().where(digests.c.id == digest_id))
+
+
 def clear(connection: Connection) -> None:
-    for table in (digests, subscriptions):
-        connection.execute(table.delete())
+    """Delete every digest, delivery and subscription."""
+    connection.execute(digests.delete())
+    connection.execute(subscriptions.delete())
 
 
 def due(connection: Connection, now: datetime, digest_id: int | None = None) -> list[Delivery]:
+    """The deliveries whose time has come, of one digest or of all, oldest first."""
     query = select(deliveries).where(deliveries.c.due_at <= now).order_by(deliveries.c.id)
     if digest_id is not None:
         query = query.where(deliveries.c.digest_id == digest_id)
@@ -67,23 +125,33 @@ def due(connection: Connection, now: datetime, digest_id: int | None = None) -> 
 
 
 def claim(connection: Connection, delivery: Delivery, now: datetime) -> Digest | None:
-    """The digest to send, unless another worker got there first."""
-    unclaimed = (deliveries.c.attempts == delivery.attempts, deliveries.c.due_at <= now)
-    statement = deliveries.update().where(deliveries.c.id == delivery.id, *unclaimed)
-    values = {"attempts": delivery.attempts + 1, "due_at": now + _TIME_TO_SEND}
-    if not connection.execute(statement, values).rowcount:
+    """Take a delivery on, and return its digest. None if another worker got there first."""
+    statement = (
+        deliveries.update()
+        .where(
+            deliveries.c.id == delivery.id,
+            deliveries.c.attempts == delivery.attempts,
+            deliveries.c.due_at <= now,
+        )
+        .values(attempts=delivery.attempts + 1, due_at=now + _TIME_TO_SEND)
+    )
+    if connection.execute(statement).rowcount == 0:
         return None
     row = connection.execute(select(digests).where(digests.c.id == delivery.digest_id)).one()
     return Digest(**row._asdict())
 
 
 def record_sent(connection: Connection, delivery: Delivery, now: datetime) -> None:
-    values = {"state": "sent", "sent_at": now, "due_at": None, "error": ""}
-    connection.execute(deliveries.update().where(deliveries.c.id == delivery.id), values)
+    _update(connection, delivery, state="sent", sent_at=now, due_at=None, error="")
 
 
 def record_failure(
     connection: Connection, delivery: Delivery, error: str, retry_at: datetime | None
 ) -> None:
-    values = {"state": "pending" if retry_at else "failed", "due_at": retry_at, "error": error}
-    connection.execute(deliveries.update().where(deliveries.c.id == delivery.id), values)
+    """Note a failed try. With no `retry_at`, the delivery is given up."""
+    state = "pending" if retry_at else "failed"
+    _update(connection, delivery, state=state, due_at=retry_at, error=error)
+
+
+def _update(connection: Connection, delivery: Delivery, **values: Any) -> None:
+    connection.execute(deliveries.update().where(deliveries.c.id == delivery.id).values(values))

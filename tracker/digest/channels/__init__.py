@@ -5,6 +5,7 @@ from tracker.digest.channels.base import Channel
 from tracker.digest.channels.email import EmailChannel
 from tracker.digest.channels.folder import FolderChannel
 from tracker.digest.channels.slack import SlackChannel
+from tracker.store.outbox import Destination
 from tracker.subscription import Subscription
 
 CHANNELS: dict[str, type[Channel]] = {
@@ -15,12 +16,19 @@ CHANNELS: dict[str, type[Channel]] = {
 }
 
 
-def destinations(subscription: Subscription) -> list[tuple[str, str]]:
-    """Each recipient is a destination of its own, so that one refusal repeats nothing."""
-    folder, slack = subscription.folder, subscription.slack_webhook_env
-    return [
-        *([("folder", str(folder.expanduser().absolute()))] if folder else []),
-        *(("email", address) for address in subscription.email),
-        *([("slack", slack)] if slack else []),
-        *(("apprise", variable) for variable in subscription.apprise_env),
-    ]
+def destinations(subscription: Subscription) -> list[Destination]:
+    """Everywhere that a subscription's digests go.
+
+    Each recipient is a destination of its own, so that one refusal repeats nothing.
+    """
+    places = []
+    if subscription.folder:
+        folder = subscription.folder.expanduser().absolute()
+        places.append(Destination(channel="folder", address=str(folder)))
+    for recipient in subscription.email:
+        places.append(Destination(channel="email", address=recipient))
+    if subscription.slack_webhook_env:
+        places.append(Destination(channel="slack", address=subscription.slack_webhook_env))
+    for variable in subscription.apprise_env:
+        places.append(Destination(channel="apprise", address=variable))
+    return places

@@ -9,21 +9,26 @@ from tracker.store.digest_tables import Digest
 
 
 class AppriseChannel(Channel):
+    """Sends Markdown. The destination is the variable that holds an Apprise URL."""
+
     def __init__(self, settings: Settings, destination: str) -> None:
         super().__init__(settings, destination)
         try:
             import apprise
         except ImportError:
             raise UsageError('apprise_env needs an extra: pip install ".[apprise]".') from None
-        logging.getLogger("apprise").disabled = True  # it quotes URLs
+        logging.getLogger("apprise").disabled = True  # it quotes URLs, which are secrets
+
+        url = secret(destination, key="apprise_env")
         self._sender = apprise.Apprise()
-        if not self._sender.add(secret(destination, "apprise_env")):
+        if not self._sender.add(url):
             raise UsageError(f"{destination} does not hold a URL that Apprise knows.")
 
     def send(self, digest: Digest) -> None:
         # A zero-width space keeps a title's @everyone from being a mention.
-        body = digest.markdown.replace("@", "@\u200b")
-        if not self._sender.notify(body=body, title=digest.subject, body_format="markdown"):
+        body = digest.markdown.replace("@", "@\N{ZERO WIDTH SPACE}")
+        delivered = self._sender.notify(body=body, title=digest.subject, body_format="markdown")
+        if not delivered:
             raise DeliveryError(f"Apprise could not deliver it. Check {self.destination}.")
 
     def probe(self) -> str:

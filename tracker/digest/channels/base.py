@@ -7,24 +7,32 @@ from tracker.errors import TrackerError, UsageError
 from tracker.settings import Settings
 from tracker.store.digest_tables import Digest
 
-TIMEOUT = 30
+TIMEOUT_SECONDS = 30
 
 
 class DeliveryError(TrackerError):
-    """Its message is stored and shown, so it never holds a URL or a password."""
+    """A digest did not reach its destination.
+
+    The message is stored and shown, so it never holds a URL or a password.
+    """
 
     def __init__(self, message: str, *, permanent: bool = False, retry_after: int = 0) -> None:
         super().__init__(message)
-        self.permanent, self.retry_after = permanent, retry_after
+        self.permanent = permanent  # trying again is pointless
+        self.retry_after = retry_after  # the seconds that the destination asked us to wait
 
 
 class Channel(ABC):
+    """A way to deliver digests, set up for one destination."""
+
     def __init__(self, settings: Settings, destination: str) -> None:
         """Raises UsageError if a setting or a secret that it needs is missing."""
-        self.settings, self.destination = settings, destination
+        self.settings = settings
+        self.destination = destination
 
     @abstractmethod
-    def send(self, digest: Digest) -> None: ...
+    def send(self, digest: Digest) -> None:
+        """Deliver the digest, or raise DeliveryError."""
 
     @abstractmethod
     def probe(self) -> str:
@@ -32,6 +40,10 @@ class Channel(ABC):
 
 
 def secret(variable: str, key: str) -> str:
-    if value := os.environ.get(variable, "").strip():
-        return value
-    raise UsageError(f"{key} names the variable {variable}, which is not set. Put the URL in it.")
+    """The value of the environment variable that this key of the settings names."""
+    value = os.environ.get(variable, "").strip()
+    if not value:
+        raise UsageError(
+            f"{key} names the variable {variable}, which is not set. Put the URL in it."
+        )
+    return value

@@ -10,12 +10,15 @@ from tracker.store.digest_tables import Digest
 
 
 class FolderChannel(Channel):
+    """Writes two files for each digest. The destination is the folder's path."""
+
     def send(self, digest: Digest) -> None:
+        folder = Path(self.destination)
         stem = f"{digest.name}-{digest.end:%Y-%m-%d}-{digest.id}"
-        pages = {"md": digest.markdown, "html": standalone(digest.html, digest.chart)}
+        page = standalone(digest.html, digest.chart)
         try:
-            for suffix, text in pages.items():
-                write_whole(Path(self.destination, f"{stem}.{suffix}"), text.encode())
+            write_whole(folder / f"{stem}.md", digest.markdown.encode())
+            write_whole(folder / f"{stem}.html", page.encode())
         except OSError as error:
             raise _unwritable(error) from None
 

@@ -1,25 +1,27 @@
 """Slack by incoming webhook. The URL is the secret, so no message here quotes it."""
 
 import re
-from contextlib import suppress
+from http import HTTPStatus
 
 import httpx
 
 from tracker.digest.blocks import escape
-from tracker.digest.channels.base import TIMEOUT, Channel, DeliveryError, secret
+from tracker.digest.channels.base import TIMEOUT_SECONDS, Channel, DeliveryError, secret
 from tracker.errors import UsageError
 from tracker.settings import Settings
 from tracker.store.digest_tables import Digest
 
+_ERROR_CODE = re.compile(r"[a-z_]{1,40}")  # such as channel_not_found
+_TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+_MOST_DIGITS_OF_A_WAIT = 5  # about a day, in seconds
+
 
 class SlackChannel(Channel):
+    """Posts blocks. The destination is the variable that holds the webhook's URL."""
+
     def __init__(self, settings: Settings, destination: str) -> None:
         super().__init__(settings, destination)
-        self._url = httpx.URL()
-        with suppress(httpx.InvalidURL):
-            self._url = httpx.URL(secret(destination, "slack_webhook_env"))
-        if self._url.scheme not in ("http", "https") or not self._url.host:
-            raise UsageError(f"{destination} must hold the webhook's URL, starting with https://.")
+        self._url = _webhook_url(destination)
 
     def send(self, digest: Digest) -> None:
         message = {"text": escape(digest.subject), "blocks": digest.slack, "unfurl_links": False}
@@ -28,23 +30,45 @@ class SlackChannel(Channel):
             raise self._refusal(reply)
 
     def probe(self) -> str:
-        """A live webhook answers an empty message with 400, and posts nothing."""
+        # A live webhook answers an empty message with 400, and posts nothing.
         reply = self._post({})
-        if reply.status_code not in (200, 400):
+        if reply.status_code not in (HTTPStatus.OK, HTTPStatus.BAD_REQUEST):
             raise self._refusal(reply)
         return "the webhook answers"
 
     def _post(self, message: dict[str, object]) -> httpx.Response:
         try:
-            return httpx.post(self._url, json=message, timeout=TIMEOUT)
+            return httpx.post(self._url, json=message, timeout=TIMEOUT_SECONDS)
         except httpx.HTTPError as error:
             cause = type(error).__name__
             raise DeliveryError(f"Slack is out of reach ({cause}). Check the network.") from None
 
     def _refusal(self, reply: httpx.Response) -> DeliveryError:
-        status, wait = reply.status_code, reply.headers.get("retry-after", "")
-        is_code = re.fullmatch(r"[a-z_]{1,40}", reply.text) and reply.text not in str(self._url)
-        said = f"Slack answered {status}{f' {reply.text}' if is_code else ''}."
-        if status in (408, 429) or status >= 500:
-            return DeliveryError(said, retry_after=int(wait[:5]) if wait.isdecimal() else 0)
-        return DeliveryError(f"{said} Check the webhook in {self.destination}.", permanent=True)
+        """The error that a reply other than a success stands for."""
+        answer = str(reply.status_code)
+        # Only Slack's own codes are quoted, since any other body might echo the URL.
+        if _ERROR_CODE.fullmatch(reply.text) and reply.text not in str(self._url):
+            answer += f" {reply.text}"
+
+        if reply.status_code in _TRY_LATER or reply.is_server_error:
+            return DeliveryError(f"Slack answered {answer}.", retry_after=_seconds_to_wait(reply))
+        cure = f"Check the webhook in {self.destination}."
+        return DeliveryError(f"Slack answered {answer}. {cure}", permanent=True)
+
+
+def _webhook_url(variable: str) -> httpx.URL:
+    mistake = UsageError(f"{variable} must hold the webhook's URL, starting with https://.")
+    try:
+        url = httpx.URL(secret(variable, key="slack_webhook_env"))
+    except httpx.InvalidURL:
+        raise mistake from None
+    if url.scheme not in ("http", "https") or not url.host:
+        raise mistake
+    return url
+
+
+def _seconds_to_wait(reply: httpx.Response) -> int:
+    wait = reply.headers.get("retry-after", "")
+    if not wait.isdecimal():
+        return 0
+    return int(wait[:_MOST_DIGITS_OF_A_WAIT])

@@ -1,0 +1,79 @@
+"""The filter options, which most reports take."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+import typer
+
+from jobs.cli.options import choice_option, comma_separated, repo_names
+from tracker.conventions.platforms import normalise
+from tracker.parsing import Kind
+from tracker.reports.query.filter import Filter
+
+Command = Callable[..., None]
+
+_PANEL = "Filters"
+
+
+def _names_option(text: str) -> Any:
+    return typer.Option(help=text, metavar="NAME", rich_help_panel=_PANEL)
+
+
+def _flag_option(name: str, text: str) -> Any:
+    return typer.Option(name, help=text, rich_help_panel=_PANEL)
+
+
+def _build_filter(
+    repo: Annotated[list[str] | None, _names_option("In this repository.")] = None,
+    kind: Annotated[
+        Literal["test", "job"] | None, choice_option(help="Tests or jobs.", rich_help_panel=_PANEL)
+    ] = None,
+    platform: Annotated[list[str] | None, _names_option("Off on this platform.")] = None,
+    named_only: Annotated[
+        bool, _flag_option("--named-only", "Only where the issue names that platform.")
+    ] = False,
+    suite: Annotated[list[str] | None, _names_option("In this suite.")] = None,
+    owner: Annotated[list[str] | None, _names_option("With this owner, or `none`.")] = None,
+    label: Annotated[list[str] | None, _names_option("With this label.")] = None,
+    triaged: Annotated[bool | None, _flag_option("--triaged/--untriaged", "By triage.")] = None,
+    search: Annotated[
+        str,
+        typer.Option(
+            help="In the name, suite, file or issue number.",
+            metavar="WORDS",
+            rich_help_panel=_PANEL,
+        ),
+    ] = "",
+) -> Filter:
+    """The filter that these options describe. Its parameters are the options themselves."""
+    return Filter(
+        repos=repo_names([*comma_separated(repo)]),
+        kind=Kind(kind) if kind else None,
+        platforms=normalise(comma_separated(platform)),
+        named_only=named_only,
+        suites=tuple(comma_separated(suite)),
+        owners=tuple(comma_separated(owner)),
+        labels=tuple(label or ()),  # a label may hold a comma
+        triaged=triaged,
+        search=search,
+    )
+
+
+def with_filter(command: Command) -> Command:
+    """Give a command the filter options, and hand it the result as `where`."""
+    filter_parameters = inspect.signature(_build_filter).parameters
+    own_parameters = dict(inspect.signature(command).parameters)
+    del own_parameters["where"]
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        filter_arguments = {name: arguments.pop(name) for name in filter_parameters}
+        command(where=_build_filter(**filter_arguments), **arguments)
+
+    # Typer finds a command's options in its signature and its annotations.
+    parameters = [*own_parameters.values(), *filter_parameters.values()]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = command.__annotations__ | _build_filter.__annotations__
+    return wrapper

@@ -1,0 +1,7 @@
+"""The digests' jobs: making those that are due, delivering them, and forgetting them."""
+
+from jobs.digest.checks import check_subscription, check_subscriptions
+from jobs.digest.delivery import deliver_due
+from jobs.digest.making import archive, make_due
+
+__all__ = ["archive", "check_subscription", "check_subscriptions", "deliver_due", "make_due"]

@@ -1,0 +1,125 @@
+"""Makes the digests that are due, and puts them in the outbox."""
+
+import logging
+from dataclasses import asdict
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from jobs.runtime import Runtime
+from tracker.digest.channels import destinations
+from tracker.digest.compose import Composer, filter_of
+from tracker.digest.facts import Digest
+from tracker.digest.ledger import Ledger
+from tracker.digest.render import Message, render
+from tracker.errors import NoDataError, UsageError
+from tracker.reports.query.reader import reading
+from tracker.reports.service.health import health
+from tracker.store import digest_tables, outbox
+from tracker.store.outbox import Destination
+from tracker.subscription import Subscription
+
+log = logging.getLogger(__name__)
+
+
+def make_due(runtime: Runtime) -> None:
+    """Start each new subscription, and make a digest for each whose time has come."""
+    for subscription in runtime.settings.digests:
+        try:
+            _serve(runtime, subscription)
+        except (NoDataError, UsageError) as error:
+            log.debug("Digest %s waits: %s", subscription.name, error)
+
+
+def archive(
+    connection: Connection,
+    digest: Digest,
+    message: Message,
+    now: datetime,
+    to: list[Destination],
+    slot: datetime | None = None,
+) -> int:
+    """Keep a digest, queue it for its destinations, and return its id.
+
+    `slot` is the scheduled instant that it answers. One that is sent by hand has none.
+    """
+    row = {
+        "name": digest.name,
+        "slot": slot,
+        "made_at": now,
+        "start": digest.start,
+        "end": digest.end,
+        **asdict(message),
+    }
+    return outbox.add(connection, row, to)
+
+
+def _serve(runtime: Runtime, subscription: Subscription) -> None:
+    now = runtime.clock.now()
+    slot = subscription.latest_slot(now)
+    with runtime.db.read() as connection:
+        stored = outbox.subscription(connection, subscription.name)
+
+    if stored is not None and stored.served_at >= slot:
+        return
+    if _awaits_a_poll(runtime, subscription, slot):
+        return
+    if stored is None:
+        _start(runtime, subscription, now)
+    else:
+        _make(runtime, subscription, stored, now)
+
+
+def _awaits_a_poll(runtime: Runtime, subscription: Subscription, slot: datetime) -> bool:
+    """Whether a backfill has yet to end, or a poll has yet to catch up after downtime."""
+    with reading(runtime.db) as reader:
+        states = health(reader, runtime.settings, runtime.clock.now())
+        last_attempts = {repo.name: repo.attempted_at for repo in reader.all_repos}
+    state_of = {state.repo: state for state in states}
+
+    for repo in subscription.repos or runtime.settings.repos:
+        if repo not in state_of:
+            return True
+        state = state_of[repo]
+        last_attempt = last_attempts[repo]
+        # A poll that fails holds nothing up: the digest goes out, and says so.
+        has_had_its_turn = last_attempt is not None and last_attempt >= slot
+        if state.stale and not has_had_its_turn:
+            return True
+        if state.in_first_sync and not state.error:
+            return True
+    return False
+
+
+def _start(runtime: Runtime, subscription: Subscription, now: datetime) -> None:
+    """Begin the first period where the data ends, so that the backfill is not news."""
+    with reading(runtime.db) as reader:
+        composer = Composer(reader, runtime.settings, filter_of(subscription), now)
+        ledger = composer.ledger_at(composer.now)
+    with runtime.db.write() as connection:
+        outbox.subscribe(connection, subscription.name, now, ledger.model_dump(mode="json"))
+
+
+def _make(
+    runtime: Runtime,
+    subscription: Subscription,
+    stored: digest_tables.Subscription,
+    now: datetime,
+) -> None:
+    """Make the subscription's next digest, unless another worker does so first."""
+    told = Ledger.model_validate(stored.ledger)
+    with reading(runtime.db) as reader:
+        composer = Composer(reader, runtime.settings, filter_of(subscription), now)
+        digest, ledger = composer.after(subscription.name, told)
+    message = render(digest, runtime.settings.public_url)
+
+    to = destinations(subscription)
+    if digest.is_quiet and digest.trusted and subscription.when_quiet == "nothing":
+        to = []
+
+    # One transaction, so that a digest is neither lost nor made twice.
+    with runtime.db.write() as connection:
+        is_ours = outbox.advance(connection, stored, now, ledger.model_dump(mode="json"))
+        if is_ours:
+            archive(connection, digest, message, now, to, slot=subscription.latest_slot(now))
+            log.info("Made the digest %s", message.subject)

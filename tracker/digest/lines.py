@@ -1,0 +1,153 @@
+"""One line of a digest, for each kind of news."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+
+from tracker.history.waves import Wave, close_waves, disable_waves
+from tracker.presentation import wording
+from tracker.reports.change.moves import Change, Move
+from tracker.reports.findings.audit import CODES, Finding
+from tracker.reports.state.targets import TargetRow
+from tracker.text import plural, shorten, spaced
+
+_NAME_WIDTH = 110
+_SUITE_WIDTH = 60
+_TRAITS_OF_A_WAVE = 3
+_FEWEST_IN_A_FLOOD = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A link, with the details that follow it."""
+
+    text: str
+    url: str
+    detail: str = ""
+    evidence_url: str = ""
+    size: int = 1  # how many items it stands for
+
+
+def of_changes(changes: list[Change]) -> list[Line]:
+    """The lines of some starts, or of some ends. A wave is one line, and waves come first."""
+    if not changes:
+        return []
+
+    # A correction keeps a line of its own, or its note would be lost.
+    ordinary = [change for change in changes if not change.note]
+    are_starts = changes[0].change.step > 0
+    waves = disable_waves(ordinary) if are_starts else close_waves(ordinary)
+
+    lines = []
+    in_a_wave: set[Change] = set()
+    for wave in sorted(waves, key=lambda wave: len(wave.members), reverse=True):
+        lines.append(_of_wave(wave))
+        in_a_wave.update(wave.members)
+    for change in changes:
+        if change not in in_a_wave:
+            lines.append(of_change(change))
+    return lines
+
+
+def of_change(change: Change) -> Line:
+    """A test's start, end or change of platforms."""
+    detail = _joined(
+        f"#{change.issue}", change.where, _why(change), ", ".join(change.owners), change.note
+    )
+    evidence_url = ""
+    if change.evidence_url and change.evidence_url != change.url:
+        evidence_url = change.evidence_url
+    return Line(text=_name(change), url=change.url, detail=detail, evidence_url=evidence_url)
+
+
+def of_job(change: Change) -> Line:
+    """A job's start or end."""
+    if change.change.step > 0:
+        what = wording.what_happened(change)
+    else:
+        what = f"back ({spaced(change.reason or change.note)})"
+    detail = _joined(f"#{change.issue}", f"{what} on {change.at:%Y-%m-%d}")
+    return Line(text=_name(change), url=change.url, detail=detail)
+
+
+def of_found_skip(row: TargetRow) -> Line:
+    """A test that an earlier digest gave as re-enabled, but that is skipped in source."""
+    detail = _joined(f"#{row.issues[0]}", f"closed earlier, skipped at {row.skip}")
+    return Line(text=_name(row), url=row.urls[0], detail=detail)
+
+
+def of_removed_skip(change: Change) -> Line:
+    """A test that was skipped in source, and runs again."""
+    return replace(of_change(change), detail="its skip is gone")
+
+
+def of_old_test(row: TargetRow) -> Line:
+    """A test that has been off for long."""
+    detail = _joined(f"#{row.issues[0]}", row.where, plural(int(row.age_days), "day"))
+    return Line(text=_name(row), url=row.urls[0], detail=detail)
+
+
+def of_findings(findings: list[Finding]) -> list[Line]:
+    """A line for each finding, except that a flood of one kind is one line."""
+    by_code = defaultdict(list)
+    for finding in findings:
+        by_code[finding.code].append(finding)
+
+    lines = []
+    for alike in by_code.values():
+        if len(alike) >= _FEWEST_IN_A_FLOOD:
+            lines.append(_of_flood(alike))
+        else:
+            lines.extend(_of_finding(finding) for finding in alike)
+    return lines
+
+
+def _of_finding(finding: Finding) -> Line:
+    detail = _joined(f"#{finding.issue}", CODES[finding.code], wording.how_to_fix(finding.fix))
+    return Line(text=shorten(finding.title, _NAME_WIDTH), url=finding.url, detail=detail)
+
+
+def _of_flood(alike: list[Finding]) -> Line:
+    example = alike[0]
+    return Line(
+        text=f"{CODES[example.code]}: {plural(len(alike), 'issue')}",
+        url=example.url,
+        detail=_joined(f"such as #{example.issue}", example.fix),
+        size=len(alike),
+    )
+
+
+def _of_wave(wave: Wave[Change]) -> Line:
+    # Ends are told apart by their reasons, and starts by their platforms.
+    traits: Counter[str] = Counter()
+    for change in wave.members:
+        trait = spaced(change.reason) if change.reason else change.where
+        traits[trait] += 1
+    commonest = [f"{trait} ({count:,})" for trait, count in traits.most_common(_TRAITS_OF_A_WAVE)]
+
+    first = wave.members[0]
+    detail = _joined(f"on {wave.start:%Y-%m-%d}", "; ".join(commonest), f"first: #{first.issue}")
+    return Line(text=wave.label, url=first.url, detail=detail, size=len(wave.members))
+
+
+def _why(change: Change) -> str:
+    """What lies behind a change, where that is known."""
+    if change.change is Move.SKIPPED_IN_SOURCE:
+        return f"skipped at {change.skip}"
+    if change.reason and change.evidence:
+        return f"{spaced(change.reason)}: {change.evidence}"
+    if change.reason:
+        return spaced(change.reason)
+    if change.change is Move.AGAIN:
+        return f"episode {change.episode}"
+    return ""
+
+
+def _name(target: Change | TargetRow) -> str:
+    name = shorten(target.name, _NAME_WIDTH)
+    suite = shorten(target.suite, _SUITE_WIDTH)
+    return wording.full_name(name, suite)
+
+
+def _joined(*parts: str) -> str:
+    """A line's details, without the empty ones."""
+    return " · ".join(part for part in parts if part)
