@@ -5,6 +5,7 @@ from pathlib import Path
 
 
 def write_whole(path: Path, data: bytes) -> None:
+    """Write a draft beside the file, and then put it in the file's place in one step."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:

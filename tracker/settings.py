@@ -2,10 +2,9 @@
 
 import os
 import re
-import tomllib
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -22,67 +21,98 @@ from pydantic import (
     model_validator,
 )
 from pydantic_core import ErrorDetails
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from tracker.conventions.platforms import KNOWN
-from tracker.conventions.rules import CiRules
-from tracker.encoding import decode
-from tracker.errors import TrackerError, UsageError
-from tracker.parsing import Rules
-from tracker.subscription import Subscription
+from tracker.conventions.rules import CiRules, Rules
+from tracker.errors import UsageError
+from tracker.settings_file import SECRETS, read_settings_file
+from tracker.subscription import OneOrMany, Platform, Subscription
 
 DEFAULT_REPO = "pytorch/pytorch"
 DEMO_REPO = "made-up/demo"
-_SECRETS = {
-    "github_token": "GITHUB_TOKEN",
-    "gh_token": "GH_TOKEN",
-    "smtp_url": "TRACKER_SMTP_URL",
-}
+_DEFAULT_FILE = Path("tracker.toml")
+_REPO_OR_ITS_URL = re.compile(
+    r"(?:https?://[^/]+/)?(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII
+)
 
 
 def repo_name(text: str) -> str:
-    """`owner/name` in lower case, from that or from the repository's URL."""
-    match = re.fullmatch(
-        r"(?:https?://[^/]+/)?([\w.-]+/[\w.-]+?)(?:\.git)?/?", text.strip(), re.ASCII
-    )
+    """Return `owner/name` in lower case, from that or from the repository's URL."""
+    match = _REPO_OR_ITS_URL.fullmatch(text.strip())
     if not match:
         raise ValueError(f"{text!r} is not a repository; write it as owner/name")
-    return match[1].lower()
+    return match["name"].lower()
+
+
+def default_database(name: str) -> str:
+    """The URL of a SQLite file in the user's data folder."""
+    folder = user_data_path("flaky-tracker", appauthor=False)
+    return f"sqlite:///{folder / name}.db"
 
 
 def _web_root(text: str) -> str:
-    parts = urlsplit(text.strip())
+    """Check the URL of a site, and drop the slash at its end."""
+    url = text.strip()
+    parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
         raise ValueError("write an http:// or https:// URL, with no login in it")
     _ = parts.port  # raises if it is no number
-    return text.strip().rstrip("/")
+    return url.rstrip("/")
 
 
-def _commas(value: Any) -> Any:
-    return [x for x in value.split(",") if x.strip()] if isinstance(value, str) else value
+def _split_at_commas(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return [part for part in value.split(",") if part.strip()]
 
 
 RepoName = Annotated[str, AfterValidator(repo_name)]
 WebRoot = Annotated[str, AfterValidator(_web_root)]
 Prefix = Annotated[str, Field(pattern=r"^\S(.*\S)?$", max_length=40)]
+LabelPrefix = Annotated[str, Field(min_length=1, max_length=50)]
 
 
 class RepoSettings(BaseModel):
+    """A `[repo."owner/name"]` table of the file."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     ci_rules: CiRules | None = None
     disabled_prefix: Prefix = "DISABLED"
     unstable_prefix: Prefix = "UNSTABLE"
     checkout: Path | None = None
+    # For these two, None leaves the choice to the convention, and () says that there are none.
+    owner_labels: Annotated[tuple[LabelPrefix, ...] | None, OneOrMany] = None
+    platforms: Annotated[tuple[Platform, ...] | None, OneOrMany] = None
+
+    @field_validator("platforms")
+    @classmethod
+    def _distinct_words(cls, platforms: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if platforms is None:
+            return None
+        for platform in platforms:
+            if not platform or "," in platform:
+                raise ValueError(f'{platform!r} is not one platform; write ["linux", "mac"]')
+        return tuple(dict.fromkeys(platforms))
 
 
 class Settings(BaseSettings):
+    """Every setting. The argument `toml_file` names a file to take further values from."""
+
     model_config = SettingsConfigDict(
         env_prefix="TRACKER_", env_ignore_empty=True, extra="forbid", hide_input_in_errors=True
     )
 
     database_url: SecretStr = Field(default_factory=lambda: SecretStr(default_database("tracker")))
-    repos: Annotated[list[RepoName], NoDecode, BeforeValidator(_commas)] = []
+    repos: Annotated[list[RepoName], NoDecode, BeforeValidator(_split_at_commas)] = []
     repo: dict[RepoName, RepoSettings] = {}
     github_token: SecretStr | None = Field(
         default=None, validation_alias=AliasChoices("github_token", "gh_token")
@@ -102,59 +132,112 @@ class Settings(BaseSettings):
     digests: list[Subscription] = [Subscription(name="weekly")]
 
     @classmethod
-    def settings_customise_sources(cls, settings_cls: Any, *_: Any, **sources: Any) -> Any:
-        """The arguments are the file's values, so the environment comes before them."""
-        return sources["env_settings"], sources["init_settings"]
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """The environment comes first, then the arguments, then the file."""
+        arguments = dict(init_settings())
+        path = arguments.pop("toml_file", None)
+        sources = [env_settings, InitSettingsSource(settings_cls, arguments)]
+        if path:
+            sources.append(InitSettingsSource(settings_cls, read_settings_file(path)))
+        return tuple(sources)
 
     @field_validator("github_token")
     @classmethod
     def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
-        text = token.get_secret_value().strip() if token else ""
-        if not re.fullmatch(r"[!-~]*", text):
+        if token is None:
+            return None
+        text = token.get_secret_value().strip()
+        if not text:
+            return None
+        if not re.fullmatch(r"[!-~]+", text):
             raise ValueError("it holds a space or an unusual character; copy it again")
-        return SecretStr(text) if text else None
+        return SecretStr(text)
 
     @model_validator(mode="after")
-    def _complete(self) -> "Settings":
-        self.repos = list(dict.fromkeys(self.repos or self.repo or [DEFAULT_REPO]))
-        names = [digest.name for digest in self.digests]
-        if twice := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f"two digests have the name {twice!r}; give each its own")
-        for number, digest in enumerate(self.digests, start=1):
-            strict = all(self.rules(repo).strict for repo in digest.repos or self.repos)
-            if strict and (unknown := set(digest.platforms) - set(KNOWN)):
-                valid = ", ".join(KNOWN)
-                raise ValueError(
-                    f"digests[{number}].platforms: {min(unknown)!r} is none of {valid}"
-                )
+    def _settle_repos(self) -> Self:
+        """Poll those that `repos` names, or else those with a table, or else the default."""
+        names = self.repos or list(self.repo) or [DEFAULT_REPO]
+        self.repos = list(dict.fromkeys(names))
         if self.checkout and len(self.repos) > 1:
             raise ValueError('with several repositories, put checkout under [repo."owner/name"]')
         return self
 
+    @model_validator(mode="after")
+    def _digest_names_differ(self) -> Self:
+        taken = set()
+        for digest in self.digests:
+            if digest.name in taken:
+                raise ValueError(f"two digests have the name {digest.name!r}; give each its own")
+            taken.add(digest.name)
+        return self
+
+    @model_validator(mode="after")
+    def _digest_platforms_exist(self) -> Self:
+        for number, digest in enumerate(self.digests, start=1):
+            known = self._platforms_of(list(digest.repos) or self.repos)
+            if known is None:
+                continue
+            unknown = set(digest.platforms) - known
+            if unknown:
+                choices = ", ".join(sorted(known)) or "the platforms, since `platforms` is empty"
+                raise ValueError(
+                    f"digests[{number}].platforms: {min(unknown)!r} is none of {choices}"
+                )
+        return self
+
+    def _platforms_of(self, repos: list[str]) -> set[str] | None:
+        """The platforms that these repositories have, or None if one of them takes any word."""
+        platforms: set[str] = set()
+        for repo in repos:
+            rules = self.rules(repo)
+            if rules.platforms is not None:
+                platforms.update(rules.platforms)
+            elif rules.strict:
+                platforms.update(KNOWN)
+            else:
+                return None
+        return platforms
+
     @property
     def token(self) -> str | None:
-        return self.github_token.get_secret_value() if self.github_token else None
+        if self.github_token is None:
+            return None
+        return self.github_token.get_secret_value()
 
     @property
     def poll_interval(self) -> timedelta:
         return timedelta(minutes=self.poll_minutes)
 
     def rules(self, repo: str) -> Rules:
+        """How this repository's CI reads its issues."""
         own = self.repo.get(repo, RepoSettings())
-        ci_rules = own.ci_rules or ("pytorch" if repo == DEFAULT_REPO else "none")
-        return Rules(ci_rules, own.disabled_prefix, own.unstable_prefix)
+        default_rules: CiRules = "pytorch" if repo == DEFAULT_REPO else "none"
+        return Rules(
+            ci_rules=own.ci_rules or default_rules,
+            disabled_prefix=own.disabled_prefix,
+            unstable_prefix=own.unstable_prefix,
+            owner_labels=own.owner_labels,
+            platforms=own.platforms,
+        )
 
     def checkout_of(self, repo: str) -> Path | None:
-        path = self.repo.get(repo, RepoSettings()).checkout or self.checkout
-        return path.expanduser() if path else None
-
-
-def default_database(name: str) -> str:
-    return f"sqlite:///{user_data_path('flaky-tracker', appauthor=False) / name}.db"
+        """The folder that holds this repository's source, if one is set."""
+        own = self.repo.get(repo, RepoSettings())
+        path = own.checkout or self.checkout
+        if path is None:
+            return None
+        return path.expanduser()
 
 
 def demo_settings() -> Settings:
-    """Untouched by the environment, so that the demo cannot reach real data or real people."""
+    """The demo's settings. They ignore the environment, so it cannot reach real data or people."""
     return Settings.model_construct(
         database_url=SecretStr(default_database("demo")),
         repos=[DEMO_REPO],
@@ -164,47 +247,49 @@ def demo_settings() -> Settings:
 
 
 def load_settings(config: Path | None = None) -> Settings:
-    named = config or os.environ.get("TRACKER_CONFIG")
-    path = Path(named or "tracker.toml")
-    values = _read_file(path) if named or path.exists() else {}
+    """Read the environment and the file, and turn every fault into one message."""
+    path = _settings_file(config)
+    arguments: dict[str, Any] = {"toml_file": path}
     try:
-        return Settings(**values)
+        return Settings(**arguments)
     except ValidationError as error:
-        faults = "\n".join(f"  {_explain(detail)}" for detail in error.errors())
-        where = f"{path} or the environment" if values else "the environment"
+        faults = "\n".join(f"  {_explain(fault)}" for fault in error.errors())
+        where = f"{path} or the environment" if path else "the environment"
         raise UsageError(f"A setting in {where} is wrong:\n{faults}") from None
-    except ValueError:
+    except SettingsError:
         raise UsageError("Set `repo` and `digests` in tracker.toml, not by variable.") from None
 
 
-def _read_file(path: Path) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(decode(path.read_bytes()))
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except (tomllib.TOMLDecodeError, TrackerError, RecursionError) as error:
-        hint = "Use straight quotes around text, and single ones around a Windows path."
-        raise UsageError(f"{path} is not valid TOML: {error}. {hint}") from None
-    for key in values:
-        if key.lower() in _SECRETS:
-            raise UsageError(f"{path}: {key} is a secret. Move it to {_SECRETS[key.lower()]}.")
-        if key not in Settings.model_fields:
-            raise UsageError(f"{path}: {key} is an unknown key. {_valid_keys(Settings)}")
-    if re.search(r"://[^/]*:.*@|password=", str(values.get("database_url", ""))):
-        raise UsageError(f"{path}: database_url holds a password. Move it to TRACKER_DATABASE_URL.")
-    return values
+def _settings_file(config: Path | None) -> Path | None:
+    """The file to read. One that is named must exist, but the default need not."""
+    named = config or os.environ.get("TRACKER_CONFIG")
+    if named:
+        return Path(named)
+    if _DEFAULT_FILE.exists():
+        return _DEFAULT_FILE
+    return None
 
 
-def _explain(detail: ErrorDetails) -> str:
-    place = detail["loc"]
-    key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
-    message = detail["msg"].removeprefix("Value error, ")
-    if detail["type"] == "extra_forbidden":
-        message = (
-            f"unknown key. {_valid_keys(Subscription if place[0] == 'digests' else RepoSettings)}"
-        )
-    return f"{key}: {message}" if key else message
+def _explain(fault: ErrorDetails) -> str:
+    """Word one of pydantic's errors, as in "digests[1].at: '9am' is not a time"."""
+    message = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "extra_forbidden":
+        message = f"unknown key. The keys are: {', '.join(_keys_beside(fault['loc']))}."
+    key = ""
+    for step in fault["loc"]:
+        if isinstance(step, int):
+            key += f"[{step + 1}]"
+        else:
+            key += f".{step}"
+    if not key:
+        return message
+    return f"{key.lstrip('.')}: {message}"
 
 
-def _valid_keys(model: type[BaseModel]) -> str:
-    return f"The keys are: {', '.join(key for key in model.model_fields if key not in _SECRETS)}."
+def _keys_beside(location: tuple[int | str, ...]) -> list[str]:
+    """The keys that are valid in the table where an unknown one stands."""
+    if len(location) == 1:
+        return [key for key in Settings.model_fields if key not in SECRETS]
+    if location[0] == "digests":
+        return list(Subscription.model_fields)
+    return list(RepoSettings.model_fields)

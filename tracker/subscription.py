@@ -2,14 +2,14 @@
 
 import calendar
 import re
-from collections.abc import Iterator
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from unicodedata import normalize
 from zoneinfo import ZoneInfo, available_timezones
 
+from dateutil import rrule
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -20,9 +20,14 @@ from pydantic import (
 )
 
 from tracker.conventions.platforms import canonical
+from tracker.times import DAY, WEEK, in_utc
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAYS = tuple(name[:3] for name in _WEEKDAYS)
+_MONDAY_TO_FRIDAY = (rrule.MO, rrule.TU, rrule.WE, rrule.TH, rrule.FR)
+_LAST_OF_THE_MONTH = -1
+_LONGER_THAN_ANY_PERIOD = 40 * DAY
+_TIME_OF_DAY = re.compile(r"(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(:00)?")
 
 
 def _address(text: str) -> str:
@@ -37,11 +42,22 @@ def _variable(text: str) -> str:
     return text
 
 
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str):
+        return [value]
+    return value
+
+
+Address = Annotated[str, AfterValidator(_address)]
+LowerCase = Annotated[str, AfterValidator(str.lower)]
+Platform = Annotated[str, AfterValidator(canonical)]
 Variable = Annotated[str, AfterValidator(_variable)]
-_OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+OneOrMany = BeforeValidator(_as_list)  # "rocm" may stand for ["rocm"]
 
 
 class Subscription(BaseModel):
+    """One digest: when it is due, what it covers and where it goes."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str
@@ -49,15 +65,15 @@ class Subscription(BaseModel):
     day: str | int | None = None
     at: time = time(9)
     timezone: str = "UTC"
-    repos: Annotated[tuple[Annotated[str, AfterValidator(str.lower)], ...], _OneOrMany] = ()
-    platforms: Annotated[tuple[Annotated[str, AfterValidator(canonical)], ...], _OneOrMany] = ()
+    repos: Annotated[tuple[LowerCase, ...], OneOrMany] = ()
+    platforms: Annotated[tuple[Platform, ...], OneOrMany] = ()
     named_only: bool = False
-    suites: Annotated[tuple[str, ...], _OneOrMany] = ()
-    owners: Annotated[tuple[str, ...], _OneOrMany] = ()
+    suites: Annotated[tuple[str, ...], OneOrMany] = ()
+    owners: Annotated[tuple[str, ...], OneOrMany] = ()
     when_quiet: Literal["one_line", "nothing"] = "one_line"
-    email: Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], _OneOrMany] = ()
+    email: Annotated[tuple[Address, ...], OneOrMany] = ()
     slack_webhook_env: Variable | None = None
-    apprise_env: Annotated[tuple[Variable, ...], _OneOrMany] = ()
+    apprise_env: Annotated[tuple[Variable, ...], OneOrMany] = ()
     folder: Path | None = None
 
     @field_validator("name")
@@ -71,10 +87,10 @@ class Subscription(BaseModel):
     @field_validator("at", mode="plain")
     @classmethod
     def _local_time(cls, value: Any) -> time:
-        match = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(:00)?", str(value).strip())
+        match = _TIME_OF_DAY.fullmatch(str(value).strip())
         if not match:
             raise ValueError(f"{value!r} is not a time from 00:00 to 23:59")
-        return time(int(match[1]), int(match[2]))
+        return time(hour=int(match["hour"]), minute=int(match["minute"]))
 
     @field_validator("timezone")
     @classmethod
@@ -87,10 +103,10 @@ class Subscription(BaseModel):
         return name
 
     @model_validator(mode="after")
-    def _day_fits(self) -> "Subscription":
-        day = str(self.day).lower()
+    def _day_fits(self) -> Self:
         if self.day is None:
             return self
+        day = str(self.day).lower()
         if self.every == "week" and day not in _DAYS + _WEEKDAYS:
             raise ValueError(f"day is {self.day!r}; a weekly digest takes {', '.join(_DAYS)}")
         if self.every == "month" and not (day.isdecimal() and 1 <= int(day) <= 31):
@@ -100,38 +116,45 @@ class Subscription(BaseModel):
         return self
 
     def latest_slot(self, now: datetime) -> datetime:
-        return next(slot for slot in self._slots(now, step=-1) if slot <= now)
+        """The last instant at which it fell due, which may be now."""
+        slot = self._schedule(around=now).before(in_utc(now), inc=True)
+        assert slot, "the schedule starts more than a period ago"
+        return slot.astimezone(UTC)
 
     def next_slot(self, now: datetime) -> datetime:
-        return next(slot for slot in self._slots(now, step=1) if slot > now)
+        """The first instant after now at which it falls due."""
+        slot = self._schedule(around=now).after(in_utc(now))
+        assert slot, "the schedule has no end"
+        return slot.astimezone(UTC)
 
     def local(self, instant: datetime) -> datetime:
+        """The same instant on the readers' clock."""
         return instant.astimezone(ZoneInfo(self.timezone))
 
     def period_before(self, end: datetime) -> datetime:
         """The start of one period that ends then."""
         if self.every == "month":
-            last = end.replace(day=1) - timedelta(days=1)
-            return last.replace(day=min(end.day, last.day))
-        after_weekend = self.every == "weekday" and end.weekday() == calendar.MONDAY
-        return end - timedelta(days=7 if self.every == "week" else 3 if after_weekend else 1)
+            end_of_last_month = end.replace(day=1) - DAY
+            return end_of_last_month.replace(day=min(end.day, end_of_last_month.day))
+        if self.every == "week":
+            return end - WEEK
+        if self.every == "weekday" and end.weekday() == calendar.MONDAY:
+            return end - 3 * DAY
+        return end - DAY
 
-    def _slots(self, now: datetime, step: int) -> Iterator[datetime]:
-        """One instant for each local date, so a clock change cannot add or drop a slot."""
-        zone = ZoneInfo(self.timezone)
-        day = self.local(now).date() - timedelta(days=step)
-        while True:
-            if self._falls_on(day):
-                yield datetime.combine(day, self.at, zone).astimezone(UTC)
-            day += timedelta(days=step)
-
-    def _falls_on(self, day: date) -> bool:
+    def _schedule(self, around: datetime) -> rrule.rrule:
+        """The slots, in local time. A date has at most one, whatever a clock change does to it."""
+        first_date = self.local(around).date() - _LONGER_THAN_ANY_PERIOD
+        start = datetime.combine(first_date, self.at, tzinfo=ZoneInfo(self.timezone))
         match self.every:
+            case "day":
+                return rrule.rrule(rrule.DAILY, dtstart=start)
+            case "weekday":
+                return rrule.rrule(rrule.DAILY, dtstart=start, byweekday=_MONDAY_TO_FRIDAY)
             case "week":
-                return _DAYS[day.weekday()] == str(self.day or "mon").lower()[:3]
+                day_name = str(self.day or "mon").lower()
+                return rrule.rrule(rrule.WEEKLY, dtstart=start, byweekday=_DAYS.index(day_name[:3]))
             case "month":
-                return day.day == min(
-                    int(self.day or 1), calendar.monthrange(day.year, day.month)[1]
-                )
-            case _:
-                return self.every == "day" or day.weekday() < calendar.SATURDAY
+                # The earlier of the two, so that a short month has its 31st on its last day.
+                days = (int(self.day or 1), _LAST_OF_THE_MONTH)
+                return rrule.rrule(rrule.MONTHLY, dtstart=start, bymonthday=days, bysetpos=1)

@@ -6,15 +6,27 @@ from datetime import timedelta
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
 # Markdown's own marks, and what starts a formula, a directive or an automatic link in its dialects.
-# An underscore between two letters or digits is never emphasis.
 _MARKUP = re.compile(
-    r"[\\`*\[\]<>|~$&@!]|:(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|^[+=-]|#(?!\d)|-(?=-)"
+    r"""
+      [\\`*\[\]<>|~$&@!]
+    | :(?![ ])                    # a directive, an emoji or a URL's scheme
+    | (?<![^\W_])_ | _(?![^\W_])  # an underscore, unless it is between letters or digits
+    | (?<=www)\.                  # an automatic link
+    | ^[+=-]                      # a list, or a heading's underline
+    | \#(?!\d)                    # a heading, but not an issue's number
+    | -(?=-)                      # a dash or a rule
+    """,
+    re.VERBOSE,
 )
-_UNITS = {"day": 86400, "hour": 3600, "minute": 60}
+_PLAIN_URL = re.compile(r"https?://[\w.:/#?&=%~+,@-]+", re.ASCII)
+_SECONDS_IN = {"day": 86400, "hour": 3600, "minute": 60}
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """A count with its noun, as in "1 test" and "1,200 tests"."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
 
 
 def spaced(word: str) -> str:
@@ -23,8 +35,9 @@ def spaced(word: str) -> str:
 
 
 def duration(span: timedelta) -> str:
+    """A length of time, in the largest unit of which it has at least two."""
     seconds = max(0, int(span.total_seconds()))
-    for unit, size in _UNITS.items():
+    for unit, size in _SECONDS_IN.items():
         if seconds >= 2 * size:
             return plural(seconds // size, unit)
     return plural(seconds, "second")
@@ -34,24 +47,29 @@ def shorten(text: str, width: int) -> str:
     """Cut the middle, because test names differ most at their ends."""
     if len(text) <= width:
         return text
-    tail = (width - 1) // 3
-    return f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
+    tail_length = (width - 1) // 3
+    head_length = width - 1 - tail_length
+    tail_start = len(text) - tail_length
+    return f"{text[:head_length]}…{text[tail_start:]}"
 
 
 def storable(text: str) -> str:
     """Replace what a database cannot hold: NUL and lone surrogates."""
-    return text if text.isascii() and "\x00" not in text else _UNSTORABLE.sub("\ufffd", text)
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def one_line(text: str) -> str:
-    """Safe for a terminal or a header: no line breaks, escape codes or direction overrides."""
+    """Make text safe for a terminal or a header: no breaks, escapes or direction overrides."""
     return _CONTROL.sub(" ", text)
 
 
 def markdown(text: str) -> str:
+    """Escape text, so that Markdown shows it as it is, on one line."""
     return _MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
 def web_link(url: str) -> str:
     """The URL if it is plain HTTP that no markup can break out of, else nothing."""
-    return url if re.fullmatch(r"https?://[\w.:/#?&=%~+,@-]+", url, re.ASCII) else ""
+    if _PLAIN_URL.fullmatch(url):
+        return url
+    return ""

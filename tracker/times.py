@@ -7,6 +7,7 @@ from tracker.errors import UsageError
 HOUR = timedelta(hours=1)
 DAY = timedelta(days=1)
 WEEK = timedelta(weeks=1)
+_YEARS = range(1971, 9000)  # far enough from the ends of time to add a period to
 
 
 def wall_clock() -> datetime:
@@ -15,28 +16,39 @@ def wall_clock() -> datetime:
 
 
 def in_utc(moment: datetime) -> datetime:
-    aware = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    return aware.astimezone(UTC).replace(microsecond=0)
+    """The same instant in UTC and whole seconds. No zone means UTC, never this machine's."""
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return moment.astimezone(UTC).replace(microsecond=0)
+
+
+def from_iso(text: str) -> datetime:
+    """Read an ISO time that a program wrote. Raises ValueError."""
+    return in_utc(datetime.fromisoformat(text))
 
 
 def parse_instant(text: str) -> datetime:
-    """Read an ISO date or time. A date alone means 00:00, and no zone means UTC."""
+    """Read an ISO date or time that a person typed. A date alone means 00:00."""
+    fault = UsageError(f"{text!r} is not a date. Write 2026-05-20 or 2026-05-20T07:00:00Z.")
     try:
-        moment = in_utc(datetime.fromisoformat(text.strip()))
+        moment = from_iso(text.strip())
     except (ValueError, OverflowError):
-        moment = None
-    if moment is None or not 1971 <= moment.year < 9000:
-        raise UsageError(f"{text!r} is not a date. Write 2026-05-20 or 2026-05-20T07:00:00Z.")
+        raise fault from None
+    if moment.year not in _YEARS:
+        raise fault
     return moment
 
 
 def iso(moment: datetime) -> str:
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    """Write an instant for a program, as 2026-05-20T07:00:00Z."""
+    return in_utc(moment).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def readable(moment: datetime) -> str:
-    return moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
+    """Write an instant for a person, as 2026-05-20 07:00 UTC."""
+    return in_utc(moment).strftime("%Y-%m-%d %H:%M UTC")
 
 
 def midnight(moment: datetime) -> datetime:
+    """The start of that day."""
     return moment.replace(hour=0, minute=0, second=0)
