@@ -1,0 +1,86 @@
+"""Two years of made-up issues, in the shapes and rhythms that real ones have."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from random import Random
+
+from tracker.records import Citation, Issue
+from tracker.sources.sample.drafts import Draft
+from tracker.sources.sample.stories import Stories
+from tracker.sources.sample.words import MISTAKES, PEOPLE, SITE, WAVES
+from tracker.times import DAY
+
+_DAYS = 730
+_FLAKY_TESTS = 1100
+_JOBS = 60
+_RECENT_JOBS = 6  # so that some are still open at the end
+_FIRST_NUMBER = 1000
+_NUMBER_STEP = 3  # a repository has other issues in between
+
+
+@dataclass(slots=True)
+class Sample:
+    """Made-up issues, and the skips in source that cite some of them."""
+
+    issues: list[Issue]
+    citations: list[Citation]
+
+
+def generate(end: datetime, seed: int = 7) -> Sample:
+    """Make up a history that runs until `end`. The same seed gives the same one."""
+    random = Random(seed)
+    drafts = _write_drafts(Stories(end, random), end)
+    drafts.sort(key=lambda draft: draft.created_at)
+    numbered = {}
+    for index, draft in enumerate(drafts):
+        numbered[_FIRST_NUMBER + _NUMBER_STEP * index] = draft
+
+    citations = []
+    for number, draft in numbered.items():
+        if draft.skipped_in:
+            line = random.randrange(40, 4000)
+            citations.append(Citation(issue=number, path=draft.skipped_in, line=line))
+    issues = [_to_issue(draft, number, end, random) for number, draft in numbered.items()]
+    return Sample(issues=issues, citations=citations)
+
+
+def _write_drafts(stories: Stories, end: datetime) -> list[Draft]:
+    drafts = []
+    for _ in range(_FLAKY_TESTS):
+        drafts.append(stories.flaky_test(stories.time_within(days=_DAYS)))
+    for wave in WAVES:
+        drafts.extend(stories.wave(wave))
+    for days in (700, 500, 300, 120, 20):
+        drafts.append(stories.multiple_tests(stories.time_within(days=days)))
+    for days in (12, 26, 41):
+        drafts.append(stories.half_mended_test(end - days * DAY))
+    for _ in range(_JOBS):
+        drafts.append(stories.job(stories.time_within(days=_DAYS)))
+    for _ in range(_RECENT_JOBS):
+        drafts.append(stories.job(stories.time_within(days=25)))
+    for title, body in MISTAKES:
+        drafts.append(stories.mistake(stories.time_within(days=200), title, body))
+    return drafts
+
+
+def _to_issue(draft: Draft, number: int, end: datetime, random: Random) -> Issue:
+    """The issue as it stands at the end. What was written for later has not happened yet."""
+    last_event_time = end - timedelta(seconds=10)  # keeps out the comment before a later close
+    revisions = tuple(revision for revision in draft.revisions if revision.at < end)
+    events = tuple(event for event in draft.events if event.at < last_event_time)
+    times = [revision.at for revision in revisions] + [event.at for event in events]
+    assignees = []
+    if random.random() < 0.4:
+        assignees = random.sample(PEOPLE, 1)
+    return Issue(
+        number=number,
+        node_id=f"made-up-{number}",
+        url=f"{SITE}/issues/{number}",
+        author=draft.author,
+        labels=tuple(draft.labels),
+        assignees=tuple(assignees),
+        updated_at=max(times),
+        fetched_at=end,
+        revisions=revisions,
+        events=events,
+    )
