@@ -1,10 +1,9 @@
 """Checks everything that the tracker depends on, and says how to fix what fails."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -22,23 +21,28 @@ from tracker.store.schema import check_health
 from tracker.text import duration, plural
 
 Result = Literal["ok", "warning", "failed"]
-_LOW_BUDGET = 0.1
+_LOW_BUDGET = 0.1  # as a share of the hourly limit
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
+    """One row of the doctor's report."""
+
     check: str
     result: Result
     message: str
 
 
 class _Impatient(Clock):
+    """A pacer that reports a rate limit, where a poll would wait for its end."""
+
     def wait_for_rate_limit(self, seconds: float) -> None:
         wait = duration(timedelta(seconds=seconds))
         raise SourceError(f"The rate limit is used up for {wait}. Wait, or use another token.")
 
 
 def examine(config: Path | None) -> list[Check]:
+    """Run every check. Only faulty settings keep the others from running."""
     try:
         settings = load_settings(config)
     except TrackerError as error:
@@ -53,44 +57,45 @@ def examine(config: Path | None) -> list[Check]:
     ]
 
 
-def _attempt(name: str, check: Callable[[], str | None]) -> Check:
-    try:
-        return Check(name, "ok", check() or "")
-    except TrackerError as error:
-        return Check(name, "failed", str(error))
-
-
 def _database(settings: Settings) -> Iterator[Check]:
     try:
         with closing(open_database(settings)) as db:
             check_health(db)
             with reading(db) as reader:
-                found = notices(health(reader, settings, Clock().now()))
+                states = health(reader, settings, Clock().now())
     except TrackerError as error:
         yield Check("database", "failed", str(error))
         return
     yield Check("database", "ok", f"{db.name} is sound and can be written")
-    for notice in found:
+    for notice in notices(states):
         if notice.level != "info":
             yield Check("data", "warning", f"{notice.text} Run `flaky-tracker sync`.")
 
 
 def _github(settings: Settings) -> Iterator[Check]:
-    token = settings.token
-    with closing(Client(settings.github_api_url, token, _Impatient())) as client:
-        apis = {repo: (GraphQL if token else Rest)(client, repo) for repo in settings.repos}
-        checks = [_attempt(f"github {r}", partial(_readable, api, r)) for r, api in apis.items()]
+    with closing(Client(settings.github_api_url, settings.token, pacer=_Impatient())) as client:
+        checks = [_repository(client, repo) for repo in settings.repos]
     yield from checks
-    if not token:
+    github_answered = any(check.result == "ok" for check in checks)
+    if not settings.token:
         yield Check("token", "warning", "None, so history is approximate. Set GITHUB_TOKEN.")
-    if any(check.result == "ok" for check in checks):
-        yield from [Check("token", "ok", "GitHub accepts it")] if token else []
+    elif github_answered:
+        yield Check("token", "ok", "GitHub accepts it")
+    if github_answered:
         yield _budget(client.budget)
 
 
-def _readable(api: GraphQL | Rest, repo: str) -> str:
-    name = api.current_name()
-    return "can be read" if name.lower() == repo else f"can be read, and is now called {name}"
+def _repository(client: Client, repo: str) -> Check:
+    """Ask for a repository through the API that a poll would use."""
+    check = f"github {repo}"
+    api = GraphQL(client, repo) if client.has_token else Rest(client, repo)
+    try:
+        current_name = api.current_name()
+    except TrackerError as error:
+        return Check(check, "failed", str(error))
+    if current_name.lower() != repo:
+        return Check(check, "ok", f"can be read, and is now called {current_name}")
+    return Check(check, "ok", "can be read")
 
 
 def _budget(budget: Budget | None) -> Check:
@@ -104,21 +109,24 @@ def _budget(budget: Budget | None) -> Check:
 
 def _checkouts(settings: Settings) -> Iterator[Check]:
     for repo in settings.repos:
-        if (path := settings.checkout_of(repo)) and path.is_dir():
+        path = settings.checkout_of(repo)
+        if path is None:
+            continue
+        if path.is_dir():
             yield Check(f"checkout {repo}", "ok", str(path))
-        elif path:
+        else:
             yield Check(f"checkout {repo}", "failed", f"{path} is no folder. Correct `checkout`.")
 
 
 def _channels(settings: Settings) -> Iterator[Check]:
-    def probe(channel: str, destination: str) -> str:
-        return f"{destination}: {CHANNELS[channel](settings, destination).probe()}"
-
     for subscription in settings.digests:
         name = f"digest {subscription.name}"
-        yield from (
-            _attempt(f"{name}, {channel}", partial(probe, channel, destination))
-            for channel, destination in destinations(subscription)
-        )
         if not destinations(subscription):
             yield Check(name, "ok", "has no channel; it is kept for the dashboard")
+        for channel, destination in destinations(subscription):
+            try:
+                answer = CHANNELS[channel](settings, destination).probe()
+            except TrackerError as error:
+                yield Check(f"{name}, {channel}", "failed", str(error))
+            else:
+                yield Check(f"{name}, {channel}", "ok", f"{destination}: {answer}")

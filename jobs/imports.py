@@ -22,48 +22,78 @@ def import_files(
     """Store all the files in one transaction, and return the lines of a report."""
     files = [read_saved(place, runtime.clock.now(), date_order) for place in places]
     by_repo: dict[str, list[Snapshot]] = defaultdict(list)
+    report = []
     for saved in files:
-        for snapshot in _assigned(saved, repo, runtime.settings):
+        if repo:
+            _narrow_to(saved, repo)
+        for snapshot in _with_repositories(saved, repo, runtime.settings):
             by_repo[str(snapshot.repo)].append(snapshot)
+        report.extend(_describe(saved))
     with runtime.db.write() as connection:
-        stored = [_store(connection, runtime.settings, *item) for item in sorted(by_repo.items())]
-    return [line for saved in files for line in _describe(saved)] + stored
+        for name in sorted(by_repo):
+            report.append(_store(connection, runtime.settings, name, by_repo[name]))
+    return report
 
 
-def _assigned(saved: Saved, repo: str | None, settings: Settings) -> list[Snapshot]:
-    """`--repo` names the repository of a file that has one or none, and picks from several."""
-    named = {snapshot.repo for snapshot in saved.snapshots if snapshot.repo}
-    if repo and len(named) > 1:
+def _named_repositories(saved: Saved) -> set[str]:
+    return {snapshot.repo for snapshot in saved.snapshots if snapshot.repo}
+
+
+def _narrow_to(saved: Saved, repo: str) -> None:
+    """Apply `--repo`, which picks from a file of several repositories and overrules one of one."""
+    named = _named_repositories(saved)
+    if len(named) > 1:
         kept = [snapshot for snapshot in saved.snapshots if snapshot.repo in (repo, None)]
         saved.skipped["other repository's issue"] += len(saved.snapshots) - len(kept)
         saved.snapshots = kept
-    elif repo and named - {repo}:
+    elif named and repo not in named:
         saved.warnings.append(f"it names {min(named)}, but --repo puts it in {repo}")
-    possible = [repo] if repo else sorted(named) or settings.repos
-    if len(possible) > 1 and not all(snapshot.repo for snapshot in saved.snapshots):
-        raise UsageError(f"{saved.name} does not say which repository it is from. Add --repo.")
-    return [replace(s, repo=repo or s.repo or possible[0]) for s in saved.snapshots]
 
 
-def _store(connection: Connection, settings: Settings, name: str, seen: list[Snapshot]) -> str:
-    known = repos.find(connection, name)
-    rules = known.rules if known else settings.rules(name)
-    tracked = {snapshot.number for snapshot in seen if is_tracked(snapshot.title, rules)}
+def _with_repositories(saved: Saved, repo: str | None, settings: Settings) -> list[Snapshot]:
+    """The file's issues, each with the repository that it is to be stored in."""
+    if repo:
+        return [replace(snapshot, repo=repo) for snapshot in saved.snapshots]
+    candidates = sorted(_named_repositories(saved)) or settings.repos
+    snapshots = []
+    for snapshot in saved.snapshots:
+        if snapshot.repo:
+            snapshots.append(snapshot)
+        elif len(candidates) == 1:
+            snapshots.append(replace(snapshot, repo=candidates[0]))
+        else:
+            raise UsageError(f"{saved.name} does not say which repository it is from. Add --repo.")
+    return snapshots
+
+
+def _store(connection: Connection, settings: Settings, name: str, snapshots: list[Snapshot]) -> str:
+    """Store one repository's issues, and return its line of the report."""
+    known_repo = repos.find(connection, name)
+    rules = known_repo.rules if known_repo else settings.rules(name)
+    numbers = {snapshot.number for snapshot in snapshots}
+    tracked = {snapshot.number for snapshot in snapshots if is_tracked(snapshot.title, rules)}
     changed: set[int] = set()
-    if known or tracked:
+    # A file with nothing to track does not add its repository.
+    if known_repo or tracked:
         repo = repos.ensure(connection, name, rules)
-        changed = issues.save_snapshots(connection, repo, seen)
-        times = [snapshot.updated_at for snapshot in seen if changed]
-        if times and (repo.as_of is None or max(times) > repo.as_of):
-            repos.update(connection, repo, as_of=max(times))
-    others = len({snapshot.number for snapshot in seen} - tracked - changed)
+        changed = issues.save_snapshots(connection, repo, snapshots)
+        newest = max(snapshot.updated_at for snapshot in snapshots)
+        if changed and (repo.as_of is None or newest > repo.as_of):
+            repos.update(connection, repo, as_of=newest)
+    unchanged = tracked - changed
+    untracked = numbers - tracked - changed
     return (
         f"{name}: {plural(len(changed), 'tracked issue')} added or updated, "
-        f"{len(tracked - changed):,} already known, {others:,} skipped for having no prefix."
+        f"{len(unchanged):,} already known, {len(untracked):,} skipped for having no prefix."
     )
 
 
 def _describe(saved: Saved) -> list[str]:
-    skipped = "".join(f", skipped {plural(n, what)}" for what, n in saved.skipped.items())
-    warnings = [f"Take care with {saved.name}: {text}." for text in dict.fromkeys(saved.warnings)]
-    return [f"{saved.name}: read {plural(len(saved.snapshots), 'issue')}{skipped}.", *warnings]
+    """One file's lines of the report."""
+    summary = f"read {plural(len(saved.snapshots), 'issue')}"
+    for what, count in saved.skipped.items():
+        summary += f", skipped {plural(count, what)}"
+    lines = [f"{saved.name}: {summary}."]
+    for warning in dict.fromkeys(saved.warnings):
+        lines.append(f"Take care with {saved.name}: {warning}.")
+    return lines

@@ -22,6 +22,7 @@ class Clock:
         return wall_clock()
 
     def sleep(self, seconds: float) -> None:
+        """Wait, but raise StoppedError as soon as `stop` has been called."""
         if self._stopping.wait(seconds):
             raise StoppedError
 
@@ -29,9 +30,15 @@ class Clock:
         self._stopping.set()
 
 
+def _show_no_progress(_task: str, _done: int, _total: int) -> None:
+    """The default, for a job that nobody watches."""
+
+
 @dataclass(frozen=True)
 class Runtime:
+    """The settings, the database and the clock, and where to report progress."""
+
     settings: Settings
     db: Database
     clock: Clock = field(default_factory=Clock)
-    progress: Callable[[str, int, int], None] = lambda _task, _done, _total: None
+    progress: Callable[[str, int, int], None] = _show_no_progress

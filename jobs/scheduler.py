@@ -18,13 +18,19 @@ _TICK_SECONDS = 10
 
 @contextmanager
 def running_jobs(runtime: Runtime) -> Iterator[None]:
+    """Poll and send digests in background threads, for as long as the `with` lasts."""
     # A tick that finds the last one still at work is normal, and not worth a warning.
     logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    tick = min(_TICK_SECONDS, runtime.settings.poll_interval.total_seconds())
+    tick_seconds = min(_TICK_SECONDS, runtime.settings.poll_interval.total_seconds())
     for job in (poll.poll_due, _send_due):
-        first = runtime.clock.now()
-        scheduler.add_job(_tick, "interval", [job, runtime], seconds=tick, next_run_time=first)
+        scheduler.add_job(
+            _tick,
+            trigger="interval",
+            args=[job, runtime],
+            seconds=tick_seconds,
+            next_run_time=runtime.clock.now(),
+        )
     scheduler.start()
     try:
         yield
@@ -41,7 +47,8 @@ def run_once(runtime: Runtime) -> None:
     except SourceError as error:
         failures.append(str(error))
     digest.make_due(runtime)
-    if failures := failures + digest.deliver_due(runtime):
+    failures.extend(digest.deliver_due(runtime))
+    if failures:
         raise TrackerError("\n".join(failures))
 
 
@@ -52,6 +59,7 @@ def _send_due(runtime: Runtime) -> None:
 
 
 def _tick(job: Callable[[Runtime], None], runtime: Runtime) -> None:
+    """Run a job once. A failure is logged, and the next tick tries again."""
     try:
         job(runtime)
     except StoppedError:

@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 
 from jobs.lease import Lease
 from jobs.poll.anonymous import AnonymousPoll
+from jobs.poll.base import Poll
 from jobs.poll.with_token import TokenPoll
 from jobs.runtime import Runtime
 from jobs.scan import scan_checkout
@@ -25,7 +26,10 @@ def sync(runtime: Runtime, *, full: bool = False, weekly_scan: bool = False) -> 
             with Lease(runtime, name).wait() as lease:
                 _poll(runtime, lease, name, full=full, weekly_scan=weekly_scan)
         except SourceError as error:
-            failures.append(f"{name}: {error}" if len(runtime.settings.repos) > 1 else str(error))
+            if len(runtime.settings.repos) > 1:
+                failures.append(f"{name}: {error}")
+            else:
+                failures.append(str(error))
     if failures:
         raise SourceError("\n".join(failures))
 
@@ -33,14 +37,18 @@ def sync(runtime: Runtime, *, full: bool = False, weekly_scan: bool = False) -> 
 def poll_due(runtime: Runtime) -> None:
     """Poll the repositories whose interval has passed and that no other worker has in hand."""
     for name in runtime.settings.repos:
+        if not _is_due(runtime, name):
+            continue
         lease = Lease(runtime, name)
-        if _is_due(runtime, name) and lease.take():
-            with lease:
-                try:
-                    if _is_due(runtime, name):  # another worker may just have finished
-                        _poll(runtime, lease, name, full=False, weekly_scan=True)
-                except SourceError as error:
-                    log.error("%s: %s", name, error)
+        if not lease.take():
+            continue
+        with lease:
+            if not _is_due(runtime, name):
+                continue  # another worker has just finished it
+            try:
+                _poll(runtime, lease, name, full=False, weekly_scan=True)
+            except SourceError as error:
+                log.error("%s: %s", name, error)
 
 
 def _is_due(runtime: Runtime, name: str) -> bool:
@@ -48,32 +56,50 @@ def _is_due(runtime: Runtime, name: str) -> bool:
         repo = repos.find(connection, name)
     if repo is None or repo.attempted_at is None:
         return True
-    failed_before_this_run = repo.error and repo.attempted_at < runtime.clock.started_at
-    waited = runtime.clock.now() - repo.attempted_at
-    return bool(failed_before_this_run) or abs(waited) >= runtime.settings.poll_interval
+    # After a failure, a restart usually means that someone has mended the cause.
+    if repo.error and repo.attempted_at < runtime.clock.started_at:
+        return True
+    # A clock that was set back must not hold up the polls.
+    waited = abs(runtime.clock.now() - repo.attempted_at)
+    return waited >= runtime.settings.poll_interval
 
 
 def _poll(runtime: Runtime, lease: Lease, name: str, *, full: bool, weekly_scan: bool) -> None:
+    """Poll one repository and scan its checkout. A failure is recorded, and then raised."""
     repo = open_repo(runtime.db, runtime.settings, name)
-    kind = TokenPoll if runtime.settings.github_token else AnonymousPoll
-    overdue = repo.scanned_at and repo.as_of and repo.as_of - repo.scanned_at >= WEEK
+    if weekly_scan and _last_scan_is_a_week_old(repo):
+        full = True
     try:
-        with closing(kind(runtime, repo, lease)) as poll:
-            poll.run(full=full or bool(weekly_scan and overdue))
-        if checkout := runtime.settings.checkout_of(name):
+        with closing(_new_poll(runtime, repo, lease)) as poll:
+            poll.run(full=full)
+        checkout = runtime.settings.checkout_of(name)
+        if checkout:
             scan_checkout(runtime.db, repo, checkout)
     except SourceError as error:
-        _record(runtime, repo, str(error))
+        _record_failure(runtime, repo, str(error))
         raise
     except TrackerError:
         raise
     except Exception as error:  # a bug: it must show on the dashboard, and not stop the others
         log.debug("The poll failed.", exc_info=True)
         message = f"The poll hit a bug ({type(error).__name__}); run `sync` with -v and report it."
-        _record(runtime, repo, message)
+        _record_failure(runtime, repo, message)
         raise SourceError(message) from error
 
 
-def _record(runtime: Runtime, repo: Repository, message: str) -> None:
+def _last_scan_is_a_week_old(repo: Repository) -> bool:
+    if repo.scanned_at is None or repo.as_of is None:
+        return False
+    return repo.as_of - repo.scanned_at >= WEEK
+
+
+def _new_poll(runtime: Runtime, repo: Repository, lease: Lease) -> Poll:
+    if runtime.settings.token:
+        return TokenPoll(runtime, repo, lease)
+    return AnonymousPoll(runtime, repo, lease)
+
+
+def _record_failure(runtime: Runtime, repo: Repository, message: str) -> None:
+    # If the database fails as well, the poll's own error is still the one to report.
     with suppress(StoreError), runtime.db.write() as connection:
         repos.record_failure(connection, repo, message, runtime.clock.now())

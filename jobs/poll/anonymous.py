@@ -1,5 +1,6 @@
 """A poll with no token: search for the past, the REST list for changes. History is approximate."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -9,17 +10,38 @@ from jobs.runtime import Runtime
 from tracker.records import Snapshot
 from tracker.store import issues, repos
 from tracker.store.tables import Repository
-from tracker.times import iso
+from tracker.times import from_iso, iso
 
 _MOST_VERIFIED = 20  # of the 60 requests that an hour allows
 
 
+@dataclass(frozen=True, slots=True)
+class _Cursor:
+    """How far a scan has come: which of the searches, and the creation time that it has reached."""
+
+    search: int = 0
+    reached: datetime | None = None
+
+    @classmethod
+    def parse(cls, text: str | None) -> "_Cursor":
+        if not text:
+            return cls()
+        search, _, reached = text.partition(" ")
+        return cls(search=int(search), reached=from_iso(reached) if reached else None)
+
+    def __str__(self) -> str:
+        reached = iso(self.reached) if self.reached else ""
+        return f"{self.search} {reached}"
+
+
 class AnonymousPoll(Poll):
+    """A poll through REST, which shows each issue as it is now and has no timelines."""
+
     access = "anonymous"
 
     def __init__(self, runtime: Runtime, repo: Repository, lease: Lease) -> None:
         super().__init__(runtime, repo, lease)
-        self._seen: set[int] = set()
+        self._seen: set[int] = set()  # the issues that this poll has been sent
 
     def ask_name(self) -> str:
         return self.rest.current_name()
@@ -28,9 +50,7 @@ class AnonymousPoll(Poll):
         repo = self.repo
         if repo.access == "token" and repo.scanned_at:
             return None  # search has nothing to add to what a token has seen
-        if repo.access != self.access or (full and not repo.scan_started_at):
-            self.begin_scan()
-        if not repo.scan_started_at:
+        if not self.is_scanning(full=full):
             return None
         if not repo.scan_cursor and not repo.scanned_at:
             self._search_open()
@@ -38,45 +58,51 @@ class AnonymousPoll(Poll):
         return repo.scan_started_at
 
     def catch_up(self, since: datetime) -> datetime:
-        started = None
+        listed_at = None
         for snapshots in self.rest.changes(since):
-            started = started or self.client.now
+            listed_at = listed_at or self.client.now
             self._save(snapshots)
-        return started or self.client.now
+        return listed_at or self.client.now
 
     def check_open_issues(self, *, just_scanned: bool) -> None:
-        """Absence from a search proves nothing. It only says which issues to ask for."""
+        """Ask for the open issues that search left out. Their absence alone proves nothing."""
         if not just_scanned:
             self._search_open()
         with self.db.read() as connection:
-            missing = sorted(issues.open_ids(connection, self.repo).keys() - self._seen)
-        if missing:  # start at another place each day, so that all get their turn
-            turn = self.client.now.toordinal() * _MOST_VERIFIED % len(missing)
-            self.verify((missing[turn:] + missing[:turn])[:_MOST_VERIFIED])
+            open_numbers = issues.open_ids(connection, self.repo).keys()
+        missing = sorted(open_numbers - self._seen)
+        if not missing:
+            return
+        # Start at another place each day, so that all get their turn.
+        start = self.client.now.toordinal() * _MOST_VERIFIED % len(missing)
+        in_turn = missing[start:] + missing[:start]
+        self.verify(in_turn[:_MOST_VERIFIED])
 
     def _search_open(self) -> None:
         for text in self.title_searches():
-            for found in self.rest.search(f"{text} is:open"):
-                self._save(found.snapshots)
+            for page in self.rest.search(f"{text} is:open"):
+                self._save(page.snapshots)
 
     def _search_past(self) -> None:
-        """The cursor is the index of a search and the creation time that it has reached."""
-        first, _, reached = (self.repo.scan_cursor or "0").partition(" ")
-        since = datetime.fromisoformat(reached) if reached else None
-        for index, text in list(enumerate(self.title_searches()))[int(first) :]:
-            for found in self.rest.search(text, since):
-                done = self.repo.scan_done + len(found.snapshots)
-                cursor = f"{index} {iso(found.snapshots[-1].created_at) if found.snapshots else ''}"
+        """Go through every match of every search, from where an earlier run stopped."""
+        start = _Cursor.parse(self.repo.scan_cursor)
+        for index, text in enumerate(self.title_searches()):
+            if index < start.search:
+                continue
+            since = start.reached if index == start.search else None
+            for page in self.rest.search(text, since):
+                reached = page.snapshots[-1].created_at if page.snapshots else None
+                done = self.repo.scan_done + len(page.snapshots)
                 self._save(
-                    found.snapshots,
-                    scan_cursor=cursor,
+                    page.snapshots,
+                    scan_cursor=str(_Cursor(search=index, reached=reached)),
                     scan_done=done,
-                    scan_total=done + found.left,
+                    scan_total=done + page.left,
                 )
                 self.show_progress()
-            since = None
 
     def _save(self, snapshots: list[Snapshot], **progress: Any) -> None:
+        """Store issues, and the scan's progress in the same transaction."""
         self._seen.update(snapshot.number for snapshot in snapshots)
         with self.db.write() as connection:
             issues.save_snapshots(connection, self.repo, snapshots)

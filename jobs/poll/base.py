@@ -4,7 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from jobs.lease import Lease
 from jobs.runtime import Runtime
@@ -20,35 +20,48 @@ from tracker.times import DAY, readable
 log = logging.getLogger(__name__)
 
 OVERLAP = timedelta(minutes=30)  # GitHub's lists can lag by minutes
+_SHORT_WAIT_SECONDS = 5  # not worth a warning
 
 
 class Poll(ABC):
-    access: ClassVar[str]
+    """One poll of one repository. It is also the pacer of its own client."""
+
+    access: ClassVar[str]  # "token" or "anonymous"
 
     def __init__(self, runtime: Runtime, repo: Repository, lease: Lease) -> None:
-        self.runtime, self.db, self.repo, self._lease = runtime, runtime.db, repo, lease
+        self.runtime = runtime
+        self.db = runtime.db
+        self.repo = repo
+        self._lease = lease
         self.client = Client(runtime.settings.github_api_url, runtime.settings.token, pacer=self)
         self.rest = Rest(self.client, repo.name)
-        self.unfetched: set[int] = set()
+        self.unfetched: set[int] = set()  # the issues that GitHub would not send
 
     def run(self, *, full: bool) -> None:
+        """Scan if that is needed, catch up on changes, and look for deletions once a day."""
         repo = self.repo
         if repo.waiting_until:  # told to an earlier run, and still binding
-            self.wait_for_rate_limit(
-                (repo.waiting_until - self.runtime.clock.now()).total_seconds()
-            )
+            wait = repo.waiting_until - self.runtime.clock.now()
+            self.wait_for_rate_limit(wait.total_seconds())
+
         scan_start = self.scan(full=full)
         since = scan_start or repo.watermark
         assert since, "a repository with no watermark is always scanned"
-        started = self.catch_up(since - OVERLAP)
-        check = scan_start or not repo.checked_at or started - repo.checked_at >= DAY
-        if check:
-            self.check_open_issues(just_scanned=scan_start is not None)
-        self._finish(since if self.unfetched else started, scan_start, checked=bool(check))
+        listed_at = self.catch_up(since - OVERLAP)
+
+        just_scanned = scan_start is not None
+        if just_scanned or repo.checked_at is None or listed_at - repo.checked_at >= DAY:
+            self.check_open_issues(just_scanned=just_scanned)
+            self.note(checked_at=self.client.now)
+
+        if self.unfetched:
+            self._finish_incomplete(watermark=since, scan_start=scan_start)
+        else:
+            self._finish(watermark=listed_at, scan_start=scan_start)
 
     @abstractmethod
     def ask_name(self) -> str:
-        """Raises if the repository cannot be read."""
+        """Ask what the repository is called now. Raises if it cannot be read."""
 
     @abstractmethod
     def scan(self, *, full: bool) -> datetime | None:
@@ -66,15 +79,17 @@ class Poll(ABC):
         self.client.close()
 
     def sleep(self, seconds: float) -> None:
+        """Wait. Raises if the process is told to stop, or the lease is lost."""
         self.runtime.clock.sleep(seconds)
         self._lease.check()
 
     def wait_for_rate_limit(self, seconds: float) -> None:
+        """Wait, and store until when, for the status page and for a run that follows this one."""
         if seconds > 0:
             # The extra second makes up for the fraction that a stored time drops.
             until = self.runtime.clock.now() + timedelta(seconds=seconds + 1)
             self.note(waiting_until=until, **self._budget())
-            level = logging.WARNING if seconds > 5 else logging.DEBUG
+            level = logging.WARNING if seconds > _SHORT_WAIT_SECONDS else logging.DEBUG
             log.log(
                 level, "%s: rate limit reached; waiting until %s.", self.repo.name, readable(until)
             )
@@ -82,57 +97,102 @@ class Poll(ABC):
         self.note(waiting_until=None)
 
     def note(self, **values: Any) -> None:
+        """Store these fields of the repository."""
         with self.db.write() as connection:
             repos.update(connection, self.repo, **values)
 
     @cached_property
     def current_name(self) -> str:
-        """Search does not follow a rename, so it needs today's name."""
+        """The repository's name today, which search needs since it does not follow a rename."""
         return self.ask_name()
 
     def title_searches(self) -> list[str]:
         """One query for each prefix. They match the word anywhere, so titles are checked again."""
-        words = (prefix.replace('"', " ") for prefix in self.repo.rules.prefixes.values())
-        return [f'repo:{self.current_name} is:issue in:title "{word}"' for word in words]
+        searches = []
+        for prefix in self.repo.rules.prefixes.values():
+            phrase = prefix.replace('"', " ")
+            searches.append(f'repo:{self.current_name} is:issue in:title "{phrase}"')
+        return searches
 
-    def begin_scan(self) -> None:
-        name = self.current_name  # this first request also tells GitHub's time
-        log.debug("Scanning %s.", name)
-        now = self.client.now
-        first = {} if self.repo.scanned_at else {"as_of": now}
-        progress = {"scan_cursor": None, "scan_done": 0, "scan_total": 0}
-        self.note(access=self.access, scan_started_at=now, error="", **progress, **first)
+    def is_scanning(self, *, full: bool) -> bool:
+        """Begin a scan if one is called for, and say whether one is now under way."""
+        unfinished = self.repo.scan_started_at is not None
+        # The access differs for a new repository, new prefixes, and a token added or removed.
+        if self.repo.access != self.access or (full and not unfinished):
+            self._begin_scan()
+        return self.repo.scan_started_at is not None
 
     def show_progress(self) -> None:
         self.runtime.progress(self.repo.name, self.repo.scan_done, self.repo.scan_total)
 
     def verify(self, numbers: list[int]) -> list[Snapshot]:
-        """Ask for each issue by number, and record the ones that are gone."""
+        """Ask for each issue by number, record the ones that are gone, and return the others."""
         if not numbers:
             return []
-        seen = {number: self.rest.issue(number, self.current_name) for number in numbers}
-        found = [snapshot for snapshot in seen.values() if snapshot]
+        snapshots = []
+        gone = []
+        for number in numbers:
+            snapshot = self.rest.issue(number, self.current_name)
+            if snapshot:
+                snapshots.append(snapshot)
+            else:
+                gone.append(number)
         with self.db.write() as connection:
-            gone = [number for number, snapshot in seen.items() if snapshot is None]
             issues.mark_deleted(connection, self.repo, gone, self.client.now)
-            issues.save_snapshots(connection, self.repo, found)
-        return found
+            issues.save_snapshots(connection, self.repo, snapshots)
+        return snapshots
 
-    def _budget(self) -> dict[str, int]:
-        budget = self.client.budget
-        return (
-            {"budget_remaining": budget.remaining, "budget_limit": budget.limit} if budget else {}
+    def _begin_scan(self) -> None:
+        name = self.current_name  # this first request also tells GitHub's time
+        log.debug("Scanning %s.", name)
+        now = self.client.now
+        # Reports need a time, to show what has arrived while the first sync goes on.
+        as_of = self.repo.as_of or now
+        self.note(
+            access=self.access,
+            as_of=as_of,
+            scan_started_at=now,
+            scan_cursor=None,
+            scan_done=0,
+            scan_total=0,
+            error="",
         )
 
-    def _finish(self, watermark: datetime, scan_start: datetime | None, *, checked: bool) -> None:
-        now, here = self.client.now, self.runtime.clock.now()
-        values: dict[str, Any] = {"watermark": watermark, "as_of": now, "error": ""}
-        if scan_start:
-            values |= {"scanned_at": scan_start, "scan_started_at": None, "scan_cursor": None}
-        if checked:
-            values["checked_at"] = now
-        self.note(polled_at=here, attempted_at=here, **values, **self._budget())
-        if self.unfetched:
-            numbers = shorten(", ".join(f"#{number}" for number in sorted(self.unfetched)), 80)
-            count = plural(len(self.unfetched), "issue")
-            raise SourceError(f"GitHub would not send {count} ({numbers}); the next poll retries.")
+    def _budget(self) -> dict[str, int]:
+        """The repository's fields for the rate limit, if GitHub has told it."""
+        budget = self.client.budget
+        if budget is None:
+            return {}
+        return {"budget_remaining": budget.remaining, "budget_limit": budget.limit}
+
+    def _finish(self, *, watermark: datetime, scan_start: datetime | None) -> None:
+        """Record that the data is whole, up to GitHub's last reply."""
+        local_time = self.runtime.clock.now()
+        self.note(
+            watermark=watermark,
+            as_of=self.client.now,
+            polled_at=local_time,
+            attempted_at=local_time,
+            error="",
+            **_end_of_scan(scan_start),
+            **self._budget(),
+        )
+
+    def _finish_incomplete(self, *, watermark: datetime, scan_start: datetime | None) -> NoReturn:
+        """Fail the poll, and leave the data's time alone. The queue keeps what is missing."""
+        # A first sync stays open, since its lists would be short. The next poll resumes it at
+        # the cursor, which is at the end.
+        finished_scan = None if self.repo.in_first_sync else scan_start
+        self.note(watermark=watermark, **_end_of_scan(finished_scan), **self._budget())
+        numbers = ", ".join(f"#{number}" for number in sorted(self.unfetched))
+        count = plural(len(self.unfetched), "issue")
+        raise SourceError(
+            f"GitHub would not send {count} ({shorten(numbers, 80)}); the next poll retries."
+        )
+
+
+def _end_of_scan(scan_start: datetime | None) -> dict[str, Any]:
+    """The repository's fields that mark a scan as finished, if there was one."""
+    if scan_start is None:
+        return {}
+    return {"scanned_at": scan_start, "scan_started_at": None, "scan_cursor": None}

@@ -1,6 +1,5 @@
 """A poll with a token: exact history through GraphQL, with search only as a head start."""
 
-import gc
 import logging
 from collections.abc import Iterator
 from datetime import datetime
@@ -12,7 +11,7 @@ from jobs.poll.base import Poll
 from jobs.poll.fetcher import Fetcher
 from jobs.runtime import Runtime
 from tracker.parsing import is_tracked
-from tracker.sources.github.client import TransientError
+from tracker.sources.github.errors import TransientError
 from tracker.sources.github.graphql import GraphQL, Page
 from tracker.store import issues, queue, repos
 from tracker.store.tables import Repository
@@ -23,6 +22,8 @@ _PAGES_A_SAVE = 10  # a transaction costs about as much as a request
 
 
 class TokenPoll(Poll):
+    """A poll that lists issues, queues those that changed, and fetches their whole history."""
+
     access = "token"
 
     def __init__(self, runtime: Runtime, repo: Repository, lease: Lease) -> None:
@@ -34,42 +35,47 @@ class TokenPoll(Poll):
         return self._api.current_name()
 
     def scan(self, *, full: bool) -> datetime | None:
-        repo = self.repo
-        if repo.access != self.access or (full and not repo.scan_started_at):
-            self.begin_scan()
-        if not repo.scan_started_at:
+        if not self.is_scanning(full=full):
             return None
-        if not repo.scan_cursor:
-            self._start()
-        pages = self._api.scan(repo.scan_cursor)
-        while self._scan_on(pages):
+        if not self.repo.scan_cursor:
+            self._prepare_scan()
+        pages = self._api.scan(after=self.repo.scan_cursor)
+        while self._scan_next_pages(pages):
             self._fetcher.drain(full_loads_only=True)
             self.show_progress()
-            gc.collect(0)  # httpx's replies are cycles, too few to set this off but large
-        return repo.scan_started_at
+        return self.repo.scan_started_at
 
     def catch_up(self, since: datetime) -> datetime:
-        started = None
+        listed_at = None
         for page in self._api.changes(since):
-            started = started or self.client.now
+            listed_at = listed_at or self.client.now
             with self.db.write() as connection:
                 queue.add_changed(connection, self.repo, page.stubs)
+        # What came from a file, or from a poll with no token, gets its timeline now.
         with self.db.write() as connection:
             queue.add_stored(connection, self.repo, only_approximate=True)
         self._fetcher.drain()
-        return started or self.client.now
+        return listed_at or self.client.now
 
     def check_open_issues(self, *, just_scanned: bool) -> None:
         with self.db.read() as connection:
             node_ids = issues.open_ids(connection, self.repo)
-        imported = self.verify([number for number, node_id in node_ids.items() if not node_id])
-        wanted = {} if just_scanned else {n: node_id for n, node_id in node_ids.items() if node_id}
+        to_fetch = {}
+        imported = []
+        for number, node_id in node_ids.items():
+            if not node_id:
+                imported.append(number)
+            elif not just_scanned:  # a scan has fetched it already
+                to_fetch[number] = node_id
+        # A saved file has no node ids, so REST must first be asked for them.
+        for snapshot in self.verify(imported):
+            to_fetch[snapshot.number] = snapshot.node_id or ""
         with self.db.write() as connection:
-            queue.add(connection, self.repo, wanted | {s.number: s.node_id or "" for s in imported})
+            queue.add(connection, self.repo, to_fetch)
         self._fetcher.drain()
 
-    def _start(self) -> None:
-        """Show the open issues first. Queue all that is stored, to find drift and deletions."""
+    def _prepare_scan(self) -> None:
+        """Fetch all that is stored, to find drift and deletions, and at first the open issues."""
         with self.db.write() as connection:
             queue.add_stored(connection, self.repo, only_approximate=False)
         if not self.repo.scanned_at:
@@ -77,6 +83,7 @@ class TokenPoll(Poll):
         self._fetcher.drain()
 
     def _queue_open(self) -> None:
+        """Search for the open issues, so that they show early. The scan finds them anyway."""
         try:
             for text in self.title_searches():
                 for page in self._api.search(f"{text} is:open"):
@@ -85,31 +92,40 @@ class TokenPoll(Poll):
         except TransientError as error:
             log.debug("No head start: %s", error)
 
-    def _scan_on(self, pages: Iterator[Page]) -> bool:
+    def _scan_next_pages(self, pages: Iterator[Page]) -> bool:
         """Take the next few pages, and say whether there were any. A failure loses none."""
-        count = _PAGES_A_SAVE if self.repo.scan_cursor else 1  # the first tells the total
-        seen = []
+        # The first page is saved alone, because it tells the total.
+        count = _PAGES_A_SAVE if self.repo.scan_cursor else 1
+        arrived = []
         try:
             for page in islice(pages, count):
-                seen.append(page)
+                arrived.append(page)
         finally:
-            if seen:
-                self._keep(seen)
-        return bool(seen)
+            if arrived:
+                self._queue_pages(arrived)
+        return bool(arrived)
 
-    def _keep(self, pages: list[Page]) -> None:
-        """The cursor moves in the same transaction that queues the pages' issues."""
-        repo, rules = self.repo, self.repo.rules
-        stubs = [stub for page in pages for stub in page.stubs]
-        ours = [s for s in stubs if s.number in self._stored or is_tracked(s.title, rules)]
-        cursor = next((page.cursor for page in reversed(pages) if page.cursor), repo.scan_cursor)
-        progress = {"scan_done": repo.scan_done + len(stubs), "scan_total": pages[-1].total}
+    def _queue_pages(self, pages: list[Page]) -> None:
+        """Queue the pages' tracked issues, and move the cursor in the same transaction."""
+        rules = self.repo.rules
+        cursor = self.repo.scan_cursor
+        done = self.repo.scan_done
+        tracked = []
+        for page in pages:
+            cursor = page.cursor or cursor  # an empty page has none
+            done += len(page.stubs)
+            for stub in page.stubs:
+                if stub.number in self._stored_numbers or is_tracked(stub.title, rules):
+                    tracked.append(stub)
+        total = pages[-1].total
         with self.db.write() as connection:
-            queue.add_changed(connection, repo, ours)
-            repos.update(connection, repo, scan_cursor=cursor, **progress)
+            queue.add_changed(connection, self.repo, tracked)
+            repos.update(
+                connection, self.repo, scan_cursor=cursor, scan_done=done, scan_total=total
+            )
 
     @cached_property
-    def _stored(self) -> set[int]:
-        """Most of a scan is ordinary issues, and this spares looking each of them up."""
+    def _stored_numbers(self) -> set[int]:
+        """The issues in the database, which stay tracked even if they lose their prefix."""
         with self.db.read() as connection:
             return issues.all_numbers(connection, self.repo)

@@ -32,6 +32,8 @@ FAULTS = {
 
 
 class FakeGitHub(Loopback):
+    """Serves scripted issues as of `now`. Tests set its attributes to make it misbehave."""
+
     def __init__(self):
         super().__init__(_Handler)
         self.link_root = self.url
@@ -39,18 +41,28 @@ class FakeGitHub(Loopback):
 
     def reset(self):
         self.now = day(100)
-        self.issues, self.repos, self.renamed = {}, {REPO}, {}
+        self.issues = {}  # by node id
+        self.repos = {REPO}
+        self.renamed = {}  # a repository's new name, by its old one
         self.requests = []  # (path, headers, body)
+        self.sent_too_early = 0  # requests that came while a rate limit was in force
+
         self.script = deque()  # the faults of the next requests; None for a good reply
         self.on_request = lambda body: None  # may return a fault
-        self.fault_rate, self.random = 0, random.Random(0)
-        self.budgets, self._used = {}, Counter()  # resource: (limit, seconds)
-        self.most_nodes = self.most_in_time = 100
-        self.always_null = set()
-        self.spoil_search = self.spoil_timeline = lambda found: found
-        self.lag = timedelta()
-        self.sent_too_early, self._blocked_until = 0, 0.0
-        self._cache, self._cached_for = {}, None
+        self.fault_rate = 0
+        self.random = random.Random(0)
+        self.budgets = {}  # resource: (limit, seconds)
+        self.most_nodes = 100  # the rest of a batch is refused
+        self.most_in_time = 100  # a larger batch times out
+        self.always_null = set()  # the numbers of issues that are never sent
+        self.spoil_search = lambda matches: matches
+        self.spoil_timeline = lambda items: items
+        self.lag = timedelta()  # of the list of changes
+
+        self._used = Counter()
+        self._blocked_until = 0.0
+        self._listings = {}
+        self._listings_valid_for = None
 
     def add(self, title, body="", *, repo=REPO, number=None, **details):
         self.repos.add(repo)
@@ -62,7 +74,11 @@ class FakeGitHub(Loopback):
         return self.add(f"DISABLED {name} (__main__.{suite})", f"Platforms: {platforms}", **details)
 
     def home(self, name):
-        return next((old for old, new in self.renamed.items() if new == name), name)
+        """The name that a repository's issues were added under."""
+        for old, new in self.renamed.items():
+            if new == name:
+                return old
+        return name
 
     def has(self, name):
         return self.home(name) in self.repos
@@ -72,30 +88,47 @@ class FakeGitHub(Loopback):
 
     def listing(self, name, since=None, pulls=False):
         """By creation time; or, with `since`, the last changed first."""
-        if self._cached_for != (self.now, len(self.issues)):
-            self._cache, self._cached_for = {}, (self.now, len(self.issues))
-        if since or name not in self._cache:
-            seen = self.now - self.lag if since else self.now
-            own = (i for i in self.issues.values() if i.repo == self.home(name) and i.at <= seen)
-            states = [(i, i.state(seen)) for i in own if pulls or not i.is_pull]
-            states = [(i, state) for i, state in states if not state.gone]
-            if since:
-                states.sort(key=lambda pair: pair[1].updated, reverse=True)
-                return [issue for issue, state in states if state.updated >= since]
-            self._cache[name] = sorted((i for i, _ in states), key=lambda i: (i.at, i.number))
-        return self._cache[name]
+        if since:
+            states = self._states(name, at=self.now - self.lag, pulls=pulls)
+            states.sort(key=lambda pair: pair[1].updated, reverse=True)
+            return [issue for issue, state in states if state.updated >= since]
+        # A scan asks for the same listing once for each page.
+        version = (self.now, len(self.issues))
+        if self._listings_valid_for != version:
+            self._listings = {}
+            self._listings_valid_for = version
+        if name not in self._listings:
+            issues = [issue for issue, _ in self._states(name, at=self.now, pulls=pulls)]
+            self._listings[name] = sorted(issues, key=lambda issue: (issue.at, issue.number))
+        return self._listings[name]
+
+    def _states(self, name, at, pulls):
+        """Each issue that the repository had then, with its state."""
+        home = self.home(name)
+        states = []
+        for issue in self.issues.values():
+            if issue.repo != home or issue.at > at or (issue.is_pull and not pulls):
+                continue
+            state = issue.state(at)
+            if not state.gone:
+                states.append((issue, state))
+        return states
 
     def search(self, text):
         name, word = re.fullmatch(r'repo:(\S+) is:issue in:title "(.+)".*', text).groups()
         since = re.search(r"created:>=(\S+)", text)
-        found = [
-            issue
-            for issue in (self.listing(name) if name not in self.renamed else ())
-            if word.lower() in (state := self.state(issue)).title.lower()
-            and not (state.closed and "is:open" in text)
-            and not (since and issue.at < datetime.fromisoformat(since[1]))
-        ]
-        return self.spoil_search(found)
+        # Search does not follow a rename.
+        candidates = [] if name in self.renamed else self.listing(name)
+        matches = []
+        for issue in candidates:
+            state = self.state(issue)
+            if state.closed and "is:open" in text:
+                continue
+            if since and issue.at < datetime.fromisoformat(since[1]):
+                continue
+            if word.lower() in state.title.lower():
+                matches.append(issue)
+        return self.spoil_search(matches)
 
     def answer(self, target, headers, body):
         url = urlsplit(target)
@@ -105,7 +138,8 @@ class FakeGitHub(Loopback):
         token = headers.get("Authorization", "").removeprefix("Bearer ")
         if token not in (TOKEN, "") or (path == "/graphql" and not token):
             return 401, {"message": "Bad credentials"}, {}
-        if fault := self._fault(body):
+        fault = self._fault(body)
+        if fault:
             return fault
         resource = path.split("/")[1]
         allowed, limits = self._spend(resource)
@@ -128,6 +162,7 @@ class FakeGitHub(Loopback):
         return FAULTS[fault] if isinstance(fault, str) else fault
 
     def _spend(self, resource):
+        """Count a request. Return whether it is allowed, and the rate limit's headers."""
         if resource not in self.budgets:
             return True, {}
         limit, seconds = self.budgets[resource]

@@ -28,8 +28,8 @@ def answer(github, request):
             github.search(query)[:1000], first, after, lambda issue: _issue(github, issue)
         ),
     }
-    document, variables = _document(request["query"]), request["variables"]
-    reply = execute_sync(SCHEMA, document, root, variable_values=variables).formatted
+    document = _document(request["query"])
+    reply = execute_sync(SCHEMA, document, root, variable_values=request["variables"]).formatted
     for error in reply.get("errors", ()):
         error["type"] = error["message"]
     return reply
@@ -58,8 +58,8 @@ def _repository(github, name):
 
     def issues(_, first, after=None, **args):
         since = args.get("filterBy", {}).get("since")
-        found = github.listing(name, since and datetime.fromisoformat(since))
-        return _page(found, first, after, lambda issue: _issue(github, issue))
+        listed = github.listing(name, since and datetime.fromisoformat(since))
+        return _page(listed, first, after, lambda issue: _issue(github, issue))
 
     home = github.home(name)
     return {"id": home, "nameWithOwner": github.renamed.get(home, home), "issues": issues}

@@ -15,6 +15,8 @@ def day(days, **more):
 
 @dataclass
 class State:
+    """An issue at one instant."""
+
     title: str
     body: str
     updated: datetime
@@ -28,6 +30,8 @@ class State:
 
 @dataclass
 class FakeIssue:
+    """An issue as it was opened, and in `life` all that happens to it later."""
+
     repo: str
     number: int
     title: str
@@ -79,11 +83,13 @@ class FakeIssue:
         item = {"createdAt": iso(at), "actor": actor(details.get("actor", "someone"))}
         match kind:
             case "closed":
-                state.closed, state.reason = at, details.get("reason", "completed")
+                state.closed = at
+                state.reason = details.get("reason", "completed")
                 item |= {"stateReason": state.reason.upper(), "closer": self._closer(details)}
                 state.timeline.append(item | {"__typename": "ClosedEvent"})
             case "reopened":
-                state.closed, state.reason = None, "reopened"
+                state.closed = None
+                state.reason = "reopened"
                 state.timeline.append(item | {"__typename": "ReopenedEvent"})
             case "renamed":
                 item |= {"previousTitle": state.title, "currentTitle": details["title"]}
@@ -103,11 +109,13 @@ class FakeIssue:
 
     def _closer(self, details):
         site = f"https://github.com/{self.repo}"
-        if commit := details.get("commit"):
+        commit = details.get("commit")
+        pull = details.get("pull")
+        if commit:
             headline = commit["message"].splitlines()[0]
             url = f"{site}/commit/{commit['oid']}"
             return {"__typename": "Commit", "url": url, "messageHeadline": headline}
-        if pull := details.get("pull"):
+        if pull:
             return {"__typename": "PullRequest", "url": f"{site}/pull/{pull}", "title": "Fix it"}
         return {"__typename": "ProjectV2"} if details.get("project") else None
 

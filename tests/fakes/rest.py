@@ -9,16 +9,19 @@ from tracker.times import iso
 
 def answer(github, path, query):
     if path == "/search/issues":
-        found, page = github.search(query["q"]), int(query["page"])
+        matches = github.search(query["q"])
+        page = int(query["page"])
         if page > 10:
             return 422, {"message": "Only the first 1000 search results are available"}, {}
-        items = [as_json(github, issue) for issue in found[100 * (page - 1) : 100 * page]]
-        return 200, {"total_count": len(found), "incomplete_results": False, "items": items}, {}
+        items = [as_json(github, issue) for issue in matches[100 * (page - 1) : 100 * page]]
+        return 200, {"total_count": len(matches), "incomplete_results": False, "items": items}, {}
     match = re.fullmatch(r"/repos/([^/]+/[^/]+)(/issues)?(?:/(\d+))?", path)
     if not match or not github.has(match[1]):
         return 404, {"message": "Not Found"}, {}
-    name, home = match[1], github.home(match[1])
-    if (current := github.renamed.get(home, home)) != name:
+    name = match[1]
+    home = github.home(name)
+    current = github.renamed.get(home, home)
+    if current != name:
         moved = f"{github.url}{path.replace(name, current)}?{urlencode(query)}"
         return 301, {"message": "Moved Permanently"}, {"Location": moved}
     if match[3]:
@@ -38,11 +41,11 @@ def _one(github, issue):
 
 def _list(github, name, path, query):
     assert query["state"] == "all"
-    found = github.listing(name, datetime.fromisoformat(query["since"]), pulls=True)
+    listed = github.listing(name, datetime.fromisoformat(query["since"]), pulls=True)
     start = int(query.get("after", 0))
     link = f'<{github.link_root}{path}?{urlencode(query | {"after": start + 100})}>; rel="next"'
-    headers = {"Link": link} if start + 100 < len(found) else {}
-    return 200, [as_json(github, issue) for issue in found[start : start + 100]], headers
+    headers = {"Link": link} if start + 100 < len(listed) else {}
+    return 200, [as_json(github, issue) for issue in listed[start : start + 100]], headers
 
 
 def as_json(github, issue):

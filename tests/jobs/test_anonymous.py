@@ -32,7 +32,7 @@ def test_a_search_that_is_silently_short_is_asked_again(tracker, github):
     for issue in many(github, 230):
         issue.close(day(9))
     cuts = itertools.cycle([0, 0, 0, 0, 99, 99, 99, None])
-    github.spoil_search = lambda found: found[: next(cuts)]
+    github.spoil_search = lambda matches: matches[: next(cuts)]
     tracker.sync()
     assert len(tracker.rows()) == 230
 
@@ -40,7 +40,7 @@ def test_a_search_that_is_silently_short_is_asked_again(tracker, github):
 def test_a_search_that_breaks_off_for_good_fails_aloud(tracker, github):
     many(github, 230)
     answers = itertools.count()
-    github.spoil_search = lambda found: [] if next(answers) else found
+    github.spoil_search = lambda matches: [] if next(answers) else matches
     with pytest.raises(SourceError, match="keeps changing its answer"):
         tracker.sync()
 
@@ -55,7 +55,9 @@ def test_polls_see_changes_and_pass_over_pull_requests(tracker, github):
     assert tracker.rows()["test_a"].reason == "unknown"
     tracker.sync(day(100, hours=6))
     rows = tracker.rows()
-    assert (len(rows), rows["test_a"].episodes, rows["test_b"].platforms) == (2, 2, ("mac",))
+    assert len(rows) == 2
+    assert rows["test_a"].episodes == 2
+    assert rows["test_b"].platforms == ("mac",)
 
 
 def test_absence_from_search_closes_nothing_but_a_deletion_is_found(tracker, github):
@@ -63,7 +65,7 @@ def test_absence_from_search_closes_nothing_but_a_deletion_is_found(tracker, git
     github.disable("test_deleted").then("deleted", day(100, hours=1))
     github.disable("test_moved").then("transferred", day(100, hours=1))
     tracker.sync()
-    github.spoil_search = lambda found: []
+    github.spoil_search = lambda matches: []
     github.renamed[REPO] = "pytorch/torch"
     tracker.sync(day(102))
     reasons = {name: row.reason for name, row in tracker.rows().items()}
@@ -73,12 +75,14 @@ def test_absence_from_search_closes_nothing_but_a_deletion_is_found(tracker, git
 def test_a_token_added_later_fills_in_the_rest(tracker, github, cli, monkeypatch):
     github.disable("test_a").close(day(1)).reopen(day(3)).close(day(5), pull=9)
     tracker.sync()
-    assert (tracker.rows()["test_a"].episodes, tracker.rows()["test_a"].reason) == (1, "unknown")
+    assert tracker.rows()["test_a"].episodes == 1
+    assert tracker.rows()["test_a"].reason == "unknown"
     assert "GITHUB_TOKEN" in cli("list").err
     monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
     tracker.configure()
     tracker.sync()
-    assert (tracker.rows()["test_a"].episodes, tracker.rows()["test_a"].reason) == (2, "fix")
+    assert tracker.rows()["test_a"].episodes == 2
+    assert tracker.rows()["test_a"].reason == "fix"
     assert "approximate" not in cli("list").err
 
 

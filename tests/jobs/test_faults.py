@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from jobs import poll
 from tests.fakes.github import FAULTS, TOKEN, FakeGitHub
 from tests.fakes.issues import day
-from tests.jobs.test_sync import many
+from tests.jobs.test_sync import many, queries
 from tests.support import eventually, process
-from tracker.errors import SourceError, StoppedError
+from tracker.errors import NoDataError, SourceError, StoppedError
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -29,12 +30,14 @@ def test_a_lasting_fault_leaves_data_and_watermark_alone(tracker, github, fault)
     with pytest.raises(SourceError):
         tracker.sync(day(100, hours=2))
     repo = tracker.repo()
-    assert (repo.watermark, repo.as_of) == (day(100), day(100))
+    assert repo.watermark == day(100)
+    assert repo.as_of == day(100)
     assert repo.error
     assert tracker.statuses() == {"test_a": "disabled"}
     github.on_request = lambda body: None
     tracker.sync()
-    assert (tracker.statuses(), tracker.repo().error) == ({"test_a": "reenabled"}, "")
+    assert tracker.statuses() == {"test_a": "reenabled"}
+    assert tracker.repo().error == ""
 
 
 @pytest.mark.parametrize("limit", ["most_in_time", "most_nodes"])
@@ -58,9 +61,62 @@ def test_one_bad_issue_is_named_and_does_not_hold_up_the_rest(tracker, github, h
     with pytest.raises(SourceError, match=r"1 issue \(#4\)"):
         tracker.sync()
     assert len(tracker.rows()) == 59
-    github.always_null, github.on_request = set(), lambda body: None
+    github.always_null = set()
+    github.on_request = lambda body: None
     tracker.sync()
     assert len(tracker.rows()) == 60
+
+
+@pytest.mark.parametrize("full", [False, True])
+def test_a_poll_that_misses_an_issue_leaves_the_datas_time_alone(tracker, github, full):
+    issue = github.disable("test_a").close(day(100, hours=1))
+    tracker.sync()
+    github.always_null.add(issue.number)
+    with pytest.raises(SourceError, match="would not send"):
+        tracker.sync(day(100, hours=2), full=full)
+    assert tracker.repo().as_of == day(100)
+    assert tracker.repo().polled_at == day(100)
+
+    github.always_null.clear()
+    github.requests.clear()
+    tracker.sync(day(100, hours=3))
+    assert tracker.repo().as_of == day(100, hours=3)
+    assert tracker.repo().polled_at == day(100, hours=3)
+    assert tracker.statuses() == {"test_a": "reenabled"}
+    assert queries(github, "Scan") == []
+
+
+def test_a_first_sync_that_misses_an_issue_is_not_finished(tracker, github):
+    github.always_null.add(many(github, 250)[3].number)
+    for hours in (0, 1):
+        with pytest.raises(SourceError, match="would not send"):
+            tracker.sync(day(100, hours=hours))
+        assert tracker.repo().as_of == day(100)
+        assert tracker.repo().polled_at is None
+        with pytest.raises(NoDataError, match="could be short"):
+            tracker.lists()
+
+    github.always_null.clear()
+    github.requests.clear()
+    tracker.sync(day(100, hours=2))
+    assert len(tracker.lists()["disabled-tests-condensed"]) == 250
+    assert tracker.repo().as_of == day(100, hours=2)
+    assert [body["variables"]["after"] for body in queries(github, "Scan")] == ["250"]
+
+
+def test_polls_that_miss_an_issue_keep_their_interval(tracker, github):
+    github.always_null.add(github.disable("test_a").number)
+    poll.poll_due(tracker.runtime)
+    assert "would not send" in tracker.repo().error
+
+    github.always_null.clear()
+    github.requests.clear()
+    tracker.travel(day(100, minutes=14))
+    poll.poll_due(tracker.runtime)
+    assert github.requests == []
+    tracker.travel(day(100, minutes=15))
+    poll.poll_due(tracker.runtime)
+    assert tracker.statuses() == {"test_a": "disabled"}
 
 
 def test_a_spent_budget_is_waited_out_with_a_word_of_when(tracker, github, caplog):
@@ -68,7 +124,8 @@ def test_a_spent_budget_is_waited_out_with_a_word_of_when(tracker, github, caplo
     github.budgets["graphql"] = (10, 3600)
     tracker.sync()
     assert len(tracker.rows()) == 420
-    assert (github.sent_too_early, tracker.clock.slept) == (0, [3601, 3600])
+    assert github.sent_too_early == 0
+    assert tracker.clock.slept == [3601, 3600]
     assert "waiting until 2026-06-10 10:00 UTC" in caplog.text
     assert tracker.repo().budget_limit == 10
 
@@ -129,7 +186,9 @@ def test_a_server_that_echoes_the_token_does_not_get_it_stored(tracker, github):
 def test_the_usual_mistakes_get_one_sentence(cli, github, monkeypatch, variable, value, words):
     monkeypatch.setenv(variable, value)
     result = cli("sync")
-    assert (result.code, result.out, result.err.count("\n")) == (1, "", 1)
+    assert result.code == 1
+    assert result.out == ""
+    assert result.err.count("\n") == 1
     assert words in result.err
 
 
@@ -145,7 +204,9 @@ def test_faults_and_kills_end_in_the_same_exports(cli, github, monkeypatch):
     assert cli("sync").code == 0
     clean = exported(cli, "clean")
     monkeypatch.setenv("TRACKER_DATABASE_URL", "sqlite:///rough.db")
-    github.fault_rate, github.random, luck = 0.1, random.Random(3), random.Random(1)
+    github.fault_rate = 0.1
+    github.random = random.Random(3)
+    luck = random.Random(1)
     for _ in range(3):
         enough = len(github.requests) + luck.randrange(3, 10)
         with process("sync", stderr=subprocess.DEVNULL):

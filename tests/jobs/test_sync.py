@@ -1,5 +1,7 @@
+import gc
 from datetime import timedelta
 
+import httpx
 import pytest
 from graphql import GraphQLError
 
@@ -7,6 +9,7 @@ from tests.fakes.github import REPO, TOKEN
 from tests.fakes.issues import day
 from tracker.errors import NoDataError, SourceError, StoppedError
 from tracker.reports.state.lookup import look_up
+from tracker.store import issues
 
 OTHER = "meta/monarch"
 
@@ -68,7 +71,7 @@ def test_a_failure_loses_none_of_the_issues_that_had_arrived(tracker, github):
 
 def test_an_empty_search_costs_only_the_head_start(tracker, github):
     many(github, 3)
-    github.spoil_search = lambda found: []
+    github.spoil_search = lambda matches: []
     tracker.sync()
     assert len(tracker.rows()) == 3
 
@@ -81,8 +84,39 @@ def test_every_nested_page_is_followed(tracker, github):
         )
     tracker.sync()
     row = tracker.rows()["test_a"]
-    assert (row.episodes, len(row.owners)) == (71, 130)
+    assert row.episodes == 71
+    assert len(row.owners) == 130
     assert tracker.rows(until=day(0, minutes=5))["test_a"].platforms == ("linux",)
+
+
+def test_every_comment_by_a_bot_is_kept_and_none_by_a_person(tracker, github):
+    issue = github.disable("test_a")
+    issue.comment(day(1), "Hello there! This test is now disabled.")
+    issue.comment(day(2), "It is not flaky anymore.", actor="pytorch-bot")
+    issue.comment(day(3), "This issue looks stale.", actor="stale[bot]")
+    issue.comment(day(4), "From a deleted account.", actor=None)
+    tracker.sync()
+    with tracker.db.read() as connection:
+        [stored] = issues.load_numbers(connection, tracker.repo(), [issue.number])
+    assert [(event.actor, event.text) for event in stored.events] == [
+        ("pytorch-bot[bot]", "Hello there! This test is now disabled."),
+        ("stale[bot]", "This issue looks stale."),
+    ]
+
+
+def test_a_backfill_frees_its_replies_without_the_garbage_collector(tracker, github):
+    def replies_in_memory():
+        return sum(type(thing) is httpx.Response for thing in gc.get_objects())
+
+    many(github, 250)
+    gc.collect()
+    at_the_start = replies_in_memory()
+    gc.disable()
+    try:
+        tracker.sync()
+        assert replies_in_memory() == at_the_start
+    finally:
+        gc.enable()
 
 
 def test_the_watermark_is_githubs_time_not_ours(tracker, github):
@@ -123,7 +157,9 @@ def test_a_vanished_issue_ends_only_when_github_says_it_is_gone(tracker, github,
     noticed = day(101, hours=1) if check == "daily" else day(100, hours=3)
     tracker.sync(noticed, full=check == "full")
     row = tracker.rows()["test_a"]
-    assert (row.status, row.reason, row.since) == ("reenabled", "deleted", noticed)
+    assert row.status == "reenabled"
+    assert row.reason == "deleted"
+    assert row.since == noticed
 
 
 def test_losing_access_deletes_nothing(tracker, github):

@@ -10,7 +10,7 @@ import pytest
 
 from tests.fakes.issues import day
 from tests.support import COMMAND
-from tracker.sources import saved
+from tracker.sources.saved import files
 
 SITE = "https://github.com/pytorch/pytorch"
 ISSUES = [
@@ -157,7 +157,8 @@ SHORT = "number,title,state,created\n"
 def test_a_fault_is_named_and_nothing_is_imported(cli, data, words):
     Path("good.json").write_text(FORMS["rest"])
     result = run_import(cli, data, "good.json")
-    assert (result.code, words in result.err) == (1, True), result.err
+    assert result.code == 1
+    assert words in result.err
     assert "no data yet" in cli("list").err
 
 
@@ -168,7 +169,7 @@ def test_an_ambiguous_date_can_be_settled(cli):
 
 
 def test_too_much_is_refused_even_when_packed_small(cli, monkeypatch):
-    monkeypatch.setattr(saved, "LARGEST", 2**20)
+    monkeypatch.setattr(files, "LARGEST", 2**20)
     assert "over 1 MB" in run_import(cli, gzip.compress(b" " * 2**21)).err
 
 
@@ -185,12 +186,10 @@ def test_an_import_never_replaces_richer_or_newer_data(cli, tracker, github):
         "1002,DISABLED test_b (m.TestA),open,2026-03-02,2026-06-20",
     )
     row = tracker.rows()["test_b"]
-    assert (row.status, row.episodes, row.platforms, row.owners) == (
-        "disabled",
-        3,
-        ("mac",),
-        before.owners,
-    )
+    assert row.status == "disabled"
+    assert row.episodes == 3
+    assert row.platforms == ("mac",)
+    assert row.owners == before.owners
 
 
 def test_a_fuller_file_fills_the_gaps_of_a_bare_one(cli):
@@ -203,6 +202,14 @@ def test_an_imported_issue_that_github_no_longer_has_is_found_gone(cli, tracker,
     run_import(cli, SHORT + "9,UNSTABLE a,open,2026-03-02")
     tracker.sync()
     assert tracker.rows()["a"].reason == "deleted"
+
+
+def test_a_first_sync_that_misses_an_issue_leaves_an_imports_time_alone(cli, tracker, github):
+    github.disable("test_a", number=9)
+    github.always_null.add(9)
+    run_import(cli, SHORT + "9,DISABLED test_a (__main__.TestA),open,2026-03-02T09:00Z")
+    assert "would not send" in cli("sync").err
+    assert tracker.repo().as_of == day(0)
 
 
 def test_a_file_must_say_which_of_several_repositories_it_is_from(cli, monkeypatch):

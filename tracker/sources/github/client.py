@@ -11,6 +11,12 @@ import httpx
 import tenacity
 
 from tracker.errors import SourceError
+from tracker.sources.github.errors import (
+    QueryTimeoutError,
+    RateLimitError,
+    TransientError,
+    UnreachableError,
+)
 from tracker.text import one_line, shorten
 from tracker.times import in_utc
 
@@ -19,42 +25,35 @@ T = TypeVar("T")
 _ATTEMPTS = 8
 _ATTEMPTS_TO_CONNECT = 3
 _MOST_LIMIT_WAITS = 12
-_LONGEST_WAIT = 3700.0
+_LONGEST_WAIT = 3700.0  # seconds; a budget is renewed every hour
+_FIRST_UNADVISED_WAIT = 60  # seconds; what GitHub asks for when a refusal names no time
 _MOST_REDIRECTS = 5
 _TIMEOUT = httpx.Timeout(30, connect=10)
-_tls = cache(httpx.create_ssl_context)  # loading the authorities costs more than an idle poll
-
-
-class TransientError(SourceError):
-    """A failure that may be gone at the next try."""
-
-
-class QueryTimeoutError(TransientError):
-    """A query may have run into GitHub's time limit."""
-
-
-class UnreachableError(TransientError):
-    pass
-
-
-class RateLimitError(SourceError):
-    pass
+# Loading the certificate authorities costs more than an idle poll.
+_tls_context = cache(httpx.create_ssl_context)
 
 
 class Pacer(Protocol):
-    def sleep(self, seconds: float) -> None:
-        """Raises if the work is to stop."""
+    """Does a client's waiting for it."""
 
-    def wait_for_rate_limit(self, seconds: float) -> None: ...
+    def sleep(self, seconds: float) -> None:
+        """Wait. Raises if the work is to stop."""
+
+    def wait_for_rate_limit(self, seconds: float) -> None:
+        """Wait until GitHub takes requests again, or raise."""
 
 
 @dataclass(frozen=True, slots=True)
 class Budget:
+    """What is left of the hourly rate limit."""
+
     remaining: int
     limit: int
 
 
 class Client:
+    """A connection to GitHub's API that retries, and keeps within the rate limits."""
+
     now: datetime  # GitHub's time at its last reply
 
     def __init__(self, api_url: str, token: str | None, pacer: Pacer) -> None:
@@ -63,21 +62,25 @@ class Client:
         self.has_token = token is not None
         self._token = token
         self._pacer = pacer
-        self._spent: dict[bool, float] = {}  # seconds to the reset, by "is it a search?"
+        self._waits: dict[str, float] = {}  # seconds until each spent rate limit is renewed
         headers = {
             "Accept": "application/vnd.github+json",
             "User-Agent": "flaky-tracker",
             "X-GitHub-Api-Version": "2022-11-28",
-        } | ({"Authorization": f"Bearer {token}"} if token else {})
-        self._http = httpx.Client(headers=headers, timeout=_TIMEOUT, verify=_tls())
+        }
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        self._http = httpx.Client(headers=headers, timeout=_TIMEOUT, verify=_tls_context())
 
     def close(self) -> None:
         self._http.close()
 
     @cached_property
     def graphql_url(self) -> httpx.URL:
-        """Beside the REST root; Enterprise Server has /api/v3 and /api/graphql."""
-        return self.root.join("../graphql" if self.root.path.endswith("/v3/") else "graphql")
+        """Where GraphQL is served. Enterprise Server has /api/graphql beside its /api/v3."""
+        if self.root.path.endswith("/v3/"):
+            return self.root.join("../graphql")
+        return self.root.join("graphql")
 
     def call(
         self,
@@ -87,90 +90,115 @@ class Client:
         *,
         can_shrink: bool = False,
     ) -> T:
-        """Send until `read` accepts a reply. If the caller can shrink it, a timeout is theirs."""
-        worth_retrying = tenacity.retry_if_exception(
-            lambda error: (
-                isinstance(error, TransientError)
-                and not (can_shrink and isinstance(error, QueryTimeoutError))
-            )
-        )
+        """Send a request until `read` accepts the reply, and return what it makes of it.
+
+        With `can_shrink` a timeout is raised at once, so that the caller can ask for less.
+        """
+
+        def is_worth_retrying(error: BaseException) -> bool:
+            if can_shrink and isinstance(error, QueryTimeoutError):
+                return False
+            return isinstance(error, TransientError)
+
         retrying = tenacity.Retrying(
-            retry=worth_retrying,
-            stop=_out_of_attempts,
+            retry=tenacity.retry_if_exception(is_worth_retrying),
+            stop=_is_out_of_attempts,
             wait=tenacity.wait_exponential(multiplier=0.2, max=4),
             sleep=self._pacer.sleep,
             reraise=True,
         )
-        result: T = retrying(self._within_limits, url, read, json)
+        result: T = retrying(self._call_within_limits, url, read, json)
         return result
 
     def quote(self, message: object) -> str:
         """The server's words, made safe to log and store."""
-        text = str(message).replace(self._token, "***") if self._token else str(message)
+        text = str(message)
+        if self._token:
+            text = text.replace(self._token, "***")
         return shorten(one_line(text), 200).rstrip(".")
 
-    def _within_limits(self, url: httpx.URL, read: Callable[[httpx.Response], T], json: Any) -> T:
-        is_search = "/search/" in url.path
-        for earlier_waits in range(_MOST_LIMIT_WAITS):
-            if wait := self._spent.pop(is_search, None):
+    def _call_within_limits(
+        self, url: httpx.URL, read: Callable[[httpx.Response], T], json: Any
+    ) -> T:
+        """Make one attempt. A refusal for the rate limit is waited out, and is not a failure."""
+        resource = "search" if "/search/" in url.path else "core"  # each has its own limit
+        for earlier_refusals in range(_MOST_LIMIT_WAITS):
+            wait = self._waits.pop(resource, None)
+            if wait:
                 self._pacer.wait_for_rate_limit(min(wait, _LONGEST_WAIT))
-            reply = self._send(url, json)
+            reply = self._follow_redirects(url, json)
             try:
-                self._note_budget(reply, is_search)
-                return read(self._accepted(reply))
+                self._note_time(reply)
+                self._note_budget(reply, resource)
+                self._check_status(reply)
+                return read(reply)
             except RateLimitError:
-                told, reset = _number(reply, "retry-after"), self._spent.get(is_search)
-                self._spent[is_search] = told or reset or 60 * 2**earlier_waits
+                advised = _header_number(reply, "retry-after")
+                until_renewal = self._waits.get(resource)
+                backoff = _FIRST_UNADVISED_WAIT * 2**earlier_refusals
+                self._waits[resource] = advised or until_renewal or backoff
             except (ValueError, LookupError, TypeError, AttributeError) as error:
-                cure = "check GITHUB_API_URL and any proxy"
+                # The reply has the wrong shape, as a proxy's sign-in page has.
                 raise TransientError(
-                    f"{url.host} does not answer as GitHub does; {cure}."
+                    f"{url.host} does not answer as GitHub does; "
+                    "check GITHUB_API_URL and any proxy."
                 ) from error
         raise RateLimitError(
             "GitHub keeps refusing for its rate limit; check who shares the token."
         )
 
-    def _send(self, url: httpx.URL, json: Any) -> httpx.Response:
+    def _follow_redirects(self, url: httpx.URL, json: Any) -> httpx.Response:
+        """Send a request. httpx would follow a redirect to any host, and turn a POST into a GET."""
         for _ in range(_MOST_REDIRECTS):
-            self._pacer.sleep(0)
-            reply = self._exchange(url, json)
+            self._pacer.sleep(0)  # raises if the work is to stop
+            reply = self._send(url, json)
             if not reply.has_redirect_location:
                 return reply
             url = url.join(reply.headers["location"])
         raise SourceError(f"{url.host} redirects in a circle; check GITHUB_API_URL.")
 
-    def _exchange(self, url: httpx.URL, json: Any) -> httpx.Response:
-        """The one place that sends, and so the one that guards the token."""
-        root = self.root
-        if (url.scheme, url.netloc) != (root.scheme, root.netloc):
+    def _send(self, url: httpx.URL, json: Any) -> httpx.Response:
+        """Send one request. This is the one place that does, and so it guards the token."""
+        if url.scheme != self.root.scheme or url.netloc != self.root.netloc:
             place = self.quote(f"{url.scheme}://{url.netloc.decode()}")
             raise SourceError(f"The API pointed to {place}, which is not GITHUB_API_URL; check it.")
+        method = "POST" if json else "GET"
         try:
-            return self._http.request("POST" if json else "GET", url, json=json)
+            reply = self._http.request(method, url, json=json)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            cause, cure = self.quote(error), "check the network and GITHUB_API_URL"
-            raise UnreachableError(f"Cannot reach GitHub at {root} ({cause}); {cure}.") from error
+            raise UnreachableError(
+                f"Cannot reach GitHub at {self.root} ({self.quote(error)}); "
+                "check the network and GITHUB_API_URL."
+            ) from error
         except httpx.TimeoutException as error:
             raise QueryTimeoutError("GitHub did not answer in time; try again later.") from error
         except httpx.RequestError as error:
             raise TransientError("GitHub's reply was cut short; try again later.") from error
+        # The spent stream points back at its reply, and that cycle would keep every body of a
+        # long scan in memory until Python next collects garbage.
+        reply.stream = httpx.ByteStream(reply.content)
+        return reply
 
-    def _note_budget(self, reply: httpx.Response, is_search: bool) -> None:
+    def _note_time(self, reply: httpx.Response) -> None:
         if "date" in reply.headers:
             self.now = in_utc(parsedate_to_datetime(reply.headers["date"]))
         elif reply.is_success:
             raise ValueError("no Date header")
-        remaining, limit, reset = (
-            _number(reply, f"x-ratelimit-{name}") for name in ("remaining", "limit", "reset")
-        )
-        if remaining is not None and limit and not is_search:
-            self.budget = Budget(remaining, limit)
-        if remaining == 0 and reset:
-            self._spent[is_search] = max(reset - self.now.timestamp(), 0) + 1
 
-    def _accepted(self, reply: httpx.Response) -> httpx.Response:
+    def _note_budget(self, reply: httpx.Response, resource: str) -> None:
+        remaining = _header_number(reply, "x-ratelimit-remaining")
+        limit = _header_number(reply, "x-ratelimit-limit")
+        renewed_at = _header_number(reply, "x-ratelimit-reset")
+        if resource == "core" and remaining is not None and limit:
+            self.budget = Budget(remaining=remaining, limit=limit)
+        if remaining == 0 and renewed_at:
+            seconds_left = max(renewed_at - self.now.timestamp(), 0)
+            self._waits[resource] = seconds_left + 1  # both times are rounded to the second
+
+    def _check_status(self, reply: httpx.Response) -> None:
+        """Raise for a failure. What 404 and 410 mean is for the caller to say."""
         status = reply.status_code
-        if status == 429 or (status == 403 and _is_limit(reply)):
+        if status == 429 or (status == 403 and _is_rate_limit(reply)):
             raise RateLimitError
         if status == 401:
             cause = "rejected the token" if self.has_token else "wants a token"
@@ -179,37 +207,37 @@ class Client:
             cure = "use a token that may read the repository's issues"
             raise SourceError(f"GitHub refused access ({self.quote(_message(reply))}); {cure}.")
         if status >= 500:
-            kind = QueryTimeoutError if status in (502, 504) else TransientError
-            raise kind(f"GitHub keeps failing with status {status}; try again later.")
+            message = f"GitHub keeps failing with status {status}; try again later."
+            if status in (502, 504):  # how a query that ran out of time ends
+                raise QueryTimeoutError(message)
+            raise TransientError(message)
         if status >= 400 and status not in (404, 410):
             said = self.quote(_message(reply))
             raise SourceError(f"GitHub refused a request ({status} {said}); check the settings.")
-        return reply
 
 
-def _out_of_attempts(state: tenacity.RetryCallState) -> bool:
-    unreachable = state.outcome and isinstance(state.outcome.exception(), UnreachableError)
-    return state.attempt_number >= (_ATTEMPTS_TO_CONNECT if unreachable else _ATTEMPTS)
+def _is_out_of_attempts(state: tenacity.RetryCallState) -> bool:
+    if state.outcome and isinstance(state.outcome.exception(), UnreachableError):
+        return state.attempt_number >= _ATTEMPTS_TO_CONNECT
+    return state.attempt_number >= _ATTEMPTS
 
 
-def _number(reply: httpx.Response, header: str) -> int | None:
+def _header_number(reply: httpx.Response, header: str) -> int | None:
     value = reply.headers.get(header, "")
-    return int(value) if value.isdecimal() else None
+    if not value.isdecimal():
+        return None
+    return int(value)
 
 
-def _is_limit(reply: httpx.Response) -> bool:
-    none_left = _number(reply, "x-ratelimit-remaining") == 0
+def _is_rate_limit(reply: httpx.Response) -> bool:
+    """Whether a 403 is for a rate limit, and not for a lack of rights."""
+    none_left = _header_number(reply, "x-ratelimit-remaining") == 0
     return none_left or "retry-after" in reply.headers or "rate limit" in reply.text.lower()
 
 
 def _message(reply: httpx.Response) -> str:
+    """What GitHub says of a failure."""
     try:
         return str(reply.json()["message"])
     except (ValueError, LookupError, TypeError):
         return reply.reason_phrase
-
-
-def unknown_repository(name: str) -> SourceError:
-    return SourceError(
-        f"GitHub has no repository {name} that you may read; check TRACKER_REPOS and the token."
-    )

@@ -7,13 +7,18 @@ from typing import Any
 from tracker.conventions import bots
 from tracker.records import Event, EventKind, Issue, Revision, Stub
 from tracker.text import storable
+from tracker.times import from_iso
 
 Node = dict[str, Any]
-_time = datetime.fromisoformat
 
 
 def to_stub(node: Node) -> Stub:
-    return Stub(node["id"], node["number"], node["title"], _time(node["updatedAt"]))
+    return Stub(
+        node_id=node["id"],
+        number=node["number"],
+        title=node["title"],
+        updated_at=from_iso(node["updatedAt"]),
+    )
 
 
 def to_issue(node: Node, fetched_at: datetime) -> Issue:
@@ -22,98 +27,153 @@ def to_issue(node: Node, fetched_at: datetime) -> Issue:
         node_id=node["id"],
         url=node["url"],
         author=_login(node["author"]),
-        updated_at=_time(node["updatedAt"]),
+        updated_at=from_iso(node["updatedAt"]),
         fetched_at=fetched_at,
         labels=tuple(storable(label["name"]) for label in node["labels"]["nodes"]),
         assignees=tuple(user["login"] for user in node["assignees"]["nodes"] if user),
         revisions=_revisions(node),
-        events=tuple(sorted(_events(node), key=lambda event: event.at)),
+        events=_events(node),
     )
-    return _agree_with_state(issue, node)
+    if node["state"] == "OPEN":
+        return _ending_open(issue)
+    return _ending_closed(issue, node)
 
 
 def _login(actor: Node | None) -> str:
-    """As REST spells it, so that a bot cannot be taken for the person of the same name."""
-    if actor is None:
+    """A login as REST spells it, so that a bot cannot be taken for the person of the same name."""
+    if actor is None:  # a deleted account
         return ""
-    return f"{actor['login']}[bot]" if actor["__typename"] == "Bot" else str(actor["login"])
+    if actor["__typename"] == "Bot":
+        return f"{actor['login']}[bot]"
+    return str(actor["login"])
 
 
 def _revisions(node: Node) -> tuple[Revision, ...]:
-    titles, bodies = _titles(node), _bodies(node)
-    revisions: list[Revision] = []
-    title = body = ""
-    for at in sorted({*titles, *bodies}):
-        title, body = titles.get(at, title), bodies.get(at, body)
-        revisions.append(Revision(at, storable(title), storable(body)))
+    """The title and body from each instant at which either changed."""
+    titles = _titles(node)
+    bodies = _bodies(node)
+    revisions = []
+    title = ""
+    body = ""
+    for at in sorted(titles.keys() | bodies.keys()):
+        title = titles.get(at, title)
+        body = bodies.get(at, body)
+        revisions.append(Revision(at=at, title=storable(title), body=storable(body)))
     return tuple(revisions)
 
 
 def _titles(node: Node) -> dict[datetime, str]:
-    created = _time(node["createdAt"])
-    renames = [x for x in node["timelineItems"]["nodes"] if x["__typename"] == "RenamedTitleEvent"]
-    titles = {created: renames[0]["previousTitle"] if renames else node["title"]}
-    titles.update({max(_time(x["createdAt"]), created): x["currentTitle"] for x in renames})
+    """Each title by the time from which it stood."""
+    created_at = from_iso(node["createdAt"])
+    timeline = node["timelineItems"]["nodes"]
+    renames = [item for item in timeline if item["__typename"] == "RenamedTitleEvent"]
+    original = renames[0]["previousTitle"] if renames else node["title"]
+    titles = {created_at: original}
+    for rename in renames:
+        renamed_at = max(from_iso(rename["createdAt"]), created_at)
+        titles[renamed_at] = rename["currentTitle"]
     return _ending_in(node["title"], titles, node)
 
 
 def _bodies(node: Node) -> dict[datetime, str]:
-    """Edits come newest first and hold the whole body; the oldest is the original."""
-    created, body = _time(node["createdAt"]), node["body"] or ""
-    edits = [x for x in reversed(node["userContentEdits"]["nodes"]) if x["diff"] is not None]
-    bodies = {created: edits[0]["diff"] if edits else body}
-    bodies.update({max(_time(x["editedAt"]), created): x["diff"] for x in edits[1:]})
-    return _ending_in(body, bodies, node)
+    """Each body by the time from which it stood."""
+    created_at = from_iso(node["createdAt"])
+    current = node["body"] or ""
+    # Edits come newest first, and the oldest is the original. Despite its name, "diff" holds
+    # the whole body, or nothing if someone has deleted that version.
+    oldest_first = reversed(node["userContentEdits"]["nodes"])
+    edits = [edit for edit in oldest_first if edit["diff"] is not None]
+    original = edits[0]["diff"] if edits else current
+    bodies = {created_at: original}
+    for edit in edits[1:]:
+        edited_at = max(from_iso(edit["editedAt"]), created_at)
+        bodies[edited_at] = edit["diff"]
+    return _ending_in(current, bodies, node)
 
 
 def _ending_in(current: str, texts: dict[datetime, str], node: Node) -> dict[datetime, str]:
-    """The issue itself is right about the present, even where its history has a hole."""
-    last = max(texts)
-    if texts[last] == current or texts[last].split() == current.split():
-        return texts | {last: current}
-    return texts | {max(last, _time(node["updatedAt"])): current}
+    """Make a history end in the issue's present text, which is right even where it has a hole."""
+    last_change = max(texts)
+    # A difference in white space alone is no missing edit.
+    if texts[last_change].split() != current.split():
+        last_change = max(last_change, from_iso(node["updatedAt"]))
+    return texts | {last_change: current}
 
 
-def _events(node: Node) -> list[Event]:
+def _events(node: Node) -> tuple[Event, ...]:
+    """The closes, the reopens and the comments by bots, oldest first."""
     events = []
     for item in node["timelineItems"]["nodes"]:
-        at = _time(item["createdAt"])
+        at = from_iso(item["createdAt"])
         match item["__typename"]:
             case "ClosedEvent":
                 events.append(_close(item, at))
             case "ReopenedEvent":
-                events.append(Event(at, EventKind.REOPENED, _login(item["actor"])))
-            case "IssueComment" if bots.read_comment(
-                author := _login(item["author"]), item["body"]
-            ):
-                text = storable(item["body"])
-                events.append(Event(at, EventKind.COMMENTED, author, item["url"], text))
-    return events
+                events.append(Event(at=at, kind=EventKind.REOPENED, actor=_login(item["actor"])))
+            # Whatever a bot says is kept, since a later version may understand more of it.
+            case "IssueComment" if bots.is_bot(_login(item["author"])):
+                events.append(_comment(item, at))
+    return tuple(sorted(events, key=lambda event: event.at))
+
+
+def _comment(item: Node, at: datetime) -> Event:
+    return Event(
+        at=at,
+        kind=EventKind.COMMENTED,
+        actor=_login(item["author"]),
+        url=item["url"],
+        text=storable(item["body"]),
+    )
 
 
 def _close(item: Node, at: datetime) -> Event:
-    closer = item["closer"] or {}  # empty for a project
-    headline = storable(closer.get("messageHeadline") or closer.get("title") or "")
-    reason = (item["stateReason"] or "").lower()
+    closer = item["closer"] or {}  # a commit or a pull request; empty for a project
+    headline = closer.get("messageHeadline") or closer.get("title") or ""
     return Event(
-        at, EventKind.CLOSED, _login(item["actor"]), closer.get("url", ""), headline, reason
+        at=at,
+        kind=EventKind.CLOSED,
+        actor=_login(item["actor"]),
+        url=closer.get("url", ""),
+        text=storable(headline),
+        state_reason=_state_reason(item),
     )
 
 
-def _agree_with_state(issue: Issue, node: Node) -> Issue:
-    """Add the close or reopen that a timeline lacks, and the reason that a close event lacks."""
-    close, reason = issue.close_in_force(), (node["stateReason"] or "").lower()
-    latest = max(
-        [issue.created_at, *(e.at for e in issue.events if e.kind is not EventKind.COMMENTED)]
-    )
-    if node["state"] == "OPEN":
-        missing = close and Event(max(issue.updated_at, latest), EventKind.REOPENED, inferred=True)
-    elif close and (close.state_reason or not reason):
-        missing = None
-    elif close:
-        explained = close._replace(state_reason=reason)
-        return replace(issue, events=tuple(explained if e is close else e for e in issue.events))
-    else:
-        at = max(_time(node["closedAt"] or node["updatedAt"]), latest)
-        missing = Event(at, EventKind.CLOSED, state_reason=reason, inferred=True)
-    return replace(issue, events=(*issue.events, missing)) if missing else issue
+def _state_reason(node: Node) -> str:
+    return (node["stateReason"] or "").lower()
+
+
+def _ending_open(issue: Issue) -> Issue:
+    """Add the reopen that the timeline of an open issue may lack."""
+    if issue.close_in_force() is None:
+        return issue
+    reopened_at = max(issue.updated_at, _last_change_of_state(issue))
+    reopen = Event(at=reopened_at, kind=EventKind.REOPENED, inferred=True)
+    return replace(issue, events=(*issue.events, reopen))
+
+
+def _ending_closed(issue: Issue, node: Node) -> Issue:
+    """Add the close that the timeline of a closed issue may lack, or the reason for it."""
+    reason = _state_reason(node)
+    close = issue.close_in_force()
+    events = list(issue.events)
+    if close is None:
+        stated_time = from_iso(node["closedAt"] or node["updatedAt"])
+        closed_at = max(stated_time, _last_change_of_state(issue))
+        events.append(
+            Event(at=closed_at, kind=EventKind.CLOSED, state_reason=reason, inferred=True)
+        )
+    elif not close.state_reason:
+        for position, event in enumerate(events):
+            if event is close:
+                events[position] = close._replace(state_reason=reason)
+    return replace(issue, events=tuple(events))
+
+
+def _last_change_of_state(issue: Issue) -> datetime:
+    """When the issue was last created, closed or reopened."""
+    latest = issue.created_at
+    for event in issue.events:
+        if event.kind is not EventKind.COMMENTED:
+            latest = max(latest, event.at)
+    return latest

@@ -1,34 +1,49 @@
 """The GraphQL queries."""
 
+from dataclasses import dataclass
+
 _PAGE = "pageInfo { hasNextPage endCursor }"
 _STUBS = _PAGE + " nodes { ... on Issue { id number title updatedAt } }"
 _ACTOR = "{ __typename login }"
+_TIMELINE_TYPES = "[CLOSED_EVENT, REOPENED_EVENT, RENAMED_TITLE_EVENT, ISSUE_COMMENT]"
+_TIMELINE_FIELDS = f"""
+  __typename
+  ... on ClosedEvent {{
+    createdAt stateReason actor {_ACTOR}
+    closer {{ ... on Commit {{ url messageHeadline }} ... on PullRequest {{ url title }} }}
+  }}
+  ... on ReopenedEvent {{ createdAt actor {_ACTOR} }}
+  ... on RenamedTitleEvent {{ createdAt previousTitle currentTitle }}
+  ... on IssueComment {{ createdAt url body author {_ACTOR} }}
+"""
 
-# An issue's connections: their extra arguments and the fields of their nodes.
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    """One of an issue's lists, which GitHub serves in pages."""
+
+    arguments: str
+    fields: str  # of each node
+
+
 CONNECTIONS = {
-    "labels": ("first: 100", "name"),
-    "assignees": ("first: 20", "login"),
-    "userContentEdits": ("first: 30", "editedAt diff"),
-    "timelineItems": (
-        "first: 100, itemTypes: [CLOSED_EVENT, REOPENED_EVENT, RENAMED_TITLE_EVENT, ISSUE_COMMENT]",
-        """
-        __typename
-        ... on ClosedEvent {
-          createdAt stateReason actor ACTOR
-          closer { ... on Commit { url messageHeadline } ... on PullRequest { url title } }
-        }
-        ... on ReopenedEvent { createdAt actor ACTOR }
-        ... on RenamedTitleEvent { createdAt previousTitle currentTitle }
-        ... on IssueComment { createdAt url body author ACTOR }
-        """.replace("ACTOR", _ACTOR),
+    "labels": Connection(arguments="first: 100", fields="name"),
+    "assignees": Connection(arguments="first: 20", fields="login"),
+    "userContentEdits": Connection(arguments="first: 30", fields="editedAt diff"),
+    "timelineItems": Connection(
+        arguments=f"first: 100, itemTypes: {_TIMELINE_TYPES}", fields=_TIMELINE_FIELDS
     ),
 }
 
 
-def _connection(name: str, after: str = "") -> str:
-    arguments, fields = CONNECTIONS[name]
-    return f"{name}({arguments}{after}) {{ {_PAGE} nodes {{ {fields} }} }}"
+def _one_page(name: str, more_arguments: str = "") -> str:
+    """The part of a query that asks for a page of a connection."""
+    connection = CONNECTIONS[name]
+    arguments = connection.arguments + more_arguments
+    return f"{name}({arguments}) {{ {_PAGE} nodes {{ {connection.fields} }} }}"
 
+
+_FIRST_PAGES = " ".join(_one_page(name) for name in CONNECTIONS)
 
 REPOSITORY = """
 query Repository($owner: String!, $name: String!) {
@@ -69,15 +84,16 @@ query Issues($owner: String!, $name: String!, $ids: [ID!]!) {{
       id number url title body createdAt updatedAt closedAt state stateReason
       author {_ACTOR}
       repository {{ id }}
-      {" ".join(map(_connection, CONNECTIONS))}
+      {_FIRST_PAGES}
     }}
   }}
 }}"""
 
+# For each connection, the query for a further page of it.
 MORE = {
     name: f"""
     query More($id: ID!, $after: String!) {{
-      node(id: $id) {{ ... on Issue {{ {_connection(name, ", after: $after")} }} }}
+      node(id: $id) {{ ... on Issue {{ {_one_page(name, ", after: $after")} }} }}
     }}"""
     for name in CONNECTIONS
 }

@@ -2,30 +2,48 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import httpx
 
 from tracker.errors import SourceError
 from tracker.records import Snapshot
-from tracker.sources.github.client import Client, TransientError, unknown_repository
+from tracker.sources.github.client import Client
+from tracker.sources.github.errors import TransientError, unknown_repository
 from tracker.text import storable
-from tracker.times import iso
+from tracker.times import from_iso, iso
 
 _PER_PAGE = 100
 _PAGES_A_SEARCH = 10  # GitHub serves 1,000 results of a query
-_SIZES_OF_KNOWN_FAULTS = (0, 99)  # what PyTorch's own list has fallen to
-_ANSWERS_TO_AGREE, _ANSWERS_TO_AGREE_IN_DOUBT = 2, 8
+_SUSPECT_TOTALS = (0, 99)  # what a faulty search is known to fall to
+# How often search must give the same total before a short page is believed.
+_ANSWERS_TO_AGREE = 2
+_ANSWERS_TO_AGREE_IF_SUSPECT = 8
 _MOST_ASKS = 20
 
 
-class Found(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class SearchPage:
+    """One page of a search."""
+
     snapshots: list[Snapshot]
-    left: int  # after these
+    total: int  # the matches on all pages
+    left: int  # the matches after this page
+
+
+@dataclass(frozen=True, slots=True)
+class _ListPage:
+    """One page of the repository's list of issues."""
+
+    snapshots: list[Snapshot]
+    next_url: str | None
 
 
 class Rest:
+    """Lists, searches and fetches the issues of one repository, each as it is now."""
+
     def __init__(self, client: Client, repo: str) -> None:
         self._client = client
         self._repo = repo
@@ -33,79 +51,110 @@ class Rest:
     def current_name(self) -> str:
         """What the repository is called now. Raises if it cannot be read."""
         url = self._url(f"repos/{self._repo}")
-        return self._client.call(url, lambda reply: str(self._json(reply)["full_name"]))
+        return self._client.call(url, read=lambda reply: str(self._json(reply)["full_name"]))
 
     def changes(self, since: datetime) -> Iterator[list[Snapshot]]:
-        order = {"sort": "updated", "direction": "desc", "per_page": _PER_PAGE}
-        url = self._url(f"repos/{self._repo}/issues", state="all", since=iso(since), **order)
+        """The issues that have changed since then, the latest first, a page at a time."""
+        url = self._url(
+            f"repos/{self._repo}/issues",
+            state="all",
+            since=iso(since),
+            sort="updated",
+            direction="desc",
+            per_page=_PER_PAGE,
+        )
         while True:
-            snapshots, link = self._client.call(url, self._read_list)
-            yield snapshots
-            if link is None:
+            page = self._client.call(url, read=self._read_list)
+            yield page.snapshots
+            if page.next_url is None:
                 return
-            url = url.join(link)
+            url = url.join(page.next_url)
 
     def issue(self, number: int, current_name: str) -> Snapshot | None:
-        """None if it was deleted or transferred."""
+        """One issue, or None if it was deleted or transferred."""
 
         def read(reply: httpx.Response) -> Snapshot | None:
             if reply.is_client_error:
                 return None
             item = reply.json()
-            here = item["repository_url"].lower().endswith(f"/{current_name.lower()}")
-            return _snapshot(item) if here and item["number"] == number else None
+            # A transferred issue redirects to its new place.
+            in_this_repo = item["repository_url"].lower().endswith(f"/{current_name.lower()}")
+            if not in_this_repo or item["number"] != number:
+                return None
+            return _snapshot(item)
 
-        return self._client.call(self._url(f"repos/{self._repo}/issues/{number}"), read)
+        return self._client.call(self._url(f"repos/{self._repo}/issues/{number}"), read=read)
 
-    def search(self, text: str, since: datetime | None = None) -> Iterator[Found]:
+    def search(self, text: str, since: datetime | None = None) -> Iterator[SearchPage]:
         """Every match, oldest first, in windows of creation time that stay under the cap."""
-        promised = None
+        promised = None  # how many matches the last page said were still to come
         while True:
-            window = f"{text} created:>={iso(since)}" if since else text
-            seen: list[datetime] = []
-            for page in range(1, _PAGES_A_SEARCH + 1):
-                found = self._trusted_page(window, page, promised)
-                yield found
-                if found.left <= 0 or not found.snapshots:
+            query = f"{text} created:>={iso(since)}" if since else text
+            creation_times: list[datetime] = []
+            for page_number in range(1, _PAGES_A_SEARCH + 1):
+                page = self._trusted_page(query, page_number, promised)
+                yield page
+                if page.left <= 0 or not page.snapshots:
                     return
-                promised = found.left
-                seen += [snapshot.created_at for snapshot in found.snapshots]
-            if seen[-1] == since:
+                promised = page.left
+                creation_times.extend(snapshot.created_at for snapshot in page.snapshots)
+            reached = creation_times[-1]
+            if reached == since:
                 raise SourceError(
                     "Over 1,000 issues share one second; set GITHUB_TOKEN to see them."
                 )
-            since, promised = seen[-1], found.left + seen.count(seen[-1])
+            # The next window starts in that same second, so its issues come again.
+            since = reached
+            promised = page.left + creation_times.count(reached)
 
-    def _trusted_page(self, text: str, page: int, promised: int | None) -> Found:
-        """Search can be silently short. A short page must be expected, or be said again."""
-        order = {"sort": "created", "order": "asc", "per_page": _PER_PAGE, "page": page}
-        url = self._url("search/issues", q=text, **order)
-        answers: Counter[int] = Counter()
+    def _trusted_page(self, query: str, page_number: int, promised: int | None) -> SearchPage:
+        """Get a page of a search. A short one must be expected or repeated, or it may be false."""
+        expected_length = min(promised or _PER_PAGE, _PER_PAGE)
+        times_told: Counter[int] = Counter()  # by the total
         for _ in range(_MOST_ASKS):
-            snapshots, total = self._client.call(url, self._read_search)
-            found = Found(snapshots, total - (page - 1) * _PER_PAGE - len(snapshots))
-            if len(snapshots) >= min(promised or _PER_PAGE, _PER_PAGE):
-                return found
-            answers[total] += 1
-            in_doubt = total in _SIZES_OF_KNOWN_FAULTS
-            needed = _ANSWERS_TO_AGREE_IN_DOUBT if in_doubt else _ANSWERS_TO_AGREE
-            if total == max(answers) and answers[total] >= needed and not (promised and in_doubt):
-                return found
+            page = self._search_page(query, page_number)
+            if len(page.snapshots) >= expected_length:
+                return page
+            times_told[page.total] += 1
+            if page.total < max(times_told):
+                continue  # search loses matches, but never invents them
+            if page.total not in _SUSPECT_TOTALS:
+                if times_told[page.total] >= _ANSWERS_TO_AGREE:
+                    return page
+            elif not promised and times_told[page.total] >= _ANSWERS_TO_AGREE_IF_SUSPECT:
+                return page
         raise TransientError(
             "GitHub's search keeps changing its answer; set GITHUB_TOKEN, or retry."
         )
 
-    def _read_list(self, reply: httpx.Response) -> tuple[list[Snapshot], str | None]:
+    def _search_page(self, query: str, page_number: int) -> SearchPage:
+        def read(reply: httpx.Response) -> SearchPage:
+            body = self._json(reply)
+            if body["incomplete_results"]:
+                raise TransientError(
+                    "GitHub's search keeps timing out; set GITHUB_TOKEN, or retry."
+                )
+            snapshots = _issues(body["items"])
+            total = body["total_count"]
+            so_far = (page_number - 1) * _PER_PAGE + len(snapshots)
+            return SearchPage(snapshots=snapshots, total=total, left=total - so_far)
+
+        url = self._url(
+            "search/issues",
+            q=query,
+            sort="created",
+            order="asc",
+            per_page=_PER_PAGE,
+            page=page_number,
+        )
+        return self._client.call(url, read=read)
+
+    def _read_list(self, reply: httpx.Response) -> _ListPage:
         items = self._json(reply)
         if not isinstance(items, list):
             raise TypeError("not a list")
-        return _issues(items), reply.links.get("next", {}).get("url")
-
-    def _read_search(self, reply: httpx.Response) -> tuple[list[Snapshot], int]:
-        body = self._json(reply)
-        if body["incomplete_results"]:
-            raise TransientError("GitHub's search keeps timing out; set GITHUB_TOKEN, or retry.")
-        return _issues(body["items"]), body["total_count"]
+        next_link = reply.links.get("next", {})
+        return _ListPage(snapshots=_issues(items), next_url=next_link.get("url"))
 
     def _json(self, reply: httpx.Response) -> Any:
         if reply.is_client_error:
@@ -117,24 +166,27 @@ class Rest:
 
 
 def _issues(items: list[dict[str, Any]]) -> list[Snapshot]:
+    """The items that are issues. To REST, a pull request is one too."""
     return [_snapshot(item) for item in items if "pull_request" not in item]
 
 
 def _snapshot(item: dict[str, Any]) -> Snapshot:
-    time = datetime.fromisoformat
+    author = item["user"] or {}  # empty for a deleted account
+    assignees = item.get("assignees") or []
+    closed_at = None
+    if item["state"] == "closed":
+        closed_at = from_iso(item["closed_at"] or item["updated_at"])
     return Snapshot(
         number=item["number"],
         node_id=item["node_id"],
         url=item["html_url"],
         title=storable(item["title"]),
         body=storable(item["body"] or ""),
-        author=(item["user"] or {}).get("login", ""),
-        created_at=time(item["created_at"]),
-        updated_at=time(item["updated_at"]),
-        closed_at=time(item["closed_at"] or item["updated_at"])
-        if item["state"] == "closed"
-        else None,
+        author=author.get("login", ""),
+        created_at=from_iso(item["created_at"]),
+        updated_at=from_iso(item["updated_at"]),
+        closed_at=closed_at,
         state_reason=item.get("state_reason"),
         labels=tuple(storable(label["name"]) for label in item["labels"]),
-        assignees=tuple(user["login"] for user in item.get("assignees") or () if user),
+        assignees=tuple(user["login"] for user in assignees if user),
     )

@@ -1,0 +1,26 @@
+"""The ways in which a request to GitHub fails, by what the caller can do about each."""
+
+from tracker.errors import SourceError
+
+
+class TransientError(SourceError):
+    """A failure that may be gone at the next try."""
+
+
+class QueryTimeoutError(TransientError):
+    """A query may have run into GitHub's time limit, so a smaller one may get through."""
+
+
+class UnreachableError(TransientError):
+    """No connection could be made."""
+
+
+class RateLimitError(SourceError):
+    """GitHub refuses requests until some time has passed."""
+
+
+def unknown_repository(name: str) -> SourceError:
+    """The error for a repository that is missing or private. GitHub does not say which."""
+    return SourceError(
+        f"GitHub has no repository {name} that you may read; check TRACKER_REPOS and the token."
+    )
