@@ -20,18 +20,26 @@ _ONLY_LOOPBACK = [
 
 
 def find_chromium():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    """The path in CHROMIUM, or else that of an installed browser; None if there is none."""
+    if os.environ.get("CHROMIUM"):
+        return os.environ["CHROMIUM"]
+    for name in ("chromium", "chromium-browser", "google-chrome"):
+        path = shutil.which(name)
+        if path:
+            return path
+    return None
 
 
 @contextmanager
 def chromium(path):
+    """A browser that can reach nothing but loopback."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=_ONLY_LOOPBACK)
 
 
 @contextmanager
 def serving(*arguments, command=COMMAND, port_flag="--port", **options):
+    """Start a server on a free port, and give its URL once it answers."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with process(
@@ -55,6 +63,7 @@ def settle(page):
 
 
 def choose(page, key, option):
+    """Pick an option in the filter that has this key."""
     box = page.locator(f".st-key-{key} input")
     box.click()
     box.fill(option)
@@ -63,7 +72,7 @@ def choose(page, key, option):
 
 
 def click_first_row(page):
-    """Tables are drawn on a canvas."""
+    """Click by position, because a table is drawn on a canvas."""
     table = page.get_by_test_id("stDataFrame").first
     table.locator("td").first.wait_for(state="attached")
     table.click(position={"x": 90, "y": 52})

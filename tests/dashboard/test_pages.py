@@ -5,6 +5,7 @@ import sys
 import threading
 import tomllib
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import pytest
@@ -12,9 +13,10 @@ from playwright.sync_api import expect
 
 from tests.browser import choose, click_first_row, serving, settle
 from tests.fakes.issues import day
-from tests.support import ROOT, eventually
+from tests.support import ROOT
 from tracker.dashboard.server import OPTIONS
 from tracker.subscription import Subscription
+from tracker.times import DAY, wall_clock
 
 pytestmark = pytest.mark.xdist_group("browser")
 expect.set_options(timeout=40_000)
@@ -31,6 +33,18 @@ PAGES = {
     "status": "Recent errors",
 }
 
+LABELS_OUTSIDE_THE_CHART = """chart => {
+    const frame = chart.getBoundingClientRect();
+    const labels = chart.querySelectorAll(
+        ".xtick text, .ytick text, .xtitle, .ytitle, .legendtext, .textpoint text"
+    );
+    const sticksOut = label => {
+        const box = label.getBoundingClientRect();
+        return box.width > 0 && (box.left < frame.left - 1 || box.right > frame.right + 1);
+    };
+    return [...labels].filter(sticksOut).map(label => label.textContent);
+}"""
+
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
@@ -46,7 +60,8 @@ def page(browser):
         viewport={"width": 1280, "height": 900}, timezone_id="America/Los_Angeles"
     )
     context.set_default_timeout(40_000)
-    opened, asked = context.new_page(), []
+    opened = context.new_page()
+    asked = []
     context.on("request", lambda request: asked.append(request.url))
     yield opened
     assert opened.get_by_test_id("stException").count() == 0
@@ -97,18 +112,16 @@ def test_a_filter_holds_across_pages_and_in_a_shared_link(page, demo):
     expect(tile(page, "Disabled tests")).to_have_text(count_off(demo))
 
 
-def test_a_chart_is_redrawn_in_place_for_a_filter_and_for_a_new_width(page, demo):
+def test_a_chart_is_redrawn_for_a_filter_and_for_a_new_width(page, demo):
     visit(page, demo)
-    chart = page.locator(".js-plotly-plot").first
-    line = chart.locator(".js-line")
-    for change in (
-        lambda: choose(page, "platform", "mac"),
-        lambda: page.set_viewport_size({"width": 1000, "height": 900}),
-    ):
-        before, element = line.get_attribute("d"), chart.element_handle()
-        change()
-        expect(line).not_to_have_attribute("d", before)
-        assert element.evaluate("chart => chart.isConnected")
+    line = page.get_by_test_id("stPlotlyChart").first.locator(".js-line")
+    unfiltered = line.get_attribute("d")
+    choose(page, "platform", "mac")
+    expect(line).not_to_have_attribute("d", unfiltered)
+
+    wide = line.get_attribute("d")
+    page.set_viewport_size({"width": 1000, "height": 900})
+    expect(line).not_to_have_attribute("d", wide)
 
 
 def test_charts_are_in_utc_wherever_the_viewer_is(page, demo):
@@ -118,10 +131,14 @@ def test_charts_are_in_utc_wherever_the_viewer_is(page, demo):
     expect(page.locator(".hoverlayer").first).to_contain_text(" 00:00 UTC")
 
 
-def test_a_chart_that_cannot_be_drawn_says_so(page, demo):
-    page.route("**/plotly.min.js", lambda route: route.abort())
-    visit(page, f"{demo}/suites")
-    expect(page.get_by_text("This chart could not be drawn")).to_be_visible()
+@pytest.mark.parametrize("path", ["", "jobs", "reenables?curves=owner"])
+def test_no_label_of_a_chart_is_cut_off_on_a_phone(page, demo, path):
+    page.set_viewport_size({"width": 390, "height": 844})
+    visit(page, f"{demo}/{path}")
+    charts = page.get_by_test_id("stPlotlyChart")
+    expect(charts.locator(".xtitle")).to_have_count(2)
+    for chart in charts.all():
+        assert chart.evaluate(LABELS_OUTSIDE_THE_CHART) == []
 
 
 def test_a_search_that_is_left_for_another_page_holds_there(page, demo):
@@ -162,16 +179,45 @@ def test_a_row_opens_the_tests_own_url_and_back_returns(page, demo):
     expect(page).to_have_url(f"{demo}/tests?status=partly_reenabled")
 
 
-def test_a_cell_an_owner_and_a_job_lead_to_their_details(page, demo):
-    visit(page, f"{demo}/suites")
-    page.locator(".heatmap-label").first.click(force=True)
+def test_a_cell_of_the_heat_map_leads_to_the_tests_that_it_counts(page, demo):
+    a_month_ago = f"{wall_clock() - 30 * DAY:%Y-%m-%d}"
+    visit(page, f"{demo}/suites?to={a_month_ago}")
+    cell = page.locator(".heat td a").first
+    count = cell.inner_text()
+    cell.click()
     expect(page).to_have_url(re.compile(r"/tests\?(?=.*suite=Test)(?=.*platform=\w+)"))
+    expect(page.get_by_text("Click a row for its history")).to_be_visible()
+    query = dict(parse_qsl(urlsplit(page.url).query))
+    assert query["to"] == a_month_ago
+    assert count_off(demo, **query) == count
+
+
+def test_an_owner_and_a_job_lead_to_their_details(page, demo):
     visit(page, f"{demo}/suites")
     click_first_row(page)
     expect(page).to_have_url(re.compile(r"/tests\?owner=(module|oncall)"))
     visit(page, f"{demo}/jobs")
     click_first_row(page)
     expect(page.get_by_text("Each links to its evidence")).to_be_visible()
+
+
+@pytest.mark.usefixtures("imported")
+def test_compare_offers_the_lists_after_an_import(page):
+    with serving("serve", "--no-jobs") as url:
+        visit(page, f"{url}/compare")
+        assert "test_a (__main__.TestA)" in download(page, "disabled-tests-condensed.json")
+
+
+def test_compare_asks_for_one_repository_before_it_offers_the_lists(page, tracker, github):
+    github.disable("test_a")
+    github.disable("test_b", repo="made/up")
+    tracker.configure(repos=["pytorch/pytorch", "made/up"])
+    tracker.sync()
+    with serving("serve", "--no-jobs") as url:
+        visit(page, f"{url}/compare")
+        expect(page.get_by_text("about one repository")).to_be_visible()
+        choose(page, "repo", "made/up")
+        assert "test_b (__main__.TestA)" in download(page, "disabled-tests-condensed.json")
 
 
 def test_downloads(page, demo):
@@ -214,7 +260,7 @@ def test_hostile_text_stays_text_and_breaks_no_layout(page, cli, github):
     with serving("serve", "--no-jobs") as url:
         for path in [*PAGES, "reenables?curves=owner", f"tests?test={long}&in=TestA"]:
             visit(page, f"{url}/{path}")
-            expect(page.locator(".chart:not(:has(svg))")).to_have_count(0)
+            expect(page.locator(".stPlotlyChart:not(:has(svg))")).to_have_count(0)
             assert (
                 page.locator('img[src="x"], a[href*="e.test"]:not([href^=job]), .katex').count()
                 == 0
@@ -242,10 +288,8 @@ def test_an_empty_database_says_why_and_fills_in_by_itself(page, cli, github):
 def test_streamlit_run_has_the_same_safe_options_as_serve():
     sections = tomllib.loads((ROOT / ".streamlit/config.toml").read_text())
     written = {f"{name}.{key}": value for name in sections for key, value in sections[name].items()}
-    assert (written.pop("server.address"), written["browser.gatherUsageStats"]) == (
-        "127.0.0.1",
-        False,
-    )
+    assert written.pop("server.address") == "127.0.0.1"
+    assert written["browser.gatherUsageStats"] is False
     assert str(ROOT / written.pop("theme.base")) == OPTIONS["theme.base"]
     assert written.items() <= OPTIONS.items()
 
@@ -255,7 +299,6 @@ def test_with_no_network_it_says_why(page):
         visit(page, url)
         expect(page.get_by_text("Cannot reach GitHub")).to_be_visible()
         expect(page.get_by_text("flaky-tracker demo")).to_be_visible()
-        assert httpx.get(f"{url}/api/status").status_code == 503
 
 
 def test_the_first_sync_shows_progress_and_the_lists_wait_for_it(page, github):
@@ -271,39 +314,21 @@ def test_the_first_sync_shows_progress_and_the_lists_wait_for_it(page, github):
     with serving("serve") as url:
         visit(page, url)
         expect(page.get_by_text("looked through 100 of 150 issues")).to_be_visible()
-        assert httpx.get(f"{url}/api/lists/disabled-jobs.json").status_code == 503
+        page.get_by_role("link", name="Compare").click()
+        expect(page.get_by_text("the lists could be short")).to_be_visible()
+        expect(page.get_by_role("button", name="disabled-jobs.json")).to_have_count(0)
+
         go_on.set()
         expect(page.get_by_text("has not finished")).to_have_count(0)
+        expect(page.get_by_role("button", name="disabled-jobs.json")).to_have_count(2)
+        page.get_by_role("link", name="Overview").click()
         expect(tile(page, "Disabled tests")).to_have_text("150")
-        assert httpx.get(f"{url}/api/lists/disabled-jobs.json").text == "{}"
-        assert httpx.get(f"{url}/api/status").json()["ok"]
 
 
-def test_stale_data_warns_on_every_page_and_fails_the_monitor(page, tracker, github):
+def test_stale_data_warns_on_every_page(page, tracker, github):
     github.disable("test_a")
     tracker.sync()
     with serving("serve", "--no-jobs") as url:
         for path in ("", "audit", "status"):
             visit(page, f"{url}/{path}")
             expect(page.get_by_text("The data is stale")).to_be_visible()
-        reply = httpx.get(f"{url}/api/status")
-        assert (reply.status_code, reply.json()["repos"][0]["stale"]) == (503, True)
-
-
-def test_serve_polls_again_on_its_interval(github, cli, monkeypatch):
-    monkeypatch.setenv("TRACKER_POLL_MINUTES", "0.02")
-    github.disable("test_a", "mac").close(day(100, hours=1))
-    with serving("serve") as url:
-
-        def targets(query=""):
-            return httpx.get(f"{url}/api/targets?{query}")
-
-        eventually(lambda: httpx.get(f"{url}/api/status").is_success)
-        assert targets().json() == cli("list", "--format", "json").json != []
-        github.now = day(100, hours=2)
-        eventually(lambda: targets().json() == [])
-        assert targets("at=2026-04-01&platform=macos").json()[0]["name"] == "test_a"
-        for query in ("at=soon", "platform=cuda", "status=off", "plaform=mac", "repo=a/b"):
-            assert (targets(query).status_code, list(targets(query).json())) == (400, ["error"])
-        assert httpx.get(f"{url}/api/lists/other.json").status_code == 404
-        assert httpx.post(f"{url}/api/targets").status_code == 405

@@ -1,26 +1,61 @@
-"""The figures go to the browser unchecked, so Plotly's own schema checks them here."""
+from datetime import UTC, datetime
 
-import plotly.graph_objects as go
+import pytest
 
 from tests.fakes.issues import day
+from tracker.conventions.platforms import KNOWN
 from tracker.presentation import figures
+from tracker.presentation.colours import colour
 from tracker.reports.change import trend
 from tracker.reports.change.waves import find_waves
 from tracker.reports.reenables import stats
-from tracker.reports.state import debt, detail
+from tracker.reports.state.detail import TimelineBar
 
 
-def test_every_figure_is_one_that_plotly_knows(tracker, github):
-    for n in range(25):
-        github.disable(f"test_{n}").close(day(3)).reopen(day(20))
-    github.add("UNSTABLE pull / linux / test")
+@pytest.fixture
+def report(tracker, github):
+    """On 25 tests that were disabled together, re-enabled together and disabled again."""
+    for number in range(25):
+        github.disable(f"test_{number}").close(day(3)).reopen(day(20))
     tracker.sync()
-    report = tracker.report
-    drawn = [
-        figures.history(report(trend.daily_counts), "Tests", report(find_waves)),
-        figures.weekly(report(trend.weekly_flow), ["new", "again"], ["reenabled"], "Tests"),
-        figures.survival(report(stats.survival), 120, by_platform=False),
-        figures.timeline(report(detail.job_timeline, 30), None, day(100)),
-        figures.heat_map(report(debt.suite_grid, 16)),
-    ]
-    assert [len(go.Figure(figure).data) for figure in figures] == [2, 3, 1, 1, 1]
+    return tracker.report
+
+
+def test_the_history_marks_waves_up_and_down(report):
+    line, marks = figures.history(report(trend.daily_counts), "Tests", report(find_waves)).data
+    assert line.y[-1] == 25
+    assert set(marks.marker.symbol) == {"triangle-up", "triangle-down"}
+    assert "+25" in marks.text
+
+
+def test_a_bar_below_the_axis_shows_its_count_with_no_minus(report):
+    figure = figures.weekly(report(trend.weekly_flow), ["new", "again"], ["reenabled"], "Tests")
+    first, again, reenabled = figure.data
+    assert sum(first.y) == 25
+    assert again.name == "disabled again"
+    assert sum(reenabled.y) == -25
+    assert sum(reenabled.customdata) == 25
+
+
+def test_a_survival_curve_gives_its_sample(report):
+    (curve,) = figures.survival(report(stats.survival), days=120, by_platform=False).data
+    assert curve.name == "all tests (n=50)"
+    assert curve.y[-1] == 0.5
+
+
+def test_lanes_that_shorten_alike_keep_their_own_rows_and_stay_text():
+    lanes = [f"<b>{'a' * 80}{middle}{'z' * 80}" for middle in "12"]
+    bars = [TimelineBar(lane, "unstable", day(1), None, 7) for lane in lanes]
+    figure = figures.timeline(bars, since=None, now=day(2))
+    assert figure.data[0].y == (0, 1)
+    assert figure.layout.yaxis.ticktext[0].startswith("&lt;b&gt;")
+
+
+def test_instants_go_to_the_browser_as_text_with_no_zone():
+    bar = TimelineBar("linux", "disabled", datetime(2026, 3, 1, 5, tzinfo=UTC), None, 7)
+    figure = figures.timeline([bar], since=None, now=day(2))
+    assert list(figure.data[0].base) == ["2026-03-01 05:00:00"]
+
+
+def test_every_platform_has_its_own_colour():
+    assert len({colour(platform) for platform in KNOWN}) == len(KNOWN)

@@ -1,6 +1,6 @@
 """What a page has to work with during one run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -18,65 +18,72 @@ from tracker.times import DAY, WEEK, midnight, wall_clock
 P = ParamSpec("P")
 T = TypeVar("T")
 
-DESTINATION = "_destination"
-
 
 @dataclass(frozen=True)
 class Site:
+    """What all viewers share for as long as the server runs."""
+
     settings: Settings
     db: Database
 
 
 @dataclass(frozen=True)
 class PageContext:
+    """One look at the database, through one viewer's filter."""
+
     site: Site
     reader: Reader
     health: list[Health]
     where: Filter
 
     @classmethod
-    def begin(cls, site: Site, reader: Reader) -> "PageContext":
-        return cls(site, reader, health(reader, site.settings, wall_clock()), Filter())
+    def unfiltered(cls, site: Site, reader: Reader) -> "PageContext":
+        """The context of what surrounds a page, which no filter changes."""
+        states = health(reader, site.settings, wall_clock())
+        return cls(site=site, reader=reader, health=states, where=Filter())
 
     @property
     def now(self) -> datetime:
+        """The instant that the page describes."""
         return self.reader.now(self.where)
 
     def recent(self, weeks: int) -> Filter:
         """The filter, starting that many Mondays ago if the viewer has chosen no start."""
+        if self.where.since:
+            return self.where
         monday = midnight(self.now) - self.now.weekday() * DAY
-        return replace(self.where, since=self.where.since or monday - weeks * WEEK)
+        return replace(self.where, since=monday - weeks * WEEK)
 
     def cached(
-        self, report: Callable[Concatenate[Reader, P], T], *args: P.args, **named: P.kwargs
+        self, report: Callable[Concatenate[Reader, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Run a report, or reuse what any viewer got from the same version of the data."""
-        key = (self.site.db.name, data_version(self.reader), report.__qualname__, args, named)
-        answer: T = _remember(repr(key), lambda: report(self.reader, *args, **named))
+        """Run a report, or reuse what any viewer got from the same version of the data.
+
+        Viewers share the answer, so a page must not change it.
+        """
+        version = data_version(self.reader)
+        key = (self.site.db.name, version, report.__module__, report.__qualname__, args, kwargs)
+        answer: T = _remember(repr(key), lambda: report(self.reader, *args, **kwargs))
         return answer
 
     def findings(self) -> list[Finding]:
-        """In two steps, so that a new filter reuses the slow one."""
-        found = self.cached(all_findings, self.where.unfiltered, Limits.of(self.site.settings))
-        return narrow(self.reader, self.where, found)
+        """The audit's findings that match the filter."""
+        # The audit is slow and narrowing it is quick, so every filter shares one audit.
+        limits = Limits.of(self.site.settings)
+        everything = self.cached(all_findings, self.where.unfiltered, limits)
+        return narrow(self.reader, self.where, everything)
 
-    def on_demand(self, make: Callable[[Reader], str]) -> Callable[[], str]:
-        """For a download, which is made only when clicked, after this run has ended."""
+    def on_demand(self, make_text: Callable[[Reader], str]) -> Callable[[], str]:
+        """A download that is made only when clicked, by which time this run's reader is closed."""
 
-        def made() -> str:
+        def download() -> str:
             with reading(self.site.db) as reader:
-                return make(reader)
+                return make_text(reader)
 
-        return made
+        return download
 
 
 @st.cache_resource(max_entries=200, show_spinner=False)
 def _remember(key: str, _compute: Callable[[], Any]) -> Any:
+    """Compute once for each key. Streamlit ignores an argument that starts with an underscore."""
     return _compute()
-
-
-def go_to(page: str, query: Mapping[str, str] | None = None, **filters: Any) -> None:
-    """From a callback: set these filters, and open that page when the run starts."""
-    st.session_state.update(filters)
-    st.session_state[DESTINATION] = page, dict(query or {})
-    st.rerun()  # the whole app, though the click was in a fragment

@@ -2,81 +2,119 @@
 
 import streamlit as st
 
-from tracker.dashboard import markup, plot, widgets
-from tracker.dashboard.context import PageContext, go_to
+from tracker.dashboard import markup, widgets
+from tracker.dashboard.context import PageContext
+from tracker.dashboard.navigation import Destination, go_to
 from tracker.parsing import Kind
 from tracker.presentation import figures
 from tracker.reports.change.waves import find_waves
 from tracker.reports.query.filter import Filter
 from tracker.reports.state.detail import Detail
 from tracker.reports.state.lookup import find_target
+from tracker.reports.state.targets import TargetRow
 from tracker.text import plural, spaced
 from tracker.times import readable
 
 
-def show(context: PageContext, kind: Kind, name: str, suite: str) -> None:
+def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
+    """Show the target's whole story, once for each repository that has it."""
     st.button(
         f"All {kind}s",
         icon=":material/arrow_back:",
         type="tertiary",
         on_click=go_to,
-        args=[f"{kind}s"],
+        args=[Destination(f"{kind}s")],
     )
+
+    # The other filters are left out, so that they cannot hide a target that a link names.
     where = Filter(repos=context.where.repos, kind=kind, until=context.where.until)
-    found = context.cached(find_target, where, name, suite)
-    if not found:
+    details = context.cached(find_target, where, name, suite)
+    if not details:
         markup.heading(name, suite)
         widgets.empty(
             f"No issue has named this {kind}. Check the link, the repository and the dates."
         )
-    for detail in found:
-        _summary(detail)
-        markup.section("Timeline", "Each bar is a stretch in which one issue covered it.")
-        plot.show(figures.timeline(detail.spans, None, context.now), f"timeline {detail.target.id}")
-        _events(detail)
+
+    for detail in details:
+        _show_summary(detail.target)
+        _show_timeline(context, detail)
+        _show_events(detail)
         if detail.sample_error:
             markup.section("Sample error", "From the newest issue that has one.")
             st.code(detail.sample_error, language=None, wrap_lines=True)
         if kind is Kind.TEST:
-            _waves(context, detail)
+            _show_waves(context, detail.target)
 
 
-def _summary(detail: Detail) -> None:
-    row = detail.target
-    markup.heading(row.name, markup.joined([row.suite, row.repo]))
-    issues = (markup.link(f"#{n}", url) for n, url in zip(row.issues, row.urls, strict=True))
-    why = [spaced(row.reason or ""), row.evidence and markup.link(row.evidence, row.evidence_url)]
+def _show_summary(target: TargetRow) -> None:
+    markup.heading(target.name, markup.joined([target.suite, target.repo]))
     facts = {
-        "Status": markup.dotted(row.status) + f" since {readable(row.since)}",
-        "Platforms": row.where,
-        "Issues": markup.joined(issues, ", "),
-        "Episodes": f"{row.episodes}, so {plural(row.relapses, 'relapse')}"
-        if row.relapses
-        else row.episodes,
-        "Last ended": markup.joined(why, ": "),
-        "Skip in source": row.skip,
-        "File": row.file,
-        "Owners": ", ".join(row.owners) or "none",
-        "Assignees": ", ".join(row.assignees),
-        "Triage": ("triaged" if row.triaged else "not triaged")
-        + ", high priority" * row.high_priority,
+        "Status": markup.dotted(target.status) + f" since {readable(target.since)}",
+        "Platforms": target.where,
+        "Issues": _issue_links(target),
+        "Episodes": _episodes(target),
+        "Last ended": _last_ending(target),
+        "Skip in source": target.skip,
+        "File": target.file,
+        "Owners": ", ".join(target.owners) or "none",
+        "Assignees": ", ".join(target.assignees),
+        "Triage": _triage(target),
     }
-    markup.table([], ([name, value] for name, value in facts.items() if value))
+    markup.table([name, value] for name, value in facts.items() if value)
 
 
-def _events(detail: Detail) -> None:
+def _issue_links(target: TargetRow) -> str:
+    links = []
+    for number, url in zip(target.issues, target.urls, strict=True):
+        links.append(markup.issue_link(number, url))
+    return markup.joined(links, between=", ")
+
+
+def _episodes(target: TargetRow) -> str:
+    """How often it was switched off; nothing if no issue ever had that effect."""
+    if not target.episodes:
+        return ""
+    if not target.relapses:
+        return str(target.episodes)
+    return f"{target.episodes}, so {plural(target.relapses, 'relapse')}"
+
+
+def _last_ending(target: TargetRow) -> str:
+    """Why the last episode ended, with a link to the evidence."""
+    parts = [spaced(target.reason or "")]
+    if target.evidence:
+        parts.append(markup.link(target.evidence, target.evidence_url))
+    return markup.joined(parts, between=": ")
+
+
+def _triage(target: TargetRow) -> str:
+    text = "triaged" if target.triaged else "not triaged"
+    if target.high_priority:
+        text += ", high priority"
+    return text
+
+
+def _show_timeline(context: PageContext, detail: Detail) -> None:
+    markup.section("Timeline", "Each bar is a stretch in which one issue covered it.")
+    figure = figures.timeline(detail.spans, since=None, now=context.now)
+    widgets.chart(figure, key=f"timeline {detail.target.id}")
+
+
+def _show_events(detail: Detail) -> None:
     markup.section("Events", "Newest first. Each links to its evidence.")
-    rows = (
-        [event.at, f"#{event.issue}", markup.link(event.event, event.url), event.detail]
-        for event in reversed(detail.events)
-    )
-    markup.table(["When (UTC)", "Issue", "Event", "Detail"], rows)
+    rows = []
+    for event in reversed(detail.events):
+        evidence = markup.link(event.event, event.url)
+        rows.append([event.at, f"#{event.issue}", evidence, event.detail])
+    markup.table(rows, header=["When (UTC)", "Issue", "Event", "Detail"])
 
 
-def _waves(context: PageContext, detail: Detail) -> None:
-    waves = context.cached(
-        find_waves, Filter(repos=(detail.target.repo,), until=context.where.until)
-    )
-    if own := [wave for wave in waves if wave.includes(detail.target.id)]:
+def _show_waves(context: PageContext, target: TargetRow) -> None:
+    whole_repo = Filter(repos=(target.repo,), until=context.where.until)
+    rows = []
+    for wave in context.cached(find_waves, whole_repo):
+        if wave.includes(target.id):
+            rows.append([wave.start, wave.end, wave.label])
+    if rows:
         markup.section("Waves", "The incidents that it was part of.")
-        markup.table(["From (UTC)", "To", "Wave"], ([w.start, w.end, w.label] for w in own))
+        markup.table(rows, header=["From (UTC)", "To", "Wave"])

@@ -1,4 +1,7 @@
-"""The filters in the sidebar. Each is bound to the URL, so that any view can be shared."""
+"""The filters in the sidebar. Each is bound to the URL, so that any view can be shared.
+
+A widget's key is also its parameter in the URL.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,94 +15,133 @@ from tracker.history.state import Status
 from tracker.reports.query.choices import Choices
 from tracker.reports.query.filter import Filter, statuses_named
 
-FIRST_DAY, LAST_DAY = date(2008, 1, 1), date(2100, 1, 1)
-BLANK: dict[str, Any] = {
+FIRST_DAY = date(2008, 1, 1)  # the year in which GitHub opened
+LAST_DAY = date(2100, 1, 1)
+
+# The filters that take one value, each with what it holds when it is not set.
+BLANK_VALUES: dict[str, Any] = {
     "named_only": False,
     "triaged": None,
     "search": "",
     "from": None,
     "to": None,
 }
-_NAMED_ONLY = (
+
+# The key of the fragment that holds all that a filter can change.
+PAGE_FRAGMENT = "page"
+
+_FINISHED_URL_KEY = "_finished_url"
+_NAMED_ONLY_HELP = (
     "A test is off on rocm if its issue names rocm, names linux, or names no platform. "
     "Tick this to count only the first."
 )
-_FINISHED = "_finished"
-FRAGMENT = "page"
-
-
-@contextmanager
-def whole_run() -> Iterator[None]:
-    """Note which page stands finished. Only there may a filter redraw the fragment alone."""
-    st.session_state[_FINISHED] = None
-    yield
-    st.session_state[_FINISHED] = st.context.url
-
-
-def draw(known: Choices, side: DeltaGenerator, dates: DeltaGenerator) -> None:
-    options = options_of(known)
-    bound: dict[str, Any] = {"bind": "query-params", "on_change": _redraw}
-
-    def choose(label: str, key: str, placeholder: str = "Any") -> None:
-        side.multiselect(label, options[key], key=key, placeholder=placeholder, **bound)
-
-    if len(known.repos) > 1:
-        choose("Repository", "repo", "All")
-    side.text_input("Search", key="search", placeholder="Name, file or issue", **bound)
-    choose("Platform", "platform")
-    side.checkbox("Only where named", key="named_only", help=_NAMED_ONLY, **bound)
-    choose("Suite", "suite")
-    choose("Owner", "owner")
-    choose("Label", "label")
-    choose("Status", "status", "Any open")
-    side.segmented_control("Triaged", ["yes", "no"], key="triaged", **bound)
-    for label in ("From", "To"):
-        limits = (FIRST_DAY, LAST_DAY)
-        dates.date_input(label, None, *limits, key=label.lower(), format="YYYY-MM-DD", **bound)
-    side.button("Clear filters", on_click=_clear, args=[list(options)], type="tertiary")
-
-
-def chosen() -> Filter:
-    value = st.session_state.get
-    since, until = _period(value("from"), value("to"))
-    return Filter(
-        repos=tuple(value("repo", ())),
-        platforms=tuple(value("platform", ())),
-        named_only=value("named_only", False),
-        suites=tuple(value("suite", ())),
-        owners=tuple(value("owner", ())),
-        labels=tuple(value("label", ())),
-        triaged=value("triaged") and value("triaged") == "yes",
-        statuses=statuses_named(value("status", ())),
-        search=(value("search") or "").strip(),
-        since=since,
-        until=until,
-    )
-
-
-def _redraw() -> None:
-    if st.session_state.get(_FINISHED) == st.context.url:
-        st.rerun(FRAGMENT)
 
 
 def options_of(known: Choices) -> dict[str, list[str]]:
+    """The filters that take several values, each with those that it offers."""
+    statuses = [str(status) for status in Status]
     return {
         "repo": known.repos,
         "platform": known.platforms,
         "suite": known.suites,
         "owner": known.owners,
         "label": known.labels,
-        "status": ["all", *map(str, Status)],
+        "status": ["all", *statuses],
     }
 
 
-def _period(*days: date | None) -> tuple[datetime | None, datetime | None]:
-    since, until = (datetime.combine(day, time(), UTC) if day else None for day in days)
+def draw(known: Choices, *, sidebar: DeltaGenerator, dates: DeltaGenerator) -> None:
+    """Put the two dates in one container, and the other filters in another or the same."""
+    options = options_of(known)
+    bound: dict[str, Any] = {"bind": "query-params", "on_change": _redraw_page}
+
+    def multiselect(label: str, key: str, placeholder: str = "Any") -> None:
+        sidebar.multiselect(label, options[key], key=key, placeholder=placeholder, **bound)
+
+    def date_input(label: str, key: str) -> None:
+        dates.date_input(
+            label,
+            value=None,
+            min_value=FIRST_DAY,
+            max_value=LAST_DAY,
+            key=key,
+            format="YYYY-MM-DD",
+            **bound,
+        )
+
+    if len(known.repos) > 1:
+        multiselect("Repository", key="repo", placeholder="All")
+    sidebar.text_input("Search", key="search", placeholder="Name, file or issue", **bound)
+    multiselect("Platform", key="platform")
+    sidebar.checkbox("Only where named", key="named_only", help=_NAMED_ONLY_HELP, **bound)
+    multiselect("Suite", key="suite")
+    multiselect("Owner", key="owner")
+    multiselect("Label", key="label")
+    multiselect("Status", key="status", placeholder="Any open")
+    sidebar.segmented_control("Triaged", ["yes", "no"], key="triaged", **bound)
+    date_input("From", key="from")
+    date_input("To", key="to")
+    sidebar.button("Clear filters", on_click=_clear, args=[known], type="tertiary")
+
+
+def chosen() -> Filter:
+    """The filter that the widgets now stand for."""
+    state = st.session_state
+
+    since = _midnight_of(state.get("from"))
+    until = _midnight_of(state.get("to"))
     if since and until and since > until:
         st.warning("The dates were the wrong way round, so they are read as swapped.")
-        return until, since
-    return since, until
+        since, until = until, since
+
+    triaged = None
+    if state.get("triaged"):
+        triaged = state["triaged"] == "yes"
+
+    search = state.get("search") or ""
+    return Filter(
+        repos=tuple(state.get("repo", ())),
+        platforms=tuple(state.get("platform", ())),
+        named_only=state.get("named_only", False),
+        suites=tuple(state.get("suite", ())),
+        owners=tuple(state.get("owner", ())),
+        labels=tuple(state.get("label", ())),
+        triaged=triaged,
+        statuses=statuses_named(state.get("status", ())),
+        search=search.strip(),
+        since=since,
+        until=until,
+    )
 
 
-def _clear(lists: list[str]) -> None:
-    st.session_state.update({key: [] for key in lists} | BLANK)
+def choose_owner(owner: str) -> None:
+    """From a callback: filter by this owner alone."""
+    st.session_state["owner"] = [owner]
+
+
+@contextmanager
+def whole_run() -> Iterator[None]:
+    """Surround a run of the whole app, to note which page it drew to the end."""
+    st.session_state[_FINISHED_URL_KEY] = None
+    yield
+    st.session_state[_FINISHED_URL_KEY] = st.context.url
+
+
+def _redraw_page() -> None:
+    """After a filter has changed, redraw the page, and leave the menu and the sidebar be."""
+    # A search box also reports its change when the viewer leaves it for another page. The
+    # fragment would then draw the old page, so the whole app must run, as it does by default.
+    if st.session_state.get(_FINISHED_URL_KEY) == st.context.url:
+        st.rerun(PAGE_FRAGMENT)
+
+
+def _midnight_of(day: date | None) -> datetime | None:
+    if day is None:
+        return None
+    return datetime.combine(day, time(), UTC)
+
+
+def _clear(known: Choices) -> None:
+    for key in options_of(known):
+        st.session_state[key] = []
+    st.session_state.update(BLANK_VALUES)

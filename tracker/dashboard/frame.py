@@ -1,12 +1,15 @@
-"""What surrounds every page: the menu, the filters and the warnings."""
+"""One run of the app: the menu, the sidebar, and the page that the viewer has chosen."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.dashboard import filters
-from tracker.dashboard.context import DESTINATION, PageContext, Site
+from tracker.dashboard import banners, filters
+from tracker.dashboard.context import PageContext, Site
+from tracker.dashboard.navigation import switch_if_asked
 from tracker.dashboard.pages import (
     audit,
     compare,
@@ -23,33 +26,47 @@ from tracker.dashboard.watch import watch
 from tracker.errors import TrackerError
 from tracker.reports.query.choices import choices
 from tracker.reports.query.reader import reading
-from tracker.reports.service.health import Health, notices
+from tracker.reports.service.health import Health
 from tracker.settings import load_settings
 from tracker.store.opening import open_database
-from tracker.text import markdown
-from tracker.times import readable
 
-_PAGES = {
-    "": ("Overview", overview.show),
-    "tests": ("Tests", tests.show),
-    "suites": ("Suites", suites.show),
-    "jobs": ("Jobs", jobs.show),
-    "reenables": ("Re-enables", reenables.show),
-    "audit": ("Audit", audit.show),
-    "compare": ("Compare", compare.show),
-    "digests": ("Digests", digests.show),
-    "status": ("Status", status.show),
-}
 ASSETS = Path(__file__).with_name("assets")
-_STYLE, _LOGO, _ICON = ((ASSETS / x).read_text() for x in ("style.css", "logo.svg", "icon.svg"))
-_ICONS = {"info": ":material/info:", "warning": ":material/warning:", "error": ":material/error:"}
+_STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
+_LOGO = (ASSETS / "logo.svg").read_text(encoding="utf-8")
+_ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
+_SIDEBAR_PIXELS = 250
+
+
+@dataclass(frozen=True)
+class _MenuEntry:
+    """A page, and what it needs of the frame around it."""
+
+    title: str
+    show: Callable[[PageContext], None]
+    needs_data: bool = True
+    dates_on_top: bool = False  # rather than in the sidebar
+
+
+# By path, in the order of the menu.
+_PAGES = {
+    "": _MenuEntry("Overview", overview.show),
+    "tests": _MenuEntry("Tests", tests.show),
+    "suites": _MenuEntry("Suites", suites.show),
+    "jobs": _MenuEntry("Jobs", jobs.show),
+    "reenables": _MenuEntry("Re-enables", reenables.show),
+    "audit": _MenuEntry("Audit", audit.show),
+    "compare": _MenuEntry("Compare", compare.show, dates_on_top=True),
+    "digests": _MenuEntry("Digests", digests.show),
+    "status": _MenuEntry("Status", status.show, needs_data=False),
+}
 
 
 def main() -> None:
+    """Run the app on the database that the settings name."""
     try:
         draw(_site_from_settings())
     except TrackerError as error:
-        _show_error(error)
+        banners.show_error(error)
 
 
 @st.cache_resource(show_spinner=False)
@@ -59,93 +76,80 @@ def _site_from_settings() -> Site:
 
 
 def draw(site: Site) -> None:
-    menu = {
-        path: st.Page(lambda: None, title=title, url_path=path or "overview", default=not path)
-        for path, (title, _) in _PAGES.items()
-    }
+    """Run the app once, for one viewer."""
+    menu = _menu()
     page = st.navigation(list(menu.values()), position="top")
     st.set_page_config(
-        f"{page.title} · flaky-tracker", _ICON, layout="wide", initial_sidebar_state=250
+        page_title=f"{page.title} · flaky-tracker",
+        page_icon=_ICON,
+        layout="wide",
+        initial_sidebar_state=_SIDEBAR_PIXELS,
     )
     st.html(f"<style>{_STYLE}</style>")
     st.logo(_LOGO, icon_image=_ICON)
-    if destination := st.session_state.pop(DESTINATION, None):
-        st.switch_page(menu[destination[0]], query_params=destination[1])
+    switch_if_asked(menu)
     with filters.whole_run():
         _draw_frame(site, page)
 
 
+def _menu() -> dict[str, st.Page]:
+    """Streamlit's pages, by path. They only route: `_draw_page` draws, inside its fragment."""
+    menu = {}
+    for path, entry in _PAGES.items():
+        menu[path] = st.Page(
+            lambda: None,
+            title=entry.title,
+            url_path=path or "overview",  # the default page needs a name too, but is served at /
+            default=not path,
+        )
+    return menu
+
+
 def _draw_frame(site: Site, page: st.Page) -> None:
-    freshness, controls = st.sidebar.container(), st.sidebar.container()
+    """Draw what no filter changes, and then the page."""
+    entry = _PAGES[page.url_path]
+    freshness_place = st.sidebar.container()
+    filters_place = st.sidebar.container()
+
     try:
         with reading(site.db) as reader:
-            context = PageContext.begin(site, reader)
+            context = PageContext.unfiltered(site, reader)
             known = context.cached(choices)
     except TrackerError as error:
-        _show_error(error)
-        watch(site, None)
+        banners.show_error(error)
+        watch(site, shown=None)
         return
     with st.sidebar:
-        watch(site, context)
+        watch(site, shown=context)
+
+    # One container for any number of warnings, so that the page keeps its place below them.
     with st.container():
-        _warnings(context.health)
+        banners.show_warnings(context.health)
         if known.repos:
             check_link(page, known)
+
     if known.repos:
-        in_page = page.url_path == "compare"
-        dates = st.container(horizontal=True, width=420) if in_page else controls
-        filters.draw(known, controls, dates)
-    _draw_page(site, context.health, page.url_path, freshness)
+        dates_place = filters_place
+        if entry.dates_on_top:
+            dates_place = st.container(horizontal=True, width=420)
+        filters.draw(known, sidebar=filters_place, dates=dates_place)
+    _draw_page(site, entry, context.health, freshness_place)
 
 
-@st.fragment(key=filters.FRAGMENT)
-def _draw_page(site: Site, states: list[Health], path: str, freshness: DeltaGenerator) -> None:
-    """All that a filter can change. It runs alone after a click, so it takes its own look."""
+@st.fragment(key=filters.PAGE_FRAGMENT)
+def _draw_page(
+    site: Site, entry: _MenuEntry, states: list[Health], freshness_place: DeltaGenerator
+) -> None:
+    """Draw all that a filter can change. It runs alone after a click, so it has its own reader."""
+    has_data = any(state.as_of for state in states)
+    if entry.needs_data and not has_data:
+        banners.show_no_data(states)
+        return
     try:
         with reading(site.db) as reader:
-            context = PageContext(site, reader, states, filters.chosen())
-            if any(state.as_of for state in states):
-                freshness.caption(_freshness(context))
-                _PAGES[path][1](context)
-            elif path == "status":
-                status.show(context)
-            else:
-                _nothing_yet(states)
+            context = PageContext(site=site, reader=reader, health=states, where=filters.chosen())
+            if has_data:
+                banners.show_freshness(context, freshness_place)
+            entry.show(context)
     except TrackerError as error:
-        _show_error(error)
-
-
-def _show_error(error: TrackerError) -> None:
-    st.error(markdown(str(error)), icon=_ICONS["error"])
-
-
-def _freshness(context: PageContext) -> str:
-    repos = context.reader.repos(context.where)
-    polls = [repo.polled_at for repo in repos if repo.polled_at]
-    lines = [
-        f"**{markdown(', '.join(repo.name for repo in repos))}**",
-        f"As of {readable(context.now)}",
-        f"Polled {readable(min(polls))}" if polls else "Not polled yet",
-    ]
-    return "  \n".join(lines)
-
-
-def _warnings(states: list[Health]) -> None:
-    for level, text in notices(states):
-        getattr(st, level)(markdown(text), icon=_ICONS[level])
-    for state in states:
-        if state.in_first_sync and state.polling:
-            st.progress(state.scan_share, markdown(status.scan_progress(state)))
-
-
-def _nothing_yet(states: list[Health]) -> None:
-    st.title("No data yet")
-    if any(state.error for state in states):
-        st.write(
-            "GitHub could not be polled, for the reason above. This page fills in once it can."
-        )
-    elif any(state.polling for state in states):
-        st.write("The first sync is starting. This page fills in by itself.")
-    else:
-        st.write("Nothing has been synced. Run `flaky-tracker sync`, and this page fills in.")
-    st.write("To look around with no network or token, run `flaky-tracker demo`.")
+        banners.show_error(error)

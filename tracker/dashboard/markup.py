@@ -1,8 +1,11 @@
-"""Small pieces of HTML. Markdown has too many ways to read a test's name, so none passes there."""
+"""Small pieces of HTML. Markdown has too many ways to read a test's name, so none passes there.
+
+Every function escapes a plain string, and keeps `Markup` as it is.
+"""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import streamlit as st
 from markupsafe import Markup, escape
@@ -10,57 +13,98 @@ from markupsafe import Markup, escape
 from tracker.presentation.colours import colour
 from tracker.text import one_line, spaced, web_link
 
-_SHORT = 22
+_LONGEST_UNWRAPPED = 22  # characters in a table's cell
+
+
+@dataclass(frozen=True)
+class Item:
+    """An entry of a list: a headline, with a line of small print below."""
+
+    headline: str
+    small_print: str
 
 
 def link(text: str, url: str | None) -> Markup:
+    """A link to another site, or only its text if the address is missing or unsafe."""
     if not web_link(url or ""):
         return escape(text)
     return Markup('<a href="{}" target="_blank" rel="noopener">{}</a>').format(url, text)
 
 
+def issue_link(number: int | None, url: str, title: str = "") -> Markup:
+    """An issue's number as a link, if it has one, and then its title."""
+    if number is None:
+        return escape(title)
+    return joined([link(f"#{number}", url), title], between=" ")
+
+
 def inner_link(text: str, address: str) -> Markup:
-    """To another page of the dashboard, by a relative address."""
+    """A link to another page of the dashboard, by a relative address."""
     return Markup('<a href="{}" target="_self">{}</a>').format(address, one_line(text))
 
 
 def dotted(name: str, text: str = "") -> Markup:
+    """A dot in the colour of a status, reason or platform, before the text or else that name."""
     dot = Markup('<span class="dot" style="background:{}"></span>').format(colour(name))
     return dot + (text or spaced(name))
 
 
 def joined(parts: Iterable[str | None], between: str = " · ") -> Markup:
-    return escape(between).join(filter(None, parts))
+    """The parts that are not empty, in one line."""
+    return escape(between).join(part for part in parts if part)
 
 
 def heading(text: str, below: str) -> None:
-    _show(Markup("<h1>{}</h1><small>{}</small>").format(one_line(text), below))
+    """Show a page's title."""
+    show(Markup("<h1>{}</h1><small>{}</small>").format(one_line(text), below))
 
 
 def section(title: str, explanation: str) -> None:
-    _show(Markup("<h2>{}</h2><small>{}</small>").format(title, explanation))
+    """Show the title of a part of a page, and how to read that part."""
+    show(Markup("<h2>{}</h2><small>{}</small>").format(title, explanation))
 
 
-def items(rows: Iterable[tuple[str, str]]) -> None:
-    """A list of headlines, each with a line of small print."""
-    lines = (Markup("<li>{}<small>{}</small></li>").format(*row) for row in rows)
-    _show(Markup("<ul>{}</ul>").format(Markup().join(lines)))
+def items(entries: Iterable[Item]) -> None:
+    """Show a list."""
+    lines = Markup()
+    for entry in entries:
+        lines += Markup("<li>{}<small>{}</small></li>").format(entry.headline, entry.small_print)
+    show(Markup("<ul>{}</ul>").format(lines))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    head = Markup().join(Markup("<th>{}</th>").format(name) for name in header)
-    body = Markup().join(Markup("<tr>{}</tr>").format(Markup().join(map(_cell, r))) for r in rows)
-    top = Markup("<thead><tr>{}</tr></thead>").format(head) if header else ""
-    _show(Markup("<table>{}<tbody>{}</tbody></table>").format(top, body))
+def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
+    """Show a table of text, numbers and instants."""
+    body = Markup()
+    for row in rows:
+        cells = Markup().join(_cell(value) for value in row)
+        body += Markup("<tr>{}</tr>").format(cells)
+    show(Markup("<table>{}<tbody>{}</tbody></table>").format(table_head(header), body))
 
 
-def _cell(value: Any) -> Markup:
-    if isinstance(value, datetime):
-        value = f"{value:%Y-%m-%d %H:%M}"
-    content = escape("" if value is None else f"{value:,}" if isinstance(value, int) else value)
-    kind = "short" if len(content.striptags()) <= _SHORT else "long"
-    return Markup('<td class="{}">{}</td>').format(kind, content)
+def table_head(names: Sequence[str]) -> Markup:
+    """The row of a table's column names; nothing if there are none."""
+    if not names:
+        return Markup()
+    cells = Markup().join(Markup("<th><span>{}</span></th>").format(name) for name in names)
+    return Markup("<thead><tr>{}</tr></thead>").format(cells)
 
 
-def _show(content: Markup) -> None:
+def show(content: Markup) -> None:
+    """Put HTML on the page, where the `.ft` rules of style.css apply to it."""
     st.html(str(Markup('<div class="ft">{}</div>').format(content)))
+
+
+def _cell(value: object) -> Markup:
+    content = _formatted(value)
+    is_short = len(content.striptags()) <= _LONGEST_UNWRAPPED
+    return Markup('<td class="{}">{}</td>').format("short" if is_short else "long", content)
+
+
+def _formatted(value: object) -> Markup:
+    if value is None:
+        return Markup()
+    if isinstance(value, datetime):
+        return escape(f"{value:%Y-%m-%d %H:%M}")
+    if isinstance(value, int):
+        return escape(f"{value:,}")
+    return escape(value)

@@ -2,7 +2,6 @@
 
 import logging
 import socket
-import sys
 from contextlib import AbstractContextManager
 
 import streamlit as st
@@ -14,10 +13,8 @@ from tracker.errors import TrackerError
 
 log = logging.getLogger(__name__)
 
-# Sending one element takes several turns of the event loop, and each waits this long for a page
-# that is still computing. Python's default is 5 ms.
-_SWITCH_SECONDS = 0.0005
-OPTIONS = {
+# Streamlit's options. .streamlit/config.toml repeats them for `streamlit run app.py`.
+OPTIONS: dict[str, object] = {
     "server.headless": True,
     "server.fileWatcherType": "none",
     "browser.gatherUsageStats": False,
@@ -27,34 +24,39 @@ OPTIONS = {
     "client.disableDataExport": True,  # the tables' own CSV would not defuse formulas
     "logger.hideWelcomeMessage": True,  # it looks up this machine's public address
     "logger.level": "warning",
-    "runner.postScriptGC": False,  # a full collection after each click would hold up the next
     "theme.base": str(ASSETS / "theme.toml"),
 }
 
 
 def run_server(site: Site, host: str, port: int, jobs: AbstractContextManager[None]) -> None:
-    """Blocks until the process is told to stop, with `jobs` running meanwhile."""
+    """Serve until the process is told to stop, with `jobs` running meanwhile."""
     port = _free_port(host, port)
+    options = OPTIONS | {"server.address": host, "server.port": port}
+    if site.settings.public_url:
+        options["server.corsAllowedOrigins"] = [site.settings.public_url]
 
     def page() -> None:
         draw(site)
 
     app = st.App(page, routes=routes(site))
-    place: dict[str, object] = {"server.address": host, "server.port": port}
-    if site.settings.public_url:
-        place["server.corsAllowedOrigins"] = [site.settings.public_url]
-    log.info("The dashboard is at http://%s:%s", f"[{host}]" if ":" in host else host, port)
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    host_in_url = f"[{host}]" if _is_ipv6(host) else host
+    log.info("The dashboard is at http://%s:%s", host_in_url, port)
     with jobs:
-        app.run(config=OPTIONS | place)
+        app.run(config=options)
 
 
 def _free_port(host: str, port: int) -> int:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    """The port, once it has proved to be free. For port 0, one that the system chooses."""
+    family = socket.AF_INET6 if _is_ipv6(host) else socket.AF_INET
     try:
         with socket.create_server((host, port), family=family) as probe:
             return int(probe.getsockname()[1])
     except OSError as error:
+        # Python repeats the address in brackets after the cause.
         cause = str(error.strerror).partition(" (")[0]
         cure = "Choose another --port or --host."
         raise TrackerError(f"Cannot listen on {host}:{port}: {cause}. {cure}") from None
+
+
+def _is_ipv6(host: str) -> bool:
+    return ":" in host

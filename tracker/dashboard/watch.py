@@ -1,39 +1,71 @@
 """Draws the page again when there is something new to show."""
 
+from dataclasses import dataclass
+
 import streamlit as st
 
 from tracker.dashboard.context import PageContext, Site
 from tracker.errors import TrackerError
 from tracker.reports.query.reader import reading
-from tracker.reports.service.health import data_version, notices
+from tracker.reports.service.health import Notice, data_version, notices
 
-_SECONDS, _SECONDS_WHILE_FILLING = 10, 3
+_SECONDS_BETWEEN_LOOKS = 10
+_SECONDS_WHILE_FILLING = 3  # so that the first sync's progress bar moves
+
+
+@dataclass(frozen=True)
+class _Fingerprint:
+    """All that can change on a page while its viewer does nothing."""
+
+    data_version: object
+    notices: list[Notice]
+    issues_scanned: list[int]
+    repos_filling: list[str]
 
 
 def watch(site: Site, shown: PageContext | None) -> None:
-    """`shown` is None if the database could not be read."""
-    seen = shown and _fingerprint(shown)
-    filling = shown and not (shown.health and all(state.complete for state in shown.health))
-    drawing = [True]  # the fragment first runs as part of the page, which has just looked
+    """Keep comparing the database with what is `shown`, which is None if it could not be read."""
+    seen = None
+    seconds = _SECONDS_BETWEEN_LOOKS
+    if shown:
+        seen = _fingerprint(shown)
+        if _is_filling(shown):
+            seconds = _SECONDS_WHILE_FILLING
+    is_first_call = True
 
-    @st.fragment(run_every=_SECONDS_WHILE_FILLING if filling else _SECONDS)
+    @st.fragment(run_every=seconds)
     def look_again() -> None:
-        if drawing:
-            drawing.clear()
-        elif _look(site) != seen:
+        nonlocal is_first_call
+        # The first call is part of the page's own run, which has only just looked.
+        if is_first_call:
+            is_first_call = False
+        elif _current_fingerprint(site) != seen:
             st.rerun()
 
     look_again()
 
 
-def _look(site: Site) -> object:
+def _is_filling(context: PageContext) -> bool:
+    """Whether any repository has yet to finish its first sync."""
+    if not context.health:
+        return True
+    return not all(state.complete for state in context.health)
+
+
+def _current_fingerprint(site: Site) -> _Fingerprint | None:
+    """None if the database cannot be read."""
     try:
         with reading(site.db) as reader:
-            return _fingerprint(PageContext.begin(site, reader))
+            return _fingerprint(PageContext.unfiltered(site, reader))
     except TrackerError:
         return None
 
 
-def _fingerprint(context: PageContext) -> object:
-    progress = [(state.scan_done, state.polling and not state.complete) for state in context.health]
-    return data_version(context.reader), notices(context.health), progress
+def _fingerprint(context: PageContext) -> _Fingerprint:
+    states = context.health
+    return _Fingerprint(
+        data_version=data_version(context.reader),
+        notices=notices(states),
+        issues_scanned=[state.scan_done for state in states],
+        repos_filling=[state.repo for state in states if state.polling and not state.complete],
+    )

@@ -1,14 +1,27 @@
 """One colour for each status and platform, from Okabe and Ito's colour-blind-safe set."""
 
-BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
-ORANGE, VERMILION, PINK = "#E69F00", "#D55E00", "#CC79A7"
-GREY, OLIVE, VIOLET = "#8b929c", "#999933", "#8a6fd1"  # added, since there are nine platforms
+from itertools import cycle
 
+from tracker.conventions.platforms import KNOWN
+
+BLUE = "#0072B2"
+SKY = "#56B4E9"
+GREEN = "#009E73"
+ORANGE = "#E69F00"
+VERMILION = "#D55E00"
+PINK = "#CC79A7"
+# Their set is too small for every platform to have its own, so these three are added.
+GREY = "#8b929c"
+OLIVE = "#999933"
+VIOLET = "#8a6fd1"
+
+# For groups that have no colour of their own, such as owners, in the order of use.
 SERIES = [BLUE, VERMILION, GREEN, SKY, PINK, ORANGE, VIOLET, GREY, OLIVE]
 
-_PLATFORMS = ("linux", "rocm", "mac", "windows", "xpu", "inductor", "dynamo", "slow", "asan")
-_COLOURS = dict(zip(_PLATFORMS, SERIES, strict=True)) | {
-    # Statuses, and the moves and outcomes that lead to them
+_PLATFORMS = dict(zip(KNOWN, cycle(SERIES)))
+
+# Statuses, and the moves and outcomes that lead to them.
+_STATUSES = {
     "disabled": VERMILION,
     "new": VERMILION,
     "widened": VERMILION,
@@ -19,7 +32,9 @@ _COLOURS = dict(zip(_PLATFORMS, SERIES, strict=True)) | {
     "reenabled": GREEN,
     "skipped_in_source": VIOLET,
     "renamed": OLIVE,
-    # Reasons for a re-enable
+}
+
+_REASONS = {
     "fix": GREEN,
     "passed_reruns": SKY,
     "manual": BLUE,
@@ -28,6 +43,22 @@ _COLOURS = dict(zip(_PLATFORMS, SERIES, strict=True)) | {
     "not_planned": VERMILION,
 }
 
+_COLOURS = _PLATFORMS | _STATUSES | _REASONS
+
 
 def colour(name: str) -> str:
+    """The colour of a platform, status, move, outcome or reason. Any other name is grey."""
     return _COLOURS.get(name, GREY)
+
+
+def translucent(solid: str, opacity: float) -> str:
+    """A colour that lets the background through, so that it suits a light or a dark page."""
+    red, green, blue = bytes.fromhex(solid.removeprefix("#"))
+    return f"rgba({red}, {green}, {blue}, {opacity:.2f})"
+
+
+def heat(share: float) -> str:
+    """The shade of a heat map's cell, by its count as a share of the largest."""
+    faintest = 0.1
+    strongest = 0.85  # any stronger, and the cell's number would be hard to read
+    return translucent(colour("disabled"), faintest + share * (strongest - faintest))

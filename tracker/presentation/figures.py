@@ -1,115 +1,142 @@
-"""The Plotly figures. Plotly reads labels as HTML, so every stranger's word is escaped."""
+"""The Plotly figures. They set no font or background, and so take the page's theme."""
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import lru_cache
 from typing import Any
+
+import plotly.graph_objects as go
 
 from tracker.history.survival import Curve
 from tracker.presentation import colours
 from tracker.presentation.colours import colour
+from tracker.reports.change.moves import Move
 from tracker.reports.change.trend import Series
 from tracker.reports.change.waves import WaveRow
-from tracker.reports.state.debt import Grid
 from tracker.reports.state.detail import TimelineBar
 from tracker.text import one_line, shorten, spaced
 from tracker.times import WEEK, readable
 
-Spec = dict[str, Any]
+# The options of a layout or an axis, by Plotly's names for them.
+Options = dict[str, Any]
 
-_MILLISECOND = timedelta(milliseconds=1)
-_MARGIN = {"l": 62, "r": 8, "t": 40, "b": 52}
-_FLOW_NAMES = {"new": "first disable", "again": "disabled again"}
+_MILLISECOND = timedelta(milliseconds=1)  # Plotly's unit for a length on a date axis
+_MOVE_NAMES: dict[str, str] = {Move.NEW: "first disable", Move.AGAIN: "disabled again"}
+_WAVE_NUMBERS_ACROSS = 14  # how many fit side by side
+
+# In characters. A lane's name must fit across a phone's screen.
+_LEGEND_WIDTH = 28
+_LANE_NAME_WIDTH = 62
+_HOVER_WIDTH = 90
 
 
-def history(series: Series, noun: str, waves: Sequence[WaveRow] = (), height: int = 300) -> Spec:
-    """A count holds at its instant, so each step is drawn on the day in which the change fell."""
-    x = _dates(series.times)
-    traces: list[Spec] = [
-        {
-            "type": "scatter",
-            "mode": "lines",
-            "name": _label(group or noun),
-            "x": x,
-            "y": counts,
-            "line": {
-                "shape": "vh",
-                "width": 1.6,
-                "color": colour(group) if group else colours.BLUE,
-            },
-            "hovertemplate": "%{y:,}",
-        }
-        | ({} if group else {"fill": "tozeroy", "fillcolor": "rgba(0, 114, 178, 0.13)"})
-        for group, counts in series.values.items()
-    ]
+def history(
+    series: Series, noun: str, waves: Sequence[WaveRow] = (), height: int = 300
+) -> go.Figure:
+    """Counts over time: one shaded line for a total, or a line for each group."""
+    dates = _dates(series.times)
+    is_total = "" in series.values
+
+    traces = []
+    for group, counts in series.values.items():
+        line_colour = colours.BLUE if is_total else colour(group)
+        line = go.Scatter(
+            name=_label(group or noun, _LEGEND_WIDTH),
+            x=dates,
+            y=counts,
+            mode="lines",
+            # A count holds at its instant, so "vh" draws each step on the day of the change.
+            line={"shape": "vh", "width": 1.6, "color": line_colour},
+            hovertemplate="%{y:,}",
+        )
+        if is_total:
+            line.fill = "tozeroy"
+            line.fillcolor = colours.translucent(line_colour, opacity=0.13)
+        traces.append(line)
     if waves:
         traces.append(_wave_marks(series, waves))
+
     return _figure(
         traces,
-        height,
-        xaxis=_time_axis("Date (UTC)", hoverformat="%Y-%m-%d %H:%M UTC", range=[x[0], x[-1]]),
+        height=height,
+        right_margin=36,  # for the number of a wave at the edge
+        xaxis=_time_axis(
+            "Date (UTC)", hoverformat="%Y-%m-%d %H:%M UTC", range=[dates[0], dates[-1]]
+        ),
         yaxis=_count_axis(noun),
         hovermode="x unified",
-        margin=_MARGIN | {"r": 36},  # for the number of a wave at the edge
-        showlegend="" not in series.values,
+        showlegend=not is_total,
     )
 
 
-def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> Spec:
-    peaks = [series.around(wave.start, wave.end) for wave in waves]
-    return {
-        "type": "scatter",
-        "mode": "markers+text",
-        "name": "Wave",
-        "x": _dates(wave.start for wave in waves),
-        "y": peaks,
-        "text": [_signed(wave) if _stands_alone(wave, waves, series) else "" for wave in waves],
-        "textposition": ["top left" if w.kind == "disabled" else "top right" for w in waves],
-        "hovertext": [_label(wave.label, 90) for wave in waves],
-        "hovertemplate": "%{hovertext}<extra></extra>",
-        "cliponaxis": False,
-        "marker": {
-            "size": 10,
-            "symbol": [f"triangle-{'up' if w.kind == 'disabled' else 'down'}" for w in waves],
-            "color": [colours.VERMILION if w.kind == "disabled" else colours.GREY for w in waves],
-        },
-    }
+def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> go.Scatter:
+    """A triangle on the line for each wave: up for disables, and down for closes."""
+    symbols = []
+    mark_colours = []
+    numbers = []
+    positions = []
+    for wave in waves:
+        if wave.kind == "disabled":
+            symbols.append("triangle-up")
+            mark_colours.append(colour("disabled"))
+            positions.append("top left")
+            number = f"+{wave.count:,}"
+        else:
+            symbols.append("triangle-down")
+            mark_colours.append(colours.GREY)
+            positions.append("top right")
+            number = f"\N{MINUS SIGN}{wave.count:,}"
+        numbers.append(number if _has_room(wave, waves, series) else "")
+
+    return go.Scatter(
+        name="Wave",
+        x=_dates(wave.start for wave in waves),
+        y=[series.around(wave.start, wave.end) for wave in waves],
+        mode="markers+text",
+        marker={"size": 10, "symbol": symbols, "color": mark_colours},
+        text=numbers,
+        textposition=positions,
+        hovertext=[_label(wave.label, _HOVER_WIDTH) for wave in waves],
+        hovertemplate="%{hovertext}<extra></extra>",
+        cliponaxis=False,
+    )
 
 
-def _signed(wave: WaveRow) -> str:
-    return f"+{wave.count:,}" if wave.kind == "disabled" else f"\u2212{wave.count:,}"
+def _has_room(wave: WaveRow, waves: Sequence[WaveRow], series: Series) -> bool:
+    """Whether to print a wave's number. Of close marks of one kind, only the largest gets it."""
+    room = (series.times[-1] - series.times[0]) / _WAVE_NUMBERS_ACROSS
+    neighbours = []
+    for other in waves:
+        if other.kind == wave.kind and abs(other.start - wave.start) <= room:
+            neighbours.append(other)
+    return wave is max(neighbours, key=lambda neighbour: neighbour.count)
 
 
-def _stands_alone(wave: WaveRow, waves: Sequence[WaveRow], series: Series) -> bool:
-    """Of marks of one kind that are close together, only the largest has room for its number."""
-    room = (series.times[-1] - series.times[0]) / 14
-    near = (w for w in waves if w.kind == wave.kind and abs(w.start - wave.start) <= room)
-    return max(near, key=lambda other: other.count) is wave
+def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: str) -> go.Figure:
+    """Stacked bars for each week, with some groups above the axis and some below."""
+    mondays = _dates(series.times)
 
+    traces = []
+    for group in [*above, *below]:
+        counts = series.values.get(group)
+        if not counts:
+            continue
+        direction = 1 if group in above else -1
+        bars = go.Bar(
+            name=_MOVE_NAMES.get(group, spaced(group)),
+            x=mondays,
+            y=[direction * count for count in counts],
+            offset=0,  # a bar starts on its Monday, and is not centred on it
+            width=0.85 * WEEK / _MILLISECOND,
+            marker={"color": colour(group), "line": {"width": 0}},
+            customdata=counts,  # so that a bar below the axis shows no minus sign
+            hovertemplate="%{customdata:,}",
+        )
+        traces.append(bars)
 
-def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: str) -> Spec:
-    """Stacked bars for each week, some above the axis and some below."""
-    x = _dates(series.times)
-    traces = [
-        {
-            "type": "bar",
-            "name": _FLOW_NAMES.get(name) or spaced(name),
-            "x": x,
-            "y": [sign * count for count in counts],
-            "customdata": counts,
-            "offset": 0,
-            "width": 0.85 * WEEK / _MILLISECOND,
-            "marker": {"color": colour(name), "line": {"width": 0}},
-            "hovertemplate": "%{customdata:,}",
-        }
-        for names, sign in ((above, 1), (below, -1))
-        for name in names
-        if (counts := series.values.get(name))
-    ]
     return _figure(
         traces,
-        300,
+        height=320,
         xaxis=_time_axis("Week (from Monday, UTC)", hoverformat="Week of %Y-%m-%d"),
         yaxis=_count_axis(title),
         barmode="relative",
@@ -118,22 +145,26 @@ def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: st
     )
 
 
-def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> Spec:
-    traces = [
-        {
-            "type": "scatter",
-            "mode": "lines",
-            "name": f"{_label(group or 'all tests', 28)} (n={curve.episodes:,})",
-            "x": [step.days for step in curve.steps],
-            "y": [step.still_off for step in curve.steps],
-            "line": {"shape": "hv", "width": 1.8, "color": colour(group) if by_platform else own},
-            "hovertemplate": "%{y:.0%}",
-        }
-        for (group, curve), own in zip(curves.items(), colours.SERIES, strict=False)
-    ]
+def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> go.Figure:
+    """The share still off over the first `days`, for as many groups as there are colours."""
+    traces = []
+    for group, next_colour in zip(curves, colours.SERIES, strict=False):
+        curve = curves[group]
+        name = _label(group or "all tests", _LEGEND_WIDTH)
+        line_colour = colour(group) if by_platform else next_colour
+        line = go.Scatter(
+            name=f"{name} (n={curve.episodes:,})",
+            x=[step.days for step in curve.steps],
+            y=[step.still_off for step in curve.steps],
+            mode="lines",
+            line={"shape": "hv", "width": 1.8, "color": line_colour},
+            hovertemplate="%{y:.0%}",
+        )
+        traces.append(line)
+
     return _figure(
         traces,
-        340,
+        height=340 + 12 * len(traces),  # on a phone, the legend takes a line for each
         xaxis={"title": {"text": "Days since it was disabled"}, "range": [0, days]},
         yaxis={"title": {"text": "Still off"}, "tickformat": ".0%", "range": [0, 1.02]},
         hovermode="x unified",
@@ -141,125 +172,96 @@ def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> Sp
     )
 
 
-def timeline(stretches: Sequence[TimelineBar], since: datetime | None, now: datetime) -> Spec:
-    lanes = {lane: row for row, lane in enumerate(dict.fromkeys(s.lane for s in stretches))}
+def timeline(bars: Sequence[TimelineBar], since: datetime | None, now: datetime) -> go.Figure:
+    """A row of bars for each lane, coloured by state. With no `since`, from the first bar."""
+    # Rows go by number, because two long names may shorten to the same label.
+    rows: dict[str, int] = {}
+    bars_by_state: dict[str, list[TimelineBar]] = {}
+    for bar in bars:
+        rows.setdefault(bar.lane, len(rows))
+        bars_by_state.setdefault(bar.state, []).append(bar)
+
     traces = []
-    for state in dict.fromkeys(stretch.state for stretch in stretches):
-        bars = [stretch for stretch in stretches if stretch.state == state]
-        traces.append(
-            {
-                "type": "bar",
-                "orientation": "h",
-                "name": spaced(state),
-                "y": [lanes[stretch.lane] for stretch in bars],
-                "base": _dates(stretch.start for stretch in bars),
-                "x": [((stretch.end or now) - stretch.start) / _MILLISECOND for stretch in bars],
-                "width": 0.6,
-                "marker": {"color": colour(state), "line": {"width": 1, "color": colour(state)}},
-                "hovertext": list(map(_describe, bars)),
-                "hoverinfo": "text",
-            }
+    for state, state_bars in bars_by_state.items():
+        lengths = [(bar.end or now) - bar.start for bar in state_bars]
+        trace = go.Bar(
+            name=spaced(state),
+            orientation="h",
+            y=[rows[bar.lane] for bar in state_bars],
+            base=_dates(bar.start for bar in state_bars),
+            x=[length / _MILLISECOND for length in lengths],
+            width=0.3,
+            # The outline keeps a bar of a few minutes in sight.
+            marker={"color": colour(state), "line": {"width": 1, "color": colour(state)}},
+            hovertext=[_describe(bar) for bar in state_bars],
+            hoverinfo="text",
         )
-    first = since or min(stretch.start for stretch in stretches)
-    names = [_label(lane, 48) for lane in lanes]
+        traces.append(trace)
+
+    first = since or min(bar.start for bar in bars)
     return _figure(
         traces,
-        110 + 22 * max(len(lanes), 3),
-        xaxis=_time_axis("Date (UTC)", range=_dates([first, now]), showgrid=True),
-        yaxis=_rows_axis(names),
-        margin=_MARGIN | {"l": 12},
+        height=110 + 36 * len(rows),
+        xaxis=_time_axis("Date (UTC)", range=_dates([first, now])),
+        yaxis=_lane_axis(list(rows)),
         barmode="overlay",
         showlegend=True,
     )
 
 
-def _describe(stretch: TimelineBar) -> str:
-    end = readable(stretch.end) if stretch.end else "now"
-    return f"{_label(stretch.lane, 90)}<br>#{stretch.issue}: {readable(stretch.start)} to {end}"
+def _describe(bar: TimelineBar) -> str:
+    """What a hover over a timeline's bar shows."""
+    lane = _label(bar.lane, _HOVER_WIDTH)
+    end = readable(bar.end) if bar.end else "now"
+    return f"{lane}<br>#{bar.issue}: {readable(bar.start)} to {end}"
 
 
-def heat_map(grid: Grid) -> Spec:
-    heat = {
-        "type": "heatmap",
-        "z": [[count or None for count in row] for row in grid.counts],
-        "zmin": 0,
-        "colorscale": [[0, "rgba(213, 94, 0, 0.1)"], [1, "rgba(213, 94, 0, 0.85)"]],
-        "xgap": 2,
-        "ygap": 2,
-        "showscale": False,
-        "text": [[str(count or "") for count in row] for row in grid.counts],
-        "texttemplate": "%{text}",
-        "hovertext": [
-            [f"{_label(suite, 90)}<br>on {_label(platform)}" for platform in grid.platforms]
-            for suite in grid.suites
-        ],
-        "hovertemplate": "%{hovertext}: %{z} off<extra></extra>",
-        "hoverongaps": False,
-    }
-    names = [
-        f"{_label(suite or '(no suite)', 40)} ({total})"
-        for suite, total in zip(grid.suites, grid.totals, strict=True)
-    ]
-    columns = {
-        "side": "top",
-        "automargin": True,
-        "autotickangles": [0, -90],
-        "range": [-0.5, len(grid.platforms) - 0.5],
-    }
-    return _figure(
-        [heat],
-        50 + 26 * len(names),
-        xaxis=_rows_axis(list(map(_label, grid.platforms))) | columns,
-        yaxis=_rows_axis(names),
-        margin=_MARGIN | {"l": 12, "t": 50, "b": 0},
-        showlegend=False,
+def _figure(traces: Sequence[Any], *, right_margin: int = 8, **options: Any) -> go.Figure:
+    """A figure with its legend on top. Plotly widens the margins to fit the labels."""
+    layout = go.Layout(
+        margin={"l": 0, "r": right_margin, "t": 32, "b": 0},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        hoverlabel={"namelength": -1},  # or Plotly cuts a name at 15 characters
+        **options,
     )
+    return go.Figure(data=traces, layout=layout)
 
 
-def _figure(traces: Sequence[Spec], height: int, **layout: Any) -> Spec:
-    """plot.js adds the theme, and room on the left for the names of rows."""
-    frame = {
-        "height": height,
-        "margin": _MARGIN,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
-    }
-    return {"data": traces, "layout": frame | layout}
+def _time_axis(title: str, **options: Any) -> Options:
+    return {"type": "date", "title": {"text": title}, "automargin": True, **options}
 
 
-def _time_axis(title: str, **more: Any) -> Spec:
-    return {"type": "date", "title": {"text": title}, **more}
-
-
-def _count_axis(title: str) -> Spec:
+def _count_axis(title: str) -> Options:
     return {
         "title": {"text": title},
+        "automargin": True,
         "rangemode": "tozero",
         "tickformat": ",~g",
         "ticklabeloverflow": "allow",
+        "fixedrange": True,  # a drag zooms in time only
+    }
+
+
+def _lane_axis(lanes: Sequence[str]) -> Options:
+    """The first lane is on top. Names stand above their bars: a phone has no room beside them."""
+    return {
+        "tickvals": list(range(len(lanes))),
+        "ticktext": [_label(lane, _LANE_NAME_WIDTH) for lane in lanes],
+        "ticklabelposition": "inside",
+        "ticklabelshift": 15,  # pixels upwards
+        "showgrid": True,  # a line leads from each name to its bars
+        "ticklabeloverflow": "allow",
+        "range": [len(lanes) - 0.6, -0.8],
+        "zeroline": False,
         "fixedrange": True,
     }
 
 
-def _rows_axis(names: Sequence[str]) -> Spec:
-    """Rows go by position, because two long names may shorten to the same label."""
-    ticks = {
-        "tickvals": list(range(len(names))),
-        "ticktext": list(names),
-        "ticklabeloverflow": "allow",
-    }
-    lines = {"ticks": "", "showgrid": False, "zeroline": False, "fixedrange": True}
-    return ticks | lines | {"range": [len(names) - 0.5, -0.5]}
+def _dates(instants: Iterable[datetime]) -> list[str]:
+    """Instants as text with no zone. Plotly would move a number into the viewer's time zone."""
+    return [instant.strftime("%Y-%m-%d %H:%M:%S") for instant in instants]
 
 
-def _dates(times: Iterable[datetime]) -> list[str]:
-    return list(map(_date, times))
-
-
-@lru_cache(maxsize=10_000)
-def _date(at: datetime) -> str:
-    """As text, because Plotly would move a number into the viewer's time zone."""
-    return f"{at:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
-
-
-def _label(text: str, width: int = 40) -> str:
+def _label(text: str, width: int) -> str:
+    """A stranger's text as a label of one line. It is escaped, because Plotly reads HTML."""
     return html.escape(shorten(one_line(text), width), quote=False)

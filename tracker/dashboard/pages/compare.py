@@ -1,21 +1,26 @@
 """What changed since the release cut?"""
 
+from collections import Counter
 from datetime import datetime
 from functools import partial
 
 import streamlit as st
+from streamlit.column_config import TextColumn
 
-from tracker.conventions.lists import LIST_NAMES
-from tracker.dashboard import markup, widgets
+from tracker.dashboard import markup, tables, widgets
 from tracker.dashboard.context import PageContext
+from tracker.dashboard.navigation import open_target
+from tracker.dashboard.tables import Column
+from tracker.errors import NoDataError, UsageError
 from tracker.formats import to_csv
 from tracker.reports.change.compare import DIFFERENCES, Difference, compare, count_differences
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
 from tracker.reports.state.export import list_files
-from tracker.text import shorten, spaced, web_link
+from tracker.text import markdown, shorten, spaced
 from tracker.times import DAY, midnight, readable
 
+_DEFAULT_DAYS = 30
+
+# The kinds of difference that have a tile, each with its explanation.
 _TILES = {
     "disabled": "Running at the first date, off at the second.",
     "reenabled": "Off at the first date, and running again at the second.",
@@ -25,72 +30,89 @@ _TILES = {
 
 
 def show(context: PageContext) -> None:
-    since = min(context.where.since or midnight(context.now) - 30 * DAY, context.now)
-    rows = context.cached(compare, context.where, since)
-    counts = count_differences(rows)
-    others = (f"{n:,} {spaced(name)}" for name, n in counts.items() if n and name not in _TILES)
-    besides = ", ".join(others)
-    markup.section(
-        f"{readable(since).removesuffix(' UTC')} to {readable(context.now)}",
-        "Tests and jobs. With no dates, the last 30 days."
-        + (f" Also: {besides}." if besides else ""),
-    )
-    with widgets.tiles():
-        for name, explanation in _TILES.items():
-            st.metric(spaced(name).capitalize(), f"{counts[name]:,}", help=explanation, border=True)
-    if rows:
-        _table(rows)
+    since = _first_instant(context)
+    differences = context.cached(compare, context.where, since)
+    counts = count_differences(differences)
+
+    period = f"{since:%Y-%m-%d %H:%M} to {readable(context.now)}"
+    markup.section(period, _explanation(counts))
+    with widgets.tile_row():
+        for change, explanation in _TILES.items():
+            label = spaced(change).capitalize()
+            st.metric(label, f"{counts[change]:,}", help=explanation, border=True)
+
+    if differences:
+        _show_differences(differences)
     else:
         widgets.empty("Nothing that matches the filters changed between these dates.")
-    _downloads(context, since)
+    _show_ci_lists(context, since)
 
 
-def _table(rows: list[Difference]) -> None:
-    text = st.column_config.TextColumn
-    widgets.pickable(
-        "differences",
-        rows,
-        {
-            "Change": lambda row: [spaced(row.change)],
-            "Name": lambda row: shorten(row.name, 42),
-            "Suite": lambda row: row.suite or f"({row.kind})",
-            "Platforms": lambda row: row.where,
-            "When": lambda row: f"{row.at:%Y-%m-%d}",
-            "Issue": lambda row: web_link(row.url) or None,
-            "Reason": lambda row: spaced(row.reason or ""),
-        },
-        widgets.open_target,
-        {
-            "Change": widgets.chips(DIFFERENCES, 125),
-            "Name": text(width=305),
-            "Suite": text(width=150),
-            "Platforms": text(width=140),
-            "Issue": widgets.ISSUE,
-        },
-        most_rows=12,
+def _first_instant(context: PageContext) -> datetime:
+    """Where the comparison starts, which is never after the end of the data."""
+    if context.where.since:
+        return min(context.where.since, context.now)
+    return midnight(context.now) - _DEFAULT_DAYS * DAY
+
+
+def _explanation(counts: Counter[str]) -> str:
+    """The line under the heading, which also counts the differences that have no tile."""
+    others = []
+    for change, count in counts.items():
+        if count and change not in _TILES:
+            others.append(f"{count:,} {spaced(change)}")
+
+    text = f"Tests and jobs. With no dates, the last {_DEFAULT_DAYS} days."
+    if others:
+        text += f" Also: {', '.join(others)}."
+    return text
+
+
+def _show_differences(differences: list[Difference]) -> None:
+    columns: list[Column[Difference]] = [
+        tables.chip_column("Change", lambda row: row.change, names=DIFFERENCES, width=125),
+        Column("Name", lambda row: shorten(row.name, 42), TextColumn(width=305)),
+        Column("Suite", lambda row: row.suite or f"({row.kind})", TextColumn(width=150)),
+        Column("Platforms", lambda row: row.where, TextColumn(width=140)),
+        Column("When", lambda row: f"{row.at:%Y-%m-%d}"),
+        tables.issue_column(lambda row: row.url),
+        Column("Reason", lambda row: spaced(row.reason or "")),
+    ]
+    tables.pickable(differences, columns, key="differences", on_pick=open_target, most_rows=12)
+    st.download_button(
+        "Download CSV",
+        data=partial(to_csv, differences, Difference),
+        file_name="changes.csv",
+        mime="text/csv",
+        on_click="ignore",
     )
-    csv = partial(to_csv, rows, Difference)
-    st.download_button("Download CSV", csv, "changes.csv", "text/csv", on_click="ignore")
 
 
-def _downloads(context: PageContext, since: datetime) -> None:
-    markup.section(
-        "CI's lists", "The whole lists of either instant, as PyTorch's CI publishes them."
-    )
-    repos = context.reader.repos(context.where)
-    if len(repos) > 1 or repos[0].in_first_sync:
-        st.info("They are there for one repository at a time, once its first sync has finished.")
+def _show_ci_lists(context: PageContext, since: datetime) -> None:
+    """Offer the files of `export` for both instants, or say why it refuses."""
+    markup.section("CI's lists", "The whole lists of either instant, as CI publishes them.")
+    # Only the repository and the instant shape the lists, so every filter shares them.
+    whole_repo = context.where.unfiltered
+    try:
+        files_before = context.cached(list_files, whole_repo.at(since))
+        files_after = context.cached(list_files, whole_repo)
+    except (NoDataError, UsageError) as refusal:
+        st.info(markdown(str(refusal)))
         return
-    for side, at in enumerate((since, context.now)):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(f"{at:%Y-%m-%d}", width=90)
-            for name in LIST_NAMES:
-                file, where = f"{name}.json", context.where.at(at)
-                data = context.on_demand(partial(_list_file, where, file))
-                st.download_button(
-                    file, data, file, "application/json", f"{side} {name}", on_click="ignore"
-                )
+    _offer_files(files_before, at=since, key="before")
+    _offer_files(files_after, at=context.now, key="after")
 
 
-def _list_file(where: Filter, file: str, reader: Reader) -> str:
-    return list_files(reader, where)[file]
+def _offer_files(files: dict[str, str], *, at: datetime, key: str) -> None:
+    """Show a date, and a download button for each of its files."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text(f"{at:%Y-%m-%d}", width=90)
+        for file_name, text in files.items():
+            st.download_button(
+                file_name,
+                data=text,
+                file_name=file_name,
+                mime="application/json",
+                key=f"{key} {file_name}",
+                on_click="ignore",
+            )

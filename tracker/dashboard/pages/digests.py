@@ -15,97 +15,121 @@ from tracker.reports.query.reader import Reader
 from tracker.reports.service.archive import archive, archived, delivery_states, troubled
 from tracker.reports.service.health import Notice, notices
 from tracker.settings import Settings
+from tracker.subscription import Subscription
 from tracker.times import WEEK, wall_clock
 
-_DELIVERIES_SHOWN = 30
+_MOST_DELIVERIES = 30
+_DIGEST_PIXELS = 760
 
 
 def show(context: PageContext) -> None:
-    _schedule(context)
-    views = {"Archive": _archive, "Deliveries": _deliveries, "Preview and subscribe": _preview}
+    _show_subscriptions(context)
+    _show_failing_destinations(context)
+
+    views = {
+        "Archive": _show_archive,
+        "Deliveries": _show_deliveries,
+        "Preview and subscribe": _show_preview,
+    }
     tabs = st.tabs(list(views), key="view", on_change="rerun", bind="query-params")
-    for tab, view in zip(tabs, views.values(), strict=True):
+    for tab, show_view in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
-                view(context)
+                show_view(context)
 
 
-def _schedule(context: PageContext) -> None:
+def _show_subscriptions(context: PageContext) -> None:
     markup.section("Subscriptions", "They are set in tracker.toml.")
-    rows = [
-        [
-            digest.name,
-            f"every {digest.every}",
-            f"{digest.local(digest.next_slot(wall_clock())):%a %Y-%m-%d %H:%M} {digest.timezone}",
-            ", ".join([*digest.repos, *digest.platforms, *digest.suites, *digest.owners])
-            or "everything",
-            ", ".join(dict(destinations(digest))) or "this page only",
-        ]
-        for digest in context.site.settings.digests
+    rows = [_subscription_row(digest) for digest in context.site.settings.digests]
+    markup.table(rows, header=["Name", "When", "Next", "About", "Channels"])
+
+
+def _subscription_row(digest: Subscription) -> list[str]:
+    next_time = digest.local(digest.next_slot(wall_clock()))
+    subjects = [*digest.repos, *digest.platforms, *digest.suites, *digest.owners]
+    channels = dict(destinations(digest))  # each once, however many destinations it has
+    return [
+        digest.name,
+        f"every {digest.every}",
+        f"{next_time:%a %Y-%m-%d %H:%M} {digest.timezone}",
+        ", ".join(subjects) or "everything",
+        ", ".join(channels) or "this page only",
     ]
-    markup.table(["Name", "When", "Next", "About", "Channels"], rows)
-    if failing := troubled(delivery_states(context.reader)):
+
+
+def _show_failing_destinations(context: PageContext) -> None:
+    failing = troubled(delivery_states(context.reader))
+    if failing:
         st.error("The last digest has not reached these destinations.", icon=":material/error:")
-        markup.table([], ([row.name, row.destination, row.state, row.error] for row in failing))
+        markup.table([row.name, row.destination, row.state, row.error] for row in failing)
 
 
-def _archive(context: PageContext) -> None:
-    made = {
-        entry.id: f"{entry.made_at:%Y-%m-%d} · {entry.subject}" for entry in archive(context.reader)
-    }
-    if not made:
+def _show_archive(context: PageContext) -> None:
+    labels_by_id = {}
+    for entry in archive(context.reader):
+        labels_by_id[entry.id] = f"{entry.made_at:%Y-%m-%d} · {entry.subject}"
+    if not labels_by_id:
         widgets.empty("No digest has been made yet. The first comes at the next time above.")
         return
-    digest = archived(
-        context.reader, st.selectbox("Digest", list(made), format_func=made.__getitem__)
+
+    chosen_id = st.selectbox(
+        "Digest", list(labels_by_id), format_func=lambda digest_id: labels_by_id[digest_id]
     )
-    st.iframe(standalone(digest.html, digest.chart), height=760)
+    digest = archived(context.reader, chosen_id)
+    st.iframe(standalone(digest.html, digest.chart), height=_DIGEST_PIXELS)
 
 
-def _deliveries(context: PageContext) -> None:
-    rows = [
-        [
-            row.made_at,
-            row.name,
-            row.channel,
-            row.destination,
-            row.state,
-            row.attempts,
-            row.due_at,
-            row.error,
-        ]
-        for row in delivery_states(context.reader, _DELIVERIES_SHOWN)
-    ]
-    if rows:
-        markup.table(
-            ["Made (UTC)", "Digest", "Channel", "To", "State", "Tries", "Next try", "Error"], rows
-        )
-    else:
+def _show_deliveries(context: PageContext) -> None:
+    deliveries = delivery_states(context.reader, _MOST_DELIVERIES)
+    if not deliveries:
         widgets.empty("Nothing has been sent to a channel yet.")
+        return
+
+    header = ["Made (UTC)", "Digest", "Channel", "To", "State", "Tries", "Next try", "Error"]
+    rows = []
+    for delivery in deliveries:
+        row = [
+            delivery.made_at,
+            delivery.name,
+            delivery.channel,
+            delivery.destination,
+            delivery.state,
+            delivery.attempts,
+            delivery.due_at,
+            delivery.error,
+        ]
+        rows.append(row)
+    markup.table(rows, header=header)
 
 
-def _preview(context: PageContext) -> None:
-    where = context.where
+def _show_preview(context: PageContext) -> None:
+    """Show the digest that the viewer's filter would get, and how to subscribe to it."""
+    where = replace(context.where, labels=(), search="", statuses=(), triaged=None)
+
     st.caption("To get this digest, add these lines to `tracker.toml` and restart.")
-    st.code(_subscription(where), language="toml")
-    if where.labels or where.search or where.statuses or where.triaged is not None:
+    st.code(_subscription_toml(where), language="toml")
+    if where != context.where:
         st.caption(
             "A digest cannot filter by search, label, status or triage, so those are left out."
         )
-    where = replace(where, labels=(), search="", statuses=(), triaged=None)
-    message = context.cached(_message, where, context.site.settings, notices(context.health))
-    st.iframe(standalone(message.html, message.chart), height=760)
+
+    message = context.cached(_preview, where, context.site.settings, notices(context.health))
+    st.iframe(standalone(message.html, message.chart), height=_DIGEST_PIXELS)
 
 
-def _message(reader: Reader, where: Filter, settings: Settings, _notices: list[Notice]) -> Message:
-    """The notices are an argument so that the cache tells a stale digest from a fresh one."""
+def _preview(reader: Reader, where: Filter, settings: Settings, _notices: list[Notice]) -> Message:
+    """The digest of the filter's period, or else of the last week.
+
+    The notices are an argument so that the cache tells a stale digest from a fresh one.
+    """
     composer = Composer(reader, settings, where, wall_clock())
-    return render(
-        composer.between("preview", where.since or composer.now - WEEK), settings.public_url
-    )
+    since = where.since or composer.now - WEEK
+    digest = composer.between("preview", since)
+    return render(digest, settings.public_url)
 
 
-def _subscription(where: Filter) -> str:
+def _subscription_toml(where: Filter) -> str:
+    """The lines of tracker.toml for a weekly digest with this filter."""
     values = {
         "name": "my-digest",
         "every": "week",
@@ -119,5 +143,9 @@ def _subscription(where: Filter) -> str:
         "owners": where.owners,
         "email": ["you@example.org"],
     }
-    lines = (f"{key} = {json.dumps(x, ensure_ascii=False)}" for key, x in values.items() if x)
-    return "\n".join(["[[digests]]", *lines])
+    lines = ["[[digests]]"]
+    for key, value in values.items():
+        if value:
+            # TOML writes strings, lists and booleans as JSON does.
+            lines.append(f"{key} = {json.dumps(value, ensure_ascii=False)}")
+    return "\n".join(lines)

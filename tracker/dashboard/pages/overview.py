@@ -2,12 +2,15 @@
 
 import streamlit as st
 
-from tracker.dashboard import markup, plot, widgets
-from tracker.dashboard.context import PageContext, go_to
+from tracker.dashboard import markup, tables, widgets
+from tracker.dashboard.context import PageContext
+from tracker.dashboard.navigation import Destination, go_to
 from tracker.history.reasons import Outcome
+from tracker.history.state import Status
 from tracker.presentation import figures
+from tracker.presentation.wording import SOURCE_UNREAD, what_happened
 from tracker.reports.change.moves import Change, Move
-from tracker.reports.change.overview import headlines, latest_changes
+from tracker.reports.change.overview import Tile, headlines, latest_changes
 from tracker.reports.change.trend import daily_counts, weekly_flow
 from tracker.reports.change.waves import WaveRow, find_waves, largest, shares_of
 from tracker.reports.findings.audit import CODES, count_by_code
@@ -15,118 +18,166 @@ from tracker.reports.query.filter import Filter
 from tracker.reports.state.targets import list_targets
 from tracker.text import plural, spaced
 
-_WAVES_MARKED = 8
-_LINES = 6
-_MOST_LISTED = 300
-_VERBS = {Move.NEW: "disabled", Move.AGAIN: "disabled again"}
+_DEFAULT_WEEKS = 26
+_MOST_WAVES = 8
+_MOST_ITEMS = 6
+_MOST_TARGETS = 300
 
 
 def show(context: PageContext) -> None:
-    tiles = widgets.tiles()
-    _history(context)
-    with tiles:
-        _tiles(context)
-    _flow(context)
-    with st.grid(2, min_column_width=380, gap="medium"):
+    _show_headlines(context)
+    _show_history(context)
+    _show_weekly_flow(context)
+    with st.grid(2, min_column_width=340, gap="medium"):
         with st.container():
-            _findings(context)
+            _show_findings(context)
         with st.container():
-            _changes(context)
-    _list(context)
+            _show_changes(context)
+    _show_targets(context)
 
 
-def _tiles(context: PageContext) -> None:
-    found = context.cached(headlines, context.where)
-    jobs = f"Jobs that run but may fail. Disabled jobs: {found.disabled_jobs.value}."
-    widgets.tile("Disabled tests", found.tests_off, "Tests that an open issue makes CI skip.")
-    widgets.tile("Unstable jobs", found.unstable_jobs, jobs)
-    back = "Tests that really came back in the last 7 days, against the 7 days before."
-    widgets.tile("Weekly re-enables", found.reenabled, back, more_is_good=True)
-    again = "Tests that were disabled again in the last 7 days, against the 7 days before."
-    widgets.tile("Weekly relapses", found.relapsed, again)
-
-
-def _history(context: PageContext) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        heading = st.container()
-        split = st.toggle("By platform", key="by_platform", bind="query-params")
-    with heading:
-        markup.section(
-            "Disabled tests over time",
-            "A test counts on every platform that skips it, so the lines overlap."
-            if split
-            else "The count at each midnight. Triangles mark the largest waves. Drag to zoom.",
+def _show_headlines(context: PageContext) -> None:
+    numbers = context.cached(headlines, context.where)
+    with widgets.tile_row():
+        _show_tile("Disabled tests", numbers.tests_off, "Tests that an open issue makes CI skip.")
+        _show_tile(
+            "Unstable jobs",
+            numbers.unstable_jobs,
+            f"Jobs that run but may fail. Disabled jobs: {numbers.disabled_jobs.value}.",
         )
-    series = context.cached(daily_counts, context.where.tests, "platform" if split else None)
+        _show_tile(
+            "Weekly re-enables",
+            numbers.reenabled,
+            "Tests that really came back in the last 7 days, against the 7 days before.",
+            more_is_good=True,
+        )
+        _show_tile(
+            "Weekly relapses",
+            numbers.relapsed,
+            "Tests that were disabled again in the last 7 days, against the 7 days before.",
+        )
+
+
+def _show_tile(label: str, tile: Tile, explanation: str, *, more_is_good: bool = False) -> None:
+    """Show a number with its change in a week, in green if that is for the better."""
+    if tile.change:
+        st.metric(
+            label,
+            f"{tile.value:,}",
+            delta=f"{tile.change:+,}",
+            delta_color="normal" if more_is_good else "inverse",
+            delta_description="in 7 days",
+            help=explanation,
+            border=True,
+        )
+    else:
+        widgets.plain_tile(
+            label, f"{tile.value:,}", note="no change in 7 days", help_text=explanation
+        )
+
+
+def _show_history(context: PageContext) -> None:
+    # The heading stands before the toggle, but what it says depends on the toggle.
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        heading_place = st.container()
+        by_platform = st.toggle("By platform", key="by_platform", bind="query-params")
+
+    if by_platform:
+        explanation = "A test counts on every platform that skips it, so the lines overlap."
+        series = context.cached(daily_counts, context.where.tests, "platform")
+        waves = []
+    else:
+        explanation = "The count at each midnight. Triangles mark the largest waves. Drag to zoom."
+        series = context.cached(daily_counts, context.where.tests)
+        waves = _largest_waves(context)
+
+    with heading_place:
+        markup.section("Disabled tests over time", explanation)
     if not series.times:
         widgets.empty("No test that matches the filters has been disabled.")
         return
-    waves = [] if split else _waves(context)
-    plot.show(figures.history(series, "Tests off", waves), "history")
+    widgets.chart(figures.history(series, "Tests off", waves), key="history")
 
 
-def _waves(context: PageContext) -> list[WaveRow]:
-    """The repository's largest, so that a new filter need not look for waves again."""
-    waves = context.cached(find_waves, Filter(repos=context.where.repos))
-    return context.cached(shares_of, context.where, largest(waves, context.where, _WAVES_MARKED))
+def _largest_waves(context: PageContext) -> list[WaveRow]:
+    """The repository's largest waves, counting only the tests that match the filter."""
+    # Looking for waves is slow, so every filter shares those of the whole repository.
+    all_waves = context.cached(find_waves, Filter(repos=context.where.repos))
+    largest_waves = largest(all_waves, context.where, _MOST_WAVES)
+    return context.cached(shares_of, context.where, largest_waves)
 
 
-def _flow(context: PageContext) -> None:
-    caveat = (
-        "Only a re-enable means that the test runs again."
-        if context.reader.knows_skips(context.where)
-        else "No checkout has been scanned, so a skip that moved into the source looks re-enabled."
+def _show_weekly_flow(context: PageContext) -> None:
+    markup.section(
+        "Disables against re-enables",
+        "Disables go up and ends go down. Only a re-enable means that the test runs again.",
     )
-    markup.section("Disables against re-enables", f"Disables go up and ends go down. {caveat}")
-    series = context.cached(weekly_flow, context.recent(weeks=26).tests)
-    if series.times:
-        plot.show(figures.weekly(series, [Move.NEW, Move.AGAIN], list(Outcome), "Tests"), "flow")
-    else:
+    series = context.cached(weekly_flow, context.recent(weeks=_DEFAULT_WEEKS).tests)
+    if not series.times:
         widgets.empty("No test was disabled or re-enabled in these weeks.")
+        return
+    figure = figures.weekly(
+        series, above=[Move.NEW, Move.AGAIN], below=list(Outcome), title="Tests"
+    )
+    widgets.chart(figure, key="flow")
+    if not context.reader.knows_skips(context.where):
+        st.caption(SOURCE_UNREAD)
 
 
-def _findings(context: PageContext) -> None:
+def _show_findings(context: PageContext) -> None:
     markup.section("Needs a person", "The audit's findings by kind, the most pressing first.")
     findings = context.findings()
-    examples = {finding.code: finding for finding in reversed(findings)}
-    markup.items(
-        (
-            f"{CODES[code]}: {plural(count, 'issue')}",
-            markup.link(f"#{examples[code].issue}", examples[code].url)
-            + f" {examples[code].title}",
-        )
-        for code, count in list(count_by_code(findings).items())[:_LINES]
-    )
-    if findings:
-        st.button("See the fixes", on_click=go_to, args=["audit"])
-    else:
+    if not findings:
         st.success("No open issue needs a person.")
+        return
+
+    entries = []
+    for code, count in count_by_code(findings).items():
+        example = next(finding for finding in findings if finding.code == code)
+        entry = markup.Item(
+            headline=f"{CODES[code]}: {plural(count, 'issue')}",
+            small_print=markup.issue_link(example.issue, example.url, example.title),
+        )
+        entries.append(entry)
+    markup.items(entries[:_MOST_ITEMS])
+    st.button("See the fixes", on_click=go_to, args=[Destination("audit")])
 
 
-def _changes(context: PageContext) -> None:
+def _show_changes(context: PageContext) -> None:
     changes = context.cached(latest_changes, context.where)
     markup.section("Recent changes", f"The latest of {len(changes):,} in the last 7 days.")
-    markup.items(
-        (widgets.target_link(context, c.kind, c.name, c.suite), _small_print(c))
-        for c in changes[:_LINES]
-    )
-    st.button("Compare two dates", on_click=go_to, args=["compare"])
+
+    entries = []
+    for change in changes[:_MOST_ITEMS]:
+        name = widgets.target_link(context, change.kind, change.name, change.suite)
+        entries.append(markup.Item(headline=name, small_print=_describe(change)))
+    markup.items(entries)
+    st.button("Compare two dates", on_click=go_to, args=[Destination("compare")])
 
 
-def _small_print(change: Change) -> str:
-    what = str(change.outcome or change.change)
-    verb = "unstable" if change.is_unstable_start else _VERBS.get(change.change) or spaced(what)
-    parts = [f"{change.at:%b %d, %H:%M}", change.suite, change.where, spaced(change.reason or "")]
-    return markup.joined(
-        [markup.dotted("unstable" if change.is_unstable_start else what, verb), *parts]
-    )
+def _describe(change: Change) -> str:
+    """What happened, when, where and why, in one line."""
+    colour_name: str = change.outcome or change.change
+    if change.is_unstable_start:
+        colour_name = Status.UNSTABLE
+    parts = [
+        markup.dotted(colour_name, what_happened(change)),
+        f"{change.at:%b %d, %H:%M}",
+        change.suite,
+        change.where,
+        spaced(change.reason or ""),
+    ]
+    return markup.joined(parts)
 
 
-def _list(context: PageContext) -> None:
-    rows = context.cached(list_targets, context.where, _MOST_LISTED)
-    cut = f" These are the {_MOST_LISTED} most recent." if len(rows) == _MOST_LISTED else ""
-    markup.section("Tests and jobs", f"Click a row for its history.{cut}")
-    if rows:
-        widgets.target_table(context, "overview list", rows, most_rows=12)
-    else:
+def _show_targets(context: PageContext) -> None:
+    rows = context.cached(list_targets, context.where, _MOST_TARGETS)
+    explanation = "Click a row for its history."
+    if len(rows) == _MOST_TARGETS:
+        explanation += f" These are the {_MOST_TARGETS} most recent."
+
+    markup.section("Tests and jobs", explanation)
+    if not rows:
         widgets.empty("Nothing that matches the filters is off.")
+        return
+    tables.target_table(context, rows, key="overview list", most_rows=12)

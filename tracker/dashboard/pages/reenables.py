@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from tracker.dashboard import markup, plot, widgets
+from tracker.dashboard import markup, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import Status
@@ -18,125 +18,164 @@ from tracker.reports.state.targets import list_targets
 from tracker.text import plural, spaced
 from tracker.times import DAY
 
-_DAYS_DRAWN = 120
+_DEFAULT_WEEKS = 52
+_SURVIVAL_DAYS = 120
 _MOST_ROWS = 10
 _MOST_SKIPS = 500
 
 
 def show(context: PageContext) -> None:
-    context = replace(context, where=context.where.tests)
-    tiles = widgets.tiles()
-    _reasons(context)
-    with tiles:
-        _tiles(context)
-    _survival(context)
-    _relapses(context)
-    _offenders(context)
-    _skipped(context)
+    context = replace(context, where=context.where.tests)  # no part of this page is about jobs
+    with widgets.tile_row():
+        _show_end_tiles(context)
+        _show_median_tile(context)
+        _show_relapse_tile(context)
+    _show_reasons(context)
+    _show_survival(context)
+    _show_relapses(context)
+    _show_offenders(context)
+    _show_skipped(context)
 
 
-def _tiles(context: PageContext) -> None:
+def _show_end_tiles(context: PageContext) -> None:
     ends = context.cached(stats.count_ends, context.where)
+    period = "in all"
+    if context.where.since:
+        period = f"since {context.where.since:%Y-%m-%d}"
+    outcomes = [f"{count:,} {spaced(outcome)}" for outcome, count in ends.not_back.items()]
+
+    widgets.plain_tile(
+        "Re-enabled",
+        f"{ends.reenabled:,}",
+        note=period,
+        help_text="Ends after which the test ran again.",
+    )
+    widgets.plain_tile(
+        "Closed, not back",
+        f"{ends.all_not_back:,}",
+        note=period,
+        help_text=f"{', '.join(outcomes)}.",
+    )
+
+
+def _show_median_tile(context: PageContext) -> None:
     curve = context.cached(stats.survival, context.where).get("")
-    month = next(reversed(context.cached(stats.relapses, context.where)), None)
-    apart = ", ".join(f"{count:,} {spaced(name)}" for name, count in ends.not_back.items())
-    period = f"since {context.where.since:%Y-%m-%d}" if context.where.since else "in all"
-    half = curve and curve.median_days
-    _figure("Re-enabled", f"{ends.reenabled:,}", period, "Ends after which the test ran again.")
-    _figure("Closed, not back", f"{ends.all_not_back:,}", period, f"{apart}.")
-    _figure(
+    episodes = curve.episodes if curve else 0
+    median = "not reached"
+    if curve and curve.median_days is not None:
+        median = f"{curve.median_days:.1f} days"
+
+    widgets.plain_tile(
         "Median time off",
-        f"{half:.1f} days" if half else "not reached",
-        f"of {plural(curve.episodes if curve else 0, 'episode')}",
-        "The Kaplan-Meier median, in which open episodes count too.",
-    )
-    _figure(
-        "Relapse in 30 days",
-        f"{month.rate:.0%}" if month and month.rate is not None else "no sample",
-        f"of {plural(month.sample if month else 0, 're-enable')}",
-        "Among re-enables at least 30 days old, those that were disabled again within 30 days.",
+        median,
+        note=f"of {plural(episodes, 'episode')}",
+        help_text="The Kaplan-Meier median, in which open episodes count too.",
     )
 
 
-def _figure(label: str, value: str, sample: str, explanation: str) -> None:
-    st.metric(label, value, sample, "off", delta_arrow="off", help=explanation, border=True)
+def _show_relapse_tile(context: PageContext) -> None:
+    days = max(stats.RELAPSE_DAYS)
+    rate = "no sample"
+    sample = 0
+    for relapse in context.cached(stats.relapses, context.where):
+        if relapse.days == days and relapse.rate is not None:
+            rate = f"{relapse.rate:.0%}"
+            sample = relapse.sample
+
+    widgets.plain_tile(
+        f"Relapse in {days} days",
+        rate,
+        note=f"of {plural(sample, 're-enable')}",
+        help_text=(
+            f"Among re-enables at least {days} days old, "
+            f"those that were disabled again within {days} days."
+        ),
+    )
 
 
-def _reasons(context: PageContext) -> None:
+def _show_reasons(context: PageContext) -> None:
     markup.section(
         "Why they ended", "Re-enables go up, by reason. Tests that did not come back go down."
     )
-    series = context.cached(weekly_reasons, context.recent(weeks=52))
-    if series.times:
-        plot.show(figures.weekly(series, list(Reason), list(Outcome), "Episodes ended"), "reasons")
-    else:
+    series = context.cached(weekly_reasons, context.recent(weeks=_DEFAULT_WEEKS))
+    if not series.times:
         widgets.empty("No episode ended in these weeks.")
+        return
+    figure = figures.weekly(series, above=list(Reason), below=list(Outcome), title="Episodes ended")
+    widgets.chart(figure, key="reasons")
 
 
-def _grouping(key: str, options: list[str]) -> Any:
+def _choose_split(options: list[str], *, key: str) -> Any:
+    """Offer ways to split a report into groups, and return the chosen one, or else the first."""
     return st.segmented_control(
-        "Split by", options, default=options[0], required=True, key=key, bind="query-params",
+        "Split by",
+        options,
+        default=options[0],
+        required=True,
+        key=key,
+        bind="query-params",
         label_visibility="collapsed",
-    )  # fmt: skip
+    )
 
 
-def _survival(context: PageContext) -> None:
+def _show_survival(context: PageContext) -> None:
     markup.section(
         "Time to re-enable",
         "The share still off, by Kaplan-Meier. A test that is still off, or did not come back, "
         "counts for as long as it was seen. A split shows the nine largest groups.",
     )
-    by = _grouping("curves", ["together", "platform", "owner"])
-    if curves := context.cached(
-        stats.survival, context.where, None if by == "together" else by, DAY
-    ):
-        plot.show(figures.survival(curves, _DAYS_DRAWN, by_platform=by == "platform"), "survival")
-    else:
+    split = _choose_split(["together", "platform", "owner"], key="curves")
+    by = None if split == "together" else split
+    curves = context.cached(stats.survival, context.where, by, DAY)
+    if not curves:
         widgets.empty("No episode began in this period.")
+        return
+    figure = figures.survival(curves, days=_SURVIVAL_DAYS, by_platform=by == "platform")
+    widgets.chart(figure, key="survival")
 
 
-def _relapses(context: PageContext) -> None:
+def _show_relapses(context: PageContext) -> None:
     markup.section(
         "Relapse rates",
         "The share disabled again, among re-enables old enough to have had the chance.",
     )
-    by = _grouping("relapses", ["reason", "platform", "suite", "owner"])
-    groups = list(stats.by_group(context.cached(stats.relapses, context.where, by)).items())[
-        :_MOST_ROWS
-    ]
-    if not groups:
+    by = _choose_split(["reason", "platform", "suite", "owner"], key="relapses")
+    rates_by_group = stats.by_group(context.cached(stats.relapses, context.where, by))
+    if not rates_by_group:
         widgets.empty("Nothing was re-enabled in this period.")
         return
-    header = [by.title(), *(f"Within {days} days" for days in stats.RELAPSE_DAYS)]
-    named = (
-        (markup.dotted(g) if by in ("reason", "platform") else g, rates) for g, rates in groups
-    )
-    markup.table(header, ([name, *(rate.text for rate in rates)] for name, rates in named))
+
+    groups_have_colours = by in ("reason", "platform")
+    rows = []
+    for group in list(rates_by_group)[:_MOST_ROWS]:
+        name = markup.dotted(group) if groups_have_colours else group
+        rates = [rate.text for rate in rates_by_group[group]]
+        rows.append([name, *rates])
+    periods = [f"Within {days} days" for days in stats.RELAPSE_DAYS]
+    markup.table(rows, header=[by.title(), *periods])
 
 
-def _offenders(context: PageContext) -> None:
+def _show_offenders(context: PageContext) -> None:
     markup.section("Repeat offenders", "The tests with the most episodes in this period.")
-    rows = [
-        [
-            widgets.target_link(context, Kind.TEST, o.name, o.suite),
-            o.suite,
-            o.episodes,
-            int(o.days_off),
-            "yes" if o.off_now else "no",
-        ]
-        for o in context.cached(stats.repeat_offenders, context.where, _MOST_ROWS)
-    ]
-    if rows:
-        markup.table(["Test", "Suite", "Episodes", "Days off", "Off now"], rows)
-    else:
+    offenders = context.cached(stats.repeat_offenders, context.where, _MOST_ROWS)
+    if not offenders:
         widgets.empty("No test was disabled twice.")
+        return
+
+    rows = []
+    for test in offenders:
+        name = widgets.target_link(context, Kind.TEST, test.name, test.suite)
+        off_now = "yes" if test.off_now else "no"
+        rows.append([name, test.suite, test.episodes, int(test.days_off), off_now])
+    markup.table(rows, header=["Test", "Suite", "Episodes", "Days off", "Off now"])
 
 
-def _skipped(context: PageContext) -> None:
+def _show_skipped(context: PageContext) -> None:
     markup.section("Skipped in source", "The issue is closed, but a skip in the code cites it.")
     where = replace(context.where, statuses=(Status.SKIPPED_IN_SOURCE,))
-    if rows := context.cached(list_targets, where, _MOST_SKIPS):
-        widgets.target_table(context, "skipped", rows, most_rows=_MOST_ROWS)
+    rows = context.cached(list_targets, where, _MOST_SKIPS)
+    if rows:
+        tables.target_table(context, rows, key="skipped", most_rows=_MOST_ROWS)
     elif context.reader.knows_skips(context.where):
         st.success("The last scan found no such skip for these filters.")
     else:

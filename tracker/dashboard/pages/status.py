@@ -5,6 +5,7 @@ from datetime import datetime
 import streamlit as st
 
 from tracker.dashboard import markup, widgets
+from tracker.dashboard.banners import scan_progress
 from tracker.dashboard.context import PageContext
 from tracker.reports.service.health import Health, recent_failures
 from tracker.text import plural
@@ -17,47 +18,63 @@ def show(context: PageContext) -> None:
     if not context.health:
         widgets.empty("Nothing has been synced. Run `flaky-tracker sync`, or `flaky-tracker demo`.")
     for state in context.health:
-        markup.section(state.repo, "The numbers on every page are as good as this.")
-        _verdict(state)
-        markup.table([], _facts(state, context.site.settings.poll_minutes).items())
-    markup.section("Recent errors", "A failed poll changes no data, and the next one tries again.")
-    if failures := recent_failures(context.reader):
-        markup.table(
-            ["When (UTC)", "Repository", "Error"], ([f.at, f.repo, f.message] for f in failures)
-        )
-    else:
-        st.success("No poll has failed.")
+        _show_repo(state, poll_minutes=context.site.settings.poll_minutes)
+    _show_failures(context)
 
 
-def scan_progress(state: Health) -> str:
-    return f"{state.repo}: looked through {state.scan_done:,} of {state.scan_total:,} issues"
-
-
-def _verdict(state: Health) -> None:
-    if state.complete and not (state.sample or state.stale or state.error):
+def _show_repo(state: Health, poll_minutes: float) -> None:
+    markup.section(state.repo, "The numbers on every page are as good as this.")
+    has_caveat = state.sample or state.stale or state.error
+    if state.complete and not has_caveat:
         st.success("The data is complete and fresh.", icon=":material/check_circle:")
 
-
-def _facts(state: Health, minutes: float) -> dict[str, str]:
-    if state.budget_limit:
-        budget = f"{state.budget_remaining:,} of {state.budget_limit:,} left at the last poll"
-    else:
-        budget = "no limit reported"
-    backfill = "finished" if state.complete else "not started"
-    return {
+    facts = {
         "Data complete to": _when(state.as_of),
         "Last poll": _when(state.last_poll),
         "Access": _ACCESS.get(state.access, "not polled"),
-        "Next poll": "running now" if state.polling else _when(state.next_poll, "not planned"),
-        "Interval": f"{minutes:g} minutes",
-        "Backfill": scan_progress(state) if state.scanning else backfill,
+        "Next poll": _next_poll(state),
+        "Interval": f"{poll_minutes:g} minutes",
+        "Backfill": _backfill(state),
         "Waiting to be fetched": plural(state.queued, "issue"),
         "Approximate history": plural(state.approximate_issues, "issue"),
-        "API budget": budget,
+        "API budget": _budget(state),
         "Last full scan": _when(state.last_full_scan),
         "Last source scan": _when(state.last_source_scan),
     }
+    markup.table(facts.items())
 
 
-def _when(instant: datetime | None, otherwise: str = "never") -> str:
-    return readable(instant) if instant else otherwise
+def _show_failures(context: PageContext) -> None:
+    markup.section("Recent errors", "A failed poll changes no data, and the next one tries again.")
+    failures = recent_failures(context.reader)
+    if not failures:
+        st.success("No poll has failed.")
+        return
+    rows = [[failure.at, failure.repo, failure.message] for failure in failures]
+    markup.table(rows, header=["When (UTC)", "Repository", "Error"])
+
+
+def _next_poll(state: Health) -> str:
+    if state.polling:
+        return "running now"
+    if state.next_poll:
+        return readable(state.next_poll)
+    return "not planned"
+
+
+def _backfill(state: Health) -> str:
+    if state.scanning:
+        return scan_progress(state)
+    if state.complete:
+        return "finished"
+    return "not started"
+
+
+def _budget(state: Health) -> str:
+    if not state.budget_limit:
+        return "no limit reported"
+    return f"{state.budget_remaining:,} of {state.budget_limit:,} left at the last poll"
+
+
+def _when(instant: datetime | None) -> str:
+    return readable(instant) if instant else "never"

@@ -4,53 +4,83 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import detail, markup, widgets
+from tracker.dashboard import detail, markup, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.formats import to_csv
 from tracker.history.state import Status
 from tracker.parsing import Kind
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
 from tracker.reports.state.targets import TargetRow, count_by_status, list_targets
 from tracker.text import spaced
 
-_FIRST_ROWS, _MOST_ROWS = 500, 10_000
-_WIDENED = "_widened"  # the filter under which "Show more" was clicked
+_FIRST_ROWS = 500
+_MOST_ROWS = 10_000
+
+# Holds the filter under which "Show more" was clicked, so that a new filter starts short again.
+_EXPANDED_KEY = "_expanded"
 
 
 def show(context: PageContext) -> None:
-    if name := st.query_params.get("test"):
-        detail.show(context, Kind.TEST, name, st.query_params.get("in", ""))
-        return
+    """Show all tests, or the one that the URL names."""
+    name = st.query_params.get("test")
+    if name:
+        detail.show(context, Kind.TEST, name, suite=st.query_params.get("in", ""))
+    else:
+        _show_list(context)
+
+
+def _show_list(context: PageContext) -> None:
     where = context.where.tests
-    most = _MOST_ROWS if st.session_state.get(_WIDENED) == where else _FIRST_ROWS
-    rows = context.cached(list_targets, where, most)
-    past = not rows and bool(where.search) and not where.statuses
-    if past:
+    is_expanded = st.session_state.get(_EXPANDED_KEY) == where
+    limit = _MOST_ROWS if is_expanded else _FIRST_ROWS
+    rows = context.cached(list_targets, where, limit)
+
+    # Someone who searches for a test that runs again wants to hear that, and not "no match".
+    searches_the_past = bool(where.search) and not where.statuses and not rows
+    if searches_the_past:
         where = replace(where, statuses=tuple(Status))
-        rows = context.cached(list_targets, where, most)
-    markup.section("Tests", _summary(rows, most))
+        rows = context.cached(list_targets, where, limit)
+
+    markup.section("Tests", _summary(rows, limit))
     if not rows:
         widgets.empty("No test matches. To see those that are no longer off, set Status to all.")
         return
-    if past:
+    if searches_the_past:
         st.success("No open issue matches this search. These tests had one earlier.")
-    widgets.target_table(context, "tests", rows, most_rows=18)
+    tables.target_table(context, rows, key="tests", most_rows=18)
+
     with st.container(horizontal=True):
-        csv = context.on_demand(lambda r: to_csv(list_targets(r, where), TargetRow))
-        st.download_button(
-            "Download CSV",
-            csv,
-            "tests.csv",
-            "text/csv",
-            on_click="ignore",
-            icon=":material/download:",
-        )
-        if len(rows) == _FIRST_ROWS == most:
-            widen = {_WIDENED: context.where.tests}
-            st.button("Show more", on_click=st.session_state.update, args=[widen])
+        _offer_csv(context, where)
+        if len(rows) == limit and not is_expanded:
+            st.button("Show more", on_click=_expand, args=[context.where.tests])
 
 
-def _summary(rows: list[TargetRow], most: int) -> str:
-    if len(rows) == most:
-        return f"The {most:,} most recent; the CSV has all. Click a row for its history."
-    counts = ", ".join(f"{n:,} {spaced(status)}" for status, n in count_by_status(rows).items())
-    return f"{counts}. Click a row for its history." if rows else "Search by name, file or issue."
+def _summary(rows: list[TargetRow], limit: int) -> str:
+    """The line under the heading: how many rows of each status the table holds."""
+    if not rows:
+        return "Search by name, file or issue."
+    if len(rows) == limit:
+        return f"The {limit:,} most recent; the CSV has all. Click a row for its history."
+    counts = [f"{count:,} {spaced(status)}" for status, count in count_by_status(rows).items()]
+    return f"{', '.join(counts)}. Click a row for its history."
+
+
+def _offer_csv(context: PageContext, where: Filter) -> None:
+    """Offer every matching test as a download, however few the table shows."""
+
+    def make_csv(reader: Reader) -> str:
+        return to_csv(list_targets(reader, where), TargetRow)
+
+    st.download_button(
+        "Download CSV",
+        data=context.on_demand(make_csv),
+        file_name="tests.csv",
+        mime="text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def _expand(where: Filter) -> None:
+    st.session_state[_EXPANDED_KEY] = where

@@ -1,0 +1,96 @@
+import threading
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.browser import serving
+from tests.fakes.issues import day
+from tests.support import eventually
+from tracker.conventions.lists import LIST_NAMES
+
+
+@pytest.mark.usefixtures("imported")
+def test_after_an_import_the_lists_are_those_of_export(cli):
+    assert cli("export", "lists").code == 0
+    with serving("serve", "--no-jobs") as url:
+        replies = {name: httpx.get(f"{url}/api/lists/{name}.json") for name in LIST_NAMES}
+
+    assert list(replies["disabled-tests-condensed"].json()) == ["test_a (__main__.TestA)"]
+    for name, reply in replies.items():
+        assert reply.status_code == 200
+        assert reply.text == Path(f"lists/{name}.json").read_text()
+        assert reply.headers["X-Data-Complete"] == "false"
+
+
+def test_the_lists_wait_for_the_first_sync_as_export_does(github, cli):
+    for number in range(150):
+        github.disable(f"test_{number}")
+    half_done = threading.Event()
+    go_on = threading.Event()
+
+    def hold_the_second_page(body):
+        if "query Scan" in body["query"] and body["variables"]["after"]:
+            half_done.set()
+            go_on.wait(25)
+
+    github.on_request = hold_the_second_page
+    with serving("serve") as url:
+        address = f"{url}/api/lists/disabled-tests-condensed.json"
+        assert half_done.wait(60)
+        refusal = httpx.get(address)
+        assert refusal.status_code == 503
+        assert "has not finished" in refusal.json()["error"]
+        assert "has not finished" in cli("export", "lists").err
+
+        go_on.set()
+        eventually(lambda: httpx.get(f"{url}/api/status").json()["ok"])
+        reply = httpx.get(address)
+        assert len(reply.json()) == 150
+        assert reply.headers["X-Data-Complete"] == "true"
+
+
+def test_with_no_network_the_monitor_fails_and_there_are_no_lists():
+    with serving("serve") as url:
+        assert httpx.get(f"{url}/api/status").status_code == 503
+        assert httpx.get(f"{url}/api/lists/disabled-jobs.json").status_code == 503
+
+
+def test_stale_data_fails_the_monitor_and_is_still_served(tracker, github):
+    github.disable("test_a")
+    tracker.sync()
+    with serving("serve", "--no-jobs") as url:
+        status = httpx.get(f"{url}/api/status")
+        targets = httpx.get(f"{url}/api/targets")
+    assert status.status_code == 503
+    assert status.json()["repos"][0]["stale"]
+    assert [row["name"] for row in targets.json()] == ["test_a"]
+
+
+def test_serve_polls_again_on_its_interval(github, cli, monkeypatch):
+    monkeypatch.setenv("TRACKER_POLL_MINUTES", "0.02")
+    github.disable("test_a", "mac").close(day(100, hours=1))
+    with serving("serve") as url:
+
+        def targets(**query):
+            return httpx.get(f"{url}/api/targets", params=query).json()
+
+        eventually(lambda: httpx.get(f"{url}/api/status").is_success)
+        assert [row["name"] for row in targets()] == ["test_a"]
+        assert targets() == cli("list", "--format", "json").json
+
+        github.now = day(100, hours=2)
+        eventually(lambda: targets() == [])
+        assert [row["name"] for row in targets(at="2026-04-01", platform="macos")] == ["test_a"]
+
+
+def test_a_wrong_request_is_refused(tracker, github):
+    github.disable("test_a")
+    tracker.sync()
+    with serving("serve", "--no-jobs") as url:
+        for query in ("at=soon", "platform=cuda", "status=off", "plaform=mac", "repo=a/b"):
+            reply = httpx.get(f"{url}/api/targets?{query}")
+            assert reply.status_code == 400, query
+            assert list(reply.json()) == ["error"]
+        assert httpx.get(f"{url}/api/lists/other.json").status_code == 404
+        assert httpx.post(f"{url}/api/targets").status_code == 405
