@@ -1,18 +1,40 @@
+"""The benchmarks' command line."""
+
 import compileall
 import os
 import platform
 import tempfile
+from collections.abc import Iterator
 from contextlib import ExitStack
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks import clicks, commands, parsing
+from benchmarks import clicks, commands, parsing, requests
+from benchmarks.figure import Figure, report
 from benchmarks.generated import generated_api
-from benchmarks.rig import Figure, Rig
+from benchmarks.rig import Plan, Rig
 
-PARTS = ("parse", "commands", "clicks", "load")
+
+class Part(StrEnum):
+    """The groups of figures that can be measured apart."""
+
+    PARSE = "parse"
+    REQUESTS = "requests"
+    COMMANDS = "commands"
+    CLICKS = "clicks"
+    LOAD = "load"
+
+
+_MEASURES = {
+    Part.PARSE: parsing.measure,
+    Part.REQUESTS: requests.measure,
+    Part.COMMANDS: commands.measure,
+    Part.CLICKS: clicks.measure,
+    Part.LOAD: clicks.measure_under_load,
+}
 
 
 def main(
@@ -20,45 +42,49 @@ def main(
     large_api_url: Annotated[
         str | None, typer.Option(help="The same at ten times the size.")
     ] = None,
-    part: Annotated[list[str] | None, typer.Option(help=f"Only: {', '.join(PARTS)}.")] = None,
+    part: Annotated[list[Part] | None, typer.Option(help="Only this part. Repeatable.")] = None,
+    page: Annotated[
+        list[str] | None, typer.Option(help="Click only on this page, such as /jobs. Repeatable.")
+    ] = None,
+    repeats: Annotated[
+        int,
+        typer.Option(min=1, max=clicks.MOST_REPEATS, help="A time is the median of this many."),
+    ] = 7,
     keep: Annotated[Path | None, typer.Option(help="Keep and reuse the databases here.")] = None,
 ) -> None:
-    """Print the figures as a Markdown table. With no URL, serve generated data."""
+    """Print the figures as a Markdown table, and exit with 1 if any misses its target.
+
+    With no URL, serve generated data at both scales.
+    """
+    pages = page or list(clicks.PAGES)
+    for path in pages:
+        if path not in clicks.PAGES:
+            raise typer.BadParameter(f"{path} is no page. Choose from: {' '.join(clicks.PAGES)}")
+
+    # An installed tracker has its bytecode, so compiling must not count as its time.
     for package in ("tracker", "jobs", "benchmarks"):
         compileall.compile_dir(package, quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
-    print("| What | Measured | Floor | Ratio | Target | |\n|---|---|---|---|---|---|", flush=True)
+
     with ExitStack() as stack:
         folder = keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        folder.mkdir(parents=True, exist_ok=True)
         if api_url is None:
-            api_url, large_api_url = (stack.enter_context(generated_api(n)) for n in (1, 10))
+            api_url = stack.enter_context(generated_api(scale=1))
+            large_api_url = stack.enter_context(generated_api(scale=10))
+
         small = Rig(api_url, folder / "small.db")
         large = Rig(large_api_url, folder / "large.db") if large_api_url else None
-        measures = (parsing.measure, commands.measure, clicks.measure, clicks.measure_under_load)
-        for name, measure in zip(PARTS, measures, strict=True):
-            if not part or name in part:
-                for figure in measure(small, large):
-                    print(_row(figure), flush=True)
+        plan = Plan(small=small, large=large, repeats=repeats, pages=pages)
+        exit_status = report(_figures(plan, parts=part or list(Part)))
+    raise typer.Exit(exit_status)
 
 
-def _row(figure: Figure) -> str:
-    def amount(value: float) -> str:
-        return f"{value:,.{1 if figure.unit == 's' or 0 < value < 3 else 0}f} {figure.unit}".strip()
-
-    ratio = figure.value / figure.floor if figure.floor else None
-    met = figure.most is not None and round(ratio or figure.value, 2) <= figure.most
-    cells = [
-        figure.what,
-        amount(figure.value),
-        amount(figure.floor) if figure.floor else "",
-        f"{ratio:.2f}" if ratio else "",
-        *(
-            ("", "")
-            if figure.most is None
-            else (f"{figure.most:g}", "met" if met else "**missed**")
-        ),
-    ]
-    return f"| {' | '.join(cells)} |"
+def _figures(plan: Plan, parts: list[Part]) -> Iterator[Figure]:
+    for part, measure in _MEASURES.items():
+        if part in parts:
+            yield from measure(plan)
 
 
-typer.run(main)
+if __name__ == "__main__":
+    typer.run(main)

@@ -7,23 +7,40 @@ import httpx
 
 from tracker.sources.github import queries
 
-client = httpx.Client(headers={"Authorization": f"Bearer {os.environ['GITHUB_TOKEN']}"}, timeout=60)
+_TRACKED_PREFIXES = ("DISABLED", "UNSTABLE")
+_BATCH_SIZE = 50  # as the tracker has it
 
 
-def ask(query: str, **variables: Any) -> Any:
+def backfill(client: httpx.Client) -> None:
+    """Scan every issue's title, and then fetch the tracked ones."""
+    ids = _tracked_ids(client)
+    for start in range(0, len(ids), _BATCH_SIZE):
+        _ask(client, queries.ISSUES, ids=ids[start : start + _BATCH_SIZE])
+
+
+def _tracked_ids(client: httpx.Client) -> list[str]:
+    ids = []
+    cursor = None
+    while True:
+        page = _ask(client, queries.SCAN, after=cursor)["repository"]["issues"]
+        for issue in page["nodes"]:
+            if issue["title"].startswith(_TRACKED_PREFIXES):
+                ids.append(issue["id"])
+        if not page["pageInfo"]["hasNextPage"]:
+            return ids
+        cursor = page["pageInfo"]["endCursor"]
+
+
+def _ask(client: httpx.Client, query: str, **variables: Any) -> Any:
     request = {"query": query, "variables": {"owner": "pytorch", "name": "pytorch", **variables}}
-    return client.post(f"{os.environ['GITHUB_API_URL']}/graphql", json=request).json()["data"]
+    return client.post("/graphql", json=request).json()["data"]
 
 
-def backfill() -> None:
-    ids, page = [], {"hasNextPage": True, "endCursor": None}
-    while page["hasNextPage"]:
-        found = ask(queries.SCAN, after=page["endCursor"])["repository"]["issues"]
-        ids += [x["id"] for x in found["nodes"] if x["title"].startswith(("DISABLED", "UNSTABLE"))]
-        page = found["pageInfo"]
-    for start in range(0, len(ids), 50):
-        ask(queries.ISSUES, ids=ids[start : start + 50])
+def main() -> None:
+    headers = {"Authorization": f"Bearer {os.environ['GITHUB_TOKEN']}"}
+    with httpx.Client(base_url=os.environ["GITHUB_API_URL"], headers=headers, timeout=60) as client:
+        backfill(client)
 
 
 if __name__ == "__main__":
-    backfill()
+    main()

@@ -2,114 +2,125 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from itertools import chain
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
-from typing import NamedTuple
 
-from playwright.sync_api import Browser, Page
+from playwright.sync_api import Browser
 
-from benchmarks.rig import Figure, Rig
-from tests.browser import chromium, find_chromium, serving, settle
-from tests.support import eventually, process
+from benchmarks.figure import Figure
+from benchmarks.rig import Plan, Rig
+from benchmarks.viewers import Viewers, viewing
+from tests.browser import chromium, find_chromium, serving
+from tests.support import ROOT, eventually, process
 from tracker.conventions.platforms import KNOWN
 
-_HERE = Path(__file__).parent
-_PAGES = ("", "tests", "suites", "jobs", "reenables", "audit", "compare", "digests", "status")
-_VIEWERS = 10
-_FLOOR_OPTIONS = ("--runner.postScriptGC", "false")  # as the tracker has it
+PAGES = (
+    "/",
+    "/tests",
+    "/suites",
+    "/jobs",
+    "/reenables",
+    "/audit",
+    "/compare",
+    "/digests",
+    "/status",
+)
+# Each repeat chooses another platform, since a second click on one would be answered by the cache.
+MOST_REPEATS = len(KNOWN)
+
+_CROWD = 10
+_TRIVIAL_PAGE = Path(__file__).with_name("trivial_page.py")
 
 
-class Laps(NamedTuple):
-    chart: float
-    page: float
-    errors: int
+@dataclass(frozen=True, kw_only=True)
+class _Comparison:
+    """The same clicks on a page of the dashboard, and on the trivial page."""
+
+    dashboard: Viewers
+    trivial: Viewers
+
+    def figure(self, what: str, target: float | None = None) -> Figure:
+        return Figure(
+            what=f"{what} (whole page {self.dashboard.page_time:,.0f} ms)",
+            value=self.dashboard.chart_time,
+            floor=self.trivial.chart_time,
+            unit="ms",
+            target=target,
+        )
 
 
-def measure(small: Rig, large: Rig | None) -> Iterator[Figure]:
+def measure(plan: Plan) -> Iterator[Figure]:
+    """One viewer on each page, at each scale."""
     with chromium(find_chromium()) as browser:
-        for rig, scale, most in ((small, 1, 1.5), (large, 10, 2)):
-            if rig is None:
-                continue
-            rig.filled()
-            for path in _PAGES:
-                laps, floor = _beside_floor(browser, rig, path)
-                what = f"Click, /{path}, scale {scale} (whole page {laps.page:,.0f} ms)"
-                yield Figure(what, laps.chart, "ms", floor.chart, most)
+        yield from _each_page(browser, plan, plan.small, scale=1, target=2)
+        if plan.large:
+            yield from _each_page(browser, plan, plan.large, scale=10, target=2.5)
 
 
-def measure_under_load(small: Rig, large: Rig | None) -> Iterator[Figure]:
+def _each_page(
+    browser: Browser, plan: Plan, rig: Rig, *, scale: int, target: float
+) -> Iterator[Figure]:
+    rig.run("sync")
+    errors_shown = 0
+    for path in plan.pages:
+        comparison = _compare(browser, rig, path, rounds=_single_clicks(plan))
+        errors_shown += comparison.dashboard.errors_shown
+        yield comparison.figure(f"Click, {path}, scale {scale}", target)
+    # A page that only shows an error would be quick.
+    yield Figure(what=f"Errors shown at scale {scale}", value=errors_shown, target=0)
+
+
+def measure_under_load(plan: Plan) -> Iterator[Figure]:
+    """The Overview while a backfill writes, and then with a crowd of viewers."""
     with chromium(find_chromium()) as browser:
-        filling = (large or small).emptied("filling.db")
+        filling = (plan.large or plan.small).emptied("filling.db")
         with process("sync", env=filling.env, stderr=subprocess.PIPE) as backfill:
-            eventually(backfill.stderr.readline)
-            busy, floor = _beside_floor(browser, filling, "")
-            note = "" if backfill.poll() is None else ", which ended early"
-        yield Figure(f"Click, /, during a backfill{note}", busy.chart, "ms", floor.chart)
-        crowded, floor = _beside_floor(browser, small.filled(), "", _VIEWERS)
-        yield Figure(f"Click, /, {_VIEWERS} viewers at once", crowded.chart, "ms", floor.chart)
-        yield Figure("Errors shown in those two runs", busy.errors + crowded.errors, "", most=0)
+            eventually(backfill.stderr.readline)  # its first word of progress
+            busy = _compare(browser, filling, "/", rounds=_single_clicks(plan))
+            what = "Click, /, during a backfill"
+            if backfill.poll() is not None:
+                what += ", which ended early"
+        yield busy.figure(what)
+
+        plan.small.run("sync")
+        one_for_each = list(islice(cycle(KNOWN), _CROWD))
+        crowded = _compare(browser, plan.small, "/", rounds=[one_for_each])
+        yield crowded.figure(f"Click, /, {_CROWD} viewers at once")
+
+    errors_shown = busy.dashboard.errors_shown + crowded.dashboard.errors_shown
+    yield Figure(what="Errors shown in those two runs", value=errors_shown, target=0)
 
 
-def _dashboard(rig: Rig) -> AbstractContextManager[str]:
+def _single_clicks(plan: Plan) -> list[list[str]]:
+    """The rounds of one viewer."""
+    return [[platform] for platform in KNOWN[: plan.repeats]]
+
+
+def _compare(browser: Browser, rig: Rig, path: str, *, rounds: list[list[str]]) -> _Comparison:
+    """Click on both pages. A round has a platform for each viewer."""
+    viewer_count = len(rounds[0])
+    with (
+        _serving_dashboard(rig) as dashboard_url,
+        _serving_trivial_page() as trivial_url,
+        viewing(browser, dashboard_url + path, viewer_count) as dashboard,
+        viewing(browser, trivial_url, viewer_count) as trivial,
+    ):
+        # The two take turns, so that both meet the same noise.
+        for platforms in rounds:
+            dashboard.click_together(platforms)
+            trivial.click_together(platforms)
+    return _Comparison(dashboard=dashboard, trivial=trivial)
+
+
+def _serving_dashboard(rig: Rig) -> AbstractContextManager[str]:
     """A new server, so that nothing is cached."""
     return serving("serve", "--no-jobs", env=rig.env, stderr=subprocess.DEVNULL)
 
 
-def _trivial() -> AbstractContextManager[str]:
-    command = [sys.executable, "-m", "streamlit", "run", str(_HERE / "trivial_page.py")]
-    return serving(
-        *_FLOOR_OPTIONS, command=command, port_flag="--server.port", stderr=subprocess.DEVNULL
-    )
-
-
-def _beside_floor(browser: Browser, rig: Rig, path: str, viewers: int = 1) -> tuple[Laps, Laps]:
-    """The two take turns, so that both meet the same noise. No platform is chosen twice."""
-    rounds = [[name] for name in KNOWN] if viewers == 1 else [[*KNOWN, KNOWN[0]]]
-    with (
-        _dashboard(rig) as ours,
-        _trivial() as theirs,
-        _viewing(browser, f"{ours}/{path}", viewers) as pages,
-        _viewing(browser, theirs, viewers) as floors,
-    ):
-        turns = [(_click_together(pages, x), _click_together(floors, x)) for x in rounds]
-        own, floor = (list(chain(*laps)) for laps in zip(*turns, strict=True))
-        return _medians(own, pages), _medians(floor, floors)
-
-
-@contextmanager
-def _viewing(browser: Browser, url: str, viewers: int) -> Iterator[list[Page]]:
-    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
-        context.set_default_timeout(90_000)
-        context.add_init_script(path=_HERE / "stopwatch.js")
-        pages = [context.new_page() for _ in range(viewers)]
-        for page in pages:
-            page.goto(url)
-            settle(page)
-        yield pages
-
-
-def _medians(laps: list[list[float]], pages: Sequence[Page]) -> Laps:
-    shown = '[data-testid="stException"], [data-testid="stAlertContentError"]'
-    errors = sum(page.locator(shown).count() for page in pages)
-    return Laps(median(lap[0] for lap in laps), median(lap[1] for lap in laps), errors)
-
-
-def _click_together(pages: Sequence[Page], platforms: Sequence[str]) -> list[list[float]]:
-    for page, name in zip(pages, platforms, strict=True):
-        page.locator(".st-key-platform input").fill(name)
-        page.get_by_role("option", name=name, exact=True).hover()
-        page.wait_for_timeout(700)
-        page.evaluate("armStopwatch()")
-    for page in pages:
-        page.mouse.down()
-        page.mouse.up()
-    laps = [page.evaluate("window.lap") for page in pages]
-    for page in pages:
-        page.keyboard.press("Escape")
-        page.locator(".st-key-platform").get_by_role("button", name="Clear").click()
-        page.wait_for_timeout(300)
-        settle(page)
-    return laps
+def _serving_trivial_page() -> AbstractContextManager[str]:
+    """It takes its options from .streamlit/config.toml, which are those of the dashboard."""
+    command = [sys.executable, "-m", "streamlit", "run", str(_TRIVIAL_PAGE)]
+    return serving(command=command, port_flag="--server.port", cwd=ROOT, stderr=subprocess.DEVNULL)

@@ -3,49 +3,59 @@
 import timeit
 from collections.abc import Iterator
 
-from benchmarks.rig import Figure, Rig
+from benchmarks.figure import Figure
+from benchmarks.rig import Plan
 from tracker import parse
 
-_LONGEST = 65_536
-_LIST = "disable the following tests:\n```\n"
-_PIECES = [
-    *"( *.,:/_\n",
-    *(
-        "platform",
-        "Platforms: a,",
-        "**Platform:** x\n",
-        "Platforms: x\n",
-        "```",
-        "(a.",
-        "test_a (",
-        "::",
-    ),
-    *(
-        "test_a (m.T): x\n",
-        "test_a(m.T\n",
-        "Test file path: ",
-        "Sample error message",
-        "1",
-        "Error",
-    ),
+_LONGEST = 65_536  # GitHub's limit for a body
+_GROWTH = 8
+
+# Each of these, repeated, is a text that starts a pattern of the parser again and again.
+_CHARACTERS = list("( *.,:/_\n1")
+_FRAGMENTS = [
+    "platform",
+    "Platforms: a,",
+    "**Platform:** x\n",
+    "Platforms: x\n",
+    "```",
+    "(a.",
+    "test_a (",
+    "::",
+    "test_a (m.T): x\n",
+    "test_a(m.T\n",
+    "Test file path: ",
+    "Sample error message",
+    "Error",
 ]
 
 
-def measure(_small: Rig, _large: Rig | None) -> Iterator[Figure]:
-    times = [(_time(piece, _LONGEST), _time(piece, _LONGEST // 8)) for piece in _PIECES]
-    yield Figure("Parse: the slowest hostile body of 65,536 characters", max(times)[0], "ms")
-    long, short = max(times, key=lambda pair: pair[0] / pair[1])
+def measure(plan: Plan) -> Iterator[Figure]:
+    growths = []
+    for piece in [*_CHARACTERS, *_FRAGMENTS]:
+        growth = Figure(
+            what=f"Parse: the worst growth for {_GROWTH} times the text ({_GROWTH} is linear)",
+            value=_milliseconds(piece, _LONGEST, plan.repeats),
+            floor=_milliseconds(piece, _LONGEST // _GROWTH, plan.repeats),
+            unit="ms",
+            target=12,
+        )
+        growths.append(growth)
+
     yield Figure(
-        "Parse: the worst growth for 8 times the text (8 is linear)", long, "ms", short, 12
+        what=f"Parse: the slowest hostile body of {_LONGEST:,} characters",
+        value=max(growth.value for growth in growths),
+        unit="ms",
     )
+    yield max(growths, key=lambda growth: growth.ratio or 0)
 
 
-def _time(piece: str, size: int) -> float:
+def _milliseconds(piece: str, size: int, repeats: int) -> float:
+    """The best time to parse `size` characters of the piece as a body, a list and a title."""
     text = (piece * size)[:size]
 
-    def read() -> None:
+    def parse_in_each_place() -> None:
         parse("DISABLED test_a (__main__.TestA)", text)
-        parse("DISABLED MULTIPLE", f"{_LIST}{text}```")
+        parse("DISABLED MULTIPLE", f"disable the following tests:\n```\n{text}```")
         parse(f"DISABLED {text}")
 
-    return min(timeit.repeat(read, number=1, repeat=7)) * 1000
+    return 1000 * min(timeit.repeat(parse_in_each_place, number=1, repeat=repeats))

@@ -1,67 +1,84 @@
-"""An API and a database to measure against, and what a process costs."""
+"""An API and a database to measure against, and what a process costs there."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from tests.fakes.github import TOKEN
 
 
-class Figure(NamedTuple):
-    what: str
-    value: float
-    unit: str
-    floor: float | None = None
-    most: float | None = None  # the target: for the ratio if there is a floor, else for the value
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    """What one process took from start to end."""
 
-
-class Cost(NamedTuple):
-    cpu: float
-    wall: float
-    megabytes: float
+    cpu_seconds: float
+    wall_seconds: float
+    peak_megabytes: float
 
 
 @dataclass(frozen=True)
 class Rig:
+    """An API that serves pytorch/pytorch, and the SQLite file that it is synced to."""
+
     api_url: str
     database: Path
 
     @property
     def env(self) -> dict[str, str]:
-        clean = {name: x for name, x in os.environ.items() if not name.startswith("TRACKER_")}
-        return (
-            {"GITHUB_TOKEN": TOKEN}
-            | clean
-            | {
-                "GITHUB_API_URL": self.api_url,
-                "TRACKER_DATABASE_URL": f"sqlite:///{self.database}",
-                "TRACKER_CONFIG": os.devnull,
-            }
-        )
+        """The environment of a process that uses this rig, and none of the user's settings."""
+        env = {"GITHUB_TOKEN": TOKEN}
+        for name, value in os.environ.items():
+            if not name.startswith("TRACKER_"):
+                env[name] = value
+        env["GITHUB_API_URL"] = self.api_url
+        env["TRACKER_DATABASE_URL"] = f"sqlite:///{self.database}"
+        env["TRACKER_CONFIG"] = os.devnull
+        return env
 
     def run(self, *arguments: str, module: str = "jobs") -> Cost:
-        started = time.perf_counter()
-        quiet = subprocess.DEVNULL
+        """Run a command of the tracker, or another module, in a process of its own."""
         command = [sys.executable, "-m", module, *arguments]
-        child = subprocess.Popen(command, env=self.env, stdout=quiet, stderr=quiet)
+        started = time.perf_counter()
+        child = subprocess.Popen(
+            command, env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        # Unlike Popen.wait, wait4 tells what this one child used.
         _, status, usage = os.wait4(child.pid, 0)
+        wall_seconds = time.perf_counter() - started
+
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode:
             raise SystemExit(f"{' '.join(command)} failed against {self.api_url}.")
-        wall = time.perf_counter() - started
-        return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
+        return Cost(
+            cpu_seconds=usage.ru_utime + usage.ru_stime,
+            wall_seconds=wall_seconds,
+            peak_megabytes=usage.ru_maxrss / 1024,  # Linux gives kilobytes
+        )
+
+    def execute(self, statement: str) -> list[Any]:
+        """Run SQL on the database, and return its rows."""
+        with closing(sqlite3.connect(self.database, isolation_level=None)) as connection:
+            return connection.execute(statement).fetchall()
 
     def emptied(self, name: str = "") -> "Rig":
-        """The same API with no database, or with a new one of this name."""
-        rig = Rig(self.api_url, self.database.with_name(name or self.database.name))
-        for file in rig.database.parent.glob(f"{rig.database.name}*"):
+        """The same API with its database deleted, or with a new one of this name."""
+        database = self.database.with_name(name or self.database.name)
+        for file in database.parent.glob(f"{database.name}*"):  # SQLite's journals too
             file.unlink()
-        return rig
+        return Rig(self.api_url, database)
 
-    def filled(self) -> "Rig":
-        self.run("sync")
-        return self
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """What one run of the benchmarks measures against, and how thoroughly."""
+
+    small: Rig
+    large: Rig | None  # ten times the data
+    repeats: int
+    pages: list[str]

@@ -7,6 +7,9 @@ import streamlit as st
 
 from tracker.conventions.platforms import KNOWN
 
-chosen = st.sidebar.multiselect("Platform", KNOWN, key="platform")
+platforms = st.sidebar.multiselect("Platform", KNOWN, key="platform")
+# The choice is the seed, so that each click changes the chart.
+counts = random.Random(str(platforms)).choices(range(100), k=365)
+
 st.title("One chart")
-st.plotly_chart(go.Figure(go.Scatter(y=random.Random(str(chosen)).choices(range(100), k=365))))
+st.plotly_chart(go.Figure(go.Scatter(y=counts)))
