@@ -62,8 +62,8 @@ def read_cases(name):
     return [json.loads(line) for line in (CASES / name).read_text().splitlines()]
 
 
-def load_lifecycle(github):
-    for case in read_cases("lifecycle.jsonl"):
+def load_history(github, name):
+    for case in read_cases(name):
         issue = github.add(
             case["title"],
             case["body"],

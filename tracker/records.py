@@ -18,12 +18,16 @@ class Revision(NamedTuple):
 
 
 class EventKind(StrEnum):
+    """What can happen to an issue besides an edit."""
+
     CLOSED = "closed"
     REOPENED = "reopened"
     COMMENTED = "commented"
 
 
 class Event(NamedTuple):
+    """A close, a reopen or a bot's comment."""
+
     at: datetime
     kind: EventKind
     actor: str = ""
@@ -65,8 +69,12 @@ class Issue:
     def close_in_force(self, at: datetime | None = None) -> Event | None:
         """The close that no reopen had undone by then."""
         for event in reversed(self.events):
-            if event.kind is not EventKind.COMMENTED and (at is None or event.at <= at):
-                return event if event.kind is EventKind.CLOSED else None
+            if at is not None and event.at > at:
+                continue
+            if event.kind is EventKind.CLOSED:
+                return event
+            if event.kind is EventKind.REOPENED:
+                return None
         return None
 
     def is_deleted(self, at: datetime) -> bool:
@@ -76,6 +84,7 @@ class Issue:
         return self.created_at <= at and not self.is_deleted(at) and not self.close_in_force(at)
 
     def revision_at(self, at: datetime) -> Revision:
+        """The title and body at that instant, or the first ones if it is earlier."""
         for revision in reversed(self.revisions):
             if revision.at <= at:
                 return revision

@@ -2,60 +2,67 @@
 
 from __future__ import annotations
 
-from itertools import groupby
 from typing import TYPE_CHECKING
 
-from jobs.cli.output import say, table
+from jobs.cli.output import print_stderr, say, table
 from tracker.text import spaced
 from tracker.times import readable
 
 if TYPE_CHECKING:
     from tracker.reports.state.detail import Detail
-    from tracker.reports.state.lookup import Answer, SkipStatus
+    from tracker.reports.state.events import TimelineEvent
+    from tracker.reports.state.lookup import Answer
+    from tracker.reports.state.skipped import SkipStatus
+
+_MOST_STATEMENTS = 5
+_LINES_OF_AN_ERROR = 12
 
 
-def print_answer(found: Answer) -> None:
-    for (repo, name, suite), verdicts in groupby(
-        found.skipped, lambda v: (v.repo, v.name, v.suite)
-    ):
-        say(f"{name} ({suite or 'no suite'}) in {repo}, as of {readable(found.as_of)}")
-        _verdicts(list(verdicts))
-    for detail in found.targets:
-        _detail(detail)
+def print_answer(answer: Answer) -> None:
+    """CI's answer first, and then the history of each target."""
+    from tracker.presentation.answers import statements
+
+    for statement in statements(answer.skipped):
+        say(f"{statement.subject} in {statement.repo}, as of {readable(answer.as_of)}")
+        say(*(f"  {sentence}" for sentence in statement.sentences), "")
+    for detail in answer.targets:
+        _print_detail(detail)
 
 
-def _verdicts(verdicts: list[SkipStatus]) -> None:
-    by_issues: dict[tuple[int, ...], list[str]] = {}
-    for verdict in verdicts:
-        by_issues.setdefault(verdict.issues, []).append(verdict.platform)
-    skip = verdicts[0].skip
-    for issues, platforms in sorted(by_issues.items(), reverse=True):
-        on, by = ", ".join(platforms), ", ".join(f"#{number}" for number in issues)
-        free = f"  No issue skips it on {on}" if skip else f"  Not skipped on {on}"
-        say(f"  Skipped on {on} by {by}" if issues else free)
-    if skip:
-        say(f"  It has a skip in source at {skip}; see there for its conditions")
-    say("")
+def print_search_answer(statuses: list[SkipStatus]) -> None:
+    """CI's answer for a search, on standard error so that the rows can still be piped."""
+    from tracker.presentation.answers import statements
+
+    for statement in statements(statuses)[:_MOST_STATEMENTS]:
+        print_stderr(f"{statement.subject}: {'. '.join(map(str, statement.sentences))}.")
 
 
-def _detail(detail: Detail) -> None:
+def _print_detail(detail: Detail) -> None:
     row = detail.target
     say(f"History of {row.name} ({row.suite or row.kind}) in {row.repo}")
     facts = {
-        "Status": f"{spaced(row.status)} since {readable(row.since)}",
-        "Platforms": row.where,
-        "Episodes": str(row.episodes),
-        "Issues": " ".join(row.urls),
-        "File": row.file,
-        "Owners": ", ".join(row.owners),
-        "Assignees": ", ".join(row.assignees),
+        "Status:": f"{spaced(row.status)} since {readable(row.since)}",
+        "Platforms:": row.where,
+        "Episodes:": str(row.episodes),
+        "Issues:": " ".join(row.urls),
+        "File:": row.file,
+        "Owners:": ", ".join(row.owners),
+        "Assignees:": ", ".join(row.assignees),
     }
-    say(*(f"  {name + ':':<11}{value}" for name, value in facts.items() if value), "")
-    events = (
-        [e.at, f"#{e.issue}", e.event, e.detail, "" if e.url.endswith(f"/{e.issue}") else e.url]
-        for e in detail.events
-    )
-    table(["when (utc)", "issue", "event", "detail", "evidence"], events, indent="  ")
-    if detail.sample_error:
-        say("", "  Sample error:", *(f"    {x}" for x in detail.sample_error.splitlines()[-12:]))
+    for name, value in facts.items():
+        if value:
+            say(f"  {name:<11}{value}")
     say("")
+
+    header = ["when (utc)", "issue", "event", "detail", "evidence"]
+    table(header, map(_event_cells, detail.events), indent="  ")
+    if detail.sample_error:
+        lines = detail.sample_error.splitlines()[-_LINES_OF_AN_ERROR:]
+        say("", "  Sample error:", *(f"    {line}" for line in lines))
+    say("")
+
+
+def _event_cells(event: TimelineEvent) -> list[object]:
+    is_the_issue_itself = event.url.endswith(f"/{event.issue}")
+    evidence = "" if is_the_issue_itself else event.url
+    return [event.at, f"#{event.issue}", event.event, event.detail, evidence]

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from jobs.cli.answer import print_answer
+from jobs.cli.answer import print_answer, print_search_answer
 from jobs.cli.filters import with_filter
 from jobs.cli.options import (
     At,
@@ -46,11 +46,12 @@ def list_(
 ) -> None:
     """List tests and jobs; by default those that an issue covers."""
     from jobs.cli import tables
+    from tracker.reports.state.lookup import answer_search
     from tracker.reports.state.targets import TargetRow, list_targets
 
-    status_names = [name.lower() for name in comma_separated(status)]
-    where = replace(where, until=at, statuses=statuses_named(status_names))
+    where = replace(where, until=at, statuses=statuses_named(comma_separated(status)))
     with session_of(context).reading(where) as reader:
+        print_search_answer(answer_search(reader, where))
         rows = list_targets(reader, where)
         now = reader.now(where)
     emit(rows, TargetRow, form, show=lambda: tables.targets(rows, now))
@@ -69,7 +70,8 @@ def show(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Show one target's history, and whether CI skips it on each platform."""
-    from tracker.reports.state.lookup import SkipStatus, look_up
+    from tracker.reports.state.lookup import look_up
+    from tracker.reports.state.skipped import SkipStatus
 
     where = Filter(
         repos=repo_names([repo]),

@@ -151,7 +151,7 @@ def test_a_search_that_is_left_for_another_page_holds_there(page, demo):
 
 def test_a_long_list_is_cut_until_more_is_asked_for(page, tracker, github):
     lines = "\n".join(f"test_{n} (__main__.TestA)" for n in range(600))
-    github.add("DISABLED MULTIPLE", f"disable the following tests:\n```\n{lines}\n```")
+    github.add("DISABLED MULTIPLE x", f"disable the following tests:\n```\n{lines}\n```")
     tracker.sync()
     with serving("serve", "--no-jobs") as url:
         visit(page, f"{url}/tests")
@@ -332,3 +332,35 @@ def test_stale_data_warns_on_every_page(page, tracker, github):
         for path in ("", "audit", "status"):
             visit(page, f"{url}/{path}")
             expect(page.get_by_text("The data is stale")).to_be_visible()
+
+
+def test_each_pasted_form_gets_a_sentence_that_names_its_issue(page, tracker, github):
+    github.disable("test_view", "rocm", suite="TestView", number=7)
+    github.disable("test_view", "mac", suite="TestViewCUDA", number=8).close(day(1))
+    github.add("DISABLED pull / linux / test", number=9)
+    tracker.sync()
+    forms = {
+        "test/test_ops.py::TestViewCUDA::test_view_cuda_float32": "Skipped on rocm by #7",
+        "test_view_cuda_float32": "Skipped on rocm by #7",
+        "TestViewCUDA.test_view": "Skipped on rocm by #7",
+        "test_view (__main__.TestViewCPU)": "Skipped on rocm by #7",
+        "DISABLED test_view (__main__.TestView)": "Skipped on rocm by #7",
+        "pull / linux / test (default, 1, 3, big)": "Disabled by #9",
+        "https://github.com/pytorch/pytorch/issues/7": "Skipped on rocm by #7",
+    }
+    with serving("serve", "--no-jobs") as url:
+        visit(page, f"{url}/tests")
+        search = page.locator(".st-key-search input")
+        for text, sentence in forms.items():
+            search.fill("")
+            search.press("Enter")
+            expect(page.locator(".answer")).to_have_count(0)
+            search.fill(text)
+            search.press("Enter")
+            expect(page.locator(".answer").first).to_contain_text(sentence)
+        rows = httpx.get(f"{url}/api/targets", params={"search": "TestViewCPU.test_view"}).json()
+        assert [row["issues"] for row in rows] == [[7]]
+
+        visit(page, f"{url}/tests?test=test_view&in=TestViewCUDA")
+        expect(page.locator(".answer")).to_contain_text("Skipped on rocm by #7")
+        expect(page.get_by_text("re-enabled")).to_have_count(0)

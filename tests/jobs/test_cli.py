@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.fakes.issues import day
-from tests.support import load_lifecycle
+from tests.support import load_history
 
 REPORTS = [
     "list",
@@ -24,7 +24,7 @@ REPORTS = [
 
 @pytest.fixture
 def synced(cli, github):
-    load_lifecycle(github)
+    load_history(github, "lifecycle.jsonl")
     cli("sync")
 
 

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tracker import Rules, parse
-from tracker.conventions import bots, labels
-from tracker.conventions import lists as ci
+from tracker.conventions import bots, convention_of
 from tracker.parsing import Kind, body, is_tracked
 
 CASES = [json.loads(x) for x in (Path(__file__).parent.parent / "cases/titles.jsonl").open()]
@@ -107,7 +106,7 @@ def test_jobs_as_people_write_them(title, parts):
 
 def test_one_bad_line_of_a_list_does_not_spoil_the_rest():
     text = multiple("test_a (m.T)", "test_b(m.TestB): mac", "and so on", "test_c (m.T): cuda")
-    parsed = parse("DISABLED MULTIPLE", text.replace("```\n", "```text\n", 1))
+    parsed = parse("DISABLED MULTIPLE x", text.replace("```\n", "```text\n", 1))
     assert [(t.name, t.effective) for t in parsed.targets] == [
         ("test_a", True),
         ("test_b", False),
@@ -140,7 +139,7 @@ def test_the_file_and_the_sample_error_are_kept():
 
 def test_owners_are_module_and_oncall_labels():
     found = ["oncall: pt2", "module: flaky-tests", "triaged", "module: unknown", "module: nn"]
-    assert labels.owners(found) == ("module: nn", "oncall: pt2")
+    assert convention_of(Rules()).owners(found) == ("module: nn", "oncall: pt2")
 
 
 def test_a_person_quoting_the_bot_is_not_the_bot():
@@ -151,10 +150,38 @@ def test_a_person_quoting_the_bot_is_not_the_bot():
     assert bots.read_comment("other[bot]", text) is None
 
 
-def test_ci_cuts_a_dtype_and_the_device_before_it():
-    assert ci.covering_names("test_x_cuda_float32") == {"test_x_cuda_float32", "test_x"}
-    assert ci.covering_names("test_x_int8") == {"test_x_int8", "test_x"}
-    assert ci.covering_names("test_x_cuda") == {"test_x_cuda"}
+@pytest.mark.parametrize(
+    ("text", "file"),
+    [
+        ("See `test/test_math.py::TestMath::test_sum`.", "test/test_math.py"),
+        ("[runs](https://ci.example/?name=test_sum&file=a/test_math.py)", "a/test_math.py"),
+        ("https://ci.example/?q=%22a%2Ftest_math.py%3A%3ATestMath%22", "a/test_math.py"),
+        ("https://git.example/a/b/blob/main/test/test_math.py#L3", "test/test_math.py"),
+        ("https://git.example/a/b/blob/main/torch/linalg.py#L3", ""),
+        ("Like test/test_other.py::TestOther::test_mean", ""),
+    ],
+)
+def test_the_file_as_people_give_it(text, file):
+    assert parse(TITLE, text).targets[0].file == file
+
+
+def test_a_traceback_in_a_plain_block_is_the_sample_error():
+    error = "Traceback (most recent call last):\nKeyError: 1"
+    assert parse(TITLE, f"```sh\nrun it\n```\ngives\n```python\n{error}\n```").error == error
+
+
+def test_a_list_is_read_as_the_generator_reads_it():
+    unclosed = multiple("test_a (m.T): mac", "test_a (m.T): rocm").removesuffix("```")
+    assert [test.platforms for test in parse("DISABLED MULTIPLE x", unclosed).targets] == [
+        ("rocm",)
+    ]
+    assert len(parse("DISABLED MULTIPLE x", unclosed, LENIENT).targets) == 2
+
+
+def test_a_list_needs_a_space_after_multiple():
+    parsed = parse("DISABLED MULTIPLE: in a.py", multiple("test_a (m.T)"))
+    assert not parsed.targets[0].effective
+    assert [problem.fix for problem in parsed.problems] == ["DISABLED MULTIPLE in a.py"]
 
 
 PIECES = [

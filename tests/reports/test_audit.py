@@ -87,3 +87,22 @@ def test_against_a_url_whose_list_has_emptied_or_turned_into_a_page(cli, publish
     )
     assert page.code == 1
     assert "not a list of disabled tests" in page.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "names"),
+    [
+        (["--platform", "mac"], ["test_z (m.TestZ)"]),
+        (["--platform", "rocm"], ["test_a (__main__.TestA)"]),
+        (["--suite", "testz"], ["test_z (m.TestZ)"]),
+        (["--owner", "nn"], ["test_a (__main__.TestA)"]),
+        (["--search", "test_z"], ["test_z (m.TestZ)"]),
+        (["--kind", "job"], []),
+    ],
+)
+def test_against_follows_the_filters(cli, github, arguments, names):
+    github.disable("test_a", "linux")
+    cli("sync")
+    Path("list.json").write_text(json.dumps({"test_z (m.TestZ)": ["9", "url", ["macos"]]}))
+    rows = cli("audit", "--against", "list.json", *arguments, "--format", "json").json
+    assert [row["title"] for row in rows] == names

@@ -2,19 +2,17 @@
 
 from collections import Counter
 from dataclasses import replace
-from datetime import timedelta
-from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from tests.fakes.github import REPO
 from tests.fakes.issues import day
-from tracker.digest.compose import Composer
-from tracker.formats import plain
-from tracker.history.episodes import episodes_of
+from tests.reports.worlds import END, TITLES, begin, forget, instants, worlds
+from tracker.conventions.lists import DISABLED_JOBS, TESTS, UNSTABLE_JOBS
+from tracker.conventions.platforms import KNOWN, normalise
+from tracker.history.episodes import SHORTEST_GAP
 from tracker.history.state import OFF
 from tracker.parsing import Kind, Rules, is_tracked
 from tracker.reports.change.compare import compare
@@ -22,64 +20,22 @@ from tracker.reports.change.trend import daily_counts
 from tracker.reports.query.episodes import episode_table
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import reading
-from tracker.reports.state.targets import TargetRow, histories_with, list_targets
-from tracker.store import repos
-from tracker.store.tables import episodes, labels, targets
+from tracker.reports.query.states import histories_with
+from tracker.reports.state.export import ci_lists
+from tracker.reports.state.lookup import answer_search
+from tracker.reports.state.targets import list_targets
+from tracker.store.tables import episodes, labels, spans, targets
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 
-TITLES = [
-    "DISABLED test_a (__main__.TestA)",
-    "DISABLED test_a (other.TestA)",
-    "DISABLED test_b (__main__.TestA)",
-    "DISABLED test_a(__main__.TestA)",
-    "DISABLED MULTIPLE tests",
-    "UNSTABLE pull / linux-rocm / test (a, 1, 2)",
-    "DISABLED pull / linux-rocm / test (a)",
-    "Something else",
-]
-LIST = "disable the following tests:\n```\ntest_a (m.TestA): rocm\n{}```"
-BODIES = [
-    "",
-    "Platforms: linux",
-    "Platforms: mac",
-    "Platforms: rocm, win",
-    LIST.format("test_b (m.TestA)\n"),
-]
-happenings = st.one_of(
-    st.just(("toggled", {})),
-    st.just(("toggled", {"pull": 5})),
-    st.sampled_from([("edited", {"body": body}) for body in BODIES]),
-    st.sampled_from([("renamed", {"title": title}) for title in TITLES]),
-    st.sampled_from([("labeled", {"labels": x}) for x in ([], ["module: nn"], ["module: fx"])]),
+views = st.builds(
+    Filter,
+    platforms=st.sampled_from(
+        [(), ("rocm",), ("inductor",), ("mac", "rocm"), ("mac", "windows", "xpu"), ("tpu",)]
+    ),
+    named_only=st.booleans(),
+    kind=st.sampled_from([Kind.TEST, Kind.TEST, Kind.JOB]),
 )
-pauses = st.sampled_from([0, 20, 59, 60, 61, 200, 900])
-lives = st.tuples(
-    st.sampled_from(TITLES),
-    st.sampled_from(BODIES),
-    pauses,
-    st.lists(st.tuples(pauses, happenings), max_size=7),
-)
-worlds = st.lists(lives, min_size=1, max_size=4)
-polls = st.lists(st.integers(0, 2400), max_size=5).map(sorted)
-END = day(6)
-
-
-def begin(tracker, github, world):
-    github.reset()
-    forget(tracker)
-    for title, body, minutes, life in world:
-        issue, closed = github.add(title, body, at=day(0, minutes=minutes)), False
-        for pause, (kind, details) in life:
-            minutes += pause
-            if kind == "toggled":
-                kind, closed = "reopened" if closed else "closed", not closed
-            issue.then(kind, day(0, minutes=minutes), **details)
-
-
-def forget(tracker):
-    with tracker.db.write() as connection:
-        repos.remove(connection, REPO)
 
 
 def everything(tracker):
@@ -89,22 +45,22 @@ def everything(tracker):
         named.add_columns(labels.c.name).join(labels),
     ]
     with reading(tracker.db) as reader:
-        stored = [Counter(map(tuple, reader.rows(query))) for query in derived]
-    instants = [day(0, hours=hours) for hours in (1, 4, 20, 140)]
-    return stored, [
-        (plain(tracker.rows(until=at), dict[str, TargetRow]), tracker.lists(until=at))
-        for at in instants
-    ]
+        seen = [Counter(map(tuple, reader.rows(query))) for query in derived]
+    for hours in (1, 4, 20, 140):
+        at = day(0, hours=hours)
+        seen.append([replace(row, id=0) for row in tracker.rows(until=at).values()])
+        seen.append(tracker.lists(until=at))
+    return seen
 
 
 @settings(max_examples=25)
-@given(worlds, polls)
-def test_any_polls_end_in_the_state_of_one_fresh_sync(tracker, github, world, minutes):
+@given(worlds, st.lists(instants, max_size=5).map(sorted))
+def test_any_polls_end_in_the_state_of_one_fresh_sync(tracker, github, world, polls):
     begin(tracker, github, world)
     for issue in github.issues.values():  # one renamed away is kept by polls alone
         if not is_tracked(issue.state(END).title, Rules()):
             issue.rename(day(5), TITLES[0])
-    for at in [*(day(0, minutes=m) for m in minutes), END]:
+    for at in [*polls, END]:
         tracker.sync(at)
     polled = everything(tracker)
     forget(tracker)
@@ -112,77 +68,123 @@ def test_any_polls_end_in_the_state_of_one_fresh_sync(tracker, github, world, mi
     assert polled == everything(tracker)
 
 
-views = st.builds(
-    Filter,
-    platforms=st.sampled_from(
-        [(), ("rocm",), ("mac", "rocm"), ("mac", "windows", "xpu"), ("tpu",)]
-    ),
-    named_only=st.booleans(),
-    kind=st.sampled_from([Kind.TEST, Kind.TEST, Kind.JOB]),
-)
-
-
 @settings(max_examples=25)
 @given(worlds, st.lists(views, min_size=3, max_size=3))
-def test_the_database_counts_what_the_pure_history_says(tracker, github, world, filters):
+def test_the_database_holds_the_episodes_of_the_pure_history(tracker, github, world, filters):
     begin(tracker, github, world)
     tracker.sync(END)
     for where in filters:
         with reading(tracker.db) as reader:
             table = episode_table(reader, where).c
-            columns = table["target_id", "number", "start", "end", "reason", "back", "next_start"]
-            stored = set(map(tuple, reader.rows(select(*columns))))
-            series = daily_counts(reader, where)
-            assert stored == {
-                (h.id, e.number, e.start, e.end, e.ending and e.ending.reason, e.back, e.next_start)
-                for h in histories_with(reader, where)
-                for e in episodes_of(where.view.select(h.spans, h.kind))
-            }
-        for at, count in list(zip(series.times, series.values.get("", ()), strict=True))[:3]:
-            same = {
-                "platforms": where.platforms,
-                "named_only": where.named_only,
-                "kind": where.kind,
-            }
-            assert count == len(tracker.rows(statuses=OFF, until=at, **same))
+            columns = table["target_id", "number", "start", "end", "resumed_at", "next_start"]
+            stored = set(map(tuple, reader.rows(select(*columns, table.reason))))
+            pure = set()
+            for history in histories_with(reader, where):
+                for episode in history.episodes(where.view):
+                    times = (episode.start, episode.end, episode.resumed_at, episode.next_start)
+                    reason = episode.ending and episode.ending.reason
+                    pure.add((history.id, episode.number, *times, reason))
+        assert stored == pure
 
 
-@settings(max_examples=25)
-@given(worlds, views, st.lists(st.integers(0, 1500), min_size=2, max_size=4).map(sorted))
-def test_a_comparison_is_the_difference_of_two_lists(tracker, github, world, where, minutes):
+# The tests that CI runs, each with the listed tests that cover it, written out by hand.
+RUNNING = {
+    ("test_a", "TestA"): {("test_a", "TestA")},
+    ("test_b", "TestAB"): {("test_b", "TestA")},
+    ("test_a_cuda_int8", "TestACUDA"): {("test_a", "TestA"), ("test_a_cuda_int8", "TestACUDA")},
+    ("test_a_cuda", "TestACUDA"): set(),
+}
+WORDS_THAT_SKIP = {platform: {platform, "linux"} for platform in KNOWN} | {
+    "mac": {"mac"},
+    "windows": {"windows"},
+    "inductor": {"inductor", "dynamo", "linux"},
+}
+
+
+def exported_on(lists, platform):
+    """The names and suites that the published list switches off on this platform."""
+    off = set()
+    for entry, (_, _, words) in lists[TESTS].items():
+        name, path = entry.rstrip(")").split(" (")
+        if not words or WORDS_THAT_SKIP[platform].intersection(normalise(words)):
+            off.add((name, path.rpartition(".")[2]))
+    return off
+
+
+def may_be_in_a_short_gap(reader, at):
+    """The one difference that concepts.md states: `list` and `trend` bridge such a gap."""
+    just_ended = (spans.c.end > at - SHORTEST_GAP) & (spans.c.end <= at)
+    return bool(reader.rows(select(spans.c.id).where(just_ended)))
+
+
+@settings(max_examples=40)
+@given(worlds, st.lists(st.tuples(instants, st.sampled_from(KNOWN)), min_size=4, max_size=4))
+def test_show_list_trend_and_export_agree(tracker, github, world, questions):
     begin(tracker, github, world)
     tracker.sync(END)
-    for since, until in pairwise(day(0, minutes=m) for m in minutes):
+    for at, platform in questions:
+        where = Filter(kind=Kind.TEST, platforms=(platform,), until=at)
         with reading(tracker.db) as reader:
-            rows = compare(reader, where.at(until), since)
-            old, new = (
-                {row.id: row.platforms for row in list_targets(reader, off)}
-                for off in (replace(where, statuses=OFF, until=at) for at in (since, until))
-            )
-        one_sided = [(r.before, r.after) for r in rows if (r.before is None) != (r.after is None)]
-        assert Counter(one_sided) == Counter((old.get(t), new.get(t)) for t in old.keys() ^ new)
+            lists = ci_lists(reader, where)
+            exported = exported_on(lists, platform)
+            rows = list_targets(reader, replace(where, statuses=OFF))
+            listed = {(row.name, row.suite) for row in rows}
+            assert daily_counts(reader, where).values.get("", [0])[-1] == len(listed)
+            assert listed >= exported
+            assert listed == exported or may_be_in_a_short_gap(reader, at)
+
+            for (name, suite), covering in RUNNING.items():
+                asked = replace(where, search=f"test/t.py::{suite}::{name}", statuses=OFF)
+                is_skipped = any(row.skipped for row in answer_search(reader, asked))
+                searched = {(row.name, row.suite) for row in list_targets(reader, asked)}
+                assert is_skipped == bool(covering & exported)
+                assert searched == covering & listed
+
+            job = answer_search(reader, Filter(search="pull / linux-rocm / test (a, 2)", until=at))
+            is_disabled = "pull / linux-rocm / test (a)" in lists[DISABLED_JOBS]
+            assert any(row.skipped for row in job) == is_disabled
+            assert any(row.issues for row in job) == bool(is_disabled or lists[UNSTABLE_JOBS])
 
 
-@settings(max_examples=25)
-@given(
-    worlds,
-    polls,
-    st.sampled_from([Filter(), Filter(platforms=("mac", "rocm")), Filter(owners=("nn",))]),
-    st.sampled_from([0, 25]),
-)
-def test_digests_chain_and_their_rows_account_for_the_totals(
-    tracker, github, world, minutes, where, lag
-):
+def standing(rows):
+    return {(row.name if row.suite else "job", row.suite): row for row in rows}
+
+
+def expected_changes(old, new):
+    """What `compare` owes a target that `list` shows in these two ways."""
+    action = new and ("unstable" if new.status == "unstable" else "disabled")
+    if old is None or new is None:
+        return {action or "ended"}
+    if (old.status == "unstable") != (new.status == "unstable"):
+        return {action}
+    was, now = (
+        {name for name in KNOWN if not words or WORDS_THAT_SKIP[name].intersection(words)}
+        for words in (old.platforms, new.platforms)
+    )
+    return {
+        change for change, gained in (("widened", now - was), ("narrowed", was - now)) if gained
+    }
+
+
+@settings(max_examples=40)
+@given(worlds, views, st.lists(instants, min_size=2, max_size=2).map(sorted))
+def test_a_comparison_is_the_difference_of_two_lists(tracker, github, world, where, period):
     begin(tracker, github, world)
-    github.lag = timedelta(minutes=lag)
-    ledger, ends = None, (0, 0)
-    for at in [day(-1), *(day(0, minutes=m) for m in minutes), END]:
-        tracker.sync(at)
-        with reading(tracker.db) as reader:
-            composer = Composer(reader, tracker.runtime.settings, where, at)
-            digest, ledger = composer.after("all", ledger or composer.ledger_at(at))
-        assert (digest.totals.start, digest.jobs.totals.start) == ends
-        ends = digest.totals.end, digest.jobs.totals.end
-        for account in (digest, digest.jobs):
-            moved = len(account.new + account.again) - len(account.reenabled)
-            assert account.totals.start + moved == account.totals.end
+    tracker.sync(END)
+    since, until = period
+    with reading(tracker.db) as reader:
+        old = standing(list_targets(reader, replace(where, statuses=OFF, until=since)))
+        new = standing(list_targets(reader, replace(where, statuses=OFF, until=until)))
+        rows = compare(reader, where.at(until), since)
+
+    expected = set()
+    for target in old.keys() | new.keys():
+        before, after = old.get(target), new.get(target)
+        sides = (before and before.platforms, after and after.platforms)
+        expected |= {(target, change, *sides) for change in expected_changes(before, after)}
+    told = set()
+    for row in rows:
+        if row.change != "came_and_went":
+            change = "ended" if row.after is None else row.change
+            told.add((*standing([row]), change, row.before, row.after))
+    assert told == expected

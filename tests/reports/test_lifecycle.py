@@ -1,7 +1,7 @@
 import pytest
 
 from tests.fakes.issues import day
-from tests.support import load_lifecycle, read_cases
+from tests.support import load_history, read_cases
 from tracker.history.state import Status
 from tracker.reports.change.compare import compare
 from tracker.reports.state.lookup import look_up
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("both_databases")
 
 
 def test_the_known_histories(cli, github):
-    load_lifecycle(github)
+    load_history(github, "lifecycle.jsonl")
     assert cli("sync").code == 0
     rows = {row["name"]: row for row in cli("list", "--status", "all", "--format", "json").json}
     expected = {row["name"]: row for row in read_cases("lifecycle-expected.jsonl")}

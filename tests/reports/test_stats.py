@@ -7,10 +7,11 @@ from scipy import stats as scipy
 
 from tests.fakes.issues import day
 from tracker.history.survival import Tally, kaplan_meier
-from tracker.reports import debt, overview, trend
+from tracker.reports.change import overview, trend
 from tracker.reports.change.waves import find_waves, largest, shares_of
 from tracker.reports.query.filter import Filter
 from tracker.reports.reenables.summary import all_stats
+from tracker.reports.state import debt
 from tracker.reports.state.targets import overdue
 
 on_both = pytest.mark.usefixtures("both_databases")
@@ -58,8 +59,8 @@ def test_tests_that_did_not_come_back_are_counted_apart_and_censored(tracker, hi
     assert found.ends.not_back == {"removed": 1, "renamed": 1, "skipped_in_source": 0}
     oracle = scipy_curve([10, 4, 20, 6, 5], [74, 4, 2, 3, 97])
     curve = found.time_to_reenable.curve
-    assert [x["still_off"] for x in curve] == pytest.approx(
-        oracle.evaluate([x["days"] for x in curve])
+    assert [step.still_off for step in curve] == pytest.approx(
+        oracle.evaluate([step.days for step in curve])
     )
     assert (found.time_to_reenable.median_days, found.time_to_reenable.episodes) == (10, 10)
 
@@ -91,7 +92,9 @@ def test_offenders_ages_and_debts(tracker, history):
         ("test_fresh", 9, True),
     ]
     assert (found.open_age.median_days, found.open_age.bands["under 7 days"]) == (74, 1)
-    assert tracker.report(debt.owner_debts) == [debt.OwnerDebt("module: nn", 3, 74, 97, 175)]
+    assert tracker.report(debt.owner_debts) == [
+        debt.OwnerDebt(owner="module: nn", tests=3, median_days=74, oldest_days=97, total_days=175)
+    ]
     grid = tracker.report(debt.suite_grid, 5, platforms=("mac", "rocm"))
     assert (grid.suites, grid.counts) == (["TestA", "TestB"], [[0, 2], [1, 0]])
 
@@ -133,3 +136,14 @@ def test_waves(tracker, github):
     marked = largest(tracker.report(find_waves), Filter(until=day(40)), 1)
     shares = tracker.report(shares_of, marked, search="test_a2")
     assert [wave.label for wave in shares] == ["11 of 30 tests disabled in TestVmap"]
+
+
+def test_waves_of_jobs_are_apart_from_waves_of_tests(cli, github):
+    for number in range(10):
+        github.disable(f"test_{number}")
+        github.add(f"UNSTABLE nightly / linux-{number} / test")
+    cli("sync")
+    (tests,) = cli("waves", "--format", "json").json
+    (jobs,) = cli("waves", "--kind", "job", "--format", "json").json
+    assert tests["label"] == "10 tests disabled in TestA"
+    assert (jobs["label"], jobs["shared"]) == ("10 jobs disabled in nightly", "workflow")

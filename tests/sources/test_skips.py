@@ -105,14 +105,14 @@ def test_a_skip_is_no_reenable_until_a_scan_finds_it_gone(tracker, github, cli):
 
 
 def test_a_skip_on_one_test_of_a_list_says_nothing_of_the_others(tracker, github, cli):
-    body = "disable the following tests:\n```\ntest_a_cuda (m.T)\ntest_b_cuda (m.T)\n```"
-    github.add("DISABLED MULTIPLE", body).close(day(101))
+    body = "disable the following tests:\n```\ntest_a_cuda (m.T)\ntest_ab_cuda (m.T)\n```"
+    github.add("DISABLED MULTIPLE x", body).close(day(101))
     tracker.sync()
     Path("t.py").write_text(SKIP)
     cli("scan-source", ".")
     assert set(tracker.statuses().values()) == {"disabled"}
     tracker.sync(day(102))
-    assert tracker.statuses() == {"test_a_cuda": "skipped_in_source", "test_b_cuda": "reenabled"}
+    assert tracker.statuses() == {"test_a_cuda": "skipped_in_source", "test_ab_cuda": "reenabled"}
 
 
 def test_an_empty_folder_is_refused_rather_than_taken_for_no_skips(tracker, github, cli):
@@ -121,3 +121,23 @@ def test_an_empty_folder_is_refused_rather_than_taken_for_no_skips(tracker, gith
     Path("unmounted").mkdir()
     result = cli("scan-source", "unmounted")
     assert (result.code, "no Python file" in result.err) == (1, True)
+
+
+def test_every_report_has_a_test_come_back_when_its_skip_is_removed(tracker, github, cli):
+    github.disable("test_a").close(day(99))
+    tracker.sync()
+    Path("t.py").write_text(SKIP)
+    cli("scan-source", ".")
+    tracker.sync(day(101))
+    Path("t.py").write_text("")
+    cli("scan-source", ".")
+
+    def ask(*arguments):
+        return cli(*arguments, "--format", "json").json
+
+    assert [row["outcome"] for row in ask("list", "--status", "all")] == ["reenabled"]
+    assert ask("stats")["ends"]["reenabled"] == 1
+    for since in (day(98), day(100)):
+        assert [row["change"] for row in ask("compare", since)] == ["reenabled"]
+    assert [row["change"] for row in ask("compare", day(98), day(100))] == ["skipped_in_source"]
+    assert len(ask("digest", "preview", "--from", day(98))["reenabled"]) == 1

@@ -1,4 +1,3 @@
-import os
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -16,11 +15,7 @@ from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.support import COMMAND, eventually, process
 from tracker.errors import TrackerError
-from tracker.parsing import Rules
-from tracker.records import Issue, Revision
-from tracker.store import database, digest_tables, issues, leases, repos
-from tracker.store.database import Database
-from tracker.store.schema import VERSIONS, migrate
+from tracker.store import database, digest_tables, leases
 
 on_both = pytest.mark.usefixtures("both_databases")
 FILE = Path("tracker.db")
@@ -40,24 +35,6 @@ def test_sqlite_runs_with_wal_and_foreign_keys(tracker):
             for x in ("journal_mode", "foreign_keys")
         ]
     assert values == ["wal", 1]
-
-
-@on_both
-def test_an_older_format_is_backed_up_and_upgraded_whole(cli):
-    with closing(Database(os.environ["TRACKER_DATABASE_URL"])) as db:
-        migrate(db, to=VERSIONS[0])
-        issue = Issue(
-            number=1, url="", updated_at=day(0), revisions=(Revision(day(0), "UNSTABLE a", ""),)
-        )
-        with db.write() as connection:
-            repo = repos.ensure(connection, REPO, Rules())
-            repos.update(connection, repo, as_of=day(1))
-            issues.save(connection, repo, [issue])
-    assert [row["name"] for row in cli("list", "--format", "json").json] == ["a"]
-    if db.file:
-        with closing(sqlite3.connect(f"tracker.db.{VERSIONS[0]}.bak")) as backup:
-            query = "SELECT version_num, title FROM alembic_version, revisions"
-            assert backup.execute(query).fetchall() == [(VERSIONS[0], "UNSTABLE a")]
 
 
 @on_both

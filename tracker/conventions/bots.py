@@ -4,37 +4,50 @@ import re
 from enum import StrEnum
 
 # Only a GitHub App's login can end in [bot], so a person cannot pass for one.
-_BOTS = frozenset({"pytorch-bot[bot]", "github-actions[bot]"})
+_TRUSTED_BOTS = frozenset({"pytorch-bot[bot]", "github-actions[bot]"})
 _RERUNS = re.compile(r"after (\d[\d,]{0,8}) reruns", re.IGNORECASE)
 
 
 class BotMessage(StrEnum):
+    """What a bot's comment means."""
+
     PASSED_RERUNS = "passed_reruns"
     TEST_GONE = "test_gone"
     NOT_STOPPED = "not_stopped"
     FLAKED_AGAIN = "flaked_again"
+    REFUSED = "refused"
 
 
+# The first match stands: the comment on a test that was not stopped holds the next words too.
 _KEY_WORDS = {
     "disable bot might be broken": BotMessage.NOT_STOPPED,
     "another case of trunk flakiness": BotMessage.FLAKED_AGAIN,
     "not flaky anymore": BotMessage.PASSED_RERUNS,
     "no longer flaky": BotMessage.PASSED_RERUNS,
     "cannot find any mention of this test": BotMessage.TEST_GONE,
+    "don't have permission": BotMessage.REFUSED,
 }
 
 
 def is_bot(login: str) -> bool:
+    """Whether this is any GitHub App, trusted or not."""
     return login.endswith("[bot]")
 
 
 def read_comment(author: str, comment: str) -> BotMessage | None:
-    if author not in _BOTS:
+    """What a comment means, if a trusted bot wrote it in words that we know."""
+    if author not in _TRUSTED_BOTS:
         return None
     text = comment.lower()
-    return next((meaning for words, meaning in _KEY_WORDS.items() if words in text), None)
+    for words, message in _KEY_WORDS.items():
+        if words in text:
+            return message
+    return None
 
 
 def reruns(comment: str) -> int | None:
+    """How many reruns the comment says that the test has passed."""
     match = _RERUNS.search(comment)
-    return int(match[1].replace(",", "")) if match else None
+    if match is None:
+        return None
+    return int(match[1].replace(",", ""))

@@ -1,13 +1,8 @@
-"""What an issue's labels say."""
-
-from collections.abc import Iterable
+"""The labels that every convention starts from."""
 
 TRIAGED = "triaged"
 HIGH_PRIORITY = "high priority"
-NO_OWNER = "(no owner)"
-OWNER_PREFIXES = ("module: ", "oncall: ")
-_NOT_OWNERS = frozenset({"module: flaky-tests", "module: unknown"})
 
-
-def owners(labels: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({x for x in labels if x.startswith(OWNER_PREFIXES)} - _NOT_OWNERS))
+NO_OWNER = "(no owner)"  # stands in for the owner of a target that has none
+OWNER_PREFIXES: tuple[str, ...] = ("module: ", "oncall: ")
+NOT_OWNERS = frozenset({"module: flaky-tests", "module: unknown"})

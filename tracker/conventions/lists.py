@@ -1,15 +1,12 @@
-"""What PyTorch's CI does with open issues: the lists it publishes, and how it matches a test."""
+"""The three lists that PyTorch's generator publishes, quirks included."""
 
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from tracker.conventions.platforms import CI_WORDS
-from tracker.parsing import platform_lines
-from tracker.parsing.body import listed_lines
-from tracker.parsing.issue import MULTIPLE, split_listed
-from tracker.parsing.model import Rules
-from tracker.parsing.tests import ci_form
+from tracker.conventions import generator, platforms
+from tracker.conventions.base import Convention
+from tracker.conventions.generator import Listed
 from tracker.records import Issue
 
 TESTS = "disabled-tests-condensed"
@@ -17,60 +14,71 @@ DISABLED_JOBS = "disabled-jobs"
 UNSTABLE_JOBS = "unstable-jobs"
 LIST_NAMES = (TESTS, DISABLED_JOBS, UNSTABLE_JOBS)
 
-_DEVICES = frozenset({"cpu", "cuda", "hpu", "lazy", "meta", "mps", "xla", "xpu"})
-_DTYPES = frozenset(
-    {"bool", "uint8", "int8", "int16", "int32", "int64"}
-    | {"bfloat16", "float16", "float32", "float64", "complex64", "complex128"}
-)
+_VALID_WORDS = platforms.spellings(platforms.KNOWN)
 
 CiList = dict[str, list[Any]]
 
 
-def build_lists(issues: Iterable[Issue], at: datetime, rules: Rules) -> dict[str, CiList]:
-    """The three lists that CI's generator makes of these open issues, quirks included."""
-    lists: dict[str, CiList] = {name: {} for name in LIST_NAMES}
+def build_lists(issues: Iterable[Issue], at: datetime, convention: Convention) -> dict[str, CiList]:
+    """Each list by its name, from the issues that were in force at that instant."""
+    lists = _Lists(at, convention)
+    # The generator goes by URL as text, which decides whose number a duplicate gets.
     for issue in sorted(issues, key=lambda issue: issue.url):
-        revision = issue.revision_at(at)
+        lists.add(issue)
+    return lists.by_name
+
+
+class _Lists:
+    """The lists while they are being filled."""
+
+    def __init__(self, at: datetime, convention: Convention) -> None:
+        self._at = at
+        self._convention = convention
+        self.by_name: dict[str, CiList] = {name: {} for name in LIST_NAMES}
+
+    def add(self, issue: Issue) -> None:
+        revision = issue.revision_at(self._at)
         body = revision.body or ""
-        if (rest := _after(rules.unstable_prefix, revision.title)) is not None:
-            _add_job(lists[UNSTABLE_JOBS], issue, rest)
-        elif (rest := _after(rules.disabled_prefix, revision.title)) is None:
-            continue
-        elif rest.startswith(MULTIPLE):
-            for line in listed_lines(body):
-                _add_test(lists[TESTS], issue, *split_listed(line))
-        elif ci_form(rest):
-            _add_test(lists[TESTS], issue, rest, platform_lines.typed_words(body))
-        else:
-            _add_job(lists[DISABLED_JOBS], issue, rest)
-    return lists
+        title = generator.accept_title(revision.title, self._convention.rules)
+        match title.listed:
+            case Listed.TEST:
+                self._add_test(issue, title.entry, generator.platform_words(body))
+            case Listed.TESTS_IN_BODY:
+                self._add_lines(issue, body)
+            case Listed.DISABLED_JOB if self._is_lenient_list(title.entry):
+                self._add_lines(issue, body)
+            case Listed.DISABLED_JOB:
+                self._add_job(DISABLED_JOBS, issue, title.entry)
+            case Listed.UNSTABLE_JOB:
+                self._add_job(UNSTABLE_JOBS, issue, title.entry)
 
+    def _is_lenient_list(self, text: str) -> bool:
+        """Without CI's restrictions, a title such as `MULTIPLE:` introduces a list too."""
+        return not self._convention.is_strict and text.startswith(generator.MULTIPLE)
 
-def covering_names(name: str) -> set[str]:
-    """The names under which an issue skips the test of this name."""
-    *head, last = name.split("_")
-    if not head or last not in _DTYPES:
-        return {name}
-    return {name, "_".join(head[:-1] if head[-1] in _DEVICES else head)}
+    def _add_lines(self, issue: Issue, body: str) -> None:
+        for line in self._convention.lines_that_count(generator.list_lines(body)):
+            test = generator.accept_test(line.test)
+            if test.listed is Listed.TEST:
+                self._add_test(issue, test.entry, line.platform_words)
 
+    def _add_test(self, issue: Issue, entry: str, typed_words: list[str]) -> None:
+        words = {
+            word
+            for word in _VALID_WORDS.intersection(typed_words)
+            if not self._convention.predates_platform(word, self._at)
+        }
+        tests = self.by_name[TESTS]
+        if entry not in tests:
+            tests[entry] = [str(issue.number), issue.url, sorted(words)]
+            return
+        # The first issue's number stands, and the platforms add up. None at all means every one.
+        number, url, earlier_words = tests[entry]
+        together = sorted(words.union(earlier_words)) if words and earlier_words else []
+        tests[entry] = [number, url, together]
 
-def covers_suite(disabled: str, running: str) -> bool:
-    return running.startswith(disabled)
-
-
-def _after(prefix: str, title: str) -> str | None:
-    return title[len(prefix) + 1 :] if title.startswith(f"{prefix} ") else None
-
-
-def _add_test(entries: CiList, issue: Issue, text: str, typed: list[str]) -> None:
-    if not (accepted := ci_form(text)):
-        return
-    words = sorted(CI_WORDS.intersection(typed))
-    entry = entries.setdefault("{} ({})".format(*accepted), [str(issue.number), issue.url, words])
-    entry[2] = sorted({*entry[2], *words}) if entry[2] and words else []
-
-
-def _add_job(entries: CiList, issue: Issue, text: str) -> None:
-    parts = [part.strip() for part in text.split("/", 2)]
-    author = issue.author.removesuffix("[bot]")
-    entries[text.strip()] = [author, str(issue.number), issue.url, *[*parts, "", ""][:3]]
+    def _add_job(self, name: str, issue: Issue, entry: str) -> None:
+        parts = [part.strip() for part in entry.split("/", 2)]
+        parts += [""] * (3 - len(parts))
+        author = issue.author.removesuffix("[bot]")
+        self.by_name[name][entry] = [author, str(issue.number), issue.url, *parts]

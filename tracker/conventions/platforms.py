@@ -1,35 +1,35 @@
-"""Platform words, and which of them cover which."""
+"""The platform words that every convention starts from."""
 
-import re
 from collections.abc import Iterable
 
-ALL = "all"
-KNOWN = ("asan", "dynamo", "inductor", "linux", "mac", "rocm", "slow", "windows", "xpu")
+ALL = "all"  # stands for a test's issue that names no platform
+KNOWN: tuple[str, ...] = (
+    "asan",
+    "dynamo",
+    "inductor",
+    "linux",
+    "mac",
+    "rocm",
+    "slow",
+    "windows",
+    "xpu",
+)
 _ALIASES = {"macos": "mac", "win": "windows"}
-_RUN_ON_LINUX = frozenset(KNOWN) - {"mac", "windows"}
-CI_WORDS = frozenset({*KNOWN, *_ALIASES})
 
 
 def canonical(word: str) -> str:
+    """The one spelling of a platform that is stored and shown."""
     word = word.strip().lower()
     return _ALIASES.get(word, word)
 
 
 def normalise(words: Iterable[str]) -> tuple[str, ...]:
+    """Canonical, unique and sorted."""
     return tuple(sorted({canonical(word) for word in words}))
 
 
-def covering(platform: str) -> frozenset[str]:
-    """The words that switch a test off on this platform."""
-    return frozenset({platform, ALL, "linux"} if platform in _RUN_ON_LINUX else {platform, ALL})
-
-
-def covered(named: Iterable[str], among: Iterable[str] = KNOWN) -> set[str]:
-    """The platforms on which a test with these words is off."""
-    words = set(named)
-    return {platform for platform in {*among, *words} - {ALL} if covering(platform) & words}
-
-
-def mentioned(text: str) -> tuple[str, ...]:
-    """The platforms that free text names, such as a job's `linux-jammy-rocm6.0`."""
-    return normalise(CI_WORDS.intersection(re.findall("[a-z]+", text.lower())))
+def spellings(platforms: Iterable[str]) -> frozenset[str]:
+    """Every way to write one of these platforms."""
+    words = set(platforms)
+    aliases = {alias for alias, platform in _ALIASES.items() if platform in words}
+    return frozenset(words | aliases)

@@ -2,15 +2,17 @@
 
 import streamlit as st
 
-from tracker.dashboard import markup, widgets
+from tracker.dashboard import answers, markup, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, go_to
+from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures
 from tracker.reports.change.waves import find_waves
 from tracker.reports.query.filter import Filter
 from tracker.reports.state.detail import Detail
 from tracker.reports.state.lookup import find_target
+from tracker.reports.state.skipped import SkipStatus
 from tracker.reports.state.targets import TargetRow
 from tracker.text import plural, spaced
 from tracker.times import readable
@@ -28,15 +30,16 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
 
     # The other filters are left out, so that they cannot hide a target that a link names.
     where = Filter(repos=context.where.repos, kind=kind, until=context.where.until)
-    details = context.cached(find_target, where, name, suite)
-    if not details:
-        markup.heading(name, suite)
+    answer = context.cached(find_target, where, name, suite)
+    markup.heading(name, suite)
+    answers.show(context, answer.skipped)
+    if not answer.targets and not answer.skipped:
         widgets.empty(
             f"No issue has named this {kind}. Check the link, the repository and the dates."
         )
 
-    for detail in details:
-        _show_summary(detail.target)
+    for detail in answer.targets:
+        _show_summary(detail.target, answer.skipped)
         _show_timeline(context, detail)
         _show_events(detail)
         if detail.sample_error:
@@ -46,10 +49,10 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
             _show_waves(context, detail.target)
 
 
-def _show_summary(target: TargetRow) -> None:
-    markup.heading(target.name, markup.joined([target.suite, target.repo]))
+def _show_summary(target: TargetRow, statuses: list[SkipStatus]) -> None:
     facts = {
-        "Status": markup.dotted(target.status) + f" since {readable(target.since)}",
+        "Status": _status(target, statuses),
+        "Repository": target.repo,
         "Platforms": target.where,
         "Issues": _issue_links(target),
         "Episodes": _episodes(target),
@@ -61,6 +64,19 @@ def _show_summary(target: TargetRow) -> None:
         "Triage": _triage(target),
     }
     markup.table([name, value] for name, value in facts.items() if value)
+
+
+def _status(target: TargetRow, statuses: list[SkipStatus]) -> str:
+    """Its own issues can all be closed while one on a wider target still stops it."""
+    since = readable(target.since)
+    is_stopped = any(
+        row.skipped and row.repo == target.repo and row.file in ("", target.file)
+        for row in statuses
+    )
+    if is_stopped and target.status in (Status.REENABLED, Status.NEVER_DISABLED):
+        text = f"still off, by the issues above; its own have been closed since {since}"
+        return markup.dotted(Status.DISABLED, text)
+    return markup.dotted(target.status) + f" since {since}"
 
 
 def _issue_links(target: TargetRow) -> str:

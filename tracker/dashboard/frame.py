@@ -7,9 +7,9 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.dashboard import banners, filters
+from tracker.dashboard import answers, banners, filters
 from tracker.dashboard.context import PageContext, Site
-from tracker.dashboard.navigation import switch_if_asked
+from tracker.dashboard.navigation import shows_one_target, switch_if_asked
 from tracker.dashboard.pages import (
     audit,
     compare,
@@ -150,6 +150,8 @@ def _draw_page(
             context = PageContext(site=site, reader=reader, health=states, where=filters.chosen())
             if has_data:
                 banners.show_freshness(context, freshness_place)
+            if entry.needs_data and not shows_one_target():
+                answers.show_for_search(context)
             entry.show(context)
     except TrackerError as error:
         banners.show_error(error)

@@ -51,6 +51,11 @@ def page_of(kind: Kind, name: str, suite: str) -> Destination:
     return Destination("tests", {"test": name, "in": suite})
 
 
+def shows_one_target() -> bool:
+    """Whether the URL is that of a single test or job."""
+    return "test" in st.query_params or "job" in st.query_params
+
+
 def open_target(row: TargetLike) -> None:
     """From a callback: open the page of this row's test or job."""
     go_to(page_of(row.kind, row.name, row.suite))

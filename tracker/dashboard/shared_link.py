@@ -8,8 +8,8 @@ from tracker.conventions.platforms import canonical
 from tracker.dashboard.filters import BLANK_VALUES, FIRST_DAY, LAST_DAY, options_of
 from tracker.errors import UsageError
 from tracker.reports.query.choices import Choices
+from tracker.reports.query.conditions import owner_labels
 from tracker.reports.query.links import from_query, to_query
-from tracker.reports.query.reader import owner_labels
 from tracker.text import one_line, shorten
 
 _DROPPED_KEY = "_dropped"

@@ -158,21 +158,18 @@ class Composer:
         still_off = told.off_targets(Kind.TEST) & current.off_targets(Kind.TEST)
         in_the_news = {change.target for change in news}
 
-        move_of = {}
-        for target in still_off - in_the_news:
-            moves = platform_moves(told.off[target], current.off[target])
-            if moves:
-                move_of[target] = moves[0]  # one that both gained and lost counts as widened
+        moved = {
+            target for target in still_off - in_the_news if told.off[target] != current.off[target]
+        }
 
         rows = []
-        for target, last_change in self._last_changes(set(move_of)).items():
-            row = replace(
-                last_change,
-                change=move_of[target],
-                was=told.off[target],
-                platforms=current.off[target],
-            )
-            rows.append(row)
+        for target, last_change in self._last_changes(moved).items():
+            was = told.off[target]
+            platforms = current.off[target]
+            convention = self._reader.repo_named(last_change.repo).convention
+            if moves := platform_moves(was, platforms, convention):
+                # One that both gained and lost counts as widened.
+                rows.append(replace(last_change, change=moves[0], was=was, platforms=platforms))
         return rows
 
     def _skips_removed(self, told: Ledger, current: Ledger) -> list[Change]:

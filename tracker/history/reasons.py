@@ -1,17 +1,19 @@
 """Why a span ended, with the evidence."""
 
-from datetime import timedelta
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import NamedTuple
 
 from tracker.conventions import bots
+from tracker.conventions.bots import BotMessage
 from tracker.records import Event, EventKind, Issue
 
-_AROUND_A_CLOSE = timedelta(minutes=10)
+BOT_DELAY = timedelta(minutes=10)  # the most that lies between what a bot does and its comment
 
 
 class Reason(StrEnum):
-    """In order of precedence."""
+    """Why an issue stopped covering a target, in order of precedence."""
 
     DELETED = "deleted"
     EDITED = "edited"
@@ -36,7 +38,10 @@ class Outcome(StrEnum):
 PRECEDENCE = {reason: position for position, reason in enumerate(Reason)}
 
 
-class Ending(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Ending:
+    """Why a span or an episode ended, and what shows that."""
+
     reason: Reason
     outcome: Outcome = Outcome.REENABLED
     evidence_url: str = ""
@@ -45,26 +50,44 @@ class Ending(NamedTuple):
 
 
 def explain_close(issue: Issue, close: Event) -> Ending:
-    by = f"closed by {close.actor}" if close.actor else ""
+    """Why the issue was closed."""
+    closed_by = f"closed by {close.actor}" if close.actor else ""
     if close.state_reason in (Reason.DUPLICATE, Reason.NOT_PLANNED):
-        return Ending(Reason(close.state_reason), evidence_url=issue.url, evidence=by)
+        return Ending(Reason(close.state_reason), evidence_url=issue.url, evidence=closed_by)
     if close.inferred:
         return Ending(Reason.UNKNOWN, evidence_url=issue.url)
     if close.url:
         return Ending(Reason.FIX, evidence_url=close.url, evidence=close.text)
-    return _bots_word(issue, close) or Ending(Reason.MANUAL, evidence_url=issue.url, evidence=by)
+    by_hand = Ending(Reason.MANUAL, evidence_url=issue.url, evidence=closed_by)
+    return _as_the_bot_says(_comments_around(issue, close.at)) or by_hand
 
 
-def _bots_word(issue: Issue, close: Event) -> Ending | None:
-    said = {
-        bots.read_comment(event.actor, event.text): event
+def explain_removal(issue: Issue, at: datetime, name: str) -> Ending | None:
+    """Why the bot took a test off the issue's list, if it said."""
+    comments = [comment for comment in _comments_around(issue, at) if _is_about(comment, name)]
+    return _as_the_bot_says(comments)
+
+
+def _comments_around(issue: Issue, at: datetime) -> list[Event]:
+    return [
+        event
         for event in issue.events
-        if event.kind is EventKind.COMMENTED and abs(event.at - close.at) <= _AROUND_A_CLOSE
-    }
-    if comment := said.get(bots.BotMessage.PASSED_RERUNS):
+        if event.kind is EventKind.COMMENTED and abs(event.at - at) <= BOT_DELAY
+    ]
+
+
+def _is_about(comment: Event, name: str) -> bool:
+    """A comment is about the tests that it names, or about all if it names none."""
+    named = re.findall(r"\btest_[\w-]+(?![\w.-]*\.py)", comment.text)
+    return not named or name in named
+
+
+def _as_the_bot_says(comments: list[Event]) -> Ending | None:
+    by_message = {bots.read_comment(comment.actor, comment.text): comment for comment in comments}
+    if comment := by_message.get(BotMessage.PASSED_RERUNS):
         count = bots.reruns(comment.text)
         evidence = f"passed {count:,} reruns" if count else "passed its reruns"
         return Ending(Reason.PASSED_RERUNS, Outcome.REENABLED, comment.url, evidence)
-    if comment := said.get(bots.BotMessage.TEST_GONE):
+    if comment := by_message.get(BotMessage.TEST_GONE):
         return Ending(Reason.TEST_GONE, Outcome.REMOVED, comment.url, "the bot cannot find it")
     return None

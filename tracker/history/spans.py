@@ -2,97 +2,157 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
 
+from tracker.conventions import Convention
 from tracker.conventions.platforms import ALL
-from tracker.history.reasons import Ending, Outcome, Reason, explain_close
-from tracker.parsing import Action, Kind, Parsed, Rules, Target, parse
-from tracker.records import EventKind, Issue, Revision
+from tracker.history.intervals import Interval
+from tracker.history.phases import Phase, phases_of
+from tracker.history.reasons import Ending, Outcome, Reason, explain_close, explain_removal
+from tracker.parsing import Action, Kind, Parsed, Target, parse
+from tracker.records import Issue, Revision
 
 _DELETED = Ending(Reason.DELETED, evidence="the issue was deleted or transferred")
 
 
-class Span(NamedTuple):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Span(Interval):
+    """A stretch in which one issue names a target on one platform."""
+
     issue: int
     platform: str | None  # None for a job whose name has no platform word
     action: Action
     effective: bool
-    start: datetime
-    end: datetime | None = None
     ending: Ending | None = None
 
-    def holds(self, at: datetime) -> bool:
-        return self.start <= at and (self.end is None or at < self.end)
+    def is_in_force(self, at: datetime) -> bool:
+        """Whether CI obeys it at that instant."""
+        return self.effective and self.holds(at)
 
 
 @dataclass(slots=True)
 class Coverage:
     """All that one issue has ever covered, by target key."""
 
-    latest: Parsed
+    latest: Parsed  # the issue as it reads today
     targets: dict[str, Target] = field(default_factory=dict)
-    spans: list[tuple[str, Span]] = field(default_factory=list)
+    spans: dict[str, list[Span]] = field(default_factory=dict)
+    only_key: str = ""  # the target that its title named last; empty if that was a list
 
 
-class _Cover(NamedTuple):
+def coverage_of(issue: Issue, convention: Convention) -> Coverage:
+    """Walk the issue's phases in time order, and cut a span wherever what it covers changes."""
+    return _Walk(issue, convention).run()
+
+
+@dataclass(frozen=True, slots=True)
+class _Claim:
+    """One thing that an issue asks of CI. A span lasts for as long as its claim does."""
+
     key: str
     platform: str | None
     action: Action
     effective: bool
 
 
-def coverage_of(issue: Issue, rules: Rules) -> Coverage:
-    """Walk the issue's changes in time order, and cut a span wherever what it covers changes."""
-    parsed = {r: parse(r.title, r.body, rules) for r in issue.revisions}
-    covers = {revision: _covers(found) for revision, found in parsed.items()}
-    coverage = Coverage(parsed[issue.revisions[-1]])
-    running: dict[_Cover, datetime] = {}
-    previous = issue.revisions[0]
-    for at in _changes(issue):
-        revision, shut = issue.revision_at(at), _shut(issue, at)
-        named = covers[revision]
-        for cover in [cover for cover in running if shut or cover not in named]:
-            edited = cover not in named and not issue.is_deleted(at)
-            ending = _edit(issue, cover, previous, revision, named) if edited else shut
-            span = Span(issue.number, *cover[1:], running.pop(cover), at, ending)
-            coverage.spans.append((cover.key, span))
-        for cover, target in () if shut else named.items():
-            running.setdefault(cover, at)
-            coverage.targets[cover.key] = target
-        previous = revision
-    coverage.spans += [(c.key, Span(issue.number, *c[1:], start)) for c, start in running.items()]
-    return coverage
+class _Walk:
+    """One pass through an issue's life."""
+
+    def __init__(self, issue: Issue, convention: Convention) -> None:
+        self._issue = issue
+        self._convention = convention
+        self._readings: dict[tuple[Revision, int], Parsed] = {}
+        self._running: dict[_Claim, datetime] = {}  # each with its start
+        self._coverage = Coverage(self._read(issue.revisions[-1], at=None))
+
+    def run(self) -> Coverage:
+        for phase in phases_of(self._issue, self._convention):
+            self._begin(phase)
+            if phase.end:
+                self._finish(phase, phase.end)
+        for claim in list(self._running):
+            self._cut(claim, end=None, ending=None)
+        return self._coverage
+
+    def _begin(self, phase: Phase) -> None:
+        parsed = self._read(phase.revision, phase.start)
+        claims = _claims_of(parsed, refused=phase.refused)
+        # A claim still runs without being made here if only the bot's refusal has changed it.
+        for claim in self._running.keys() - claims.keys():
+            self._cut(claim, phase.start, Ending(Reason.EDITED, evidence_url=self._issue.url))
+        for claim, target in claims.items():
+            self._running.setdefault(claim, phase.start)
+            self._coverage.targets[claim.key] = target
+            self._coverage.only_key = "" if parsed.is_list else claim.key
+
+    def _finish(self, phase: Phase, at: datetime) -> None:
+        """End the claims that do not outlast the phase."""
+        revision = self._issue.revision_at(at)
+        next_claims = _claims_of(self._read(revision, at), refused=phase.refused)
+        closing = self._ending_at(at)
+        for claim in list(self._running):
+            if claim not in next_claims and not self._issue.is_deleted(at):
+                self._cut(claim, at, self._edit(claim, phase.revision, at, next_claims))
+            elif closing:
+                self._cut(claim, at, closing)
+
+    def _cut(self, claim: _Claim, end: datetime | None, ending: Ending | None) -> None:
+        span = Span(
+            start=self._running.pop(claim),
+            end=end,
+            issue=self._issue.number,
+            platform=claim.platform,
+            action=claim.action,
+            effective=claim.effective,
+            ending=ending,
+        )
+        self._coverage.spans.setdefault(claim.key, []).append(span)
+
+    def _ending_at(self, at: datetime) -> Ending | None:
+        """Why the issue covers nothing at this instant; None while it is open."""
+        if close := self._issue.close_in_force(at):
+            return explain_close(self._issue, close)
+        if self._issue.is_deleted(at):
+            return _DELETED
+        return None
+
+    def _edit(
+        self, claim: _Claim, before: Revision, at: datetime, next_claims: dict[_Claim, Target]
+    ) -> Ending:
+        """Why a claim is no longer made, from that instant on."""
+        url = self._issue.url
+        after = self._issue.revision_at(at)
+        if after == before:
+            return Ending(Reason.EDITED, Outcome.REENABLED, url, "CI began to read its platforms")
+
+        is_still_named = any(other.key == claim.key for other in next_claims)
+        if after.title != before.title:
+            is_renamed = next_claims and not is_still_named
+            outcome = Outcome.RENAMED if is_renamed else Outcome.REENABLED
+            return Ending(Reason.EDITED, outcome, url, f"retitled to {after.title}")
+
+        edited = Ending(Reason.EDITED, Outcome.REENABLED, url, "the body was edited")
+        if is_still_named:
+            return edited
+        name = self._coverage.targets[claim.key].name
+        return explain_removal(self._issue, at, name) or edited
+
+    def _read(self, revision: Revision, at: datetime | None) -> Parsed:
+        """Each revision is parsed once for each era of CI's rules in which it matters."""
+        changes = self._convention.rule_changes
+        era = sum(at is None or change <= at for change in changes)
+        if (revision, era) not in self._readings:
+            parsed = parse(revision.title, revision.body, self._convention.rules, at=at)
+            self._readings[revision, era] = parsed
+        return self._readings[revision, era]
 
 
-def _changes(issue: Issue) -> list[datetime]:
-    instants = {revision.at for revision in issue.revisions}
-    instants.update(event.at for event in issue.events if event.kind is not EventKind.COMMENTED)
-    instants.add(issue.deleted_at or issue.created_at)
-    return sorted(at for at in instants if at >= issue.created_at)
-
-
-def _covers(parsed: Parsed) -> dict[_Cover, Target]:
+def _claims_of(parsed: Parsed, *, refused: bool) -> dict[_Claim, Target]:
+    if parsed.action is None:
+        return {}
     unnamed = ALL if parsed.kind is Kind.TEST else None
-    return {
-        _Cover(target.key, platform, parsed.action, target.effective): target
-        for target in parsed.targets
-        for platform in target.platforms or (unnamed,)
-        if parsed.action
-    }
-
-
-def _edit(
-    issue: Issue, cover: _Cover, before: Revision, after: Revision, named: dict[_Cover, Target]
-) -> Ending:
-    if before.title == after.title:
-        return Ending(Reason.EDITED, Outcome.REENABLED, issue.url, "the body was edited")
-    renamed = named and all(other.key != cover.key for other in named)
-    outcome = Outcome.RENAMED if renamed else Outcome.REENABLED
-    return Ending(Reason.EDITED, outcome, issue.url, f"retitled to {after.title}")
-
-
-def _shut(issue: Issue, at: datetime) -> Ending | None:
-    """Why the issue covers nothing at this instant; None while it is open."""
-    if close := issue.close_in_force(at):
-        return explain_close(issue, close)
-    return _DELETED if issue.is_deleted(at) else None
+    claims = {}
+    for target in parsed.targets:
+        effective = target.effective and not refused
+        for platform in target.platforms or (unnamed,):
+            claims[_Claim(target.key, platform, parsed.action, effective)] = target
+    return claims

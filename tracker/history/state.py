@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from tracker.conventions.platforms import KNOWN, covered, covering
-from tracker.history.episodes import Episode, Skip, episodes_of
+from tracker.history.episodes import Episode
 from tracker.history.reasons import Ending
+from tracker.history.skips import Skip, skip_at
 from tracker.history.spans import Span
+from tracker.history.target import TargetHistory
 from tracker.history.views import View, platforms_named
 from tracker.parsing import Action, Kind
 from tracker.times import HOUR
 
 
 class Status(StrEnum):
+    """Where a target stands. docs/concepts.md defines each."""
+
     DISABLED = "disabled"
     PARTLY_REENABLED = "partly_reenabled"
     UNSTABLE = "unstable"
@@ -25,89 +28,101 @@ class Status(StrEnum):
 
 
 OFF = (Status.DISABLED, Status.PARTLY_REENABLED, Status.UNSTABLE)
-COVERED = (*OFF, Status.INEFFECTIVE)
+COVERED = (*OFF, Status.INEFFECTIVE)  # an issue is open
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class TargetState:
+    """A target's status at one instant, with what it rests on."""
+
     status: Status
     since: datetime
     platforms: tuple[str, ...]
-    issues: tuple[int, ...]
-    episodes: int
-    ending: Ending | None = None
+    issues: tuple[int, ...]  # the open ones, or else the last
+    episode: Episode | None  # the latest that had begun
+    ending: Ending | None = None  # of that episode
     skip: Skip | None = None
 
+    @property
+    def episodes(self) -> int:
+        return self.episode.number if self.episode else 0
 
-def state_of(
-    kind: Kind, spans: Sequence[Span], skips: Sequence[Skip], at: datetime, view: View
-) -> TargetState | None:
+
+def state_of(history: TargetHistory, at: datetime, view: View) -> TargetState | None:
     """None if no issue had named the target in this view by then."""
-    seen = view.select(spans, kind)
-    begun = [span for span in seen if span.start <= at]
+    begun = [span for span in history.spans_in(view) if span.start <= at]
     if not begun:
         return None
-    episodes = [episode for episode in episodes_of(seen, skips) if episode.start <= at]
-    if episodes and episodes[-1].holds(at):
-        return _off(kind, spans, begun, episodes[-1], at, view)
-    return _on(begun, episodes, skips, at)
+    episodes = [episode for episode in history.episodes(view) if episode.start <= at]
+    latest = episodes[-1] if episodes else None
+    if latest and latest.holds(at):
+        return _during_episode(history, begun, latest, at, view)
+    return _outside_episodes(history, begun, latest, at)
 
 
-def _off(
-    kind: Kind, spans: Sequence[Span], begun: list[Span], episode: Episode, at: datetime, view: View
+def _during_episode(
+    history: TargetHistory, begun: list[Span], episode: Episode, at: datetime, view: View
 ) -> TargetState:
     effective = [span for span in begun if span.effective]
-    current = _latest(effective, at)
+    current = _current(effective, at)
+    in_episode = [span for span in effective if span.start >= episode.start]
     if all(span.action is Action.UNSTABLE for span in current):
         status = Status.UNSTABLE
-    elif kind is Kind.TEST and _has_narrowed(effective, current, episode.start, at, view):
+    elif history.kind is Kind.TEST and _has_narrowed(history, in_episode, current, at, view):
         status = Status.PARTLY_REENABLED
     else:
         status = Status.DISABLED
-    platforms, issues = platforms_off(spans, begun, at), issues_off(begun, at)
-    return TargetState(status, episode.start, platforms, issues, episode.number)
+
+    # The row names all the platforms on which it is off, not only those that were asked about.
+    in_any_view = [span for span in history.spans if span.is_in_force(at)]
+    still_open = [span for span in begun if span.holds(at)]
+    return TargetState(
+        status=status,
+        since=episode.start,
+        platforms=platforms_named(in_any_view + current),
+        issues=_issues(still_open or current),
+        episode=episode,
+    )
 
 
-def platforms_off(spans: Sequence[Span], seen: Sequence[Span], at: datetime) -> tuple[str, ...]:
-    """All that are named at an instant in an episode of the `seen` spans, in any view."""
-    everywhere = [span for span in spans if span.effective and span.holds(at)]
-    return platforms_named(everywhere + _in_force(seen, at))
-
-
-def issues_off(seen: Sequence[Span], at: datetime) -> tuple[int, ...]:
-    """The issues that are open at an instant in an episode; in a short gap, the last ones."""
-    return _issues([span for span in seen if span.holds(at)] or _in_force(seen, at))
-
-
-def _in_force(spans: Sequence[Span], at: datetime) -> list[Span]:
-    return _latest([span for span in spans if span.effective and span.start <= at], at)
-
-
-def _on(
-    begun: list[Span], episodes: list[Episode], skips: Sequence[Skip], at: datetime
+def _outside_episodes(
+    history: TargetHistory, begun: list[Span], last: Episode | None, at: datetime
 ) -> TargetState:
-    latest = _latest(begun, at)
-    last = episodes[-1] if episodes else None
-    issues, since = _issues(latest), min(span.start for span in latest)
-    skip = next((skip for skip in skips if skip.holds(at)), None)
-    if latest[0].holds(at):
+    current = _current(begun, at)
+    skip = skip_at(history.skips, at)
+    if current[0].holds(at):
         status = Status.INEFFECTIVE
+        issues = _issues(current)
+        since = min(span.start for span in current)
     elif skip:
-        status, issues, since = Status.SKIPPED_IN_SOURCE, (skip.issue,), skip.start
+        status = Status.SKIPPED_IN_SOURCE
+        issues = (skip.issue,)
+        since = skip.start
     elif last and last.end and last.end_issue:
-        status, issues, since = Status.REENABLED, (last.end_issue,), last.back or last.end
+        status = Status.REENABLED
+        issues = (last.end_issue,)
+        since = last.resumed_at or last.end
     else:
-        status, issues, since = Status.NEVER_DISABLED, issues[-1:], latest[0].end or since
-    ending = last.ending if last else None
-    return TargetState(status, since, platforms_named(latest), issues, len(episodes), ending, skip)
+        status = Status.NEVER_DISABLED
+        issues = _issues(current)[-1:]
+        since = current[0].end or current[0].start
+    return TargetState(
+        status=status,
+        since=since,
+        platforms=platforms_named(current),
+        issues=issues,
+        episode=last,
+        ending=last.resolution(at) if last else None,
+        skip=skip,
+    )
 
 
-def _latest(spans: list[Span], at: datetime) -> list[Span]:
-    """The spans that hold, or else those that ended last."""
+def _current(spans: Sequence[Span], at: datetime) -> list[Span]:
+    """Of spans that have begun, those that hold, or else those that ended last."""
     if holding := [span for span in spans if span.holds(at)]:
         return holding
-    end = max(span.end for span in spans if span.end)
-    return [span for span in spans if span.end == end]
+    last_end = max(span.end for span in spans if span.end)
+    return [span for span in spans if span.end == last_end]
 
 
 def _issues(spans: list[Span]) -> tuple[int, ...]:
@@ -115,22 +130,34 @@ def _issues(spans: list[Span]) -> tuple[int, ...]:
 
 
 def _has_narrowed(
-    spans: list[Span], current: list[Span], start: datetime, at: datetime, view: View
+    history: TargetHistory, in_episode: list[Span], current: list[Span], at: datetime, view: View
 ) -> bool:
-    within = [span for span in spans if span.start >= start]
-    if len(within) == len(current):
+    """Whether the test runs again on a platform that was off for over an hour of this episode."""
+    if len(in_episode) == len(current):
         return False
-    ever = covered((span.platform for span in within if span.platform), KNOWN + view.platforms)
-    lost = ever - covered((span.platform for span in current if span.platform), ever)
+    convention = history.convention
+    ever_off = convention.covered_platforms(_words(in_episode), among=view.platforms)
+    regained = ever_off - convention.covered_platforms(_words(current), among=ever_off)
     if view.platforms:
-        lost &= set(view.platforms)
-    return any(_time_covered(within, platform, at) > HOUR for platform in lost)
+        regained &= set(view.platforms)
+
+    for platform in regained:
+        words = convention.covering_platforms(platform)
+        if _time_covered([span for span in in_episode if span.platform in words], at) > HOUR:
+            return True
+    return False
 
 
-def _time_covered(spans: list[Span], platform: str, at: datetime) -> timedelta:
-    words = covering(platform)
-    total, reached = timedelta(), min(span.start for span in spans)
-    for start, end in sorted((s.start, min(s.end or at, at)) for s in spans if s.platform in words):
-        total += max(timedelta(), end - max(start, reached))
-        reached = max(reached, end)
+def _words(spans: list[Span]) -> set[str]:
+    return {span.platform for span in spans if span.platform}
+
+
+def _time_covered(spans: list[Span], at: datetime) -> timedelta:
+    """For how long, up to that instant, at least one of the spans held."""
+    total = timedelta()
+    counted_to = min(span.start for span in spans)
+    for span in sorted(spans, key=lambda span: span.start):
+        start = max(span.start, counted_to)
+        counted_to = max(span.end_by(at) or at, counted_to)
+        total += counted_to - start
     return total

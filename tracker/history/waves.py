@@ -1,8 +1,8 @@
 """Waves: floods of disables or closes that are one incident."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Generic, Literal, Protocol, TypeVar
@@ -38,6 +38,8 @@ M = TypeVar("M", bound=Moment)
 
 @dataclass(frozen=True)
 class Wave(Generic[M]):
+    """Many starts or ends that belong together."""
+
     kind: WaveKind
     shared: str  # "suite", "file" or "error"; empty for closes
     value: str
@@ -51,48 +53,59 @@ class Wave(Generic[M]):
     def end(self) -> datetime:
         return self.members[-1].at
 
-    @property
-    def label(self) -> str:
-        tests = plural(len(self.members), "test")
+    def label_for(self, noun: str) -> str:
+        """The wave in a few words. `noun` is what its members are."""
+        members = plural(len(self.members), noun)
         if self.kind == "disabled":
             link = "with" if self.shared == "error" else "in"
-            return f"{tests} disabled {link} {shorten(self.value, 80)}"
-        suites = Counter(member.suite for member in self.members)
-        where = f"in {next(iter(suites))}" if len(suites) == 1 else f"across {len(suites)} suites"
-        return f"{tests} closed {shorten(where, 80)}"
+            return f"{members} disabled {link} {shorten(self.value, 80)}"
+        suites = {member.suite for member in self.members}
+        if len(suites) > 1:
+            groups = "workflows" if noun == "job" else "suites"
+            return f"{members} closed across {len(suites)} {groups}"
+        return f"{members} closed in {shorten(suites.pop(), 77)}"
+
+    @property
+    def label(self) -> str:
+        return self.label_for("test")
 
 
 def disable_waves(starts: Sequence[M]) -> list[Wave[M]]:
     """Each start joins at most one wave: the largest that it could belong to."""
-    groups: dict[tuple[str, str, str], list[M]] = defaultdict(list)
-    for start in sorted(starts, key=lambda start: start.at):
-        for shared, value in (("suite", start.suite), ("file", start.file), ("error", start.error)):
-            if value:
-                groups[start.repo, shared, value].append(start)
-    candidates = [
-        (shared, value, burst)
-        for (_, shared, value), group in groups.items()
-        for burst in _bursts(group, _LONGEST_PAUSE_IN_DISABLES, FEWEST_DISABLES)
-    ]
-    waves: list[Wave[M]] = []
-    taken: set[int] = set()
-    for shared, value, burst in sorted(candidates, key=lambda candidate: -len(candidate[2])):
-        members = [start for start in burst if id(start) not in taken]
+    candidates = sorted(_candidates(starts), key=lambda wave: -len(wave.members))
+    waves = []
+    taken: set[int] = set()  # by id(), since two starts can be equal
+    for candidate in candidates:
+        members = [start for start in candidate.members if id(start) not in taken]
         if len(members) >= FEWEST_DISABLES:
             taken.update(map(id, members))
-            waves.append(Wave("disabled", shared, value, members))
+            waves.append(replace(candidate, members=members))
     return waves
 
 
 def close_waves(ends: Iterable[M]) -> list[Wave[M]]:
+    """Ends need share nothing but their time."""
     by_repo: dict[str, list[M]] = defaultdict(list)
     for end in sorted(ends, key=lambda end: end.at):
         by_repo[end.repo].append(end)
-    return [
-        Wave("closed", "", "", burst)
-        for group in by_repo.values()
-        for burst in _bursts(group, _LONGEST_PAUSE_IN_CLOSES, FEWEST_CLOSES)
-    ]
+    waves = []
+    for group in by_repo.values():
+        for burst in _bursts(group, _LONGEST_PAUSE_IN_CLOSES, FEWEST_CLOSES):
+            waves.append(Wave("closed", shared="", value="", members=burst))
+    return waves
+
+
+def _candidates(starts: Sequence[M]) -> Iterator[Wave[M]]:
+    """Every burst of starts that share a suite, a file or an error. They overlap."""
+    groups: dict[tuple[str, str, str], list[M]] = defaultdict(list)
+    for start in sorted(starts, key=lambda start: start.at):
+        traits = {"suite": start.suite, "file": start.file, "error": start.error}
+        for shared, value in traits.items():
+            if value:
+                groups[start.repo, shared, value].append(start)
+    for (_, shared, value), group in groups.items():
+        for burst in _bursts(group, _LONGEST_PAUSE_IN_DISABLES, FEWEST_DISABLES):
+            yield Wave("disabled", shared, value, burst)
 
 
 def _bursts(moments: list[M], pause: timedelta, fewest: int) -> Iterator[list[M]]:
@@ -101,10 +114,11 @@ def _bursts(moments: list[M], pause: timedelta, fewest: int) -> Iterator[list[M]
         return
     gaps = [later.at - earlier.at for earlier, later in pairwise(moments)]
     cuts = [index for index, gap in enumerate(gaps, start=1) if gap > pause]
-    if not cuts and moments[-1].at - moments[0].at <= _LONGEST_WAVE:
-        yield moments
-        return
-    longest = max(gaps)
-    cuts = cuts or [index for index, gap in enumerate(gaps, start=1) if gap == longest]
+    if not cuts:
+        if moments[-1].at - moments[0].at <= _LONGEST_WAVE:
+            yield moments
+            return
+        longest = max(gaps)
+        cuts = [index for index, gap in enumerate(gaps, start=1) if gap == longest]
     for low, high in pairwise([0, *cuts, len(moments)]):
         yield from _bursts(moments[low:high], pause, fewest)

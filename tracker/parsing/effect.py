@@ -1,24 +1,32 @@
 """What CI will do about an issue, in sentences."""
 
-from tracker.parsing.model import Action, Job, Kind, Parsed, Target
+from tracker.conventions.identity import Kind
+from tracker.conventions.rules import Action
+from tracker.parsing.model import Job, Parsed, Target
 
 
 def effects(parsed: Parsed) -> list[str]:
+    """One sentence for each target."""
     if parsed.kind is Kind.OTHER:
         return ["This is an ordinary issue: it switches nothing off."]
-    return [_effect(target, parsed.action) for target in parsed.targets] or ["CI will do nothing."]
+    if not parsed.targets:
+        return ["CI will do nothing."]
+    return [_effect(target, parsed.action) for target in parsed.targets]
 
 
 def _effect(target: Target, action: Action | None) -> str:
-    if isinstance(target, Job):
-        subject, verb = f"the job {target.name}", "not run"
-    else:
-        subject = f"{target.name} in {target.suite}" if target.suite else target.name
-        subject, verb = f"{subject} on {', '.join(target.platforms) or 'every platform'}", "skip"
+    subject = _subject(target)
     if not target.effective:
         return f"CI will keep running {subject}."
-    return (
-        f"CI will {verb} {subject}."
-        if action is Action.DISABLED
-        else f"CI will let {subject} fail."
-    )
+    if action is Action.UNSTABLE:
+        return f"CI will let {subject} fail."
+    if isinstance(target, Job):
+        return f"CI will not run {subject}."
+    return f"CI will skip {subject}."
+
+
+def _subject(target: Target) -> str:
+    if isinstance(target, Job):
+        return f"the job {target.name}"
+    name = f"{target.name} in {target.suite}" if target.suite else target.name
+    return f"{name} on {', '.join(target.platforms) or 'every platform'}"

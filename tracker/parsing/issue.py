@@ -1,139 +1,121 @@
-"""Reads a whole issue: the prefix decides whether it is ours, the rest what it names."""
+"""Reads a whole issue: the prefix decides whether it is ours, and the rest what it names."""
 
 import re
 from dataclasses import replace
-from functools import cache
+from datetime import datetime
 
+from tracker.conventions import convention_of, generator
+from tracker.conventions.generator import ListLine
+from tracker.conventions.identity import Kind
+from tracker.conventions.rules import Action, Rules
 from tracker.parsing import body as bodies
-from tracker.parsing import platform_lines
-from tracker.parsing.jobs import PLACEHOLDER, read_job
-from tracker.parsing.model import Action, Kind, Parsed, Problem, Rules, Test
-from tracker.parsing.tests import ci_spelling, has_ci_name, read_test
-from tracker.text import shorten
+from tracker.parsing import problems
+from tracker.parsing.jobs import read_job
+from tracker.parsing.model import Parsed, Problem, Test
+from tracker.parsing.platform_lines import PlatformReader
+from tracker.parsing.prefixes import read_prefix
+from tracker.parsing.tests import read_test
 
-MULTIPLE = "MULTIPLE"
-_PYTORCH = Rules()
-_EXAMPLE = "test_name (__main__.TestSuite)"
+_DEFAULT_RULES = Rules()
+_LIST_TITLE = re.compile(rf"{generator.MULTIPLE}(?![A-Za-z0-9])")
 
 
-def parse(title: str, body: str | None = "", rules: Rules = _PYTORCH) -> Parsed:
-    """Say what an issue with this title and body switches off, and what is wrong with it."""
-    prefix = _read_prefix(title, rules)
-    if prefix is None:
+def parse(
+    title: str, body: str | None = "", rules: Rules = _DEFAULT_RULES, *, at: datetime | None = None
+) -> Parsed:
+    """Say what an issue with this title and body switches off, and what is wrong with it.
+
+    A body of None is one that is not known. With `at`, CI's rules are those of that instant.
+    """
+    prefixed = read_prefix(title, rules)
+    if prefixed is None:
         return Parsed(Kind.OTHER)
-    action, rest, exact = prefix
-    body = body or ""
-    if exact and action is Action.DISABLED and rest.startswith(MULTIPLE):
-        return _multiple(body, rules)
-    if PLACEHOLDER.search(rest):
-        return _unfilled(action, rest, rules)
-    if test := read_test(rest):
-        honoured = exact and action is Action.DISABLED and test.effective
-        return _single(test, action, body, rules, effective=honoured or not rules.strict)
-    if job := read_job(rest, action):
+    action = prefixed.action
+    reader = _IssueReader(title, body or "", rules, at)
+
+    if action is Action.DISABLED and _LIST_TITLE.match(prefixed.rest):
+        if body is None:
+            return Parsed(Kind.TEST, action, is_list=True)
+        return reader.read_list(prefixed.rest)
+    if problems.PLACEHOLDER.search(prefixed.rest):
+        return _unreadable(action, problems.template_left(action, prefixed.rest, rules))
+    if test := reader.read_name(prefixed.rest):
+        return reader.read_single(test, action)
+    if job := read_job(prefixed.rest, action, reader.convention):
         return Parsed(Kind.JOB, action, (job,))
-    return _unreadable(action, rules)
+    return _unreadable(action, problems.unreadable(action, rules))
 
 
-def is_tracked(title: str, rules: Rules) -> bool:
-    return _read_prefix(title, rules) is not None
+def _unreadable(action: Action, problem: Problem) -> Parsed:
+    return Parsed(Kind.UNREADABLE, action, problems=(problem,))
 
 
-def _read_prefix(title: str, rules: Rules) -> tuple[Action, str, bool] | None:
-    """The action, the rest of the title, and whether the prefix is written as CI wants it."""
-    if not _lookalike(rules.disabled_prefix, rules.unstable_prefix).match(title):
-        return None
-    for action, prefix in rules.prefixes.items():
-        if title == prefix or title.startswith(f"{prefix} "):
-            return action, title[len(prefix) + 1 :], True
-        if match := _lookalike(prefix).match(title):
-            rest = title[match.end() :]
-            if (test := read_test(rest)) and test.suite:
-                return action, rest, False
-    return None
+class _IssueReader:
+    """Reads the tests of one issue, and asks the convention which of them CI skips."""
 
+    def __init__(self, title: str, body: str, rules: Rules, at: datetime | None) -> None:
+        self.convention = convention_of(rules)
+        self._body = body
+        self._rules = rules
+        self._platforms = PlatformReader(self.convention, at)
+        self._title_counts = self.convention.honours(generator.accept_title(title, rules))
 
-@cache
-def _lookalike(*prefixes: str) -> re.Pattern[str]:
-    """Any of these, in any case, perhaps in brackets or with a colon."""
-    words = "|".join(map(re.escape, prefixes))
-    return re.compile(rf"\s*[\[(]?(?:{words})[\])]?\s*:?", re.IGNORECASE)
+    def read_name(self, text: str) -> Test | None:
+        test = read_test(text, any_runner=not self.convention.is_strict)
+        if test is None:
+            return None
+        return replace(test, path=self.convention.identify(test.identity))
 
+    def read_single(self, test: Test, action: Action) -> Parsed:
+        """An issue that names its test in the title."""
+        platforms = self._platforms.read_body(self._body)
+        test = replace(
+            test,
+            file=test.file or bodies.file_of(test, self._body),
+            platforms=platforms.names,
+            effective=self._title_counts,
+        )
+        faults = platforms.problems
+        if not test.effective:
+            faults = (problems.title_ignored(test, self._rules), *faults)
+        error = bodies.sample_error(self._body)
+        return Parsed(Kind.TEST, action, (test,), faults, error, error_key=test.key)
 
-def _single(test: Test, action: Action, body: str, rules: Rules, *, effective: bool) -> Parsed:
-    found, problems = platform_lines.read_body(body, rules)
-    file = bodies.test_file(body) or test.file
-    test = Test(test.name, test.suite, test.module, file, found, effective)
-    if not test.effective:
-        problems.insert(0, _ignored(test, "title", f"{rules.disabled_prefix} {{}}"))
-    return Parsed(Kind.TEST, action, (test,), tuple(problems), bodies.sample_error(body))
+    def read_list(self, rest_of_title: str) -> Parsed:
+        """A MULTIPLE issue, which names its tests in the body."""
+        tests: list[Test] = []
+        faults: list[Problem] = []
+        if not self._title_counts:
+            faults.append(problems.list_title_ignored(rest_of_title, self._rules))
 
+        file = bodies.stated_file(self._body)
+        for line in self.convention.lines_that_count(generator.list_lines(self._body)):
+            test, line_faults = self._read_line(line)
+            faults += line_faults
+            if test:
+                tests.append(replace(test, file=test.file or file))
+        if not tests:
+            return _unreadable(Action.DISABLED, problems.list_missing())
 
-def _multiple(body: str, rules: Rules) -> Parsed:
-    file = bodies.test_file(body)
-    tests, problems = [], []
-    for line in bodies.listed_lines(body):
-        test, found = _listed(line, rules)
-        problems += found
-        if test:
-            tests.append(replace(test, file=test.file or file))
-    if not tests:
-        message = "The body has no fenced list of tests after 'disable the following tests:'."
-        fix = f"disable the following tests:\n```\n{_EXAMPLE}: linux\n```"
-        return Parsed(Kind.UNREADABLE, Action.DISABLED, (), (Problem("unreadable", message, fix),))
-    error = bodies.sample_error(body)
-    return Parsed(Kind.TEST, Action.DISABLED, tuple(tests), tuple(problems), error)
+        failing = bodies.owner_of_error(tests, self._body)
+        return Parsed(
+            kind=Kind.TEST,
+            action=Action.DISABLED,
+            targets=tuple(tests),
+            problems=tuple(faults),
+            error=bodies.sample_error(self._body),
+            error_key=failing.key if failing else "",
+            is_list=True,
+        )
 
-
-def split_listed(line: str) -> tuple[str, list[str]]:
-    """A line of a MULTIPLE list, as its test and its platform words."""
-    name, colon, words = line.rpartition(":")
-    if colon and name.rstrip().endswith(")"):
-        return name.rstrip(), platform_lines.split(words)
-    return line, []
-
-
-def _listed(line: str, rules: Rules) -> tuple[Test | None, list[Problem]]:
-    name, words = split_listed(line)
-    test = read_test(name)
-    if test is None:
-        message = f"The line {shorten(line, 80)!r} names no test, so CI passes over it."
-        return None, [Problem("line_ignored", message, f"Write it as '{_EXAMPLE}: linux'.")]
-    found, problems = platform_lines.read_words(words, rules, start=f"{name}:")
-    test = replace(test, platforms=found, effective=test.effective or not rules.strict)
-    if not test.effective:
-        problems.insert(0, _ignored(test, "line", f"{{}}: {', '.join(found)}".rstrip(": ")))
-    return test, problems
-
-
-def _ignored(test: Test, place: str, template: str) -> Problem:
-    if spelling := ci_spelling(test):
-        why, fix = "it is not in the exact form", template.replace("{}", spelling)
-    elif has_ci_name(test):
-        why = "it names no suite that CI can read"
-        fix = template.replace("{}", f"{test.name} (__main__.<TestSuite>)")
-    else:
-        why = "a name must start with test_ and hold only letters, digits, '_', '-' and '.'"
-        fix = "Rename the test to fit, or skip it in its source and close the issue."
-    message = f"CI ignores this {place} and {shorten(test.name, 80)} keeps running: {why}."
-    return Problem(f"{place}_ignored", message, fix)
-
-
-def _unfilled(action: Action, rest: str, rules: Rules) -> Parsed:
-    typed = PLACEHOLDER.sub("", rest).strip(" /")
-    fix = f"{rules.prefixes[action]} {typed}" if typed else _name_something(action, rules)
-    problem = Problem("template_left", "The title still holds the template's placeholders.", fix)
-    return Parsed(Kind.UNREADABLE, action, (), (problem,))
-
-
-def _unreadable(action: Action, rules: Rules) -> Parsed:
-    message = "The title names no test and no job, so it switches nothing off."
-    problem = Problem("unreadable", message, _name_something(action, rules))
-    return Parsed(Kind.UNREADABLE, action, (), (problem,))
-
-
-def _name_something(action: Action, rules: Rules) -> str:
-    return (
-        f"Retitle it '{rules.disabled_prefix} {_EXAMPLE}' or "
-        f"'{rules.prefixes[action]} workflow / platform / job (config)'."
-    )
+    def _read_line(self, line: ListLine) -> tuple[Test | None, list[Problem]]:
+        test = self.read_name(line.test)
+        if test is None:
+            return None, [problems.line_names_nothing(line.whole)]
+        platforms = self._platforms.read_words(line.platform_words, start=f"{line.test}:")
+        line_counts = self.convention.honours(generator.accept_test(line.test))
+        effective = line_counts and self._title_counts
+        test = replace(test, platforms=platforms.names, effective=effective)
+        if line_counts:
+            return test, list(platforms.problems)
+        return test, [problems.line_ignored(test), *platforms.problems]

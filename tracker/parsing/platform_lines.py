@@ -1,95 +1,102 @@
 """The `Platforms:` lines of a body: what CI takes from them, and what was meant."""
 
 import re
+from dataclasses import dataclass
+from datetime import datetime
 from difflib import get_close_matches
 
-from tracker.conventions import platforms
-from tracker.parsing.model import Problem, Rules
+from tracker.conventions import Convention, generator
+from tracker.conventions.platforms import ALL, normalise
+from tracker.parsing.model import Problem
 from tracker.text import shorten
 
-_START = "platforms:"
-_LOOKALIKE = re.compile(r"[\W_]{0,8}platform(?:s|\(s\))?[*_`\s]{0,8}([:=])?[*_`\s]{0,8}(.*)")
-_WORD = re.compile(r"[a-z0-9][a-z0-9_.+-]{0,39}")
-_VALID = ", ".join(sorted(platforms.CI_WORDS))
+_LOOKALIKE = re.compile(
+    r"[\W_]{0,8}platform(?:s|\(s\))?[*_`\s]{0,8}(?P<colon>[:=])?[*_`\s]{0,8}(?P<words>.*)"
+)
+_PLAIN_WORDS = re.compile(r"[a-z0-9 ]{1,30}")
 _MOST_GUESSES = 10
 
-Reading = tuple[tuple[str, ...], list[Problem]]
+
+@dataclass(frozen=True, slots=True)
+class Platforms:
+    """Where a test is off, and what is wrong with the way that was written."""
+
+    names: tuple[str, ...]  # empty means all
+    problems: tuple[Problem, ...] = ()
 
 
-def split(text: str) -> list[str]:
-    return [word for part in text.lower().split(",") if (word := part.strip())]
+@dataclass(frozen=True, slots=True)
+class PlatformReader:
+    """Reads platform words as CI did at one instant, or as it does today."""
+
+    convention: Convention
+    at: datetime | None
+
+    def read_body(self, body: str) -> Platforms:
+        """The platforms of an issue that names its test in the title."""
+        typed = generator.platform_words(body)
+        overlooked = self._on_lookalike_lines(body)
+        if not self.convention.is_strict:
+            return self.read_words(typed or overlooked)
+
+        read = self.read_words(typed)
+        if not overlooked:
+            return read
+        meant = normalise([*read.names, *self._guess(overlooked)])
+        if typed and meant == read.names:
+            return read
+        message = f"CI reads only a line that starts with 'Platforms:', so {_effect(read.names)}."
+        problem = Problem("platforms_line_ignored", message, self._fix(meant))
+        return Platforms(read.names, (*read.problems, problem))
+
+    def read_words(self, words: list[str], start: str = "Platforms:") -> Platforms:
+        """One list of platforms. `start` is what stands before the words on their line."""
+        valid = [word for word in words if self.convention.reads_platform(word, self.at)]
+        dropped = [word for word in words if not self.convention.reads_platform(word, self.at)]
+        names = () if ALL in valid else normalise(valid)
+        if not dropped or words == [ALL]:
+            return Platforms(names)
+
+        if any("fill this in" in word for word in dropped):
+            message = f"The platform line still holds the template's text, so {_effect(names)}."
+            return Platforms(names, (Problem("template_left", message, self._fix((), start)),))
+
+        shown = shorten(", ".join(map(repr, dropped)), 80)
+        message = f"CI does not know the platform {shown}, so {_effect(names)}."
+        meant = normalise([*names, *self._guess(dropped)])
+        return Platforms(names, (Problem("unknown_platform", message, self._fix(meant, start)),))
+
+    def _on_lookalike_lines(self, body: str) -> list[str]:
+        """The words on lines such as `Platform: rocm` and `**Platforms:** rocm`."""
+        overlooked: list[str] = []
+        for line in body.lower().splitlines():
+            line = line.strip()
+            match = _LOOKALIKE.fullmatch(line)
+            if match is None or line.startswith(generator.PLATFORM_LINE):
+                continue
+            words = [word.strip("*_`. ") for word in generator.split_words(match["words"])]
+            if match["colon"]:
+                overlooked += filter(_PLAIN_WORDS.fullmatch, words)
+            elif self.convention.platform_words.issuperset(words):  # or else it is prose
+                overlooked += words
+        return overlooked
+
+    def _guess(self, words: list[str]) -> list[str]:
+        """The valid words in phrases such as `rocm and xpu`, or nearest to typos."""
+        guesses: list[str] = []
+        for word in words[:_MOST_GUESSES]:
+            mentioned = self.convention.platforms_in(word)
+            nearest = get_close_matches(word[:20], self.convention.platforms, n=1, cutoff=0.75)
+            guesses += mentioned or nearest
+        return [guess for guess in guesses if self.convention.reads_platform(guess, self.at)]
+
+    def _fix(self, meant: tuple[str, ...], start: str = "Platforms:") -> str:
+        if meant:
+            return f"{start} {', '.join(meant)}"
+        words = sorted(self.convention.platform_words)
+        valid = [word for word in words if self.convention.reads_platform(word, self.at)]
+        return f"After '{start}', name only the failing platforms, out of: {', '.join(valid)}."
 
 
-def typed_words(body: str) -> list[str]:
-    """Everything between commas on the lines that CI reads."""
-    lines = (line for line in _about_platforms(body) if line.startswith(_START))
-    return [word for line in lines for word in split(line[len(_START) :])]
-
-
-def read_body(body: str, rules: Rules) -> Reading:
-    typed, overlooked = typed_words(body), _lookalike_words(body)
-    if not rules.strict:
-        return read_words(typed or overlooked, rules)
-    found, problems = read_words(typed, rules)
-    meant = platforms.normalise([*found, *_guess(overlooked)]) if overlooked else found
-    if meant != found or (overlooked and not typed):
-        message = f"CI reads only a line that starts with 'Platforms:', so {_effect(found)}."
-        problems.append(Problem("platforms_line_ignored", message, _line(meant)))
-    return found, problems
-
-
-def read_words(words: list[str], rules: Rules, start: str = "Platforms:") -> Reading:
-    """Read the words of one platform list. `start` is what stands before them on their line."""
-    valid = [word for word in words if _counts(word, rules)]
-    found = () if platforms.ALL in valid else platforms.normalise(valid)
-    dropped = [word for word in words if not _counts(word, rules)]
-    if not dropped or words == [platforms.ALL]:
-        return found, []
-    if any("fill this in" in word for word in dropped):
-        message = f"The platform line still holds the template's text, so {_effect(found)}."
-        return found, [Problem("template_left", message, _line((), start))]
-    shown = shorten(", ".join(map(repr, dropped)), 80)
-    message = f"CI does not know the platform {shown}, so {_effect(found)}."
-    meant = platforms.normalise([*found, *_guess(dropped)])
-    return found, [Problem("unknown_platform", message, _line(meant, start))]
-
-
-def _about_platforms(body: str) -> list[str]:
-    return [line.strip() for line in body.lower().splitlines() if "platform" in line]
-
-
-def _counts(word: str, rules: Rules) -> bool:
-    return word in platforms.CI_WORDS if rules.strict else bool(_WORD.fullmatch(word))
-
-
-def _lookalike_words(body: str) -> list[str]:
-    """The words on lines such as `Platform: rocm` and `**Platforms:** rocm`."""
-    found: list[str] = []
-    for line in _about_platforms(body):
-        if not line.startswith(_START) and (match := _LOOKALIKE.fullmatch(line)):
-            words = [word.strip("*_`. ") for word in split(match[2])]
-            if match[1]:
-                found += [word for word in words if re.fullmatch(r"[a-z0-9 ]{1,30}", word)]
-            elif platforms.CI_WORDS.issuperset(words):
-                found += words
-    return found
-
-
-def _guess(words: list[str]) -> list[str]:
-    """The valid words in phrases such as `rocm and xpu`, or nearest to typos."""
-    return [
-        guess
-        for word in words[:_MOST_GUESSES]
-        for guess in platforms.mentioned(word)
-        or get_close_matches(word[:20], platforms.KNOWN, n=1, cutoff=0.75)
-    ]
-
-
-def _effect(found: tuple[str, ...]) -> str:
-    return f"the test is off on {', '.join(found) or 'every platform'}"
-
-
-def _line(meant: tuple[str, ...], start: str = "Platforms:") -> str:
-    if meant:
-        return f"{start} {', '.join(meant)}"
-    return f"After '{start}', name only the failing platforms, out of: {_VALID}."
+def _effect(names: tuple[str, ...]) -> str:
+    return f"the test is off on {', '.join(names) or 'every platform'}"

@@ -1,93 +1,135 @@
-"""Test names: the one form that CI accepts, and the many that people write."""
+"""Test names, in the many ways that people write them."""
 
 import re
 
+from tracker.conventions import generator
+from tracker.conventions.identity import TestIdentity
 from tracker.parsing.model import Test
 
 LONGEST = 600  # far above GitHub's 256 for a title, and it bounds what the patterns can cost
 
-_CI_NAME = r"test_[\w.-]+"
-_CI_FORM = re.compile(rf"\s*(?a:({_CI_NAME}))\s+\((?a:([\w.-]+))\)\s*")
-_BRACKETED = re.compile(r"(\s*)\(\s*([\w<>-]+(?:\s?\.\s*[\w<>-]+)*)\s*(?:\)|$)")
-_DOTTED = re.compile(r"(?:([\w.]+)\.)?([A-Z]\w*)\.(\w\S*)")
+_BRACKETED = re.compile(r"(?P<space>\s*)\(\s*(?P<path>[\w<>-]+(?:\s?\.\s*[\w<>-]+)*)\s*(?:\)|$)")
+_DOTTED = re.compile(r"(?:(?P<module>[\w.]+)\.)?(?P<suite>[A-Z]\w*)\.(?P<name>\w\S*)")
+_BARE = re.compile(r"[^\s\[]+(?:\[.*\])?")
+_FILE = re.compile(r"[\w./\\-]+\.py")
+_RUST = re.compile(r"(?:(?P<binary>[\w:/-]+) )?(?P<path>\w+(?:::\w+)*)")
 _TEST_NAME = re.compile(r"test[_A-Z0-9]")
 _TEST_WORD = re.compile(r"__main__|Test|(?<![A-Za-z])test")
 
 
-def ci_form(text: str) -> tuple[str, str] | None:
-    """The name and the full suite, if CI accepts the text as a test."""
-    match = _CI_FORM.fullmatch(text)
-    return (match[1], match[2]) if match else None
+def read_test(text: str, *, any_runner: bool = False) -> Test | None:
+    """The test that the author meant, whether or not CI would understand.
 
-
-def read_test(text: str) -> Test | None:
-    """The test that the author meant. It is effective if CI would skip it."""
+    `any_runner` adds the forms that only other runners have: a whole file, and a Rust binary.
+    """
     text = text.strip()
     if len(text) > LONGEST:
         return None
-    if accepted := ci_form(text):
-        return _in_suite(*accepted, effective=True)
-    return _with_brackets(text) or _node_id(text) or _dotted(text) or _bare(text)
+    forms = [_as_listed, _with_brackets, _node_id, _dotted, _bare]
+    if any_runner:
+        forms = [_as_listed, _whole_file, _with_brackets, _node_id, _rust_test, _dotted, _bare]
+    for form in forms:
+        if test := form(text):
+            return test
+    return None
 
 
-def ci_spelling(test: Test) -> str | None:
-    """The test as CI needs it written, if its name allows that."""
-    module = test.module if re.fullmatch(r"[\w.-]+", test.module, re.ASCII) else "__main__"
-    text = f"{test.name} ({module}.{test.suite})"
-    return text if test.suite and ci_form(text) else None
+def _as_listed(text: str) -> Test | None:
+    """`test_name (module.Suite)`, exactly."""
+    entry = generator.accept_test(text).entry
+    if not entry:
+        return None
+    name, path = entry.split()
+    return _in_suite(name, path.strip("()"))
 
 
-def has_ci_name(test: Test) -> bool:
-    return bool(re.fullmatch(_CI_NAME, test.name, re.ASCII))
-
-
-def _in_suite(name: str, path: str, *, effective: bool = False) -> Test:
-    if path.endswith(f".{name}") and path.count(".") > 1:
-        # Python 3.11 prints `test_x (module.Suite.test_x)`, and CI takes test_x for the suite.
-        path, effective = path.removesuffix(f".{name}"), False
+def _in_suite(name: str, path: str) -> Test:
+    if generator.repeats_name(name, path):
+        path = path.removesuffix(f".{name}")
     module, _, suite = path.rpartition(".")
-    name = name if effective else name.removeprefix(f"{suite}.")
-    return Test(name, suite, module, effective=effective)
+    return Test(name, suite, module)
 
 
 def _with_brackets(text: str) -> Test | None:
-    candidates = [m for m in _BRACKETED.finditer(text) if m[1] or _TEST_WORD.search(m[2])]
-    if not candidates:
+    """A name and then its suite in brackets, however loosely."""
+    brackets = [match for match in _BRACKETED.finditer(text) if _may_hold_a_suite(match)]
+    if not brackets:
         return None
-    match = max(candidates, key=lambda m: ("__main__" in m[2], bool(_TEST_WORD.search(m[2]))))
-    name, path = text[: match.start()], "".join(match[2].split())
+    bracket = max(brackets, key=_likeness_to_a_suite)
+    name = text[: bracket.start()]
+    path = "".join(bracket["path"].split())
     if " / " in name and "__main__" not in path:
+        return None  # a job and its config
+    if node := _node_id(name):
+        return node
+
+    is_one_word = len(name.split()) == 1
+    speaks_of_a_test = "Test" in name or _TEST_WORD.search(path)
+    if not _TEST_NAME.match(name) and not (is_one_word and speaks_of_a_test):
         return None
-    if inner := _node_id(name):
-        return inner
-    one_word = len(name.split()) == 1
-    if _TEST_NAME.match(name) or (one_word and ("Test" in name or _TEST_WORD.search(path))):
-        return _in_suite(name, path)
-    return None
+    test = _in_suite(name, path)
+    return Test(name.removeprefix(f"{test.suite}."), test.suite, test.module)
+
+
+def _may_hold_a_suite(bracket: re.Match[str]) -> bool:
+    """A bracket that touches the name is more likely part of it, as in `Offload(params)`."""
+    return bool(bracket["space"] or _TEST_WORD.search(bracket["path"]))
+
+
+def _likeness_to_a_suite(bracket: re.Match[str]) -> tuple[bool, bool]:
+    path = bracket["path"]
+    return "__main__" in path, _TEST_WORD.search(path) is not None
 
 
 def _node_id(text: str) -> Test | None:
     """A pytest node id or a Rust path."""
     head, bracket, parameters = text.partition("[")
-    *path, name = head.split("::")
-    if not path or not name or len(head.split()) != 1:
+    *classes, name = head.split("::")
+    if not classes or not name or len(head.split()) != 1:
         return None
-    file = path.pop(0) if path[0].endswith(".py") else ""
-    if not file and not _TEST_WORD.search(head):
-        return None
-    suite = "".join(path[-1:]) if file else "::".join(path)
-    return Test(name + bracket + parameters, suite, file=file, effective=False)
-
-
-def _dotted(text: str) -> Test | None:
-    match = _DOTTED.fullmatch(text)
-    if match and _TEST_WORD.search(text):
-        return Test(match[3], match[2], match[1] or "", effective=False)
+    name += bracket + parameters
+    if classes[0].endswith(".py"):
+        file = _tidy_path(classes.pop(0))
+        identity = TestIdentity.of(name, tuple(classes), file)
+        return Test(name, identity.suite, file=file, path=identity)
+    if _TEST_WORD.search(head):
+        return Test(name, "::".join(classes))
     return None
 
 
-def _bare(text: str) -> Test | None:
-    if not _TEST_NAME.match(text) or " / " in text:
+def _whole_file(text: str) -> Test | None:
+    if not _FILE.fullmatch(text):
         return None
-    match = re.match(r"[^\s\[]+(?:\[.*\])?", text)
-    return Test(match[0] if match else text, "", effective=False)
+    file = _tidy_path(text)
+    return Test(file, "", file=file, path=TestIdentity(file=file))
+
+
+def _tidy_path(file: str) -> str:
+    return file.replace("\\", "/").removeprefix("./")
+
+
+def _rust_test(text: str) -> Test | None:
+    """cargo-nextest's `binary module::test`."""
+    match = _RUST.fullmatch(text)
+    if match is None or "::" not in text:
+        return None
+    binary = match["binary"] or ""
+    *modules, name = match["path"].split("::")
+    suite = f"{binary} {'::'.join(modules)}".strip()
+    return Test(name, suite, path=TestIdentity.of(name, tuple(modules), binary))
+
+
+def _dotted(text: str) -> Test | None:
+    """`module.Suite.test_name`, with or without the module."""
+    match = _DOTTED.fullmatch(text)
+    if match is None or not _TEST_WORD.search(text):
+        return None
+    return Test(match["name"], match["suite"], match["module"] or "")
+
+
+def _bare(text: str) -> Test | None:
+    """A name with no suite, perhaps followed by prose."""
+    match = _BARE.match(text)
+    if match is None or not _TEST_NAME.match(text) or " / " in text:
+        return None
+    return Test(match[0], "")

@@ -1,9 +1,7 @@
-"""What the tables share."""
+"""The column types and helpers that the tables share."""
 
 import json
-from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import BigInteger, Dialect, Table, Text, TypeDecorator
@@ -16,32 +14,28 @@ class Instant(TypeDecorator[datetime]):
     impl = BigInteger
     cache_ok = True
 
-    # The usual hooks, `process_bind_param` and its twin, cost a second call for every value.
-    def bind_processor(self, dialect: Dialect) -> Callable[[datetime | None], int | None]:
-        return lambda at: None if at is None else int(at.timestamp())
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else int(value.timestamp())
 
-    def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[Any], datetime | None]:
-        return lambda seconds: None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value, UTC)
 
 
 class Names(TypeDecorator[tuple[str, ...]]):
-    """A JSON list. Issues share a few sets of labels, so each is converted once."""
+    """A few strings, stored as a JSON list."""
 
     impl = Text
     cache_ok = True
 
-    def process_bind_param(self, value: tuple[str, ...] | None, dialect: Dialect) -> str:
-        return _encode(value)
+    def process_bind_param(self, value: tuple[str, ...] | None, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(value)
 
-    def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[str, ...]:
-        return _decode(value or "[]")
-
-
-_encode = lru_cache(maxsize=4096)(json.dumps)
-_decode = lru_cache(maxsize=4096)(lambda text: tuple(json.loads(text)))
+    def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[str, ...] | None:
+        return None if value is None else tuple(json.loads(value))
 
 
 def instant(**options: Any) -> Any:
+    """A field that holds an `Instant`."""
     return Field(sa_type=Instant, **options)
 
 

@@ -32,18 +32,24 @@ _POSTGRES_FAULTS = {
 
 
 class Database:
+    """A SQLite file or a PostgreSQL database."""
+
     def __init__(self, url: str) -> None:
         self.url = _checked(url)
-        is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.file = Path(str(self.url.database).removeprefix("file:")) if is_sqlite else None
-        self.engine = _sqlite(self.url, self.file) if self.file else _postgres(self.url)
+        self.file: Path | None = None
+        if self.url.get_backend_name() == "sqlite":
+            self.file = Path(str(self.url.database).removeprefix("file:"))
+            self.engine = _sqlite(self.url, self.file)
+        else:
+            self.engine = _postgres(self.url)
         self._writer = self.engine.execution_options(writes=True)
 
     @property
     def name(self) -> str:
         """Where it is, with no password."""
-        url = self.url
-        return str(self.file or f"{url.host or 'localhost'}:{url.port or 5432}/{url.database}")
+        if self.file:
+            return str(self.file)
+        return f"{self.url.host or 'localhost'}:{self.url.port or 5432}/{self.url.database}"
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -64,6 +70,7 @@ class Database:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """Turn a driver's error into a `StoreError` that names the cause and the cure."""
         try:
             yield
         except (DBAPIError, sqlite3.Error) as error:
@@ -72,24 +79,26 @@ class Database:
 
 
 def _fault(cause: BaseException | None) -> str:
-    known = _SQLITE_FAULTS.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF)
-    known = known or _POSTGRES_FAULTS.get(getattr(cause, "sqlstate", ""))
-    said = str(cause).partition("\n")[0]
-    return known or f"failed: {said}. Check TRACKER_DATABASE_URL and the database behind it"
+    sqlite_code = getattr(cause, "sqlite_errorcode", 0) & 0xFF  # the higher bits only refine it
+    if sqlite_code in _SQLITE_FAULTS:
+        return _SQLITE_FAULTS[sqlite_code]
+    postgres_code = getattr(cause, "sqlstate", "")
+    if postgres_code in _POSTGRES_FAULTS:
+        return _POSTGRES_FAULTS[postgres_code]
+    first_line = str(cause).partition("\n")[0]
+    return f"failed: {first_line}. Check TRACKER_DATABASE_URL and the database behind it"
 
 
 def _checked(text: str) -> URL:
+    """The URL with our driver in it. The error does not quote it, since it may hold a password."""
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):
         url = URL.create("unknown")
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
         return url.set(drivername="postgresql+psycopg")
-    if url.drivername in ("sqlite", "sqlite+pysqlite") and url.database not in (
-        None,
-        "",
-        ":memory:",
-    ):
+    is_a_file = url.database not in (None, "", ":memory:")
+    if url.drivername in ("sqlite", "sqlite+pysqlite") and is_a_file:
         return url.set(database=str(Path(str(url.database)).expanduser()))
     raise UsageError(
         "TRACKER_DATABASE_URL must be sqlite:///path/to/file.db or postgresql://user@host/name."

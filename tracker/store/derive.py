@@ -3,60 +3,62 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, String, bindparam, select
+from sqlalchemy import Connection, bindparam, literal, select
 
-from tracker.conventions.labels import NO_OWNER, owners
-from tracker.history.episodes import Episode
-from tracker.history.views import episodes_by_view
+from tracker.conventions.labels import NO_OWNER
+from tracker.history.episodes import Episode, episodes_of
+from tracker.history.target import TargetHistory
+from tracker.history.views import stored_views
 from tracker.parsing import Kind
-from tracker.store import bulk, histories, tables
+from tracker.store import bulk, histories
 from tracker.store.bulk import Values
-from tracker.store.histories import History
-from tracker.store.tables import Repository, episodes, targets, tests
-
-_RENAME = targets.update().where(targets.c.id == bindparam("target"))
-_DESCRIBE = tests.update().where(tests.c.target_id == bindparam("target"))
-_COPY = episodes.insert().from_select(
-    episodes.c.keys(),
-    select(bindparam("copy", type_=String), *episodes.c[1:]).where(
-        episodes.c.view == bindparam("source"), episodes.c.target_id.in_(bindparam("targets"))
-    ),
-)
+from tracker.store.tables import Repository, episodes, labels, targets, tests
 
 
 def refresh(connection: Connection, repo: Repository, ids: Iterable[int]) -> None:
-    """Bring these targets in line with their spans."""
+    """Bring these targets in line with their spans. One that has none left is deleted."""
     for chunk in bulk.chunks(sorted(ids)):
-        for table in (episodes, tables.labels):
-            connection.execute(table.delete().where(table.c.target_id.in_(chunk)))
-        loaded = histories.load(connection, chunk)
+        connection.execute(episodes.delete().where(episodes.c.target_id.in_(chunk)))
+        connection.execute(labels.delete().where(labels.c.target_id.in_(chunk)))
+
+        loaded = histories.load(connection, [repo], chunk)
         if unnamed := [history.id for history in loaded if not history.spans]:
             connection.execute(targets.delete().where(targets.c.id.in_(unnamed)))
+
         named = [history for history in loaded if history.spans]
         _save_episodes(connection, repo, named)
-        bulk.insert(connection, tables.labels, [r for h in named for r in _labels(h)])
-        _describe(connection, named)
+        _save_labels(connection, named)
+        _save_descriptions(connection, named)
 
 
-def _save_episodes(connection: Connection, repo: Repository, named: list[History]) -> None:
+def _save_episodes(connection: Connection, repo: Repository, named: list[TargetHistory]) -> None:
     """Most views of a target are alike, so one of them is inserted and SQL copies it."""
-    repo_id, rows, copies = repo.id, [], defaultdict(list)
+    rows = []
+    copies: dict[tuple[str, str], list[int]] = defaultdict(list)
     for history in named:
-        alike = episodes_by_view(history.kind, history.spans, history.skips)
-        for found, (view, *others) in alike.items():
-            rows += [_episode_row(repo_id, history, view, episode) for episode in found]
-            for other in others:
+        words = frozenset(span.platform for span in history.spans)
+        for seen, (view, *alike) in stored_views(words, history.kind, history.convention).items():
+            spans = [span for span in history.spans if span.platform in seen]
+            for episode in episodes_of(spans, history.skips):
+                rows.append(_episode_row(repo, history, view, episode))
+            for other in alike:
                 copies[view, other].append(history.id)
     bulk.insert(connection, episodes, rows)
     for (view, other), ids in copies.items():
-        connection.execute(_COPY, {"source": view, "copy": other, "targets": ids})
+        _copy_view(connection, ids, source=view, copy=other)
 
 
-def _episode_row(repo_id: int, history: History, view: str, episode: Episode) -> Values:
+def _copy_view(connection: Connection, ids: list[int], *, source: str, copy: str) -> None:
+    values = [literal(copy) if column.name == "view" else column for column in episodes.c]
+    rows = select(*values).where(episodes.c.view == source, episodes.c.target_id.in_(ids))
+    connection.execute(episodes.insert().from_select(episodes.c.keys(), rows))
+
+
+def _episode_row(repo: Repository, history: TargetHistory, view: str, episode: Episode) -> Values:
     return {
         "view": view,
         "target_id": history.id,
-        "repo_id": repo_id,
+        "repo_id": repo.id,
         "kind": history.kind,
         "number": episode.number,
         "issue": episode.issue,
@@ -64,28 +66,33 @@ def _episode_row(repo_id: int, history: History, view: str, episode: Episode) ->
         "end": episode.end,
         "reason": episode.ending and episode.ending.reason,
         "outcome": episode.ending and episode.ending.outcome,
-        "back": episode.back,
+        "resumed_at": episode.resumed_at,
         "next_start": episode.next_start,
     }
 
 
-def _labels(history: History) -> list[Values]:
-    names = history.labels
-    owning = owners(names) or (NO_OWNER,)
-    return [
-        {"target_id": history.id, "name": name, "is_owner": name in owning}
-        for name in sorted(names.union(owning))
-    ]
-
-
-def _describe(connection: Connection, named: list[History]) -> None:
-    renames, details = [], []
+def _save_labels(connection: Connection, named: list[TargetHistory]) -> None:
+    rows = []
     for history in named:
-        name, file = history.name, history.file
-        numbers = (f"#{number}" for number in sorted(history.mentions))
-        text = " ".join([name, history.suite, file, *numbers]).lower()
-        renames.append({"target": history.id, "name": name, "search_text": text})
+        owners = history.owners or (NO_OWNER,)
+        for name in sorted(history.labels.union(owners)):
+            rows.append({"target_id": history.id, "name": name, "is_owner": name in owners})
+    bulk.insert(connection, labels, rows)
+
+
+def _save_descriptions(connection: Connection, named: list[TargetHistory]) -> None:
+    """Each target's name, module and file as its latest issue has them, and its words."""
+    target_rows = []
+    test_rows = []
+    for history in named:
+        numbers = [f"#{number}" for number in sorted(history.mentions)]
+        words = " ".join([history.name, history.suite, history.file, *numbers]).lower()
+        target_rows.append({"target": history.id, "name": history.name, "search_text": words})
         if history.kind is Kind.TEST:
-            details.append({"target": history.id, "module": history.module, "file": file})
-    bulk.execute(connection, _RENAME, renames)
-    bulk.execute(connection, _DESCRIBE, details)
+            test_rows.append({"target": history.id, "module": history.module, "file": history.file})
+    bulk.execute(
+        connection, targets.update().where(targets.c.id == bindparam("target")), target_rows
+    )
+    bulk.execute(
+        connection, tests.update().where(tests.c.target_id == bindparam("target")), test_rows
+    )

@@ -14,34 +14,27 @@ from tracker.parsing import PARSER_VERSION, Rules, is_tracked
 from tracker.parsing.body import error_signature
 from tracker.records import Event, EventKind, Issue, Revision, Snapshot
 from tracker.store import bulk, derive, repos, spans
+from tracker.store.bulk import Values
 from tracker.store.tables import Repository, events, issues, revisions
 
 _BATCH = 500
-_SAME_NAME = (
-    *("number", "url", "node_id", "author", "labels", "assignees"),
-    *("updated_at", "fetched_at", "deleted_at"),
-)
 
 
 def load(connection: Connection, repo: Repository, *where: ColumnElement[bool]) -> list[Issue]:
+    """The repository's issues that meet these conditions, by number."""
     chosen = (issues.c.repo_id == repo.id, *where)
-    texts, happenings = (_children(connection, table, chosen) for table in (revisions, events))
-    return [
-        Issue(
-            **{name: getattr(row, name) for name in _SAME_NAME},
-            revisions=tuple(Revision(r.at, r.title, r.body) for r in texts[row.id]),
-            events=tuple(map(_event, happenings[row.id])),
-        )
-        for row in connection.execute(select(issues).where(*chosen).order_by(issues.c.number))
-    ]
+    revision_rows = _children(connection, revisions, chosen)
+    event_rows = _children(connection, events, chosen)
+    rows = connection.execute(select(issues).where(*chosen).order_by(issues.c.number))
+    return [_issue(row, revision_rows[row.id], event_rows[row.id]) for row in rows]
 
 
 def load_numbers(connection: Connection, repo: Repository, numbers: Iterable[int]) -> list[Issue]:
-    return [
-        issue
-        for chunk in bulk.chunks(sorted(set(numbers)))
-        for issue in load(connection, repo, issues.c.number.in_(chunk))
-    ]
+    """Those of these issues that are stored, by number."""
+    loaded = []
+    for chunk in bulk.chunks(sorted(set(numbers))):
+        loaded += load(connection, repo, issues.c.number.in_(chunk))
+    return loaded
 
 
 def all_numbers(connection: Connection, repo: Repository) -> set[int]:
@@ -58,31 +51,41 @@ def open_ids(connection: Connection, repo: Repository) -> dict[int, str]:
 
 def save(connection: Connection, repo: Repository, batch: Sequence[Issue]) -> None:
     """Put these issues in the place of their stored selves."""
+    convention = repo.convention
     for chunk in bulk.chunks(batch, _BATCH):
         repos.touch(connection, repo)
-        stored = (issues.c.repo_id == repo.id) & issues.c.number.in_([i.number for i in chunk])
-        before = spans.targets_of(connection, stored)
+        numbers = [issue.number for issue in chunk]
+        stored = (issues.c.repo_id == repo.id) & issues.c.number.in_(numbers)
+        named_before = spans.targets_of(connection, stored)
         connection.execute(issues.delete().where(stored))
-        coverages = {issue.number: coverage_of(issue, repo.rules) for issue in chunk}
-        ids = _insert(connection, repo, chunk, coverages)
-        after = spans.save(connection, repo, {ids[n]: c for n, c in coverages.items()})
-        derive.refresh(connection, repo, before | after)
+
+        coverages = {issue.number: coverage_of(issue, convention) for issue in chunk}
+        rows = [_issue_row(repo, issue, coverages[issue.number]) for issue in chunk]
+        bulk.insert(connection, issues, rows)
+        ids = bulk.ids_by(connection, issues.c.number, repo.id, numbers)
+        _insert_children(connection, chunk, ids)
+
+        by_id = {ids[number]: coverage for number, coverage in coverages.items()}
+        named_now = spans.save(connection, repo, by_id)
+        derive.refresh(connection, repo, named_before | named_now)
 
 
 def save_snapshots(connection: Connection, repo: Repository, seen: Iterable[Snapshot]) -> set[int]:
     """Add what the snapshots tell of tracked issues, and return the numbers that changed."""
     repos.touch(connection, repo)
-    ordered = sorted(seen, key=lambda snapshot: snapshot.updated_at)
-    known = {i.number: i for i in load_numbers(connection, repo, (s.number for s in ordered))}
+    snapshots = sorted(seen, key=lambda snapshot: snapshot.updated_at)
+    stored = load_numbers(connection, repo, (snapshot.number for snapshot in snapshots))
+    known = {issue.number: issue for issue in stored}
+
     changed = set()
-    for snapshot in ordered:
+    for snapshot in snapshots:
         old = known.get(snapshot.number)
+        if old is None and not is_tracked(snapshot.title, repo.rules):
+            continue
         url = snapshot.url or f"https://github.com/{repo.name}/issues/{snapshot.number}"
-        if (old or is_tracked(snapshot.title, repo.rules)) and (
-            new := merge_snapshot(old, snapshot, url)
-        ):
-            known[new.number] = new
-            changed.add(new.number)
+        if merged := merge_snapshot(old, snapshot, url):
+            known[merged.number] = merged
+            changed.add(merged.number)
     save(connection, repo, [known[number] for number in sorted(changed)])
     return changed
 
@@ -90,6 +93,7 @@ def save_snapshots(connection: Connection, repo: Repository, seen: Iterable[Snap
 def mark_deleted(
     connection: Connection, repo: Repository, numbers: Iterable[int], at: datetime
 ) -> None:
+    """Record that these issues were found to be gone. Their past stays."""
     gone = [issue for issue in load_numbers(connection, repo, numbers) if not issue.deleted_at]
     save(connection, repo, [replace(issue, deleted_at=at) for issue in gone])
 
@@ -99,12 +103,7 @@ def reparse(connection: Connection, repo: Repository, rules: Rules) -> None:
     if rules.prefixes != repo.rules.prefixes:
         # Issues with the new prefixes have been passed over so far.
         repos.update(connection, repo, access="", scan_started_at=None, scan_cursor=None)
-    repos.update(
-        connection,
-        repo,
-        parser_version=PARSER_VERSION,
-        **{k: v for k, v in asdict(rules).items() if v},
-    )
+    repos.update(connection, repo, parser_version=PARSER_VERSION, **asdict(rules))
     for chunk in bulk.chunks(sorted(all_numbers(connection, repo)), _BATCH):
         save(connection, repo, load_numbers(connection, repo, chunk))
 
@@ -112,35 +111,78 @@ def reparse(connection: Connection, repo: Repository, rules: Rules) -> None:
 def _children(
     connection: Connection, table: Table, chosen: Iterable[ColumnElement[bool]]
 ) -> dict[int, list[Row[Any]]]:
-    query = select(table).where(table.c.issue_id.in_(select(issues.c.id).where(*chosen)))
-    found = defaultdict(list)
-    for row in connection.execute(query.order_by(table.c.issue_id, table.c.position)):
-        found[row.issue_id].append(row)
-    return found
+    """The revisions or the events of the chosen issues, by issue id."""
+    query = (
+        select(table)
+        .where(table.c.issue_id.in_(select(issues.c.id).where(*chosen)))
+        .order_by(table.c.issue_id, table.c.position)
+    )
+    by_issue = defaultdict(list)
+    for row in connection.execute(query):
+        by_issue[row.issue_id].append(row)
+    return by_issue
+
+
+def _issue(row: Row[Any], revision_rows: list[Row[Any]], event_rows: list[Row[Any]]) -> Issue:
+    return Issue(
+        number=row.number,
+        url=row.url,
+        node_id=row.node_id,
+        author=row.author,
+        labels=row.labels,
+        assignees=row.assignees,
+        updated_at=row.updated_at,
+        fetched_at=row.fetched_at,
+        deleted_at=row.deleted_at,
+        revisions=tuple(map(_revision, revision_rows)),
+        events=tuple(map(_event, event_rows)),
+    )
+
+
+def _revision(row: Row[Any]) -> Revision:
+    return Revision(at=row.at, title=row.title, body=row.body)
 
 
 def _event(row: Row[Any]) -> Event:
-    kind = EventKind(row.kind)
-    return Event(row.at, kind, row.actor, row.url, row.text, row.state_reason, row.inferred)
+    return Event(
+        at=row.at,
+        kind=EventKind(row.kind),
+        actor=row.actor,
+        url=row.url,
+        text=row.text,
+        state_reason=row.state_reason,
+        inferred=row.inferred,
+    )
 
 
-def _insert(
-    connection: Connection, repo: Repository, batch: list[Issue], coverages: dict[int, Coverage]
-) -> dict[int, int]:
-    """Store the raw rows, and return each issue's id by its number."""
-    names = (*_SAME_NAME, "created_at", "closed_at")
-    rows = [
-        {name: getattr(issue, name) for name in names}
-        | {"repo_id": repo.id, "error_signature": error_signature(coverage.latest.error)}
-        for issue, coverage in zip(batch, coverages.values(), strict=True)
-    ]
-    bulk.insert(connection, issues, rows)
-    ids = bulk.ids_by(connection, issues.c.number, repo.id, coverages)
-    for table in (revisions, events):
-        children = [
-            dict(child._asdict(), issue_id=ids[issue.number], position=position)
-            for issue in batch
-            for position, child in enumerate(getattr(issue, table.name))
-        ]
-        bulk.insert(connection, table, children)
-    return ids
+def _issue_row(repo: Repository, issue: Issue, coverage: Coverage) -> Values:
+    return {
+        "repo_id": repo.id,
+        "number": issue.number,
+        "url": issue.url,
+        "node_id": issue.node_id,
+        "author": issue.author,
+        "labels": issue.labels,
+        "assignees": issue.assignees,
+        "created_at": issue.created_at,
+        "updated_at": issue.updated_at,
+        "closed_at": issue.closed_at,
+        "fetched_at": issue.fetched_at,
+        "deleted_at": issue.deleted_at,
+        "error_signature": error_signature(coverage.latest.error),
+        "error_key": coverage.latest.error_key,
+        "only_key": coverage.only_key,
+    }
+
+
+def _insert_children(connection: Connection, batch: list[Issue], ids: dict[int, int]) -> None:
+    revision_rows = []
+    event_rows = []
+    for issue in batch:
+        issue_id = ids[issue.number]
+        for position, revision in enumerate(issue.revisions):
+            revision_rows.append(dict(revision._asdict(), issue_id=issue_id, position=position))
+        for position, event in enumerate(issue.events):
+            event_rows.append(dict(event._asdict(), issue_id=issue_id, position=position))
+    bulk.insert(connection, revisions, revision_rows)
+    bulk.insert(connection, events, event_rows)

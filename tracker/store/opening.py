@@ -19,7 +19,9 @@ def open_database(settings: Settings) -> Database:
     with db.read() as connection:
         stored = repos.all_repos(connection)
     for repo in stored:
-        _apply(db, repo, settings.rules(repo.name) if repo.name in settings.repo else repo.rules)
+        # A command that is run without the settings file must not undo its rules.
+        is_configured = repo.name in settings.repo
+        _apply(db, repo, settings.rules(repo.name) if is_configured else repo.rules)
     return db
 
 
@@ -32,7 +34,7 @@ def open_repo(db: Database, settings: Settings, name: str) -> Repository:
 
 
 def _apply(db: Database, repo: Repository, rules: Rules) -> None:
-    if (repo.rules, repo.parser_version) != (rules, PARSER_VERSION):
+    if repo.rules != rules or repo.parser_version != PARSER_VERSION:
         log.info("%s: the rules or the parser changed; reading its issues again.", repo.name)
         with db.write() as connection:
             issues.reparse(connection, repo, rules)

@@ -12,21 +12,29 @@ from tracker.store.tables import Repository, issues, queue
 
 
 def add(connection: Connection, repo: Repository, node_ids: dict[int, str]) -> None:
-    rows = [{"repo_id": repo.id, "number": n, "node_id": node} for n, node in node_ids.items()]
+    """Queue these issues, given as node ids by number."""
+    rows = [
+        {"repo_id": repo.id, "number": number, "node_id": node_id}
+        for number, node_id in node_ids.items()
+    ]
     bulk.insert_missing(connection, queue, rows)
 
 
 def add_changed(connection: Connection, repo: Repository, stubs: Sequence[Stub]) -> None:
     """Queue the tracked issues that are new, or differ from what is stored."""
-    listed = (issues.c.repo_id == repo.id, issues.c.number.in_([stub.number for stub in stubs]))
-    query = select(*issues.c["number", "updated_at", "fetched_at", "deleted_at"]).where(*listed)
-    stored, rules = {row.number: row for row in connection.execute(query)}, repo.rules
+    query = select(*issues.c["number", "updated_at", "fetched_at", "deleted_at"]).where(
+        issues.c.repo_id == repo.id, issues.c.number.in_([stub.number for stub in stubs])
+    )
+    stored = {row.number: row for row in connection.execute(query)}
+    rules = repo.rules
 
-    def is_wanted(stub: Stub) -> bool:
+    wanted = {}
+    for stub in stubs:
         row = stored.get(stub.number)
-        return _differs(stub, row) if row else is_tracked(stub.title, rules)
-
-    add(connection, repo, {stub.number: stub.node_id for stub in filter(is_wanted, stubs)})
+        is_wanted = _differs(stub, row) if row else is_tracked(stub.title, rules)
+        if is_wanted:
+            wanted[stub.number] = stub.node_id
+    add(connection, repo, wanted)
 
 
 def add_stored(connection: Connection, repo: Repository, *, only_approximate: bool) -> None:
@@ -41,8 +49,13 @@ def add_stored(connection: Connection, repo: Repository, *, only_approximate: bo
 
 
 def peek(connection: Connection, repo: Repository, count: int, but: set[int]) -> dict[int, str]:
-    query = select(queue.c.number, queue.c.node_id).where(queue.c.repo_id == repo.id)
-    query = query.where(queue.c.number.not_in(but)).order_by(queue.c.number).limit(count)
+    """The node ids of the first issues in the queue, by number, passing over those in `but`."""
+    query = (
+        select(queue.c.number, queue.c.node_id)
+        .where(queue.c.repo_id == repo.id, queue.c.number.not_in(but))
+        .order_by(queue.c.number)
+        .limit(count)
+    )
     return dict(connection.execute(query).all())
 
 

@@ -4,15 +4,13 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from tracker.parsing import PARSER_VERSION, Rules
 from tracker.store import bulk
 from tracker.store.tables import Repository, failures, repositories
 
 _FAILURES_KEPT = 100
-_UPDATE = repositories.update().where(repositories.c.id == bindparam("repo"))
-_TOUCH = _UPDATE.values(version=repositories.c.version + 1)
 
 
 def all_repos(connection: Connection) -> list[Repository]:
@@ -31,27 +29,31 @@ def ensure(connection: Connection, name: str, rules: Rules) -> Repository:
     row = {
         "name": name,
         "parser_version": PARSER_VERSION,
-        **{k: v for k, v in asdict(rules).items() if v},
+        **asdict(rules),
     }
     bulk.insert_missing(connection, repositories, [row])
     return ensure(connection, name, rules)
 
 
 def update(connection: Connection, repo: Repository, **values: Any) -> None:
-    connection.execute(_UPDATE, {"repo": repo.id, **values})
+    """Set these columns, in the database and on `repo`."""
+    connection.execute(repositories.update().where(repositories.c.id == repo.id), values)
     repo.sqlmodel_update(values)
 
 
 def touch(connection: Connection, repo: Repository) -> None:
     """Announce new data. The row lock also makes the repository's other writers wait."""
-    connection.execute(_TOUCH, {"repo": repo.id})
+    this = repositories.update().where(repositories.c.id == repo.id)
+    connection.execute(this.values(version=repositories.c.version + 1))
 
 
 def remove(connection: Connection, name: str) -> None:
+    """Delete the repository, and with it all rows that it owns."""
     connection.execute(repositories.delete().where(repositories.c.name == name))
 
 
 def record_failure(connection: Connection, repo: Repository, message: str, at: datetime) -> None:
+    """Note a failed poll, and forget the oldest failures."""
     update(connection, repo, error=message, attempted_at=at)
     bulk.insert(connection, failures, [{"repo_id": repo.id, "at": at, "message": message}])
     newest = select(failures.c.id).order_by(failures.c.id.desc()).limit(_FAILURES_KEPT)

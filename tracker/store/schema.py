@@ -14,10 +14,11 @@ log = logging.getLogger(__name__)
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 VERSIONS = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
-_ADVISORY_LOCK = 0x666C616B
+_ADVISORY_LOCK = 0x666C616B  # any number of our own; this one spells "flak"
 
 
 def migrate(db: Database, to: str = "head") -> None:
+    """Upgrade the database in one transaction, after a backup if it is a file."""
     with db.read() as connection:
         version = _version(db, connection)
     if version == VERSIONS[-1]:
@@ -38,12 +39,14 @@ def check_health(db: Database) -> None:
     """Raises unless the database can be written and, for SQLite, every page is sound."""
     with db.write() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = version_num"))
-        if db.file and (found := connection.scalar(text("PRAGMA quick_check(1)"))) != "ok":
+        verdict = connection.scalar(text("PRAGMA quick_check(1)")) if db.file else "ok"
+        if verdict != "ok":
             cure = "Restore a backup, or move it away and sync again."
-            raise StoreError(f"The database {db.name} is damaged ({found}). {cure}")
+            raise StoreError(f"The database {db.name} is damaged ({verdict}). {cure}")
 
 
 def _version(db: Database, connection: Connection) -> str | None:
+    """The format of the database; None if it is empty. Raises if it is not ours to use."""
     tables = inspect(connection).get_table_names()
     if "alembic_version" not in tables:
         if tables and db.file:

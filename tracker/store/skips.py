@@ -1,15 +1,15 @@
 """Records a scan of the source: the skips that are new, still there, and gone."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from tracker.records import Citation
 from tracker.store import bulk, derive, repos
 from tracker.store.spans import targets_of
-from tracker.store.tables import Repository, issues, skips, spans
+from tracker.store.tables import Repository, issues, skips
 
 
 def record_scan(
@@ -21,53 +21,39 @@ def record_scan(
 ) -> list[Citation]:
     """Return the citations of tracked issues. Skips in the `unread` files stay as they were."""
     repos.touch(connection, repo)
-    found = {(c.issue, c.path, c.function): c for c in _tracked(connection, repo, citations)}
+    closes = _closes(connection, repo)
+    tracked = [citation for citation in citations if citation.issue in closes]
+    new = {(citation.issue, citation.path, citation.function): citation for citation in tracked}
+
     running = select(skips).where(skips.c.repo_id == repo.id, skips.c.end.is_(None))
-    old = {(r.issue, r.path, r.function): r for r in connection.execute(running)}
     changed = set()
-    for key, row in old.items():
+    for row in connection.execute(running).all():
         this = skips.update().where(skips.c.id == row.id)
-        if key in found and found[key].line != row.line:
-            connection.execute(this, {"line": found[key].line})
-        elif key not in found and row.path not in unread:
+        key = (row.issue, row.path, row.function)
+        if key not in new and not row.function:  # format 0002 seldom kept the function
+            key = next((other for other in new if other[:2] == key[:2]), key)
+        if citation := new.pop(key, None):
+            connection.execute(this, {"line": citation.line, "function": citation.function})
+        elif row.path not in unread:
             connection.execute(this, {"end": at})
             changed.add(row.issue)
-    new = [citation for key, citation in found.items() if key not in old]
+
+    # A skip counts from its issue's close, or from this scan while the issue is open.
     rows = [
-        {**asdict(citation), "repo_id": repo.id, "start": _start(connection, repo, citation, at)}
-        for citation in new
+        {**asdict(citation), "repo_id": repo.id, "start": min(closes[citation.issue] or at, at)}
+        for citation in new.values()
     ]
     bulk.insert(connection, skips, rows)
-    for chunk in bulk.chunks(changed.union(citation.issue for citation in new)):
+    changed.update(citation.issue for citation in new.values())
+
+    for chunk in bulk.chunks(changed):
         citing = (issues.c.repo_id == repo.id) & issues.c.number.in_(chunk)
         derive.refresh(connection, repo, targets_of(connection, citing))
     repos.update(connection, repo, source_scanned_at=at)
-    return list(found.values())
+    return tracked
 
 
-def _tracked(
-    connection: Connection, repo: Repository, citations: Iterable[Citation]
-) -> list[Citation]:
-    """A function's name is kept only where it must tell the tests of one issue apart."""
-    kept = []
-    for chunk in bulk.chunks(citations):
-        query = (
-            select(issues.c.number, func.count(spans.c.target_id.distinct()))
-            .outerjoin_from(issues, spans)
-            .where(issues.c.repo_id == repo.id, issues.c.number.in_({c.issue for c in chunk}))
-            .group_by(issues.c.number)
-        )
-        named = dict(connection.execute(query).all())
-        kept += [
-            citation if named[citation.issue] > 1 else replace(citation, function="")
-            for citation in chunk
-            if citation.issue in named
-        ]
-    return kept
-
-
-def _start(connection: Connection, repo: Repository, citation: Citation, at: datetime) -> datetime:
-    """A skip counts from its issue's close, or from this scan while the issue is open."""
-    cited = (issues.c.repo_id == repo.id, issues.c.number == citation.issue)
-    closed_at: datetime | None = connection.scalar(select(issues.c.closed_at).where(*cited))
-    return min(closed_at or at, at)
+def _closes(connection: Connection, repo: Repository) -> dict[int, datetime | None]:
+    """When each tracked issue was closed, by its number."""
+    query = select(issues.c.number, issues.c.closed_at).where(issues.c.repo_id == repo.id)
+    return dict(connection.execute(query).all())

@@ -5,12 +5,15 @@ from datetime import datetime
 from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
+from tracker.conventions import Convention, convention_of
 from tracker.conventions.rules import CiRules
 from tracker.parsing import Rules
 from tracker.store.columns import Names, instant, owned_by, table_of
 
 
 class Repository(SQLModel, table=True):
+    """A tracked repository: its rules, and how far it has been polled."""
+
     __tablename__ = "repositories"
 
     id: int = Field(primary_key=True)
@@ -18,6 +21,8 @@ class Repository(SQLModel, table=True):
     ci_rules: str
     disabled_prefix: str
     unstable_prefix: str
+    owner_labels: tuple[str, ...] | None = Field(default=None, sa_type=Names)
+    platforms: tuple[str, ...] | None = Field(default=None, sa_type=Names)
     parser_version: int
     version: int = 0  # goes up with every change that a report could show
     sample: bool = False  # made up by `demo`
@@ -49,10 +54,22 @@ class Repository(SQLModel, table=True):
     @property
     def rules(self) -> Rules:
         ci_rules: CiRules = "pytorch" if self.ci_rules == "pytorch" else "none"
-        return Rules(ci_rules, self.disabled_prefix, self.unstable_prefix)
+        return Rules(
+            ci_rules=ci_rules,
+            disabled_prefix=self.disabled_prefix,
+            unstable_prefix=self.unstable_prefix,
+            owner_labels=self.owner_labels,
+            platforms=self.platforms,
+        )
+
+    @property
+    def convention(self) -> Convention:
+        return convention_of(self.rules)
 
 
 class Issue(SQLModel, table=True):
+    """An issue whose title has, or once had, a prefix."""
+
     __tablename__ = "issues"
     __table_args__ = (
         UniqueConstraint("repo_id", "number", name="uq_issues_number"),
@@ -73,10 +90,15 @@ class Issue(SQLModel, table=True):
     closed_at: datetime | None = instant()
     deleted_at: datetime | None = instant()
     fetched_at: datetime | None = instant()
+    # Derived from its text.
     error_signature: str
+    error_key: str  # the target that the sample error is from
+    only_key: str  # the target that its title named last; empty for a list
 
 
 class Revision(SQLModel, table=True):
+    """An issue's title and body from one instant on."""
+
     __tablename__ = "revisions"
 
     issue_id: int = owned_by("issues", primary_key=True)
@@ -87,6 +109,8 @@ class Revision(SQLModel, table=True):
 
 
 class Event(SQLModel, table=True):
+    """A close, a reopen or a bot's comment."""
+
     __tablename__ = "events"
 
     issue_id: int = owned_by("issues", primary_key=True)
@@ -101,6 +125,8 @@ class Event(SQLModel, table=True):
 
 
 class Skip(SQLModel, table=True):
+    """A skip in source that cites an issue, for as long as it was there."""
+
     __tablename__ = "skips"
 
     id: int = Field(primary_key=True)
@@ -126,11 +152,13 @@ class Target(SQLModel, table=True):
     repo_id: int = owned_by("repositories")
     kind: str
     key: str
-    name: str
+    name: str = Field(index=True)
     search_text: str
 
 
 class Suite(SQLModel, table=True):
+    """The class of some tests, without its module."""
+
     __tablename__ = "suites"
     __table_args__ = (UniqueConstraint("repo_id", "name", name="uq_suites_name"),)
 
@@ -140,6 +168,8 @@ class Suite(SQLModel, table=True):
 
 
 class Test(SQLModel, table=True):
+    """What only a test has."""
+
     __tablename__ = "tests"
 
     target_id: int = owned_by("targets", primary_key=True)
@@ -149,6 +179,8 @@ class Test(SQLModel, table=True):
 
 
 class Job(SQLModel, table=True):
+    """What only a job has."""
+
     __tablename__ = "jobs"
 
     target_id: int = owned_by("targets", primary_key=True)
@@ -170,12 +202,16 @@ class Label(SQLModel, table=True):
 
 
 class Platform(SQLModel, table=True):
+    """A platform word that some issue has used."""
+
     __tablename__ = "platforms"
 
     name: str = Field(primary_key=True)
 
 
 class Span(SQLModel, table=True):
+    """A stretch in which one issue names a target on one platform."""
+
     __tablename__ = "spans"
 
     id: int = Field(primary_key=True)
@@ -212,7 +248,7 @@ class Episode(SQLModel, table=True):
     end: datetime | None = instant()
     reason: str | None
     outcome: str | None
-    back: datetime | None = instant()
+    resumed_at: datetime | None = instant()
     next_start: datetime | None = instant()
 
 
@@ -227,6 +263,8 @@ class Queued(SQLModel, table=True):
 
 
 class Lease(SQLModel, table=True):
+    """Which worker has a piece of work in hand."""
+
     __tablename__ = "leases"
 
     name: str = Field(primary_key=True)
@@ -235,6 +273,8 @@ class Lease(SQLModel, table=True):
 
 
 class Failure(SQLModel, table=True):
+    """A poll that failed."""
+
     __tablename__ = "failures"
 
     id: int = Field(primary_key=True)

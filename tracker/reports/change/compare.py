@@ -1,33 +1,37 @@
-"""How the state at one instant differs from that at an earlier one."""
+"""How the list at one instant differs from the list at an earlier one."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from tracker.errors import UsageError
-from tracker.history.episodes import SHORTEST_GAP, episodes_of
+from tracker.history.episodes import SHORTEST_GAP
 from tracker.history.reasons import Ending, Outcome, Reason
-from tracker.history.state import issues_off, platforms_off
+from tracker.history.state import OFF, Status, TargetState, state_of
+from tracker.history.target import TargetHistory
+from tracker.history.views import View
 from tracker.parsing import Action, Kind
-from tracker.reports.change.moves import Move, action_at, platform_moves, touched
+from tracker.reports.change.moves import Move, platform_moves
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
+from tracker.reports.query.states import changed_since
 from tracker.reports.state.targets import describe_platforms
-from tracker.store.histories import History
 from tracker.times import iso
 
-DIFFERENCES = (*Action, *Outcome, Move.WIDENED, Move.NARROWED, "came_and_went")
+CAME_AND_WENT = "came_and_went"
+DIFFERENCES = (*Action, *Outcome, Move.WIDENED, Move.NARROWED, CAME_AND_WENT)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Difference:
+    """One way in which a target differs between the two instants."""
+
     change: str
     repo: str
     kind: Kind
     name: str
     suite: str
-    before: tuple[str, ...] | None  # platforms; None if it was running
+    before: tuple[str, ...] | None  # platforms; None if no issue kept it off
     after: tuple[str, ...] | None
     at: datetime
     reason: Reason | None
@@ -37,7 +41,9 @@ class Difference:
 
     @property
     def where(self) -> str:
-        sides = (side for side in (self.before, self.after) if side is not None)
+        sides = [side for side in (self.before, self.after) if side is not None]
+        if self.before == self.after:
+            sides = sides[:1]
         return " → ".join(describe_platforms(self.kind, side) for side in sides)
 
 
@@ -46,44 +52,104 @@ def compare(reader: Reader, where: Filter, since: datetime) -> list[Difference]:
     now = reader.now(where)
     if since > now:
         raise UsageError(f"{iso(since)} is after the end, {iso(now)}. Give the earlier date first.")
-    found = [
-        difference
-        for history in touched(reader, where, since - SHORTEST_GAP, whole=False)
-        for difference in _differences(history, where, since, now)
-    ]
-    return sorted(
-        found,
-        key=lambda d: (DIFFERENCES.index(d.change), d.kind is Kind.JOB, d.repo, d.suite, d.name),
-    )
+    rows = []
+    # An episode that `since` finds in a short gap rests on a span that ended just before.
+    for history in changed_since(reader, where, since - SHORTEST_GAP):
+        if after := state_of(history, now, where.view):
+            rows += _Comparison(history, where.view, since, now, after).differences()
+    return sorted(rows, key=_order)
 
 
 def count_differences(rows: list[Difference]) -> Counter[str]:
     return Counter(row.change for row in rows)
 
 
-def _differences(
-    history: History, where: Filter, since: datetime, now: datetime
-) -> Iterator[Difference]:
-    seen = where.view.select(history.spans, history.kind)
-    episodes = [episode for episode in episodes_of(seen, history.skips) if episode.start <= now]
-    before, after = (
-        platforms_off(history.spans, seen, at) if any(e.holds(at) for e in episodes) else None
-        for at in (since, now)
-    )
+def _order(row: Difference) -> tuple[object, ...]:
+    return DIFFERENCES.index(row.change), row.kind is Kind.JOB, row.repo, row.suite, row.name
 
-    def row(change: str, at: datetime, issue: int, ending: Ending | None = None) -> Difference:
-        subject = (history.repo, history.kind, history.name_in(issue), history.suite)
-        url = history.mentions[issue].url
-        reason, evidence = (ending.reason, ending.evidence_url) if ending else (None, None)
-        return Difference(change, *subject, before, after, at, reason, evidence, issue, url)
 
-    last = episodes[-1] if episodes else None
-    if before is not None and after is not None:
-        for move in platform_moves(before, after) if history.kind is Kind.TEST else ():
-            edges = (t for s in history.spans for t in (s.start, s.end) if t and t <= now)
-            yield row(move, max(edges), issues_off(seen, now)[-1])
-    elif last and after is not None:
-        yield row(action_at(history, last.start), last.start, last.issue)
-    elif last and last.end and last.end > since and last.ending and last.end_issue:
-        change = "came_and_went" if before is None else last.ending.outcome
-        yield row(change, last.end, last.end_issue, last.ending)
+class _Comparison:
+    """One target's states at the two instants."""
+
+    def __init__(
+        self, history: TargetHistory, view: View, since: datetime, now: datetime, after: TargetState
+    ) -> None:
+        self._history = history
+        self._since = since
+        self._now = now
+        self._before = state_of(history, since, view)
+        self._after = after
+
+    def differences(self) -> list[Difference]:
+        before = self._before
+        after = self._after
+        if after.status in OFF and before and before.status in OFF:
+            return self._while_off(before)
+        if after.status in OFF and after.episode:
+            return [self._row(_action(after), after.since, after.episode.issue)]
+        return self._while_not_off()
+
+    def _while_off(self, before: TargetState) -> list[Difference]:
+        after = self._after
+        changes: list[str] = []
+        if _action(before) is not _action(after):
+            changes.append(_action(after))
+        if self._history.kind is Kind.TEST:
+            changes += platform_moves(before.platforms, after.platforms, self._history.convention)
+        return [self._row(change, self._last_edge(), after.issues[-1]) for change in changes]
+
+    def _while_not_off(self) -> list[Difference]:
+        """No issue keeps it off at the second instant."""
+        after = self._after
+        was_off = self._before is not None and self._before.status in OFF
+        was_skipped = self._before is not None and self._before.status is Status.SKIPPED_IN_SOURCE
+        episode = after.episode
+
+        if after.status is Status.SKIPPED_IN_SOURCE:
+            if was_skipped:
+                return []
+            return [self._row(after.status, after.since, after.issues[-1], after.ending)]
+        if self._before and was_skipped:
+            return [
+                self._row(Outcome.REENABLED, after.since, self._before.issues[-1], after.ending)
+            ]
+        if not (episode and episode.end and episode.end_issue and after.ending):
+            return []
+        if was_off:
+            at = after.since if after.status is Status.REENABLED else episode.end
+            return [self._row(after.ending.outcome, at, episode.end_issue, after.ending)]
+        if episode.end > self._since:
+            return [self._row(CAME_AND_WENT, episode.end, episode.end_issue, after.ending)]
+        return []
+
+    def _last_edge(self) -> datetime:
+        """When a span last began or ended."""
+        edges = [span.end_by(self._now) or span.start for span in self._history.spans]
+        return max(edge for edge in edges if edge <= self._now)
+
+    def _row(
+        self, change: str, at: datetime, issue: int, ending: Ending | None = None
+    ) -> Difference:
+        mention = self._history.mentions[issue]
+        return Difference(
+            change=change,
+            repo=self._history.repo,
+            kind=self._history.kind,
+            name=mention.name,
+            suite=self._history.suite,
+            before=_platforms_off(self._before),
+            after=_platforms_off(self._after),
+            at=at,
+            reason=ending.reason if ending else None,
+            evidence_url=ending.evidence_url if ending else None,
+            issue=issue,
+            url=mention.url,
+        )
+
+
+def _action(state: TargetState) -> Action:
+    return Action.UNSTABLE if state.status is Status.UNSTABLE else Action.DISABLED
+
+
+def _platforms_off(state: TargetState | None) -> tuple[str, ...] | None:
+    return state.platforms if state and state.status in OFF else None

@@ -5,25 +5,26 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from tracker.conventions.labels import owners
-from tracker.conventions.platforms import ALL, KNOWN, covered
-from tracker.history.episodes import Episode, episodes_of
+from tracker.conventions import Convention
+from tracker.conventions.platforms import ALL
+from tracker.history.episodes import Episode
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.spans import Span
-from tracker.history.views import platforms_named
+from tracker.history.target import TargetHistory
+from tracker.history.views import View, platforms_named
 from tracker.parsing import Action, Kind
 from tracker.records import INTERNAL
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.reports.state.targets import describe_platforms, has_status, histories_with
-from tracker.store import histories
-from tracker.store.histories import History
-from tracker.store.tables import spans
+from tracker.reports.query.states import changed_since
+from tracker.reports.state.targets import describe_platforms
 
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
 class Move(StrEnum):
+    """The kinds of change."""
+
     NEW = "new"
     AGAIN = "again"
     REENABLED = "reenabled"  # any end but the next; `outcome` says if it really came back
@@ -33,12 +34,18 @@ class Move(StrEnum):
 
     @property
     def step(self) -> int:
-        """What it does to the number of targets that are off."""
-        return {"new": 1, "again": 1, "reenabled": -1, "skipped_in_source": -1}.get(self, 0)
+        """What it does to the number of targets that issues keep off."""
+        if self in (Move.NEW, Move.AGAIN):
+            return 1
+        if self in (Move.REENABLED, Move.SKIPPED_IN_SOURCE):
+            return -1
+        return 0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Change:
+    """One thing that happened to one target."""
+
     change: Move
     at: datetime
     repo: str
@@ -68,111 +75,109 @@ class Change:
 
     @property
     def where(self) -> str:
-        now = describe_platforms(self.kind, self.platforms)
-        return now if self.was is None else f"{describe_platforms(self.kind, self.was)} → {now}"
+        platforms = describe_platforms(self.kind, self.platforms)
+        if self.was is None:
+            return platforms
+        return f"{describe_platforms(self.kind, self.was)} → {platforms}"
 
 
 def episode_changes(reader: Reader, where: Filter, since: datetime) -> list[Change]:
     """The starts and ends after `since` and up to the filter's "now", oldest first."""
     now = reader.now(where)
-    found = [
-        change
-        for history in touched(reader, where, since)
-        for change in boundaries(history, where, since, now)
-    ]
-    return sorted(found, key=lambda change: (change.at, change.suite, change.name))
+    changes: list[Change] = []
+    for history in changed_since(reader, where, since):
+        changes += _starts_and_ends(history, where.view, since, now)
+    return sorted(changes, key=lambda change: (change.at, change.suite, change.name))
 
 
 def present_state(reader: Reader, where: Filter, targets: list[int]) -> dict[int, Change]:
     """Each target's last start or end, whether or not the filter still matches it."""
-    now, found = reader.now(where), {}
-    for history in histories.load(reader.connection, targets):
-        changes = list(boundaries(history, where, _LONG_AGO, now))
-        changes = changes or list(boundaries(history, Filter(), _LONG_AGO, now))
+    now = reader.now(where)
+    latest = {}
+    for history in reader.histories(targets):
+        changes = list(_starts_and_ends(history, where.view, _LONG_AGO, now))
+        if not changes:
+            changes = list(_starts_and_ends(history, View(), _LONG_AGO, now))
         if changes:
-            last = changes[-1]
-            lifted = last.change is Move.SKIPPED_IN_SOURCE and not any(
-                s.holds(now) for s in history.skips
-            )
-            found[history.id] = replace(last, change=Move.REENABLED) if lifted else last
-    return found
+            latest[history.id] = changes[-1]
+    return latest
 
 
-def boundaries(history: History, where: Filter, since: datetime, now: datetime) -> Iterator[Change]:
-    for episode in episodes_of(where.view.select(history.spans, history.kind), history.skips):
+def platform_moves(
+    before: tuple[str, ...], after: tuple[str, ...], convention: Convention
+) -> list[Move]:
+    """By where the test is skipped, so that naming a platform that was covered is no change."""
+    named = (*before, *after)
+    was_off = convention.covered_platforms(before or [ALL], among=named)
+    is_off = convention.covered_platforms(after or [ALL], among=named)
+    moves = []
+    if is_off - was_off:
+        moves.append(Move.WIDENED)
+    if was_off - is_off:
+        moves.append(Move.NARROWED)
+    return moves
+
+
+def _starts_and_ends(
+    history: TargetHistory, view: View, since: datetime, now: datetime
+) -> Iterator[Change]:
+    for episode in history.episodes(view):
         if since < episode.start <= now:
             yield _start(history, episode)
-        if episode.end and since < episode.end <= now:
-            yield _end(history, episode, episode.end)
+        if episode.has_ended(now) and not episode.has_ended(since):
+            yield _end(history, episode, now)
 
 
-def platform_moves(before: tuple[str, ...], after: tuple[str, ...]) -> list[Move]:
-    """By where the test is skipped, so that adding `rocm` to `linux` is no change."""
-    old, new = (covered(words or (ALL,), (*KNOWN, *before, *after)) for words in (before, after))
-    return [
-        move for move, gained in ((Move.WIDENED, new - old), (Move.NARROWED, old - new)) if gained
-    ]
-
-
-def touched(
-    reader: Reader, where: Filter, since: datetime, *, whole: bool = True
-) -> Iterator[History]:
-    """The targets with a span that began or ended since then. Unless whole, without older spans."""
-    now, recent = reader.now(where), spans.c.end.is_(None) | (spans.c.end >= since)
-    moved = spans.c.start.between(since, now) | spans.c.end.between(since, now)
-    only = None if whole or where.statuses else recent  # a status can rest on any span
-    found = histories_with(reader, where, recent, moved, only=only)
-    return (history for history in found if has_status(history, where, now))
-
-
-def action_at(history: History, at: datetime) -> Action:
-    return _action([span for span in history.spans if span.effective and span.holds(at)])
-
-
-def _action(held: list[Span]) -> Action:
-    return min((span.action for span in held), default=Action.DISABLED)
-
-
-def _describe(history: History, move: Move, at: datetime, issue: int, episode: int) -> Change:
-    """A change with the platforms that held at that instant, or that ended at it."""
-    ended = move.step < 0
-    held = [s for s in history.spans if s.effective and (s.end == at if ended else s.holds(at))]
-    mention = history.mentions[issue]
-    return Change(
-        change=move,
-        at=at,
-        repo=history.repo,
-        kind=history.kind,
-        name=history.name_in(issue),
-        suite=history.suite,
-        platforms=platforms_named(held),
-        issue=issue,
-        url=mention.url,
-        action=_action(held),
-        episode=episode,
-        file=history.file,
-        error=mention.error_signature,
-        owners=owners(history.labels),
-        target=history.id,
-    )
-
-
-def _start(history: History, episode: Episode) -> Change:
+def _start(history: TargetHistory, episode: Episode) -> Change:
     move = Move.NEW if episode.number == 1 else Move.AGAIN
-    return _describe(history, move, episode.start, episode.issue, episode.number)
+    spans = [span for span in history.spans if span.is_in_force(episode.start)]
+    return _change(history, episode, move, at=episode.start, issue=episode.issue, spans=spans)
 
 
-def _end(history: History, episode: Episode, at: datetime) -> Change:
-    ending, issue = episode.ending, episode.end_issue
+def _end(history: TargetHistory, episode: Episode, now: datetime) -> Change:
+    ending = episode.resolution(now)
     assert ending is not None
-    assert issue is not None
-    skipped = ending.outcome is Outcome.SKIPPED_IN_SOURCE
-    move = Move.SKIPPED_IN_SOURCE if skipped else Move.REENABLED
+    assert episode.end is not None
+    assert episode.end_issue is not None
+    is_skipped = ending.outcome is Outcome.SKIPPED_IN_SOURCE
+    move = Move.SKIPPED_IN_SOURCE if is_skipped else Move.REENABLED
+    spans = [span for span in history.spans if span.effective and span.end == episode.end]
     return replace(
-        _describe(history, move, at, issue, episode.number),
+        _change(history, episode, move, at=episode.end, issue=episode.end_issue, spans=spans),
         reason=ending.reason,
         outcome=ending.outcome,
         evidence=ending.evidence,
         evidence_url=ending.evidence_url,
         skip=ending.skip or None,
+    )
+
+
+def _change(
+    history: TargetHistory,
+    episode: Episode,
+    move: Move,
+    *,
+    at: datetime,
+    issue: int,
+    spans: list[Span],
+) -> Change:
+    """`spans` are those that began or ended it, which give its platforms and its action."""
+    mention = history.mentions[issue]
+    is_unstable = all(span.action is Action.UNSTABLE for span in spans)
+    return Change(
+        change=move,
+        at=at,
+        repo=history.repo,
+        kind=history.kind,
+        name=mention.name,
+        suite=history.suite,
+        platforms=platforms_named(spans),
+        issue=issue,
+        url=mention.url,
+        action=Action.UNSTABLE if is_unstable else Action.DISABLED,
+        episode=episode.number,
+        file=history.file,
+        error=mention.error_signature,
+        owners=history.owners,
+        target=history.id,
     )

@@ -1,30 +1,37 @@
 """The headline numbers, and the latest changes."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from datetime import datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from tracker.history.state import Status
 from tracker.reports.change.moves import Change, episode_changes
+from tracker.reports.query.conditions import Condition, holds_at, open_at
 from tracker.reports.query.episodes import count_if, episode_table
 from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader, open_at
-from tracker.reports.state.targets import target_states
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.states import target_states
 from tracker.times import WEEK
 
 
 @dataclass(frozen=True, slots=True)
 class Tile:
+    """A number, and what it was a week earlier."""
+
     value: int
-    before: int  # a week earlier
+    before: int
 
     @property
     def change(self) -> int:
         return self.value - self.before
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Headlines:
+    """The numbers at the top of the Overview."""
+
     tests_off: Tile
     unstable_jobs: Tile
     disabled_jobs: Tile
@@ -33,30 +40,41 @@ class Headlines:
 
 
 def headlines(reader: Reader, where: Filter) -> Headlines:
-    now, rows = reader.now(where), episode_table(reader, where.tests)
-    start, end, back = rows.c.start, rows.c.end, rows.c.back
-    measures = [
-        measure
-        for at in (now, now - WEEK)
-        for measure in (
-            count_if((start <= at) & open_at(end, at)),
-            count_if((back > at - WEEK) & (back <= at)),
-            count_if((start > at - WEEK) & (start <= at) & (rows.c.number > 1)),
-        )
-    ]
-    recent = end.is_(None) | (func.coalesce(back, end) > now - 2 * WEEK)
-    counts = reader.rows(select(*measures).where(recent))[0]
-    off, reenabled, relapsed = map(Tile, counts[:3], counts[3:])
-    jobs = [
-        [s.status for _, s in target_states(reader, where.jobs.at(at))] for at in (now, now - WEEK)
-    ]
-    unstable, disabled = (
-        Tile(*(found.count(status) for found in jobs))
-        for status in (Status.UNSTABLE, Status.DISABLED)
+    now = reader.now(where)
+    week_ago = now - WEEK
+    rows = episode_table(reader, where.tests).c
+    is_relapse = rows.number > 1
+    is_recent = open_at(func.coalesce(rows.resumed_at, rows.end), week_ago - WEEK)
+    query = select(
+        count_if(holds_at(rows, now)).label("off"),
+        count_if(holds_at(rows, week_ago)).label("off_before"),
+        count_if(_in_week_to(now, rows.resumed_at)).label("reenabled"),
+        count_if(_in_week_to(week_ago, rows.resumed_at)).label("reenabled_before"),
+        count_if(is_relapse & _in_week_to(now, rows.start)).label("relapsed"),
+        count_if(is_relapse & _in_week_to(week_ago, rows.start)).label("relapsed_before"),
     )
-    return Headlines(off, unstable, disabled, reenabled, relapsed)
+    (tests,) = reader.rows(query.where(is_recent))
+
+    jobs = _count_jobs(reader, where.at(now))
+    jobs_before = _count_jobs(reader, where.at(week_ago))
+    return Headlines(
+        tests_off=Tile(tests.off, tests.off_before),
+        unstable_jobs=Tile(jobs[Status.UNSTABLE], jobs_before[Status.UNSTABLE]),
+        disabled_jobs=Tile(jobs[Status.DISABLED], jobs_before[Status.DISABLED]),
+        reenabled=Tile(tests.reenabled, tests.reenabled_before),
+        relapsed=Tile(tests.relapsed, tests.relapsed_before),
+    )
 
 
 def latest_changes(reader: Reader, where: Filter) -> list[Change]:
     """Those of the last week, newest first."""
-    return episode_changes(reader, replace(where, since=None), reader.now(where) - WEEK)[::-1]
+    changes = episode_changes(reader, replace(where, since=None), reader.now(where) - WEEK)
+    return list(reversed(changes))
+
+
+def _in_week_to(end: datetime, at: ColumnElement[datetime]) -> Condition:
+    return (at > end - WEEK) & (at <= end)
+
+
+def _count_jobs(reader: Reader, where: Filter) -> Counter[Status]:
+    return Counter(state.status for _, state in target_states(reader, where.jobs))

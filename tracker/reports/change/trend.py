@@ -4,20 +4,25 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from functools import lru_cache
 from itertools import accumulate
+from math import ceil
 from typing import Any
 
-from sqlalchemy import ColumnElement, Subquery, case, func, literal, select
+from sqlalchemy import ColumnElement, case, func, select
 
 from tracker.history.reasons import Outcome
-from tracker.reports.query.episodes import By, collected, episode_table, numbers_in, seconds
+from tracker.reports.change.moves import Move
+from tracker.reports.query.conditions import in_period
+from tracker.reports.query.episodes import By, episode_table, resolution, seconds
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 
+# Days and weeks are numbered in Unix seconds, as SQL can do it. 1970 began on a Thursday.
 _DAY = 86_400
 _WEEK = 7 * _DAY
 _FIRST_MONDAY = 4 * _DAY
+
+Tallies = dict[str, Counter[int]]  # for each group, a number by day or by week
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +34,15 @@ class Series:
 
     def around(self, start: datetime, end: datetime) -> int:
         """The highest total from just before `start` to just after `end`."""
-        first, last = bisect_left(self.times, start), bisect_left(self.times, end)
-        return max(self.values[""][max(first - 1, 0) : last + 1])
+        first = max(bisect_left(self.times, start) - 1, 0)
+        last = bisect_left(self.times, end)
+        return max(self.values[""][first : last + 1])
 
 
 @dataclass(frozen=True, slots=True)
 class Point:
+    """How many of one group were off at one instant."""
+
     date: date
     at: datetime
     group: str
@@ -44,93 +52,87 @@ class Point:
 def daily_counts(reader: Reader, where: Filter, by: By | None = None) -> Series:
     """How many were off at each midnight, and last at the filter's "now"."""
     now = reader.now(where)
-    changes = _daily_changes(reader, episode_table(reader, where, by), now, grouped=bool(by))
+    changes = _daily_changes(reader, where, by)
     if not changes:
         return Series()
-    first, last = min(min(days) for days in changes.values()) - 1, -(-int(now.timestamp()) // _DAY)
-    start = min(int(where.since.timestamp()) // _DAY, last) if where.since else first
-    days = range(min(first, start), last + 1)
-    skipped = start - days[0]
-    values = {
-        group: list(accumulate(changes[group].get(day, 0) for day in days))[skipped:]
-        for group in sorted(changes)
-    }
-    return Series([*(_instant(day * _DAY) for day in days[skipped:-1]), now], values)
+
+    # The count runs from the day before the first change, even if fewer days are shown.
+    last_day = ceil(now.timestamp() / _DAY)
+    first_day = min(min(by_day) for by_day in changes.values()) - 1
+    first_shown = first_day
+    if where.since:
+        first_shown = min(int(where.since.timestamp()) // _DAY, last_day)
+    days = range(min(first_day, first_shown), last_day + 1)
+    hidden = first_shown - days.start
+
+    values = {}
+    for group in sorted(changes):
+        counts = list(accumulate(changes[group].get(day, 0) for day in days))
+        values[group] = counts[hidden:]
+    midnights = [datetime.fromtimestamp(day * _DAY, UTC) for day in range(first_shown, last_day)]
+    return Series([*midnights, now], values)
 
 
-def _daily_changes(
-    reader: Reader, rows: Subquery, now: datetime, *, grouped: bool
-) -> dict[str, Counter[int]]:
+def _daily_changes(reader: Reader, where: Filter, by: By | None) -> Tallies:
     """Each group's starts less its ends, by the number of the next midnight."""
-    start, end = ((seconds(at) + (_DAY - 1)) // _DAY for at in (rows.c.start, rows.c.end))
-    days = (collected(start), collected(case((rows.c.end <= now, end))))
-    by_group = select(rows.c.group, *days).group_by(rows.c.group)
-    changes: dict[str, Counter[int]] = {}
-    for group, began, ended in reader.rows(by_group if grouped else select(literal(""), *days)):
-        if began:
-            changes[group] = Counter(numbers_in(began))
-            changes[group].subtract(Counter(numbers_in(ended)))
+    now = reader.now(where)
+    rows = episode_table(reader, where, by)
+    changes: Tallies = defaultdict(Counter)
+    for at, step in ((rows.c.start, 1), (rows.c.end, -1)):
+        day = ((seconds(at) + (_DAY - 1)) // _DAY).label("day")
+        query = select(rows.c.group, day, func.count()).where(at <= now)
+        for group, number, count in reader.rows(query.group_by(day, rows.c.group)):
+            changes[group][number] += step * count
     return changes
 
 
 def points(series: Series) -> list[Point]:
     """One row for each instant and group. A group is left out while it stays at zero."""
-    return [
-        Point(at.date(), at, group, counts[index])
-        for index, at in enumerate(series.times)
-        for group, counts in series.values.items()
-        if not group or counts[index] or (index and counts[index - 1])
-    ]
+    rows = []
+    for index, at in enumerate(series.times):
+        for group, counts in series.values.items():
+            previous = counts[index - 1] if index else 0
+            if not group or counts[index] or previous:
+                rows.append(Point(at.date(), at, group, counts[index]))
+    return rows
 
 
 def weekly_flow(reader: Reader, where: Filter) -> Series:
     """Each week's `new` and `again` disables, and its ends by outcome."""
     rows = episode_table(reader, where)
-    start = case((rows.c.number == 1, "new"), else_="again")
-    at, outcome = resolution(rows, reader.now(where))
-    return _by_week(reader, where, (rows.c.start, start), (at, outcome))
+    start = case((rows.c.number == 1, Move.NEW.value), else_=Move.AGAIN.value)
+    settled = resolution(rows, reader.now(where))
+    starts = _count_by_week(reader, where, at=rows.c.start, group=start)
+    ends = _count_by_week(reader, where, at=settled.at, group=settled.outcome)
+    return _weekly_series(starts | ends, reader.now(where))
 
 
 def weekly_reasons(reader: Reader, where: Filter) -> Series:
     """Each week's re-enables by reason, and its other ends by outcome."""
     rows = episode_table(reader, where)
-    at, outcome = resolution(rows, reader.now(where))
-    return _by_week(
-        reader, where, (at, case((outcome == Outcome.REENABLED, rows.c.reason), else_=outcome))
-    )
+    settled = resolution(rows, reader.now(where))
+    why = case((settled.outcome == Outcome.REENABLED, rows.c.reason), else_=settled.outcome)
+    ends = _count_by_week(reader, where, at=settled.at, group=why)
+    return _weekly_series(ends, reader.now(where))
 
 
-def resolution(rows: Subquery, now: datetime) -> tuple[ColumnElement[datetime], ColumnElement[str]]:
-    """When and how an episode was settled. A skip that was taken out again ends in a re-enable."""
-    came_back = rows.c.back <= now
-    return (
-        case((came_back, rows.c.back), else_=rows.c.end),
-        case((came_back, Outcome.REENABLED.value), else_=rows.c.outcome),
-    )
+def _count_by_week(
+    reader: Reader, where: Filter, *, at: ColumnElement[Any], group: ColumnElement[Any]
+) -> Tallies:
+    keys = (group.label("what"), ((seconds(at) - _FIRST_MONDAY) // _WEEK).label("week"))
+    query = select(*keys, func.count()).where(in_period(reader, where, at)).group_by(*keys)
+    tallies: Tallies = defaultdict(Counter)
+    for name, week, count in reader.rows(query):
+        tallies[name][week] = count
+    return tallies
 
 
-def within(reader: Reader, where: Filter, at: ColumnElement[datetime]) -> ColumnElement[bool]:
-    now = reader.now(where)
-    return at.between(where.since, now) if where.since else at <= now
-
-
-def _by_week(
-    reader: Reader, where: Filter, *measures: tuple[ColumnElement[Any], ColumnElement[Any]]
-) -> Series:
-    counts: dict[str, dict[int, int]] = defaultdict(dict)
-    for at, what in measures:
-        keys = (what.label("what"), ((seconds(at) - _FIRST_MONDAY) // _WEEK).label("week"))
-        query = select(*keys, func.count()).where(within(reader, where, at)).group_by(*keys)
-        for name, week, count in reader.rows(query):
-            counts[name][week] = count
-    if not counts:
+def _weekly_series(tallies: Tallies, now: datetime) -> Series:
+    if not tallies:
         return Series()
-    last = (int(reader.now(where).timestamp()) - _FIRST_MONDAY) // _WEEK
-    weeks = range(min(min(found) for found in counts.values()), last + 1)
-    values = {name: [found.get(week, 0) for week in weeks] for name, found in counts.items()}
-    return Series([_instant(week * _WEEK + _FIRST_MONDAY) for week in weeks], values)
-
-
-@lru_cache(maxsize=10_000)  # every chart has the same few thousand midnights
-def _instant(unix_seconds: int) -> datetime:
-    return datetime.fromtimestamp(unix_seconds, UTC)
+    first_week = min(min(by_week) for by_week in tallies.values())
+    last_week = (int(now.timestamp()) - _FIRST_MONDAY) // _WEEK
+    weeks = range(first_week, last_week + 1)
+    mondays = [datetime.fromtimestamp(_FIRST_MONDAY + week * _WEEK, UTC) for week in weeks]
+    values = {name: [by_week[week] for week in weeks] for name, by_week in tallies.items()}
+    return Series(mondays, values)

@@ -2,21 +2,24 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import ColumnElement, Subquery, case, or_, select
+from sqlalchemy import ColumnElement, Subquery, case, func, or_, select
 
 from tracker.history.waves import Wave, WaveKind, close_waves, disable_waves
+from tracker.parsing import Kind
 from tracker.records import INTERNAL
-from tracker.reports.change.trend import within
-from tracker.reports.query.episodes import collected, episode_table, numbers_in
+from tracker.reports.query.conditions import in_period
+from tracker.reports.query.episodes import episode_table
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.store.tables import issues, repositories, suites, tests
+from tracker.store.tables import issues, jobs, repositories, suites, targets, tests
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class WaveRow:
+    """One incident."""
+
     repo: str
     kind: WaveKind
     label: str
@@ -32,7 +35,10 @@ class WaveRow:
         return target in self.targets
 
 
-class _Moment(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Moment:
+    """The start or the end of an episode. A job's suite is its workflow."""
+
     at: datetime
     target: int
     issue: int
@@ -43,63 +49,87 @@ class _Moment(NamedTuple):
 
 
 def find_waves(reader: Reader, where: Filter) -> list[WaveRow]:
-    """Newest first."""
-    rows = episode_table(reader, where.tests)
-    starts, ends = (_moments(reader, where, rows, at) for at in (rows.c.start, rows.c.end))
-    found = map(_row, [*disable_waves(starts), *close_waves(ends)])
-    return sorted(found, key=lambda wave: (wave.start, wave.label), reverse=True)
+    """Newest first. They are waves of tests, unless the filter asks for jobs."""
+    rows = episode_table(reader, where)
+    starts = _moments(reader, where, rows, rows.c.start)
+    ends = _moments(reader, where, rows, rows.c.end)
+    kind = where.kind or Kind.TEST
+    waves = [_row(wave, kind) for wave in disable_waves(starts) + close_waves(ends)]
+    return sorted(waves, key=lambda wave: (wave.start, wave.label), reverse=True)
 
 
 def largest(waves: list[WaveRow], where: Filter, most: int) -> list[WaveRow]:
-    since, until = where.since, where.until
-    inside = (w for w in waves if w.start >= (since or w.start) and w.end <= (until or w.end))
-    return sorted(inside, key=lambda wave: -wave.count)[:most]
+    """Of those that lie within the filter's dates."""
+    if where.since:
+        waves = [wave for wave in waves if wave.start >= where.since]
+    if where.until:
+        waves = [wave for wave in waves if wave.end <= where.until]
+    return sorted(waves, key=lambda wave: -wave.count)[:most]
 
 
 def shares_of(reader: Reader, where: Filter, waves: list[WaveRow]) -> list[WaveRow]:
     """These waves, counting only the filter's tests. Far cheaper than finding waves anew."""
     if not waves:
         return []
-    rows = episode_table(reader, where.tests)
-    moments = {"disabled": rows.c.start, "closed": rows.c.end}
-    during = [moments[wave.kind].between(wave.start, wave.end) for wave in waves]
-    query = select(*(collected(case((when, rows.c.target_id))) for when in during))
-    cells = reader.rows(query.where(or_(*during)))[0]
-    return [share for share in map(_share, waves, cells) if share.count]
+    rows = episode_table(reader, where.tests).c
+    during = []
+    for wave in waves:
+        at = rows.start if wave.kind == "disabled" else rows.end
+        during.append(at.between(wave.start, wave.end))
+    # Each row says, for each wave in turn, whether the episode falls in it.
+    candidates = reader.rows(select(rows.target_id, *during).where(or_(*during)))
+
+    counts = [0] * len(waves)
+    for target, *falls_in in candidates:
+        for index, wave in enumerate(waves):
+            if falls_in[index] and wave.includes(target):
+                counts[index] += 1
+    return [_share(wave, count) for wave, count in zip(waves, counts, strict=True) if count]
 
 
-def _share(wave: WaveRow, targets: str | None) -> WaveRow:
-    count = sum(map(wave.includes, numbers_in(targets)))
-    label = wave.label if count == wave.count else f"{count:,} of {wave.label}"
-    return replace(wave, count=count, label=label)
+def _share(wave: WaveRow, count: int) -> WaveRow:
+    if count == wave.count:
+        return wave
+    return replace(wave, count=count, label=f"{count:,} of {wave.label}")
 
 
 def _moments(
     reader: Reader, where: Filter, rows: Subquery, at: ColumnElement[Any]
 ) -> list[_Moment]:
-    opener = (issues.c.repo_id == rows.c.repo_id) & (issues.c.number == rows.c.issue)
+    opened_it = (issues.c.repo_id == rows.c.repo_id) & (issues.c.number == rows.c.issue)
+    own_error = case((issues.c.error_key == targets.c.key, issues.c.error_signature), else_="")
     query = (
-        select(at, rows.c.target_id, rows.c.issue)
-        .add_columns(repositories.c.name, suites.c.name, tests.c.file, issues.c.error_signature)
-        .join_from(rows, tests, tests.c.target_id == rows.c.target_id)
-        .join(suites, suites.c.id == tests.c.suite_id)
-        .join(issues, opener)
+        select(
+            at,
+            rows.c.target_id,
+            rows.c.issue,
+            repositories.c.name,
+            func.coalesce(suites.c.name, jobs.c.workflow),
+            func.coalesce(tests.c.file, ""),
+            own_error,
+        )
+        .join_from(rows, targets, targets.c.id == rows.c.target_id)
+        .join(issues, opened_it)
         .join(repositories, repositories.c.id == rows.c.repo_id)
+        .outerjoin(jobs, jobs.c.target_id == rows.c.target_id)
+        .outerjoin(tests, tests.c.target_id == rows.c.target_id)
+        .outerjoin(suites, suites.c.id == tests.c.suite_id)
+        .where(in_period(reader, where, at))
     )
-    return list(map(_Moment._make, reader.rows(query.where(within(reader, where, at)))))
+    return [_Moment(*row) for row in reader.rows(query)]
 
 
-def _row(wave: Wave[_Moment]) -> WaveRow:
+def _row(wave: Wave[_Moment], kind: Kind) -> WaveRow:
     members = wave.members
     return WaveRow(
-        members[0].repo,
-        wave.kind,
-        wave.label,
-        wave.start,
-        wave.end,
-        len(members),
-        wave.shared,
-        wave.value,
-        tuple(sorted({member.issue for member in members})),
-        frozenset(member.target for member in members),
+        repo=members[0].repo,
+        kind=wave.kind,
+        label=wave.label_for(kind),
+        start=wave.start,
+        end=wave.end,
+        count=len(members),
+        shared="workflow" if kind is Kind.JOB and wave.shared else wave.shared,
+        value=wave.value,
+        issues=tuple(sorted({member.issue for member in members})),
+        targets=frozenset(member.target for member in members),
     )

@@ -4,24 +4,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
 
-from tracker.conventions import bots
-from tracker.conventions.labels import NO_OWNER, TRIAGED, owners
-from tracker.history.spans import coverage_of
-from tracker.history.state import OFF, Status, TargetState
-from tracker.history.views import platforms_named
-from tracker.parsing import Kind, Parsed, Problem, parse
-from tracker.records import INTERNAL, Issue
+from sqlalchemy import select
+
+from tracker.conventions.labels import NO_OWNER, TRIAGED
+from tracker.history.state import OFF
+from tracker.parsing import Kind, Problem, parse
+from tracker.records import INTERNAL
+from tracker.reports.findings import checks
+from tracker.reports.findings.checks import Limits as Limits
+from tracker.reports.query import search
+from tracker.reports.query.conditions import holds_at, owner_labels, spans_in_scope
 from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader, owner_labels
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.states import target_states
 from tracker.reports.state.export import open_issues
-from tracker.reports.state.targets import covering_issues, target_states
-from tracker.settings import Settings
-from tracker.store.histories import History
-from tracker.store.tables import Repository
-from tracker.text import plural, shorten
-from tracker.times import DAY
+from tracker.store.tables import Repository, issues, labels, spans, targets
 
 # Each code with its heading, the most pressing first.
 CODES = {
@@ -44,17 +42,10 @@ CODES = {
 _RANK = {code: position for position, code in enumerate(CODES)}
 
 
-class Limits(NamedTuple):
-    test_days: int
-    job_days: int
-
-    @classmethod
-    def of(cls, settings: Settings) -> "Limits":
-        return cls(settings.overdue_test_days, settings.overdue_job_days)
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
+    """One thing that is wrong with one issue, and its fix."""
+
     repo: str
     issue: int | None
     code: str
@@ -62,46 +53,33 @@ class Finding:
     fix: str
     title: str
     url: str
+    # Only of an issue that names no target, since a filter has nothing else to go by.
     labels: tuple[str, ...] | None = field(default=None, metadata=INTERNAL)
-
-    def matches_by_itself(self, where: Filter) -> bool:
-        """With no target to look at, a filter can still look at the labels and the title."""
-        if self.labels is None or where.kind or where.platforms or where.suites or where.statuses:
-            return False
-        labels = {label.lower() for label in (*self.labels, *(owners(self.labels) or [NO_OWNER]))}
-        wanted = (owner_labels(where.owners), [label.lower() for label in where.labels])
-        text = f"{self.title} #{self.issue}".lower()
-        return (
-            all(labels.intersection(names) for names in wanted if names)
-            and where.triaged in (None, TRIAGED in labels)
-            and all(word in text for word in where.search.lower().split())
-        )
 
 
 def audit(reader: Reader, where: Filter, limits: Limits) -> list[Finding]:
+    """The findings under a filter, the most pressing kind first."""
     return narrow(reader, where, all_findings(reader, where.unfiltered, limits))
 
 
 def all_findings(reader: Reader, where: Filter, limits: Limits) -> list[Finding]:
     """The slow part, which is the same for every filter of these repositories."""
     now = reader.now(where)
-    found = (
-        finding
-        for repo in reader.repos(where)
-        for finding in _audit_repo(reader, repo, now, limits)
-    )
-    return ranked(list(dict.fromkeys(found)))
+    findings: list[Finding] = []
+    for repo in reader.repos(where):
+        findings += _audit_repo(reader, repo, now, limits)
+    return ranked(list(dict.fromkeys(findings)))
 
 
 def narrow(reader: Reader, where: Filter, findings: list[Finding]) -> list[Finding]:
     """The findings on issues that cover one of the filter's targets."""
     if where == where.unfiltered:
         return findings
-    covering = covering_issues(reader, where)
+    covering = _covering_issues(reader, where)
     return [
         finding
         for finding in findings
-        if (finding.repo, finding.issue) in covering or finding.matches_by_itself(where)
+        if (finding.repo, finding.issue) in covering or _matches_by_itself(reader, finding, where)
     ]
 
 
@@ -110,70 +88,99 @@ def count_by_code(findings: list[Finding]) -> dict[str, int]:
 
 
 def ranked(findings: list[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda f: (_RANK[f.code], f.repo, -(f.issue or 0)))
+    """The most pressing kind first, and in it the newest issue."""
+    return sorted(
+        findings, key=lambda finding: (_RANK[finding.code], finding.repo, -(finding.issue or 0))
+    )
 
 
 def _audit_repo(
     reader: Reader, repo: Repository, now: datetime, limits: Limits
 ) -> Iterator[Finding]:
-    about_targets: dict[int, dict[str, Problem]] = defaultdict(dict)
-    for history, standing in target_states(
-        reader, Filter(repos=(repo.name,), statuses=OFF, until=now)
-    ):
-        for number, problem in _target_problems(history, standing, now, limits):
-            about_targets[number].setdefault(problem.code, problem)
+    convention = repo.convention
+    about_targets = _target_problems(reader, repo, now, limits)
+    wants_owners = _has_owner_labels(reader, repo)
     for issue in open_issues(reader, repo, now):
         revision = issue.revision_at(now)
-        parsed = parse(revision.title, revision.body, repo.rules)
+        parsed = parse(revision.title, revision.body, convention.rules, at=now)
         if parsed.kind is Kind.OTHER:
             continue
-        about = (revision.title, issue.url, None if parsed.targets else issue.labels)
-        for p in (
-            *_issue_problems(issue, parsed, repo, now),
+        problems = [
+            *parsed.problems,
+            checks.no_owner(issue, convention) if wants_owners else None,
+            checks.not_stopping(issue, convention, now),
             *about_targets[issue.number].values(),
-        ):
-            yield Finding(repo.name, issue.number, p.code, p.message, p.fix, *about)
-
-
-def _issue_problems(
-    issue: Issue, parsed: Parsed, repo: Repository, now: datetime
-) -> Iterator[Problem]:
-    yield from parsed.problems
-    if not owners(issue.labels):
-        yield Problem("no_owner", "No label says whose it is.", "Add a module: or oncall: label.")
-    warned = [
-        event.at
-        for event in issue.events
-        if bots.read_comment(event.actor, event.text) is bots.BotMessage.NOT_STOPPED
-        and event.at <= now
-    ]
-    if warned:
-        starts = [s.start for _, s in coverage_of(issue, repo.rules).spans if s.holds(now)]
-        if warned[-1] >= max(starts, default=now):
-            message = f"The bot saw the test fail on {warned[-1]:%Y-%m-%d}, with this issue open."
-            fix = "Add the failing job's platform to the Platforms: line, or skip it in its source."
-            yield Problem("not_stopping", message, fix)
+        ]
+        for problem in filter(None, problems):
+            yield Finding(
+                repo=repo.name,
+                issue=issue.number,
+                code=problem.code,
+                message=problem.message,
+                fix=problem.fix,
+                title=revision.title,
+                url=issue.url,
+                labels=None if parsed.targets else issue.labels,
+            )
 
 
 def _target_problems(
-    history: History, standing: TargetState, now: datetime, limits: Limits
-) -> Iterator[tuple[int, Problem]]:
-    holding = [span for span in history.spans if span.effective and span.holds(now)]
-    for action in {span.action for span in holding}:
-        same = [span for span in holding if span.action is action]
-        first, *others = sorted({span.issue for span in same})
-        words = platforms_named(same)
-        fix = f"Close it as a duplicate of #{first}."
-        if words != platforms_named(span for span in same if span.issue == first):
-            line = f"write 'Platforms: {', '.join(words)}'" if words else "remove the platforms"
-            fix = f"In #{first}, {line}. Then close this one as its duplicate."
-        message = f"#{first} already covers {shorten(history.name, 80)}."
-        yield from ((number, Problem("duplicate", message, fix)) for number in others)
-    is_test, days = history.kind is Kind.TEST, (now - standing.since) / DAY
-    limit = limits.test_days if is_test else limits.job_days
-    if days > limit:
-        state = "unstable" if standing.status is Status.UNSTABLE else "off"
-        name, age = shorten(history.name, 80), plural(int(days), "day")
-        message = f"{name} has been {state} for {age}; the limit is {limit}."
-        fix = f"Repair or delete the {history.kind}, then close the issue."
-        yield standing.issues[0], Problem(f"overdue_{history.kind}", message, fix)
+    reader: Reader, repo: Repository, now: datetime, limits: Limits
+) -> dict[int, dict[str, Problem]]:
+    """By issue and code: an issue with many targets gets each kind of finding once."""
+    problems: dict[int, dict[str, Problem]] = defaultdict(dict)
+    off = Filter(repos=(repo.name,), statuses=OFF, until=now)
+    for history, state in target_states(reader, off):
+        for number, duplicate in checks.duplicates(history, now):
+            problems[number].setdefault(duplicate.code, duplicate)
+        if overdue := checks.overdue(history, state, now, limits):
+            problems[state.issues[0]].setdefault(overdue.code, overdue)
+    return problems
+
+
+def _has_owner_labels(reader: Reader, repo: Repository) -> bool:
+    """The settings or the convention say so, or else some issue has one."""
+    rules = repo.rules
+    if rules.owner_labels is not None:
+        return bool(rules.owner_labels)
+    if repo.convention.is_strict:
+        return True
+    owned = select(labels.c.target_id).join(targets)
+    owned = owned.where(targets.c.repo_id == repo.id, labels.c.is_owner, labels.c.name != NO_OWNER)
+    return bool(reader.rows(owned.limit(1)))
+
+
+def _covering_issues(reader: Reader, where: Filter) -> set[tuple[str, int]]:
+    """The repository and number of each open issue that covers one of the filter's targets."""
+    if where.statuses:
+        states = target_states(reader, where)
+        return {(history.repo, number) for history, state in states for number in state.issues}
+    query = (
+        select(issues.c.repo_id, issues.c.number)
+        .join_from(spans, issues)
+        .join(targets, targets.c.id == spans.c.target_id)
+        .where(holds_at(spans.c, reader.now(where)), *spans_in_scope(reader, where))
+    )
+    names = {repo.id: repo.name for repo in reader.all_repos}
+    return {(names[repo_id], number) for repo_id, number in reader.rows(query)}
+
+
+def _matches_by_itself(reader: Reader, finding: Finding, where: Filter) -> bool:
+    """With no target to look at, a filter can still look at the labels and the title."""
+    if finding.labels is None or where.kind or where.platforms or where.suites or where.statuses:
+        return False
+    convention = reader.repo_named(finding.repo).convention
+    owners = convention.owners(finding.labels) or (NO_OWNER,)
+    own_labels = {label.lower() for label in (*finding.labels, *owners)}
+    wanted_owners = owner_labels(where.owners, convention.owner_prefixes)
+
+    if where.owners and own_labels.isdisjoint(wanted_owners):
+        return False
+    if where.labels and own_labels.isdisjoint(label.lower() for label in where.labels):
+        return False
+    if where.triaged is not None and where.triaged != (TRIAGED in own_labels):
+        return False
+    issue = search.issue_in(search.tidy(where.search))
+    if issue and issue.number == finding.issue and issue.repo in (None, finding.repo):
+        return True
+    return search.has_words(f"{finding.title} #{finding.issue}", where.search)

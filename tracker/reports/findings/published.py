@@ -1,31 +1,103 @@
 """Compares a published test list with the open issues."""
 
+from dataclasses import replace
+
+from tracker.conventions import Convention
 from tracker.conventions.lists import TESTS, CiList
+from tracker.conventions.platforms import ALL, normalise
+from tracker.history.state import Status
+from tracker.parsing import Kind
+from tracker.parsing.tests import read_test
 from tracker.reports.findings.audit import Finding, ranked
+from tracker.reports.query import search
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
+from tracker.reports.query.states import target_states
 from tracker.reports.state.export import ci_lists
 
-_SHORT_LIST = 0.8
+_SHORT_LIST = 0.8  # of the tests that it should have
+_WAIT = "The list is rebuilt every 15 minutes. If this stays, look at its generator."
 
 
 def against(reader: Reader, where: Filter, published: CiList) -> list[Finding]:
-    repo, ours = reader.repo(where).name, ci_lists(reader, where)[TESTS]
-    wait = "The list is rebuilt every 15 minutes. If this stays, look at its generator."
-    found = []
-    for name in sorted(ours.keys() | published.keys()):
-        number, url, words = ours.get(name) or published[name]
-        if name not in published:
-            code, message = "missing_from_list", "An open issue disables it, but the list does not."
-        elif name not in ours:
-            code, message = "only_in_list", "The list disables it, but no open issue does."
-        elif set(words) != set(theirs := published[name][2]):
-            sides = (", ".join(side) or "all" for side in (words, theirs))
-            code, message = "platforms_differ", "The issues say {}, the list {}.".format(*sides)
-        else:
-            continue
-        found.append(Finding(repo, int(number), code, f"{name}: {message}", wait, name, url))
-    if len(published) < _SHORT_LIST * len(ours):
-        message = f"The list has {len(published):,} of {len(ours):,} tests; CI runs the rest."
-        found.append(Finding(repo, None, "list_short", message, "Run its generator again.", "", ""))
-    return ranked(found)
+    """Where the two disagree, about the filter's tests."""
+    repo = reader.repo(where)
+    ours = ci_lists(reader, where)[TESTS]
+    if where.kind is Kind.JOB:
+        return []  # the list holds only tests
+    chosen = _Chosen(reader, where, repo.convention)
+
+    findings = []
+    for entry in sorted(ours.keys() | published.keys()):
+        sides = [side[entry] for side in (ours, published) if entry in side]
+        difference = _difference(entry, ours, published)
+        if difference and chosen.holds(entry, [words for _, _, words in sides]):
+            code, message = difference
+            number, url, _ = sides[0]
+            finding = Finding(
+                repo=repo.name,
+                issue=int(number),
+                code=code,
+                message=f"{entry}: {message}",
+                fix=_WAIT,
+                title=entry,
+                url=url,
+            )
+            findings.append(finding)
+
+    if len(published) < _SHORT_LIST * len(ours):  # this is about the whole list, under any filter
+        short = Finding(
+            repo=repo.name,
+            issue=None,
+            code="list_short",
+            message=f"The list has {len(published):,} of {len(ours):,} tests; CI runs the rest.",
+            fix="Run its generator again.",
+            title="",
+            url="",
+        )
+        findings.append(short)
+    return ranked(findings)
+
+
+def _difference(entry: str, ours: CiList, published: CiList) -> tuple[str, str] | None:
+    """The code and the message of a finding, if the two sides differ on this entry."""
+    if entry not in published:
+        return "missing_from_list", "An open issue disables it, but the list does not."
+    if entry not in ours:
+        return "only_in_list", "The list disables it, but no open issue does."
+    _, _, our_words = ours[entry]
+    _, _, their_words = published[entry]
+    if set(our_words) == set(their_words):
+        return None
+    issues_say = ", ".join(our_words) or ALL
+    list_says = ", ".join(their_words) or ALL
+    return "platforms_differ", f"The issues say {issues_say}, the list {list_says}."
+
+
+class _Chosen:
+    """The filter, for entries of a list. No issue need ever have named one."""
+
+    def __init__(self, reader: Reader, where: Filter, convention: Convention) -> None:
+        self._where = where
+        self._convention = convention
+        self._keys: set[str] = set()
+        self._needs_an_issue = bool(where.owners or where.labels) or where.triaged is not None
+        if self._needs_an_issue or where.search:
+            anywhere = replace(where, platforms=(), statuses=tuple(Status))
+            self._keys = {history.identity.key for history, _ in target_states(reader, anywhere)}
+
+    def holds(self, entry: str, words_of_each_side: list[list[str]]) -> bool:
+        where = self._where
+        test = read_test(entry)
+        suite = test.suite if test else ""
+        if where.suites and suite.lower() not in map(str.lower, where.suites):
+            return False
+        if where.platforms and not any(map(self._is_in_view, words_of_each_side)):
+            return False
+        if test and test.key in self._keys:
+            return True
+        return not self._needs_an_issue and search.has_words(entry, where.search)
+
+    def _is_in_view(self, words: list[str]) -> bool:
+        seen = self._where.view.words(Kind.TEST, self._convention)
+        return not seen.isdisjoint(normalise(words) or [ALL])

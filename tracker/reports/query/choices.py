@@ -5,15 +5,20 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
+from tracker.conventions.platforms import ALL, KNOWN
 from tracker.errors import UsageError
-from tracker.reports.query.episodes import platform_names
+from tracker.reports.query.conditions import owner_labels, owner_prefixes
 from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader, owner_labels
-from tracker.store.tables import labels, suites
+from tracker.reports.query.reader import Reader
+from tracker.store.tables import labels, platforms, suites
+
+_MOST_PLATFORMS = 100  # strangers can make up words, and each one costs a query
 
 
 @dataclass(frozen=True, slots=True)
 class Choices:
+    """What the data holds of each thing that can be filtered by."""
+
     repos: list[str]
     platforms: list[str]
     suites: list[str]
@@ -22,38 +27,55 @@ class Choices:
 
 
 def choices(reader: Reader) -> Choices:
-    found = sorted(reader.rows(select(labels.c.name, labels.c.is_owner).distinct()))
-    names = reader.connection.scalars(select(suites.c.name).distinct())
+    label_rows = sorted(reader.rows(select(labels.c.name, labels.c.is_owner).distinct()))
+    suite_names = reader.connection.scalars(select(suites.c.name).distinct())
     return Choices(
-        [repo.name for repo in reader.all_repos if repo.as_of],
-        list(platform_names(reader)),
-        sorted(filter(None, names)),
-        [name for name, is_owner in found if is_owner],
-        [name for name, is_owner in found if not is_owner],
+        repos=[repo.name for repo in reader.all_repos if repo.as_of],
+        platforms=list(platform_names(reader)),
+        suites=sorted(filter(None, suite_names)),
+        owners=[row.name for row in label_rows if row.is_owner],
+        labels=[row.name for row in label_rows if not row.is_owner],
     )
+
+
+def platform_names(reader: Reader) -> tuple[str, ...]:
+    """The conventions' own, then any other word that an issue has used."""
+    own = {name for repo in reader.all_repos for name in repo.convention.platforms} or set(KNOWN)
+    used = set(reader.connection.scalars(select(platforms.c.name).limit(_MOST_PLATFORMS)))
+    return (*sorted(own), *sorted(used - own - {ALL}))
 
 
 def check(reader: Reader, where: Filter) -> list[str]:
     """Refuse a platform that CI does not know. Return a warning for each name that no issue has."""
-    if all(repo.rules.strict for repo in reader.repos(where)):
+    if all(repo.convention.is_strict for repo in reader.repos(where)):
         valid = platform_names(reader)
-        if unknown := [name for name in where.platforms if name not in valid]:
-            raise UsageError(f"{unknown[0]!r} is no platform. Choose from: {', '.join(valid)}.")
+        for name in where.platforms:
+            if name not in valid:
+                raise UsageError(f"{name!r} is no platform. Choose from: {', '.join(valid)}.")
     if not (where.suites or where.owners or where.labels):
         return []
+
     known = choices(reader)
-    asked = [
-        *(("suite", name, [name], known.suites) for name in where.suites),
-        *(("owner", name, owner_labels([name]), known.owners) for name in where.owners),
-        *(("label", name, [name], known.labels + known.owners) for name in where.labels),
-    ]
-    return [
-        f"No issue has the {noun} {name!r}." + _nearest(spellings, valid)
-        for noun, name, spellings, valid in asked
-        if not {x.lower() for x in spellings} & {x.lower() for x in valid}
-    ]
+    warnings = []
+    for name in where.suites:
+        warnings.append(_doubt("suite", name, [name], known.suites))
+    for name in where.owners:
+        spellings = owner_labels([name], owner_prefixes(reader))
+        warnings.append(_doubt("owner", name, spellings, known.owners))
+    for name in where.labels:
+        warnings.append(_doubt("label", name, [name], known.labels + known.owners))
+    return list(filter(None, warnings))
 
 
-def _nearest(spellings: list[str], valid: list[str]) -> str:
-    near = [match for text in spellings for match in get_close_matches(text, valid, 2, 0.8)]
-    return f" Did you mean {' or '.join(dict.fromkeys(near))}?" if near else ""
+def _doubt(noun: str, name: str, spellings: list[str], valid: list[str]) -> str:
+    """A warning if no spelling of the name is valid, with the nearest ones that are."""
+    lowered = {value.lower() for value in valid}
+    if any(spelling.lower() in lowered for spelling in spellings):
+        return ""
+    nearest = []
+    for spelling in spellings:
+        nearest += get_close_matches(spelling, valid, n=2, cutoff=0.8)
+    warning = f"No issue has the {noun} {name!r}."
+    if nearest:
+        warning += f" Did you mean {' or '.join(dict.fromkeys(nearest))}?"
+    return warning

@@ -1,7 +1,7 @@
 """The stored episodes under a filter, as a table for reports to aggregate."""
 
-import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import (
@@ -9,10 +9,7 @@ from sqlalchemy import (
     ColumnElement,
     Select,
     Subquery,
-    Text,
-    bindparam,
     case,
-    cast,
     func,
     literal,
     select,
@@ -20,25 +17,53 @@ from sqlalchemy import (
     union_all,
 )
 
-from tracker.conventions.platforms import ALL, KNOWN
 from tracker.history.episodes import SHORTEST_GAP
-from tracker.history.reasons import PRECEDENCE
+from tracker.history.reasons import PRECEDENCE, Outcome
 from tracker.history.state import Status
 from tracker.parsing import Kind
+from tracker.reports.query.choices import platform_names
+from tracker.reports.query.conditions import holds_at, in_scope, one_of
 from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader, open_at
-from tracker.reports.state.targets import target_states
-from tracker.store.tables import episodes, labels, platforms, suites, tests
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.states import target_states
+from tracker.store.tables import episodes, labels, suites, tests
 
 By = Literal["platform", "suite", "owner"]
-_FOREVER = 2**40
+
+_FOREVER = 2**40  # in Unix seconds; stands in for an end that has not come
 _COLUMNS = (
-    *("target_id", "repo_id", "number", "issue", "start"),
-    *("end", "reason", "outcome", "back", "next_start"),
+    "target_id",
+    "repo_id",
+    "number",
+    "issue",
+    "start",
+    "end",
+    "reason",
+    "outcome",
+    "resumed_at",
+    "next_start",
 )
 
 
+@dataclass(frozen=True, slots=True)
+class Resolution:
+    """When and how an episode was settled, as two columns."""
+
+    at: ColumnElement[datetime]
+    outcome: ColumnElement[str]
+
+
+def resolution(rows: Subquery, now: datetime) -> Resolution:
+    """`Episode.resolution`, for a table of episodes."""
+    came_back = rows.c.resumed_at <= now
+    return Resolution(
+        at=case((came_back, rows.c.resumed_at), else_=rows.c.end),
+        outcome=case((came_back, Outcome.REENABLED.value), else_=rows.c.outcome),
+    )
+
+
 def seconds(instant: ColumnElement[Any]) -> ColumnElement[int]:
+    """An instant as the Unix seconds that it is stored as, for arithmetic."""
     return type_coerce(instant, BigInteger)
 
 
@@ -46,31 +71,21 @@ def count_if(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count(case((condition, 1)))
 
 
-def collected(number: ColumnElement[Any]) -> ColumnElement[str]:
-    """All values in one cell, for `numbers_in`. That is far quicker than rows, or `GROUP BY`."""
-    return func.aggregate_strings(cast(number, Text), ",")
-
-
-def numbers_in(cell: str | None) -> list[int]:
-    return list(json.loads(f"[{cell or ''}]"))
-
-
 def episode_table(
     reader: Reader, where: Filter, by: By | None = None, *, only_open: bool = False
 ) -> Subquery:
     """Episodes begun by the filter's "now", with a column `group`. Tests, unless told jobs."""
-    where = where if where.kind else where.tests
-
-    def seen_on(names: tuple[str, ...]) -> Select[Any]:
-        query, now = _select(reader, where, names), reader.now(where)
-        start, end = query.selected_columns["start", "end"]
-        return query.where(start <= now, *([open_at(end, now)] if only_open else []))
+    if where.kind is None:
+        where = where.tests
 
     if by == "platform":
-        names = where.platforms or platform_names(reader)
-        parts = (seen_on((name,)).add_columns(literal(name).label("group")) for name in names)
+        parts = []
+        for name in where.platforms or platform_names(reader):
+            seen = _seen_on(reader, where, (name,), only_open=only_open)
+            parts.append(seen.add_columns(literal(name).label("group")))
         return union_all(*parts).subquery()
-    rows = seen_on(where.platforms).subquery()
+
+    rows = _seen_on(reader, where, where.platforms, only_open=only_open).subquery()
     if by == "suite":
         query = select(rows, suites.c.name.label("group"))
         query = query.join_from(rows, tests, tests.c.target_id == rows.c.target_id).join(suites)
@@ -82,20 +97,22 @@ def episode_table(
     return query.subquery()
 
 
-def platform_names(reader: Reader) -> tuple[str, ...]:
-    """CI's own, then any other word that a repository without CI rules has used."""
-    used = set(reader.connection.scalars(select(platforms.c.name).limit(100)))
-    return (*KNOWN, *sorted(used - {ALL, *KNOWN}))
+def _seen_on(
+    reader: Reader, where: Filter, platforms: tuple[str, ...], *, only_open: bool
+) -> Select[Any]:
+    """The episodes of the filter's targets, as these platforms together see them."""
+    views = replace(where.view, platforms=platforms).stored_as(where.kind or Kind.TEST)
+    scope = in_scope(reader, where, episodes.c, episodes.c.target_id)
+    if where.statuses and not set(where.statuses) >= set(Status):
+        scope.append(one_of(episodes.c.target_id, _ids_with_status(reader, where)))
 
-
-def _select(reader: Reader, where: Filter, on: tuple[str, ...]) -> Select[Any]:
-    views = replace(where.view, platforms=on).stored_as(where.kind or Kind.TEST)
-    scope = reader.in_scope(where, episodes.c, episodes.c.target_id)
-    if 0 < len(where.statuses) < len(Status):
-        ids = _ids_with_status(reader, where)  # inlined, since they can outnumber the parameters
-        scope.append(episodes.c.target_id.in_(bindparam(None, ids, literal_execute=True)))
     query = select(*episodes.c[_COLUMNS]).where(episodes.c.view.in_(views), *scope)
-    return query if len(views) == 1 else select(*_merged(query.subquery()).c[_COLUMNS])
+    if len(views) > 1:
+        query = select(*_merged(query.subquery()).c[_COLUMNS])
+
+    now = reader.now(where)
+    columns = query.selected_columns
+    return query.where(holds_at(columns, now) if only_open else columns.start <= now)
 
 
 def _ids_with_status(reader: Reader, where: Filter) -> list[int]:
@@ -106,37 +123,43 @@ def _ids_with_status(reader: Reader, where: Filter) -> list[int]:
 
 def _merged(rows: Subquery) -> Subquery:
     """Join several views' episodes into those of their union, as `episodes_of` joins spans."""
-    stretches = _numbered(rows)
-    c = stretches.c
-    together: dict[str, Any] = {"partition_by": (c.target_id, c.stretch)}
-    precedence = case(PRECEDENCE, value=c.reason)
-    last_first = (func.coalesce(seconds(c.end), _FOREVER).desc(), precedence)
-    ranked = select(
-        *c["target_id", "stretch", "repo_id", "end", "reason", "outcome", "back"],
-        func.first_value(c.issue).over(**together, order_by=(c.start, c.issue)).label("issue"),
-        func.min(c.start).over(**together).label("start"),
-        func.row_number().over(**together, order_by=last_first).label("rank"),
-    ).subquery()
-    c = ranked.c
-    following = func.lead(c.start, type_=c.start.type).over(
-        partition_by=c.target_id, order_by=c.stretch
+    ranked = _ranked(_numbered(rows)).c
+    next_start = func.lead(ranked.start, type_=ranked.start.type).over(
+        partition_by=ranked.target_id, order_by=ranked.run
     )
-    whole = select(
-        *c["target_id", "repo_id", "issue", "start", "end", "reason", "outcome"],
-        c.stretch.label("number"),
-        case((c.back >= following, None), else_=c.back).label("back"),
-        following.label("next_start"),
-    ).where(c.rank == 1)
-    return whole.subquery()
+    resumed_at = case((ranked.resumed_at >= next_start, None), else_=ranked.resumed_at)
+    query = select(
+        *ranked["target_id", "repo_id", "issue", "start", "end", "reason", "outcome"],
+        ranked.run.label("number"),
+        resumed_at.label("resumed_at"),
+        next_start.label("next_start"),
+    )
+    return query.where(ranked.rank == 1).subquery()
 
 
 def _numbered(rows: Subquery) -> Subquery:
-    """Number each target's stretches: a row opens one if no earlier row reaches it."""
-    reach = func.max(func.coalesce(seconds(rows.c.end), _FOREVER))
-    reached = reach.over(partition_by=rows.c.target_id, order_by=rows.c.start, rows=(None, -1))
+    """Number each target's runs of episodes: a row opens one if no earlier row reaches it."""
+    latest_end = func.max(func.coalesce(seconds(rows.c.end), _FOREVER))
+    reached = latest_end.over(partition_by=rows.c.target_id, order_by=rows.c.start, rows=(None, -1))
     continues = seconds(rows.c.start) - reached < int(SHORTEST_GAP.total_seconds())
     marked = select(rows, case((continues, 0), else_=1).label("opens")).subquery()
-    stretch = func.sum(marked.c.opens).over(
-        partition_by=marked.c.target_id, order_by=marked.c.start
+    run = func.sum(marked.c.opens).over(partition_by=marked.c.target_id, order_by=marked.c.start)
+    return select(marked, run.label("run")).subquery()
+
+
+def _ranked(numbered: Subquery) -> Subquery:
+    """Give every row its run's start and first issue. Rank 1 is the row that ends the run."""
+    row = numbered.c
+    run = (row.target_id, row.run)
+    first_issue = func.first_value(row.issue).over(
+        partition_by=run, order_by=(row.start, row.issue)
     )
-    return select(marked, stretch.label("stretch")).subquery()
+    last_end_first = func.coalesce(seconds(row.end), _FOREVER).desc()
+    precedence = case(PRECEDENCE, value=row.reason)
+    rank = func.row_number().over(partition_by=run, order_by=(last_end_first, precedence))
+    return select(
+        *row["target_id", "run", "repo_id", "end", "reason", "outcome", "resumed_at"],
+        first_issue.label("issue"),
+        func.min(row.start).over(partition_by=run).label("start"),
+        rank.label("rank"),
+    ).subquery()

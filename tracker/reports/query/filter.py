@@ -52,6 +52,10 @@ class Filter:
 
 
 def statuses_named(names: Collection[str]) -> tuple[Status, ...]:
-    if unknown := set(names) - {"all", *Status}:
+    """The statuses with these names, in any case. `all` stands for every one."""
+    lowered = [name.lower() for name in names]
+    if unknown := set(lowered) - {"all", *Status}:
         raise UsageError(f"{min(unknown)!r} is no status. Choose from: all, {', '.join(Status)}.")
-    return tuple(Status) if "all" in names else tuple(map(Status, names))
+    if "all" in lowered:
+        return tuple(Status)
+    return tuple(map(Status, lowered))

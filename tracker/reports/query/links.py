@@ -13,14 +13,25 @@ from tracker.times import parse_instant
 Query = Mapping[str, list[str]]
 
 KEYS = (
-    *("repo", "kind", "platform", "named_only", "suite", "owner", "label", "triaged", "status"),
-    *("search", "from", "to", "at"),
+    "repo",
+    "kind",
+    "platform",
+    "named_only",
+    "suite",
+    "owner",
+    "label",
+    "triaged",
+    "status",
+    "search",
+    "from",
+    "to",
+    "at",
 )
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def to_query(where: Filter) -> dict[str, list[str]]:
-    """All but the dates and the kind."""
+    """The parameters for all that is set, apart from the dates and the kind."""
     query = {
         "repo": list(where.repos),
         "platform": list(where.platforms),
@@ -28,7 +39,7 @@ def to_query(where: Filter) -> dict[str, list[str]]:
         "suite": list(where.suites),
         "owner": list(where.owners),
         "label": list(where.labels),
-        "triaged": [] if where.triaged is None else ["yes" if where.triaged else "no"],
+        "triaged": {None: [], True: ["yes"], False: ["no"]}[where.triaged],
         "status": [str(status) for status in where.statuses],
         "search": [where.search] if where.search else [],
     }
@@ -36,42 +47,53 @@ def to_query(where: Filter) -> dict[str, list[str]]:
 
 
 def link(root: str, page: str, where: Filter, **extra: str) -> str:
-    query = urlencode(to_query(where) | {key: [value] for key, value in extra.items()}, doseq=True)
+    """The address of a page of the dashboard, under this filter."""
+    query = urlencode({**to_query(where), **extra}, doseq=True)
     return f"{root}/{page}?{query}" if query else f"{root}/{page}"
 
 
 def from_query(query: Query) -> Filter:
     """Raises UsageError for a value that has the wrong form."""
-
-    def many(key: str) -> tuple[str, ...]:
-        return tuple(filter(None, query.get(key, ())))
-
-    def one(key: str) -> str:
-        return "".join(many(key)[-1:])
-
-    if one("kind") not in ("", Kind.TEST, Kind.JOB):
-        raise UsageError("kind must be test or job.")
     return Filter(
-        repos=tuple(name.lower() for name in many("repo")),
-        kind=Kind(one("kind")) if one("kind") else None,
-        platforms=normalise(many("platform")),
-        named_only=bool(_yes_or_no("named_only", one("named_only"))),
-        suites=many("suite"),
-        owners=many("owner"),
-        labels=many("label"),
-        triaged=_yes_or_no("triaged", one("triaged")),
-        statuses=statuses_named(many("status")),
-        search=one("search"),
-        since=_instant(one("from")),
-        until=_instant(one("at") or one("to")),
+        repos=tuple(name.lower() for name in _every(query, "repo")),
+        kind=_kind(_last(query, "kind")),
+        platforms=normalise(_every(query, "platform")),
+        named_only=bool(_yes_or_no(query, "named_only")),
+        suites=_every(query, "suite"),
+        owners=_every(query, "owner"),
+        labels=_every(query, "label"),
+        triaged=_yes_or_no(query, "triaged"),
+        statuses=statuses_named(_every(query, "status")),
+        search=_last(query, "search"),
+        since=_instant(query, "from"),
+        until=_instant(query, "at") or _instant(query, "to"),
     )
 
 
-def _yes_or_no(key: str, text: str) -> bool | None:
-    if text and text.lower() not in _YES_NO:
+def _every(query: Query, key: str) -> tuple[str, ...]:
+    return tuple(filter(None, query.get(key, ())))
+
+
+def _last(query: Query, key: str) -> str:
+    values = _every(query, key)
+    return values[-1] if values else ""
+
+
+def _kind(text: str) -> Kind | None:
+    if not text:
+        return None
+    if text.lower() not in (Kind.TEST, Kind.JOB):
+        raise UsageError("kind must be test or job.")
+    return Kind(text.lower())
+
+
+def _yes_or_no(query: Query, key: str) -> bool | None:
+    text = _last(query, key).lower()
+    if text and text not in _YES_NO:
         raise UsageError(f"{key} must be yes or no.")
-    return _YES_NO.get(text.lower())
+    return _YES_NO.get(text)
 
 
-def _instant(text: str) -> datetime | None:
+def _instant(query: Query, key: str) -> datetime | None:
+    text = _last(query, key)
     return parse_instant(text) if text else None

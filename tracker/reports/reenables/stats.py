@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import groupby
 from statistics import median
 from typing import Literal
 
@@ -11,22 +10,29 @@ from sqlalchemy import case, func, select
 
 from tracker.history.reasons import Outcome
 from tracker.history.survival import Curve, Tally, kaplan_meier
-from tracker.reports.change.trend import resolution, within
-from tracker.reports.query.episodes import By, count_if, episode_table, seconds
+from tracker.reports.query.conditions import in_period
+from tracker.reports.query.episodes import By, count_if, episode_table, resolution, seconds
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.store import histories
 from tracker.times import DAY, HOUR
 
 RELAPSE_DAYS = (7, 30)
-_AGE_BANDS = {"under 7 days": 7, "7 to 30 days": 30, "30 to 90 days": 90, "90 to 365 days": 365}
+_AGE_BANDS = {
+    "under 7 days": 7 * DAY,
+    "7 to 30 days": 30 * DAY,
+    "30 to 90 days": 90 * DAY,
+    "90 to 365 days": 365 * DAY,
+    "over a year": timedelta.max,
+}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Ends:
+    """The episodes that were settled in a period."""
+
     reenabled: int
-    reasons: dict[str, int]
-    not_back: dict[str, int]
+    reasons: dict[str, int]  # of the re-enables
+    not_back: dict[str, int]  # the others, by outcome
 
     @property
     def all_not_back(self) -> int:
@@ -35,6 +41,8 @@ class Ends:
 
 @dataclass(frozen=True, slots=True)
 class Relapse:
+    """How many of a group's re-enables were undone within so many days."""
+
     group: str
     days: int
     relapsed: int
@@ -46,8 +54,10 @@ class Relapse:
         return "no sample" if self.rate is None else f"{self.rate:.0%} of {self.sample:,}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Offender:
+    """A test that was disabled more than once."""
+
     repo: str
     name: str
     suite: str
@@ -56,8 +66,10 @@ class Offender:
     off_now: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Ages:
+    """How long the open episodes have lasted."""
+
     count: int
     median_days: float | None
     oldest_days: float | None
@@ -66,91 +78,129 @@ class Ages:
 
 def count_ends(reader: Reader, where: Filter) -> Ends:
     rows = episode_table(reader, where)
-    at, outcome = resolution(rows, reader.now(where))
-    keys = (outcome.label("fate"), rows.c.reason)
-    query = select(*keys, func.count()).where(within(reader, where, at)).group_by(*keys)
+    settled = resolution(rows, reader.now(where))
+    keys = (settled.outcome.label("settled_as"), rows.c.reason)
+    query = (
+        select(*keys, func.count())
+        .where(in_period(reader, where, settled.at))
+        .group_by(*keys)
+        .order_by(rows.c.reason)
+    )
     reasons: Counter[str] = Counter()
-    not_back = {str(other): 0 for other in Outcome if other is not Outcome.REENABLED}
-    for name, reason, count in reader.rows(query.order_by(rows.c.reason)):
-        if name == Outcome.REENABLED:
+    not_back = {str(outcome): 0 for outcome in Outcome if outcome is not Outcome.REENABLED}
+    for outcome, reason, count in reader.rows(query):
+        if outcome == Outcome.REENABLED:
             reasons[reason] += count
         else:
-            not_back[name] += count
-    return Ends(reasons.total(), dict(reasons.most_common()), not_back)
+            not_back[outcome] += count
+    return Ends(reenabled=reasons.total(), reasons=dict(reasons.most_common()), not_back=not_back)
 
 
 def survival(
     reader: Reader, where: Filter, by: By | None = None, step: timedelta = HOUR
 ) -> dict[str, Curve]:
     """Curves of the episodes begun in the period, largest first. Lengths round up to `step`."""
-    now, rows = reader.now(where), episode_table(reader, where, by)
-    at, _ = resolution(rows, now)
-    size = int(step.total_seconds())
-    stop = case((at <= now, seconds(at)), else_=int(now.timestamp()))
-    steps = ((stop - seconds(rows.c.start) + size - 1) // size).label("steps")
-    query = select(rows.c.group, steps, count_if(rows.c.back <= now), func.count())
-    query = query.where(within(reader, where, rows.c.start)).group_by(rows.c.group, steps)
+    now = reader.now(where)
+    rows = episode_table(reader, where, by)
+    settled_at = resolution(rows, now).at
+    last_seen = case((settled_at <= now, seconds(settled_at)), else_=int(now.timestamp()))
+    step_seconds = int(step.total_seconds())
+    length = last_seen - seconds(rows.c.start)
+    steps = ((length + step_seconds - 1) // step_seconds).label("steps")
+    query = (
+        select(rows.c.group, steps, count_if(rows.c.resumed_at <= now), func.count())
+        .where(in_period(reader, where, rows.c.start))
+        .group_by(rows.c.group, steps)
+    )
+
     tallies = defaultdict(list)
-    for group, length, back, count in reader.rows(query):
-        tallies[group].append(Tally(length * step / DAY, back, count - back))
-    curves = {group: kaplan_meier(found) for group, found in tallies.items()}
-    return dict(sorted(curves.items(), key=lambda item: (-item[1].episodes, item[0])))
+    for group, step_count, reenabled, count in reader.rows(query):
+        tally = Tally(step_count * step / DAY, reenabled, censored=count - reenabled)
+        tallies[group].append(tally)
+    curves = {group: kaplan_meier(tallies[group]) for group in sorted(tallies)}
+    return dict(sorted(curves.items(), key=lambda item: -item[1].episodes))
 
 
 def relapses(
     reader: Reader, where: Filter, by: By | Literal["reason"] | None = None
 ) -> list[Relapse]:
     """For each group, largest first, one row for each of `RELAPSE_DAYS`."""
-    now, rows = reader.now(where), episode_table(reader, where, None if by == "reason" else by)
+    now = reader.now(where)
+    rows = episode_table(reader, where, None if by == "reason" else by)
     group = rows.c.reason if by == "reason" else rows.c.group
-    lasted = seconds(rows.c.next_start) - seconds(rows.c.back)
-    counts = []
+    stayed_for = seconds(rows.c.next_start) - seconds(rows.c.resumed_at)
+
+    query = select(group.label("name"))
     for days in RELAPSE_DAYS:
-        had_the_chance = rows.c.back <= now - days * DAY
-        relapsed = had_the_chance & (lasted <= int((days * DAY).total_seconds()))
-        counts += [count_if(relapsed), count_if(had_the_chance)]
-    query = select(group, *counts).where(within(reader, where, rows.c.back)).group_by(group)
-    return [
-        Relapse(name, days, relapsed, sample, round(relapsed / sample, 4) if sample else None)
-        for name, *found in reader.rows(query.order_by(func.count().desc(), group))
-        for days, relapsed, sample in zip(RELAPSE_DAYS, found[::2], found[1::2], strict=True)
-    ]
+        had_the_chance = rows.c.resumed_at <= now - days * DAY
+        relapsed = had_the_chance & (stayed_for <= int((days * DAY).total_seconds()))
+        query = query.add_columns(
+            count_if(relapsed).label(f"relapsed_{days}"),
+            count_if(had_the_chance).label(f"sample_{days}"),
+        )
+    query = query.where(in_period(reader, where, rows.c.resumed_at))
+    query = query.group_by(group).order_by(func.count().desc(), group)
+
+    rates = []
+    for row in reader.connection.execute(query).mappings():
+        for days in RELAPSE_DAYS:
+            count = row[f"relapsed_{days}"]
+            sample = row[f"sample_{days}"]
+            rate = round(count / sample, 4) if sample else None
+            rates.append(Relapse(row["name"], days, count, sample, rate))
+    return rates
 
 
 def by_group(rows: list[Relapse]) -> dict[str, list[Relapse]]:
-    return {group: list(found) for group, found in groupby(rows, key=lambda row: row.group)}
+    groups: dict[str, list[Relapse]] = {}
+    for row in rows:
+        groups.setdefault(row.group, []).append(row)
+    return groups
 
 
 def repeat_offenders(reader: Reader, where: Filter, most: int = 20) -> list[Offender]:
-    now, rows = reader.now(where), episode_table(reader, where)
-    ended = rows.c.end <= now
-    length = case((ended, seconds(rows.c.end)), else_=int(now.timestamp())) - seconds(rows.c.start)
+    """The tests with the most episodes begun in the period."""
+    now = reader.now(where)
+    rows = episode_table(reader, where)
+    has_ended = rows.c.end <= now
+    last_seen = case((has_ended, seconds(rows.c.end)), else_=int(now.timestamp()))
+    episodes = func.count().label("episodes")
+    seconds_off = func.sum(last_seen - seconds(rows.c.start)).label("seconds_off")
     query = (
-        select(rows.c.target_id, func.count(), func.sum(length), count_if(ended))
-        .where(within(reader, where, rows.c.start))
+        select(rows.c.target_id, episodes, seconds_off, count_if(has_ended).label("ended"))
+        .where(in_period(reader, where, rows.c.start))
         .group_by(rows.c.target_id)
         .having(func.count() > 1)
-        .order_by(func.count().desc(), func.sum(length).desc(), rows.c.target_id)
+        .order_by(episodes.desc(), seconds_off.desc(), rows.c.target_id)
+        .limit(most)
     )
-    found = reader.rows(query.limit(most))
-    named = {h.id: h for h in histories.load(reader.connection, [row[0] for row in found])}
+    worst = reader.rows(query)
+    histories = reader.histories(row.target_id for row in worst)
     return [
-        Offender(h.repo, h.name, h.suite, count, _days(timedelta(seconds=int(off))), over < count)
-        for target, count, off, over in found
-        if (h := named[target])
+        Offender(
+            repo=history.repo,
+            name=history.name,
+            suite=history.suite,
+            episodes=row.episodes,
+            days_off=_days(timedelta(seconds=int(row.seconds_off))),
+            off_now=row.ended < row.episodes,
+        )
+        for row, history in zip(worst, histories, strict=True)
     ]
 
 
 def open_ages(reader: Reader, where: Filter) -> Ages:
-    now, rows = reader.now(where), episode_table(reader, where, only_open=True)
-    query = select(rows.c.start)
-    ages = sorted(now - start for start in reader.connection.scalars(query))
-    bands = dict.fromkeys([*_AGE_BANDS, "over a year"], 0)
+    now = reader.now(where)
+    rows = episode_table(reader, where, only_open=True)
+    ages = [now - start for start in reader.connection.scalars(select(rows.c.start))]
+    bands = dict.fromkeys(_AGE_BANDS, 0)
     for age in ages:
-        bands[next((b for b, days in _AGE_BANDS.items() if age < days * DAY), "over a year")] += 1
+        band = next(name for name, limit in _AGE_BANDS.items() if age < limit)
+        bands[band] += 1
     if not ages:
-        return Ages(0, None, None, bands)
-    return Ages(len(ages), round(median(age / DAY for age in ages), 1), _days(ages[-1]), bands)
+        return Ages(count=0, median_days=None, oldest_days=None, bands=bands)
+    median_days = round(median(age / DAY for age in ages), 1)
+    return Ages(count=len(ages), median_days=median_days, oldest_days=_days(max(ages)), bands=bands)
 
 
 def _days(span: timedelta) -> float:

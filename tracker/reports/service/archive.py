@@ -11,6 +11,8 @@ from tracker.store.digest_tables import Digest, deliveries, digests
 
 @dataclass(frozen=True, slots=True)
 class Archived:
+    """A digest in the archive, without its content."""
+
     id: int
     name: str
     made_at: datetime
@@ -21,6 +23,8 @@ class Archived:
 
 @dataclass(frozen=True, slots=True)
 class DeliveryRow:
+    """How one digest fared on its way to one destination."""
+
     name: str
     made_at: datetime
     channel: str
@@ -32,16 +36,20 @@ class DeliveryRow:
 
 
 def archive(reader: Reader, most: int = 200) -> list[Archived]:
+    """Newest first."""
     query = select(*digests.c["id", "name", "made_at", "start", "end", "subject"])
     query = query.order_by(digests.c.made_at.desc(), digests.c.id.desc()).limit(most)
     return [Archived(*row) for row in reader.rows(query)]
 
 
 def archived(reader: Reader, digest_id: int) -> Digest:
-    return Digest(**reader.rows(select(digests).where(digests.c.id == digest_id))[0]._asdict())
+    """One digest, whole."""
+    (row,) = reader.rows(select(digests).where(digests.c.id == digest_id))
+    return Digest(**row._asdict())
 
 
 def delivery_states(reader: Reader, most: int = 200) -> list[DeliveryRow]:
+    """Newest first."""
     columns = deliveries.c["channel", "destination", "state", "attempts", "due_at", "error"]
     query = select(digests.c.name, digests.c.made_at, *columns).join_from(deliveries, digests)
     query = query.order_by(deliveries.c.id.desc()).limit(most)

@@ -18,12 +18,16 @@ SAMPLE_NOTICE = "Made-up sample data: none of these tests, issues or people is r
 
 
 class Notice(NamedTuple):
+    """A doubt about the data, for whoever reads its numbers."""
+
     level: Literal["info", "warning", "error"]
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Health:
+    """How fresh and how complete one repository's data is."""
+
     repo: str
     as_of: datetime | None
     stale: bool
@@ -57,6 +61,8 @@ class Health:
 
 @dataclass(frozen=True, slots=True)
 class FailureRow:
+    """A poll that failed."""
+
     at: datetime
     repo: str
     message: str
@@ -79,44 +85,45 @@ def data_version(reader: Reader) -> tuple[object, ...]:
 
 def recent_failures(reader: Reader, most: int = 20) -> list[FailureRow]:
     query = select(failures.c.at, repositories.c.name, failures.c.message).join(repositories)
-    return [
-        FailureRow(*row) for row in reader.rows(query.order_by(failures.c.id.desc()).limit(most))
-    ]
+    newest = reader.rows(query.order_by(failures.c.id.desc()).limit(most))
+    return [FailureRow(*row) for row in newest]
 
 
 def notices(states: list[Health], repos: tuple[str, ...] = ()) -> list[Notice]:
     """What anyone who reads the numbers of these repositories, or of all, must be told first."""
-    states = [state for state in states if not repos or state.repo in repos]
-    return [
-        Notice(notice.level, f"{state.repo}: {notice.text}" if len(states) > 1 else notice.text)
-        for state in states
-        for notice in _notices(state)
-    ]
+    chosen = [state for state in states if not repos or state.repo in repos]
+    told = []
+    for state in chosen:
+        prefix = f"{state.repo}: " if len(chosen) > 1 else ""
+        told += [Notice(notice.level, prefix + notice.text) for notice in _notices(state)]
+    return told
 
 
 def _notices(state: Health) -> list[Notice]:
     if state.sample:
         return [Notice("info", SAMPLE_NOTICE)]
-    found = []
+    doubts = []
     if state.stale and state.seconds_since_poll is not None:
         age = duration(timedelta(seconds=state.seconds_since_poll))
-        found.append(Notice("warning", f"The data is stale: the last poll finished {age} ago."))
+        doubts.append(Notice("warning", f"The data is stale: the last poll finished {age} ago."))
     if state.error:
-        found.append(Notice("error", f"The last poll failed. {state.error}"))
+        doubts.append(Notice("error", f"The last poll failed. {state.error}"))
     if state.in_first_sync:
-        found.append(Notice("warning", "The first sync has not finished, so the counts are short."))
+        doubts.append(
+            Notice("warning", "The first sync has not finished, so the counts are short.")
+        )
     elif state.as_of and not state.last_poll:
-        found.append(Notice("warning", "The data comes from saved files and has not been polled."))
+        doubts.append(Notice("warning", "The data comes from saved files and has not been polled."))
     if state.waiting_until:
         until = readable(state.waiting_until)
-        found.append(Notice("info", f"Waiting for GitHub's rate limit until {until}."))
+        doubts.append(Notice("info", f"Waiting for GitHub's rate limit until {until}."))
     if state.approximate_issues:
         text = (
             f"The history of {plural(state.approximate_issues, 'issue')} is approximate. A sync "
             "with GITHUB_TOKEN set adds reopens, edits and the reason for each close."
         )
-        found.append(Notice("info", text))
-    return found
+        doubts.append(Notice("info", text))
+    return doubts
 
 
 def _health(

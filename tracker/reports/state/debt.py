@@ -1,20 +1,20 @@
 """Where the tests that are off lie, and whose they are."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import median
-from typing import Any
 
-from sqlalchemy import Select, Subquery, func, select
+from sqlalchemy import func, select
 
-from tracker.reports.query.episodes import episode_table, platform_names
+from tracker.reports.query.choices import platform_names
+from tracker.reports.query.episodes import episode_table
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.store.tables import suites, tests
 from tracker.times import DAY
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Grid:
     """Tests off, with a row for each suite and a column for each platform."""
 
@@ -25,8 +25,10 @@ class Grid:
     all_suites: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class OwnerDebt:
+    """How many of an owner's tests are off, and for how long they have been."""
+
     owner: str
     tests: int
     median_days: int
@@ -35,35 +37,49 @@ class OwnerDebt:
 
 
 def suite_grid(reader: Reader, where: Filter, most: int) -> Grid:
+    """The `most` suites with the most tests off."""
     rows = episode_table(reader, where.tests, "suite", only_open=True)
-    query = select(rows.c.group, func.count()).group_by(rows.c.group)
-    totals = reader.rows(query.order_by(func.count().desc(), rows.c.group))
-    cells = {
-        (suite, platform): count
-        for suite, platform, count in reader.rows(
-            _by_suite(episode_table(reader, where.tests, "platform", only_open=True))
-        )
-    }
-    names = [name for name, _ in totals[:most]]
+    totals = Counter(reader.connection.scalars(select(rows.c.group)))
+    largest = sorted(totals, key=lambda suite: (-totals[suite], suite))[:most]
     platforms = list(where.platforms or platform_names(reader))
-    counts = [[cells.get((name, platform), 0) for platform in platforms] for name in names]
-    return Grid(names, platforms, counts, [count for _, count in totals[:most]], len(totals))
+    cells = _cells(reader, where)
+    return Grid(
+        suites=largest,
+        platforms=platforms,
+        counts=[[cells[suite, platform] for platform in platforms] for suite in largest],
+        totals=[totals[suite] for suite in largest],
+        all_suites=len(totals),
+    )
 
 
 def owner_debts(reader: Reader, where: Filter) -> list[OwnerDebt]:
     """Most tests first, then the oldest. A test with two owners counts for both."""
-    now, rows = reader.now(where), episode_table(reader, where.tests, "owner", only_open=True)
+    now = reader.now(where)
+    rows = episode_table(reader, where.tests, "owner", only_open=True)
     ages = defaultdict(list)
     for owner, start in reader.rows(select(rows.c.group, rows.c.start)):
         ages[owner].append((now - start) / DAY)
-    debts = [
-        OwnerDebt(owner, len(days), int(median(days)), int(max(days)), int(sum(days)))
-        for owner, days in ages.items()
-    ]
+    debts = [_debt(owner, days) for owner, days in ages.items()]
     return sorted(debts, key=lambda debt: (-debt.tests, -debt.total_days, debt.owner))
 
 
-def _by_suite(rows: Subquery) -> Select[Any, Any, int]:
-    query = select(suites.c.name, rows.c.group, func.count())
-    query = query.join_from(rows, tests, tests.c.target_id == rows.c.target_id).join(suites)
-    return query.group_by(suites.c.name, rows.c.group)
+def _debt(owner: str, days: list[float]) -> OwnerDebt:
+    return OwnerDebt(
+        owner=owner,
+        tests=len(days),
+        median_days=int(median(days)),
+        oldest_days=int(max(days)),
+        total_days=int(sum(days)),
+    )
+
+
+def _cells(reader: Reader, where: Filter) -> Counter[tuple[str, str]]:
+    """Tests off, by suite and platform."""
+    rows = episode_table(reader, where.tests, "platform", only_open=True)
+    query = (
+        select(suites.c.name, rows.c.group, func.count())
+        .join_from(rows, tests, tests.c.target_id == rows.c.target_id)
+        .join(suites)
+        .group_by(suites.c.name, rows.c.group)
+    )
+    return Counter({(suite, platform): count for suite, platform, count in reader.rows(query)})

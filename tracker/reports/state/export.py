@@ -1,31 +1,37 @@
-"""PyTorch CI's three lists, for any instant."""
+"""CI's three lists, for any instant."""
 
 import json
 from datetime import datetime
 
 from tracker.conventions.lists import CiList, build_lists
 from tracker.errors import NoDataError
+from tracker.history.phases import is_in_force
 from tracker.records import Issue
+from tracker.reports.query.conditions import open_at
 from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader, open_at
+from tracker.reports.query.reader import Reader
 from tracker.store import issues as stored
 from tracker.store.tables import Repository, issues
 
 
 def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
-    maybe = (open_at(issues.c.closed_at, at), issues.c.created_at <= at)
-    return [issue for issue in stored.load(reader.connection, repo, *maybe) if issue.is_open(at)]
+    """The issues that CI takes notice of at that instant."""
+    could_be_open = (issues.c.created_at <= at, open_at(issues.c.closed_at, at))
+    candidates = stored.load(reader.connection, repo, *could_be_open)
+    convention = repo.convention
+    return [issue for issue in candidates if is_in_force(issue, at, convention)]
 
 
 def ci_lists(reader: Reader, where: Filter) -> dict[str, CiList]:
     """Refuses while the lists could be short: CI would take that for tests re-enabled."""
-    repo, at = reader.repo(where), reader.now(where)
+    repo = reader.repo(where)
     if repo.in_first_sync:
         raise NoDataError(
             f"The first sync of {repo.name} has not finished, so the lists could be short. "
             "Let `flaky-tracker sync` finish."
         )
-    return build_lists(open_issues(reader, repo, at), at, repo.rules)
+    at = reader.now(where)
+    return build_lists(open_issues(reader, repo, at), at, repo.convention)
 
 
 def list_files(reader: Reader, where: Filter) -> dict[str, str]:

@@ -1,0 +1,66 @@
+"""Random lives of issues, for the property tests."""
+
+from hypothesis import strategies as st
+
+from tests.fakes.github import REPO
+from tests.fakes.issues import day
+from tracker.store import repos
+
+END = day(6)
+TITLES = [
+    "DISABLED test_a (__main__.TestA)",
+    "DISABLED test_a (other.TestA)",
+    "DISABLED test_a_cuda_int8 (__main__.TestACUDA)",
+    "DISABLED test_b (__main__.TestA)",
+    "DISABLED test_a(__main__.TestA)",
+    "DISABLED MULTIPLE tests",
+    "UNSTABLE pull / linux-rocm / test (a, 1, 2)",
+    "DISABLED pull / linux-rocm / test (a)",
+    "Something else",
+]
+BODIES = [
+    "",
+    "Platforms: linux",
+    "Platforms: mac",
+    "Platforms: dynamo",
+    "Platforms: rocm, win",
+    "disable the following tests:\n```\ntest_a (m.TestA): rocm\ntest_b (m.TestA)\n```",
+]
+LABELS = [[], ["module: nn"], ["module: fx"]]
+
+happenings = st.one_of(
+    st.just(("toggled", {})),
+    st.just(("toggled", {"pull": 5})),
+    st.sampled_from([("edited", {"body": body}) for body in BODIES]),
+    st.sampled_from([("renamed", {"title": title}) for title in TITLES]),
+    st.sampled_from([("labeled", {"labels": labels}) for labels in LABELS]),
+)
+pauses = st.sampled_from([0, 20, 59, 60, 61, 200, 900])
+lives = st.tuples(
+    st.sampled_from(TITLES),
+    st.sampled_from(BODIES),
+    pauses,
+    st.lists(st.tuples(pauses, happenings), max_size=7),
+)
+worlds = st.lists(lives, min_size=1, max_size=4)
+instants = st.integers(0, 2400).map(lambda minutes: day(0, minutes=minutes))
+
+
+def begin(tracker, github, world):
+    """Start from an empty database, with GitHub serving these lives."""
+    github.reset()
+    forget(tracker)
+    for title, body, minutes, life in world:
+        issue = github.add(title, body, at=day(0, minutes=minutes))
+        is_closed = False
+        for pause, (kind, details) in life:
+            minutes += pause
+            if kind == "toggled":
+                kind = "reopened" if is_closed else "closed"
+                is_closed = not is_closed
+            issue.then(kind, day(0, minutes=minutes), **details)
+
+
+def forget(tracker):
+    with tracker.db.write() as connection:
+        repos.remove(connection, REPO)

@@ -1,0 +1,98 @@
+"""The questions that a convention answers."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from datetime import datetime
+from typing import ClassVar
+
+from tracker.conventions import labels, platforms
+from tracker.conventions.generator import Acceptance, ListLine
+from tracker.conventions.identity import Identity, JobIdentity, TestIdentity
+from tracker.conventions.rules import Rules
+
+
+class Convention(ABC):
+    """What one repository's CI does about its issues. Nothing else decides what covers what."""
+
+    # Whether CI ignores what is not written exactly as it wants, and a bot turns strangers away.
+    is_strict: ClassVar[bool]
+    # The instants at which CI began to read the same text in another way.
+    rule_changes: ClassVar[tuple[datetime, ...]] = ()
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.platforms = platforms.KNOWN
+        if rules.platforms is not None:
+            self.platforms = platforms.normalise(rules.platforms)
+        self.platform_words = platforms.spellings(self.platforms)
+        self.owner_prefixes = labels.OWNER_PREFIXES
+        if rules.owner_labels is not None:
+            self.owner_prefixes = tuple(rules.owner_labels)
+
+    # Reading an issue
+
+    @abstractmethod
+    def honours(self, acceptance: Acceptance) -> bool:
+        """Whether CI skips a test that is written in a way that we can read."""
+
+    @abstractmethod
+    def lines_that_count(self, lines: list[ListLine]) -> list[ListLine]:
+        """The lines of a MULTIPLE issue's list that CI goes by."""
+
+    @abstractmethod
+    def reads_platform(self, word: str, at: datetime | None) -> bool:
+        """Whether a word on a platform line counts, at that instant or today."""
+
+    def predates_platform(self, word: str, at: datetime | None) -> bool:
+        """Whether CI had yet to learn this word."""
+        return False
+
+    def platforms_in(self, text: str) -> tuple[str, ...]:
+        """The platforms that free text names, such as a job's `linux-jammy-rocm6.0`."""
+        lowered = text.lower()
+        words = re.findall("[a-z]+", lowered) + re.findall("[a-z0-9_]+", lowered)
+        return platforms.normalise(self.platform_words.intersection(words))
+
+    def owners(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The labels among these that say whose an issue is."""
+        owning = {name for name in names if name.startswith(self.owner_prefixes)}
+        return tuple(sorted(owning - labels.NOT_OWNERS))
+
+    # What covers what
+
+    @abstractmethod
+    def identify(self, test: TestIdentity) -> TestIdentity:
+        """The test with only the parts by which CI tells it from others."""
+
+    @abstractmethod
+    def covering_tests(self, test: TestIdentity) -> set[TestIdentity]:
+        """Every identity under which an issue switches this test off."""
+
+    @abstractmethod
+    def covering_jobs(self, job: JobIdentity) -> set[JobIdentity]:
+        """Every identity under which an issue switches this job off."""
+
+    @abstractmethod
+    def covering_platforms(self, platform: str) -> set[str]:
+        """Every word with which an issue switches a test off on this platform."""
+
+    def covering(self, subject: Identity) -> set[Identity]:
+        """Every identity under which an issue switches this test or job off."""
+        if isinstance(subject, JobIdentity):
+            return set(self.covering_jobs(subject))
+        return set(self.covering_tests(self.identify(subject)))
+
+    def covers(self, target: Identity, subject: Identity) -> bool:
+        """Whether an issue on the target switches the subject off."""
+        return target in self.covering(subject)
+
+    def covered_platforms(self, words: Iterable[str], among: Iterable[str] = ()) -> set[str]:
+        """The platforms on which these words switch a test off: of CI's own, these and `among`."""
+        named = set(words)
+        candidates = {*self.platforms, *among, *named} - {platforms.ALL}
+        return {platform for platform in candidates if self.covering_platforms(platform) & named}
+
+    def generates(self, function: str, test: TestIdentity) -> bool:
+        """Whether a test could be made from this function, as `test_add_cuda` from `test_add`."""
+        return test.name == function or test.name.startswith(f"{function}_")

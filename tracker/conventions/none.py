@@ -1,0 +1,50 @@
+"""A repository with no CI rules of PyTorch's: an issue means what it says."""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+
+from tracker.conventions.base import Convention
+from tracker.conventions.generator import Acceptance, ListLine
+from tracker.conventions.identity import JobIdentity, TestIdentity
+from tracker.conventions.platforms import ALL
+
+_PLATFORM_WORD = re.compile(r"[a-z0-9][a-z0-9_.+-]{0,39}")
+
+
+class NoRules(Convention):
+    """Every readable title and platform word counts, and covers only what continues it."""
+
+    is_strict = False
+
+    def honours(self, acceptance: Acceptance) -> bool:
+        return True
+
+    def lines_that_count(self, lines: list[ListLine]) -> list[ListLine]:
+        return lines
+
+    def reads_platform(self, word: str, at: datetime | None) -> bool:
+        return _PLATFORM_WORD.fullmatch(word) is not None
+
+    def identify(self, test: TestIdentity) -> TestIdentity:
+        return test
+
+    def covering_tests(self, test: TestIdentity) -> set[TestIdentity]:
+        """A target covers what continues it at `::` or `[`. Without a file, it does so in any."""
+        starts = {test, replace(test, parameters="")}
+        for depth, name in enumerate(test.classes):
+            starts.add(TestIdentity(file=test.file, classes=test.classes[:depth], name=name))
+
+        covering = starts | {replace(start, file="") for start in starts}
+        if test.file:
+            covering.add(TestIdentity(file=test.file))
+        for name in (test.name, test.name + test.parameters):
+            covering.add(TestIdentity.of(name))
+            covering.add(TestIdentity.of(name, test.classes[-1:]))
+        return covering
+
+    def covering_jobs(self, job: JobIdentity) -> set[JobIdentity]:
+        return {job}
+
+    def covering_platforms(self, platform: str) -> set[str]:
+        return {ALL, platform}

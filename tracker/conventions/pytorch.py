@@ -1,0 +1,95 @@
+"""PyTorch's CI. The authority on tests is `check_if_enable` in torch's `common_utils.py`."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from tracker.conventions.base import Convention
+from tracker.conventions.generator import Acceptance, ListLine, accept_test
+from tracker.conventions.identity import JobIdentity, TestIdentity
+from tracker.conventions.platforms import ALL
+
+_VALID_SINCE = {"xpu": datetime(2025, 8, 29, tzinfo=UTC)}
+
+# The other words that hold in a job of each platform. Inductor's flag implies dynamo's.
+_IMPLIED = {
+    "asan": {"linux"},
+    "dynamo": {"linux"},
+    "inductor": {"linux", "dynamo"},
+    "rocm": {"linux"},
+    "slow": {"linux"},
+    "xpu": {"linux"},
+}
+
+_DEVICES = {"cpu", "cuda"}  # no other device is cut from a name
+_DTYPES = {
+    "bool",
+    "uint8",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "bfloat16",
+    "float16",
+    "float32",
+    "float64",
+    "complex64",
+    "complex128",
+}
+
+
+class PyTorch(Convention):
+    """One exact form of title, a fixed set of platforms, and names that match loosely."""
+
+    is_strict = True
+    rule_changes = tuple(_VALID_SINCE.values())
+
+    def honours(self, acceptance: Acceptance) -> bool:
+        return acceptance.effective
+
+    def lines_that_count(self, lines: list[ListLine]) -> list[ListLine]:
+        """For a test that is listed twice, the last line wins."""
+        by_test = {accept_test(line.test).entry or line.whole: line for line in lines}
+        return list(by_test.values())
+
+    def reads_platform(self, word: str, at: datetime | None) -> bool:
+        return word in self.platform_words and not self.predates_platform(word, at)
+
+    def predates_platform(self, word: str, at: datetime | None) -> bool:
+        return at is not None and word in _VALID_SINCE and at < _VALID_SINCE[word]
+
+    def identify(self, test: TestIdentity) -> TestIdentity:
+        """The file and any outer class play no part."""
+        return TestIdentity(classes=test.classes[-1:], name=test.name, parameters=test.parameters)
+
+    def covering_tests(self, test: TestIdentity) -> set[TestIdentity]:
+        """A class matches by prefix, and a name as it is or without its device and dtype."""
+        names = {test.full_name, test.name, _without_device_and_dtype(test.name)}
+        covering = {TestIdentity.of(name) for name in names}
+        for length in range(1, len(test.suite) + 1):
+            classes = (test.suite[:length],)
+            covering.update(TestIdentity.of(name, classes) for name in names)
+        return covering
+
+    def covering_jobs(self, job: JobIdentity) -> set[JobIdentity]:
+        """A title covers all that it leaves open, and nothing runs without its build."""
+        return {
+            job,
+            replace(job, config=""),
+            replace(job, job="build", config=""),
+            replace(job, job="", config=""),
+            JobIdentity(workflow=job.workflow),
+        }
+
+    def covering_platforms(self, platform: str) -> set[str]:
+        return {ALL, platform, *_IMPLIED.get(platform, ())}
+
+
+def _without_device_and_dtype(name: str) -> str:
+    """`test_x` for `test_x_float32` and `test_x_cuda_float32`. A device alone stays."""
+    words = name.split("_")
+    if words[-1] not in _DTYPES:
+        return name
+    words.pop()
+    if words and words[-1] in _DEVICES:
+        words.pop()
+    return "_".join(words)

@@ -1,0 +1,83 @@
+"""CI's answer for a test or a job, in the sentences that commands and pages share."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from tracker.parsing import Kind
+from tracker.reports.state.skipped import SkipStatus
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Words that may end in "by", followed by the issues that they are about."""
+
+    words: str
+    issues: tuple[int, ...] = ()
+    urls: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        numbers = ", ".join(f"#{number}" for number in self.issues)
+        return f"{self.words} {numbers}".strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """All that there is to say of one test or job."""
+
+    repo: str
+    subject: str
+    is_off: bool
+    sentences: list[Sentence]
+
+
+def statements(statuses: list[SkipStatus]) -> list[Statement]:
+    """One for each test or job, those that are off first."""
+    told = []
+    for (repo, subject), group in groupby(statuses, lambda row: (row.repo, _subject(row))):
+        rows = list(group)
+        is_off = any(row.issues or row.skip for row in rows)
+        sentences = [_about_job(rows[0])] if rows[0].kind is Kind.JOB else _about_test(rows)
+        told.append(Statement(repo, subject, is_off, sentences))
+    return sorted(told, key=lambda statement: not statement.is_off)
+
+
+def _subject(row: SkipStatus) -> str:
+    if row.file and row.file != row.name:
+        return "::".join(filter(None, (row.file, row.suite, row.name)))
+    if row.suite:
+        return f"{row.name} ({row.suite})"
+    return row.name
+
+
+def _about_job(row: SkipStatus) -> Sentence:
+    if row.skipped:
+        return Sentence("Disabled by", row.issues, row.urls)
+    if row.unstable:
+        return Sentence("It runs and may fail: marked unstable by", row.issues, row.urls)
+    return Sentence("No issue disables it or marks it unstable")
+
+
+def _about_test(rows: list[SkipStatus]) -> list[Sentence]:
+    """A sentence for each set of platforms that the same issues act on."""
+    by_issues: dict[tuple[int, ...], list[SkipStatus]] = {}
+    for row in rows:
+        by_issues.setdefault(row.issues, []).append(row)
+
+    skip = rows[0].skip
+    sentences = []
+    for issues in sorted(by_issues, reverse=True):
+        first = by_issues[issues][0]
+        platforms = ", ".join(row.platform for row in by_issues[issues])
+        if first.skipped:
+            sentences.append(Sentence(f"Skipped on {platforms} by", issues, first.urls))
+        elif first.unstable:
+            sentences.append(Sentence(f"Allowed to fail on {platforms} by", issues, first.urls))
+        elif skip:
+            sentences.append(Sentence(f"No issue skips it on {platforms}"))
+        else:
+            sentences.append(Sentence(f"Not skipped on {platforms}"))
+    if skip:
+        sentences.append(
+            Sentence(f"It has a skip in source at {skip}; see there for its conditions")
+        )
+    return sentences

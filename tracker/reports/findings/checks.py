@@ -1,0 +1,88 @@
+"""What can be wrong with an open issue, beyond what the parser sees in its text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from tracker.conventions import Convention, bots
+from tracker.conventions.bots import BotMessage
+from tracker.history.spans import coverage_of
+from tracker.history.state import Status, TargetState
+from tracker.history.target import TargetHistory
+from tracker.history.views import platforms_named
+from tracker.parsing import Action, Kind, Problem
+from tracker.records import Issue
+from tracker.settings import Settings
+from tracker.text import plural, shorten
+from tracker.times import DAY
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """For how many days a target may be off."""
+
+    test_days: int
+    job_days: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Limits":
+        return cls(settings.overdue_test_days, settings.overdue_job_days)
+
+
+def no_owner(issue: Issue, convention: Convention) -> Problem | None:
+    if convention.owners(issue.labels):
+        return None
+    prefixes = " or ".join(prefix.strip() for prefix in convention.owner_prefixes)
+    return Problem("no_owner", "No label says whose it is.", f"Add a {prefixes} label.")
+
+
+def not_stopping(issue: Issue, convention: Convention, now: datetime) -> Problem | None:
+    """The bot saw the test fail after the issue last changed what it covers."""
+    warnings = [
+        event.at
+        for event in issue.events
+        if event.at <= now and bots.read_comment(event.actor, event.text) is BotMessage.NOT_STOPPED
+    ]
+    if not warnings:
+        return None
+    starts = []
+    for spans in coverage_of(issue, convention).spans.values():
+        starts += [span.start for span in spans if span.holds(now)]
+    if warnings[-1] < max(starts, default=now):
+        return None
+    message = f"The bot saw the test fail on {warnings[-1]:%Y-%m-%d}, with this issue open."
+    fix = "Add the failing job's platform to the Platforms: line, or skip it in its source."
+    return Problem("not_stopping", message, fix)
+
+
+def duplicates(history: TargetHistory, now: datetime) -> Iterator[tuple[int, Problem]]:
+    """Each issue that asks of this target what an older one does, by its number."""
+    for action in Action:
+        spans = [span for span in history.spans if span.action is action and span.is_in_force(now)]
+        if not spans:
+            continue
+        first, *others = sorted({span.issue for span in spans})
+        together = platforms_named(spans)
+        fix = f"Close it as a duplicate of #{first}."
+        if together != platforms_named(span for span in spans if span.issue == first):
+            edit = "remove the platforms"
+            if together:
+                edit = f"write 'Platforms: {', '.join(together)}'"
+            fix = f"In #{first}, {edit}. Then close this one as its duplicate."
+        message = f"#{first} already covers {shorten(history.name, 80)}."
+        for number in others:
+            yield number, Problem("duplicate", message, fix)
+
+
+def overdue(
+    history: TargetHistory, state: TargetState, now: datetime, limits: Limits
+) -> Problem | None:
+    limit = limits.test_days if history.kind is Kind.TEST else limits.job_days
+    days = (now - state.since) / DAY
+    if days <= limit:
+        return None
+    name = shorten(history.name, 80)
+    condition = "unstable" if state.status is Status.UNSTABLE else "off"
+    message = f"{name} has been {condition} for {plural(int(days), 'day')}; the limit is {limit}."
+    fix = f"Repair or delete the {history.kind}, then close the issue."
+    return Problem(f"overdue_{history.kind}", message, fix)

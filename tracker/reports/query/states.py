@@ -1,0 +1,83 @@
+"""The histories that a filter chooses. SQL finds the candidates, and `state_of` decides."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from sqlalchemy import case, func, select
+
+from tracker.history.episodes import SHORTEST_GAP
+from tracker.history.state import COVERED, Status, TargetState, state_of
+from tracker.history.target import TargetHistory
+from tracker.reports.query.conditions import Condition, holds_at, open_at, spans_in_scope
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.store import bulk
+from tracker.store.tables import issues, skips, spans, targets
+
+_LOADED_AT_ONCE = 250  # few, since a caller may stop after the first rows
+
+
+def target_states(reader: Reader, where: Filter) -> Iterator[tuple[TargetHistory, TargetState]]:
+    """The targets with one of the filter's statuses; by default, those that an issue covers."""
+    now = reader.now(where)
+    wanted = set(where.statuses or COVERED)
+    conditions = [spans.c.start <= now]
+    if wanted <= set(COVERED):
+        conditions.append(open_at(spans.c.end, now - SHORTEST_GAP))
+    elif wanted == {Status.SKIPPED_IN_SOURCE}:
+        conditions.append(_is_cited(holds_at(skips.c, now)))
+
+    for history in histories_with(reader, where, *conditions):
+        state = state_of(history, now, where.view)
+        if state and state.status in wanted:
+            yield history, state
+
+
+def changed_since(reader: Reader, where: Filter, since: datetime) -> Iterator[TargetHistory]:
+    """The filter's targets with a span or a skip that began or ended since then."""
+    now = reader.now(where)
+    skip_moved = skips.c.start.between(since, now) | skips.c.end.between(since, now)
+    span_moved = spans.c.start.between(since, now) | spans.c.end.between(since, now)
+    moved = open_at(spans.c.end, since - SHORTEST_GAP) & span_moved  # the first half has an index
+    for history in histories_with(reader, where, moved | _is_cited(skip_moved)):
+        if has_status(history, where, now):
+            yield history
+
+
+def has_status(history: TargetHistory, where: Filter, now: datetime) -> bool:
+    """Whether it has one of the filter's statuses. True too if the filter asks for none."""
+    if not where.statuses:
+        return True
+    state = state_of(history, now, where.view)
+    return state is not None and state.status in where.statuses
+
+
+def histories_with(reader: Reader, where: Filter, *on_span: Condition) -> Iterator[TargetHistory]:
+    """The targets in scope that have such a span, roughly the open and last changed first."""
+    # Grouped by the bare column, SQLite would read all spans in the order of its index.
+    target = (spans.c.target_id + 0).label("target")
+    is_open = func.max(case((spans.c.end.is_(None), 1), else_=0))
+    last_change = func.max(func.coalesce(spans.c.end, spans.c.start))
+    query = (
+        select(target)
+        .join_from(spans, targets)
+        .where(*on_span, *spans_in_scope(reader, where))
+        .group_by(target)
+        .order_by(is_open.desc(), last_change.desc())
+    )
+    ids = reader.connection.scalars(query).all()
+    for chunk in bulk.chunks(ids, _LOADED_AT_ONCE):
+        yield from reader.histories(chunk)
+
+
+def _is_cited(which_skips: Condition) -> Condition:
+    """The span is one of a target whose issue such a skip cites."""
+    cites = (issues.c.repo_id == skips.c.repo_id) & (issues.c.number == skips.c.issue)
+    other = spans.alias()
+    cited = (
+        select(other.c.target_id)
+        .join_from(skips, issues, cites)
+        .join(other, other.c.issue_id == issues.c.id)
+        .where(which_skips)
+    )
+    return spans.c.target_id.in_(cited)

@@ -1,0 +1,124 @@
+"""What happened to a target, told event by event."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import pairwise
+
+from tracker.conventions import Convention, bots
+from tracker.conventions.bots import BotMessage
+from tracker.history.reasons import explain_close
+from tracker.history.target import TargetHistory
+from tracker.parsing import Kind, Parsed, Target, parse
+from tracker.records import Event, EventKind, Issue
+from tracker.reports.state.targets import describe_platforms
+from tracker.text import spaced
+
+_BOT_SAYS = {
+    BotMessage.PASSED_RERUNS: "the test passed its reruns",
+    BotMessage.TEST_GONE: "the test cannot be found",
+    BotMessage.NOT_STOPPED: "the test failed although the issue was open",
+    BotMessage.FLAKED_AGAIN: "the test failed again",
+    BotMessage.REFUSED: "the author may not switch anything off",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TimelineEvent:
+    """One line of a target's story, with a link to its evidence."""
+
+    at: datetime
+    issue: int
+    event: str
+    detail: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    """How CI read the issue from one instant on."""
+
+    at: datetime
+    title: str
+    is_an_edit: bool  # or else CI's rules changed
+    parsed: Parsed
+    targets: dict[str, Target]
+
+    def effect_on(self, key: str) -> str:
+        target = self.targets.get(key)
+        if target is None:
+            return "does not name it"
+        if not target.effective:
+            return "ignored by CI"
+        if target.kind is Kind.JOB:
+            return str(self.parsed.action)
+        return f"{self.parsed.action} on {describe_platforms(target.kind, target.platforms)}"
+
+
+class IssueStory:
+    """One issue's life. It is parsed once, however many targets it names."""
+
+    def __init__(self, issue: Issue, convention: Convention) -> None:
+        self._issue = issue
+        self._convention = convention
+
+    def events(self, key: str) -> Iterator[TimelineEvent]:
+        """The issue's events, as they bear on the target with this key."""
+        issue = self._issue
+        by = f", by {issue.author}" if issue.author else ""
+        yield self._event(issue.created_at, "opened", self._readings[0].effect_on(key) + by)
+
+        for before, after in pairwise(self._readings):
+            if after.title != before.title:
+                yield self._event(after.at, "retitled", after.title)
+            if after.effect_on(key) != before.effect_on(key):
+                cause = "edited" if after.is_an_edit else "CI's rules changed"
+                yield self._event(after.at, cause, f"now {after.effect_on(key)}")
+
+        yield from filter(None, map(self._tell, issue.events))
+        if issue.deleted_at:
+            yield self._event(issue.deleted_at, "deleted", "found to be deleted or transferred")
+
+    def sample_error(self, key: str, now: datetime) -> str:
+        """The error in the body at that instant, if it is from this target."""
+        for reading in reversed(self._readings):
+            if reading.at <= now:
+                return reading.parsed.error if reading.parsed.error_key == key else ""
+        return ""
+
+    @cached_property
+    def _readings(self) -> list[_Reading]:
+        issue = self._issue
+        edits = {revision.at for revision in issue.revisions}
+        rule_changes = filter(issue.is_open, self._convention.rule_changes)
+        readings = []
+        for at in sorted(edits.union(rule_changes)):
+            revision = issue.revision_at(at)
+            parsed = parse(revision.title, revision.body, self._convention.rules, at=at)
+            targets = {target.key: target for target in parsed.targets}
+            readings.append(_Reading(at, revision.title, at in edits, parsed, targets))
+        return readings
+
+    def _tell(self, event: Event) -> TimelineEvent | None:
+        if event.kind is EventKind.CLOSED:
+            ending = explain_close(self._issue, event)
+            why = ": ".join(filter(None, (spaced(ending.reason), ending.evidence)))
+            return self._event(event.at, "closed", why, ending.evidence_url)
+        if event.kind is EventKind.REOPENED:
+            return self._event(event.at, "reopened", f"by {event.actor}" if event.actor else "")
+        if message := bots.read_comment(event.actor, event.text):
+            return self._event(event.at, "bot comment", _BOT_SAYS[message], event.url)
+        return None
+
+    def _event(self, at: datetime, event: str, detail: str, url: str = "") -> TimelineEvent:
+        return TimelineEvent(at, self._issue.number, event, detail, url or self._issue.url)
+
+
+def skip_events(history: TargetHistory) -> Iterator[TimelineEvent]:
+    """When each of its skips in source came and went."""
+    for skip in history.skips:
+        url = history.mentions[skip.issue].url
+        yield TimelineEvent(skip.start, skip.issue, "skipped in source", skip.place, url)
+        if skip.end:
+            yield TimelineEvent(skip.end, skip.issue, "skip removed", skip.place, url)
