@@ -46,6 +46,7 @@ def _sync(rig: Rig) -> list[int]:
     """Sync in this process. Return, for each request, how many open issues were stored before."""
     log = _RequestLog(rig)
     logger = logging.getLogger("httpx")
+    level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(log)
     try:
@@ -55,6 +56,7 @@ def _sync(rig: Rig) -> list[int]:
                 poll.sync(Runtime(settings, db))
     finally:
         logger.removeHandler(log)
+        logger.setLevel(level)
 
     # No requests would meet every target.
     if not log.open_before_request:

@@ -45,14 +45,18 @@ def test_a_survival_curve_gives_its_sample(report):
 
 def test_lanes_that_shorten_alike_keep_their_own_rows_and_stay_text():
     lanes = [f"<b>{'a' * 80}{middle}{'z' * 80}" for middle in "12"]
-    bars = [TimelineBar(lane, "unstable", day(1), None, 7) for lane in lanes]
+    bars = [
+        TimelineBar(lane=lane, state="unstable", start=day(1), end=None, issue=7) for lane in lanes
+    ]
     figure = figures.timeline(bars, since=None, now=day(2))
     assert figure.data[0].y == (0, 1)
     assert figure.layout.yaxis.ticktext[0].startswith("&lt;b&gt;")
 
 
 def test_instants_go_to_the_browser_as_text_with_no_zone():
-    bar = TimelineBar("linux", "disabled", datetime(2026, 3, 1, 5, tzinfo=UTC), None, 7)
+    bar = TimelineBar(
+        lane="linux", state="disabled", start=datetime(2026, 3, 1, 5, tzinfo=UTC), end=None, issue=7
+    )
     figure = figures.timeline([bar], since=None, now=day(2))
     assert list(figure.data[0].base) == ["2026-03-01 05:00:00"]
 
