@@ -3,8 +3,6 @@
 A widget's key is also its parameter in the URL.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, date, datetime, time
 from typing import Any
 
@@ -27,10 +25,6 @@ BLANK_VALUES: dict[str, Any] = {
     "to": None,
 }
 
-# The key of the fragment that holds all that a filter can change.
-PAGE_FRAGMENT = "page"
-
-_FINISHED_URL_KEY = "_finished_url"
 _NAMED_ONLY_HELP = (
     "A test is off on rocm if its issue names rocm, names linux, or names no platform. "
     "Tick this to count only the first."
@@ -53,7 +47,7 @@ def options_of(known: Choices) -> dict[str, list[str]]:
 def draw(known: Choices, *, sidebar: DeltaGenerator, dates: DeltaGenerator) -> None:
     """Put the two dates in one container, and the other filters in another or the same."""
     options = options_of(known)
-    bound: dict[str, Any] = {"bind": "query-params", "on_change": _redraw_page}
+    bound: dict[str, Any] = {"bind": "query-params"}
 
     def multiselect(label: str, key: str, placeholder: str = "Any") -> None:
         sidebar.multiselect(label, options[key], key=key, placeholder=placeholder, **bound)
@@ -117,22 +111,6 @@ def chosen() -> Filter:
 def choose_owner(owner: str) -> None:
     """From a callback: filter by this owner alone."""
     st.session_state["owner"] = [owner]
-
-
-@contextmanager
-def whole_run() -> Iterator[None]:
-    """Surround a run of the whole app, to note which page it drew to the end."""
-    st.session_state[_FINISHED_URL_KEY] = None
-    yield
-    st.session_state[_FINISHED_URL_KEY] = st.context.url
-
-
-def _redraw_page() -> None:
-    """After a filter has changed, redraw the page, and leave the menu and the sidebar be."""
-    # A search box also reports its change when the viewer leaves it for another page. The
-    # fragment would then draw the old page, so the whole app must run, as it does by default.
-    if st.session_state.get(_FINISHED_URL_KEY) == st.context.url:
-        st.rerun(PAGE_FRAGMENT)
 
 
 def _midnight_of(day: date | None) -> datetime | None:

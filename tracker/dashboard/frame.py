@@ -1,7 +1,7 @@
 """One run of the app: the menu, the sidebar, and the page that the viewer has chosen."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import streamlit as st
@@ -23,10 +23,9 @@ from tracker.dashboard.pages import (
 )
 from tracker.dashboard.shared_link import check_link
 from tracker.dashboard.watch import watch
-from tracker.errors import TrackerError
+from tracker.errors import StoreError, TrackerError
 from tracker.reports.query.choices import choices
 from tracker.reports.query.reader import reading
-from tracker.reports.service.health import Health
 from tracker.settings import load_settings
 from tracker.store.opening import open_database
 
@@ -88,12 +87,16 @@ def draw(site: Site) -> None:
     st.html(f"<style>{_STYLE}</style>")
     st.logo(_LOGO, icon_image=_ICON)
     switch_if_asked(menu)
-    with filters.whole_run():
-        _draw_frame(site, page)
+    try:
+        with reading(site.db) as reader:
+            _draw_frame(PageContext.unfiltered(site, reader), page)
+    except StoreError as error:
+        banners.show_error(error)
+        watch(site, shown=None)
 
 
 def _menu() -> dict[str, st.Page]:
-    """Streamlit's pages, by path. They only route: `_draw_page` draws, inside its fragment."""
+    """Streamlit's pages, by path. They only route: `_draw_page` draws."""
     menu = {}
     for path, entry in _PAGES.items():
         menu[path] = st.Page(
@@ -105,22 +108,12 @@ def _menu() -> dict[str, st.Page]:
     return menu
 
 
-def _draw_frame(site: Site, page: st.Page) -> None:
-    """Draw what no filter changes, and then the page."""
+def _draw_frame(context: PageContext, page: st.Page) -> None:
+    """Draw the sidebar and the warnings, and then the page under the viewer's filter."""
     entry = _PAGES[page.url_path]
     freshness_place = st.sidebar.container()
     filters_place = st.sidebar.container()
-
-    try:
-        with reading(site.db) as reader:
-            context = PageContext.unfiltered(site, reader)
-            known = context.cached(choices)
-    except TrackerError as error:
-        banners.show_error(error)
-        watch(site, shown=None)
-        return
-    with st.sidebar:
-        watch(site, shown=context)
+    known = context.cached(choices)
 
     # One container for any number of warnings, so that the page keeps its place below them.
     with st.container():
@@ -133,25 +126,21 @@ def _draw_frame(site: Site, page: st.Page) -> None:
         if entry.dates_on_top:
             dates_place = st.container(horizontal=True, width=420)
         filters.draw(known, sidebar=filters_place, dates=dates_place)
-    _draw_page(site, entry, context.health, freshness_place)
-
-
-@st.fragment(key=filters.PAGE_FRAGMENT)
-def _draw_page(
-    site: Site, entry: _MenuEntry, states: list[Health], freshness_place: DeltaGenerator
-) -> None:
-    """Draw all that a filter can change. It runs alone after a click, so it has its own reader."""
-    has_data = any(state.as_of for state in states)
-    if entry.needs_data and not has_data:
-        banners.show_no_data(states)
-        return
     try:
-        with reading(site.db) as reader:
-            context = PageContext(site=site, reader=reader, health=states, where=filters.chosen())
-            if has_data:
-                banners.show_freshness(context, freshness_place)
-            if entry.needs_data and not shows_one_target():
-                answers.show_for_search(context)
-            entry.show(context)
+        _draw_page(replace(context, where=filters.chosen()), entry, freshness_place)
     except TrackerError as error:
         banners.show_error(error)
+    with st.sidebar:
+        watch(context.site, shown=context)
+
+
+def _draw_page(context: PageContext, entry: _MenuEntry, freshness_place: DeltaGenerator) -> None:
+    has_data = any(state.as_of for state in context.health)
+    if entry.needs_data and not has_data:
+        banners.show_no_data(context.health)
+        return
+    if has_data:
+        banners.show_freshness(context, freshness_place)
+    if entry.needs_data and not shows_one_target():
+        answers.show_for_search(context)
+    entry.show(context)

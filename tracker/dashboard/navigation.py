@@ -62,9 +62,8 @@ def open_target(row: TargetLike) -> None:
 
 
 def go_to(destination: Destination) -> None:
-    """From a callback: open that page. A callback cannot switch pages, so the next run does."""
+    """From a callback: open that page. A callback cannot switch pages, so the run after it does."""
     st.session_state[_DESTINATION_KEY] = destination
-    st.rerun()  # the whole app, though the click was in a fragment
 
 
 def switch_if_asked(menu: Mapping[str, st.Page]) -> None:
