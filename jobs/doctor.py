@@ -1,5 +1,6 @@
 """Checks everything that the tracker depends on, and says how to fix what fails."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -52,7 +53,7 @@ def examine(config: Path | None) -> list[Check]:
         Check("settings", "ok", summary),
         *_database(settings),
         *_github(settings),
-        *_checkouts(settings),
+        *_sources(settings),
         *_channels(settings),
     ]
 
@@ -107,15 +108,18 @@ def _budget(budget: Budget | None) -> Check:
     return Check("budget", "ok", left)
 
 
-def _checkouts(settings: Settings) -> Iterator[Check]:
+def _sources(settings: Settings) -> Iterator[Check]:
     for repo in settings.repos:
         path = settings.checkout_of(repo)
-        if path is None:
-            continue
-        if path.is_dir():
+        url = settings.source_url_of(repo)
+        if path and path.is_dir():
             yield Check(f"checkout {repo}", "ok", str(path))
-        else:
+        elif path:
             yield Check(f"checkout {repo}", "failed", f"{path} is no folder. Correct `checkout`.")
+        elif url and shutil.which("git"):
+            yield Check(f"source {repo}", "ok", f"git is there to read {url}")
+        elif url:
+            yield Check(f"source {repo}", "warning", "There is no git to read it. Install git.")
 
 
 def _channels(settings: Settings) -> Iterator[Check]:

@@ -37,7 +37,7 @@ class Lease:
     def wait(self) -> "Lease":
         """Take the lease as soon as it is free."""
         if not self.take():
-            log.info("%s: another process is polling; waiting for it to finish.", self._name)
+            log.info("%s: another process is at work; waiting for it to finish.", self._name)
             while not self.take():
                 self._clock.sleep(1)
         return self
@@ -45,7 +45,7 @@ class Lease:
     def check(self) -> None:
         """Raise if the lease has run out and passed to another process."""
         if self._lost:
-            raise TrackerError("This poll stalled, and another worker has taken it over.")
+            raise TrackerError("This work stalled, and another worker has taken it over.")
 
     def __enter__(self) -> "Lease":
         self._renewer.start()

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from tracker.errors import NoDataError
 from tracker.records import Citation
-from tracker.sources.skips import scan_source
-from tracker.store import skips
+from tracker.sources.skips.folder import scan_source
+from tracker.sources.skips.missing import find_missing, locate
+from tracker.store import missing, skips
 from tracker.store.database import Database
 from tracker.store.tables import Repository
 from tracker.text import plural
@@ -15,13 +16,26 @@ log = logging.getLogger(__name__)
 
 
 def scan_checkout(db: Database, repo: Repository, root: Path) -> list[Citation]:
+    """Record what the folder holds now, and return its citations of tracked issues."""
     if repo.as_of is None:
         raise NoDataError(f"{repo.name} has no issues yet. Run `flaky-tracker sync` first.")
     scan = scan_source(root, repo.name)
-    for path, why in scan.unread.items():
-        log.warning("Passed over %s, which cannot be parsed: %s", path, why)
+    warn_of_unread(scan.unread)
+
+    with db.read() as connection:
+        open_tests = missing.open_tests(connection, repo)
+    paths = locate(open_tests, scan.files)
+    missing_tests = find_missing(open_tests, paths, scan.read, repo.convention)
+
     with db.write() as connection:
-        found = skips.record_scan(connection, repo, scan.citations, scan.unread, repo.as_of)
-    cited = plural(len({citation.issue for citation in found}), "tracked issue")
-    log.info("%s: skips in %s cite %s.", repo.name, plural(scan.files, "file"), cited)
-    return found
+        citations = skips.record_scan(connection, repo, scan.citations, scan.unread, repo.as_of)
+        missing.record(connection, repo, missing_tests, repo.as_of)
+    cited = plural(len({citation.issue for citation in citations}), "tracked issue")
+    log.info("%s: skips in %s cite %s.", repo.name, plural(len(scan.files), "file"), cited)
+    return citations
+
+
+def warn_of_unread(unread: dict[str, str]) -> None:
+    """Name each file or folder that was passed over, with the reason."""
+    for path, why in unread.items():
+        log.warning("Passed over %s, which keeps its skips: %s.", path, why)

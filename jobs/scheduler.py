@@ -7,7 +7,7 @@ from datetime import UTC
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from jobs import digest, poll
+from jobs import collect, digest, poll
 from jobs.runtime import Runtime
 from tracker.errors import SourceError, StoppedError, TrackerError
 
@@ -18,12 +18,12 @@ _TICK_SECONDS = 10
 
 @contextmanager
 def running_jobs(runtime: Runtime) -> Iterator[None]:
-    """Poll and send digests in background threads, for as long as the `with` lasts."""
+    """Poll, send digests and collect in background threads, for as long as the `with` lasts."""
     # A tick that finds the last one still at work is normal, and not worth a warning.
     logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     tick_seconds = min(_TICK_SECONDS, runtime.settings.poll_interval.total_seconds())
-    for job in (poll.poll_due, _send_due):
+    for job in (poll.poll_due, _send_due, collect.collect_due):
         scheduler.add_job(
             _tick,
             trigger="interval",
@@ -40,7 +40,7 @@ def running_jobs(runtime: Runtime) -> Iterator[None]:
 
 
 def run_once(runtime: Runtime) -> None:
-    """Poll, then send what is due. A failed poll still lets the digests say so."""
+    """Poll, then send and collect what is due. A failed poll still lets the digests say so."""
     failures = []
     try:
         poll.sync(runtime, weekly_scan=True)
@@ -48,6 +48,7 @@ def run_once(runtime: Runtime) -> None:
         failures.append(str(error))
     digest.make_due(runtime)
     failures.extend(digest.deliver_due(runtime))
+    collect.collect_due(runtime)  # last, since it can be slow; it logs its own failures
     if failures:
         raise TrackerError("\n".join(failures))
 

@@ -1,6 +1,6 @@
 """The plain records that sources return and the store keeps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -126,4 +126,41 @@ class Citation:
     issue: int
     path: str
     line: int
-    function: str = ""  # the test function that it skips, if it sits on or in one
+    function: str = ""  # the test function that it sits on, sits in or names
+    suite: str | None = ""  # likewise the class; None in a skip from format 0002
+    # The file's other functions, as `Class.function`, whose names are this one's or continue it.
+    rivals: tuple[str, ...] = field(default=(), metadata=INTERNAL)
+
+    @property
+    def identity(self) -> tuple[int, str, str | None, str]:
+        """What makes it the same skip in another version of its file."""
+        return self.issue, self.path, self.suite, self.function
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    """A commit of the default branch, at its committer date."""
+
+    id: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DatedSkip:
+    """A citation, from the commit that brought it to the commit that removed it."""
+
+    citation: Citation
+    start: datetime
+    end: datetime | None = None
+    added_in: str = ""
+    removed_in: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MissingTest:
+    """A test that is surely not in the file that its issue gives."""
+
+    key: str
+    file: str  # as the issue gives it
+    path: str  # in the source
+    candidates: tuple[str, ...]  # the classes there that have a test of its name

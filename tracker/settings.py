@@ -37,10 +37,21 @@ from tracker.settings_file import SECRETS, read_settings_file
 from tracker.subscription import OneOrMany, Platform, Subscription
 
 DEFAULT_REPO = "pytorch/pytorch"
+GITHUB_API = "https://api.github.com"
 DEMO_REPO = "made-up/demo"
+_CAN_BE_OFF = ("source_url",)
 _DEFAULT_FILE = Path("tracker.toml")
 _REPO_OR_ITS_URL = re.compile(
     r"(?:https?://[^/]+/)?(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII
+)
+_GIT_URL = re.compile(
+    r"""
+    (?:https?|git)://[^/@\s]+(?:/\S*)?      # with no login, which could be a token
+    | ssh://(?:\w[\w.-]*@)?\w[^/@\s]*/\S+
+    | \w[\w.-]*@\w[\w.-]*:\S+               # git@host:owner/name
+    | (?:file://)?/.+
+    """,
+    re.VERBOSE,
 )
 
 
@@ -68,6 +79,16 @@ def _web_root(text: str) -> str:
     return url.rstrip("/")
 
 
+def _git_url(text: str) -> str:
+    """Check a URL for git. An empty one turns the source off."""
+    url = text.strip()
+    if url and not _GIT_URL.fullmatch(url):
+        raise ValueError(
+            'write an https://, ssh:// or file:// URL with no password in it, or "" for none'
+        )
+    return url
+
+
 def _split_at_commas(value: Any) -> Any:
     if not isinstance(value, str):
         return value
@@ -76,6 +97,7 @@ def _split_at_commas(value: Any) -> Any:
 
 RepoName = Annotated[str, AfterValidator(repo_name)]
 WebRoot = Annotated[str, AfterValidator(_web_root)]
+GitUrl = Annotated[str, AfterValidator(_git_url)]
 Prefix = Annotated[str, Field(pattern=r"^\S(.*\S)?$", max_length=40)]
 LabelPrefix = Annotated[str, Field(min_length=1, max_length=50)]
 
@@ -89,6 +111,7 @@ class RepoSettings(BaseModel):
     disabled_prefix: Prefix = "DISABLED"
     unstable_prefix: Prefix = "UNSTABLE"
     checkout: Path | None = None
+    source_url: GitUrl | None = None  # "" turns it off
     # For these two, None leaves the choice to the convention, and () says that there are none.
     owner_labels: Annotated[tuple[LabelPrefix, ...] | None, OneOrMany] = None
     platforms: Annotated[tuple[Platform, ...] | None, OneOrMany] = None
@@ -117,11 +140,10 @@ class Settings(BaseSettings):
     github_token: SecretStr | None = Field(
         default=None, validation_alias=AliasChoices("github_token", "gh_token")
     )
-    github_api_url: WebRoot = Field(
-        default="https://api.github.com", validation_alias="github_api_url"
-    )
+    github_api_url: WebRoot = Field(default=GITHUB_API, validation_alias="github_api_url")
     poll_minutes: float = Field(default=15, gt=0, le=10_080)
     checkout: Path | None = None
+    source_url: GitUrl | None = None
     overdue_test_days: int = Field(default=90, ge=0, le=36_500)
     overdue_job_days: int = Field(default=14, ge=0, le=36_500)
     host: str = "127.0.0.1"
@@ -144,6 +166,11 @@ class Settings(BaseSettings):
         arguments = dict(init_settings())
         path = arguments.pop("toml_file", None)
         sources = [env_settings, InitSettingsSource(settings_cls, arguments)]
+        # Other empty variables count as unset, but an empty URL turns its part off.
+        turned_off = {
+            key: "" for key in _CAN_BE_OFF if os.environ.get(f"TRACKER_{key.upper()}") == ""
+        }
+        sources.insert(0, InitSettingsSource(settings_cls, turned_off))
         if path:
             sources.append(InitSettingsSource(settings_cls, read_settings_file(path)))
         return tuple(sources)
@@ -167,6 +194,8 @@ class Settings(BaseSettings):
         self.repos = list(dict.fromkeys(names))
         if self.checkout and len(self.repos) > 1:
             raise ValueError('with several repositories, put checkout under [repo."owner/name"]')
+        if self.source_url and len(self.repos) > 1:
+            raise ValueError('with several repositories, put source_url under [repo."owner/name"]')
         return self
 
     @model_validator(mode="after")
@@ -234,6 +263,23 @@ class Settings(BaseSettings):
         if path is None:
             return None
         return path.expanduser()
+
+    def source_url_of(self, repo: str) -> str | None:
+        """The git URL of this repository's source. None if that is turned off."""
+        own = self.repo.get(repo, RepoSettings())
+        for url in (self.source_url, own.source_url):
+            if url is not None:
+                return url or None
+        # Under another API, a repository of this name on github.com would be a stranger's.
+        if self.github_api_url == GITHUB_API:
+            return f"https://github.com/{repo}.git"
+        return None
+
+    def token_for(self, url: str) -> str | None:
+        """The token, if the URL is on the repositories' own host."""
+        own = "https://github.com" if self.github_api_url == GITHUB_API else self.github_api_url
+        is_own_host = urlsplit(url.lower())[:2] == urlsplit(own.lower())[:2]
+        return self.token if is_own_host else None
 
 
 def demo_settings() -> Settings:

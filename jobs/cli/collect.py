@@ -1,5 +1,6 @@
 """The commands that put data in, or take it out."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -42,6 +43,15 @@ def sync(
         print_stderr(
             "With no token the history is approximate. GITHUB_TOKEN adds reopens and edits."
         )
+
+
+@app.command(**listed("Collect", "collect --repo pytorch/pytorch"))
+def collect(context: typer.Context, repo: Repo = None) -> None:
+    """Read the skips in the source, with the commits that brought and removed them."""
+    from jobs.collect import collect as collect_repos
+
+    runtime = session_of(context).runtime
+    collect_repos(runtime, list(repo_names([repo])) or runtime.settings.repos)
 
 
 @app.command("import", **listed("Collect", "import issues.json --repo pytorch/pytorch"))
@@ -91,6 +101,7 @@ def forget(
 ) -> None:
     """Delete all that is stored about a repository, and the digests that covered it."""
     from jobs.digest.forgetting import forget_digests
+    from tracker.sources.git.clone import cache_folder
     from tracker.store import repos
 
     db = session_of(context).runtime.db
@@ -106,5 +117,6 @@ def forget(
     with db.write() as connection:
         repos.remove(connection, name)
         digest_count = forget_digests(connection, name)
+    shutil.rmtree(cache_folder(name), ignore_errors=True)
     digests = plural(digest_count, "digest")
     print_stderr(f"Deleted the history of {name}, and {digests} that covered it.")

@@ -1,10 +1,11 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from tests.fakes.issues import day
 from tracker.reports.reenables.stats import count_ends
-from tracker.sources.skips import scan_source
+from tracker.sources.skips.folder import scan_source
 
 URL = "https://github.com/pytorch/pytorch/issues/1"
 SKIP = f'@unittest.skip("{URL}")\ndef test_a(self): ...\n'
@@ -141,3 +142,127 @@ def test_every_report_has_a_test_come_back_when_its_skip_is_removed(tracker, git
         assert [row["change"] for row in ask("compare", since)] == ["reenabled"]
     assert [row["change"] for row in ask("compare", day(98), day(100))] == ["skipped_in_source"]
     assert len(ask("digest", "preview", "--from", day(98))["reenabled"]) == 1
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '# URL\ndig_skips = (\n  {skip("dig")}\n  if ROCM\n  else set()\n)',
+        '# URL\n# and more\nSKIPLIST = [\n  "add",\n]',
+        'SKIPLIST = [  # URL\n  "add",\n]',
+        '# URL\nknown = {\n  xfail("add"),\n}',
+        '# URL\nxfails |= {\n  "add",\n}',
+        '# URL\nxfails.update({\n  "add",\n})',
+        '# URL\nskips.append("add")',
+        "Op(\n  # URL\n  skips=(\n    DecorateInfo(unittest.skip),\n  ),\n)",
+    ],
+)
+def test_a_comment_on_a_whole_table(source):
+    assert [issue for issue, _ in scan(source)] == [1]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "# URL\nskip_connection = Linear(3, 3)",
+        "# URL\nskips = []",
+        "def test_a():\n  # URL\n  skip_dims = [\n    1,\n  ]",
+        "# URL\nskips = (\n  DecorateInfo(toleranceOverride(1)),\n)",
+        'x = ("# URL", [skip("why")])',
+    ],
+)
+def test_a_comment_on_other_data_is_a_mention(source):
+    assert scan(source) == []
+
+
+LISTED = [
+    "test_sow_cuda (m.TestACUDA)",
+    "test_sow_late (m.TestA)",
+    "test_sower (m.TestA)",
+    "test_sow (m.TestB)",
+]
+FIELD = """
+{on_class}
+class TestA:
+    {on_sow}
+    def test_sow(self): ...
+    def test_sow_late(self): ...
+class TestB:
+    def test_sow(self): ...
+{table}
+"""
+
+
+@pytest.mark.parametrize(
+    ("place", "skip", "skipped"),
+    [
+        ("on_sow", '@skip("#1")', "test_sow_cuda"),
+        ("on_class", '@skip("#1")', "test_sow_cuda test_sow_late test_sower"),
+        ("table", 'SKIPS = ["test_sow_late"]  # issue 1', "test_sow_late"),
+        ("table", 'SKIPS = ["sow"]  # issue 1', ""),
+    ],
+)
+def test_a_skip_of_a_list_is_on_its_own_function(tracker, github, cli, place, skip, skipped):
+    body = "disable the following tests:\n```\n" + "\n".join(LISTED) + "\n```"
+    github.add("DISABLED MULTIPLE in the field", body).close(day(1))
+    tracker.sync()
+    Path("t.py").write_text(
+        FIELD.format(**{"on_class": "", "on_sow": "", "table": "", place: skip})
+    )
+    cli("scan-source", ".")
+    assert set(tracker.rows(statuses=("skipped_in_source",))) == set(skipped.split())
+
+
+def test_a_skip_of_a_one_test_issue_is_on_the_test_that_it_named_last(tracker, github, cli):
+    issue = github.disable("test_typo").rename(day(1), "DISABLED test_made_from_a (m.TestA)")
+    issue.close(day(2))
+    tracker.sync()
+    Path("t.py").write_text(SKIP)
+    cli("scan-source", ".")
+    assert tracker.statuses() == {"test_typo": "reenabled", "test_made_from_a": "skipped_in_source"}
+
+
+HOSTILE = {
+    "an unknown codec": b"# coding: nonsense\n",
+    "a codec that is not for text": b"# coding: hex\n",
+    "a codec that fails": b"# coding: undefined\n",
+    "nul bytes": b"\0\0x = 1\n",
+    "deep brackets": b"x = " + b"(" * 5000,
+    "a long sum": b"x = 1" + b" + 1" * 100_000 + b"  # issue 1",
+    "a sum that only we find deep": b"x = 1" + b" + 1" * 1500 + b"  # issue 1",
+    "many signs": b"x = " + b"-" * 100_000 + b"1",
+    "too large": b"#" * (5 * 2**20 + 1),
+}
+
+
+@pytest.mark.parametrize("kind", HOSTILE)
+def test_no_file_ends_a_scan_or_its_own_skips(tracker, github, cli, kind):
+    github.disable("test_a").close(day(1))
+    tracker.sync()
+    Path("t.py").write_text(SKIP)
+    cli("scan-source", ".")
+    Path("t.py").write_bytes(HOSTILE[kind])
+    result = cli("scan-source", ".")
+    assert result.code == 0
+    assert "Passed over t.py" in result.err
+    assert tracker.statuses() == {"test_a": "skipped_in_source"}
+
+
+def test_a_folder_that_cannot_be_read_keeps_its_skips(tracker, github, cli, monkeypatch):
+    github.disable("test_a").close(day(1))
+    tracker.sync()
+    Path("src/locked").mkdir(parents=True)
+    Path("src/locked/t.py").write_text(SKIP)
+    Path("src/other.py").touch()
+    cli("scan-source", "src")
+    scandir = os.scandir
+
+    def refuse(path):  # no permission stops root, whom CI runs as
+        if path.endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", refuse)
+        assert "Passed over locked" in cli("scan-source", "src").err
+    assert tracker.statuses() == {"test_a": "skipped_in_source"}

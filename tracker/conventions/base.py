@@ -96,3 +96,7 @@ class Convention(ABC):
     def generates(self, function: str, test: TestIdentity) -> bool:
         """Whether a test could be made from this function, as `test_add_cuda` from `test_add`."""
         return test.name == function or test.name.startswith(f"{function}_")
+
+    def instantiates(self, suite: str, test: TestIdentity) -> bool:
+        """Whether a test's class could be made from this one, as `TestNNCUDA` from `TestNN`."""
+        return test.suite.startswith(suite)

@@ -1,10 +1,13 @@
-"""Skips in source, and the stretches in which they keep a test from running."""
+"""Skips in source, and which tests each one is on."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from tracker.conventions import Convention
+from tracker.conventions.identity import TestIdentity
 from tracker.history.intervals import Interval
+from tracker.records import Citation
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -14,6 +17,8 @@ class Skip(Interval):
     issue: int
     path: str
     line: int
+    added_in: str = ""  # the commits that brought and removed it; empty if a folder was scanned
+    removed_in: str = ""
 
     @property
     def place(self) -> str:
@@ -23,3 +28,32 @@ class Skip(Interval):
 def skip_at(skips: Iterable[Skip], at: datetime) -> Skip | None:
     """The first of the skips that holds at that instant."""
     return next((skip for skip in skips if skip.holds(at)), None)
+
+
+def is_on(citation: Citation, test: TestIdentity, only_key: str, convention: Convention) -> bool:
+    """Whether a skip is on a test that its issue has named.
+
+    `only_key` is the issue's one test. A list has none, and the skip is then on the tests that
+    come from its function or its class.
+    """
+    if only_key:
+        return only_key == test.key
+    if not citation.function:
+        if citation.suite is None:
+            return True  # from format 0002, which took such a skip for the whole list
+        return bool(citation.suite) and convention.instantiates(citation.suite, test)
+    if not convention.generates(citation.function, test):
+        return False
+
+    own_fit = _fit(citation.suite or "", citation.function, test, convention)
+    for rival in citation.rivals:
+        suite, _, function = rival.rpartition(".")
+        is_candidate = convention.generates(function, test)
+        if is_candidate and _fit(suite, function, test, convention) > own_fit:
+            return False
+    return True
+
+
+def _fit(suite: str, function: str, test: TestIdentity, convention: Convention) -> tuple[int, int]:
+    """How well a function explains a test: the longest name wins, and then the longest class."""
+    return len(function), len(suite) if convention.instantiates(suite, test) else 0

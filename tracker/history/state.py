@@ -29,6 +29,7 @@ class Status(StrEnum):
 
 OFF = (Status.DISABLED, Status.PARTLY_REENABLED, Status.UNSTABLE)
 COVERED = (*OFF, Status.INEFFECTIVE)  # an issue is open
+NOT_RUNNING = (Status.DISABLED, Status.PARTLY_REENABLED, Status.SKIPPED_IN_SOURCE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,7 +58,7 @@ def state_of(history: TargetHistory, at: datetime, view: View) -> TargetState | 
     latest = episodes[-1] if episodes else None
     if latest and latest.holds(at):
         return _during_episode(history, begun, latest, at, view)
-    return _outside_episodes(history, begun, latest, at)
+    return _outside_episodes(history, begun, latest, at, view)
 
 
 def _during_episode(
@@ -86,22 +87,23 @@ def _during_episode(
 
 
 def _outside_episodes(
-    history: TargetHistory, begun: list[Span], last: Episode | None, at: datetime
+    history: TargetHistory, begun: list[Span], last: Episode | None, at: datetime, view: View
 ) -> TargetState:
     current = _current(begun, at)
     skip = skip_at(history.skips, at)
-    if current[0].holds(at):
+    in_source = [stretch for stretch in history.in_source(view) if stretch.start <= at]
+    if skip:
+        status = Status.SKIPPED_IN_SOURCE
+        issues: tuple[int, ...] = (skip.issue,)
+        since = in_source[-1].start
+    elif current[0].holds(at):
         status = Status.INEFFECTIVE
         issues = _issues(current)
         since = min(span.start for span in current)
-    elif skip:
-        status = Status.SKIPPED_IN_SOURCE
-        issues = (skip.issue,)
-        since = skip.start
     elif last and last.end and last.end_issue:
         status = Status.REENABLED
         issues = (last.end_issue,)
-        since = last.resumed_at or last.end
+        since = max([last.end, *(stretch.end for stretch in in_source if stretch.end)])
     else:
         status = Status.NEVER_DISABLED
         issues = _issues(current)[-1:]

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tracker.conventions import Convention
-from tracker.conventions.identity import Identity, Kind, TestIdentity
+from tracker.conventions.identity import Identity, Kind
 from tracker.history.episodes import Episode, episodes_of
+from tracker.history.intervals import LONG_AGO, Interval, without
 from tracker.history.skips import Skip
 from tracker.history.spans import Span
 from tracker.history.views import View
@@ -74,6 +75,11 @@ class TargetHistory:
     def owners(self) -> tuple[str, ...]:
         return self.convention.owners(self.labels)
 
+    def commit_url(self, skip: Skip, commit: str) -> str | None:
+        """The page of a commit, in the repository of the issue that the skip cites."""
+        repository, is_an_issue, _ = self.mentions[skip.issue].url.rpartition("/issues/")
+        return f"{repository}/commit/{commit}" if commit and is_an_issue else None
+
     def spans_in(self, view: View) -> list[Span]:
         """The spans that count on the view's platforms."""
         if not view.platforms:
@@ -84,16 +90,13 @@ class TargetHistory:
     def episodes(self, view: View = _ANYWHERE) -> list[Episode]:
         return episodes_of(self.spans_in(view), self.skips)
 
-    def is_skipped_by(self, *, only_key: str, function: str) -> bool:
-        """Whether a skip that cites one of its issues is on this target.
-
-        `only_key` is the one target of that issue, and `function` the one that the skip is on.
-        """
-        if not isinstance(self.identity, TestIdentity):
-            return False
-        if only_key:
-            return only_key == self.identity.key
-        return not function or self.convention.generates(function, self.identity)
+    def in_source(self, view: View) -> list[Interval]:
+        """When a skip kept it from running and no issue did, from the first span in the view on."""
+        spans = self.spans_in(view)
+        if not (self.skips and spans):
+            return []
+        before_any_issue = Interval(start=LONG_AGO, end=min(span.start for span in spans))
+        return without(self.skips, [before_any_issue, *self.episodes(view)])
 
     @cached_property
     def _by_recency(self) -> list[Mention]:

@@ -7,12 +7,14 @@ from sqlalchemy import Connection, Row, func, select
 
 from tracker.conventions.identity import TestIdentity, identity_of
 from tracker.history.reasons import Ending, Outcome, Reason
-from tracker.history.skips import Skip
+from tracker.history.skips import Skip, is_on
 from tracker.history.spans import Span
 from tracker.history.target import Mention, TargetHistory
 from tracker.parsing import Action
+from tracker.records import Citation
 from tracker.store import bulk
-from tracker.store.tables import Repository, issues, skips, spans, suites, targets, tests
+from tracker.store.source_tables import skips
+from tracker.store.tables import Repository, issues, spans, suites, targets, tests
 
 _TARGETS = (
     select(*targets.c["id", "repo_id", "key"], func.coalesce(suites.c.name, "").label("suite"))
@@ -103,6 +105,32 @@ def _mention(row: Row[Any], history: TargetHistory) -> Mention:
 def _add_skips(connection: Connection, histories: dict[int, TargetHistory]) -> None:
     for row in connection.execute(_SKIPS.where(spans.c.target_id.in_(histories))):
         history = histories[row.target_id]
-        if history.is_skipped_by(only_key=row.only_key, function=row.function):
-            skip = Skip(start=row.start, end=row.end, issue=row.issue, path=row.path, line=row.line)
-            history.skips.append(skip)
+        test = history.identity
+        if not isinstance(test, TestIdentity):
+            continue
+        if is_on(citation_of(row), test, row.only_key, history.convention):
+            history.skips.append(_skip(row))
+
+
+def citation_of(row: Row[Any]) -> Citation:
+    """The citation in a row of `skips`."""
+    return Citation(
+        issue=row.issue,
+        path=row.path,
+        line=row.line,
+        function=row.function,
+        suite=row.suite,
+        rivals=row.rivals,
+    )
+
+
+def _skip(row: Row[Any]) -> Skip:
+    return Skip(
+        start=row.start,
+        end=row.end,
+        issue=row.issue,
+        path=row.path,
+        line=row.line,
+        added_in=row.added_in,
+        removed_in=row.removed_in,
+    )

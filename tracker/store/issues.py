@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, func, select
 
 from tracker.history.snapshots import merge_snapshot
 from tracker.history.spans import Coverage, coverage_of
@@ -39,6 +39,13 @@ def load_numbers(connection: Connection, repo: Repository, numbers: Iterable[int
 
 def all_numbers(connection: Connection, repo: Repository) -> set[int]:
     return set(connection.scalars(select(issues.c.number).where(issues.c.repo_id == repo.id)))
+
+
+def first_created(connection: Connection, repo: Repository) -> datetime | None:
+    """When the oldest tracked issue was opened."""
+    query = select(func.min(issues.c.created_at)).where(issues.c.repo_id == repo.id)
+    created_at: datetime | None = connection.scalar(query)
+    return created_at
 
 
 def open_ids(connection: Connection, repo: Repository) -> dict[int, str]:

@@ -1,59 +1,147 @@
-"""Records a scan of the source: the skips that are new, still there, and gone."""
+"""Records the skips in source: from a folder, which has only a present, or from git's history."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
-from tracker.records import Citation
-from tracker.store import bulk, derive, repos
+from tracker.records import Citation, DatedSkip
+from tracker.store import bulk, collections, derive, repos
+from tracker.store.bulk import Values
+from tracker.store.collections import Part
+from tracker.store.histories import citation_of
+from tracker.store.source_tables import skips
 from tracker.store.spans import targets_of
-from tracker.store.tables import Repository, issues, skips
+from tracker.store.tables import Repository, issues
 
 
 def record_scan(
     connection: Connection,
     repo: Repository,
     citations: Iterable[Citation],
-    unread: Collection[str],
+    unread: Iterable[str],
     at: datetime,
 ) -> list[Citation]:
-    """Return the citations of tracked issues. Skips in the `unread` files stay as they were."""
+    """Record what a folder holds now, and return the citations of tracked issues.
+
+    The skips in the `unread` files and folders stay as they were.
+    """
     repos.touch(connection, repo)
     closes = _closes(connection, repo)
     tracked = [citation for citation in citations if citation.issue in closes]
-    new = {(citation.issue, citation.path, citation.function): citation for citation in tracked}
+    new = {citation.identity: citation for citation in tracked}
+    unread = list(unread)
 
-    running = select(skips).where(skips.c.repo_id == repo.id, skips.c.end.is_(None))
     changed = set()
-    for row in connection.execute(running).all():
+    for row in connection.execute(_of(repo).where(skips.c.end.is_(None))).all():
+        stored = citation_of(row)
         this = skips.update().where(skips.c.id == row.id)
-        key = (row.issue, row.path, row.function)
-        if key not in new and not row.function:  # format 0002 seldom kept the function
-            key = next((other for other in new if other[:2] == key[:2]), key)
-        if citation := new.pop(key, None):
-            connection.execute(this, {"line": citation.line, "function": citation.function})
-        elif row.path not in unread:
-            connection.execute(this, {"end": at})
+        current = _take_same(stored, new)
+        if current is None and not _lies_in(row.path, unread):
+            connection.execute(this, {"end": max(at, row.start)})
+            changed.add(row.issue)
+        elif current is not None and current != stored:
+            connection.execute(this, asdict(current))
             changed.add(row.issue)
 
-    # A skip counts from its issue's close, or from this scan while the issue is open.
-    rows = [
-        {**asdict(citation), "repo_id": repo.id, "start": min(closes[citation.issue] or at, at)}
-        for citation in new.values()
-    ]
+    rows = []
+    for citation in new.values():
+        # With no history, a skip counts from its issue's close, or from now if that is open.
+        start = min(closes[citation.issue] or at, at)
+        rows.append(_row(repo, DatedSkip(citation=citation, start=start)))
+        changed.add(citation.issue)
     bulk.insert(connection, skips, rows)
-    changed.update(citation.issue for citation in new.values())
 
-    for chunk in bulk.chunks(changed):
-        citing = (issues.c.repo_id == repo.id) & issues.c.number.in_(chunk)
-        derive.refresh(connection, repo, targets_of(connection, citing))
-    repos.update(connection, repo, source_scanned_at=at)
+    if changed:  # git's history can no longer carry on from the stored skips
+        collections.update(connection, repo, Part.SOURCE, cursor=None)
+    _finish(connection, repo, changed, at)
     return tracked
+
+
+def dated(connection: Connection, repo: Repository) -> list[DatedSkip]:
+    """The skips that came from git's history."""
+    rows = connection.execute(_of(repo).where(skips.c.added_in != "").order_by(skips.c.id))
+    return [_dated_skip(row) for row in rows]
+
+
+def record_history(
+    connection: Connection, repo: Repository, history: list[DatedSkip], at: datetime
+) -> None:
+    """Put all the skips of git's history in the place of those that it gave before.
+
+    A skip from a folder gives way where git knows of its issue. The others keep their past.
+    """
+    repos.touch(connection, repo)
+    own = skips.c.repo_id == repo.id
+    changed = {skip.citation.issue for skip in set(history) ^ set(dated(connection, repo))}
+    connection.execute(skips.delete().where(own, skips.c.added_in != ""))
+
+    known_to_git = {skip.citation.issue for skip in history}
+    for row in connection.execute(_of(repo)).all():
+        this = skips.c.id == row.id
+        if row.issue in known_to_git:
+            connection.execute(skips.delete().where(this))
+            changed.add(row.issue)
+        elif row.end is None:
+            connection.execute(skips.update().where(this), {"end": max(at, row.start)})
+            changed.add(row.issue)
+
+    bulk.insert(connection, skips, [_row(repo, skip) for skip in history])
+    _finish(connection, repo, changed, at)
+
+
+def _of(repo: Repository) -> Any:
+    return select(skips).where(skips.c.repo_id == repo.id)
 
 
 def _closes(connection: Connection, repo: Repository) -> dict[int, datetime | None]:
     """When each tracked issue was closed, by its number."""
     query = select(issues.c.number, issues.c.closed_at).where(issues.c.repo_id == repo.id)
     return dict(connection.execute(query).all())
+
+
+def _take_same(stored: Citation, new: dict[Any, Citation]) -> Citation | None:
+    """Take out of `new` the citation that is this stored skip, if it is still there."""
+    if stored.suite is not None:
+        return new.pop(stored.identity, None)
+    # Format 0002 kept no class, and seldom the function.
+    for identity, citation in new.items():
+        is_same_place = citation.issue == stored.issue and citation.path == stored.path
+        if is_same_place and stored.function in ("", citation.function):
+            return new.pop(identity)
+    return None
+
+
+def _lies_in(path: str, places: list[str]) -> bool:
+    return any(path == place or path.startswith(f"{place}/") for place in places)
+
+
+def _row(repo: Repository, skip: DatedSkip) -> Values:
+    return {
+        **asdict(skip.citation),
+        "repo_id": repo.id,
+        "start": skip.start,
+        "end": skip.end,
+        "added_in": skip.added_in,
+        "removed_in": skip.removed_in,
+    }
+
+
+def _dated_skip(row: Row[Any]) -> DatedSkip:
+    return DatedSkip(
+        citation=citation_of(row),
+        start=row.start,
+        end=row.end,
+        added_in=row.added_in,
+        removed_in=row.removed_in,
+    )
+
+
+def _finish(connection: Connection, repo: Repository, changed: set[int], at: datetime) -> None:
+    """Derive again the targets of the issues whose skips have changed."""
+    for chunk in bulk.chunks(changed):
+        cited = (issues.c.repo_id == repo.id) & issues.c.number.in_(chunk)
+        derive.refresh(connection, repo, targets_of(connection, cited))
+    repos.update(connection, repo, source_scanned_at=at)

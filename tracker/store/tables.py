@@ -1,4 +1,4 @@
-"""The tables of the history. Issues, revisions, events and skips are raw; the rest is derived."""
+"""The tables of the history. Issues, revisions and events are raw; the rest is derived."""
 
 from datetime import datetime
 
@@ -122,21 +122,6 @@ class Event(SQLModel, table=True):
     text: str
     state_reason: str
     inferred: bool
-
-
-class Skip(SQLModel, table=True):
-    """A skip in source that cites an issue, for as long as it was there."""
-
-    __tablename__ = "skips"
-
-    id: int = Field(primary_key=True)
-    repo_id: int = owned_by("repositories")
-    issue: int = Field(index=True)
-    path: str
-    line: int
-    function: str
-    start: datetime = instant()
-    end: datetime | None = instant()
 
 
 class Target(SQLModel, table=True):
@@ -287,7 +272,6 @@ repositories = table_of(Repository)
 issues = table_of(Issue)
 revisions = table_of(Revision)
 events = table_of(Event)
-skips = table_of(Skip)
 targets = table_of(Target)
 suites = table_of(Suite)
 tests = table_of(Test)

@@ -1,12 +1,13 @@
 """How the list at one instant differs from the list at an earlier one."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from tracker.errors import UsageError
 from tracker.history.episodes import SHORTEST_GAP
 from tracker.history.reasons import Ending, Outcome, Reason
+from tracker.history.skips import Skip
 from tracker.history.state import OFF, Status, TargetState, state_of
 from tracker.history.target import TargetHistory
 from tracker.history.views import View
@@ -75,6 +76,7 @@ class _Comparison:
         self, history: TargetHistory, view: View, since: datetime, now: datetime, after: TargetState
     ) -> None:
         self._history = history
+        self._view = view
         self._since = since
         self._now = now
         self._before = state_of(history, since, view)
@@ -100,27 +102,39 @@ class _Comparison:
 
     def _while_not_off(self) -> list[Difference]:
         """No issue keeps it off at the second instant."""
+        before = self._before
         after = self._after
-        was_off = self._before is not None and self._before.status in OFF
-        was_skipped = self._before is not None and self._before.status is Status.SKIPPED_IN_SOURCE
-        episode = after.episode
-
-        if after.status is Status.SKIPPED_IN_SOURCE:
-            if was_skipped:
-                return []
-            return [self._row(after.status, after.since, after.issues[-1], after.ending)]
-        if self._before and was_skipped:
-            return [
-                self._row(Outcome.REENABLED, after.since, self._before.issues[-1], after.ending)
-            ]
-        if not (episode and episode.end and episode.end_issue and after.ending):
+        was_skipped = before is not None and before.status is Status.SKIPPED_IN_SOURCE
+        if after.skip and was_skipped:
             return []
-        if was_off:
-            at = after.since if after.status is Status.REENABLED else episode.end
-            return [self._row(after.ending.outcome, at, episode.end_issue, after.ending)]
-        if episode.end > self._since:
-            return [self._row(CAME_AND_WENT, episode.end, episode.end_issue, after.ending)]
-        return []
+        if after.skip:
+            row = self._row(after.status, after.since, after.skip.issue, after.ending)
+            return [self._with_commit(row, after.skip, after.skip.added_in)]
+
+        row_of_return = self._return()
+        if row_of_return is None:
+            return []
+        if was_skipped or (before and before.status in OFF):
+            return [row_of_return]
+        return [replace(row_of_return, change=CAME_AND_WENT)]
+
+    def _return(self) -> Difference | None:
+        """The last time between the two instants at which it stopped being off or skipped."""
+        episode = self._after.episode
+        ending = self._after.ending
+        rows = []
+        if episode and episode.end and episode.end_issue and ending:
+            rows.append(self._row(ending.outcome, episode.end, episode.end_issue, ending))
+        ends = {stretch.end_by(self._now) for stretch in self._history.in_source(self._view)}
+        for skip in self._history.skips:
+            if skip.end and skip.end in ends:
+                row = self._row(Outcome.REENABLED, skip.end, skip.issue, ending)
+                rows.append(self._with_commit(row, skip, skip.removed_in))
+        since_then = [row for row in rows if row.at > self._since]
+        return max(since_then, key=lambda row: row.at, default=None)
+
+    def _with_commit(self, row: Difference, skip: Skip, commit: str) -> Difference:
+        return replace(row, evidence_url=self._history.commit_url(skip, commit) or row.evidence_url)
 
     def _last_edge(self) -> datetime:
         """When a span last began or ended."""

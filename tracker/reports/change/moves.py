@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
 
 from tracker.conventions import Convention
 from tracker.conventions.platforms import ALL
 from tracker.history.episodes import Episode
+from tracker.history.intervals import LONG_AGO
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.spans import Span
 from tracker.history.target import TargetHistory
@@ -18,8 +19,6 @@ from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.states import changed_since
 from tracker.reports.state.targets import describe_platforms
-
-_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
 class Move(StrEnum):
@@ -95,9 +94,9 @@ def present_state(reader: Reader, where: Filter, targets: list[int]) -> dict[int
     now = reader.now(where)
     latest = {}
     for history in reader.histories(targets):
-        changes = list(_starts_and_ends(history, where.view, _LONG_AGO, now))
+        changes = list(_starts_and_ends(history, where.view, LONG_AGO, now))
         if not changes:
-            changes = list(_starts_and_ends(history, View(), _LONG_AGO, now))
+            changes = list(_starts_and_ends(history, View(), LONG_AGO, now))
         if changes:
             latest[history.id] = changes[-1]
     return latest

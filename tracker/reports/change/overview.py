@@ -11,6 +11,7 @@ from tracker.reports.change.moves import Change, episode_changes
 from tracker.reports.query.conditions import Condition, holds_at, open_at
 from tracker.reports.query.episodes import count_if, episode_table
 from tracker.reports.query.filter import Filter
+from tracker.reports.query.in_source import in_source
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.states import target_states
 from tracker.times import WEEK
@@ -32,11 +33,19 @@ class Tile:
 class Headlines:
     """The numbers at the top of the Overview."""
 
-    tests_off: Tile
+    tests_off: Tile  # by an issue
+    in_source: Tile
     unstable_jobs: Tile
     disabled_jobs: Tile
     reenabled: Tile  # in the week
     relapsed: Tile  # in the week
+
+    @property
+    def not_running(self) -> Tile:
+        return Tile(
+            value=self.tests_off.value + self.in_source.value,
+            before=self.tests_off.before + self.in_source.before,
+        )
 
 
 def headlines(reader: Reader, where: Filter) -> Headlines:
@@ -55,10 +64,15 @@ def headlines(reader: Reader, where: Filter) -> Headlines:
     )
     (tests,) = reader.rows(query.where(is_recent))
 
+    stretches = in_source(reader, where.tests)
+    skipped = sum(stretch.holds(now) for stretch in stretches)
+    skipped_before = sum(stretch.holds(week_ago) for stretch in stretches)
+
     jobs = _count_jobs(reader, where.at(now))
     jobs_before = _count_jobs(reader, where.at(week_ago))
     return Headlines(
         tests_off=Tile(tests.off, tests.off_before),
+        in_source=Tile(skipped, skipped_before),
         unstable_jobs=Tile(jobs[Status.UNSTABLE], jobs_before[Status.UNSTABLE]),
         disabled_jobs=Tile(jobs[Status.DISABLED], jobs_before[Status.DISABLED]),
         reenabled=Tile(tests.reenabled, tests.reenabled_before),

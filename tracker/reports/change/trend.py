@@ -15,6 +15,7 @@ from tracker.reports.change.moves import Move
 from tracker.reports.query.conditions import in_period
 from tracker.reports.query.episodes import By, episode_table, resolution, seconds
 from tracker.reports.query.filter import Filter
+from tracker.reports.query.in_source import in_source
 from tracker.reports.query.reader import Reader
 
 # Days and weeks are numbered in Unix seconds, as SQL can do it. 1970 began on a Thursday.
@@ -31,46 +32,75 @@ class Series:
 
     times: list[datetime] = field(default_factory=list)
     values: dict[str, list[int]] = field(default_factory=dict)
+    # For daily counts, the tests skipped in source beside each group's `values`.
+    in_source: dict[str, list[int]] = field(default_factory=dict)
+
+    def not_running(self, group: str = "") -> list[int]:
+        """A group's daily counts, with both parts together."""
+        parts = zip(self.values[group], self.in_source[group], strict=True)
+        return [by_issue + in_source for by_issue, in_source in parts]
 
     def around(self, start: datetime, end: datetime) -> int:
         """The highest total from just before `start` to just after `end`."""
         first = max(bisect_left(self.times, start) - 1, 0)
         last = bisect_left(self.times, end)
-        return max(self.values[""][first : last + 1])
+        return max(self.not_running()[first : last + 1])
 
 
 @dataclass(frozen=True, slots=True)
 class Point:
-    """How many of one group were off at one instant."""
+    """How many of one group were not running at one instant."""
 
     date: date
     at: datetime
     group: str
-    count: int
+    count: int  # off by an issue
+    in_source: int
+    not_running: int
 
 
 def daily_counts(reader: Reader, where: Filter, by: By | None = None) -> Series:
-    """How many were off at each midnight, and last at the filter's "now"."""
+    """How many were off, and skipped in source, at each midnight and last at the filter's "now"."""
     now = reader.now(where)
-    changes = _daily_changes(reader, where, by)
-    if not changes:
+    by_issue = _daily_changes(reader, where, by)
+    by_skip = _daily_changes_in_source(reader, where, by)
+    groups = sorted(by_issue.keys() | by_skip.keys())
+    if not groups:
         return Series()
 
-    # The count runs from the day before the first change, even if fewer days are shown.
-    last_day = ceil(now.timestamp() / _DAY)
-    first_day = min(min(by_day) for by_day in changes.values()) - 1
-    first_shown = first_day
+    last_day = _next_midnight(now)
     if where.since:
-        first_shown = min(int(where.since.timestamp()) // _DAY, last_day)
-    days = range(min(first_day, first_shown), last_day + 1)
-    hidden = first_shown - days.start
+        first_day = min(int(where.since.timestamp()) // _DAY, last_day)
+    else:  # start at zero, on the day before the first change
+        first_day = min(min(by_day) for by_day in [*by_issue.values(), *by_skip.values()]) - 1
+    days = range(first_day, last_day + 1)
 
-    values = {}
-    for group in sorted(changes):
-        counts = list(accumulate(changes[group].get(day, 0) for day in days))
-        values[group] = counts[hidden:]
-    midnights = [datetime.fromtimestamp(day * _DAY, UTC) for day in range(first_shown, last_day)]
-    return Series([*midnights, now], values)
+    midnights = [datetime.fromtimestamp(day * _DAY, UTC) for day in days[:-1]]
+    return Series(
+        times=[*midnights, now],
+        values={group: _running_total(by_issue[group], days) for group in groups},
+        in_source={group: _running_total(by_skip[group], days) for group in groups},
+    )
+
+
+def _running_total(changes: Counter[int], days: range) -> list[int]:
+    before = sum(change for day, change in changes.items() if day < days.start)
+    totals = accumulate((changes.get(day, 0) for day in days), initial=before)
+    return list(totals)[1:]
+
+
+def _next_midnight(at: datetime) -> int:
+    """The number of the first midnight that is not before that instant."""
+    return ceil(at.timestamp() / _DAY)
+
+
+def _daily_changes_in_source(reader: Reader, where: Filter, by: By | None) -> Tallies:
+    changes: Tallies = defaultdict(Counter)
+    for stretch in in_source(reader, where, by):
+        changes[stretch.group][_next_midnight(stretch.start)] += 1
+        if stretch.end:
+            changes[stretch.group][_next_midnight(stretch.end)] -= 1
+    return changes
 
 
 def _daily_changes(reader: Reader, where: Filter, by: By | None) -> Tallies:
@@ -88,12 +118,22 @@ def _daily_changes(reader: Reader, where: Filter, by: By | None) -> Tallies:
 
 def points(series: Series) -> list[Point]:
     """One row for each instant and group. A group is left out while it stays at zero."""
+    totals = {group: series.not_running(group) for group in series.values}
     rows = []
     for index, at in enumerate(series.times):
-        for group, counts in series.values.items():
-            previous = counts[index - 1] if index else 0
-            if not group or counts[index] or previous:
-                rows.append(Point(at.date(), at, group, counts[index]))
+        for group, total in totals.items():
+            previous = total[index - 1] if index else 0
+            if group and not total[index] and not previous:
+                continue
+            point = Point(
+                date=at.date(),
+                at=at,
+                group=group,
+                count=series.values[group][index],
+                in_source=series.in_source[group][index],
+                not_running=total[index],
+            )
+            rows.append(point)
     return rows
 
 

@@ -19,6 +19,7 @@ from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.states import target_states
 from tracker.reports.state.export import open_issues
+from tracker.store import missing
 from tracker.store.tables import Repository, issues, labels, spans, targets
 
 # Each code with its heading, the most pressing first.
@@ -31,6 +32,7 @@ CODES = {
     "line_ignored": "CI ignores a line of the list",
     "unreadable": "The title names nothing",
     "template_left": "The template is not filled in",
+    "test_not_found": "The test is not in its file",
     "not_stopping": "The issue does not stop its test",
     "platforms_line_ignored": "CI ignores the platform line",
     "unknown_platform": "CI does not know a platform",
@@ -130,7 +132,11 @@ def _target_problems(
     """By issue and code: an issue with many targets gets each kind of finding once."""
     problems: dict[int, dict[str, Problem]] = defaultdict(dict)
     off = Filter(repos=(repo.name,), statuses=OFF, until=now)
+    not_found = missing.known(reader.connection, repo, now)
     for history, state in target_states(reader, off):
+        if gone := checks.not_found(history, not_found.get(history.identity.key)):
+            for number in state.issues:
+                problems[number].setdefault(gone.code, gone)
         for number, duplicate in checks.duplicates(history, now):
             problems[number].setdefault(duplicate.code, duplicate)
         if overdue := checks.overdue(history, state, now, limits):

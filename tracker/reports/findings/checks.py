@@ -11,7 +11,7 @@ from tracker.history.state import Status, TargetState
 from tracker.history.target import TargetHistory
 from tracker.history.views import platforms_named
 from tracker.parsing import Action, Kind, Problem
-from tracker.records import Issue
+from tracker.records import Issue, MissingTest
 from tracker.settings import Settings
 from tracker.text import plural, shorten
 from tracker.times import DAY
@@ -53,6 +53,20 @@ def not_stopping(issue: Issue, convention: Convention, now: datetime) -> Problem
     message = f"The bot saw the test fail on {warnings[-1]:%Y-%m-%d}, with this issue open."
     fix = "Add the failing job's platform to the Platforms: line, or skip it in its source."
     return Problem("not_stopping", message, fix)
+
+
+def not_found(history: TargetHistory, missing: MissingTest | None) -> Problem | None:
+    """The source was read, and the file that the issue still gives lacks the test."""
+    if missing is None or missing.file != history.file:
+        return None
+    name = shorten(history.name, 80)
+    subject = f"{name} of {shorten(history.suite, 80)}" if history.suite else name
+    message = f"{missing.path} has no {subject}, so the issue skips nothing there."
+    fix = "If the test was renamed or moved, correct the issue. If it was deleted, close it."
+    if missing.candidates:
+        classes = shorten(" or ".join(missing.candidates), 120)
+        fix = f"A test of that name is in {classes}. If that is the one, name its class instead."
+    return Problem("test_not_found", message, fix)
 
 
 def duplicates(history: TargetHistory, now: datetime) -> Iterator[tuple[int, Problem]]:

@@ -5,9 +5,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from tracker.errors import UsageError
-from tracker.history.state import Status
+from tracker.history.state import NOT_RUNNING, Status
 from tracker.history.views import View
 from tracker.parsing import Kind
+
+STATUS_NAMES: dict[str, tuple[Status, ...]] = {
+    "all": tuple(Status),
+    "not_running": NOT_RUNNING,
+    **{status.value: (status,) for status in Status},
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,10 +58,10 @@ class Filter:
 
 
 def statuses_named(names: Collection[str]) -> tuple[Status, ...]:
-    """The statuses with these names, in any case. `all` stands for every one."""
-    lowered = [name.lower() for name in names]
-    if unknown := set(lowered) - {"all", *Status}:
-        raise UsageError(f"{min(unknown)!r} is no status. Choose from: all, {', '.join(Status)}.")
-    if "all" in lowered:
-        return tuple(Status)
-    return tuple(map(Status, lowered))
+    """The statuses that these names, in any case, stand for."""
+    statuses: list[Status] = []
+    for name in names:
+        if name.lower() not in STATUS_NAMES:
+            raise UsageError(f"{name!r} is no status. Choose from: {', '.join(STATUS_NAMES)}.")
+        statuses += STATUS_NAMES[name.lower()]
+    return tuple(dict.fromkeys(statuses))

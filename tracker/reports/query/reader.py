@@ -23,6 +23,7 @@ class Reader:
         self.all_repos = repos.all_repos(connection)
         # What SQL cannot work out, kept because one report asks for it several times.
         self.ids_by_status: dict[Filter, list[int]] = {}
+        self.skipped_by_filter: dict[Filter, list[TargetHistory]] = {}
         self.ids_by_search: dict[str, list[int]] = {}
 
     def rows(self, query: Executable) -> list[Any]:

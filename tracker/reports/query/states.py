@@ -12,7 +12,8 @@ from tracker.reports.query.conditions import Condition, holds_at, open_at, spans
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.store import bulk
-from tracker.store.tables import issues, skips, spans, targets
+from tracker.store.source_tables import skips
+from tracker.store.tables import issues, spans, targets
 
 _LOADED_AT_ONCE = 250  # few, since a caller may stop after the first rows
 
@@ -22,10 +23,11 @@ def target_states(reader: Reader, where: Filter) -> Iterator[tuple[TargetHistory
     now = reader.now(where)
     wanted = set(where.statuses or COVERED)
     conditions = [spans.c.start <= now]
+    is_covered = open_at(spans.c.end, now - SHORTEST_GAP)
     if wanted <= set(COVERED):
-        conditions.append(open_at(spans.c.end, now - SHORTEST_GAP))
-    elif wanted == {Status.SKIPPED_IN_SOURCE}:
-        conditions.append(_is_cited(holds_at(skips.c, now)))
+        conditions.append(is_covered)
+    elif wanted <= {*COVERED, Status.SKIPPED_IN_SOURCE}:
+        conditions.append(is_covered | is_cited(holds_at(skips.c, now)))
 
     for history in histories_with(reader, where, *conditions):
         state = state_of(history, now, where.view)
@@ -39,7 +41,7 @@ def changed_since(reader: Reader, where: Filter, since: datetime) -> Iterator[Ta
     skip_moved = skips.c.start.between(since, now) | skips.c.end.between(since, now)
     span_moved = spans.c.start.between(since, now) | spans.c.end.between(since, now)
     moved = open_at(spans.c.end, since - SHORTEST_GAP) & span_moved  # the first half has an index
-    for history in histories_with(reader, where, moved | _is_cited(skip_moved)):
+    for history in histories_with(reader, where, moved | is_cited(skip_moved)):
         if has_status(history, where, now):
             yield history
 
@@ -70,7 +72,7 @@ def histories_with(reader: Reader, where: Filter, *on_span: Condition) -> Iterat
         yield from reader.histories(chunk)
 
 
-def _is_cited(which_skips: Condition) -> Condition:
+def is_cited(which_skips: Condition) -> Condition:
     """The span is one of a target whose issue such a skip cites."""
     cites = (issues.c.repo_id == skips.c.repo_id) & (issues.c.number == skips.c.issue)
     other = spans.alias()

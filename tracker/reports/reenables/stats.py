@@ -33,6 +33,8 @@ class Ends:
     reenabled: int
     reasons: dict[str, int]  # of the re-enables
     not_back: dict[str, int]  # the others, by outcome
+    tests: int  # the distinct tests behind the re-enables
+    disabled_again: int  # the re-enables that a new episode followed, to the end of the data
 
     @property
     def all_not_back(self) -> int:
@@ -93,7 +95,19 @@ def count_ends(reader: Reader, where: Filter) -> Ends:
             reasons[reason] += count
         else:
             not_back[outcome] += count
-    return Ends(reenabled=reasons.total(), reasons=dict(reasons.most_common()), not_back=not_back)
+
+    came_back = select(
+        func.count(rows.c.target_id.distinct()).label("tests"),
+        func.count(rows.c.next_start).label("disabled_again"),
+    )
+    (back,) = reader.rows(came_back.where(in_period(reader, where, rows.c.resumed_at)))
+    return Ends(
+        reenabled=reasons.total(),
+        reasons=dict(reasons.most_common()),
+        not_back=not_back,
+        tests=back.tests,
+        disabled_again=back.disabled_again,
+    )
 
 
 def survival(

@@ -31,6 +31,7 @@ class Stats:
     relapse: dict[str, list[Relapse]]  # by what the groups are
     repeat_offenders: list[Offender]
     open_age: Ages
+    source_read: bool  # if not, some re-enables may only have moved into the source
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,7 @@ def all_stats(reader: Reader, where: Filter) -> Stats:
         },
         repeat_offenders=stats.repeat_offenders(reader, where),
         open_age=stats.open_ages(reader, where),
+        source_read=reader.knows_skips(where),
     )
 
 
@@ -77,6 +79,8 @@ def measures(report: Stats) -> list[Measure]:
     rows = [Measure("reenabled", "", report.ends.reenabled)]
     for reason, count in report.ends.reasons.items():
         rows.append(Measure("reenabled", reason, count))
+    rows.append(Measure("reenabled_tests", "", report.ends.tests))
+    rows.append(Measure("disabled_again", "", report.ends.disabled_again, report.ends.reenabled))
     for outcome, count in report.ends.not_back.items():
         rows.append(Measure("not_back", outcome, count))
 

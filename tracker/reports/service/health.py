@@ -1,5 +1,6 @@
 """Can the numbers be trusted? How fresh and how complete each repository's data is."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
@@ -7,6 +8,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import func, select
 
 from tracker.reports.query.reader import Reader
+from tracker.reports.service.collecting import PartStatus, part_statuses
 from tracker.settings import Settings
 from tracker.store import leases, queue
 from tracker.store.tables import Repository, failures, issues, repositories
@@ -49,6 +51,7 @@ class Health:
     budget_remaining: int | None
     budget_limit: int | None
     error: str
+    collect: list[PartStatus]
 
     @property
     def in_first_sync(self) -> bool:
@@ -70,9 +73,9 @@ class FailureRow:
 
 def health(reader: Reader, settings: Settings, now: datetime) -> list[Health]:
     """`now` is this machine's time. A name that never worked is forgotten once it is unset."""
-    polling = leases.holders(reader.connection, now)
+    held = leases.holders(reader.connection, now)
     return [
-        _health(reader, repo, settings.poll_interval, now, repo.name in polling)
+        _health(reader, repo, settings, now, held)
         for repo in reader.all_repos
         if repo.as_of or repo.name in settings.repos
     ]
@@ -127,8 +130,10 @@ def _notices(state: Health) -> list[Notice]:
 
 
 def _health(
-    reader: Reader, repo: Repository, interval: timedelta, now: datetime, polling: bool
+    reader: Reader, repo: Repository, settings: Settings, now: datetime, held: Collection[str]
 ) -> Health:
+    """`held` names the leases that a living worker has."""
+    interval = settings.poll_interval
     age = now - repo.polled_at if repo.polled_at else None
     approximate = select(func.count()).where(
         issues.c.fetched_at.is_(None), issues.c.repo_id == repo.id
@@ -141,7 +146,7 @@ def _health(
         complete=repo.scanned_at is not None,
         sample=repo.sample,
         access=repo.access,
-        polling=polling,
+        polling=repo.name in held,
         last_poll=repo.polled_at,
         next_poll=repo.attempted_at + interval if repo.attempted_at else None,
         seconds_since_poll=None if age is None else int(age.total_seconds()),
@@ -156,4 +161,5 @@ def _health(
         budget_remaining=repo.budget_remaining,
         budget_limit=repo.budget_limit,
         error=repo.error,
+        collect=part_statuses(reader, repo, settings, held),
     )

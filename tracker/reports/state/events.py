@@ -9,6 +9,7 @@ from itertools import pairwise
 from tracker.conventions import Convention, bots
 from tracker.conventions.bots import BotMessage
 from tracker.history.reasons import explain_close
+from tracker.history.skips import Skip
 from tracker.history.target import TargetHistory
 from tracker.parsing import Kind, Parsed, Target, parse
 from tracker.records import Event, EventKind, Issue
@@ -116,9 +117,16 @@ class IssueStory:
 
 
 def skip_events(history: TargetHistory) -> Iterator[TimelineEvent]:
-    """When each of its skips in source came and went."""
+    """When each of its skips in source came and went, with the commits where they are known."""
     for skip in history.skips:
-        url = history.mentions[skip.issue].url
-        yield TimelineEvent(skip.start, skip.issue, "skipped in source", skip.place, url)
+        yield _skip_event(history, skip, "skipped in source", at=skip.start, commit=skip.added_in)
         if skip.end:
-            yield TimelineEvent(skip.end, skip.issue, "skip removed", skip.place, url)
+            yield _skip_event(history, skip, "skip removed", at=skip.end, commit=skip.removed_in)
+
+
+def _skip_event(
+    history: TargetHistory, skip: Skip, event: str, *, at: datetime, commit: str
+) -> TimelineEvent:
+    detail = f"{skip.place}, by commit {commit[:12]}" if commit else skip.place
+    url = history.commit_url(skip, commit) or history.mentions[skip.issue].url
+    return TimelineEvent(at, skip.issue, event, detail, url)

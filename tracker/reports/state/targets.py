@@ -47,6 +47,7 @@ class TargetRow:
     assignees: tuple[str, ...]
     triaged: bool
     high_priority: bool
+    skip_url: str | None  # the commit that brought the skip
     id: int = field(metadata=INTERNAL)
 
     @property
@@ -88,6 +89,7 @@ def target_row(history: TargetHistory, state: TargetState, now: datetime) -> Tar
     mentions = [history.mentions[number] for number in state.issues]
     assignees = {name for mention in mentions for name in mention.assignees}
     ending = state.ending
+    skip = state.skip
     return TargetRow(
         repo=history.repo,
         kind=history.kind,
@@ -105,12 +107,13 @@ def target_row(history: TargetHistory, state: TargetState, now: datetime) -> Tar
         outcome=ending.outcome if ending else None,
         evidence=ending.evidence if ending else None,
         evidence_url=ending.evidence_url if ending else None,
-        skip=state.skip.place if state.skip else None,
+        skip=skip.place if skip else None,
         module=history.module,
         file=history.file,
         owners=history.owners,
         assignees=tuple(sorted(assignees)),
         triaged=TRIAGED in history.labels,
         high_priority=HIGH_PRIORITY in history.labels,
+        skip_url=history.commit_url(skip, skip.added_in) if skip else None,
         id=history.id,
     )

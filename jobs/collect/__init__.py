@@ -1,0 +1,106 @@
+"""Brings what lies outside the issues up to date. It has a lease of its own, apart from polls."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+from jobs.collect.source import collect_source
+from jobs.collect.task import Task
+from jobs.lease import Lease
+from jobs.runtime import Runtime
+from tracker.errors import SourceError, StoreError, TrackerError
+from tracker.reports.service.collecting import why_off
+from tracker.store import collections, repos
+from tracker.store.collections import Part, State
+from tracker.store.tables import Repository
+from tracker.times import HOUR
+
+log = logging.getLogger(__name__)
+
+_INTERVAL = 6 * HOUR
+_INTERVAL_AFTER_A_FAILURE = HOUR
+
+# Each returns a sentence on what it did.
+_COLLECTORS: dict[Part, Callable[[Task], str]] = {Part.SOURCE: collect_source}
+
+
+def collect(runtime: Runtime, names: list[str]) -> None:
+    """Collect every part of these repositories now. One that fails does not hold up the rest."""
+    failures = []
+    for name in names:
+        repo = _ready(runtime, name)
+        if repo is None:
+            failures.append(f"{name} has no finished sync yet. Run `flaky-tracker sync` first.")
+            continue
+        with Lease(runtime, collections.lease_name(name)).wait() as lease:
+            for part in Part:
+                if reason := why_off(runtime.settings, name, part):
+                    log.info("%s: %s", name, reason)
+                elif failure := _run(Task(runtime, repo, part, lease)):
+                    failures.append(failure)
+    if failures:
+        raise TrackerError("\n".join(failures))
+
+
+def collect_due(runtime: Runtime) -> None:
+    """Collect the parts whose time has come and that no other worker has in hand."""
+    for name in runtime.settings.repos:
+        repo = _ready(runtime, name)
+        if repo is None or not _due_parts(runtime, repo):
+            continue
+        lease = Lease(runtime, collections.lease_name(name))
+        if not lease.take():
+            continue
+        with lease:
+            for part in _due_parts(runtime, repo):  # another worker may just have finished
+                if failure := _run(Task(runtime, repo, part, lease)):
+                    log.error(failure)
+
+
+def _ready(runtime: Runtime, name: str) -> Repository | None:
+    """The repository, once its issues are known: they say what is worth collecting."""
+    with runtime.db.read() as connection:
+        repo = repos.find(connection, name)
+    if repo is None or repo.as_of is None or repo.in_first_sync:
+        return None
+    return repo
+
+
+def _due_parts(runtime: Runtime, repo: Repository) -> list[Part]:
+    turned_on = [part for part in Part if not why_off(runtime.settings, repo.name, part)]
+    return [part for part in turned_on if _is_due(runtime, repo, part)]
+
+
+def _is_due(runtime: Runtime, repo: Repository, part: Part) -> bool:
+    with runtime.db.read() as connection:
+        last = collections.find(connection, repo, part)
+    if last is None or last.attempted_at is None or last.state == State.RUNNING:
+        return True  # a run that is still alive holds the lease
+    waited = abs(runtime.clock.now() - last.attempted_at)
+    if last.state == State.FAILED:
+        # A restart usually means that someone has mended the cause.
+        was_restarted = last.attempted_at < runtime.clock.started_at
+        return was_restarted or waited >= _INTERVAL_AFTER_A_FAILURE
+    return waited >= _INTERVAL
+
+
+def _run(task: Task) -> str | None:
+    """Run one part and record how it went. Return its failure, if any."""
+    name = task.repo.name
+    task.note(state=State.RUNNING, attempted_at=task.runtime.clock.now(), message="", total=0)
+    try:
+        result = _COLLECTORS[task.part](task)
+    except SourceError as error:
+        failure = str(error)
+    except TrackerError:
+        raise
+    except Exception as error:  # a bug: it must show on the Status page, and not stop the others
+        log.debug("Collecting failed.", exc_info=True)
+        failure = f"It hit a bug ({type(error).__name__}); run `collect` with -v and report it."
+    else:
+        task.note(state=State.DONE, finished_at=task.runtime.clock.now(), message=result, total=0)
+        log.info("%s: %s", name, result)
+        return None
+    with suppress(StoreError):  # the part's own failure is still the one to report
+        task.note(state=State.FAILED, message=failure, total=0)
+    return f"{name}: {failure}"

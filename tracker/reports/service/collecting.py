@@ -1,0 +1,65 @@
+"""How far `collect` has come."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from tracker.reports.query.reader import Reader
+from tracker.settings import Settings
+from tracker.store import collections
+from tracker.store.collections import Part, State
+from tracker.store.tables import Repository
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PartStatus:
+    """One part of `collect`, for one repository."""
+
+    part: Part
+    state: State
+    message: str  # the step in hand, the result, or the error
+    done: int = 0
+    total: int = 0
+    attempted_at: datetime | None = None
+    finished_at: datetime | None = None  # the last success
+
+
+def part_statuses(
+    reader: Reader, repo: Repository, settings: Settings, held: Collection[str]
+) -> list[PartStatus]:
+    """`held` names the leases that a living worker has."""
+    is_collecting = collections.lease_name(repo.name) in held
+    return [_status(reader, repo, settings, part, is_collecting) for part in Part]
+
+
+def why_off(settings: Settings, repo: str, part: Part) -> str | None:
+    """Why the settings leave this part out, with the cure. None if they do not."""
+    if settings.checkout_of(repo) or settings.source_url_of(repo):
+        return None
+    return "The source is not read. Set `source_url` to the repository's git URL."
+
+
+def _status(
+    reader: Reader, repo: Repository, settings: Settings, part: Part, is_collecting: bool
+) -> PartStatus:
+    stored = collections.find(reader.connection, repo, part)
+    if repo.sample:
+        return PartStatus(part=part, state=State.DONE, message="Made up, like the issues.")
+    if stored is None or stored.attempted_at is None:
+        if reason := why_off(settings, repo.name, part):
+            return PartStatus(part=part, state=State.OFF, message=reason)
+        message = "Not collected yet. A worker does so after the first sync, and so does `collect`."
+        return PartStatus(part=part, state=State.WAITING, message=message)
+
+    status = PartStatus(
+        part=part,
+        state=State(stored.state),
+        message=stored.message,
+        done=stored.done,
+        total=stored.total,
+        attempted_at=stored.attempted_at,
+        finished_at=stored.finished_at,
+    )
+    if status.state is State.RUNNING and not is_collecting:
+        return replace(status, state=State.WAITING, message="It was stopped, and will start again.")
+    return status

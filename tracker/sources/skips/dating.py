@@ -1,0 +1,82 @@
+"""Dates skips by the versions of their files."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from tracker.records import Citation, Commit, DatedSkip
+from tracker.sources.skips.finder import find_citations, mentioned_numbers
+from tracker.sources.skips.python import UnreadableError, check_size
+
+
+class SkipDater:
+    """Takes each file's versions, oldest first, and notes when its skips come and go."""
+
+    def __init__(self, repo: str, tracked: set[int], earlier: Iterable[DatedSkip]) -> None:
+        """`earlier` are the skips up to the commit before the first version."""
+        self._repo = repo
+        self._tracked = tracked
+        self._ended: list[DatedSkip] = []
+        self._running: dict[str, list[DatedSkip]] = defaultdict(list)  # by path
+        for skip in earlier:
+            if skip.end is None:
+                self._running[skip.citation.path].append(skip)
+            else:
+                self._ended.append(skip)
+        self.untracked: set[int] = set()  # mentioned numbers, whose skips were not looked for
+        self.unread: dict[str, str] = {}  # why, by path, if the latest version was passed over
+
+    def add_version(self, path: str, commit: Commit, data: bytes) -> None:
+        """A file as that commit left it. One that was deleted has no data."""
+        self.unread.pop(path, None)
+        try:
+            self._read(path, commit, data)
+        except UnreadableError as error:
+            self.unread[path] = str(error)  # it tells nothing, so the file keeps its skips
+
+    def skips(self) -> list[DatedSkip]:
+        """All of them, oldest first."""
+        skips = list(self._ended)
+        for running in self._running.values():
+            skips += running
+        return _without_moves(sorted(skips, key=lambda skip: skip.start))
+
+    def _read(self, path: str, commit: Commit, data: bytes) -> None:
+        check_size(len(data))
+        mentioned = mentioned_numbers(data)
+        self.untracked.update(number for number in mentioned if number not in self._tracked)
+        # A file that has lost its last mention is still parsed, since it may only be broken.
+        if self._running.get(path) or not mentioned.isdisjoint(self._tracked):
+            self._update(path, commit, find_citations(path, data, self._repo, self._tracked))
+
+    def _update(self, path: str, commit: Commit, citations: list[Citation]) -> None:
+        new = {citation.identity: citation for citation in citations}
+        still_running = []
+        for skip in self._running[path]:
+            if citation := new.pop(skip.citation.identity, None):
+                still_running.append(replace(skip, citation=citation))
+            else:
+                # A committer's clock can be behind that of the commit before.
+                end = max(commit.at, skip.start)
+                self._ended.append(replace(skip, end=end, removed_in=commit.id))
+        for citation in new.values():
+            still_running.append(DatedSkip(citation=citation, start=commit.at, added_in=commit.id))
+        self._running[path] = still_running
+
+
+def _without_moves(skips: list[DatedSkip]) -> list[DatedSkip]:
+    """A skip that one commit takes from one file or class and puts in another is the same skip."""
+    joined: list[DatedSkip] = []
+    removed: dict[tuple[str, int, str], int] = {}  # its index, by commit, issue and function
+    for skip in skips:
+        cited = (skip.citation.issue, skip.citation.function)
+        index = removed.pop((skip.added_in, *cited), None)
+        if index is None:
+            index = len(joined)
+            joined.append(skip)
+        else:
+            first = joined[index]
+            joined[index] = replace(skip, start=first.start, added_in=first.added_in)
+        if skip.removed_in:
+            removed[skip.removed_in, *cited] = index
+    return joined

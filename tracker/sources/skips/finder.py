@@ -1,0 +1,195 @@
+"""Finds the skips in one file that cite an issue. Pure: a path and its bytes go in."""
+
+import ast
+import re
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tracker.records import Citation
+from tracker.sources.skips import syntax
+from tracker.sources.skips.lines import Lines, Text
+from tracker.sources.skips.python import UTF_16_MARKS, PythonFile, UnreadableError, parse_python
+from tracker.sources.skips.syntax import Node
+
+# Apart, because a pattern that starts with fixed text is searched many times faster.
+_MENTIONS = [
+    re.compile(rb"#([0-9]{1,9})"),
+    re.compile(rb"ssues?[/ ]([0-9]{1,9})"),
+    re.compile(rb"SSUES?[/ ]([0-9]{1,9})"),
+]
+_MENTION = re.compile(r"[#/ ]([0-9]{1,9})\b")
+_NAMED_TEST = re.compile(r"(?:.*?(?P<suite>\w+)(?:\.|::))?(?P<function>test_\w{1,300})")
+_LONGEST_NAME = 600
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+def mentioned_numbers(data: bytes) -> set[int]:
+    """Every number that could be a cited issue's, and some others. It needs no parsing."""
+    if data.startswith(UTF_16_MARKS):
+        data = data.replace(b"\0", b"")
+    numbers: set[int] = set()
+    for pattern in _MENTIONS:
+        numbers.update(map(int, pattern.findall(data)))
+    return numbers
+
+
+def find_citations(path: str, data: bytes, repo: str, wanted: Container[int]) -> list[Citation]:
+    """The skips that cite one of the wanted issues of this repository.
+
+    Raises UnreadableError if the file cannot be parsed.
+    """
+    try:
+        return _Finder(path, parse_python(data), repo, wanted).find()
+    except RecursionError:
+        raise UnreadableError("it is nested too deeply") from None
+
+
+@dataclass(frozen=True, slots=True)
+class _Place:
+    """The class and the test function that a node is in."""
+
+    suite: str = ""
+    function: str = ""
+
+    def inside(self, node: ast.AST) -> "_Place":
+        if self.function:
+            return self  # what a test defines for itself is part of it
+        if isinstance(node, ast.ClassDef):
+            return _Place(suite=node.name)
+        if isinstance(node, _FUNCTIONS) and node.name.startswith("test"):
+            return replace(self, function=node.name)
+        return self
+
+
+class _Finder:
+    """One walk through a file, which enters only the nodes whose lines mention a wanted issue."""
+
+    def __init__(self, path: str, file: PythonFile, repo: str, wanted: Container[int]) -> None:
+        self._path = path
+        self._file = file
+        self._wanted = wanted
+        self._reference = re.compile(
+            rf"(?:/{re.escape(repo)}/issues/|{re.escape(repo)}#|(?<![\w/])#|\bissue )(\d{{1,9}})\b",
+            re.IGNORECASE,
+        )
+        self._reasons = self._named_reasons()
+        self._lines = Lines(file.text, self._mention_offsets())
+        self._citations: dict[tuple[int, _Place], Citation] = {}
+
+    def find(self) -> list[Citation]:
+        self._visit(self._file.tree, _Place(), in_table=False)
+        return list(self._citations.values())
+
+    def _visit(self, node: ast.AST, place: _Place, *, in_table: bool) -> None:
+        place = place.inside(node)
+        for skip in filter(self._has_mention, syntax.skips_at(node, in_table=in_table)):
+            last_line = skip.end_lineno or skip.lineno
+            comments = [
+                *self._lines.comments_above(skip),
+                *self._lines.comments_on(skip, last_line),
+            ]
+            self._cite(skip, place, [*comments, *self._strings(skip)])
+
+        # Inside a test, a list such as `skip_dims` is data.
+        if isinstance(node, Node) and not place.function and syntax.is_whole_table(node):
+            above = self._lines.comments_above(node)
+            self._cite(node, place, [*above, *self._lines.comments_on(node, node.lineno)])
+
+        # The values of a table's dict are tables too, but an entry's own tuple is not.
+        is_nested = isinstance(node, ast.expr) and not isinstance(node, syntax.SEQUENCES)
+        holds_entries = syntax.names_a_table(node) or (in_table and is_nested)
+        for child in filter(self._has_mention, ast.iter_child_nodes(node)):
+            self._visit(child, place, in_table=holds_entries)
+
+    def _has_mention(self, node: ast.AST) -> bool:
+        if not isinstance(node, Node):
+            return True  # it has no lines of its own, though its children may
+        first = node.lineno
+        if isinstance(node, (*_FUNCTIONS, ast.ClassDef)) and node.decorator_list:
+            first = node.decorator_list[0].lineno
+        return self._lines.has_mention_between(first, node.end_lineno or first)
+
+    def _cite(self, skip: Node, place: _Place, texts: Iterable[Text]) -> None:
+        for text in texts:
+            for number in self._cited_in(text.words):
+                for test in _tests_of(skip, place):
+                    citation = Citation(
+                        issue=number,
+                        path=self._path,
+                        line=text.line,
+                        function=test.function,
+                        suite=test.suite,
+                        rivals=self._rivals_of(test),
+                    )
+                    self._citations.setdefault((number, test), citation)
+
+    def _cited_in(self, words: str) -> list[int]:
+        numbers = map(int, self._reference.findall(words))
+        return [number for number in numbers if number in self._wanted]
+
+    def _strings(self, skip: Node) -> Iterator[Text]:
+        for node in ast.walk(skip):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield Text(node.lineno, node.value)
+            elif isinstance(node, ast.Name) and node.id in self._reasons:
+                yield Text(node.lineno, self._reasons[node.id])
+
+    def _named_reasons(self) -> dict[str, str]:
+        """The strings at the top of the file that cite an issue, since a skip may name one."""
+        reasons = {}
+        for node in self._file.tree.body:
+            match node:
+                case (
+                    ast.Assign(value=ast.Constant(value=str(words)))
+                    | ast.AnnAssign(value=ast.Constant(value=str(words)))
+                ) if self._cited_in(words):
+                    reasons.update(dict.fromkeys(syntax.names_given(node), words))
+        return reasons
+
+    def _mention_offsets(self) -> list[int]:
+        text = self._file.text
+        offsets = [
+            match.start() for match in _MENTION.finditer(text) if int(match[1]) in self._wanted
+        ]
+        if self._reasons:
+            words = re.finditer(r"\w+", text)
+            offsets += [word.start() for word in words if word[0] in self._reasons]
+        return offsets
+
+    def _rivals_of(self, test: _Place) -> tuple[str, ...]:
+        if not test.function:
+            return ()
+        rivals = [
+            f"{other.suite}.{other.function}"
+            for other in self._functions
+            if other.function.startswith(test.function) and other != test
+        ]
+        return tuple(sorted(set(rivals)))
+
+    @cached_property
+    def _functions(self) -> list[_Place]:
+        return list(_test_functions(self._file.tree, _Place()))
+
+
+def _test_functions(node: ast.AST, place: _Place) -> Iterator[_Place]:
+    for child in ast.iter_child_nodes(node):
+        inner = place.inside(child)
+        if inner.function:
+            yield inner
+        elif isinstance(child, ast.ClassDef | ast.If | ast.Try | ast.With):
+            yield from _test_functions(child, inner)
+
+
+def _tests_of(skip: Node, place: _Place) -> list[_Place]:
+    """The test that a skip sits on, or else those that it names, as an entry of a table does."""
+    if place.function:
+        return [place]
+    named = []
+    for node in ast.walk(skip):
+        words = node.value if isinstance(node, ast.Constant) else syntax.name_of(node)
+        if not isinstance(words, str) or len(words) > _LONGEST_NAME:
+            continue
+        if match := _NAMED_TEST.fullmatch(words):
+            named.append(_Place(match["suite"] or place.suite, match["function"]))
+    return named or [place]

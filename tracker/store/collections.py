@@ -1,0 +1,46 @@
+"""How each part of `collect` stands."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from tracker.store import bulk
+from tracker.store.source_tables import Collection, collections
+from tracker.store.tables import Repository
+
+
+class Part(StrEnum):
+    """What `collect` brings. Each succeeds or fails by itself."""
+
+    SOURCE = "source"
+
+
+class State(StrEnum):
+    """How the last run of a part stands. `off` and `waiting` are never stored."""
+
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    OFF = "off"
+    WAITING = "waiting"
+
+
+def lease_name(repo: str) -> str:
+    """The lease of `collect`, which is not the poll's, so that neither waits for the other."""
+    return f"collect {repo}"
+
+
+def find(connection: Connection, repo: Repository, part: Part) -> Collection | None:
+    """None if the part has never been tried."""
+    query = select(collections).where(collections.c.repo_id == repo.id, collections.c.part == part)
+    row = connection.execute(query).first()
+    return Collection(**row._asdict()) if row else None
+
+
+def update(connection: Connection, repo: Repository, part: Part, **values: Any) -> None:
+    """Set these columns of the part's row, which is added if need be."""
+    blank = {"state": State.DONE, "message": "", "done": 0, "total": 0}
+    bulk.insert_missing(connection, collections, [{"repo_id": repo.id, "part": part, **blank}])
+    this = (collections.c.repo_id == repo.id) & (collections.c.part == part)
+    connection.execute(collections.update().where(this), values)
