@@ -19,6 +19,9 @@ class Convention(ABC):
     is_strict: ClassVar[bool]
     # The instants at which CI began to read the same text in another way.
     rule_changes: ClassVar[tuple[datetime, ...]] = ()
+    # The project's calls, decorators and bases that make no test beyond what `generates` and
+    # `instantiates` allow for. Each is a glob for the end of a dotted name.
+    harmless_names: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules

@@ -42,6 +42,26 @@ class PyTorch(Convention):
 
     is_strict = True
     rule_changes = tuple(_VALID_SINCE.values())
+    harmless_names = (
+        "instantiate_device_type_tests",
+        "instantiate_parametrized_tests",
+        "run_tests",
+        "raise_on_run_directly",
+        "markDynamoStrictTest",
+        "unMarkDynamoStrictTest",
+        "requires_*",
+        "*config.patch",
+        "torch.manual_seed",
+        "torch.set_*",
+        # Bases with no tests of their own.
+        "DTensorTestBase",
+        "FSDPTest",
+        "JitTestCase",
+        "MultiProcessTestCase",
+        "MultiThreadedTestCase",
+        "NNTestCase",
+        "QuantizationTestCase",
+    )
 
     def honours(self, acceptance: Acceptance) -> bool:
         return acceptance.effective
