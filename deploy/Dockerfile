@@ -3,6 +3,8 @@
 #   docker run -p 127.0.0.1:8501:8501 -v tracker:/data -e GITHUB_TOKEN flaky-tracker
 FROM python:3.11-slim
 
+RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*
+
 WORKDIR /src
 COPY pyproject.toml README.md LICENSE ./
 COPY tracker tracker

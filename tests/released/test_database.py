@@ -1,10 +1,11 @@
 """A database that the release wrote opens whole, and its readers get no false news."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
+from tests.fakes.git import Upstream
 from tests.fakes.slack import FakeSlack
 from tests.released import database, made_up
 from tests.released.made_up import LAST_DIGEST
@@ -211,3 +212,19 @@ def test_only_the_pending_delivery_is_sent_again(released, first_digests, slack)
     assert [delivery["state"] for delivery in deliveries] == ["sent", "failed", "sent", "sent"]
     assert len(slack.messages) == 2
     assert slack.messages[0]["text"] == "everything: DATA NOT CURRENT, 1 disabled"
+
+
+@pytest.mark.usefixtures("released")
+def test_the_first_collect_keeps_the_released_skips(cli, monkeypatch):
+    def skipped(*arguments):
+        rows = cli("list", "--status", "skipped_in_source", *arguments, "--format", "json").json
+        return {(row["name"], *row["issues"]) for row in rows}
+
+    now, earlier = skipped(), skipped("--at", "2025-09-01")
+    upstream = Upstream("upstream")
+    source = '@skip("#8")\ndef test_one(): ...\n@skip("#22")\ndef test_carp(): ...\n'
+    upstream.commit(datetime(2025, 8, 1, tzinfo=UTC), {"test/test_garden.py": source})
+    monkeypatch.setenv("TRACKER_SOURCE_URL", upstream.url)
+    assert cli("collect", "--repo", "pytorch/pytorch").code == 0
+    assert skipped() == now != set()
+    assert skipped("--at", "2025-09-01") == earlier != now

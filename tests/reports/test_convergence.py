@@ -9,18 +9,20 @@ from hypothesis import strategies as st
 from sqlalchemy import select
 
 from tests.fakes.issues import day
-from tests.reports.worlds import END, TITLES, begin, forget, instants, worlds
+from tests.reports.worlds import END, TITLES, add_skips, begin, forget, instants, skip_lives, worlds
 from tracker.conventions.lists import DISABLED_JOBS, TESTS, UNSTABLE_JOBS
 from tracker.conventions.platforms import KNOWN, normalise
 from tracker.history.episodes import SHORTEST_GAP
-from tracker.history.state import OFF
+from tracker.history.state import NOT_RUNNING, OFF
 from tracker.parsing import Kind, Rules, is_tracked
 from tracker.reports.change.compare import compare
+from tracker.reports.change.overview import headlines
 from tracker.reports.change.trend import daily_counts
 from tracker.reports.query.episodes import episode_table
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import reading
 from tracker.reports.query.states import histories_with
+from tracker.reports.state.debt import suite_grid
 from tracker.reports.state.export import ci_lists
 from tracker.reports.state.lookup import answer_search
 from tracker.reports.state.targets import list_targets
@@ -69,10 +71,13 @@ def test_any_polls_end_in_the_state_of_one_fresh_sync(tracker, github, world, po
 
 
 @settings(max_examples=25)
-@given(worlds, st.lists(views, min_size=3, max_size=3))
-def test_the_database_holds_the_episodes_of_the_pure_history(tracker, github, world, filters):
+@given(worlds, skip_lives, st.lists(views, min_size=3, max_size=3))
+def test_the_database_holds_the_episodes_of_the_pure_history(
+    tracker, github, world, skips, filters
+):
     begin(tracker, github, world)
     tracker.sync(END)
+    add_skips(tracker, skips)
     for where in filters:
         with reading(tracker.db) as reader:
             table = episode_table(reader, where).c
@@ -146,14 +151,35 @@ def test_show_list_trend_and_export_agree(tracker, github, world, questions):
             assert any(row.issues for row in job) == bool(is_disabled or lists[UNSTABLE_JOBS])
 
 
+@settings(max_examples=40)
+@given(worlds, skip_lives, views, instants)
+def test_both_parts_of_not_running_are_those_of_the_list(tracker, github, world, skips, where, at):
+    begin(tracker, github, world)
+    tracker.sync(END)
+    add_skips(tracker, skips)
+    where = replace(where.tests, until=at)
+    with reading(tracker.db) as reader:
+        rows = list_targets(reader, replace(where, statuses=NOT_RUNNING))
+        series = daily_counts(reader, where)
+        tiles = headlines(reader, where)
+        grid = suite_grid(reader, where, most=9)
+    in_source = sum(row.status == "skipped_in_source" for row in rows)
+    assert series.in_source.get("", [0])[-1] == tiles.in_source.value == in_source
+    assert series.values.get("", [0])[-1] == tiles.tests_off.value == len(rows) - in_source
+    assert sum(grid.totals) == len(rows)
+
+
 def standing(rows):
     return {(row.name if row.suite else "job", row.suite): row for row in rows}
 
 
 def expected_changes(old, new):
     """What `compare` owes a target that `list` shows in these two ways."""
+    was_skipped, is_skipped = (row and row.status == "skipped_in_source" for row in (old, new))
+    if is_skipped:
+        return set() if was_skipped else {"skipped_in_source"}
     action = new and ("unstable" if new.status == "unstable" else "disabled")
-    if old is None or new is None:
+    if old is None or new is None or was_skipped:
         return {action or "ended"}
     if (old.status == "unstable") != (new.status == "unstable"):
         return {action}
@@ -166,25 +192,32 @@ def expected_changes(old, new):
     }
 
 
-@settings(max_examples=40)
-@given(worlds, views, st.lists(instants, min_size=2, max_size=2).map(sorted))
-def test_a_comparison_is_the_difference_of_two_lists(tracker, github, world, where, period):
+def platforms_off(row):
+    return row.platforms if row and row.status in OFF else None
+
+
+@settings(max_examples=60)
+@given(worlds, skip_lives, views, st.lists(instants, min_size=2, max_size=2).map(sorted))
+def test_a_comparison_is_the_difference_of_two_lists(tracker, github, world, skips, where, period):
     begin(tracker, github, world)
     tracker.sync(END)
+    add_skips(tracker, skips)
     since, until = period
+    listed = replace(where, statuses=(*OFF, *NOT_RUNNING))
     with reading(tracker.db) as reader:
-        old = standing(list_targets(reader, replace(where, statuses=OFF, until=since)))
-        new = standing(list_targets(reader, replace(where, statuses=OFF, until=until)))
+        old = standing(list_targets(reader, listed.at(since)))
+        new = standing(list_targets(reader, listed.at(until)))
         rows = compare(reader, where.at(until), since)
 
     expected = set()
     for target in old.keys() | new.keys():
-        before, after = old.get(target), new.get(target)
-        sides = (before and before.platforms, after and after.platforms)
-        expected |= {(target, change, *sides) for change in expected_changes(before, after)}
+        before = old.get(target)
+        after = new.get(target)
+        for change in expected_changes(before, after):
+            expected.add((target, change, platforms_off(before), platforms_off(after)))
     told = set()
     for row in rows:
         if row.change != "came_and_went":
-            change = "ended" if row.after is None else row.change
+            change = "ended" if row.change in ("reenabled", "removed", "renamed") else row.change
             told.add((*standing([row]), change, row.before, row.after))
     assert told == expected

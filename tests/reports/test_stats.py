@@ -93,7 +93,9 @@ def test_offenders_ages_and_debts(tracker, history):
     ]
     assert (found.open_age.median_days, found.open_age.bands["under 7 days"]) == (74, 1)
     assert tracker.report(debt.owner_debts) == [
-        debt.OwnerDebt(owner="module: nn", tests=3, median_days=74, oldest_days=97, total_days=175)
+        debt.OwnerDebt(
+            owner="module: nn", tests=3, in_source=0, median_days=74, oldest_days=97, total_days=175
+        )
     ]
     grid = tracker.report(debt.suite_grid, 5, platforms=("mac", "rocm"))
     assert (grid.suites, grid.counts) == (["TestA", "TestB"], [[0, 2], [1, 0]])
@@ -147,3 +149,12 @@ def test_waves_of_jobs_are_apart_from_waves_of_tests(cli, github):
     (jobs,) = cli("waves", "--kind", "job", "--format", "json").json
     assert tests["label"] == "10 tests disabled in TestA"
     assert (jobs["label"], jobs["shared"]) == ("10 jobs disabled in nightly", "workflow")
+
+
+def test_a_period_says_how_many_tests_came_back_and_how_many_stayed(tracker, github):
+    github.disable("test_a").close(day(11)).reopen(day(12)).close(day(13)).reopen(day(50))
+    github.disable("test_b").close(day(14))
+    github.disable("test_c").close(day(5))
+    tracker.sync()
+    ends = tracker.report(all_stats, since=day(10), until=day(20)).ends
+    assert (ends.reenabled, ends.tests, ends.disabled_again) == (3, 2, 2)

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
-from tracker.store import repos
+from tracker.records import Citation, DatedSkip
+from tracker.store import repos, skips
 
 END = day(6)
 TITLES = [
@@ -44,6 +45,22 @@ lives = st.tuples(
 )
 worlds = st.lists(lives, min_size=1, max_size=4)
 instants = st.integers(0, 2400).map(lambda minutes: day(0, minutes=minutes))
+# An issue's number, and the instants at which its skip comes and goes.
+skip_lives = st.lists(
+    st.tuples(st.integers(1, 4), st.lists(instants, min_size=1, max_size=2).map(sorted)), max_size=3
+)
+
+
+def add_skips(tracker, lives):
+    history = []
+    for line, (issue, (start, *end)) in enumerate(lives):
+        citation = Citation(issue, "t.py", line, "test_a")
+        history.append(
+            DatedSkip(citation=citation, start=start, end=min(end, default=None), added_in="c")
+        )
+    repo = tracker.repo()
+    with tracker.db.write() as connection:
+        skips.record_history(connection, repo, history, END)
 
 
 def begin(tracker, github, world):

@@ -48,6 +48,8 @@ def is_on(citation: Citation, test: TestIdentity, only_key: str, convention: Con
     own_fit = _fit(citation.suite or "", citation.function, test, convention)
     for rival in citation.rivals:
         suite, _, function = rival.rpartition(".")
+        if not citation.suite:
+            suite = ""  # an entry of a table names its function in any class
         is_candidate = convention.generates(function, test)
         if is_candidate and _fit(suite, function, test, convention) > own_fit:
             return False

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -45,11 +46,13 @@ class Clone:
         self._folder = folder
         self._url = remote.url
         self._git = Git(folder, remote, pause)
+        # A folder that never exists, so that a damaged clone cannot pass for a network fault.
+        self._git_without_clone = Git(folder.with_suffix(".none"), remote, pause)
 
     def remote_head(self) -> str:
         """The latest commit of the default branch. It needs no clone, so it tests the network."""
         try:
-            listing = self._git.transfer("ls-remote", "origin", "HEAD")
+            listing = self._git_without_clone.transfer("ls-remote", "origin", "HEAD")
         except GitError as error:
             raise SourceError(
                 f"Cannot read {self._url} ({error}). Check the network, `source_url` and the token."
@@ -66,6 +69,8 @@ class Clone:
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+        with suppress(OSError):  # a file may stand in its place
+            self._folder.unlink()
 
     def commits(self) -> list[Commit]:
         """The branch's first-parent history, oldest first."""
