@@ -5,12 +5,15 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from jobs.digest import archive
+from tracker import Rules, parse
 from tracker.digest.compose import Composer, filter_of
 from tracker.digest.render import render
+from tracker.parsing.model import Test
+from tracker.records import MissingTest, Revision
 from tracker.reports.query.reader import Reader
 from tracker.settings import DEMO_REPO, Settings
 from tracker.sources.sample import generate
-from tracker.store import issues, outbox, repos, skips
+from tracker.store import issues, missing, outbox, repos, skips
 from tracker.store.database import Database
 from tracker.subscription import Subscription
 from tracker.times import midnight
@@ -38,7 +41,16 @@ def _store_sample(connection: Connection, settings: Settings, end: datetime) -> 
     repo = repos.ensure(connection, DEMO_REPO, settings.rules(DEMO_REPO))
     repos.update(connection, repo, sample=True, as_of=end, scanned_at=end)
     issues.save(connection, repo, sample.issues)
-    skips.record_scan(connection, repo, sample.citations, (), end)
+    skips.record_history(connection, repo, sample.skips, end)
+    gone = [_missing_test(revision, repo.rules) for revision in sample.tests_gone]
+    missing.record(connection, repo, gone, end)
+
+
+def _missing_test(revision: Revision, rules: Rules) -> MissingTest:
+    """What `collect` would store on finding that this issue's test is not in its file."""
+    (test,) = parse(revision.title, revision.body, rules).targets
+    assert isinstance(test, Test)
+    return MissingTest(key=test.key, file=test.file, path=f"test/{test.file}", candidates=())
 
 
 def _archive_past_digests(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -25,7 +26,10 @@ from jobs.cli.session import session_of
 from tracker.conventions.platforms import normalise
 from tracker.errors import TrackerError
 from tracker.formats import to_json
+from tracker.history.state import Status
+from tracker.parsing import Kind
 from tracker.reports.query.filter import Filter, statuses_named
+from tracker.text import plural
 from tracker.times import iso, parse_instant
 
 app = typer.Typer()
@@ -40,7 +44,7 @@ def list_(
     where: Filter,
     at: At = None,
     status: Annotated[
-        list[str] | None, typer.Option(metavar="STATUS", help="A status, or `all`.")
+        list[str] | None, typer.Option(metavar="STATUS", help="A status, `not_running` or `all`.")
     ] = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -54,7 +58,20 @@ def list_(
         print_search_answer(answer_search(reader, where))
         rows = list_targets(reader, where)
         now = reader.now(where)
+        source_read = reader.knows_skips(where)
+        unlisted = []
+        if where.search and not where.statuses:
+            unlisted = list_targets(reader, replace(where, statuses=(Status.SKIPPED_IN_SOURCE,)))
     emit(rows, TargetRow, form, show=lambda: tables.targets(rows, now))
+
+    if unlisted:
+        print_stderr(
+            f"The search also finds {plural(len(unlisted), 'test')} skipped in source. "
+            "Add `--status not_running`."
+        )
+    shows_reenables = any(row.kind is Kind.TEST and row.status is Status.REENABLED for row in rows)
+    if not source_read and (shows_reenables or Status.SKIPPED_IN_SOURCE in where.statuses):
+        _say_source_unread()
 
 
 @app.command(
@@ -103,7 +120,10 @@ def compare_(
     where = period(where, start, end)
     with session_of(context).reading(where) as reader:
         rows = compare(reader, where, start)
+        source_read = reader.knows_skips(where)
     emit(rows, Difference, form, show=lambda: tables.differences(rows))
+    if not source_read and any(row.kind is Kind.TEST and row.after is None for row in rows):
+        _say_source_unread()
 
 
 @app.command(**listed("Ask", "trend --by platform --since 2026-01-01 --format csv"))
@@ -116,15 +136,20 @@ def trend(
     at: At = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Count the disabled tests at each midnight."""
+    """Count the tests that are not running at each midnight."""
     from jobs.cli import tables
     from tracker.reports.change.trend import Point, daily_counts, points
 
     where = period(where, since, at)
     with session_of(context).reading(where) as reader:
         series = daily_counts(reader, where, by)
+        source_read = reader.knows_skips(where)
     rows = points(series)
-    emit(rows, Point, form, show=lambda: tables.points(rows, by))
+    of_jobs = where.kind is Kind.JOB
+    show = partial(tables.points, rows, by, of_jobs=of_jobs, source_read=source_read)
+    emit(rows, Point, form, show=show)
+    if rows and not source_read and not of_jobs:
+        _say_source_unread()
 
 
 @app.command(**listed("Ask", "stats --platform rocm --since 2026-01-01"))
@@ -138,14 +163,13 @@ def stats(
 ) -> None:
     """Measure how soon tests come back, and whether they stay."""
     from jobs.cli import tables
-    from tracker.presentation.wording import SOURCE_UNREAD
     from tracker.reports.reenables.summary import Measure, all_stats, measures
 
     where = period(where, since, at)
     with session_of(context).reading(where) as reader:
         figures = all_stats(reader, where)
-        if not reader.knows_skips(where):
-            print_stderr(SOURCE_UNREAD)
+    if not figures.source_read:
+        _say_source_unread()
     if form is Format.JSON:
         write(to_json(figures))
     else:
@@ -224,3 +248,10 @@ def export(
     except OSError as error:
         raise TrackerError(f"Cannot write to {folder}: {error.strerror}. Choose another.") from None
     print_stderr(f"Wrote the lists of {iso(now)} to {folder}.")
+
+
+def _say_source_unread() -> None:
+    """On standard error, so that the rows can still be piped."""
+    from tracker.presentation.wording import SOURCE_UNREAD
+
+    print_stderr(SOURCE_UNREAD)

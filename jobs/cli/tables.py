@@ -49,14 +49,19 @@ def differences(rows: list[Difference]) -> None:
     print_stderr(summary or "No change.")
 
 
-def points(rows: list[Point], by: str | None) -> None:
-    """Print the answer of `trend`."""
+def points(rows: list[Point], by: str | None, *, of_jobs: bool, source_read: bool) -> None:
+    """Print the answer of `trend`. Jobs have one count: they have no skips, and may still run."""
     if not rows:
         print_stderr("Nothing matches.")
-    elif by:
-        table(["when (utc)", "count", by], [[row.at, row.count, row.group] for row in rows])
-    else:
-        table(["when (utc)", "count"], [[row.at, row.count] for row in rows])
+        return
+
+    titles = ["count"] if of_jobs else ["not running", "by issue", "in source"]
+    cells = []
+    for row in rows:
+        in_source = wording.in_source_count(row.in_source, source_read=source_read)
+        counts = [row.count] if of_jobs else [row.not_running, row.count, in_source]
+        cells.append([row.at, *counts, row.group])
+    table(["when (utc)", *titles, by or ""], cells)
 
 
 def waves(rows: list[WaveRow]) -> None:
@@ -95,7 +100,10 @@ def stats(figures: Stats) -> None:
 
 def _headlines(figures: Stats) -> None:
     ends = figures.ends
-    say(f"Re-enabled:     {ends.reenabled:,}{_breakdown(ends.reasons)}")
+    doubt = "" if figures.source_read else f"; {wording.MAY_HAVE_MOVED}"
+    say(f"Re-enabled:     {ends.reenabled:,}{_breakdown(ends.reasons)}{doubt}")
+    if ends.reenabled:
+        say(f"{'':<16}{wording.came_back(ends)}")
     say(f"Not back:       {ends.all_not_back:,}{_breakdown(ends.not_back)}")
 
     time = figures.time_to_reenable

@@ -12,9 +12,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import choose, click_first_row, serving, settle
+from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.support import ROOT
 from tracker.dashboard.server import OPTIONS
+from tracker.store import collections, repos
 from tracker.subscription import Subscription
 from tracker.times import DAY, wall_clock
 
@@ -22,7 +24,7 @@ pytestmark = pytest.mark.xdist_group("browser")
 expect.set_options(timeout=40_000)
 
 PAGES = {
-    "": "Disabled tests over time",
+    "": "Tests not running over time",
     "tests": "Click a row for its history",
     "suites": "Suites by platform",
     "jobs": "Jobs by workflow",
@@ -78,9 +80,9 @@ def tile(page, label):
     return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
 
 
-def count_off(url, **query):
-    rows = httpx.get(f"{url}/api/targets", params={"kind": "test", **query}).json()
-    return str(sum(row["status"] != "ineffective" for row in rows))
+def count_not_running(url, **query):
+    params = {"kind": "test", "status": "not_running", **query}
+    return str(len(httpx.get(f"{url}/api/targets", params=params).json()))
 
 
 def download(page, label):
@@ -99,17 +101,17 @@ def test_every_page_of_the_demo_says_that_it_is_made_up(page, demo, path):
 
 def test_a_filter_holds_across_pages_and_in_a_shared_link(page, demo):
     visit(page, demo)
-    expect(tile(page, "Disabled tests")).to_have_text(count_off(demo))
+    expect(tile(page, "Not running")).to_have_text(count_not_running(demo))
     choose(page, "platform", "mac")
-    on_mac = count_off(demo, platform="mac")
-    assert on_mac != count_off(demo)
-    expect(tile(page, "Disabled tests")).to_have_text(on_mac)
+    on_mac = count_not_running(demo, platform="mac")
+    assert on_mac != count_not_running(demo)
+    expect(tile(page, "Not running")).to_have_text(on_mac)
     page.get_by_role("link", name="Suites").click()
     expect(page).to_have_url(f"{demo}/suites?platform=mac")
     visit(page, f"{demo}/?platform=mac")
-    expect(tile(page, "Disabled tests")).to_have_text(on_mac)
+    expect(tile(page, "Not running")).to_have_text(on_mac)
     page.get_by_role("button", name="Clear filters").click()
-    expect(tile(page, "Disabled tests")).to_have_text(count_off(demo))
+    expect(tile(page, "Not running")).to_have_text(count_not_running(demo))
 
 
 def test_a_chart_is_redrawn_for_a_filter_and_for_a_new_width(page, demo):
@@ -146,7 +148,7 @@ def test_a_search_that_is_left_for_another_page_holds_there(page, demo):
     page.locator(".st-key-search input").fill("nothing_like_this")
     page.get_by_role("link", name="Tests").click()
     expect(page.get_by_text("No test matches")).to_be_visible()
-    expect(page.get_by_text("Disabled tests over time")).to_have_count(0)
+    expect(page.get_by_text("Tests not running over time")).to_have_count(0)
 
 
 def test_a_long_list_is_cut_until_more_is_asked_for(page, tracker, github):
@@ -164,7 +166,7 @@ def test_a_bad_link_gets_a_notice_and_other_spellings_are_understood(page, demo)
     visit(page, f"{demo}/?platform=win&owner=nobody&from=soon&status=off")
     expect(page.get_by_text("matches nothing here")).to_have_count(3)
     expect(page).to_have_url(f"{demo}/?platform=windows")
-    expect(tile(page, "Disabled tests")).to_have_text(count_off(demo, platform="windows"))
+    expect(tile(page, "Not running")).to_have_text(count_not_running(demo, platform="windows"))
 
 
 def test_a_row_opens_the_tests_own_url_and_back_returns(page, demo):
@@ -189,13 +191,15 @@ def test_a_cell_of_the_heat_map_leads_to_the_tests_that_it_counts(page, demo):
     expect(page.get_by_text("Click a row for its history")).to_be_visible()
     query = dict(parse_qsl(urlsplit(page.url).query))
     assert query["to"] == a_month_ago
-    assert count_off(demo, **query) == count
+    assert query["status"] == "not_running"
+    assert count_not_running(demo, **query) == count
 
 
 def test_an_owner_and_a_job_lead_to_their_details(page, demo):
     visit(page, f"{demo}/suites")
     click_first_row(page)
-    expect(page).to_have_url(re.compile(r"/tests\?owner=(module|oncall)"))
+    expect(page).to_have_url(re.compile(r"/tests\?.*owner=(module|oncall)"))
+    expect(page).to_have_url(re.compile("status=not_running"))
     visit(page, f"{demo}/jobs")
     click_first_row(page)
     expect(page.get_by_text("Each links to its evidence")).to_be_visible()
@@ -221,9 +225,9 @@ def test_compare_asks_for_one_repository_before_it_offers_the_lists(page, tracke
 
 
 def test_downloads(page, demo):
-    visit(page, f"{demo}/tests?platform=xpu")
+    visit(page, f"{demo}/tests?platform=xpu&status=not_running")
     rows = list(csv.DictReader(download(page, "Download CSV").splitlines()))
-    assert str(sum(r["status"] != "ineffective" for r in rows)) == count_off(demo, platform="xpu")
+    assert str(len(rows)) == count_not_running(demo, platform="xpu")
     visit(page, f"{demo}/compare")
     served = httpx.get(f"{demo}/api/lists/unstable-jobs.json").text
     assert download(page, "unstable-jobs.json") == served != "{}"
@@ -282,7 +286,7 @@ def test_an_empty_database_says_why_and_fills_in_by_itself(page, cli, github):
         visit(page, url)
         expect(page.get_by_text("flaky-tracker demo")).to_be_visible()
         cli("sync")
-        expect(tile(page, "Disabled tests")).to_have_text("1")
+        expect(tile(page, "Not running")).to_have_text("1")
 
 
 def test_streamlit_run_has_the_same_safe_options_as_serve():
@@ -322,7 +326,7 @@ def test_the_first_sync_shows_progress_and_the_lists_wait_for_it(page, github):
         expect(page.get_by_text("has not finished")).to_have_count(0)
         expect(page.get_by_role("button", name="disabled-jobs.json")).to_have_count(2)
         page.get_by_role("link", name="Overview").click()
-        expect(tile(page, "Disabled tests")).to_have_text("150")
+        expect(tile(page, "Not running")).to_have_text("150")
 
 
 def test_stale_data_warns_on_every_page(page, tracker, github):
@@ -364,3 +368,43 @@ def test_each_pasted_form_gets_a_sentence_that_names_its_issue(page, tracker, gi
         visit(page, f"{url}/tests?test=test_view&in=TestViewCUDA")
         expect(page.locator(".answer")).to_contain_text("Skipped on rocm by #7")
         expect(page.get_by_text("re-enabled")).to_have_count(0)
+
+
+def test_the_headline_leads_to_a_list_of_both_its_parts(page, demo):
+    in_source = count_not_running(demo, status="skipped_in_source")
+    visit(page, demo)
+    expect(page.get_by_text(f"off by an issue, {in_source} skipped in source")).to_be_visible()
+    page.get_by_role("link", name=f"{count_not_running(demo)} tests not running").click()
+    expect(page.get_by_text(f"{in_source} skipped in source. Click a row")).to_be_visible()
+
+
+def test_a_search_for_a_skipped_test_warns_and_its_page_links_the_commit(page, demo):
+    row = httpx.get(f"{demo}/api/targets?status=skipped_in_source").json()[0]
+    visit(page, f"{demo}/tests?search={row['issues'][0]}")
+    expect(page.get_by_text("still not running")).to_be_visible()
+    visit(page, f"{demo}/tests?test={row['name']}&in={row['suite']}")
+    link = page.get_by_role("link", name=row["skip"], exact=True)
+    expect(link).to_have_attribute("href", re.compile("/commit/[0-9a-f]{40}$"))
+
+
+def test_the_demo_has_a_missing_test_and_says_who_stayed(page, demo):
+    visit(page, f"{demo}/audit")
+    expect(page.get_by_text("The test is not in its file").first).to_be_visible()
+    visit(page, f"{demo}/reenables")
+    expect(page.get_by_text("ended in another disable")).to_be_visible()
+
+
+def test_an_unread_source_is_said_and_the_status_page_follows_collect(page, tracker, github):
+    github.disable("test_a").close(day(99))
+    tracker.sync(day(100))
+    with serving("serve", "--no-jobs") as url:
+        for path in ("reenables", "compare", ""):
+            visit(page, f"{url}/{path}")
+            expect(page.get_by_text("only have moved").first).to_be_visible()
+        expect(page.get_by_text("an unknown number skipped in source")).to_be_visible()
+
+        visit(page, f"{url}/status")
+        with tracker.db.write() as connection:
+            failure = {"state": "failed", "message": "No git here.", "attempted_at": day(100)}
+            collections.update(connection, repos.find(connection, REPO), "source", **failure)
+        expect(page.get_by_text("No git here.")).to_be_visible()

@@ -15,6 +15,8 @@ from tracker.store import outbox
 
 on_both = pytest.mark.usefixtures("both_databases")
 
+SUBJECT = "all: 1 not running (1 by issue, unknown in source); 1 disabled"
+
 
 @pytest.fixture
 def slack(monkeypatch):
@@ -62,7 +64,7 @@ def test_the_mail_has_text_html_and_an_inline_chart(tracker, mailbox):
     make_one(tracker, email="ci@example.org")
     assert deliver(tracker)["ci@example.org"].state == "sent"
     ((recipient, mail),) = mailbox.received
-    assert (recipient, mail["Subject"]) == ("ci@example.org", "all: 1 disabled")
+    assert (recipient, mail["Subject"]) == ("ci@example.org", SUBJECT)
     parts = {part.get_content_type(): part for part in mail.walk()}
     assert "test_a (TestA)" in parts["text/plain"].get_content()
     assert f"cid:{parts['image/png']['Content-ID'].strip('<>')}" in parts["text/html"].get_content()
@@ -116,7 +118,7 @@ def test_one_failing_destination_neither_blocks_nor_repeats_the_others(tracker, 
     mailbox.refusals = {}
     states = deliver(tracker, minutes=16)
     assert [to for to, _ in mailbox.received] == ["ok@example.org", "busy@example.org"]
-    assert [message["text"] for message in slack.messages] == ["all: 1 disabled"]
+    assert [message["text"] for message in slack.messages] == [SUBJECT]
     assert [row.destination for row in troubled(list(states.values()))] == ["gone@example.org"]
 
 

@@ -66,7 +66,7 @@ def test_a_forgotten_repository_that_is_polled_again_brings_no_old_news(tracker,
 
     tick(tracker, day(119))
 
-    assert made(tracker)[-2].subject == "all: no changes"
+    assert made(tracker)[-2].subject.endswith("; no changes")
 
 
 @pytest.mark.parametrize(

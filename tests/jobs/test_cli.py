@@ -102,7 +102,7 @@ def test_parse_says_what_ci_will_do(cli):
     ("command", "words"),
     [
         ("list --at yesterday", "is not a date"),
-        ("list --status off", "Choose from: all, disabled"),
+        ("list --status off", "Choose from: all, not_running"),
         ("list --platform cuda", "Choose from: asan"),
         ("list --repo a/b", "Choose from: pytorch/pytorch"),
         ("compare 2026-04-01 2026-03-01", "earlier date first"),
@@ -173,3 +173,40 @@ def test_help_and_parse_load_nothing_heavy(arguments):
     loaded = set(json.loads(done.stdout.splitlines()[-1]))
     assert "typer" in loaded
     assert not loaded & {"streamlit", "pandas", "sqlalchemy", "httpx"}
+
+
+@pytest.fixture
+def moved(cli, github):
+    """A closed issue, and a file that skips its test but has not been scanned."""
+    github.disable("test_a").close(day(5))
+    cli("sync")
+    Path("t.py").write_text('@skip("#1")\ndef test_a(): ...')
+
+
+@pytest.mark.parametrize("command", ["stats", "compare 2026-03-03", "list --status all", "trend"])
+def test_reenables_are_doubted_until_the_source_is_read(cli, moved, command):
+    assert "only have moved" in cli(*command.split()).err
+    cli("scan-source", "t.py")
+    assert "only have moved" not in cli(*command.split()).err
+
+
+def test_trend_leads_with_not_running_and_gives_both_parts(cli, moved):
+    assert cli("trend").out.split()[-3:] == ["0", "0", "unknown"]
+    cli("scan-source", "t.py")
+    lines = cli("trend").out.splitlines()
+    assert lines[0].endswith("NOT RUNNING  BY ISSUE  IN SOURCE")
+    assert lines[-1].split()[-3:] == ["1", "0", "1"]
+
+
+def test_a_search_tells_of_a_skipped_test_that_it_does_not_list(cli, moved):
+    cli("scan-source", "t.py")
+    assert "1 test skipped in source" in cli("list", "--search", "test_").err
+
+
+def test_stats_says_how_many_came_back_and_stayed(cli, github):
+    github.disable("test_a").close(day(2)).reopen(day(3)).close(day(4))
+    github.disable("test_b").close(day(2))
+    cli("sync")
+    text = cli("stats").out
+    assert "2 tests came back, in 3 re-enables" in text
+    assert "1 ended in another disable and 2 did not" in text

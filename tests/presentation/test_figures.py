@@ -63,3 +63,11 @@ def test_instants_go_to_the_browser_as_text_with_no_zone():
 
 def test_every_platform_has_its_own_colour():
     assert len({colour(platform) for platform in KNOWN}) == len(KNOWN)
+
+
+def test_the_history_stacks_skips_on_what_issues_keep_off():
+    series = trend.Series([day(1), day(2)], values={"": [5, 2]}, in_source={"": [0, 3]})
+    by_issue, on_top = figures.history(series, "Not running").data
+    assert by_issue.y == (5, 2)
+    assert on_top.y == (5, 5)
+    assert on_top.customdata == (0, 3)

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import streamlit as st
 
+from tracker.history.state import COVERED, Status
 from tracker.reports.findings.audit import Finding, Limits, all_findings, narrow
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader, reading
@@ -53,6 +54,13 @@ class PageContext:
             return self.where
         monday = midnight(self.now) - self.now.weekday() * DAY
         return replace(self.where, since=monday - weeks * WEEK)
+
+    @property
+    def with_skips(self) -> Filter:
+        """The filter, widened to the tests skipped in source if the viewer has chosen no status."""
+        if self.where.statuses:
+            return self.where
+        return replace(self.where, statuses=(*COVERED, Status.SKIPPED_IN_SOURCE))
 
     def cached(
         self, report: Callable[Concatenate[Reader, P], T], *args: P.args, **kwargs: P.kwargs

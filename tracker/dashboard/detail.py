@@ -57,7 +57,7 @@ def _show_summary(target: TargetRow, statuses: list[SkipStatus]) -> None:
         "Issues": _issue_links(target),
         "Episodes": _episodes(target),
         "Last ended": _last_ending(target),
-        "Skip in source": target.skip,
+        "Skip in source": markup.link(target.skip or "", target.skip_url),
         "File": target.file,
         "Owners": ", ".join(target.owners) or "none",
         "Assignees": ", ".join(target.assignees),

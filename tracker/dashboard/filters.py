@@ -9,9 +9,8 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.history.state import Status
 from tracker.reports.query.choices import Choices
-from tracker.reports.query.filter import Filter, statuses_named
+from tracker.reports.query.filter import STATUS_NAMES, Filter, statuses_named
 
 FIRST_DAY = date(2008, 1, 1)  # the year in which GitHub opened
 LAST_DAY = date(2100, 1, 1)
@@ -33,14 +32,13 @@ _NAMED_ONLY_HELP = (
 
 def options_of(known: Choices) -> dict[str, list[str]]:
     """The filters that take several values, each with those that it offers."""
-    statuses = [str(status) for status in Status]
     return {
         "repo": known.repos,
         "platform": known.platforms,
         "suite": known.suites,
         "owner": known.owners,
         "label": known.labels,
-        "status": ["all", *statuses],
+        "status": list(STATUS_NAMES),
     }
 
 
@@ -108,9 +106,10 @@ def chosen() -> Filter:
     )
 
 
-def choose_owner(owner: str) -> None:
-    """From a callback: filter by this owner alone."""
+def choose_owner(owner: str, statuses: list[str]) -> None:
+    """From a callback: filter by this owner alone, and by these statuses."""
     st.session_state["owner"] = [owner]
+    st.session_state["status"] = statuses
 
 
 def _midnight_of(day: date | None) -> datetime | None:

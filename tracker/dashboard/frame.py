@@ -44,6 +44,7 @@ class _MenuEntry:
     show: Callable[[PageContext], None]
     needs_data: bool = True
     dates_on_top: bool = False  # rather than in the sidebar
+    shows_collect: bool = False
 
 
 # By path, in the order of the menu.
@@ -56,7 +57,7 @@ _PAGES = {
     "audit": _MenuEntry("Audit", audit.show),
     "compare": _MenuEntry("Compare", compare.show, dates_on_top=True),
     "digests": _MenuEntry("Digests", digests.show),
-    "status": _MenuEntry("Status", status.show, needs_data=False),
+    "status": _MenuEntry("Status", status.show, needs_data=False, shows_collect=True),
 }
 
 
@@ -131,7 +132,7 @@ def _draw_frame(context: PageContext, page: st.Page) -> None:
     except TrackerError as error:
         banners.show_error(error)
     with st.sidebar:
-        watch(context.site, shown=context)
+        watch(context.site, shown=context, with_collect=entry.shows_collect)
 
 
 def _draw_page(context: PageContext, entry: _MenuEntry, freshness_place: DeltaGenerator) -> None:

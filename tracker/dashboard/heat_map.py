@@ -5,7 +5,7 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from tracker.dashboard import markup
-from tracker.dashboard.navigation import Destination
+from tracker.dashboard.navigation import not_running_address
 from tracker.presentation.colours import heat
 from tracker.reports.query.filter import Filter
 from tracker.reports.state.debt import Grid
@@ -13,7 +13,7 @@ from tracker.text import one_line
 
 _NO_SUITE = "(no suite)"
 _TABLE = Markup('<div class="heat"><table>{head}<tbody>{body}</tbody></table></div>')
-_ROW = Markup('<tr><th scope="row">{name} ({total:,})</th>{cells}</tr>')
+_ROW = Markup('<tr><th scope="row">{name} ({total})</th>{cells}</tr>')
 _EMPTY_CELL = Markup("<td></td>")
 _CELL = Markup(
     '<td style="background:{shade}">'
@@ -26,7 +26,11 @@ def show(grid: Grid, where: Filter) -> None:
     largest = max(max(counts, default=0) for counts in grid.counts)
 
     body = Markup()
-    for suite, counts, total in zip(grid.suites, grid.counts, grid.totals, strict=True):
+    rows = zip(grid.suites, grid.counts, grid.totals, grid.in_source, strict=True)
+    for suite, counts, not_running, in_source in rows:
+        total = f"{not_running:,}"
+        if in_source:
+            total += f" = {not_running - in_source:,} + {in_source:,}"
         cells = Markup()
         for platform, count in zip(grid.platforms, counts, strict=True):
             cells += _cell(where, suite=suite, platform=platform, count=count, largest=largest)
@@ -45,8 +49,8 @@ def _cell(where: Filter, *, suite: str, platform: str, count: int, largest: int)
     narrowed = replace(where, suites=suites, platforms=(platform,))
     return _CELL.format(
         shade=heat(count / largest),
-        address=Destination("tests").address(narrowed),
-        description=f"{_name(suite)} on {platform}: {count:,} off",
+        address=not_running_address(narrowed),
+        description=f"{_name(suite)} on {platform}: {count:,} not running",
         count=count,
     )
 

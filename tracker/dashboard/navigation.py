@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from tracker.history.state import NOT_RUNNING
 from tracker.parsing import Kind
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.links import to_query
@@ -19,7 +20,7 @@ class Destination:
     """A page's path, and the parameters that it takes besides the filters."""
 
     path: str
-    query: dict[str, str] = field(default_factory=dict)
+    query: dict[str, str | list[str]] = field(default_factory=dict)
 
     def address(self, where: Filter) -> str:
         """Its relative URL, under this filter."""
@@ -49,6 +50,19 @@ def page_of(kind: Kind, name: str, suite: str) -> Destination:
     if kind is Kind.JOB:
         return Destination("jobs", {"job": name})
     return Destination("tests", {"test": name, "in": suite})
+
+
+def not_running_statuses(where: Filter) -> list[str]:
+    """The values of the Status filter that list just what "not running" counts under `where`."""
+    chosen = [str(status) for status in NOT_RUNNING if status in where.statuses]
+    if chosen and len(chosen) < len(NOT_RUNNING):
+        return chosen
+    return ["not_running"]
+
+
+def not_running_address(where: Filter) -> str:
+    """The relative URL of the list of the filter's tests that are not running."""
+    return Destination("tests", {"status": not_running_statuses(where)}).address(where)
 
 
 def shows_one_target() -> bool:

@@ -7,10 +7,11 @@ import streamlit as st
 from tracker.dashboard.context import PageContext, Site
 from tracker.errors import TrackerError
 from tracker.reports.query.reader import reading
+from tracker.reports.service.collecting import PartStatus
 from tracker.reports.service.health import Notice, data_version, notices
 
 _SECONDS_BETWEEN_LOOKS = 10
-_SECONDS_WHILE_FILLING = 3  # so that the first sync's progress bar moves
+_SECONDS_WHILE_FILLING = 3  # so that the progress of the first sync, or of `collect`, moves
 
 
 @dataclass(frozen=True)
@@ -21,15 +22,19 @@ class _Fingerprint:
     notices: list[Notice]
     issues_scanned: list[int]
     repos_filling: list[str]
+    collect: list[list[PartStatus]]  # empty on a page that does not show it
 
 
-def watch(site: Site, shown: PageContext | None) -> None:
-    """Keep comparing the database with what is `shown`, which is None if it could not be read."""
+def watch(site: Site, shown: PageContext | None, *, with_collect: bool = False) -> None:
+    """Keep comparing the database with what is `shown`, which is None if it could not be read.
+
+    The progress of `collect` counts only `with_collect`, so that it redraws no page in vain.
+    """
     seen = None
     seconds = _SECONDS_BETWEEN_LOOKS
     if shown:
-        seen = _fingerprint(shown)
-        if _is_filling(shown):
+        seen = _fingerprint(shown, with_collect)
+        if with_collect or _is_filling(shown):
             seconds = _SECONDS_WHILE_FILLING
     is_first_call = True
 
@@ -39,7 +44,7 @@ def watch(site: Site, shown: PageContext | None) -> None:
         # The first call is part of the page's own run, which has only just looked.
         if is_first_call:
             is_first_call = False
-        elif _current_fingerprint(site) != seen:
+        elif _current_fingerprint(site, with_collect) != seen:
             st.rerun()
 
     look_again()
@@ -52,20 +57,21 @@ def _is_filling(context: PageContext) -> bool:
     return not all(state.complete for state in context.health)
 
 
-def _current_fingerprint(site: Site) -> _Fingerprint | None:
+def _current_fingerprint(site: Site, with_collect: bool) -> _Fingerprint | None:
     """None if the database cannot be read."""
     try:
         with reading(site.db) as reader:
-            return _fingerprint(PageContext.unfiltered(site, reader))
+            return _fingerprint(PageContext.unfiltered(site, reader), with_collect)
     except TrackerError:
         return None
 
 
-def _fingerprint(context: PageContext) -> _Fingerprint:
+def _fingerprint(context: PageContext, with_collect: bool) -> _Fingerprint:
     states = context.health
     return _Fingerprint(
         data_version=data_version(context.reader),
         notices=notices(states),
         issues_scanned=[state.scan_done for state in states],
         repos_filling=[state.repo for state in states if state.polling and not state.complete],
+        collect=[state.collect for state in states] if with_collect else [],
     )

@@ -15,14 +15,17 @@ _HEADROOM = 1.1
 
 
 def draw(digest: Digest) -> bytes:
-    """A chart of the tests that were off in the last weeks, with the digest's period shaded."""
+    """A chart of the tests not running in the last weeks, with the digest's period shaded."""
     days = [_day_number(at) for at in digest.trend.times]
-    counts = digest.trend.values[""]  # an ungrouped trend has one series, with no name
+    by_issue = digest.trend.values[""]  # an ungrouped trend has one series, with no name
+    counts = digest.trend.not_running()
 
-    figure = Figure(figsize=(6, 1.7), dpi=200, layout="constrained")
+    figure = Figure(figsize=(6, 1.9), dpi=200, layout="constrained")
     axes = figure.subplots()
-    axes.step(days, counts, where="pre", color=colours.BLUE, linewidth=1.4)
-    axes.fill_between(days, counts, step="pre", color=colours.BLUE, alpha=0.1, linewidth=0)
+    _draw_part(axes, days, [0] * len(days), by_issue, colours.BLUE, wording.BY_ISSUE)
+    if counts != by_issue:
+        _draw_part(axes, days, by_issue, counts, colours.VIOLET, wording.IN_SOURCE)
+    figure.legend(loc="outside upper left", ncols=2, fontsize=8, frameon=False)
 
     # After a long downtime, the period begins before the chart does.
     period_start = max(_day_number(digest.start), days[0])
@@ -32,6 +35,14 @@ def draw(digest: Digest) -> bytes:
     png = io.BytesIO()
     figure.savefig(png, format="png")
     return png.getvalue()
+
+
+def _draw_part(
+    axes: Axes, days: list[float], bottom: list[int], top: list[int], colour: str, label: str
+) -> None:
+    """One band of the stack."""
+    axes.step(days, top, where="pre", color=colour, linewidth=1.4, label=label)
+    axes.fill_between(days, bottom, top, step="pre", color=colour, alpha=0.15, linewidth=0)
 
 
 def _day_number(at: datetime) -> float:
@@ -45,7 +56,7 @@ def _style(axes: Axes, highest: int) -> None:
     axes.xaxis.set_major_formatter(dates.DateFormatter("%b %d"))  # type: ignore[no-untyped-call]
 
     axes.set_ylim(0, highest * _HEADROOM)
-    axes.set_ylabel(wording.TESTS_OFF, fontsize=8)
+    axes.set_ylabel(wording.NOT_RUNNING, fontsize=8)
     axes.yaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
 
     axes.tick_params(labelsize=8, length=0)

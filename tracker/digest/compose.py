@@ -7,6 +7,7 @@ from datetime import datetime
 from tracker.digest.facts import ChangeSummary, Digest, Totals
 from tracker.digest.ledger import Ledger, finding_key
 from tracker.digest.scope import Scope
+from tracker.digest.skips import skip_news
 from tracker.history.state import OFF, Status
 from tracker.parsing import Kind
 from tracker.reports.change.moves import (
@@ -116,20 +117,29 @@ class Composer:
 
         charted = replace(self._where.tests, since=self.now - _CHARTED_PERIOD)
         tests = summaries[Kind.TEST]
+        in_source = Totals(start=self._skipped_at_cutoff(told), end=len(state.skipped))
+        not_running = Totals(
+            start=tests.totals.start + in_source.start, end=tests.totals.end + in_source.end
+        )
+        skips = skip_news(self._reader, self._where, told=told, skipped=state.skipped, news=news)
         digest = Digest(
             name=name,
             repos=self._scope.repos,
             start=told.cutoff,
             end=self.now,
             totals=tests.totals,
+            not_running=not_running,
+            in_source=in_source,
+            source_read=self._reader.knows_skips(self._where),
             new=tests.new,
             again=tests.again,
             reenabled=tests.reenabled,
             skipped_in_source=tests.skipped_in_source,
             jobs=summaries[Kind.JOB],
             platform_changes=self._platform_changes(told, current, news),
-            skips_found=_skips_found(told, state, news),
-            skips_removed=self._skips_removed(told, current),
+            skips_added=skips.added,
+            skips_found=skips.found,
+            skips_removed=skips.removed,
             findings=_new_findings(told, state),
             oldest=_off_the_longest(told, state),
             notices=[notice.text for notice in self._notices],
@@ -145,13 +155,22 @@ class Composer:
     def _state_at(self, at: datetime) -> _State:
         where = self._where.at(at)
         off = replace(where, statuses=OFF)
-        skipped = replace(where, statuses=(Status.SKIPPED_IN_SOURCE,))
         return _State(
             at=at,
             off=list_targets(self._reader, off),
-            skipped=list_targets(self._reader, skipped),
+            skipped=self._skipped_at(at),
             findings=audit(self._reader, where, self._limits),
         )
+
+    def _skipped_at(self, at: datetime) -> list[TargetRow]:
+        skipped = replace(self._where.at(at), statuses=(Status.SKIPPED_IN_SOURCE,))
+        return list_targets(self._reader, skipped)
+
+    def _skipped_at_cutoff(self, told: Ledger) -> int:
+        """How many were skipped in source then, as known now: a skip just found is no loss."""
+        skipped = {row.id for row in self._skipped_at(told.cutoff)}
+        # One whose close was learnt late is already in the other part.
+        return len(skipped - told.off.keys())
 
     def _platform_changes(self, told: Ledger, current: Ledger, news: list[Change]) -> list[Change]:
         """The tests that stayed off throughout, but on other platforms."""
@@ -171,13 +190,6 @@ class Composer:
                 # One that both gained and lost counts as widened.
                 rows.append(replace(last_change, change=moves[0], was=was, platforms=platforms))
         return rows
-
-    def _skips_removed(self, told: Ledger, current: Ledger) -> list[Change]:
-        """The tests that were skipped in source, and run again."""
-        no_longer_skipped = told.skipped - current.skipped - current.off.keys()
-        last_changes = self._last_changes(no_longer_skipped).values()
-        # The others still have their skip, and have only left the filter.
-        return [change for change in last_changes if change.change is Move.REENABLED]
 
     def _last_changes(self, targets: set[int]) -> dict[int, Change]:
         """Each target's last start or end, if it has any."""
@@ -224,15 +236,6 @@ def _summarise(kind: Kind, totals: Totals, news: list[Change]) -> ChangeSummary:
         reenabled=rows(Move.REENABLED),
         skipped_in_source=rows(Move.SKIPPED_IN_SOURCE),
     )
-
-
-def _skips_found(told: Ledger, state: _State, news: list[Change]) -> list[TargetRow]:
-    """The tests whose skip in source was found only after their close had been told."""
-    already_known = set(told.skipped)
-    for change in news:
-        if change.change is Move.SKIPPED_IN_SOURCE:
-            already_known.add(change.target)
-    return [row for row in state.skipped if row.id not in already_known]
 
 
 def _new_findings(told: Ledger, state: _State) -> list[Finding]:

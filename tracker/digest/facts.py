@@ -45,9 +45,13 @@ class Digest(ChangeSummary):
     repos: list[str]  # those that it covers, with or without news
     start: datetime
     end: datetime
+    not_running: Totals  # `totals` and `in_source` together
+    in_source: Totals  # its start is what is known now of that instant, whatever was told then
+    source_read: bool  # if not, `in_source` is too low, and re-enables may only have moved
     jobs: ChangeSummary
     platform_changes: list[Change]
-    skips_found: list[TargetRow]  # for ends that an earlier digest gave as re-enables
+    skips_added: list[Change]  # in the period, to tests that were running
+    skips_found: list[TargetRow]  # from before the period, which no digest has told
     skips_removed: list[Change]
     findings: list[Finding]
     oldest: list[TargetRow]
@@ -63,6 +67,7 @@ class Digest(ChangeSummary):
             self.changes,
             self.jobs.changes,
             self.platform_changes,
+            self.skips_added,
             self.skips_found,
             self.skips_removed,
             self.findings,

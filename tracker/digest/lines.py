@@ -70,14 +70,21 @@ def of_job(change: Change) -> Line:
 
 
 def of_found_skip(row: TargetRow) -> Line:
-    """A test that an earlier digest gave as re-enabled, but that is skipped in source."""
-    detail = _joined(f"#{row.issues[0]}", f"closed earlier, skipped at {row.skip}")
-    return Line(text=_name(row), url=row.urls[0], detail=detail)
+    """A test that was skipped in source before the period, which no digest has told."""
+    detail = _joined(f"#{row.issues[0]}", f"skipped at {row.skip} since {row.since:%Y-%m-%d}")
+    return Line(text=_name(row), url=row.urls[0], detail=detail, evidence_url=row.skip_url or "")
+
+
+def of_added_skip(change: Change) -> Line:
+    """A test that ran until a skip was added to the source."""
+    detail = _joined(f"#{change.issue}", f"skipped at {change.skip} on {change.at:%Y-%m-%d}")
+    return replace(of_change(change), detail=detail)
 
 
 def of_removed_skip(change: Change) -> Line:
     """A test that was skipped in source, and runs again."""
-    return replace(of_change(change), detail="its skip is gone")
+    gone = f"its skip is gone since {change.at:%Y-%m-%d}"
+    return replace(of_change(change), detail=_joined(f"#{change.issue}", gone, change.note))
 
 
 def of_old_test(row: TargetRow) -> Line:

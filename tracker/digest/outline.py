@@ -7,6 +7,7 @@ from tracker.digest.facts import Digest, Totals
 from tracker.digest.lines import Line
 from tracker.history.reasons import Outcome
 from tracker.history.state import Status
+from tracker.presentation import wording
 from tracker.reports.change.moves import Change
 from tracker.reports.query.links import link
 from tracker.text import one_line, plural, shorten, web_link
@@ -83,24 +84,33 @@ def outline(digest: Digest, public_url: str | None) -> Outline:
 
 
 def _subject(digest: Digest) -> str:
-    """The news in one line, such as `nn: 12 disabled, 3 again, 9 re-enabled`."""
-    parts = _main_news(digest) or _other_news(digest)
-    if not digest.trusted:
-        parts.insert(0, "DATA NOT CURRENT")
-    news = ", ".join(parts) or "no changes"
-    return f"{digest.name}: {news}"
+    """The total and the news, such as `nn: 40 not running (...); 12 disabled, 3 again`."""
+    total = f"{digest.not_running.end:,} not running ({_short_parts(digest)})"
+    news = ", ".join(_main_news(digest) or _other_news(digest))
+    if digest.trusted:
+        return f"{digest.name}: {total}; {news or 'no changes'}"
+    return f"{digest.name}: DATA NOT CURRENT; {total}; {news}".removesuffix("; ")
+
+
+def _short_parts(digest: Digest) -> str:
+    in_source = wording.in_source_count(digest.in_source.end, source_read=digest.source_read)
+    return f"{digest.totals.end:,} by issue, {in_source} in source"
 
 
 def _main_news(digest: Digest) -> list[str]:
     ends = _Ends.of(digest)
     # "3 again" only reads well after "12 disabled".
     again = "again" if digest.new else "disabled again"
+    reenabled = "re-enabled" if digest.source_read else f"re-enabled ({wording.MAY_HAVE_MOVED})"
     counts = {
         "disabled": len(digest.new),
         again: len(digest.again),
-        "re-enabled": len(ends.came_back),
+        reenabled: len(ends.came_back),
         "removed or renamed": len(ends.removed_or_renamed),
-        "moved to source": len(digest.skipped_in_source) + len(digest.skips_found),
+        "moved to source": len(digest.skipped_in_source),
+        "newly skipped": len(digest.skips_added),
+        "no longer skipped": len(digest.skips_removed),
+        "found in source": len(digest.skips_found),
     }
     return [f"{count:,} {what}" for what, count in counts.items() if count]
 
@@ -110,7 +120,7 @@ def _other_news(digest: Digest) -> list[str]:
         "job change": len(digest.jobs.changes),
         "platform change": len(digest.platform_changes),
         "new finding": len(digest.findings),
-        "other change": len(_Ends.of(digest).left_the_filter) + len(digest.skips_removed),
+        "other change": len(_Ends.of(digest).left_the_filter),
     }
     return [plural(count, noun) for noun, count in counts.items() if count]
 
@@ -121,27 +131,31 @@ def _period(digest: Digest) -> str:
 
 
 def _totals(digest: Digest) -> list[str]:
-    """A sentence about tests, and one about jobs if there is anything to say."""
+    """The tests that are not running, their two parts, and jobs if there is anything to say."""
+    tests = f"{plural(digest.not_running.end, 'test')} not running"
+    parts = wording.two_parts(
+        by_issue=digest.totals.end, in_source=digest.in_source.end, source_read=digest.source_read
+    )
     if digest.is_quiet:
-        tests = plural(digest.totals.end, "test")
         if digest.trusted:
-            return [f"No changes from {_period(digest)}; {tests} off."]
-        return [f"What changed after {readable(digest.end)} is not known. Then: {tests} off."]
+            return [f"No changes from {_period(digest)}; {tests}: {parts}."]
+        return [f"What changed after {readable(digest.end)} is not known. Then, {tests}: {parts}."]
 
-    sentences = [_total(digest.totals, "test")]
-    if digest.jobs.totals.end or digest.jobs.changes:
-        sentences.append(_total(digest.jobs.totals, "job"))
+    sentences = [f"{tests}, {_movement(digest.not_running)}", parts]
+    if _Ends.of(digest).came_back and not digest.source_read:
+        sentences.append(wording.SOURCE_UNREAD.replace("`", "").removesuffix("."))
+    jobs = digest.jobs.totals
+    if jobs.end or digest.jobs.changes:
+        sentences.append(f"{plural(jobs.end, 'job')} off, {_movement(jobs)}")
     return sentences
 
 
-def _total(totals: Totals, noun: str) -> str:
+def _movement(totals: Totals) -> str:
     if totals.end > totals.start:
-        movement = f"up {totals.end - totals.start:,} from {totals.start:,}"
-    elif totals.end < totals.start:
-        movement = f"down {totals.start - totals.end:,} from {totals.start:,}"
-    else:
-        movement = "as before"
-    return f"{plural(totals.end, noun)} off, {movement}"
+        return f"up {totals.end - totals.start:,} from {totals.start:,}"
+    if totals.end < totals.start:
+        return f"down {totals.start - totals.end:,} from {totals.start:,}"
+    return "as before"
 
 
 def _sections(digest: Digest, public_url: str | None) -> list[Section]:
@@ -151,8 +165,7 @@ def _sections(digest: Digest, public_url: str | None) -> list[Section]:
 
     ends = _Ends.of(digest)
     job_changes = sorted(digest.jobs.changes, key=lambda change: change.at)
-    moved_to_source = lines.of_changes(digest.skipped_in_source)
-    moved_to_source += [lines.of_found_skip(row) for row in digest.skips_found]
+    skipped_url = _page_url(digest, public_url, "tests", status=Status.SKIPPED_IN_SOURCE)
 
     # A date alone means its midnight, so the last day is only included by naming the next.
     dates = {"from": f"{digest.start:%Y-%m-%d}", "to": f"{digest.end + DAY:%Y-%m-%d}"}
@@ -194,14 +207,26 @@ def _sections(digest: Digest, public_url: str | None) -> list[Section]:
         ),
         _section(
             "Moved to source",
-            moved_to_source,
+            lines.of_changes(digest.skipped_in_source),
             advice="Closed, but still skipped.",
-            url=_page_url(digest, public_url, "tests", status=Status.SKIPPED_IN_SOURCE),
+            url=skipped_url,
+        ),
+        _section(
+            "Newly skipped in source",
+            [lines.of_added_skip(change) for change in digest.skips_added],
+            advice="They ran until a skip was added.",
+            url=skipped_url,
+        ),
+        _section(
+            "Found in source",
+            [lines.of_found_skip(row) for row in digest.skips_found],
+            advice="Skipped before this period, and found only now.",
+            url=skipped_url,
         ),
         _section(
             "Skips taken out of source",
             [lines.of_removed_skip(change) for change in digest.skips_removed],
-            url=_page_url(digest, public_url, "reenables"),
+            url=compare_url,
         ),
         _section(
             "Jobs",

@@ -8,7 +8,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from tracker.history.survival import Curve
-from tracker.presentation import colours
+from tracker.presentation import colours, wording
 from tracker.presentation.colours import colour
 from tracker.reports.change.moves import Move
 from tracker.reports.change.trend import Series
@@ -33,26 +33,16 @@ _HOVER_WIDTH = 90
 def history(
     series: Series, noun: str, waves: Sequence[WaveRow] = (), height: int = 300
 ) -> go.Figure:
-    """Counts over time: one shaded line for a total, or a line for each group."""
+    """Counts over time: a line for each group, or a shaded total with its parts stacked."""
     dates = _dates(series.times)
-    is_total = "" in series.values
-
-    traces = []
-    for group, counts in series.values.items():
-        line_colour = colours.BLUE if is_total else colour(group)
-        line = go.Scatter(
-            name=_label(group or noun, _LEGEND_WIDTH),
-            x=dates,
-            y=counts,
-            mode="lines",
-            # A count holds at its instant, so "vh" draws each step on the day of the change.
-            line={"shape": "vh", "width": 1.6, "color": line_colour},
-            hovertemplate="%{y:,}",
-        )
-        if is_total:
-            line.fill = "tozeroy"
-            line.fillcolor = colours.translucent(line_colour, opacity=0.13)
-        traces.append(line)
+    if "" in series.values:
+        traces = _total_lines(series, noun, dates)
+    else:
+        traces = []
+        for group in series.values:
+            name = _label(group, _LEGEND_WIDTH)
+            traces.append(_step_line(name, dates, series.not_running(group), colour(group)))
+    has_legend = len(traces) > 1 or "" not in series.values
     if waves:
         traces.append(_wave_marks(series, waves))
 
@@ -65,7 +55,37 @@ def history(
         ),
         yaxis=_count_axis(noun),
         hovermode="x unified",
-        showlegend=not is_total,
+        showlegend=has_legend,
+    )
+
+
+def _total_lines(series: Series, noun: str, dates: list[str]) -> list[go.Scatter]:
+    """What issues keep off, and on top of that what the source skips, if it ever does."""
+    by_issue = _step_line(noun, dates, series.values[""], colours.BLUE)
+    by_issue.fill = "tozeroy"
+    by_issue.fillcolor = colours.translucent(colours.BLUE, opacity=0.13)
+    if not any(series.in_source[""]):
+        return [by_issue]
+
+    by_issue.name = wording.BY_ISSUE
+    skip_colour = colour("skipped_in_source")
+    on_top = _step_line(wording.IN_SOURCE, dates, series.not_running(), skip_colour)
+    on_top.fill = "tonexty"
+    on_top.fillcolor = colours.translucent(skip_colour, opacity=0.25)
+    on_top.customdata = series.in_source[""]
+    on_top.hovertemplate = "%{customdata:,}, so %{y:,} not running"
+    return [by_issue, on_top]
+
+
+def _step_line(name: str, dates: list[str], counts: list[int], line_colour: str) -> go.Scatter:
+    return go.Scatter(
+        name=name,
+        x=dates,
+        y=counts,
+        mode="lines",
+        # A count holds at its instant, so "vh" draws each step on the day of the change.
+        line={"shape": "vh", "width": 1.6, "color": line_colour},
+        hovertemplate="%{y:,}",
     )
 
 
@@ -99,6 +119,7 @@ def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> go.Scatter:
         hovertext=[_label(wave.label, _HOVER_WIDTH) for wave in waves],
         hovertemplate="%{hovertext}<extra></extra>",
         cliponaxis=False,
+        showlegend=False,
     )
 
 

@@ -3,15 +3,44 @@
 from datetime import datetime
 
 from tracker.reports.change.moves import Change, Move
-from tracker.text import spaced
+from tracker.reports.reenables.stats import Ends
+from tracker.text import plural, spaced
 from tracker.times import readable
 
+MAY_HAVE_MOVED = "some may only have moved"  # to stand beside a number of re-enables
 SOURCE_UNREAD = (
-    "No checkout has been scanned, so a test whose skip moved into the source counts as "
-    "re-enabled. Run `flaky-tracker scan-source PATH`."
+    "The source has not been read, so some re-enabled tests may only have moved into it, "
+    "as skips. Run `flaky-tracker collect`."
 )
 
-TESTS_OFF = "Tests off"
+NOT_RUNNING = "Not running"
+BY_ISSUE = "off by an issue"
+IN_SOURCE = "skipped in source"
+
+
+def in_source_count(count: int, *, source_read: bool) -> str:
+    """How many tests are skipped in source. Of several repositories, some may have been read."""
+    if source_read:
+        return f"{count:,}"
+    return f"at least {count:,}" if count else "unknown"
+
+
+def two_parts(*, by_issue: int, in_source: int, source_read: bool) -> str:
+    """The parts of "not running", such as `12 off by an issue, 3 skipped in source`."""
+    count = in_source_count(in_source, source_read=source_read)
+    if source_read or in_source:
+        return f"{by_issue:,} {BY_ISSUE}, {count} {IN_SOURCE}"
+    return f"{by_issue:,} {BY_ISSUE}, an {count} number {IN_SOURCE}"
+
+
+def came_back(ends: Ends) -> str:
+    """How many tests came back in a period, and how many of the re-enables have held."""
+    held = ends.reenabled - ends.disabled_again
+    return (
+        f"{plural(ends.tests, 'test')} came back, in {plural(ends.reenabled, 're-enable')}. "
+        f"Of those re-enables, {ends.disabled_again:,} ended in another disable "
+        f"and {held:,} did not, to the end of the data."
+    )
 
 
 def as_of(instant: datetime) -> str:

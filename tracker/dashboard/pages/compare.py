@@ -13,6 +13,7 @@ from tracker.dashboard.navigation import open_target
 from tracker.dashboard.tables import Column
 from tracker.errors import NoDataError, UsageError
 from tracker.formats import to_csv
+from tracker.presentation.wording import SOURCE_UNREAD
 from tracker.reports.change.compare import DIFFERENCES, Difference, compare, count_differences
 from tracker.reports.state.export import list_files
 from tracker.text import markdown, shorten, spaced
@@ -40,6 +41,8 @@ def show(context: PageContext) -> None:
         for change, explanation in _TILES.items():
             label = spaced(change).capitalize()
             st.metric(label, f"{counts[change]:,}", help=explanation, border=True)
+    if not context.reader.knows_skips(context.where):
+        st.warning(SOURCE_UNREAD)
 
     if differences:
         _show_differences(differences)

@@ -4,11 +4,10 @@ import streamlit as st
 
 from tracker.dashboard import markup, tables, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import Destination, go_to
+from tracker.dashboard.navigation import Destination, go_to, not_running_address
 from tracker.history.reasons import Outcome
 from tracker.history.state import Status
-from tracker.presentation import figures
-from tracker.presentation.wording import SOURCE_UNREAD, what_happened
+from tracker.presentation import figures, wording
 from tracker.reports.change.moves import Change, Move
 from tracker.reports.change.overview import Tile, headlines, latest_changes
 from tracker.reports.change.trend import daily_counts, weekly_flow
@@ -38,8 +37,16 @@ def show(context: PageContext) -> None:
 
 def _show_headlines(context: PageContext) -> None:
     numbers = context.cached(headlines, context.where)
+    source_read = context.reader.knows_skips(context.where)
+    parts = wording.two_parts(
+        by_issue=numbers.tests_off.value, in_source=numbers.in_source.value, source_read=source_read
+    )
     with widgets.tile_row():
-        _show_tile("Disabled tests", numbers.tests_off, "Tests that an open issue makes CI skip.")
+        _show_tile(
+            wording.NOT_RUNNING,
+            numbers.not_running,
+            "Tests that an open issue makes CI skip, or else a skip in source that cites an issue.",
+        )
         _show_tile(
             "Unstable jobs",
             numbers.unstable_jobs,
@@ -50,6 +57,7 @@ def _show_headlines(context: PageContext) -> None:
             numbers.reenabled,
             "Tests that really came back in the last 7 days, against the 7 days before.",
             more_is_good=True,
+            doubt="" if source_read else wording.MAY_HAVE_MOVED,
         )
         _show_tile(
             "Weekly relapses",
@@ -57,10 +65,23 @@ def _show_headlines(context: PageContext) -> None:
             "Tests that were disabled again in the last 7 days, against the 7 days before.",
         )
 
+    total = f"{plural(numbers.not_running.value, 'test')} not running"
+    address = not_running_address(context.where)
+    markup.show(markup.inner_link(total, address) + f": {parts}.")
+    if not source_read:
+        st.caption(wording.SOURCE_UNREAD)
 
-def _show_tile(label: str, tile: Tile, explanation: str, *, more_is_good: bool = False) -> None:
-    """Show a number with its change in a week, in green if that is for the better."""
-    if tile.change:
+
+def _show_tile(
+    label: str, tile: Tile, explanation: str, *, more_is_good: bool = False, doubt: str = ""
+) -> None:
+    """Show a number with its change in a week, in green if that is for the better.
+
+    A `doubt` about the number takes the place of its change.
+    """
+    if doubt and tile.value:
+        widgets.plain_tile(label, f"{tile.value:,}", note=doubt, help_text=explanation)
+    elif tile.change:
         st.metric(
             label,
             f"{tile.value:,}",
@@ -92,11 +113,11 @@ def _show_history(context: PageContext) -> None:
         waves = _largest_waves(context)
 
     with heading_place:
-        markup.section("Disabled tests over time", explanation)
+        markup.section("Tests not running over time", explanation)
     if not series.times:
         widgets.empty("No test that matches the filters has been disabled.")
         return
-    widgets.chart(figures.history(series, "Tests off", waves), key="history")
+    widgets.chart(figures.history(series, wording.NOT_RUNNING, waves), key="history")
 
 
 def _largest_waves(context: PageContext) -> list[WaveRow]:
@@ -120,8 +141,6 @@ def _show_weekly_flow(context: PageContext) -> None:
         series, above=[Move.NEW, Move.AGAIN], below=list(Outcome), title="Tests"
     )
     widgets.chart(figure, key="flow")
-    if not context.reader.knows_skips(context.where):
-        st.caption(SOURCE_UNREAD)
 
 
 def _show_findings(context: PageContext) -> None:
@@ -161,7 +180,7 @@ def _describe(change: Change) -> str:
     if change.is_unstable_start:
         colour_name = Status.UNSTABLE
     parts = [
-        markup.dotted(colour_name, what_happened(change)),
+        markup.dotted(colour_name, wording.what_happened(change)),
         f"{change.at:%b %d, %H:%M}",
         change.suite,
         change.where,
@@ -171,13 +190,15 @@ def _describe(change: Change) -> str:
 
 
 def _show_targets(context: PageContext) -> None:
-    rows = context.cached(list_targets, context.where, _MOST_TARGETS)
+    rows = context.cached(list_targets, context.with_skips, _MOST_TARGETS)
     explanation = "Click a row for its history."
     if len(rows) == _MOST_TARGETS:
-        explanation += f" These are the {_MOST_TARGETS} most recent."
+        explanation += f" These are the {_MOST_TARGETS} most recent. See"
+        every = markup.inner_link("all tests not running", not_running_address(context.where))
+        explanation = markup.joined([explanation, every], between=" ") + "."
 
     markup.section("Tests and jobs", explanation)
     if not rows:
-        widgets.empty("Nothing that matches the filters is off.")
+        widgets.empty("No open issue or known skip matches the filters.")
         return
     tables.target_table(context, rows, key="overview list", most_rows=12)

@@ -10,8 +10,7 @@ from tracker.dashboard.context import PageContext
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import Status
 from tracker.parsing import Kind
-from tracker.presentation import figures
-from tracker.presentation.wording import SOURCE_UNREAD
+from tracker.presentation import figures, wording
 from tracker.reports.change.trend import weekly_reasons
 from tracker.reports.reenables import stats
 from tracker.reports.state.targets import list_targets
@@ -26,10 +25,13 @@ _MOST_SKIPS = 500
 
 def show(context: PageContext) -> None:
     context = replace(context, where=context.where.tests)  # no part of this page is about jobs
+    if not context.reader.knows_skips(context.where):
+        st.warning(wording.SOURCE_UNREAD)
     with widgets.tile_row():
         _show_end_tiles(context)
         _show_median_tile(context)
         _show_relapse_tile(context)
+    _show_who_stayed(context)
     _show_reasons(context)
     _show_survival(context)
     _show_relapses(context)
@@ -91,6 +93,12 @@ def _show_relapse_tile(context: PageContext) -> None:
             f"those that were disabled again within {days} days."
         ),
     )
+
+
+def _show_who_stayed(context: PageContext) -> None:
+    ends = context.cached(stats.count_ends, context.where)
+    if ends.reenabled:
+        markup.section("How many came back, and how many stayed", wording.came_back(ends))
 
 
 def _show_reasons(context: PageContext) -> None:
@@ -171,12 +179,14 @@ def _show_offenders(context: PageContext) -> None:
 
 
 def _show_skipped(context: PageContext) -> None:
-    markup.section("Skipped in source", "The issue is closed, but a skip in the code cites it.")
+    markup.section(
+        "Skipped in source", "No issue keeps them off, but a skip in the code cites one."
+    )
     where = replace(context.where, statuses=(Status.SKIPPED_IN_SOURCE,))
     rows = context.cached(list_targets, where, _MOST_SKIPS)
     if rows:
         tables.target_table(context, rows, key="skipped", most_rows=_MOST_ROWS)
     elif context.reader.knows_skips(context.where):
-        st.success("The last scan found no such skip for these filters.")
+        st.success("The source has no such skip for these filters.")
     else:
-        st.warning(SOURCE_UNREAD)
+        widgets.empty("This is unknown until the source has been read.")

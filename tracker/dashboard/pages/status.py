@@ -7,8 +7,9 @@ import streamlit as st
 from tracker.dashboard import markup, widgets
 from tracker.dashboard.banners import scan_progress
 from tracker.dashboard.context import PageContext
+from tracker.reports.service.collecting import PartStatus
 from tracker.reports.service.health import Health, recent_failures
-from tracker.text import plural
+from tracker.text import plural, spaced
 from tracker.times import readable
 
 _ACCESS = {"token": "with a token", "anonymous": "with no token"}
@@ -26,7 +27,7 @@ def _show_repo(state: Health, poll_minutes: float) -> None:
     markup.section(state.repo, "The numbers on every page are as good as this.")
     has_caveat = state.sample or state.stale or state.error
     if state.complete and not has_caveat:
-        st.success("The data is complete and fresh.", icon=":material/check_circle:")
+        st.success("The issues are complete and fresh.", icon=":material/check_circle:")
 
     facts = {
         "Data complete to": _when(state.as_of),
@@ -42,6 +43,24 @@ def _show_repo(state: Health, poll_minutes: float) -> None:
         "Last source scan": _when(state.last_source_scan),
     }
     markup.table(facts.items())
+    _show_collect(state)
+
+
+def _show_collect(state: Health) -> None:
+    markup.section("Collect", "What is read besides the issues. Each part succeeds or fails alone.")
+    rows = []
+    for part in state.collect:
+        times = [_when(part.attempted_at), _when(part.finished_at)]
+        rows.append([spaced(part.part), part.state, part.message, _progress(part), *times])
+    header = ["Part", "State", "Message", "Progress", "Last attempt", "Last success"]
+    markup.table(rows, header=header)
+
+
+def _progress(part: PartStatus) -> str:
+    """How far the step in hand has come, if there is one and its size is known."""
+    if part.state == "running" and part.total:
+        return f"{part.done:,} of {part.total:,}"
+    return ""
 
 
 def _show_failures(context: PageContext) -> None:

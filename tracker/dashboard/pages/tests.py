@@ -7,8 +7,9 @@ import streamlit as st
 from tracker.dashboard import detail, markup, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.formats import to_csv
-from tracker.history.state import Status
+from tracker.history.state import COVERED, Status
 from tracker.parsing import Kind
+from tracker.presentation.wording import SOURCE_UNREAD
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.reports.state.targets import TargetRow, count_by_status, list_targets
@@ -31,29 +32,45 @@ def show(context: PageContext) -> None:
 
 
 def _show_list(context: PageContext) -> None:
-    where = context.where.tests
-    is_expanded = st.session_state.get(_EXPANDED_KEY) == where
+    # A search asks whether a test runs, so it must find a skip in source too.
+    is_plain_search = bool(context.where.search) and not context.where.statuses
+    where = context.with_skips.tests if is_plain_search else context.where.tests
+    is_expanded = st.session_state.get(_EXPANDED_KEY) == context.where.tests
     limit = _MOST_ROWS if is_expanded else _FIRST_ROWS
     rows = context.cached(list_targets, where, limit)
 
     # Someone who searches for a test that runs again wants to hear that, and not "no match".
-    searches_the_past = bool(where.search) and not where.statuses and not rows
+    searches_the_past = is_plain_search and not rows
     if searches_the_past:
         where = replace(where, statuses=tuple(Status))
         rows = context.cached(list_targets, where, limit)
 
     markup.section("Tests", _summary(rows, limit))
     if not rows:
-        widgets.empty("No test matches. To see those that are no longer off, set Status to all.")
+        widgets.empty("No test matches. For those with no open issue, set Status to all.")
         return
-    if searches_the_past:
-        st.success("No open issue matches this search. These tests had one earlier.")
+    if is_plain_search:
+        _say_if_no_issue_is_open(context, rows)
     tables.target_table(context, rows, key="tests", most_rows=18)
 
     with st.container(horizontal=True):
         _offer_csv(context, where)
         if len(rows) == limit and not is_expanded:
             st.button("Show more", on_click=_expand, args=[context.where.tests])
+
+
+def _say_if_no_issue_is_open(context: PageContext, rows: list[TargetRow]) -> None:
+    """All is well only if the source has been read, and skips none of the tests."""
+    statuses = {row.status for row in rows}
+    if statuses.intersection(COVERED):
+        return
+    no_issue = "No open issue matches this search."
+    if Status.SKIPPED_IN_SOURCE in statuses:
+        st.warning(f"{no_issue} These tests are still not running: the source skips them.")
+    elif context.reader.knows_skips(context.where):
+        st.success(f"{no_issue} These tests had one earlier.")
+    else:
+        st.info(f"{no_issue} These tests had one earlier. {SOURCE_UNREAD}")
 
 
 def _summary(rows: list[TargetRow], limit: int) -> str:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
 
-from tracker.records import Citation, Issue
-from tracker.sources.sample.drafts import Draft
+from tracker.records import Citation, DatedSkip, Issue, Revision
+from tracker.sources.sample.drafts import Draft, DraftSkip
 from tracker.sources.sample.stories import Stories
 from tracker.sources.sample.words import MISTAKES, PEOPLE, SITE, WAVES
 from tracker.times import DAY
@@ -23,7 +23,8 @@ class Sample:
     """Made-up issues, and the skips in source that cite some of them."""
 
     issues: list[Issue]
-    citations: list[Citation]
+    skips: list[DatedSkip]
+    tests_gone: list[Revision]  # the texts of open issues whose tests the source lacks
 
 
 def generate(end: datetime, seed: int = 7) -> Sample:
@@ -35,13 +36,13 @@ def generate(end: datetime, seed: int = 7) -> Sample:
     for index, draft in enumerate(drafts):
         numbered[_FIRST_NUMBER + _NUMBER_STEP * index] = draft
 
-    citations = []
+    skips = []
     for number, draft in numbered.items():
-        if draft.skipped_in:
-            line = random.randrange(40, 4000)
-            citations.append(Citation(issue=number, path=draft.skipped_in, line=line))
+        if draft.skip:
+            skips.append(_to_skip(draft.skip, number, random))
     issues = [_to_issue(draft, number, end, random) for number, draft in numbered.items()]
-    return Sample(issues=issues, citations=citations)
+    gone = [draft.revisions[-1] for draft in drafts if draft.test_is_gone]
+    return Sample(issues=issues, skips=skips, tests_gone=gone)
 
 
 def _write_drafts(stories: Stories, end: datetime) -> list[Draft]:
@@ -60,7 +61,22 @@ def _write_drafts(stories: Stories, end: datetime) -> list[Draft]:
         drafts.append(stories.job(stories.time_within(days=25)))
     for title, body in MISTAKES:
         drafts.append(stories.mistake(stories.time_within(days=200), title, body))
+    for days in (3, 5, 10, 33, 58):
+        drafts.append(stories.skipped_late(end - days * DAY))
+    for days in (2, 4, 9, 11, 24, 47):
+        drafts.append(stories.skipped_until(end - days * DAY))
+    drafts.append(stories.deleted_test(end - 35 * DAY))
     return drafts
+
+
+def _to_skip(skip: DraftSkip, issue: int, random: Random) -> DatedSkip:
+    return DatedSkip(
+        citation=Citation(issue=issue, path=skip.path, line=random.randrange(40, 4000)),
+        start=skip.added.at,
+        end=skip.removed.at if skip.removed else None,
+        added_in=skip.added.id,
+        removed_in=skip.removed.id if skip.removed else "",
+    )
 
 
 def _to_issue(draft: Draft, number: int, end: datetime, random: Random) -> Issue:

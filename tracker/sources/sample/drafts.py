@@ -3,9 +3,18 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from tracker.records import Event, EventKind, Revision
+from tracker.records import Commit, Event, EventKind, Revision
 
 BOT = "pytorch-bot[bot]"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DraftSkip:
+    """A made-up skip in source, with the commits that bring and remove it."""
+
+    path: str
+    added: Commit
+    removed: Commit | None = None
 
 
 @dataclass(slots=True)
@@ -16,7 +25,8 @@ class Draft:
     labels: list[str]
     author: str = BOT
     events: list[Event] = field(default_factory=list)
-    skipped_in: str = ""  # the source file that now skips its test, if one does
+    skip: DraftSkip | None = None  # in source, citing this issue
+    test_is_gone: bool = False  # from the source, while the issue is open
 
     @property
     def created_at(self) -> datetime:

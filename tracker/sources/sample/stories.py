@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 from random import Random
 from typing import TypeVar
 
-from tracker.records import Revision
-from tracker.sources.sample.drafts import BOT, Draft
+from tracker.records import Commit, Revision
+from tracker.sources.sample.drafts import BOT, Draft, DraftSkip
 from tracker.sources.sample.words import (
     DTYPES,
     ERRORS,
@@ -129,6 +129,29 @@ class Stories:
             author=self._random.choice(PEOPLE),
         )
 
+    def skipped_late(self, at: datetime) -> Draft:
+        """A test that ran for months after its fix, until a skip that cites the old issue."""
+        suite = self._random.choice(SUITES)
+        draft = self._report(at - 150 * DAY, suite, platforms="linux", error=ERRORS[0])
+        self._fix(draft, at - 140 * DAY, headline="Loosen a tolerance")
+        draft.skip = DraftSkip(path=f"test/{suite.file}", added=self._commit(at))
+        return draft
+
+    def skipped_until(self, at: datetime) -> Draft:
+        """A test whose skip moved into the source, and was taken out two months later."""
+        suite = self._random.choice(SUITES)
+        draft = self._report(at - 90 * DAY, suite, platforms="rocm", error=ERRORS[0])
+        move = self._fix(draft, at - 60 * DAY, headline="Skip the test in its file")
+        draft.skip = DraftSkip(path=f"test/{suite.file}", added=move, removed=self._commit(at))
+        return draft
+
+    def deleted_test(self, at: datetime) -> Draft:
+        """An issue that stays open, though its test is no longer in its file."""
+        suite = self._random.choice(SUITES)
+        draft = self._report(at, suite, platforms="linux", error=ERRORS[0])
+        draft.test_is_gone = True
+        return draft
+
     def _report(self, at: datetime, suite: Suite, platforms: str, error: str) -> Draft:
         """The issue that the bot opens for a flaky test."""
         numbers = [self._random.randrange(2, 900) for _ in range(3)]
@@ -164,8 +187,8 @@ class Stories:
         cleanup = self._end - _CLEANUP_BEFORE_THE_END
         if at < cleanup - 20 * DAY and self._chance(0.75):
             moved_at = cleanup + self._random.randrange(600) * _SECOND
-            self._fix(draft, moved_at, headline="Move long-disabled tests to skip decorators")
-            draft.skipped_in = f"test/{suite.file}"
+            move = self._fix(draft, moved_at, "Move long-disabled tests to skip decorators")
+            draft.skip = DraftSkip(path=f"test/{suite.file}", added=move)
         elif self._chance(0.1):
             text = (
                 "Another case of trunk flakiness has been found; the disable bot might be broken."
@@ -189,10 +212,15 @@ class Stories:
             draft.close(at, actor=self._random.choice(PEOPLE), reason=ending)
         return ending
 
-    def _fix(self, draft: Draft, at: datetime, headline: str) -> None:
-        """Close an issue by a commit."""
-        url = f"{SITE}/commit/{self._random.getrandbits(160):040x}"
+    def _fix(self, draft: Draft, at: datetime, headline: str) -> Commit:
+        """Close an issue by a commit, and return that."""
+        commit = self._commit(at)
+        url = f"{SITE}/commit/{commit.id}"
         draft.close(at, actor=_MERGE_BOT, commit_url=url, headline=headline)
+        return commit
+
+    def _commit(self, at: datetime) -> Commit:
+        return Commit(id=f"{self._random.getrandbits(160):040x}", at=at)
 
     def _bot_says(self, draft: Draft, at: datetime, text: str) -> None:
         """Add the bot's comment, just before whatever it does at that time."""

@@ -1,0 +1,124 @@
+"""The news of skips in source that no start or end of an episode tells."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from tracker.digest.ledger import Ledger
+from tracker.history.intervals import Interval
+from tracker.history.reasons import Outcome
+from tracker.history.skips import Skip, skip_at
+from tracker.history.state import OFF, state_of
+from tracker.history.target import TargetHistory
+from tracker.history.views import View
+from tracker.parsing import Action
+from tracker.reports.change.moves import Change, Move
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.states import changed_since
+from tracker.reports.state.targets import TargetRow, target_row
+
+
+@dataclass(frozen=True, slots=True)
+class SkipNews:
+    """The skips that a digest tells of, apart from those that took over from a closed issue."""
+
+    added: list[Change] = field(default_factory=list)  # in the period, to a test that ran
+    removed: list[Change] = field(default_factory=list)
+    found: list[TargetRow] = field(default_factory=list)  # from before the period, and untold
+
+
+def skip_news(
+    reader: Reader, where: Filter, *, told: Ledger, skipped: list[TargetRow], news: list[Change]
+) -> SkipNews:
+    """`skipped` are the tests skipped in source now, and `news` the digest's starts and ends."""
+    now = reader.now(where)
+    told_now = {(change.target, change.at) for change in news}
+    skips = SkipNews()
+
+    for history in changed_since(reader, where.tests, told.cutoff):
+        rows = _Rows(history, where.view, now)
+        for stretch in history.in_source(where.view):
+            # The end of its episode tells of this one: as moved, or as re-enabled if it is gone.
+            if (history.id, stretch.start) in told_now:
+                continue
+            if told.cutoff < stretch.start <= now:
+                skips.added.extend(rows.added(stretch))
+            if stretch.end and told.cutoff < stretch.end <= now:
+                skips.removed.extend(rows.removed(stretch.end))
+
+    # What is left differs from the last digest by a commit from before its end.
+    accounted_for = {change.target for change in news + skips.removed}
+    no_longer_listed = told.skipped - {row.id for row in skipped} - accounted_for
+    for history in reader.histories(sorted(no_longer_listed)):
+        skips.removed.extend(_Rows(history, where.view, now).removed_earlier())
+
+    known = told.skipped | {change.target for change in skips.added}
+    known |= {change.target for change in news if change.change is Move.SKIPPED_IN_SOURCE}
+    skips.found.extend(row for row in skipped if row.id not in known)
+
+    skips.added.sort(key=_order)
+    skips.removed.sort(key=_order)
+    return skips
+
+
+def _order(change: Change) -> tuple[datetime, str, str]:
+    return change.at, change.suite, change.name
+
+
+@dataclass(frozen=True, slots=True)
+class _Rows:
+    """Makes the rows of one test. Each method gives one row, or none if there is no news."""
+
+    history: TargetHistory
+    view: View
+    now: datetime
+
+    def added(self, stretch: Interval) -> list[Change]:
+        """The skip that began this stretch."""
+        skip = skip_at(self.history.skips, stretch.start)
+        assert skip is not None
+        return [self._row(Move.SKIPPED_IN_SOURCE, stretch.start, skip, skip.added_in)]
+
+    def removed(self, at: datetime) -> list[Change]:
+        """The skip that went at that instant. If none did, an issue took over from it."""
+        for skip in self.history.skips:
+            if skip.end == at:
+                return [self._row(Move.REENABLED, at, skip, skip.removed_in)]
+        return []
+
+    def removed_earlier(self) -> list[Change]:
+        """The last skip that went, unless the test is still off and has only left the filter."""
+        state = state_of(self.history, self.now, self.view)
+        if state is None or state.skip or state.status in OFF:
+            return []
+        ends = [skip.end for skip in self.history.skips if skip.end and skip.end <= self.now]
+        if not ends:
+            return []
+        return [replace(change, note="learnt late") for change in self.removed(max(ends))]
+
+    def _row(self, move: Move, at: datetime, skip: Skip, commit: str) -> Change:
+        state = state_of(self.history, self.now, self.view)
+        assert state is not None
+        test = target_row(self.history, state, self.now)
+        mention = self.history.mentions[skip.issue]
+        return Change(
+            change=move,
+            at=at,
+            repo=test.repo,
+            kind=test.kind,
+            name=mention.name,
+            suite=test.suite,
+            platforms=test.platforms,
+            issue=skip.issue,
+            url=mention.url,
+            action=Action.DISABLED,
+            episode=test.episodes,
+            file=test.file,
+            error=mention.error_signature,
+            owners=test.owners,
+            target=test.id,
+            reason=test.reason,
+            outcome=Outcome.REENABLED if move is Move.REENABLED else Outcome.SKIPPED_IN_SOURCE,
+            evidence_url=self.history.commit_url(skip, commit),
+            skip=skip.place,
+        )
