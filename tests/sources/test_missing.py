@@ -111,6 +111,12 @@ def test_candidates_are_the_classes_that_have_or_inherit_the_test():
     assert verdict(source, "TestPipe::test_flow") == ("TestHose", "TestTap")
 
 
+def test_a_candidate_shares_more_than_the_start_of_the_name():
+    assert verdict(PIPE, "TestOldCUDA::test_drip_cuda") == ("TestPipe",)
+    assert verdict(PIPE, "TestOldCUDA::test_drip_cuda_float32") == ("TestPipe",)
+    assert verdict(PIPE, "TestOld::test_drip_stops_at_night") == ()
+
+
 def test_a_function_or_a_whole_class_can_be_missing():
     assert verdict(PIPE, "test_flow") == ()
     assert verdict(PIPE, "TestTap::") == ()

@@ -71,7 +71,8 @@ def candidates_if_missing(
         is_written_out = any(_is_same_class(name, test.suite) for name in own_classes)
         if candidates or not is_written_out:
             return None
-    return tuple(sorted(candidates))
+    namesakes = [name for name in candidates if outline.has_namesake(name, test)]
+    return tuple(sorted(namesakes))
 
 
 def _is_same_class(name: str, suite: str) -> bool:
@@ -120,6 +121,18 @@ class _Outline:
                 return True
             is_longer = bool(test.name) and name.startswith(test.name)
             if is_longer and self._convention.covers(test, replace(test, name=name)):
+                return True
+        return False
+
+    def has_namesake(self, name: str, test: TestIdentity) -> bool:
+        """Whether a class has the test's own name, give or take a device and a dtype.
+
+        `test_profiler` might generate `test_profiler_for_loop`, but is no help to its reader.
+        """
+        for member in self.members(name):
+            if member in (test.name, test.name.rpartition("_")[0]):
+                return True
+            if self._convention.covers(replace(test, name=member, parameters=""), test):
                 return True
         return False
 
