@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import clicks, commands, parsing, requests
+from benchmarks import clicks, commands, parsing, requests, source
 from benchmarks.figure import Figure, report
 from benchmarks.generated import generated_api
 from benchmarks.rig import Plan, Rig
@@ -26,6 +26,7 @@ class Part(StrEnum):
     COMMANDS = "commands"
     CLICKS = "clicks"
     LOAD = "load"
+    SOURCE = "source"
 
 
 _MEASURES = {
@@ -34,6 +35,7 @@ _MEASURES = {
     Part.COMMANDS: commands.measure,
     Part.CLICKS: clicks.measure,
     Part.LOAD: clicks.measure_under_load,
+    Part.SOURCE: source.measure,
 }
 
 
