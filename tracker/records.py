@@ -164,3 +164,34 @@ class MissingTest:
     file: str  # as the issue gives it
     path: str  # in the source
     candidates: tuple[str, ...]  # the classes there that have a test of its name
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run:
+    """One workflow run with all its attempts, or one run that was imported."""
+
+    key: str  # the same whenever it is met again
+    name: str
+    at: datetime
+    url: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JobRun:
+    """The job of a run that some tests ran in."""
+
+    name: str
+    platforms: tuple[str, ...]
+    at: datetime
+    url: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ShardResult:
+    """How one shard of a job ended, in one attempt of a run."""
+
+    name: str  # as Actions shows it, without the workflow
+    job_key: str  # of its identity, with the workflow
+    attempt: int
+    conclusion: str  # Actions' word, such as success, failure, timed_out or cancelled
+    url: str

@@ -33,6 +33,7 @@ from pydantic_settings import (
 from tracker.conventions.platforms import KNOWN
 from tracker.conventions.rules import CiRules, Rules
 from tracker.errors import UsageError
+from tracker.history.verdicts import Thresholds
 from tracker.settings_file import SECRETS, read_settings_file
 from tracker.subscription import OneOrMany, Platform, Subscription
 
@@ -146,6 +147,13 @@ class Settings(BaseSettings):
     source_url: GitUrl | None = None
     overdue_test_days: int = Field(default=90, ge=0, le=36_500)
     overdue_job_days: int = Field(default=14, ge=0, le=36_500)
+    keep_results_days: int = Field(default=90, ge=14, le=36_500)
+    # The numbers of the verdict rules.
+    ready_passes: int = Field(default=150, ge=1)
+    ready_runs: int = Field(default=3, ge=1)
+    test_window_days: int = Field(default=7, ge=1, le=365)
+    job_runs: int = Field(default=10, ge=1)
+    job_window_days: int = Field(default=14, ge=1, le=365)
     host: str = "127.0.0.1"
     port: int = Field(default=8501, ge=0, le=65_535)
     public_url: WebRoot | None = None
@@ -243,6 +251,16 @@ class Settings(BaseSettings):
     @property
     def poll_interval(self) -> timedelta:
         return timedelta(minutes=self.poll_minutes)
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return Thresholds(
+            ready_passes=self.ready_passes,
+            ready_runs=self.ready_runs,
+            test_window=timedelta(days=self.test_window_days),
+            job_runs=self.job_runs,
+            job_window=timedelta(days=self.job_window_days),
+        )
 
     def rules(self, repo: str) -> Rules:
         """How this repository's CI reads its issues."""

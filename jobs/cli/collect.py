@@ -2,21 +2,35 @@
 
 import shutil
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from jobs.cli.options import FormatOption, Repo, checked_repo, choice_option, listed, repo_names
-from jobs.cli.output import Format, emit, print_stderr, table
+from jobs.cli.options import (
+    FormatOption,
+    Repo,
+    checked_repo,
+    choice_option,
+    comma_separated,
+    instant_option,
+    listed,
+    repo_names,
+)
+from jobs.cli.output import Format, emit, print_stderr, table, write
 from jobs.cli.session import session_of
-from tracker.errors import UsageError
+from tracker.conventions.platforms import normalise
+from tracker.errors import TrackerError, UsageError
+from tracker.formats import columns, to_json
 from tracker.records import Citation
 from tracker.reports.query.filter import Filter
 from tracker.text import plural
 from tracker.times import readable
 
 app = typer.Typer()
+
+_LONGEST_RUN_NAME = 200
 
 
 @app.command(**listed("Collect", "sync --full"))
@@ -72,6 +86,53 @@ def import_(
     runtime = session_of(context).runtime
     for line in import_files(runtime, files, repo_name, date_order):
         print_stderr(line)
+
+
+@app.command("import-results", **listed("Collect", "import-results reports/ --platform linux"))
+def import_results_(
+    context: typer.Context,
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="JUnit files, folders or zips.")
+    ],
+    repo: Repo = None,
+    platform: Annotated[
+        list[str] | None,
+        typer.Option(help="Where they ran. By default what a report says, or else this machine."),
+    ] = None,
+    run: Annotated[
+        str | None, typer.Option(help="Count them all as this run. By default each PATH is one.")
+    ] = None,
+    at: Annotated[
+        datetime | None,
+        instant_option("--at", "When they ran. By default a report's time, or now."),
+    ] = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Read test results. Reading the same run again changes nothing."""
+    from jobs.import_results import Imported, Overrides, import_results
+
+    session = session_of(context)
+    runtime = session.runtime
+    where = Filter(repos=repo_names([repo]), platforms=normalise(comma_separated(platform)))
+    with session.reading(where) as reader:
+        repository = reader.repo(where)
+    if run and len(run) > _LONGEST_RUN_NAME:
+        raise UsageError(f"--run takes a name of up to {_LONGEST_RUN_NAME} characters.")
+
+    overrides = Overrides(platforms=where.platforms, run=run, at=at)
+    imported = import_results(runtime, repository, paths, overrides)
+    if imported.failures:
+        stored = f"The other {plural(imported.files, 'file')} were read." if imported.files else ""
+        raise TrackerError("\n".join([*imported.failures, stored]).strip())
+    if imported.known_files:
+        print_stderr(
+            f"Passed over {plural(imported.known_files, 'file')} that the run already had."
+        )
+    if form is Format.JSON:
+        write(to_json(imported))
+    else:
+        counts = [imported.files, imported.passed, imported.failed, imported.skipped]
+        emit([imported], Imported, form, show=lambda: table(columns(Imported), [counts]))
 
 
 @app.command("scan-source", **listed("Collect", "scan-source ~/src/pytorch"))

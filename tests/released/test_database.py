@@ -224,7 +224,8 @@ def test_the_first_collect_keeps_the_released_skips(cli, monkeypatch):
     upstream = Upstream("upstream")
     source = '@skip("#8")\ndef test_one(): ...\n@skip("#22")\ndef test_carp(): ...\n'
     upstream.commit(datetime(2025, 8, 1, tzinfo=UTC), {"test/test_garden.py": source})
+    monkeypatch.setenv("TRACKER_REPOS", "pytorch/pytorch")
     monkeypatch.setenv("TRACKER_SOURCE_URL", upstream.url)
-    assert cli("collect", "--repo", "pytorch/pytorch").code == 0
+    assert cli("collect").code == 0
     assert skipped() == now != set()
     assert skipped("--at", "2025-09-01") == earlier != now

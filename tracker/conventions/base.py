@@ -7,9 +7,12 @@ from datetime import datetime
 from typing import ClassVar
 
 from tracker.conventions import labels, platforms
-from tracker.conventions.generator import Acceptance, ListLine
+from tracker.conventions.generator import Acceptance, ListLine, split_words
 from tracker.conventions.identity import Identity, JobIdentity, TestIdentity
 from tracker.conventions.rules import Rules
+
+_RERUN_FLAG = "rerun_disabled_tests"
+_LEAK_FLAG = "mem_leak_check"
 
 
 class Convention(ABC):
@@ -17,6 +20,8 @@ class Convention(ABC):
 
     # Whether CI ignores what is not written exactly as it wants, and a bot turns strangers away.
     is_strict: ClassVar[bool]
+    # Whether to store the results of tests that fail and have no issue.
+    keeps_failures: ClassVar[bool]
     # The instants at which CI began to read the same text in another way.
     rule_changes: ClassVar[tuple[datetime, ...]] = ()
     # The project's calls, decorators and bases that make no test beyond what `generates` and
@@ -69,6 +74,10 @@ class Convention(ABC):
         """The test with only the parts by which CI tells it from others."""
 
     @abstractmethod
+    def covering_names(self, full_name: str) -> set[str]:
+        """Every name under which an issue can switch off a test of this name."""
+
+    @abstractmethod
     def covering_tests(self, test: TestIdentity) -> set[TestIdentity]:
         """Every identity under which an issue switches this test off."""
 
@@ -103,3 +112,42 @@ class Convention(ABC):
     def instantiates(self, suite: str, test: TestIdentity) -> bool:
         """Whether a test's class could be made from this one, as `TestNNCUDA` from `TestNN`."""
         return test.suite.startswith(suite)
+
+    # Results
+
+    def platforms_of_job(self, name: str) -> tuple[str, ...]:
+        """The platforms of the results of a job with this name."""
+        words = re.findall("[a-z]+", name.lower())
+        systems = [platforms.SYSTEMS[word] for word in words if word in platforms.SYSTEMS]
+        return platforms.normalise([*self.platforms_in(name), *systems])
+
+    def platforms_of_report(self, stated: str) -> tuple[str, ...]:
+        """The platforms in what a report says of itself, such as `Windows 11` or `linux, gpu`."""
+        names: list[str] = []
+        for word in split_words(stated):
+            own_word = [word] if self.reads_platform(word, at=None) else []
+            names += self.platforms_of_job(word) or own_word
+        return platforms.normalise(names)
+
+    def counts_for(self, platform: str, ran_on: Iterable[str], *, passed: bool) -> bool:
+        """Whether a pass, or a failure, in a job of these platforms says anything of this one."""
+        if passed and not platforms.OWN_HARDWARE.get(platform, set()).isdisjoint(ran_on):
+            return False
+        return any(platform in self.covering_platforms(word) for word in ran_on)
+
+    def is_extra_job(self, name: str) -> bool:
+        """Whether a job is a special run of its tests, which says nothing of the usual job."""
+        return not _flags_of(name).isdisjoint([_RERUN_FLAG, _LEAK_FLAG])
+
+    def is_rerun_job(self, name: str) -> bool:
+        """Whether a job runs the disabled tests again and again."""
+        return _RERUN_FLAG in _flags_of(name)
+
+    @abstractmethod
+    def spelling(self, test: TestIdentity) -> str | None:
+        """The test as a title must have it. None if no title could switch it off."""
+
+
+def _flags_of(job_name: str) -> set[str]:
+    """The words in the brackets of a job's name."""
+    return set(re.findall(r"\w+", job_name.partition("(")[2]))

@@ -16,6 +16,7 @@ class NoRules(Convention):
     """Every readable title and platform word counts, and covers only what continues it."""
 
     is_strict = False
+    keeps_failures = True
 
     def honours(self, acceptance: Acceptance) -> bool:
         return True
@@ -29,6 +30,10 @@ class NoRules(Convention):
     def identify(self, test: TestIdentity) -> TestIdentity:
         return test
 
+    def covering_names(self, full_name: str) -> set[str]:
+        """A name matches with its parameters, or without any."""
+        return {full_name, full_name.partition("[")[0]}
+
     def covering_tests(self, test: TestIdentity) -> set[TestIdentity]:
         """A target covers what continues it at `::` or `[`. Without a file, it does so in any."""
         starts = {test, replace(test, parameters="")}
@@ -38,7 +43,7 @@ class NoRules(Convention):
         covering = starts | {replace(start, file="") for start in starts}
         if test.file:
             covering.add(TestIdentity(file=test.file))
-        for name in (test.name, test.name + test.parameters):
+        for name in self.covering_names(test.name + test.parameters):
             covering.add(TestIdentity.of(name))
             covering.add(TestIdentity.of(name, test.classes[-1:]))
         return covering
@@ -48,3 +53,9 @@ class NoRules(Convention):
 
     def covering_platforms(self, platform: str) -> set[str]:
         return {ALL, platform}
+
+    def spelling(self, test: TestIdentity) -> str | None:
+        path = "::".join([*test.classes, test.name + test.parameters])
+        if test.file.endswith(".py"):
+            return f"{test.file}::{path}"
+        return f"{test.file} {path}".strip()

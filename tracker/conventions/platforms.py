@@ -14,6 +14,9 @@ KNOWN: tuple[str, ...] = (
     "windows",
     "xpu",
 )
+SYSTEMS = {"darwin": "mac", "ubuntu": "linux"}  # as runners and reports call them
+# These run on Linux, but a pass there leaves the usual hardware untried.
+OWN_HARDWARE = {"linux": {"rocm", "xpu"}}
 _ALIASES = {"macos": "mac", "win": "windows"}
 
 

@@ -41,6 +41,7 @@ class PyTorch(Convention):
     """One exact form of title, a fixed set of platforms, and names that match loosely."""
 
     is_strict = True
+    keeps_failures = False  # its bot files the issues
     rule_changes = tuple(_VALID_SINCE.values())
     harmless_names = (
         "instantiate_device_type_tests",
@@ -81,9 +82,14 @@ class PyTorch(Convention):
         """The file and any outer class play no part."""
         return TestIdentity(classes=test.classes[-1:], name=test.name, parameters=test.parameters)
 
+    def covering_names(self, full_name: str) -> set[str]:
+        """A name matches as it is, or without its device and dtype."""
+        name = full_name.partition("[")[0]
+        return {full_name, name, _without_device_and_dtype(name)}
+
     def covering_tests(self, test: TestIdentity) -> set[TestIdentity]:
-        """A class matches by prefix, and a name as it is or without its device and dtype."""
-        names = {test.full_name, test.name, _without_device_and_dtype(test.name)}
+        """A class matches by prefix."""
+        names = self.covering_names(test.full_name)
         covering = {TestIdentity.of(name) for name in names}
         for length in range(1, len(test.suite) + 1):
             classes = (test.suite[:length],)
@@ -102,6 +108,10 @@ class PyTorch(Convention):
 
     def covering_platforms(self, platform: str) -> set[str]:
         return {ALL, platform, *_IMPLIED.get(platform, ())}
+
+    def spelling(self, test: TestIdentity) -> str | None:
+        text = f"{test.name} (__main__.{test.suite})"
+        return text if test.suite and accept_test(text).effective else None
 
 
 def _without_device_and_dtype(name: str) -> str:

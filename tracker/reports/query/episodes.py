@@ -116,9 +116,10 @@ def _seen_on(
 
 
 def _ids_with_status(reader: Reader, where: Filter) -> list[int]:
-    if where not in reader.ids_by_status:
-        reader.ids_by_status[where] = [history.id for history, _ in target_states(reader, where)]
-    return reader.ids_by_status[where]
+    def ids() -> list[int]:
+        return [history.id for history, _ in target_states(reader, where)]
+
+    return reader.remember(("ids with status", where), ids)
 
 
 def _merged(rows: Subquery) -> Subquery:

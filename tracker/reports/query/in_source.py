@@ -46,11 +46,12 @@ def in_source(reader: Reader, where: Filter, by: By | None = None) -> list[InSou
 
 def _ever_skipped(reader: Reader, where: Filter, now: datetime) -> list[TargetHistory]:
     where = replace(where.tests, since=None)
-    if where not in reader.skipped_by_filter:
+
+    def load() -> list[TargetHistory]:
         histories = histories_with(reader, where, is_cited(skips.c.start <= now))
-        chosen = [history for history in histories if has_status(history, where, now)]
-        reader.skipped_by_filter[where] = chosen
-    return reader.skipped_by_filter[where]
+        return [history for history in histories if has_status(history, where, now)]
+
+    return reader.remember(("ever skipped", where), load)
 
 
 def _groups(

@@ -1,30 +1,40 @@
 """One consistent look at the database."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Executable
 
 from tracker.errors import NoDataError, UsageError
 from tracker.history.target import TargetHistory
+from tracker.history.verdicts import Thresholds
 from tracker.reports.query.filter import Filter
+from tracker.settings import Settings
 from tracker.store import histories, repos
 from tracker.store.database import Database
 from tracker.store.tables import Repository
+
+T = TypeVar("T")
 
 
 class Reader:
     """A read transaction, and the repositories as it sees them."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, settings: Settings | None = None) -> None:
+        """`settings` gives the numbers of the verdict rules, in place of the defaults."""
         self.connection = connection
+        self.thresholds = settings.thresholds if settings else Thresholds()
         self.all_repos = repos.all_repos(connection)
-        # What SQL cannot work out, kept because one report asks for it several times.
-        self.ids_by_status: dict[Filter, list[int]] = {}
-        self.skipped_by_filter: dict[Filter, list[TargetHistory]] = {}
-        self.ids_by_search: dict[str, list[int]] = {}
+        self._remembered: dict[Hashable, Any] = {}
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """What SQL cannot work out, kept because one report asks for it several times."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        answer: T = self._remembered[key]
+        return answer
 
     def rows(self, query: Executable) -> list[Any]:
         return list(self.connection.execute(query).all())
@@ -67,6 +77,6 @@ class Reader:
 
 
 @contextmanager
-def reading(db: Database) -> Iterator[Reader]:
+def reading(db: Database, settings: Settings | None = None) -> Iterator[Reader]:
     with db.read() as connection:
-        yield Reader(connection)
+        yield Reader(connection, settings)

@@ -65,9 +65,7 @@ def has_words(text: str, search: str) -> bool:
 
 def ids_meant_by(reader: Reader, text: str) -> list[int]:
     """The targets that the text leads to, in any repository."""
-    if text not in reader.ids_by_search:
-        reader.ids_by_search[text] = meaning_of(reader, Filter(), text).targets
-    return reader.ids_by_search[text]
+    return reader.remember(("meant by", text), lambda: meaning_of(reader, Filter(), text).targets)
 
 
 def meaning_of(reader: Reader, where: Filter, text: str, suite: str = "") -> Meaning:

@@ -1,0 +1,74 @@
+"""Stores the reports of one run, keeping only the tests that are worth it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from sqlalchemy import Connection
+
+from tracker.conventions.identity import TestIdentity
+from tracker.conventions.index import CoverIndex
+from tracker.history.results import TestResult
+from tracker.parsing import Kind
+from tracker.records import JobRun, Run
+from tracker.sources.junit.names import place_of
+from tracker.sources.junit.tally import Group, Tally
+from tracker.store import results
+from tracker.store.tables import Repository
+
+_LONGEST_KEY = 2000  # bytes; PostgreSQL cannot index much more, and no title is half as long
+
+
+@dataclass(slots=True)
+class JobReports:
+    """The attempts in some reports of one job."""
+
+    job: JobRun
+    keys: list[str] = field(default_factory=list)  # by which those reports are known again
+    tally: Tally = field(default_factory=Tally)
+
+
+class ResultKeeper:
+    """Keeps the tests that issues name, and where the convention says so, those that failed."""
+
+    def __init__(self, connection: Connection, repo: Repository) -> None:
+        self._repo = repo
+        self._convention = repo.convention
+        named = results.named_by_issues(connection, repo, Kind.TEST)
+        self._named = CoverIndex(self._convention, named)
+
+    def store(self, connection: Connection, run: Run, jobs: Sequence[JobReports]) -> int:
+        """Add the reports to the run, and return its id. They must all be new to it."""
+        run_id = results.ensure_run(connection, self._repo, run)
+        # A test that failed anywhere in the run keeps its passes too, which show it to be flaky.
+        failing = []
+        if self._convention.keeps_failures:
+            failing = results.failed_in(connection, run_id)
+            for reports in jobs:
+                failing += map(self._convention.identify, reports.tally.failing())
+        indexes = [self._named, CoverIndex(self._convention, failing)]
+
+        for reports in jobs:
+            kept = self._worth_keeping(reports.tally, indexes)
+            results.add_results(connection, run_id, reports.job, kept)
+            results.add_reports(connection, run_id, reports.keys, reports.job.at)
+        return run_id
+
+    def _worth_keeping(self, tally: Tally, indexes: list[CoverIndex]) -> Iterator[TestResult]:
+        indexes = [index for index in indexes if not index.is_empty]
+
+        def filter_for(group: Group) -> Callable[[str], bool]:
+            place = place_of(group.classname, group.file)
+            if any(index.may_cover_all_in(place) for index in indexes):
+                return lambda _name: True
+            # A Rust path holds its modules, so only its identity can tell.
+            return lambda name: "::" in name or any(i.may_cover_name(name) for i in indexes)
+
+        for result in tally.results(filter_for):
+            test = self._convention.identify(result.identity)
+            if _can_be_stored(test) and any(index.covering(test) for index in indexes):
+                yield replace(result, identity=test)
+
+
+def _can_be_stored(test: TestIdentity) -> bool:
+    place = test.file + "".join(test.classes)
+    return bool(test.name) and "\n" not in place and len(test.key.encode()) <= _LONGEST_KEY

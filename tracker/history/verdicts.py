@@ -1,0 +1,202 @@
+"""Verdicts: what the results say of a test or a job that is switched off."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from tracker.conventions import Convention
+from tracker.history.results import Result, Shard
+from tracker.times import DAY
+
+UNNAMED = "unnamed"  # the platform of results whose job's name has no platform word
+_FAILED = frozenset({"failure", "timed_out"})
+
+
+class Verdict(StrEnum):
+    """Worst first. Of several, the first that occurs stands for all."""
+
+    BROKEN = "broken"
+    FLAKY = "flaky"
+    NOT_RUN = "not_run"
+    PASSING = "passing"
+    READY = "ready"
+
+
+FAILING = (Verdict.BROKEN, Verdict.FLAKY)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Thresholds:
+    """The numbers of the rules."""
+
+    ready_passes: int = 150
+    ready_runs: int = 3
+    test_window: timedelta = 7 * DAY
+    job_runs: int = 10
+    job_window: timedelta = 14 * DAY
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    """A verdict on one platform, with the counts that it rests on.
+
+    For a test that is failing they are those of the window, and otherwise those of its streak of
+    passes. For a job they count runs.
+    """
+
+    platform: str  # empty for a job, and for a test that has run nowhere
+    verdict: Verdict
+    passed: int = 0
+    failed: int = 0
+    runs: int = 0
+    last_seen: datetime | None = None
+    last_seen_url: str = ""
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=list(Verdict).index)
+
+
+def as_seen_on(platform: str, results: Iterable[Result], convention: Convention) -> list[Result]:
+    """The results that count for a platform, without the passes that say nothing of it."""
+    seen = []
+    for result in results:
+        ran_on = result.platforms or (UNNAMED,)
+        if convention.counts_for(platform, ran_on, passed=True):
+            seen.append(result)
+        elif result.failed and convention.counts_for(platform, ran_on, passed=False):
+            seen.append(replace(result, passed=0))
+    return seen
+
+
+def platforms_with_results(results: Sequence[Result], convention: Convention) -> list[str]:
+    """Each platform that has a pass or a failure."""
+    words = {word for result in results for word in result.platforms or (UNNAMED,)}
+    return [word for word in sorted(words) if as_seen_on(word, results, convention)]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TestJudge:
+    """Applies the rules to the tests that one target covers."""
+
+    convention: Convention
+    thresholds: Thresholds
+    named: tuple[str, ...]  # the platforms that its issues name; empty means all
+    began: datetime  # when it was switched off
+    now: datetime
+
+    def judge(self, tests: Iterable[Sequence[Result]]) -> list[Evidence]:
+        """For each platform, the evidence of the worst of these tests, each given by its results."""
+        by_platform: dict[str, list[Evidence]] = defaultdict(list)
+        for results in tests:
+            for platform in self.named or platforms_with_results(results, self.convention):
+                seen = as_seen_on(platform, results, self.convention)
+                by_platform[platform].append(self._on_platform(platform, seen))
+        if not by_platform:
+            return [Evidence(platform=name, verdict=Verdict.NOT_RUN) for name in self.named or [""]]
+        return [min(by_platform[platform], key=_badness) for platform in sorted(by_platform)]
+
+    def _on_platform(self, platform: str, results: list[Result]) -> Evidence:
+        recent = [
+            result for result in results if result.at > self.now - self.thresholds.test_window
+        ]
+        counted: list[Result] = recent
+        if not recent:
+            verdict = Verdict.NOT_RUN
+        elif not any(result.passed for result in recent):
+            verdict = Verdict.BROKEN
+        elif any(result.failed for result in recent):
+            verdict = Verdict.FLAKY
+        else:
+            counted = self._streak(results)
+            verdict = Verdict.READY if self._is_enough(counted) else Verdict.PASSING
+
+        latest = max(results, key=lambda result: (result.at, result.url), default=None)
+        return Evidence(
+            platform=platform,
+            verdict=verdict,
+            passed=sum(result.passed for result in counted),
+            failed=sum(result.failed for result in counted),
+            runs=len({result.run for result in counted}),
+            last_seen=latest.at if latest else None,
+            last_seen_url=latest.url if latest else "",
+        )
+
+    def _streak(self, results: list[Result]) -> list[Result]:
+        """Those since the last failure. The passes beside a failure may have come before it."""
+        streak = [result for result in results if result.at >= self.began]
+        failures = [result.at for result in streak if result.failed]
+        if failures:
+            last_failure = max(failures)
+            return [result for result in streak if result.at > last_failure]
+        return streak
+
+    def _is_enough(self, streak: list[Result]) -> bool:
+        passes = sum(result.passed for result in streak)
+        runs = len({result.run for result in streak})
+        return passes >= self.thresholds.ready_passes and runs >= self.thresholds.ready_runs
+
+
+def _badness(evidence: Evidence) -> tuple[object, ...]:
+    """The worst verdict first, and then the most failures or the fewest passes."""
+    rank = list(Verdict).index(evidence.verdict)
+    return rank, -evidence.failed, evidence.passed, evidence.runs, str(evidence.last_seen)
+
+
+def counted_runs(shards: Iterable[Shard]) -> list[Result]:
+    """The runs of a job that count, newest first, each as one pass or one failure."""
+    by_run: dict[int, list[Shard]] = defaultdict(list)
+    for shard in shards:
+        by_run[shard.run].append(shard)
+
+    runs = []
+    for run, own in by_run.items():
+        has_failed = any(shard.conclusion in _FAILED for shard in own)
+        # A shard that was cancelled, and passed when it was run again, has passed.
+        last_attempts = {shard.name: shard for shard in sorted(own, key=lambda one: one.attempt)}
+        if has_failed or all(shard.conclusion == "success" for shard in last_attempts.values()):
+            result = Result(
+                run=run,
+                job="",
+                platforms=(),
+                at=own[0].at,
+                url=own[0].url,
+                passed=int(not has_failed),
+                failed=int(has_failed),
+                error="",
+            )
+            runs.append(result)
+    return sorted(runs, key=lambda result: (result.at, result.url), reverse=True)
+
+
+def judge_job(shards: Iterable[Shard], thresholds: Thresholds, now: datetime) -> Evidence:
+    """By its latest runs that count."""
+    runs = counted_runs(shards)
+    latest = [run for run in runs if run.at > now - thresholds.job_window][: thresholds.job_runs]
+    failed = sum(run.failed for run in latest)
+    if not latest:
+        verdict = Verdict.NOT_RUN
+    elif failed == len(latest):
+        verdict = Verdict.BROKEN
+    elif failed:
+        verdict = Verdict.FLAKY
+    elif len(latest) == thresholds.job_runs:
+        verdict = Verdict.READY
+    else:
+        verdict = Verdict.PASSING
+    return Evidence(
+        platform="",
+        verdict=verdict,
+        passed=len(latest) - failed,
+        failed=failed,
+        runs=len(latest),
+        last_seen=runs[0].at if runs else None,
+        last_seen_url=runs[0].url if runs else "",
+    )
+
+
+def failure_rate_bound(trials: int) -> float:
+    """With no failure in so many independent trials, the rate is below this, at 95% confidence."""
+    return 1 - float(0.05 ** (1 / trials))

@@ -1,0 +1,1 @@
+"""What do the results say, and what should be done next?"""

@@ -1,0 +1,1 @@
+"""JUnit reports, from files, folders and zips. They are read as streams."""

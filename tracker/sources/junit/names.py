@@ -1,0 +1,46 @@
+"""A JUnit case as a test identity. Each runner fills `classname` in its own way."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from tracker.conventions.identity import TestIdentity
+
+_DOTTED = re.compile(r"[\w$-]+(?:\.[\w$-]+)*")
+_PYTHON_MODULE = re.compile(r"test|.*_tests?$")
+_RUST_PATH = re.compile(r"\w+(?:::\w+)+")
+
+
+def identity_of_case(classname: str, file: str, name: str) -> TestIdentity:
+    """From the attributes of a `<testcase>`."""
+    if _RUST_PATH.fullmatch(name):  # cargo-nextest, whose classname is the binary
+        *modules, name = name.split("::")
+        return TestIdentity(file=classname, classes=tuple(modules), name=name)
+    test = TestIdentity.of(name.removesuffix("()"))  # JUnit 5 adds the brackets
+    return replace(place_of(classname, file), name=test.name, parameters=test.parameters)
+
+
+@lru_cache(maxsize=10_000)
+def place_of(classname: str, file: str) -> TestIdentity:
+    """The file and the classes of a case."""
+    file = file.replace("\\", "/").removeprefix("./")
+    if "::" in classname:
+        return TestIdentity(file=classname)  # a binary of cargo-nextest
+    if not _DOTTED.fullmatch(classname):
+        return TestIdentity(file=file, classes=(classname,) if classname else ())
+
+    module = file.removesuffix(".py").replace("/", ".")
+    if file and f"{classname}.".startswith(f"{module}."):
+        classes = classname.removeprefix(module).split(".")[1:]
+        return TestIdentity(file=file, classes=tuple(classes))
+
+    # pytest gives the dotted path and then the classes, which are told by their capitals.
+    parts = classname.split(".")
+    first_class = len(parts)
+    while first_class and parts[first_class - 1].lstrip("_")[:1].isupper():
+        first_class -= 1
+    if first_class and _PYTHON_MODULE.match(parts[first_class - 1]):
+        file = "/".join(parts[:first_class]) + ".py"
+    elif first_class == len(parts):
+        first_class -= 1  # no module of tests and no capital, so its last part is the class
+    return TestIdentity(file=file, classes=tuple(parts[first_class:]))

@@ -1,0 +1,206 @@
+"""Reads one JUnit file."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+from xml.sax import SAXParseException
+from xml.sax.handler import ContentHandler
+from xml.sax.xmlreader import AttributesImpl
+
+from defusedxml import DefusedXmlException
+from defusedxml.expatreader import create_parser
+
+from tracker.errors import SourceError
+from tracker.parsing.body import error_signature
+from tracker.sources.junit.tally import Group, Tally
+from tracker.text import shorten
+from tracker.times import in_utc
+
+DEEPEST_NESTING = 100
+LONGEST_TAG = 16 * 2**20  # bytes; the parser must hold a whole tag in memory
+_CHUNK = 2**20
+_ERROR_TEXT_KEPT = 4000  # characters
+
+_ROOTS = frozenset({"testsuites", "testsuite"})
+_FAILURES = frozenset({"failure", "error"})
+# Each stands for one more attempt, which failed. The first is pytest's and the others Surefire's.
+_FAILED_ATTEMPTS = frozenset({"rerun", "flakyFailure", "flakyError", "rerunFailure", "rerunError"})
+_NOT_RUN = frozenset({"notrun", "disabled", "skipped", "suppressed"})  # GoogleTest and CTest
+_PLATFORM_PROPERTIES = frozenset({"platform", "os.name"})
+
+
+class NotJUnitError(SourceError):
+    """XML of another kind."""
+
+
+class Readable(Protocol):
+    """A stream of bytes."""
+
+    def read(self, size: int, /) -> bytes: ...
+
+
+@dataclass(slots=True)
+class Report:
+    """What one file says."""
+
+    tally: Tally
+    digest: str  # of its content
+    at: datetime | None  # when its first suite began
+    platform: str
+
+
+def read_report(stream: Readable) -> Report:
+    """Raises SourceError with a clause that says what is wrong with it."""
+    handler = _Handler()
+    parser = create_parser()
+    parser.setContentHandler(handler)
+    digest = hashlib.sha256()
+    in_one_tag = 0
+    try:
+        while chunk := stream.read(_CHUNK):
+            digest.update(chunk)
+            handler.has_advanced = False
+            parser.feed(chunk)
+            in_one_tag = 0 if handler.has_advanced else in_one_tag + len(chunk)
+            if in_one_tag > LONGEST_TAG:
+                raise SourceError(f"it has a tag of over {LONGEST_TAG // 2**20} MB")
+        parser.close()
+    except SAXParseException as error:
+        place = f"{error.getMessage()} on line {error.getLineNumber()}"
+        raise SourceError(f"it is cut short or is not XML ({place})") from None
+    except DefusedXmlException:
+        raise SourceError("it declares entities, which no report needs") from None
+    except (ValueError, LookupError) as error:
+        raise SourceError(f"its encoding cannot be read ({shorten(str(error), 80)})") from None
+    if not handler.has_root:
+        raise SourceError("it is empty")
+    return handler.report(digest.hexdigest())
+
+
+@dataclass(slots=True)
+class _Suite:
+    """A `<testsuite>` that is still open."""
+
+    declared: int | None = None  # the number of tests that it says it has
+    cases: int = 0  # those of the suites inside it too
+    tally: Tally = field(default_factory=Tally)
+
+
+class _Handler(ContentHandler):
+    """Counts each case as it ends, and keeps nothing else of it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.has_root = False
+        self.has_advanced = False
+        self._depth = 0
+        self._suites = [_Suite()]
+        self._times: list[datetime] = []
+        self._platform = ""
+
+        # The case in hand
+        self._case: AttributesImpl | None = None
+        self._has_failed = False
+        self._is_skipped = False
+        self._failed_attempts = 0
+        self._error = ""
+        self._wants_text = False
+
+    def report(self, digest: str) -> Report:
+        tally = self._suites[0].tally
+        tally.join_repeats()
+        return Report(tally, digest, min(self._times, default=None), self._platform)
+
+    def startElement(self, name: str, attrs: AttributesImpl) -> None:  # noqa: N802
+        self.has_advanced = True
+        self._depth += 1
+        if self._depth > DEEPEST_NESTING:
+            raise SourceError(f"it is nested over {DEEPEST_NESTING} levels deep")
+        if not self.has_root and name not in _ROOTS:
+            raise NotJUnitError(f"it is not JUnit: it starts with <{shorten(name, 40)}>")
+        self.has_root = True
+
+        if self._case is not None:
+            self._start_in_case(name, attrs)
+        elif name == "testcase":
+            self._case = attrs
+        elif name in _ROOTS:
+            self._start_suite(name, attrs)
+        elif name == "property" and attrs.get("name") in _PLATFORM_PROPERTIES:
+            self._platform = attrs.get("value", "")
+
+    def endElement(self, name: str) -> None:  # noqa: N802
+        self._depth -= 1
+        self._wants_text = False
+        if self._case is None:
+            if name in _ROOTS:
+                self._end_suite()
+        elif name == "testcase":
+            self._end_case(self._case)
+
+    def characters(self, content: str) -> None:
+        self.has_advanced = True
+        if self._wants_text and len(self._error) < _ERROR_TEXT_KEPT:
+            self._error += content
+
+    def _start_suite(self, name: str, attrs: AttributesImpl) -> None:
+        tests = attrs.get("tests", "")
+        says_how_many = name == "testsuite" and tests.isdecimal() and len(tests) < 10
+        self._suites.append(_Suite(declared=int(tests) if says_how_many else None))
+        with suppress(ValueError, OverflowError):  # the time is optional
+            self._times.append(in_utc(datetime.fromisoformat(attrs.get("timestamp", ""))))
+
+    def _end_suite(self) -> None:
+        suite = self._suites.pop()
+        if suite.declared and suite.cases > suite.declared:
+            suite.tally.expose_retries(suite.cases - suite.declared)
+        outer = self._suites[-1]
+        outer.cases += suite.cases
+        outer.tally.take(suite.tally)
+
+    def _start_in_case(self, name: str, attrs: AttributesImpl) -> None:
+        if name == "skipped":
+            self._is_skipped = True
+        elif name in _FAILURES or name in _FAILED_ATTEMPTS:
+            if name in _FAILURES:
+                self._has_failed = True
+            else:
+                self._failed_attempts += 1
+            if not self._error:
+                self._error = _headline(attrs)
+                self._wants_text = not self._error
+
+    def _end_case(self, case: AttributesImpl) -> None:
+        suite = self._suites[-1]
+        suite.cases += 1
+        tally = suite.tally
+        group = Group(case.get("classname", ""), case.get("file", ""))
+        name = case.get("name", "")
+
+        failures = self._failed_attempts + self._has_failed
+        if failures:
+            tally.failed[group][name] += failures
+            if (group, name) not in tally.errors:
+                tally.errors[group, name] = error_signature(self._error)
+        if not self._has_failed:
+            if self._is_skipped or case.get("status") in _NOT_RUN:
+                tally.skipped += 1
+            else:
+                tally.passed[group][name] += 1
+
+        self._case = None
+        self._has_failed = False
+        self._is_skipped = False
+        self._failed_attempts = 0
+        self._error = ""
+
+
+def _headline(failure: AttributesImpl) -> str:
+    """The first line of a failure's message, after its exception's name. Empty if it has none."""
+    message = failure.get("message", "")[:_ERROR_TEXT_KEPT].strip().partition("\n")[0]
+    exception = failure.get("type", "")[:_ERROR_TEXT_KEPT]
+    if message and exception and exception not in message:
+        return f"{exception}: {message}"
+    return message

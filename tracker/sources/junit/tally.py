@@ -1,0 +1,117 @@
+"""The attempts of a report, counted by test."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tracker.conventions.identity import TestIdentity
+from tracker.history.results import TestResult
+from tracker.sources.junit.names import identity_of_case
+
+# pytest-repeat ends the parameters with the attempt and the number of attempts.
+_REPEAT = re.compile(
+    r"(?P<name>[^\[]+)\[(?:(?P<parameters>.*)-)?(?P<step>\d{1,6})-(?P<of>\d{1,6})\]"
+)
+
+
+class Group(NamedTuple):
+    """Where a case is, as its report spells that."""
+
+    classname: str
+    file: str
+
+
+class Tally:
+    """Passes and failures by group and name.
+
+    A report can name a million tests, so each costs only its name and a number.
+    """
+
+    def __init__(self) -> None:
+        self.passed: dict[Group, Counter[str]] = defaultdict(Counter)
+        self.failed: dict[Group, Counter[str]] = defaultdict(Counter)
+        self.errors: dict[tuple[Group, str], str] = {}  # the signature of a test's first failure
+        self.skipped = 0
+
+    @property
+    def all_passed(self) -> int:
+        return sum(names.total() for names in self.passed.values())
+
+    @property
+    def all_failed(self) -> int:
+        return sum(names.total() for names in self.failed.values())
+
+    def take(self, other: "Tally") -> None:
+        """Add another's attempts. Its counters are taken over, so it must not be used again."""
+        for own, others in ((self.passed, other.passed), (self.failed, other.failed)):
+            for group, names in others.items():
+                if group in own:
+                    own[group].update(names)
+                else:
+                    own[group] = names
+        self.errors = other.errors | self.errors
+        self.skipped += other.skipped
+
+    def expose_retries(self, surplus: int) -> None:
+        """Count as failures the attempts that a plugin retried, and wrote as if they had passed.
+
+        pytest-rerunfailures does so. All that shows it is a `surplus` of cases over the number
+        of tests that the suite declares.
+        """
+        for group, names in self.passed.items():
+            for name, passes in names.items():
+                last_attempt_passed = name not in self.failed[group]
+                hidden = min(passes - last_attempt_passed, surplus)
+                if hidden > 0:
+                    names[name] -= hidden
+                    self.failed[group][name] += hidden
+                    surplus -= hidden
+
+    def join_repeats(self) -> None:
+        """Count `test_x[1-2]` and `test_x[2-2]` as attempts of `test_x`.
+
+        Only a whole series is joined, since `[1-2]` alone may be a real parameter.
+        """
+        for group in self.passed.keys() | self.failed.keys():
+            series: dict[tuple[str, int], dict[int, str]] = defaultdict(dict)
+            for name in self._names_in(group):
+                if name.endswith("]") and (match := _REPEAT.fullmatch(name)):
+                    parameters = f"[{match['parameters']}]" if match["parameters"] else ""
+                    series[match["name"] + parameters, int(match["of"])][int(match["step"])] = name
+            for (test, count), steps in series.items():
+                if count == len(steps) > 1 and sorted(steps) == list(range(1, count + 1)):
+                    for name in steps.values():
+                        self._rename(group, name, test)
+
+    def results(
+        self, may_be_wanted: Callable[[Group], Callable[[str], bool]]
+    ) -> Iterator[TestResult]:
+        """Each test that failed, and each other whose name its group's filter lets through."""
+        for group in self.passed.keys() | self.failed.keys():
+            is_wanted = may_be_wanted(group)
+            failed = self.failed[group]
+            for name in self._names_in(group):
+                if name in failed or is_wanted(name):
+                    yield TestResult(
+                        identity=identity_of_case(group.classname, group.file, name),
+                        passed=self.passed[group][name],
+                        failed=failed[name],
+                        error=self.errors.get((group, name), ""),
+                    )
+
+    def failing(self) -> Iterator[TestIdentity]:
+        for group, names in self.failed.items():
+            for name in names:
+                yield identity_of_case(group.classname, group.file, name)
+
+    def _names_in(self, group: Group) -> list[str]:
+        passed = self.passed[group]
+        return [*passed, *(name for name in self.failed[group] if name not in passed)]
+
+    def _rename(self, group: Group, old: str, new: str) -> None:
+        for names in (self.passed[group], self.failed[group]):
+            if old in names:
+                names[new] += names.pop(old)
+        if error := self.errors.pop((group, old), None):
+            self.errors.setdefault((group, new), error)

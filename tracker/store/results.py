@@ -1,0 +1,120 @@
+"""Writes CI's results."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, exists, func, select
+
+from tracker.conventions.identity import Identity, identity_of
+from tracker.history.results import TestResult
+from tracker.parsing import Kind
+from tracker.records import JobRun, Run, ShardResult
+from tracker.store import bulk, repos
+from tracker.store.result_tables import job_results, reports, results, runs
+from tracker.store.tables import Repository, targets
+
+
+def named_by_issues(connection: Connection, repo: Repository, kind: Kind) -> list[Identity]:
+    """Every test, or every job, that an issue has ever named."""
+    query = select(targets.c.key).where(targets.c.repo_id == repo.id, targets.c.kind == kind)
+    return [identity_of(key) for key in connection.scalars(query)]
+
+
+def ensure_run(connection: Connection, repo: Repository, run: Run) -> int:
+    """The run's id. It is added if it is new. Other writers of the repository then wait."""
+    repos.touch(connection, repo)
+    row = {"repo_id": repo.id, "key": run.key, "name": run.name, "at": run.at, "url": run.url}
+    bulk.insert_missing(connection, runs, [row])
+    return bulk.ids_by(connection, runs.c.key, repo.id, [run.key])[run.key]
+
+
+def cursors(connection: Connection, repo: Repository) -> dict[str, dict[str, Any]]:
+    """How much `collect` has read of each run, by the run's key."""
+    query = select(runs.c.key, runs.c.cursor).where(runs.c.repo_id == repo.id)
+    return {key: cursor for key, cursor in connection.execute(query) if cursor}
+
+
+def set_cursor(connection: Connection, run_id: int, cursor: dict[str, Any]) -> None:
+    connection.execute(runs.update().where(runs.c.id == run_id), {"cursor": cursor})
+
+
+def report_keys(connection: Connection, repo: Repository, run_key: str) -> set[str]:
+    """The reports of this run that have been dealt with."""
+    query = select(reports.c.key).join(runs).where(runs.c.repo_id == repo.id, runs.c.key == run_key)
+    return set(connection.scalars(query))
+
+
+def add_reports(
+    connection: Connection, run_id: int, keys: Iterable[str], at: datetime, problem: str = ""
+) -> None:
+    """Note that these reports were read, or else why they never will be."""
+    rows = [{"run_id": run_id, "key": key, "at": at, "problem": problem} for key in keys]
+    bulk.insert_missing(connection, reports, rows)
+
+
+def failed_in(connection: Connection, run_id: int) -> list[Identity]:
+    """The tests that have a failure stored for this run."""
+    query = select(results.c.test_key).where(results.c.run_id == run_id, results.c.failed > 0)
+    return [identity_of(key) for key in connection.scalars(query.distinct())]
+
+
+def add_results(
+    connection: Connection, run_id: int, job: JobRun, new: Iterable[TestResult]
+) -> None:
+    """Add these attempts to the job's counts."""
+    this_job = (results.c.run_id == run_id) & (results.c.job == job.name)
+    stored = connection.execute(select(results).where(this_job)).mappings()
+    rows = {row["test_key"]: dict(row) for row in stored}
+    for result in new:
+        key = result.identity.key
+        row = rows.setdefault(key, _blank_result(run_id, job, key))
+        row["at"] = max(row["at"], job.at)
+        row["passed"] += result.passed
+        row["failed"] += result.failed
+        # The least, so that the order of the reports does not matter.
+        row["error"] = min(filter(None, (row["error"], result.error)), default="")
+    connection.execute(results.delete().where(this_job))
+    bulk.insert(connection, results, list(rows.values()))
+
+
+def replace_shards(connection: Connection, run_id: int, shards: Iterable[ShardResult]) -> None:
+    """Put these in the place of the run's stored jobs."""
+    connection.execute(job_results.delete().where(job_results.c.run_id == run_id))
+    rows = [
+        {
+            "run_id": run_id,
+            "name": shard.name,
+            "attempt": shard.attempt,
+            "job_key": shard.job_key,
+            "conclusion": shard.conclusion,
+            "url": shard.url,
+        }
+        for shard in shards
+    ]
+    bulk.insert_missing(connection, job_results, rows)
+
+
+def prune(connection: Connection, repo: Repository, kept_for: timedelta) -> None:
+    """Delete the runs that are that much older than both the data's time and the newest run."""
+    own = runs.c.repo_id == repo.id
+    newest = connection.scalar(select(func.max(runs.c.at)).where(own))
+    if newest is None or repo.as_of is None:
+        return
+    oldest_kept = min(newest, repo.as_of) - kept_for
+    has_newer_report = exists().where(reports.c.run_id == runs.c.id, reports.c.at >= oldest_kept)
+    connection.execute(runs.delete().where(own, runs.c.at < oldest_kept, ~has_newer_report))
+
+
+def _blank_result(run_id: int, job: JobRun, key: str) -> dict[str, Any]:
+    return {
+        "run_id": run_id,
+        "job": job.name,
+        "test_key": key,
+        "platforms": job.platforms,
+        "at": job.at,
+        "url": job.url,
+        "passed": 0,
+        "failed": 0,
+        "error": "",
+    }
