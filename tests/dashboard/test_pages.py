@@ -116,7 +116,7 @@ def test_a_filter_holds_across_pages_and_in_a_shared_link(page, demo):
 
 def test_a_chart_is_redrawn_for_a_filter_and_for_a_new_width(page, demo):
     visit(page, demo)
-    line = page.get_by_test_id("stPlotlyChart").first.locator(".js-line")
+    line = page.get_by_test_id("stPlotlyChart").first.locator(".js-line").first
     unfiltered = line.get_attribute("d")
     choose(page, "platform", "mac")
     expect(line).not_to_have_attribute("d", unfiltered)
@@ -398,7 +398,7 @@ def test_an_unread_source_is_said_and_the_status_page_follows_collect(page, trac
     github.disable("test_a").close(day(99))
     tracker.sync(day(100))
     with serving("serve", "--no-jobs") as url:
-        for path in ("reenables", "compare", ""):
+        for path in ("reenables", "compare", "tests?status=reenabled", ""):
             visit(page, f"{url}/{path}")
             expect(page.get_by_text("only have moved").first).to_be_visible()
         expect(page.get_by_text("an unknown number skipped in source")).to_be_visible()

@@ -71,7 +71,8 @@ def _total_lines(series: Series, noun: str, dates: list[str]) -> list[go.Scatter
     skip_colour = colour("skipped_in_source")
     on_top = _step_line(wording.IN_SOURCE, dates, series.not_running(), skip_colour)
     on_top.fill = "tonexty"
-    on_top.fillcolor = colours.translucent(skip_colour, opacity=0.25)
+    on_top.fillcolor = colours.translucent(skip_colour, opacity=0.45)
+    on_top.line.width = 0  # or it would hide the line below it, where there are no skips
     on_top.customdata = series.in_source[""]
     on_top.hovertemplate = "%{customdata:,}, so %{y:,} not running"
     return [by_issue, on_top]

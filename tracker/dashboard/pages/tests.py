@@ -51,6 +51,8 @@ def _show_list(context: PageContext) -> None:
         return
     if is_plain_search:
         _say_if_no_issue_is_open(context, rows)
+    elif Status.REENABLED in count_by_status(rows) and not context.reader.knows_skips(where):
+        st.warning(SOURCE_UNREAD)
     tables.target_table(context, rows, key="tests", most_rows=18)
 
     with st.container(horizontal=True):
