@@ -61,7 +61,7 @@ def _archive_past_digests(
     for _ in range(_PAST_DIGESTS):
         previous_slot = subscription.period_before(slot)
         where = filter_of(subscription).at(slot)
-        composer = Composer(Reader(connection), settings, where, clock=now)
+        composer = Composer(Reader(connection, settings), settings, where, clock=now)
         digest = composer.between(subscription.name, since=previous_slot)
         message = render(digest, public_url=None)
         archive(connection, digest, message, now=slot, to=[], slot=slot)

@@ -9,12 +9,15 @@ from tracker.text import spaced
 from tracker.times import readable
 
 if TYPE_CHECKING:
+    from tracker.reports.evidence.days import PlatformResults
     from tracker.reports.state.detail import Detail
     from tracker.reports.state.events import TimelineEvent
     from tracker.reports.state.lookup import Answer
     from tracker.reports.state.skipped import SkipStatus
+    from tracker.reports.state.targets import TargetRow
 
 _MOST_STATEMENTS = 5
+_MOST_DAYS = 14
 _LINES_OF_AN_ERROR = 12
 
 
@@ -27,6 +30,7 @@ def print_answer(answer: Answer) -> None:
         say(*(f"  {sentence}" for sentence in statement.sentences), "")
     for detail in answer.targets:
         _print_detail(detail)
+        _print_results([row for row in answer.results if row.target == detail.target.id])
 
 
 def print_search_answer(statuses: list[SkipStatus]) -> None:
@@ -43,6 +47,7 @@ def _print_detail(detail: Detail) -> None:
     facts = {
         "Status:": f"{spaced(row.status)} since {readable(row.since)}",
         "Platforms:": row.where,
+        **_outlook(row),
         "Episodes:": str(row.episodes),
         "Issues:": " ".join(row.urls),
         "File:": row.file,
@@ -60,6 +65,28 @@ def _print_detail(detail: Detail) -> None:
         lines = detail.sample_error.splitlines()[-_LINES_OF_AN_ERROR:]
         say("", "  Sample error:", *(f"    {line}" for line in lines))
     say("")
+
+
+def _outlook(row: TargetRow) -> dict[str, str]:
+    """What the results and the past say of bringing it back."""
+    facts = {}
+    if row.verdict:
+        facts["Verdict:"] = f"{spaced(row.verdict)}: {row.verdict_evidence}"
+    if row.failure_rate_below:
+        facts["Bound:"] = f"it fails in under {row.failure_rate_below:.0%} of runs (95% confidence)"
+    if row.relapse_risk is not None:
+        facts["Relapse:"] = f"{row.relapse_risk:.0%}. {row.relapse_risk_explanation}"
+    return facts
+
+
+def _print_results(rows: list[PlatformResults]) -> None:
+    cells = []
+    for row in rows:
+        for day in row.days[:_MOST_DAYS]:
+            cells.append([row.platform, day.date, day.passed, day.failed, " ".join(day.urls)])
+    if cells:
+        table(["platform", "day (utc)", "passed", "failed", "runs"], cells, indent="  ")
+        say("")
 
 
 def _event_cells(event: TimelineEvent) -> list[object]:

@@ -10,7 +10,7 @@ import typer
 from jobs.cli.options import choice_option, comma_separated, repo_names
 from tracker.conventions.platforms import normalise
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter
+from tracker.reports.query.filter import Filter, verdicts_named
 
 Command = Callable[..., None]
 
@@ -38,6 +38,7 @@ def _build_filter(
     owner: Annotated[list[str] | None, _names_option("With this owner, or `none`.")] = None,
     label: Annotated[list[str] | None, _names_option("With this label.")] = None,
     triaged: Annotated[bool | None, _flag_option("--triaged/--untriaged", "By triage.")] = None,
+    verdict: Annotated[list[str] | None, _names_option("With this verdict.")] = None,
     search: Annotated[
         str,
         typer.Option(
@@ -57,6 +58,7 @@ def _build_filter(
         owners=tuple(comma_separated(owner)),
         labels=tuple(label or ()),  # a label may hold a comma
         triaged=triaged,
+        verdicts=verdicts_named(comma_separated(verdict)),
         search=search,
     )
 

@@ -68,7 +68,7 @@ class Session(ExitStack):
         from tracker.reports.query.reader import reading
         from tracker.reports.service.health import health, notices
 
-        with reading(self.db) as reader:
+        with reading(self.db, self.settings) as reader:
             states = health(reader, self.settings, wall_clock())
             for notice in notices(states, where.repos):
                 log.warning(notice.text)

@@ -23,12 +23,16 @@ _MOST_ROWS_OF_STATS = 10
 def targets(rows: list[TargetRow], now: datetime) -> None:
     """Print the answer of `list`."""
     has_several_repos = len({row.repo for row in rows}) > 1
+    has_verdicts = any(row.verdict for row in rows)
     cells = []
     for row in rows:
         repo = row.repo if has_several_repos else ""
         issues = [f"{repo}#{number}" for number in row.issues]
-        cells.append([_status(row), row.since.date(), issues, row.where, _suite(row), row.name])
-    table(["status", "since", "issues", "platforms", "suite", "name"], cells)
+        verdict = [row.verdict or ""] if has_verdicts else []
+        since = row.since.date()
+        cells.append([_status(row), *verdict, since, issues, row.where, _suite(row), row.name])
+    verdict_title = ["verdict"] if has_verdicts else []
+    table(["status", *verdict_title, "since", "issues", "platforms", "suite", "name"], cells)
 
     counts = Counter(f"{spaced(row.status)} {row.kind}" for row in rows)
     summary = ", ".join(plural(count, noun) for noun, count in counts.items())

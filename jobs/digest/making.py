@@ -72,7 +72,7 @@ def _serve(runtime: Runtime, subscription: Subscription) -> None:
 
 def _awaits_a_poll(runtime: Runtime, subscription: Subscription, slot: datetime) -> bool:
     """Whether a backfill has yet to end, or a poll has yet to catch up after downtime."""
-    with reading(runtime.db) as reader:
+    with reading(runtime.db, runtime.settings) as reader:
         states = health(reader, runtime.settings, runtime.clock.now())
         last_attempts = {repo.name: repo.attempted_at for repo in reader.all_repos}
     state_of = {state.repo: state for state in states}
@@ -93,7 +93,7 @@ def _awaits_a_poll(runtime: Runtime, subscription: Subscription, slot: datetime)
 
 def _start(runtime: Runtime, subscription: Subscription, now: datetime) -> None:
     """Begin the first period where the data ends, so that the backfill is not news."""
-    with reading(runtime.db) as reader:
+    with reading(runtime.db, runtime.settings) as reader:
         composer = Composer(reader, runtime.settings, filter_of(subscription), now)
         ledger = composer.ledger_at(composer.now)
     with runtime.db.write() as connection:
@@ -108,7 +108,7 @@ def _make(
 ) -> None:
     """Make the subscription's next digest, unless another worker does so first."""
     told = Ledger.model_validate(stored.ledger)
-    with reading(runtime.db) as reader:
+    with reading(runtime.db, runtime.settings) as reader:
         composer = Composer(reader, runtime.settings, filter_of(subscription), now)
         digest, ledger = composer.after(subscription.name, told)
     message = render(digest, runtime.settings.public_url)

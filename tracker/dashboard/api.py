@@ -11,6 +11,7 @@ from tracker.conventions.lists import LIST_NAMES
 from tracker.dashboard.context import Site
 from tracker.errors import TrackerError, UsageError
 from tracker.formats import to_json
+from tracker.reports.evidence.triage import triage
 from tracker.reports.query.choices import check
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.links import KEYS, from_query
@@ -28,6 +29,7 @@ def routes(site: Site) -> list[Route]:
     return [
         Route("/api/status", _endpoint(site, _status)),
         Route("/api/targets", _endpoint(site, _targets)),
+        Route("/api/triage", _endpoint(site, _triage)),
         Route("/api/lists/{name}.json", _endpoint(site, _ci_list)),
     ]
 
@@ -37,7 +39,7 @@ def _endpoint(site: Site, handler: Handler) -> Callable[[Request], Response]:
 
     def endpoint(request: Request) -> Response:
         try:
-            with reading(site.db) as reader:
+            with reading(site.db, site.settings) as reader:
                 return handler(site, reader, request)
         except UsageError as error:
             return _error_reply(str(error), HTTPStatus.BAD_REQUEST)
@@ -62,6 +64,13 @@ def _targets(site: Site, reader: Reader, request: Request) -> Response:
     check(reader, where)
     rows = list_targets(reader, where)
     return _data_reply(reader, where, to_json(rows, list[TargetRow]))
+
+
+def _triage(site: Site, reader: Reader, request: Request) -> Response:
+    """The lists of the `triage` command."""
+    where = _filter_of(request)
+    check(reader, where)
+    return _data_reply(reader, where, to_json(triage(reader, where)))
 
 
 def _ci_list(site: Site, reader: Reader, request: Request) -> Response:

@@ -85,7 +85,7 @@ class PageContext:
         """A download that is made only when clicked, by which time this run's reader is closed."""
 
         def download() -> str:
-            with reading(self.site.db) as reader:
+            with reading(self.site.db, self.site.settings) as reader:
                 return make_text(reader)
 
         return download

@@ -89,7 +89,7 @@ def draw(site: Site) -> None:
     st.logo(_LOGO, icon_image=_ICON)
     switch_if_asked(menu)
     try:
-        with reading(site.db) as reader:
+        with reading(site.db, site.settings) as reader:
             _draw_frame(PageContext.unfiltered(site, reader), page)
     except StoreError as error:
         banners.show_error(error)

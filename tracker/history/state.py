@@ -48,6 +48,13 @@ class TargetState:
     def episodes(self) -> int:
         return self.episode.number if self.episode else 0
 
+    @property
+    def stopped_running_at(self) -> datetime:
+        """For one that is not running. A skip that takes over from an episode continues it."""
+        if self.episode and self.episode.end == self.since:
+            return self.episode.start
+        return self.since
+
 
 def state_of(history: TargetHistory, at: datetime, view: View) -> TargetState | None:
     """None if no issue had named the target in this view by then."""

@@ -24,6 +24,7 @@ class Mention:
     labels: tuple[str, ...]
     assignees: tuple[str, ...]
     error_signature: str  # empty if the sample error is another test's
+    is_list: bool
     name: str
     module: str
     file: str

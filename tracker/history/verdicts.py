@@ -88,7 +88,7 @@ class TestJudge:
     now: datetime
 
     def judge(self, tests: Iterable[Sequence[Result]]) -> list[Evidence]:
-        """For each platform, the evidence of the worst of these tests, each given by its results."""
+        """For each platform, the evidence of the worst test. Each is given by its results."""
         by_platform: dict[str, list[Evidence]] = defaultdict(list)
         for results in tests:
             for platform in self.named or platforms_with_results(results, self.convention):

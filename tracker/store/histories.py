@@ -22,7 +22,12 @@ _TARGETS = (
     .outerjoin(suites, suites.c.id == tests.c.suite_id)
 )
 _SPANS = (
-    select(spans, *issues.c["number", "url", "labels", "assignees", "error_signature", "error_key"])
+    select(
+        spans,
+        *issues.c[
+            "number", "url", "labels", "assignees", "error_signature", "error_key", "only_key"
+        ],
+    )
     .join_from(spans, issues)
     .order_by(spans.c.start, issues.c.number, spans.c.platform)
 )
@@ -96,6 +101,7 @@ def _mention(row: Row[Any], history: TargetHistory) -> Mention:
         labels=row.labels,
         assignees=row.assignees,
         error_signature=row.error_signature if row.error_key == identity.key else "",
+        is_list=not row.only_key,
         name=identity.full_name if isinstance(identity, TestIdentity) else row.job_name,
         module=row.module or "",
         file=row.file or "",

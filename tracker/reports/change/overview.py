@@ -8,10 +8,10 @@ from sqlalchemy import ColumnElement, func, select
 
 from tracker.history.state import Status
 from tracker.reports.change.moves import Change, episode_changes
-from tracker.reports.query.conditions import Condition, holds_at, open_at
 from tracker.reports.query.episodes import count_if, episode_table
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.in_source import in_source
+from tracker.reports.query.periods import Condition, holds_at, open_at
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.states import target_states
 from tracker.times import WEEK

@@ -14,8 +14,9 @@ from tracker.records import INTERNAL
 from tracker.reports.findings import checks
 from tracker.reports.findings.checks import Limits as Limits
 from tracker.reports.query import search
-from tracker.reports.query.conditions import holds_at, owner_labels, spans_in_scope
+from tracker.reports.query.conditions import owner_labels, spans_in_scope
 from tracker.reports.query.filter import Filter
+from tracker.reports.query.periods import holds_at
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.states import target_states
 from tracker.reports.state.export import open_issues
@@ -173,7 +174,8 @@ def _covering_issues(reader: Reader, where: Filter) -> set[tuple[str, int]]:
 
 def _matches_by_itself(reader: Reader, finding: Finding, where: Filter) -> bool:
     """With no target to look at, a filter can still look at the labels and the title."""
-    if finding.labels is None or where.kind or where.platforms or where.suites or where.statuses:
+    needs_a_target = where.kind or where.platforms or where.suites or where.statuses
+    if finding.labels is None or needs_a_target or where.verdicts:
         return False
     convention = reader.repo_named(finding.repo).convention
     owners = convention.owners(finding.labels) or (NO_OWNER,)

@@ -81,7 +81,9 @@ class _Chosen:
         self._where = where
         self._convention = convention
         self._keys: set[str] = set()
-        self._needs_an_issue = bool(where.owners or where.labels) or where.triaged is not None
+        self._needs_an_issue = (
+            bool(where.owners or where.labels or where.verdicts) or where.triaged is not None
+        )
         if self._needs_an_issue or where.search:
             anywhere = replace(where, platforms=(), statuses=tuple(Status))
             self._keys = {history.identity.key for history, _ in target_states(reader, anywhere)}

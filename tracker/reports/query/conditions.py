@@ -1,30 +1,20 @@
 """The SQL that a `Filter` stands for."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, bindparam, func, or_, select
 
 from tracker.conventions.labels import NO_OWNER, OWNER_PREFIXES, TRIAGED
+from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.reports.query.filter import Filter
+from tracker.reports.query.periods import Condition, may_be_covered_or_skipped
 from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import has_results, judgements
 from tracker.reports.query.search import ids_meant_by, search_words
 from tracker.store.tables import labels, spans, suites, targets, tests
 from tracker.text import storable
-
-Condition = ColumnElement[bool]
-
-
-def open_at(end: ColumnElement[Any], at: datetime) -> Condition:
-    """The end comes after that instant, or has not come at all."""
-    return end.is_(None) | (end > at)
-
-
-def holds_at(columns: Any, at: datetime) -> Condition:
-    """`Interval.holds`, for a table with `start` and `end`."""
-    return and_(columns.start <= at, open_at(columns.end, at))
 
 
 def in_period(reader: Reader, where: Filter, at: ColumnElement[Any]) -> Condition:
@@ -57,6 +47,8 @@ def in_scope(
     if where.triaged is not None:
         is_triaged = target_id.in_(_labelled([TRIAGED]))
         conditions.append(is_triaged if where.triaged else ~is_triaged)
+    if where.verdicts:
+        conditions.append(one_of(target_id, _ids_with_verdict(reader, where)))
     if where.search.strip():
         conditions.append(target_id.in_(_searched(reader, where.search)))
     return conditions
@@ -90,6 +82,22 @@ def owner_labels(names: Iterable[str], prefixes: Sequence[str] = OWNER_PREFIXES)
             name = NO_OWNER
         spellings += [prefix.lower() + name for prefix in ("", *prefixes)]
     return spellings
+
+
+def _ids_with_verdict(reader: Reader, where: Filter) -> list[int]:
+    everything = where.unfiltered
+
+    def all_verdicts() -> dict[int, Verdict]:
+        if not has_results(reader, everything):
+            return {}
+        may_be_judged = may_be_covered_or_skipped(reader.now(everything))
+        query = select(spans.c.target_id).where(may_be_judged).distinct()
+        histories = reader.histories(reader.connection.scalars(query).all())
+        judged = judgements(reader, everything, histories)
+        return {target: judgement.verdict for target, judgement in judged.items()}
+
+    verdicts = reader.remember(("verdicts", everything), all_verdicts)
+    return [target for target, verdict in verdicts.items() if verdict in where.verdicts]
 
 
 def _in_suites(names: Iterable[str]) -> Select[Any]:

@@ -22,8 +22,9 @@ from tracker.history.reasons import PRECEDENCE, Outcome
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.reports.query.choices import platform_names
-from tracker.reports.query.conditions import holds_at, in_scope, one_of
+from tracker.reports.query.conditions import in_scope, one_of
 from tracker.reports.query.filter import Filter
+from tracker.reports.query.periods import holds_at
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.states import target_states
 from tracker.store.tables import episodes, labels, suites, tests

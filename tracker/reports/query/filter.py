@@ -6,6 +6,7 @@ from datetime import datetime
 
 from tracker.errors import UsageError
 from tracker.history.state import NOT_RUNNING, Status
+from tracker.history.verdicts import Verdict
 from tracker.history.views import View
 from tracker.parsing import Kind
 
@@ -29,6 +30,7 @@ class Filter:
     labels: tuple[str, ...] = ()
     triaged: bool | None = None
     statuses: tuple[Status, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
     search: str = ""
     since: datetime | None = None
     until: datetime | None = None  # the report's "now", if earlier than the data's
@@ -65,3 +67,11 @@ def statuses_named(names: Collection[str]) -> tuple[Status, ...]:
             raise UsageError(f"{name!r} is no status. Choose from: {', '.join(STATUS_NAMES)}.")
         statuses += STATUS_NAMES[name.lower()]
     return tuple(dict.fromkeys(statuses))
+
+
+def verdicts_named(names: Collection[str]) -> tuple[Verdict, ...]:
+    """The verdicts with these names, in any case."""
+    for name in names:
+        if name.lower() not in set(Verdict):
+            raise UsageError(f"{name!r} is no verdict. Choose from: {', '.join(Verdict)}.")
+    return tuple(Verdict(name.lower()) for name in names)

@@ -11,8 +11,9 @@ from tracker.parsing import Kind
 from tracker.reports.query.choices import platform_names
 from tracker.reports.query.episodes import By
 from tracker.reports.query.filter import Filter
+from tracker.reports.query.periods import is_cited
 from tracker.reports.query.reader import Reader
-from tracker.reports.query.states import has_status, histories_with, is_cited
+from tracker.reports.query.states import has_status, histories_with
 from tracker.store.source_tables import skips
 
 

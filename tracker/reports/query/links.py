@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from tracker.conventions.platforms import normalise
 from tracker.errors import UsageError
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter, statuses_named
+from tracker.reports.query.filter import Filter, statuses_named, verdicts_named
 from tracker.times import parse_instant
 
 Query = Mapping[str, list[str]]
@@ -22,6 +22,7 @@ KEYS = (
     "label",
     "triaged",
     "status",
+    "verdict",
     "search",
     "from",
     "to",
@@ -41,6 +42,7 @@ def to_query(where: Filter) -> dict[str, list[str]]:
         "label": list(where.labels),
         "triaged": {None: [], True: ["yes"], False: ["no"]}[where.triaged],
         "status": [str(status) for status in where.statuses],
+        "verdict": [str(verdict) for verdict in where.verdicts],
         "search": [where.search] if where.search else [],
     }
     return {key: values for key, values in query.items() if values}
@@ -64,6 +66,7 @@ def from_query(query: Query) -> Filter:
         labels=_every(query, "label"),
         triaged=_yes_or_no(query, "triaged"),
         statuses=statuses_named(_every(query, "status")),
+        verdicts=verdicts_named(_every(query, "verdict")),
         search=_last(query, "search"),
         since=_instant(query, "from"),
         until=_instant(query, "at") or _instant(query, "to"),

@@ -5,15 +5,21 @@ from datetime import datetime
 
 from sqlalchemy import case, func, select
 
-from tracker.history.episodes import SHORTEST_GAP
 from tracker.history.state import COVERED, Status, TargetState, state_of
 from tracker.history.target import TargetHistory
-from tracker.reports.query.conditions import Condition, holds_at, open_at, spans_in_scope
+from tracker.reports.query.conditions import spans_in_scope
 from tracker.reports.query.filter import Filter
+from tracker.reports.query.periods import (
+    Condition,
+    is_cited,
+    may_be_covered,
+    may_be_covered_or_skipped,
+)
 from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import JUDGED
 from tracker.store import bulk
 from tracker.store.source_tables import skips
-from tracker.store.tables import issues, spans, targets
+from tracker.store.tables import spans, targets
 
 _LOADED_AT_ONCE = 250  # few, since a caller may stop after the first rows
 
@@ -21,13 +27,13 @@ _LOADED_AT_ONCE = 250  # few, since a caller may stop after the first rows
 def target_states(reader: Reader, where: Filter) -> Iterator[tuple[TargetHistory, TargetState]]:
     """The targets with one of the filter's statuses; by default, those that an issue covers."""
     now = reader.now(where)
-    wanted = set(where.statuses or COVERED)
+    by_default = JUDGED if where.verdicts else COVERED
+    wanted = set(where.statuses or by_default)
     conditions = [spans.c.start <= now]
-    is_covered = open_at(spans.c.end, now - SHORTEST_GAP)
     if wanted <= set(COVERED):
-        conditions.append(is_covered)
+        conditions.append(may_be_covered(now))
     elif wanted <= {*COVERED, Status.SKIPPED_IN_SOURCE}:
-        conditions.append(is_covered | is_cited(holds_at(skips.c, now)))
+        conditions.append(may_be_covered_or_skipped(now))
 
     for history in histories_with(reader, where, *conditions):
         state = state_of(history, now, where.view)
@@ -40,7 +46,7 @@ def changed_since(reader: Reader, where: Filter, since: datetime) -> Iterator[Ta
     now = reader.now(where)
     skip_moved = skips.c.start.between(since, now) | skips.c.end.between(since, now)
     span_moved = spans.c.start.between(since, now) | spans.c.end.between(since, now)
-    moved = open_at(spans.c.end, since - SHORTEST_GAP) & span_moved  # the first half has an index
+    moved = may_be_covered(since) & span_moved  # the first half has an index
     for history in histories_with(reader, where, moved | is_cited(skip_moved)):
         if has_status(history, where, now):
             yield history
@@ -70,16 +76,3 @@ def histories_with(reader: Reader, where: Filter, *on_span: Condition) -> Iterat
     ids = reader.connection.scalars(query).all()
     for chunk in bulk.chunks(ids, _LOADED_AT_ONCE):
         yield from reader.histories(chunk)
-
-
-def is_cited(which_skips: Condition) -> Condition:
-    """The span is one of a target whose issue such a skip cites."""
-    cites = (issues.c.repo_id == skips.c.repo_id) & (issues.c.number == skips.c.issue)
-    other = spans.alias()
-    cited = (
-        select(other.c.target_id)
-        .join_from(skips, issues, cites)
-        .join(other, other.c.issue_id == issues.c.id)
-        .where(which_skips)
-    )
-    return spans.c.target_id.in_(cited)

@@ -12,12 +12,13 @@ from tracker.history.state import Status, state_of
 from tracker.history.target import TargetHistory
 from tracker.history.views import View
 from tracker.parsing import Kind
-from tracker.reports.query.conditions import open_at
 from tracker.reports.query.filter import Filter
+from tracker.reports.query.periods import open_at
 from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import judgements
 from tracker.reports.query.states import has_status, histories_with
 from tracker.reports.state.events import IssueStory, TimelineEvent, skip_events
-from tracker.reports.state.targets import TargetRow, target_row
+from tracker.reports.state.targets import TargetRow, target_rows
 from tracker.store.issues import load_numbers
 from tracker.store.tables import spans
 
@@ -62,11 +63,16 @@ def details_of(reader: Reader, where: Filter, histories: list[TargetHistory]) ->
     """By repository, suite and name. A target that no issue had named by "now" is left out."""
     now = reader.now(where)
     stories = _stories(reader, histories)
-    details = []
+    states = []
     for history in histories:
+        if state := state_of(history, now, View()):
+            states.append((history, state))
+    rows = target_rows(reader, where, states, judgements(reader, where, histories))
+
+    details = []
+    for (history, _), row in zip(states, rows, strict=True):
         own = [stories[history.repo, number] for number in sorted(history.mentions)]
-        if detail := _detail(history, own, now):
-            details.append(detail)
+        details.append(_detail(history, row, own, now))
     return sorted(details, key=_by_name)
 
 
@@ -106,10 +112,9 @@ def _stories(reader: Reader, histories: list[TargetHistory]) -> dict[tuple[str, 
     return stories
 
 
-def _detail(history: TargetHistory, stories: list[IssueStory], now: datetime) -> Detail | None:
-    state = state_of(history, now, View())
-    if state is None:
-        return None
+def _detail(
+    history: TargetHistory, row: TargetRow, stories: list[IssueStory], now: datetime
+) -> Detail:
     key = history.identity.key
     events: list[TimelineEvent] = []
     for story in stories:
@@ -118,7 +123,7 @@ def _detail(history: TargetHistory, stories: list[IssueStory], now: datetime) ->
     past = [event for event in events if event.at <= now]
     errors = (story.sample_error(key, now) for story in reversed(stories))
     return Detail(
-        target=target_row(history, state, now),
+        target=row,
         history=list(_episodes(history, now)),
         spans=_bars(history, now),
         events=sorted(past, key=lambda event: event.at),

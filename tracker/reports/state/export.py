@@ -7,8 +7,8 @@ from tracker.conventions.lists import CiList, build_lists
 from tracker.errors import NoDataError
 from tracker.history.phases import is_in_force
 from tracker.records import Issue
-from tracker.reports.query.conditions import open_at
 from tracker.reports.query.filter import Filter
+from tracker.reports.query.periods import open_at
 from tracker.reports.query.reader import Reader
 from tracker.store import issues as stored
 from tracker.store.tables import Repository, issues

@@ -10,10 +10,11 @@ from tracker.conventions.identity import Identity, TestIdentity
 from tracker.errors import NoDataError
 from tracker.parsing import Action, Kind
 from tracker.parsing.jobs import read_job
+from tracker.reports.evidence.days import PlatformResults, results_by_day
 from tracker.reports.query import search
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.reports.query.search import IssueReference, TargetIndex
+from tracker.reports.query.search import IssueReference, Subject, TargetIndex
 from tracker.reports.state.detail import Detail, details_of
 from tracker.reports.state.skipped import SkipStatus, skip_statuses
 from tracker.store.issues import load_numbers
@@ -30,16 +31,17 @@ class Answer:
     as_of: datetime
     skipped: list[SkipStatus]
     targets: list[Detail]
+    results: list[PlatformResults]
 
 
 def look_up(reader: Reader, where: Filter, text: str) -> Answer:
     """`text` is a name in any form, a title, or an issue's number or URL."""
     suite = where.suites[0] if where.suites else ""
     meaning = search.meaning_of(reader, where, text, suite)
-    details = details_of(reader, where, reader.histories(meaning.targets))
-    if not details:
+    answer = _answer(reader, where, meaning.targets, meaning.subjects)
+    if not answer.targets:
         raise NoDataError(_why_nothing(reader, where, search.tidy(text)))
-    return Answer(reader.now(where), skip_statuses(reader, where, meaning.subjects), details)
+    return answer
 
 
 def answer_search(reader: Reader, where: Filter) -> list[SkipStatus]:
@@ -62,8 +64,17 @@ def find_target(reader: Reader, where: Filter, name: str, suite: str) -> Answer:
         subjects += index.subjects(stored)
     if not ids:  # another target may still cover it
         subjects = search.meaning_of(reader, where, name, suite).subjects
-    details = details_of(reader, where, reader.histories(ids))
-    return Answer(reader.now(where), skip_statuses(reader, where, subjects), details)
+    return _answer(reader, where, ids, subjects)
+
+
+def _answer(reader: Reader, where: Filter, ids: list[int], subjects: list[Subject]) -> Answer:
+    histories = reader.histories(ids)
+    return Answer(
+        as_of=reader.now(where),
+        skipped=skip_statuses(reader, where, subjects),
+        targets=details_of(reader, where, histories),
+        results=results_by_day(reader, where, histories),
+    )
 
 
 def _stored_as(index: TargetIndex, kind: Kind | None, name: str, suite: str) -> dict[Identity, int]:

@@ -1,18 +1,22 @@
 """The list: one row for each target, with where it stands."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import islice
 
 from tracker.conventions.labels import HIGH_PRIORITY, TRIAGED
 from tracker.history.reasons import Outcome, Reason
-from tracker.history.state import OFF, Status, TargetState
+from tracker.history.state import NOT_RUNNING, OFF, Status, TargetState
 from tracker.history.target import TargetHistory
+from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
+from tracker.reports.evidence import words
+from tracker.reports.evidence.risk import relapse_risk
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import JUDGED, Judgement, judgements
 from tracker.reports.query.states import target_states
 from tracker.times import DAY
 
@@ -48,6 +52,11 @@ class TargetRow:
     triaged: bool
     high_priority: bool
     skip_url: str | None  # the commit that brought the skip
+    verdict: Verdict | None = None
+    verdict_evidence: str | None = None
+    failure_rate_below: float | None = None  # the share of runs, at 95% confidence
+    relapse_risk: float | None = None
+    relapse_risk_explanation: str | None = None
     id: int = field(metadata=INTERNAL)
 
     @property
@@ -65,8 +74,9 @@ def describe_platforms(kind: Kind, platforms: tuple[str, ...]) -> str:
 def list_targets(reader: Reader, where: Filter, most: int | None = None) -> list[TargetRow]:
     """By default, those that an issue covers. With `most`, open and recent ones are kept."""
     now = reader.now(where)
-    chosen = islice(target_states(reader, where), most)
-    rows = [target_row(history, state, now) for history, state in chosen]
+    states = list(islice(target_states(reader, where), most))
+    judged = judgements(reader, where, [history for history, _ in states])
+    rows = target_rows(reader, where, states, judged)
     rows.sort(key=lambda row: (row.repo, row.suite, row.name, row.file))
     rows.sort(key=lambda row: (_ORDER[row.status], now - row.since))
     return rows
@@ -85,7 +95,34 @@ def overdue(rows: list[TargetRow], days: int, now: datetime) -> list[TargetRow]:
     return [row for row in rows if row.status in OFF and now - row.since > days * DAY]
 
 
+def target_rows(
+    reader: Reader,
+    where: Filter,
+    states: list[tuple[TargetHistory, TargetState]],
+    judged: dict[int, Judgement],
+) -> list[TargetRow]:
+    """A row for each state, with its verdict and its relapse risk where it has them."""
+    now = reader.now(where)
+    rows = []
+    for history, state in states:
+        row = target_row(history, state, now)
+        judgement = judged.get(history.id)
+        if judgement and state.status in JUDGED:
+            row = replace(
+                row,
+                verdict=judgement.verdict,
+                verdict_evidence=words.in_words(history.kind, judgement.evidence),
+                failure_rate_below=words.bound(judgement.evidence),
+            )
+        is_stopped_test = history.kind is Kind.TEST and state.status in NOT_RUNNING
+        if is_stopped_test and (risk := relapse_risk(reader, history, now)):
+            row = replace(row, relapse_risk=risk.chance, relapse_risk_explanation=risk.explanation)
+        rows.append(row)
+    return rows
+
+
 def target_row(history: TargetHistory, state: TargetState, now: datetime) -> TargetRow:
+    """What the issues and the source say of a target, with no verdict."""
     mentions = [history.mentions[number] for number in state.issues]
     assignees = {name for mention in mentions for name in mention.assignees}
     ending = state.ending

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from tracker.errors import SourceError
 from tracker.text import one_line, shorten
 
-LARGEST_FILE = 5 * 2**20  # bytes; a syntax tree takes some fifty times as much memory
+LARGEST_FILE = 5 * 2**20  # bytes; a syntax tree takes over a hundred times as much memory
 UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _OTHER_PEOPLES = frozenset({"node_modules", "site-packages", "third_party", "__pycache__"})

@@ -1,0 +1,59 @@
+"""What to do about a target, by its verdict."""
+
+from tracker.conventions.identity import TestIdentity
+from tracker.history.state import Status
+from tracker.history.target import TargetHistory
+from tracker.history.verdicts import FAILING, UNNAMED, Verdict
+from tracker.reports.query.results import Judgement
+from tracker.reports.state.targets import TargetRow
+
+
+def to_bring_back(row: TargetRow, history: TargetHistory) -> str:
+    """The steps that switch it on again."""
+    steps = []
+    if row.status is not Status.SKIPPED_IN_SOURCE:
+        for number in row.issues:
+            if history.mentions[number].is_list:
+                steps.append(f"remove its line from #{number}")  # the others may not be ready
+            else:
+                steps.append(f"close #{number}")
+    places = [skip.place for skip in history.skips if skip.end is None]
+    steps += [f"remove the skip at {place}" for place in dict.fromkeys(places)]
+    sentence = " and ".join(steps)
+    return f"{sentence[:1].upper()}{sentence[1:]}."
+
+
+def comment_for_return(row: TargetRow, bound: str) -> str:
+    """The evidence, to paste into the issue or the commit."""
+    return f"Re-enabling: {row.verdict_evidence}. {bound}".strip()
+
+
+def narrower_line(row: TargetRow, history: TargetHistory, judgement: Judgement) -> str | None:
+    """The line that keeps it off only where it is not ready. None if that would free nothing."""
+    verdicts = {each.platform: each.verdict for each in judgement.evidence}
+    ready = {platform for platform, verdict in verdicts.items() if verdict is Verdict.READY}
+    is_failing = any(verdict in FAILING for verdict in verdicts.values())
+    if row.status is Status.SKIPPED_IN_SOURCE or not is_failing:
+        return None
+
+    convention = history.convention
+    kept = sorted(verdicts.keys() - ready)
+    if UNNAMED in kept or ready <= convention.covered_platforms(kept):
+        return None
+    words = ", ".join(kept)
+    if all(history.mentions[number].is_list for number in row.issues):
+        assert isinstance(history.identity, TestIdentity)
+        return f"{convention.spelling(history.identity)}: {words}"
+    return f"Platforms: {words}"
+
+
+def last_seen(judgement: Judgement) -> tuple[str, str]:
+    """Where it last ran, in words, and the address of that run."""
+    idle = [each for each in judgement.evidence if each.verdict is Verdict.NOT_RUN]
+    seen = [each for each in idle if each.last_seen]
+    if not seen:
+        platforms = ", ".join(each.platform for each in idle if each.platform)
+        return f"No stored run has it{f' on {platforms}' if platforms else ''}.", ""
+    latest = max(seen, key=lambda each: str(each.last_seen))
+    where = f" on {latest.platform}" if latest.platform else ""
+    return f"Last seen{where} on {latest.last_seen:%Y-%m-%d}.", latest.last_seen_url

@@ -1,0 +1,173 @@
+"""Tests that are flaky and have no issue yet, each with an issue to file."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import urlencode
+
+from sqlalchemy import and_, func, select
+
+from tracker.conventions import Convention
+from tracker.conventions.identity import TestIdentity, identity_of
+from tracker.conventions.index import CoverIndex
+from tracker.history.results import Result
+from tracker.history.state import COVERED, NOT_RUNNING
+from tracker.parsing import Kind, parse
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import extent, result_of
+from tracker.reports.query.search import has_words, named_test
+from tracker.reports.query.states import target_states
+from tracker.store.result_tables import results, runs
+from tracker.store.tables import Repository, issues
+from tracker.text import one_line, plural
+
+_LONGEST_TITLE = 256  # GitHub's limit
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Candidate:
+    """A test that passed and failed in one run, and that no open issue or skip covers."""
+
+    repo: str
+    name: str
+    suite: str
+    file: str
+    issues: tuple[int, ...] = ()  # always empty; here so that all of triage's rows have it
+    platforms: tuple[str, ...]  # where it failed; empty if that is not known
+    evidence: str
+    last_seen: datetime
+    action: str
+    title: str  # empty if no title could switch it off
+    body: str
+    url: str  # of a new issue with that title and body
+
+
+def candidates(reader: Reader, where: Filter) -> list[Candidate]:
+    """The most recent first."""
+    # A test with no issue has no labels, no status and no verdict.
+    wants_an_owner = where.owners and "none" not in map(str.lower, where.owners)
+    if wants_an_owner or where.labels or where.triaged or where.statuses or where.verdicts:
+        return []
+    if where.kind is Kind.JOB:
+        return []
+
+    rows = []
+    for repo in reader.repos(where):
+        flaky = _flaky_tests(reader, repo, extent(reader, repo, where.until).now)
+        if not flaky:
+            continue
+        with_an_issue = _with_an_issue(reader, repo, where)
+        site = _site_of(reader, repo)
+        for test, own in flaky.items():
+            if not with_an_issue.covering(test) and _matches(repo, test, own, where):
+                rows.append(_candidate(repo, site, test, own))
+    rows.sort(key=lambda row: (row.repo, row.file, row.suite, row.name))
+    return sorted(rows, key=lambda row: row.last_seen, reverse=True)
+
+
+def _flaky_tests(
+    reader: Reader, repo: Repository, now: datetime
+) -> dict[TestIdentity, list[Result]]:
+    """Each test's results in the runs in which it both passed and failed."""
+    mixed = (
+        select(results.c.run_id, results.c.test_key)
+        .join(runs)
+        .where(runs.c.repo_id == repo.id, results.c.at <= now)
+        .group_by(results.c.run_id, results.c.test_key)
+        .having(func.sum(results.c.passed) > 0, func.sum(results.c.failed) > 0)
+        .subquery()
+    )
+    is_mixed = and_(results.c.run_id == mixed.c.run_id, results.c.test_key == mixed.c.test_key)
+    flaky = defaultdict(list)
+    for row in reader.rows(select(results).join(mixed, is_mixed).where(results.c.at <= now)):
+        test = identity_of(row.test_key)
+        assert isinstance(test, TestIdentity)
+        flaky[test].append(result_of(row))
+    return flaky
+
+
+def _with_an_issue(reader: Reader, repo: Repository, where: Filter) -> CoverIndex:
+    in_hand = Filter(repos=(repo.name,), statuses=(*COVERED, *NOT_RUNNING), until=where.until)
+    targets = [history.identity for history, _ in target_states(reader, in_hand.tests)]
+    return CoverIndex(repo.convention, targets)
+
+
+def _site_of(reader: Reader, repo: Repository) -> str:
+    """The repository's address, which its issues know even on Enterprise Server."""
+    url = reader.connection.scalar(select(issues.c.url).where(issues.c.repo_id == repo.id).limit(1))
+    site, is_an_issue, _ = (url or "").rpartition("/issues/")
+    return site if is_an_issue else f"https://github.com/{repo.name}"
+
+
+def _matches(repo: Repository, test: TestIdentity, own: list[Result], where: Filter) -> bool:
+    if where.suites and test.suite.lower() not in map(str.lower, where.suites):
+        return False
+    failed_on = {word for result in own if result.failed for word in result.platforms}
+    if where.platforms and failed_on.isdisjoint(where.platforms):
+        return False
+    has_the_words = has_words(f"{test.full_name} {test.suite} {test.file}", where.search)
+    return has_the_words or repo.convention.covers(named_test(repo, where.search), test)
+
+
+def _candidate(repo: Repository, site: str, test: TestIdentity, own: list[Result]) -> Candidate:
+    failures = [result for result in own if result.failed]
+    latest = max(failures, key=lambda result: (result.at, result.url, result.error))
+    platforms = _where_to_disable(failures, repo.convention)
+    flaky_runs = plural(len({result.run for result in own}), "run")
+    evidence = f"passed and failed in {flaky_runs}, last on {latest.at:%Y-%m-%d}"
+
+    title = _title(test, repo.convention)
+    body = _body(platforms, evidence, latest) if title else ""
+    action = "No title can switch off a test of this name. Rename it, or skip it in its source."
+    url = ""
+    if title:
+        action = f"{title}\n\n{body}"
+        url = f"{site}/issues/new?{urlencode({'title': title, 'body': body})}"
+    return Candidate(
+        repo=repo.name,
+        name=test.full_name,
+        suite=test.suite,
+        file=test.file,
+        platforms=platforms,
+        evidence=evidence,
+        last_seen=latest.at,
+        action=action,
+        title=title,
+        body=body,
+        url=url,
+    )
+
+
+def _where_to_disable(failures: list[Result], convention: Convention) -> tuple[str, ...]:
+    """The narrowest words: `rocm` alone for a job that is both linux and rocm."""
+    words: set[str] = set()
+    for result in failures:
+        if not result.platforms:
+            return ()
+        wider: set[str] = set()
+        for word in result.platforms:
+            wider |= convention.covering_platforms(word) - {word}
+        words |= set(result.platforms) - wider
+    return tuple(sorted(words))
+
+
+def _title(test: TestIdentity, convention: Convention) -> str:
+    """Only one that, read back, switches this test off."""
+    title = f"{convention.rules.disabled_prefix} {convention.spelling(test) or ''}"
+    if len(title) > _LONGEST_TITLE or title != one_line(title):
+        return ""
+    for target in parse(title, "", convention.rules).targets:
+        if target.effective and convention.covers(target.identity, test):
+            return title
+    return ""
+
+
+def _body(platforms: tuple[str, ...], evidence: str, failure: Result) -> str:
+    lines = [f"Platforms: {', '.join(platforms)}"] if platforms else []
+    lines.append(f"This test {evidence}. {failure.url}".strip())
+    if failure.error:
+        # In the middle of a line and in backticks, a stranger's words are neither read nor a ping.
+        error = one_line(failure.error).replace("`", "'")
+        lines.append(f"It failed with `{error}`")
+    return "\n\n".join(lines)

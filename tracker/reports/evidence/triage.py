@@ -1,0 +1,176 @@
+"""What to do next."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from tracker.history.state import NOT_RUNNING
+from tracker.history.target import TargetHistory
+from tracker.history.verdicts import Verdict
+from tracker.parsing import Kind
+from tracker.reports.evidence import actions, words
+from tracker.reports.evidence.candidates import Candidate, candidates
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import JUDGED, Judgement, has_results, judgements
+from tracker.reports.query.states import target_states
+from tracker.reports.state.targets import TargetRow, target_rows
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TriageRow:
+    """A test or a job, and the one thing to do about it."""
+
+    repo: str
+    kind: Kind
+    name: str
+    suite: str
+    issues: tuple[int, ...]
+    urls: tuple[str, ...]
+    owners: tuple[str, ...]
+    verdict: Verdict | None
+    evidence: str
+    relapse_risk: float | None
+    relapse_risk_explanation: str | None
+    action: str
+    paste: str = ""  # the part of the action that is to be pasted somewhere
+    url: str = ""  # the run that the action speaks of
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cause:
+    """One error behind several tests that are not running."""
+
+    error: str
+    tests: list[TriageRow]
+    owners: tuple[str, ...]
+    action: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Triage:
+    """The five lists."""
+
+    as_of: datetime
+    has_results: bool
+    ready: list[TriageRow] = field(default_factory=list)
+    narrow: list[TriageRow] = field(default_factory=list)
+    not_run: list[TriageRow] = field(default_factory=list)
+    causes: list[Cause] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """An entry of any of the lists, as a row of CSV."""
+
+    list: str
+    repo: str
+    name: str
+    suite: str
+    issues: tuple[int, ...]
+    action: str
+
+
+def triage(reader: Reader, where: Filter) -> Triage:
+    """With no results there are only causes, from the errors that the issues quote."""
+    now = reader.now(where)
+    wanted = tuple(status for status in JUDGED if status in (where.statuses or JUDGED))
+    states = list(target_states(reader, replace(where, statuses=wanted))) if wanted else []
+    histories = {history.id: history for history, _ in states}
+    judged = judgements(reader, where, histories.values())
+    report = Triage(
+        as_of=now, has_results=has_results(reader, where), candidates=candidates(reader, where)
+    )
+
+    by_error: dict[str, list[TriageRow]] = defaultdict(list)
+    rows = target_rows(reader, where, states, judged)
+    for row in sorted(rows, key=lambda row: (row.repo, row.suite, row.name, row.file)):
+        history = histories[row.id]
+        judgement = judged.get(row.id)
+        if judgement:
+            _add(report, row, history, judgement)
+        if row.kind is Kind.TEST and row.status in NOT_RUNNING:
+            by_error[_error_of(row, history, judgement)].append(_row(row, action=""))
+
+    report.ready.sort(key=lambda row: (row.relapse_risk is None, row.relapse_risk))
+    for error, tests in sorted(by_error.items(), key=lambda item: (-len(item[1]), item[0])):
+        if error and len(tests) > 1:
+            report.causes.append(_cause(error, tests))
+    return report
+
+
+def steps(report: Triage) -> list[Step]:
+    """All five lists as flat rows. A cause has one for each of its tests."""
+    lists: dict[str, list[TriageRow] | list[Candidate]] = {
+        "ready": report.ready,
+        "narrow": report.narrow,
+        "not_run": report.not_run,
+        "causes": [test for cause in report.causes for test in cause.tests],
+        "candidates": report.candidates,
+    }
+    return [
+        Step(
+            list=name,
+            repo=row.repo,
+            name=row.name,
+            suite=row.suite,
+            issues=row.issues,
+            action=row.action,
+        )
+        for name, rows in lists.items()
+        for row in rows
+    ]
+
+
+def _add(report: Triage, row: TargetRow, history: TargetHistory, judgement: Judgement) -> None:
+    """Put the target in the list that its verdict calls for, if any."""
+    if judgement.verdict is Verdict.READY:
+        comment = actions.comment_for_return(row, words.bound_in_words(judgement.evidence))
+        action = f"{actions.to_bring_back(row, history)} Comment: {comment}"
+        report.ready.append(_row(row, action=action, paste=comment))
+    elif judgement.verdict is Verdict.NOT_RUN:
+        where_last_seen, url = actions.last_seen(judgement)
+        action = f"{where_last_seen} {url}".strip()
+        report.not_run.append(_row(row, action=action, paste=action, url=url))
+    elif line := actions.narrower_line(row, history, judgement):
+        report.narrow.append(_row(row, action=line, paste=line))
+
+
+def _error_of(row: TargetRow, history: TargetHistory, judgement: Judgement | None) -> str:
+    """That of its latest failure, or else the one that its issue quotes."""
+    if judgement and judgement.error:
+        return judgement.error
+    quoted = (history.mentions[number].error_signature for number in reversed(row.issues))
+    return next(filter(None, quoted), "")
+
+
+def _cause(error: str, tests: list[TriageRow]) -> Cause:
+    owners = tuple(sorted({owner for test in tests for owner in test.owners}))
+    lines = [f"{len(tests):,} tests are not running because of one error: {error}"]
+    for test in tests:
+        issues = ", ".join(f"#{number}" for number in test.issues)
+        lines.append(f"- {test.name} ({test.suite or 'no suite'}): {issues}")
+    lines.append(f"Owners: {', '.join(owners) or 'none'}")
+    shared = f"Fix the error that it shares with {len(tests) - 1:,} more: {error}"
+    tests = [replace(test, action=shared) for test in tests]
+    return Cause(error=error, tests=tests, owners=owners, action="\n".join(lines))
+
+
+def _row(row: TargetRow, *, action: str, paste: str = "", url: str = "") -> TriageRow:
+    return TriageRow(
+        repo=row.repo,
+        kind=row.kind,
+        name=row.name,
+        suite=row.suite,
+        issues=row.issues,
+        urls=row.urls,
+        owners=row.owners,
+        verdict=row.verdict,
+        evidence=row.verdict_evidence or "",
+        relapse_risk=row.relapse_risk,
+        relapse_risk_explanation=row.relapse_risk_explanation,
+        action=action,
+        paste=paste,
+        url=url,
+    )

@@ -1,0 +1,216 @@
+"""The stored results that bear on some targets, and their verdicts."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, func, select
+
+from tracker.conventions.identity import Identity, TestIdentity, identity_of
+from tracker.conventions.index import CoverIndex
+from tracker.history.results import Result, Shard
+from tracker.history.state import NOT_RUNNING, Status, TargetState, state_of
+from tracker.history.target import TargetHistory
+from tracker.history.verdicts import Evidence, TestJudge, Verdict, judge_job, worst
+from tracker.history.views import View
+from tracker.parsing import Kind
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.store import bulk
+from tracker.store.result_tables import job_results, reports, results, runs
+from tracker.store.tables import Repository
+
+JUDGED = (*NOT_RUNNING, Status.UNSTABLE)
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    """Which results a repository has, and where the verdicts' windows end."""
+
+    now: datetime
+    kinds: frozenset[Kind]
+
+
+@dataclass(slots=True)
+class TargetResults:
+    """The results of all that one target covers."""
+
+    tests: list[list[Result]] = field(default_factory=list)  # a list for each test
+    shards: list[Shard] = field(default_factory=list)
+
+    @property
+    def pooled(self) -> list[Result]:
+        return [result for of_one_test in self.tests for result in of_one_test]
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """A target's verdict, with what it rests on."""
+
+    verdict: Verdict
+    evidence: list[Evidence]  # by platform
+    error: str  # of its latest failure
+
+
+def extent(reader: Reader, repo: Repository, until: datetime | None) -> Extent:
+    """Results newer than the last poll count too, unless an earlier instant is asked for."""
+    return reader.remember(("extent", repo.id, until), lambda: _extent(reader, repo, until))
+
+
+def has_results(reader: Reader, where: Filter) -> bool:
+    """Whether any of the chosen repositories has results of either kind."""
+    return any(extent(reader, repo, where.until).kinds for repo in reader.repos(where))
+
+
+def judgements(
+    reader: Reader, where: Filter, histories: Iterable[TargetHistory]
+) -> dict[int, Judgement]:
+    """By id, for those that have a verdict. It is the same under any platform filter."""
+    now = reader.now(where)
+    states: dict[int, TargetState] = {}
+    judged = []
+    for history in histories:
+        if history.kind not in extent(reader, reader.repo_named(history.repo), where.until).kinds:
+            continue
+        state = state_of(history, now, View())
+        if state and state.status in JUDGED:
+            states[history.id] = state
+            judged.append(history)
+
+    covered = results_of(reader, where, judged)
+    return {
+        history.id: _judge(reader, where, history, states[history.id], covered[history.id])
+        for history in judged
+    }
+
+
+def results_of(
+    reader: Reader, where: Filter, histories: list[TargetHistory]
+) -> dict[int, TargetResults]:
+    """By id. It takes a few queries for each repository, however many targets there are."""
+    covered = {history.id: TargetResults() for history in histories}
+    for name in {history.repo for history in histories}:
+        repo = reader.repo_named(name)
+        own = {
+            history.identity: covered[history.id] for history in histories if history.repo == name
+        }
+        now = extent(reader, repo, where.until).now
+        _add_tests(reader, repo, own, now)
+        _add_shards(reader, repo, own, now)
+    return covered
+
+
+def result_of(row: Row[Any]) -> Result:
+    """A row of `results`."""
+    return Result(
+        run=row.run_id,
+        job=row.job,
+        platforms=row.platforms,
+        at=row.at,
+        url=row.url,
+        passed=row.passed,
+        failed=row.failed,
+        error=row.error,
+    )
+
+
+def _extent(reader: Reader, repo: Repository, until: datetime | None) -> Extent:
+    own = runs.c.repo_id == repo.id
+    of_tests = select(func.min(reports.c.at), func.max(reports.c.at)).join(runs)
+    of_jobs = select(func.min(runs.c.at), func.max(runs.c.at)).join(job_results)
+    queries = {
+        Kind.TEST: of_tests.where(own, reports.c.problem == ""),
+        Kind.JOB: of_jobs.where(own),
+    }
+
+    assert repo.as_of is not None
+    now = repo.as_of
+    kinds = set()
+    for kind, query in queries.items():
+        ((first, last),) = reader.rows(query)
+        if first is not None:
+            now = max(now, last)
+            if until is None or first <= until:
+                kinds.add(kind)
+    return Extent(min(now, until or now), frozenset(kinds))
+
+
+def _stored_identities(reader: Reader, repo: Repository, key: ColumnElement[str]) -> list[Identity]:
+    """Every test, or every job, that has a result."""
+
+    def load() -> list[Identity]:
+        query = select(key).join(runs).where(runs.c.repo_id == repo.id).distinct()
+        return [identity_of(text) for text in reader.connection.scalars(query)]
+
+    return reader.remember(("stored identities", repo.id, str(key)), load)
+
+
+def _add_tests(
+    reader: Reader, repo: Repository, targets: dict[Identity, TargetResults], now: datetime
+) -> None:
+    index = CoverIndex(repo.convention, targets)
+    covering = {}
+    for test in _stored_identities(reader, repo, results.c.test_key):
+        assert isinstance(test, TestIdentity)
+        if identities := index.covering(test):
+            covering[test.key] = identities
+
+    query = select(results).join(runs).where(runs.c.repo_id == repo.id, results.c.at <= now)
+    by_test = defaultdict(list)
+    for chunk in bulk.chunks(covering):
+        for row in reader.rows(query.where(results.c.test_key.in_(chunk))):
+            by_test[row.test_key].append(result_of(row))
+    for key in sorted(by_test):
+        for identity in covering[key]:
+            targets[identity].tests.append(by_test[key])
+
+
+def _add_shards(
+    reader: Reader, repo: Repository, targets: dict[Identity, TargetResults], now: datetime
+) -> None:
+    convention = repo.convention
+    covering = {}
+    for job in _stored_identities(reader, repo, job_results.c.job_key):
+        if identities := convention.covering(job) & targets.keys():
+            covering[job.key] = identities
+
+    query = (
+        select(job_results, runs.c.at, runs.c.url.label("run_url"))
+        .join(runs)
+        .where(runs.c.repo_id == repo.id, runs.c.at <= now)
+    )
+    for chunk in bulk.chunks(covering):
+        for row in reader.rows(query.where(job_results.c.job_key.in_(chunk))):
+            shard = Shard(
+                run=row.run_id,
+                name=row.name,
+                attempt=row.attempt,
+                at=row.at,
+                url=row.run_url,
+                conclusion=row.conclusion,
+            )
+            for identity in covering[row.job_key]:
+                targets[identity].shards.append(shard)
+
+
+def _judge(
+    reader: Reader, where: Filter, history: TargetHistory, state: TargetState, own: TargetResults
+) -> Judgement:
+    now = extent(reader, reader.repo_named(history.repo), where.until).now
+    if history.kind is Kind.JOB:
+        job = judge_job(own.shards, reader.thresholds, now)
+        return Judgement(job.verdict, [job], error="")
+
+    judge = TestJudge(
+        convention=history.convention,
+        thresholds=reader.thresholds,
+        named=state.platforms,
+        began=state.stopped_running_at,
+        now=now,
+    )
+    evidence = judge.judge(own.tests)
+    errors = [(result.at, result.error) for result in own.pooled if result.error]
+    _, latest_error = max(errors, default=(now, ""))
+    return Judgement(worst(each.verdict for each in evidence), evidence, latest_error)
