@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import clicks, commands, parsing, requests, source
+from benchmarks import clicks, commands, parsing, requests, results, risk, source
 from benchmarks.figure import Figure, report
 from benchmarks.generated import generated_api
 from benchmarks.rig import Plan, Rig
@@ -27,6 +27,8 @@ class Part(StrEnum):
     CLICKS = "clicks"
     LOAD = "load"
     SOURCE = "source"
+    RESULTS = "results"
+    RISK = "risk"
 
 
 _MEASURES = {
@@ -36,6 +38,8 @@ _MEASURES = {
     Part.CLICKS: clicks.measure,
     Part.LOAD: clicks.measure_under_load,
     Part.SOURCE: source.measure,
+    Part.RESULTS: results.measure,
+    Part.RISK: risk.measure,
 }
 
 

@@ -159,25 +159,31 @@ def _reenables(histories: Iterable[TargetHistory], last: datetime) -> Iterator[R
 
 
 def evaluate(
-    database: Path, since: datetime | None = None, until: datetime | None = None
+    reader: Reader, since: datetime | None = None, until: datetime | None = None
 ) -> list[Scoring]:
     """Score a cut-off day in each week. Nothing after `until` is looked at."""
+    backtest = _Backtest(reader, until)
+    days = []
+    day = since or midnight(backtest.last_scored - _DEFAULT_PERIOD)
+    while day < backtest.last_scored:
+        if backtest.has_learnt_by(day):
+            days.append(day)
+        day += WEEK
+
+    scorings = [
+        _scoring("Later re-enables", backtest.later, days),
+        _scoring("As re-enabled", backtest.as_reenabled, days),
+        _scoring("As listed", backtest.as_listed, days),
+    ]
+    return [scoring for scoring in scorings if scoring.by_day]
+
+
+def _evaluate_file(
+    database: Path, since: datetime | None = None, until: datetime | None = None
+) -> list[Scoring]:
     settings = Settings(database_url=f"sqlite:///{database}")
     with closing(open_database(settings)) as db, reading(db) as reader:
-        backtest = _Backtest(reader, until)
-        days = []
-        day = since or midnight(backtest.last_scored - _DEFAULT_PERIOD)
-        while day < backtest.last_scored:
-            if backtest.has_learnt_by(day):
-                days.append(day)
-            day += WEEK
-
-        scorings = [
-            _scoring("Later re-enables", backtest.later, days),
-            _scoring("As re-enabled", backtest.as_reenabled, days),
-            _scoring("As listed", backtest.as_listed, days),
-        ]
-    return [scoring for scoring in scorings if scoring.by_day]
+        return evaluate(reader, since, until)
 
 
 def _scoring(
@@ -195,7 +201,7 @@ def measure(plan: Plan) -> Iterator[Figure]:
     """These have no target, since generated data has nothing to learn."""
     rig = plan.small.emptied("risk.db")
     rig.run("sync")
-    for scoring in evaluate(rig.database):
+    for scoring in _evaluate_file(rig.database):
         brier = Brier.of(scoring.forecasts)
         what = f"Relapse risk, {scoring.name.lower()}: Brier x 1,000, against"
         value = 1000 * brier.product
@@ -209,7 +215,7 @@ def main(
     until: Annotated[datetime | None, typer.Option(help="Look at nothing later.")] = None,
 ) -> None:
     """Print the scores, the days on which the plain model wins, and the calibration."""
-    scorings = evaluate(database, since and in_utc(since), until and in_utc(until))
+    scorings = _evaluate_file(database, since and in_utc(since), until and in_utc(until))
     if not scorings:
         raise SystemExit(f"{database} has too few re-enables to score in that period.")
     _print_scores(scorings)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.risk import Brier, evaluate
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.reports.worlds import forget
@@ -170,3 +171,17 @@ def test_a_later_sync_gives_the_same_risks_at_the_same_instant(tracker, github, 
     assert None not in known_then.values()
     # A test that was closed minutes ago is off in hindsight, if it was reopened within the hour.
     assert known_then.items() <= known_later.items()
+
+
+def test_the_benchmark_scores_a_forecast_against_what_followed(tracker, github):
+    add_enough_history(github)
+    add_test(github, "test_a", 40, 50, 55)
+    tracker.sync(day(100))
+
+    with reading(tracker.db) as reader:
+        later, as_reenabled, as_listed = evaluate(reader, since=day(24))
+
+    assert list(later.by_day) == [day(31), day(38), day(45)]
+    assert list(as_reenabled.by_day) == [day(45)]
+    assert list(as_listed.by_day) == [day(45)]
+    assert Brier.of(as_listed.forecasts) == Brier(product=1, by_number=1, overall=1)
