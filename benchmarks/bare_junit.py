@@ -4,11 +4,15 @@
 """
 
 import sys
+from collections.abc import Callable, Iterator
 from xml.etree import ElementTree
 
 import defusedxml.ElementTree
 
-_PARSERS = {"defusedxml": defusedxml.ElementTree.iterparse, "stdlib": ElementTree.iterparse}
+_PARSERS: dict[str, Callable[[str], Iterator[tuple[str, ElementTree.Element]]]] = {
+    "defusedxml": defusedxml.ElementTree.iterparse,
+    "stdlib": ElementTree.iterparse,
+}
 
 
 def main(parser: str, paths: list[str]) -> None:
