@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from jobs.demo_results import has_sample_results, store_sample_results
 from jobs.digest import archive
 from tracker import Rules, parse
 from tracker.digest.compose import Composer, filter_of
@@ -26,7 +27,7 @@ def fill(db: Database, settings: Settings, now: datetime) -> None:
     end = midnight(now)
     with db.write() as connection:
         stored = repos.find(connection, DEMO_REPO)
-        if stored is not None and stored.as_of == end:
+        if stored is not None and stored.as_of == end and has_sample_results(connection, stored):
             return
 
         repos.remove(connection, DEMO_REPO)
@@ -44,6 +45,7 @@ def _store_sample(connection: Connection, settings: Settings, end: datetime) -> 
     skips.record_history(connection, repo, sample.skips, end)
     gone = [_missing_test(revision, repo.rules) for revision in sample.tests_gone]
     missing.record(connection, repo, gone, end)
+    store_sample_results(connection, settings, repo, end, gone={test.key for test in gone})
 
 
 def _missing_test(revision: Revision, rules: Rules) -> MissingTest:

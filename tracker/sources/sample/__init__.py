@@ -7,8 +7,8 @@ from random import Random
 from tracker.records import Citation, DatedSkip, Issue, Revision
 from tracker.sources.sample.drafts import Draft, DraftSkip
 from tracker.sources.sample.stories import Stories
-from tracker.sources.sample.words import MISTAKES, PEOPLE, SITE, WAVES
-from tracker.times import DAY
+from tracker.sources.sample.words import JOBS_LEFT_UNSTABLE, MISTAKES, PEOPLE, SITE, WAVES
+from tracker.times import DAY, WEEK
 
 _DAYS = 730
 _FLAKY_TESTS = 1100
@@ -66,6 +66,15 @@ def _write_drafts(stories: Stories, end: datetime) -> list[Draft]:
     for days in (2, 4, 9, 11, 24, 47):
         drafts.append(stories.skipped_until(end - days * DAY))
     drafts.append(stories.deleted_test(end - 35 * DAY))
+    drafts.extend(_jobs_left_unstable(stories, end))
+    return drafts
+
+
+def _jobs_left_unstable(stories: Stories, end: datetime) -> list[Draft]:
+    """Enough for a job of each verdict."""
+    drafts = []
+    for weeks, name in enumerate(JOBS_LEFT_UNSTABLE, start=5):
+        drafts.append(stories.job_left_unstable(end - weeks * WEEK, name))
     return drafts
 
 

@@ -121,6 +121,14 @@ class Stories:
         self._fix(draft, self._later(at, typical_days=14), headline="Pin the runner image")
         return draft
 
+    def job_left_unstable(self, at: datetime, name: str) -> Draft:
+        """A job that a person marks as unstable, and that stays so."""
+        return Draft(
+            revisions=[Revision(at=at, title=f"UNSTABLE {name}", body="Made-up issue.")],
+            labels=["module: ci", "triaged"],
+            author=self._random.choice(PEOPLE),
+        )
+
     def mistake(self, at: datetime, title: str, body: str) -> Draft:
         """An issue that a person got wrong, and that stays open."""
         return Draft(

@@ -173,6 +173,13 @@ JOBS = [
     "nightly / linux-docs / upload",
     "nightly / linux-wheels / upload",
 ]
+JOBS_LEFT_UNSTABLE = [
+    "inductor / linux-cuda-benchmarks / test (models)",
+    "periodic / linux-aarch64 / test (default)",
+    "periodic / win-arm64 / test (default)",
+    "slow / linux-py3.12-gcc / test (slow)",
+    "trunk / linux-mobile / build",
+]
 PEOPLE = [f"made-up-user-{number}" for number in range(1, 7)]
 # The title and body of issues that do not do what their author meant, or that repeat another.
 MISTAKES = [

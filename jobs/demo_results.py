@@ -1,0 +1,45 @@
+"""Stores made-up results for the demo's tests and jobs."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from tracker.conventions.identity import JobIdentity
+from tracker.history.state import Status
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import JUDGED
+from tracker.reports.query.states import target_states
+from tracker.settings import Settings
+from tracker.sources.sample.results import LATEST_RUN, SampleTest, generate_runs
+from tracker.store import results
+from tracker.store.tables import Repository
+
+
+def has_sample_results(connection: Connection, repo: Repository) -> bool:
+    """False for a demo database that another version filled."""
+    return bool(results.report_keys(connection, repo, LATEST_RUN))
+
+
+def store_sample_results(
+    connection: Connection, settings: Settings, repo: Repository, end: datetime, gone: set[str]
+) -> None:
+    """Give results to all that has a verdict, except the tests whose keys are in `gone`."""
+    tests = []
+    jobs = []
+    states = target_states(Reader(connection, settings), Filter(statuses=JUDGED))
+    for history, state in sorted(states, key=lambda pair: pair[0].identity.key):
+        identity = history.identity
+        if isinstance(identity, JobIdentity):
+            if state.status is Status.UNSTABLE:  # a disabled job does not run
+                jobs.append(identity)
+        elif identity.key not in gone:
+            error = history.mentions[state.issues[-1]].error_signature
+            tests.append(SampleTest(identity=identity, platforms=state.platforms, error=error))
+
+    for night in generate_runs(tests, jobs, end):
+        run_id = results.ensure_run(connection, repo, night.run)
+        for job, of_job in night.tests.items():
+            results.add_results(connection, run_id, job, of_job)
+        results.add_reports(connection, run_id, [job.name for job in night.tests], night.run.at)
+        results.replace_shards(connection, run_id, night.shards)
