@@ -40,7 +40,8 @@ from tracker.subscription import OneOrMany, Platform, Subscription
 DEFAULT_REPO = "pytorch/pytorch"
 GITHUB_API = "https://api.github.com"
 DEMO_REPO = "made-up/demo"
-_CAN_BE_OFF = ("source_url",)
+_PYTORCH_BUCKET = "https://gha-artifacts.s3.amazonaws.com"
+_CAN_BE_OFF = ("source_url", "artifact_bucket_url")
 _DEFAULT_FILE = Path("tracker.toml")
 _REPO_OR_ITS_URL = re.compile(
     r"(?:https?://[^/]+/)?(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII
@@ -90,6 +91,15 @@ def _git_url(text: str) -> str:
     return url
 
 
+def _bucket_url(text: str) -> str:
+    """Check the URL of a bucket. An empty one turns the bucket off."""
+    if not text.strip():
+        return ""
+    if "?" in text or "#" in text:
+        raise ValueError("write the bucket's URL with no query in it")
+    return _web_root(text)
+
+
 def _split_at_commas(value: Any) -> Any:
     if not isinstance(value, str):
         return value
@@ -99,6 +109,7 @@ def _split_at_commas(value: Any) -> Any:
 RepoName = Annotated[str, AfterValidator(repo_name)]
 WebRoot = Annotated[str, AfterValidator(_web_root)]
 GitUrl = Annotated[str, AfterValidator(_git_url)]
+BucketUrl = Annotated[str, AfterValidator(_bucket_url)]
 Prefix = Annotated[str, Field(pattern=r"^\S(.*\S)?$", max_length=40)]
 LabelPrefix = Annotated[str, Field(min_length=1, max_length=50)]
 
@@ -113,6 +124,8 @@ class RepoSettings(BaseModel):
     unstable_prefix: Prefix = "UNSTABLE"
     checkout: Path | None = None
     source_url: GitUrl | None = None  # "" turns it off
+    artifact_bucket_url: BucketUrl | None = None  # likewise
+    report_artifacts: str = "test-reports-*"  # likewise
     # For these two, None leaves the choice to the convention, and () says that there are none.
     owner_labels: Annotated[tuple[LabelPrefix, ...] | None, OneOrMany] = None
     platforms: Annotated[tuple[Platform, ...] | None, OneOrMany] = None
@@ -145,6 +158,7 @@ class Settings(BaseSettings):
     poll_minutes: float = Field(default=15, gt=0, le=10_080)
     checkout: Path | None = None
     source_url: GitUrl | None = None
+    artifact_bucket_url: BucketUrl | None = None
     overdue_test_days: int = Field(default=90, ge=0, le=36_500)
     overdue_job_days: int = Field(default=14, ge=0, le=36_500)
     keep_results_days: int = Field(default=90, ge=14, le=36_500)
@@ -200,10 +214,9 @@ class Settings(BaseSettings):
         """Poll those that `repos` names, or else those with a table, or else the default."""
         names = self.repos or list(self.repo) or [DEFAULT_REPO]
         self.repos = list(dict.fromkeys(names))
-        if self.checkout and len(self.repos) > 1:
-            raise ValueError('with several repositories, put checkout under [repo."owner/name"]')
-        if self.source_url and len(self.repos) > 1:
-            raise ValueError('with several repositories, put source_url under [repo."owner/name"]')
+        for key in ("checkout", "source_url", "artifact_bucket_url"):
+            if getattr(self, key) and len(self.repos) > 1:
+                raise ValueError(f'with several repositories, put {key} under [repo."owner/name"]')
         return self
 
     @model_validator(mode="after")
@@ -292,6 +305,20 @@ class Settings(BaseSettings):
         if self.github_api_url == GITHUB_API:
             return f"https://github.com/{repo}.git"
         return None
+
+    def artifact_bucket_url_of(self, repo: str) -> str | None:
+        """The URL of the bucket that has this repository's test reports, if there is one."""
+        own = self.repo.get(repo, RepoSettings())
+        for url in (self.artifact_bucket_url, own.artifact_bucket_url):
+            if url is not None:
+                return url or None
+        if repo == DEFAULT_REPO and self.github_api_url == GITHUB_API:
+            return _PYTORCH_BUCKET
+        return None
+
+    def report_artifacts_of(self, repo: str) -> str:
+        """The glob for the names of this repository's test reports. Empty if none are read."""
+        return self.repo.get(repo, RepoSettings()).report_artifacts
 
     def token_for(self, url: str) -> str | None:
         """The token, if the URL is on the repositories' own host."""

@@ -4,12 +4,15 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
+from jobs.collect.reports import collect_reports
 from jobs.collect.source import collect_source
 from jobs.collect.task import Task
+from jobs.collect.unstable import collect_jobs
 from jobs.lease import Lease
 from jobs.runtime import Runtime
 from tracker.errors import SourceError, StoreError, TrackerError
 from tracker.reports.service.collecting import why_off
+from tracker.sources.github.errors import LowBudgetError
 from tracker.store import collections, repos
 from tracker.store.collections import Part, State
 from tracker.store.tables import Repository
@@ -19,9 +22,14 @@ log = logging.getLogger(__name__)
 
 _INTERVAL = 6 * HOUR
 _INTERVAL_AFTER_A_FAILURE = HOUR
+_INTERVAL_AFTER_A_PAUSE = HOUR / 2
 
 # Each returns a sentence on what it did.
-_COLLECTORS: dict[Part, Callable[[Task], str]] = {Part.SOURCE: collect_source}
+_COLLECTORS: dict[Part, Callable[[Task], str]] = {
+    Part.SOURCE: collect_source,
+    Part.JOBS: collect_jobs,
+    Part.REPORTS: collect_reports,
+}
 
 
 def collect(runtime: Runtime, names: list[str]) -> None:
@@ -81,6 +89,8 @@ def _is_due(runtime: Runtime, repo: Repository, part: Part) -> bool:
         # A restart usually means that someone has mended the cause.
         was_restarted = last.attempted_at < runtime.clock.started_at
         return was_restarted or waited >= _INTERVAL_AFTER_A_FAILURE
+    if last.state == State.WAITING:
+        return waited >= _INTERVAL_AFTER_A_PAUSE
     return waited >= _INTERVAL
 
 
@@ -90,6 +100,11 @@ def _run(task: Task) -> str | None:
     task.note(state=State.RUNNING, attempted_at=task.runtime.clock.now(), message="", total=0)
     try:
         result = _COLLECTORS[task.part](task)
+    except LowBudgetError as error:
+        message = f"{error} A worker carries on within the hour, and so does the next `collect`."
+        task.note(state=State.WAITING, message=message, total=0)
+        log.warning("%s: %s", name, message)
+        return None
     except SourceError as error:
         failure = str(error)
     except TrackerError:

@@ -8,6 +8,12 @@ from urllib.parse import urlsplit
 from tests.fakes.server import Handler, Loopback
 
 _NO_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+_ANY_API_REPLY = {
+    "full_name": "made/up",
+    "default_branch": "trunk",
+    "workflows": [],
+    "workflow_runs": [],
+}
 
 
 class Upstream:
@@ -42,7 +48,10 @@ class Upstream:
 
 
 class GitServer(Loopback):
-    """Serves an upstream at /repo.git, and keeps each request's headers."""
+    """Serves an upstream at /repo.git, and keeps each of git's requests' headers.
+
+    As Enterprise Server does, it has an API on the same host. That has no workflow runs.
+    """
 
     def __init__(self, upstream):
         super().__init__(_Handler)
@@ -56,6 +65,9 @@ class GitServer(Loopback):
 class _Handler(Handler):
     def do_GET(self):
         body = self.read_body()
+        if self.path.startswith("/api/v3/"):
+            self.reply(200, _ANY_API_REPLY, {})
+            return
         self.server.requests.append(dict(self.headers))
         self.server.on_request()
         if self.server.redirect_to:

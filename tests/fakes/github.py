@@ -10,6 +10,7 @@ from email.utils import format_datetime
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.fakes import graph, rest
+from tests.fakes.actions import FakeActions
 from tests.fakes.issues import FakeIssue, day
 from tests.fakes.server import Handler, Loopback
 
@@ -42,6 +43,7 @@ class FakeGitHub(Loopback):
     def reset(self):
         self.now = day(100)
         self.issues = {}  # by node id
+        self.actions = FakeActions()
         self.repos = {REPO}
         self.renamed = {}  # a repository's new name, by its old one
         self.requests = []  # (path, headers, body)

@@ -15,6 +15,8 @@ def answer(github, path, query):
             return 422, {"message": "Only the first 1000 search results are available"}, {}
         items = [as_json(github, issue) for issue in matches[100 * (page - 1) : 100 * page]]
         return 200, {"total_count": len(matches), "incomplete_results": False, "items": items}, {}
+    if "/actions/" in path:
+        return github.actions.answer(github.link_root + path, query)
     match = re.fullmatch(r"/repos/([^/]+/[^/]+)(/issues)?(?:/(\d+))?", path)
     if not match or not github.has(match[1]):
         return 404, {"message": "Not Found"}, {}
@@ -28,7 +30,7 @@ def answer(github, path, query):
         return _one(github, github.issues.get(f"{home}!{match[3]}"))
     if match[2]:
         return _list(github, name, path, query)
-    return 200, {"full_name": current}, {}
+    return 200, {"full_name": current, "default_branch": github.actions.default_branch}, {}
 
 
 def _one(github, issue):

@@ -14,16 +14,18 @@ class Part(StrEnum):
     """What `collect` brings. Each succeeds or fails by itself."""
 
     SOURCE = "source"
+    JOBS = "jobs"
+    REPORTS = "reports"
 
 
 class State(StrEnum):
-    """How the last run of a part stands. `off` and `waiting` are never stored."""
+    """How the last run of a part stands. `off` is never stored."""
 
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
     OFF = "off"
-    WAITING = "waiting"
+    WAITING = "waiting"  # for its first run, or to carry on
 
 
 def lease_name(repo: str) -> str:

@@ -6,19 +6,35 @@ from typing import Any
 
 from sqlalchemy import Connection, exists, func, select
 
-from tracker.conventions.identity import Identity, identity_of
+from tracker.conventions.identity import Identity, JobIdentity, identity_of
+from tracker.conventions.platforms import ALL
+from tracker.conventions.rules import Action
 from tracker.history.results import TestResult
 from tracker.parsing import Kind
 from tracker.records import JobRun, Run, ShardResult
 from tracker.store import bulk, repos
 from tracker.store.result_tables import job_results, reports, results, runs
-from tracker.store.tables import Repository, targets
+from tracker.store.tables import Repository, spans, targets
 
 
 def named_by_issues(connection: Connection, repo: Repository, kind: Kind) -> list[Identity]:
     """Every test, or every job, that an issue has ever named."""
     query = select(targets.c.key).where(targets.c.repo_id == repo.id, targets.c.kind == kind)
     return [identity_of(key) for key in connection.scalars(query)]
+
+
+def unstable_jobs(connection: Connection, repo: Repository) -> list[JobIdentity]:
+    """The jobs that an open issue marks as unstable."""
+    is_open = (spans.c.action == Action.UNSTABLE) & spans.c.end.is_(None)
+    query = select(targets.c.key).join(spans).where(targets.c.repo_id == repo.id, is_open)
+    identities = map(identity_of, connection.scalars(query.distinct()))
+    return [identity for identity in identities if isinstance(identity, JobIdentity)]
+
+
+def platforms_of_issues(connection: Connection, repo: Repository) -> list[str]:
+    """Every platform word that an issue has ever used."""
+    query = select(spans.c.platform).join(targets).where(targets.c.repo_id == repo.id)
+    return list(connection.scalars(query.where(spans.c.platform != ALL).distinct()))
 
 
 def ensure_run(connection: Connection, repo: Repository, run: Run) -> int:
@@ -53,6 +69,17 @@ def add_reports(
     bulk.insert_missing(connection, reports, rows)
 
 
+def report_problems(connection: Connection, repo: Repository, since: datetime) -> list[str]:
+    """Why each report since then gave no results, for those that gave none, newest first."""
+    query = (
+        select(reports.c.problem)
+        .join(runs)
+        .where(runs.c.repo_id == repo.id, reports.c.at >= since, reports.c.problem != "")
+        .order_by(reports.c.at.desc(), reports.c.key)
+    )
+    return list(connection.scalars(query))
+
+
 def failed_in(connection: Connection, run_id: int) -> list[Identity]:
     """The tests that have a failure stored for this run."""
     query = select(results.c.test_key).where(results.c.run_id == run_id, results.c.failed > 0)
@@ -76,6 +103,21 @@ def add_results(
         row["error"] = min(filter(None, (row["error"], result.error)), default="")
     connection.execute(results.delete().where(this_job))
     bulk.insert(connection, results, list(rows.values()))
+
+
+def shards_of(connection: Connection, repo: Repository, run_key: str) -> list[ShardResult]:
+    """The stored jobs of one run."""
+    query = select(job_results).join(runs).where(runs.c.repo_id == repo.id, runs.c.key == run_key)
+    return [
+        ShardResult(
+            name=row.name,
+            job_key=row.job_key,
+            attempt=row.attempt,
+            conclusion=row.conclusion,
+            url=row.url,
+        )
+        for row in connection.execute(query)
+    ]
 
 
 def replace_shards(connection: Connection, run_id: int, shards: Iterable[ShardResult]) -> None:

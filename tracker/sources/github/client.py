@@ -12,6 +12,7 @@ import tenacity
 
 from tracker.errors import SourceError
 from tracker.sources.github.errors import (
+    AccessError,
     QueryTimeoutError,
     RateLimitError,
     TransientError,
@@ -89,10 +90,12 @@ class Client:
         json: Any = None,
         *,
         can_shrink: bool = False,
+        follow_redirects: bool = True,
     ) -> T:
         """Send a request until `read` accepts the reply, and return what it makes of it.
 
         With `can_shrink` a timeout is raised at once, so that the caller can ask for less.
+        Without `follow_redirects`, `read` gets the redirect itself.
         """
 
         def is_worth_retrying(error: BaseException) -> bool:
@@ -107,7 +110,8 @@ class Client:
             sleep=self._pacer.sleep,
             reraise=True,
         )
-        result: T = retrying(self._call_within_limits, url, read, json)
+        send = self._follow_redirects if follow_redirects else self._send
+        result: T = retrying(self._call_within_limits, send, url, read, json)
         return result
 
     def quote(self, message: object) -> str:
@@ -118,7 +122,11 @@ class Client:
         return shorten(one_line(text), 200).rstrip(".")
 
     def _call_within_limits(
-        self, url: httpx.URL, read: Callable[[httpx.Response], T], json: Any
+        self,
+        send: Callable[[httpx.URL, Any], httpx.Response],
+        url: httpx.URL,
+        read: Callable[[httpx.Response], T],
+        json: Any,
     ) -> T:
         """Make one attempt. A refusal for the rate limit is waited out, and is not a failure."""
         resource = "search" if "/search/" in url.path else "core"  # each has its own limit
@@ -126,7 +134,7 @@ class Client:
             wait = self._waits.pop(resource, None)
             if wait:
                 self._pacer.wait_for_rate_limit(min(wait, _LONGEST_WAIT))
-            reply = self._follow_redirects(url, json)
+            reply = send(url, json)
             try:
                 self._note_time(reply)
                 self._note_budget(reply, resource)
@@ -150,7 +158,6 @@ class Client:
     def _follow_redirects(self, url: httpx.URL, json: Any) -> httpx.Response:
         """Send a request. httpx would follow a redirect to any host, and turn a POST into a GET."""
         for _ in range(_MOST_REDIRECTS):
-            self._pacer.sleep(0)  # raises if the work is to stop
             reply = self._send(url, json)
             if not reply.has_redirect_location:
                 return reply
@@ -159,6 +166,7 @@ class Client:
 
     def _send(self, url: httpx.URL, json: Any) -> httpx.Response:
         """Send one request. This is the one place that does, and so it guards the token."""
+        self._pacer.sleep(0)  # raises if the work is to stop
         if url.scheme != self.root.scheme or url.netloc != self.root.netloc:
             place = self.quote(f"{url.scheme}://{url.netloc.decode()}")
             raise SourceError(f"The API pointed to {place}, which is not GITHUB_API_URL; check it.")
@@ -205,7 +213,7 @@ class Client:
             raise SourceError(f"GitHub {cause}; put a valid one in GITHUB_TOKEN.")
         if status == 403:
             cure = "use a token that may read the repository's issues"
-            raise SourceError(f"GitHub refused access ({self.quote(_message(reply))}); {cure}.")
+            raise AccessError(self.quote(_message(reply)), cure)
         if status >= 500:
             message = f"GitHub keeps failing with status {status}; try again later."
             if status in (502, 504):  # how a query that ran out of time ends

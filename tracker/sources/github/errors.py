@@ -19,6 +19,22 @@ class RateLimitError(SourceError):
     """GitHub refuses requests until some time has passed."""
 
 
+class LowBudgetError(SourceError):
+    """Work that can wait has stopped, to leave the rest of the rate limit to the polls."""
+
+
+class AccessError(SourceError):
+    """The token may not read this."""
+
+    def __init__(self, said: str, cure: str) -> None:
+        super().__init__(f"GitHub refused access ({said}); {cure}.")
+        self.said = said
+
+
+class NotFoundError(SourceError):
+    """It is gone, or the token may not see it. GitHub does not say which."""
+
+
 def unknown_repository(name: str) -> SourceError:
     """The error for a repository that is missing or private. GitHub does not say which."""
     return SourceError(

@@ -1,0 +1,144 @@
+"""The two places where a run's reports lie: its artifacts, and the bucket."""
+
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from tracker.errors import SourceError
+from tracker.sources.github.actions import Actions, Artifact, WorkflowRun
+from tracker.sources.github.errors import AccessError, NotFoundError, TransientError
+from tracker.sources.junit.files import BrokenReportError, read_zip
+from tracker.sources.junit.reader import Report
+from tracker.sources.storage import LARGEST_DOWNLOAD, RefusedError, Storage, TooLargeError
+
+_MOST_FAULTS_IN_A_ROW = 3
+
+
+class ExpiredError(SourceError):
+    """An artifact that GitHub no longer has."""
+
+
+class PutOffError(SourceError):
+    """A store failed in a way that may pass, so what it holds is left for the next time."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Upload:
+    """A zip of reports, in one store."""
+
+    name: str
+    attempt: int
+    size: int
+    at: datetime
+    store: "Store"
+    locate: Callable[[], str]  # gives its URL; a signed one lasts only a minute
+
+
+class Store(ABC):
+    """Lists and reads uploads. Once it keeps failing, it is not asked again in this pass."""
+
+    def __init__(self, actions: Actions, storage: Storage) -> None:
+        self._actions = actions
+        self._storage = storage
+        self._faults_in_a_row = 0
+        self._given_up: str | None = None  # the cause
+
+    def uploads(self, run: WorkflowRun, first_attempt: int) -> list[Upload]:
+        """What the run uploaded from that attempt on. Raises PutOffError."""
+        self._check()
+        try:
+            return self._list(run, first_attempt)
+        except (TransientError, NotFoundError, RefusedError, AccessError) as error:
+            raise self._put_off(error) from None
+
+    def read(self, upload: Upload) -> list[Report]:
+        """Raises PutOffError, or else ExpiredError or BrokenReportError, which are for good."""
+        self._check()
+        try:
+            if upload.size > LARGEST_DOWNLOAD:
+                raise TooLargeError(LARGEST_DOWNLOAD)
+            with tempfile.TemporaryFile() as file:
+                self._storage.download(upload.locate(), file, upload.size)
+                self._faults_in_a_row = 0
+                reports = list(read_zip(file, upload.name))
+        except TooLargeError as error:
+            raise BrokenReportError(upload.name, error) from None
+        except (TransientError, NotFoundError, RefusedError, AccessError) as error:
+            raise self._put_off(error) from None
+        except OSError as error:
+            cause = f"A download cannot be saved ({error.strerror})"
+            raise PutOffError(f"{cause}; check the space in the temporary folder.") from None
+        if not reports:
+            raise BrokenReportError(upload.name, "it holds no JUnit report")
+        return reports
+
+    @abstractmethod
+    def _list(self, run: WorkflowRun, first_attempt: int) -> list[Upload]: ...
+
+    def _check(self) -> None:
+        if self._given_up:
+            raise PutOffError(self._given_up)
+
+    def _put_off(self, error: SourceError) -> PutOffError:
+        if isinstance(error, TransientError):
+            self._faults_in_a_row += 1
+        if isinstance(error, AccessError) or self._faults_in_a_row >= _MOST_FAULTS_IN_A_ROW:
+            self._given_up = str(error)
+        return PutOffError(str(error))
+
+
+class Bucket(Store):
+    """An S3 bucket that anyone may read, laid out as PyTorch's is."""
+
+    def __init__(self, actions: Actions, storage: Storage, url: str) -> None:
+        super().__init__(actions, storage)
+        self._url = url
+
+    def _list(self, run: WorkflowRun, first_attempt: int) -> list[Upload]:
+        uploads = []
+        for attempt in range(first_attempt, run.attempt + 1):
+            prefix = f"{self._actions.home.name}/{run.id}/{attempt}/artifact/"
+            for file in self._storage.list_bucket(self._url, prefix):
+                upload = Upload(
+                    name=file.name,
+                    attempt=attempt,
+                    size=file.size,
+                    at=file.created_at,
+                    store=self,
+                    locate=partial(str, file.url),
+                )
+                uploads.append(upload)
+        return uploads
+
+
+class Artifacts(Store):
+    """GitHub's own store. A download needs a token."""
+
+    def _list(self, run: WorkflowRun, first_attempt: int) -> list[Upload]:
+        artifacts = self._actions.artifacts(run)
+        if not artifacts:
+            return []
+        starts = self._actions.attempt_starts(run)
+        uploads = []
+        for artifact in artifacts:
+            attempt = 1 + sum(start <= artifact.created_at for start in starts)
+            upload = Upload(
+                name=artifact.name,
+                attempt=attempt,
+                size=artifact.size,
+                at=artifact.created_at,
+                store=self,
+                locate=partial(self._locate, artifact),
+            )
+            if first_attempt <= attempt <= run.attempt:
+                uploads.append(upload)
+        return uploads
+
+    def _locate(self, artifact: Artifact) -> str:
+        url = None if artifact.expired else self._actions.signed_url(artifact)
+        if url is None:
+            raise ExpiredError
+        return url

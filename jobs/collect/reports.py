@@ -1,0 +1,237 @@
+"""Reads the test reports of the latest runs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from jobs.collect.report_stores import Artifacts, Bucket, ExpiredError, PutOffError, Store, Upload
+from jobs.collect.runs import RunCursor, RunReader, record_of
+from jobs.collect.task import Task
+from jobs.results import JobReports, ResultKeeper
+from tracker.conventions.platforms import normalise
+from tracker.records import JobRun
+from tracker.sources.github.actions import WorkflowJob, WorkflowRun
+from tracker.sources.github.errors import LowBudgetError, NotFoundError, TransientError
+from tracker.sources.junit.files import BrokenReportError
+from tracker.sources.junit.reader import Report
+from tracker.sources.storage import Storage
+from tracker.store import results
+from tracker.text import plural
+
+_EXPIRED = "expired"
+_JOB_ID = re.compile(r"[_-](?P<id>[0-9]{1,20})(?:\.zip)?$")
+
+
+def collect_reports(task: Task) -> str:
+    """Store the results in the reports that have not been read yet."""
+    reader = RunReader(task)
+    with closing(Storage(task.pause)) as storage:
+        reading = _Reading(reader, storage)
+        return reader.carry_out(reading.read, reading.summary)
+
+
+@dataclass(slots=True)
+class _Haul:
+    """What has come of one run's reports so far."""
+
+    read: list[JobReports] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)  # by the report's key
+    is_complete: bool = True
+
+
+class _Reading:
+    """One pass over the runs. It saves after each."""
+
+    def __init__(self, reader: RunReader, storage: Storage) -> None:
+        self._reader = reader
+        self._task = reader.task
+        self._repo = reader.task.repo
+        self._convention = reader.convention
+        self._new_reports = 0
+        with self._task.runtime.db.read() as connection:
+            self._keeper = ResultKeeper(connection, self._repo)
+            self._platform_words = results.platforms_of_issues(connection, self._repo)
+
+        settings = self._task.runtime.settings
+        self._pattern = settings.report_artifacts_of(self._repo.name)
+        self._has_token = settings.token is not None
+        bucket_url = settings.artifact_bucket_url_of(self._repo.name)
+        self._stores: list[Store] = []
+        if bucket_url:  # first, since it costs nothing of the API's budget
+            self._stores.append(Bucket(reader.actions, storage, bucket_url))
+        if self._has_token:
+            self._stores.append(Artifacts(reader.actions, storage))
+        # With any change to these, a run may have reports that were not looked for.
+        rules = self._convention.rules.ci_rules
+        self._looked_in = f"{rules} {bucket_url} {self._has_token} {self._pattern}"
+
+    def read(self) -> None:
+        self._task.begin_step("Reading test reports.")
+        for run in self._runs():
+            try:
+                self._read_run(self._reader.cursor_of(run))
+            except (TransientError, NotFoundError) as error:
+                self._reader.put_off(error)
+
+    def summary(self) -> str:
+        assert self._repo.as_of is not None
+        since = self._repo.as_of - self._reader.window
+        with self._task.runtime.db.read() as connection:
+            problems = results.report_problems(connection, self._repo, since)
+        broken = [problem for problem in problems if problem != _EXPIRED]
+
+        sentences = [f"Read {plural(self._new_reports, 'new report')}."]
+        if _EXPIRED in problems:
+            sentences.append(f"{plural(problems.count(_EXPIRED), 'artifact')} had expired.")
+        if broken:
+            sentences.append(f"Passed over {plural(len(broken), 'broken report')}: {broken[0]}.")
+        if not self._has_token:
+            sentences.append("With no token, artifacts are not read; set GITHUB_TOKEN.")
+        return " ".join(sentences)
+
+    def _runs(self) -> Iterator[WorkflowRun]:
+        """The runs that may have a report that is wanted."""
+        actions = self._reader.actions
+        since = actions.home.asked_at - self._reader.window
+        if not self._convention.is_strict:
+            yield from actions.runs(since)
+            return
+
+        scheduled = set()
+        for run in actions.runs(since, event="schedule"):
+            scheduled.add(run.id)
+            yield run
+        # Rerun jobs are rare in other runs, and are known only where the jobs were listed anyway.
+        for cursor in list(self._reader.cursors.values()):
+            run = cursor.run
+            if cursor.report_jobs and run.id not in scheduled and run.created_at >= since:
+                yield run
+
+    def _read_run(self, cursor: RunCursor) -> None:
+        first_attempt = 1
+        if cursor.looked_in == self._looked_in:
+            first_attempt = cursor.reports_attempt + 1
+        if first_attempt > cursor.run.attempt:
+            return
+        if self._convention.is_strict and not self._jobs_by_id(cursor):
+            return
+
+        haul = _Haul()
+        with self._task.runtime.db.read() as connection:
+            known = results.report_keys(connection, self._repo, record_of(cursor.run).key)
+        copies_by_key = self._uploads(cursor, first_attempt, haul)
+        try:
+            for key in sorted(copies_by_key.keys() - known):
+                self._read_report(cursor, key, copies_by_key[key], haul)
+        except LowBudgetError:
+            haul.is_complete = False
+            self._save(cursor, haul)  # so that what has been fetched is not fetched again
+            raise
+        self._save(cursor, haul)
+
+    def _uploads(
+        self, cursor: RunCursor, first_attempt: int, haul: _Haul
+    ) -> dict[str, list[Upload]]:
+        """The copies of each wanted report, by the key under which it is known again."""
+        copies_by_key = defaultdict(list)
+        jobs_with_report = set()
+        for store in self._stores:
+            try:
+                uploads = store.uploads(cursor.run, first_attempt)
+            except PutOffError as error:
+                self._put_off(error, haul)
+                continue
+            for upload in filter(self._matches, uploads):
+                job = self._job_of(upload, cursor)
+                name = upload.name.removesuffix(".zip")
+                if job:
+                    copies_by_key[name].append(upload)
+                    jobs_with_report.add(job.id)
+                elif not self._convention.is_strict:
+                    copies_by_key[f"{name} of attempt {upload.attempt}"].append(upload)
+            # A rerun job has one report, so the next store can have nothing more.
+            if self._convention.is_strict and len(jobs_with_report) == len(cursor.report_jobs):
+                break
+        return copies_by_key
+
+    def _matches(self, upload: Upload) -> bool:
+        names = (upload.name, upload.name.removesuffix(".zip"))
+        return any(fnmatchcase(name, self._pattern) for name in names)
+
+    def _job_of(self, upload: Upload, cursor: RunCursor) -> WorkflowJob | None:
+        """The job whose id ends the name, if its report is wanted."""
+        match = _JOB_ID.search(upload.name)
+        if match is None:
+            return None
+        return self._jobs_by_id(cursor).get(int(match["id"]))
+
+    def _jobs_by_id(self, cursor: RunCursor) -> dict[int, WorkflowJob]:
+        if not self._reader.has_jobs(cursor):
+            self._reader.list_jobs(cursor)
+        return {job.id: job for job in cursor.report_jobs}
+
+    def _read_report(self, cursor: RunCursor, key: str, copies: list[Upload], haul: _Haul) -> None:
+        """Read the first copy that can be read. A problem is noted only if it is for good."""
+        problem = _EXPIRED
+        passing_fault = None
+        for upload in copies:
+            try:
+                reports = upload.store.read(upload)
+            except ExpiredError:
+                continue
+            except BrokenReportError as error:
+                problem = str(error)
+            except PutOffError as error:
+                passing_fault = error
+            else:
+                job = JobReports(self._job_run(cursor, upload, reports), keys=[key])
+                for report in reports:
+                    job.tally.take(report.tally)
+                haul.read.append(job)
+                return
+        if passing_fault:
+            self._put_off(passing_fault, haul)
+        elif haul.is_complete:  # or else a store that was not listed may have a sound copy
+            haul.problems[key] = problem
+
+    def _job_run(self, cursor: RunCursor, upload: Upload, reports: list[Report]) -> JobRun:
+        job = self._job_of(upload, cursor)
+        name = job.name if job else upload.name.removesuffix(".zip")
+        platforms = self._platforms_in(name)
+        if not platforms:
+            platforms = self._convention.platforms_of_report(reports[0].platform)
+        if job:
+            return JobRun(name=name, platforms=platforms, at=job.started_at, url=job.url)
+        return JobRun(name=name, platforms=platforms, at=upload.at, url=cursor.run.url)
+
+    def _platforms_in(self, name: str) -> tuple[str, ...]:
+        """The convention's platforms in a name, and where it takes any word, the issues' own."""
+        platforms = list(self._convention.platforms_of_job(name))
+        if not self._convention.is_strict:
+            platforms += [word for word in self._platform_words if _has_word(name, word)]
+        return normalise(platforms)
+
+    def _put_off(self, error: PutOffError, haul: _Haul) -> None:
+        self._reader.faults.append(str(error))
+        haul.is_complete = False
+
+    def _save(self, cursor: RunCursor, haul: _Haul) -> None:
+        run = cursor.run
+        if haul.is_complete:
+            cursor.reports_attempt = run.attempt
+            cursor.looked_in = self._looked_in
+        with self._task.writing() as connection:
+            run_id = self._reader.save(connection, cursor)
+            self._keeper.store(connection, record_of(run), haul.read)
+            for key, problem in haul.problems.items():
+                results.add_reports(connection, run_id, [key], run.created_at, problem)
+        self._new_reports += len(haul.read)
+
+
+def _has_word(name: str, word: str) -> bool:
+    """`cuda` is in `linux-cuda12`, but `arm` is not in `warm`, nor `py3.1` in `py3.10`."""
+    continuation = "[0-9]" if word[-1].isdigit() else "[a-z]"
+    return re.search(f"(?<![a-z0-9]){re.escape(word)}(?!{continuation})", name.lower()) is not None

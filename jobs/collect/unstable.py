@@ -1,0 +1,104 @@
+"""Reads how the unstable jobs have ended lately."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from jobs.collect.runs import RunReader, record_of
+from jobs.collect.task import Task
+from tracker.conventions.identity import JobIdentity, identity_of
+from tracker.history.results import Shard
+from tracker.history.verdicts import counted_runs
+from tracker.sources.github.actions import WorkflowRun
+from tracker.sources.github.errors import NotFoundError, TransientError
+from tracker.store import results
+from tracker.text import one_line, plural, shorten
+
+
+def collect_jobs(task: Task) -> str:
+    """Store the shards of the latest runs of each workflow that has an unstable job."""
+    with task.runtime.db.read() as connection:
+        unstable = results.unstable_jobs(connection, task.repo)
+    if not unstable:
+        return "No job is unstable, so none was read."
+    reader = RunReader(task)
+    reading = _Reading(reader, unstable)
+    return reader.carry_out(reading.read, reading.summary)
+
+
+class _Reading:
+    """One pass over the workflows. It saves after each run."""
+
+    def __init__(self, reader: RunReader, unstable: list[JobIdentity]) -> None:
+        self._reader = reader
+        self._task = reader.task
+        self._by_workflow: dict[str, set[JobIdentity]] = defaultdict(set)
+        for job in unstable:
+            self._by_workflow[job.workflow].add(job)
+        self._new_runs = 0
+        self._unknown_workflows: list[str] = []
+
+    def read(self) -> None:
+        total = len(self._by_workflow)
+        self._task.begin_step(f"Reading the jobs of {plural(total, 'workflow')}.", total=total)
+        ids_by_name = defaultdict(list)  # two files can give their workflows one name
+        for workflow_id, name in self._reader.actions.workflows.items():
+            ids_by_name[self._reader.workflow_in_titles(name)].append(workflow_id)
+
+        for done, name in enumerate(sorted(self._by_workflow), start=1):
+            if name in ids_by_name:
+                self._read_workflow(self._runs_of(ids_by_name[name]), self._by_workflow[name])
+            else:
+                self._unknown_workflows.append(name)
+            self._task.advance(done)
+
+    def summary(self) -> str:
+        summary = f"Read the jobs of {plural(self._new_runs, 'new run')}."
+        if self._unknown_workflows:
+            names = shorten(one_line(", ".join(self._unknown_workflows)), 200)
+            summary += f" Issues name workflows that Actions does not have: {names}."
+        return summary
+
+    def _runs_of(self, workflow_ids: list[int]) -> Iterator[WorkflowRun]:
+        actions = self._reader.actions
+        since = actions.home.asked_at - self._reader.window
+        listings = [actions.runs(since, workflow_id=workflow_id) for workflow_id in workflow_ids]
+        return iter(heapq.merge(*listings, key=lambda run: run.created_at, reverse=True))
+
+    def _read_workflow(self, runs: Iterator[WorkflowRun], unstable: set[JobIdentity]) -> None:
+        """Go back until each job has as many runs that count as its verdict looks at."""
+        enough = self._task.runtime.settings.job_runs
+        counted: Counter[JobIdentity] = Counter()
+        wanting = unstable
+        for run in runs:
+            cursor = self._reader.cursor_of(run)
+            has_new_target = any(job.key not in cursor.targets for job in wanting)
+            if has_new_target or not self._reader.has_jobs(cursor):
+                try:
+                    self._reader.list_jobs(cursor)
+                except (TransientError, NotFoundError) as error:
+                    self._reader.put_off(error)
+                    continue
+                self._new_runs += 1
+            counted.update(self._counts_for(run, wanting))
+            wanting = {job for job in wanting if counted[job] < enough}
+            if not wanting:
+                return
+
+    def _counts_for(self, run: WorkflowRun, jobs: set[JobIdentity]) -> list[JobIdentity]:
+        """Those of the jobs for which this run is a pass or a failure."""
+        with self._task.runtime.db.read() as connection:
+            stored = results.shards_of(connection, self._task.repo, record_of(run).key)
+        shards = defaultdict(list)
+        for result in stored:
+            shard = Shard(
+                run=run.id,
+                name=result.name,
+                attempt=result.attempt,
+                conclusion=result.conclusion,
+                at=run.created_at,
+                url=result.url,
+            )
+            for target in self._reader.convention.covering(identity_of(result.job_key)):
+                shards[target].append(shard)
+        return [job for job in jobs if counted_runs(shards[job])]
