@@ -36,6 +36,8 @@ def why_off(settings: Settings, repo: str, part: Part) -> str | None:
     """Why the settings leave this part out, with the cure. None if they do not."""
     if part is Part.SOURCE and not (settings.checkout_of(repo) or settings.source_url_of(repo)):
         return "The source is not read. Set `source_url` to the repository's git URL."
+    if part is Part.JOBS and not settings.token:  # the polls need the 60 requests of an hour
+        return "With no token, the results of unstable jobs are not read. Set GITHUB_TOKEN."
     if part is Part.REPORTS and not settings.report_artifacts_of(repo):
         return "Test reports are not read. Set `report_artifacts` to a pattern of their names."
     if part is Part.REPORTS and not (settings.token or settings.artifact_bucket_url_of(repo)):
