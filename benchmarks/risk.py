@@ -198,7 +198,7 @@ def _scoring(
 
 
 def measure(plan: Plan) -> Iterator[Figure]:
-    """These have no target, since generated data has nothing to learn."""
+    """These have no target, since what can be learnt depends on the data."""
     rig = plan.small.emptied("risk.db")
     rig.run("sync")
     for scoring in _evaluate_file(rig.database):
