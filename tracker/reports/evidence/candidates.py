@@ -69,16 +69,17 @@ def candidates(reader: Reader, where: Filter) -> list[Candidate]:
 def _flaky_tests(
     reader: Reader, repo: Repository, now: datetime
 ) -> dict[TestIdentity, list[Result]]:
-    """Each test's results in the runs in which it both passed and failed."""
+    """Each test's results wherever it both passed and failed in a run, on the same platforms."""
+    place = (results.c.run_id, results.c.test_key, results.c.platforms)
     mixed = (
-        select(results.c.run_id, results.c.test_key)
+        select(*place)
         .join(runs)
         .where(runs.c.repo_id == repo.id, results.c.at <= now)
-        .group_by(results.c.run_id, results.c.test_key)
+        .group_by(*place)
         .having(func.sum(results.c.passed) > 0, func.sum(results.c.failed) > 0)
         .subquery()
     )
-    is_mixed = and_(results.c.run_id == mixed.c.run_id, results.c.test_key == mixed.c.test_key)
+    is_mixed = and_(*(column == mixed.c[column.name] for column in place))
     flaky = defaultdict(list)
     for row in reader.rows(select(results).join(mixed, is_mixed).where(results.c.at <= now)):
         test = identity_of(row.test_key)

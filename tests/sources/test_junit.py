@@ -1,0 +1,200 @@
+"""Reading JUnit files, folders and zips."""
+
+import codecs
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.fakes.junit import attempts, suite, zipped
+from tests.support import CASES
+from tracker.sources.junit import files, reader
+from tracker.sources.junit.files import BrokenReportError, read_path
+from tracker.sources.junit.names import identity_of_case
+
+ONE_PASS = suite(attempts("test_a", passed=1))
+
+
+def read(content, name="report.xml"):
+    path = Path(name)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return list(read_path(path))
+
+
+def totals(report):
+    return report.tally.all_passed, report.tally.all_failed, report.tally.skipped
+
+
+def by_name(report):
+    results = report.tally.results(lambda _group: lambda _name: True)
+    return {result.identity.full_name: (result.passed, result.failed) for result in results}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "test", "its_counts"),
+    [
+        ("torch-rerun.xml", (95, 55, 100), "test_sometimes", (45, 5)),
+        ("pytest-rerunfailures.xml", (4, 2, 1), "test_retry", (1, 2)),
+        ("pytest-repeat.xml", (6, 2, 2), "test_param[a-1]", (2, 0)),
+        ("pytest-flakefinder.xml", (6, 2, 2), "test_lid[0]", (1, 0)),
+    ],
+)
+def test_reports_of_real_plugins(name, expected, test, its_counts):
+    (report,) = read_path(CASES / "junit" / name)
+
+    assert totals(report) == expected
+    assert by_name(report)[test] == its_counts
+
+
+def test_tests_that_pytorch_skips_are_skips():
+    (report,) = read_path(CASES / "junit/torch-normal.xml")
+
+    assert totals(report) == (1, 0, 4)
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("><error/>", (0, 1, 0)),
+        ("><failure/><error/>", (0, 1, 0)),  # and in its teardown
+        ("><flakyFailure/><flakyError/>", (1, 2, 0)),
+        ("><failure/><rerunFailure/><rerunError/>", (0, 3, 0)),
+        ("><rerun/>", (1, 1, 0)),
+        (' status="notrun">', (0, 0, 1)),
+        ("><system-out>failure</system-out>", (1, 0, 0)),
+    ],
+)
+def test_each_runners_way_to_write_an_outcome(case, expected):
+    (report,) = read(f'<testsuite><testcase name="a"{case}</testcase></testsuite>')
+
+    assert totals(report) == expected
+
+
+def test_retries_that_end_in_a_failure_all_failed():
+    cases = attempts("test_a", passed=2) + attempts("test_a", failed=1)
+    (report,) = read(f'<testsuite tests="1">{cases}</testsuite>')
+
+    assert totals(report) == (0, 3, 0)
+
+
+def test_a_parameter_that_only_looks_like_a_repeat_is_kept():
+    (report,) = read(suite(attempts("test_a[1-2]", passed=1), attempts("test_a[3-4]", passed=1)))
+
+    assert set(by_name(report)) == {"test_a[1-2]", "test_a[3-4]"}
+
+
+def test_nested_suites_count_each_case_once():
+    inner = f'<testsuite tests="1">{attempts("test_a", passed=1)}</testsuite>'
+    (report,) = read(f'<testsuite tests="2">{inner}{inner}</testsuite>')
+
+    assert totals(report) == (2, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("classname", "file", "name", "expected"),
+    [
+        ("TestKiln", "test_kiln.py", "test_a", ("test_kiln.py", ("TestKiln",), "test_a")),
+        ("tests.test_a.TestB.TestC", "", "t[1]", ("tests/test_a.py", ("TestB", "TestC"), "t")),
+        ("tests.test_a", "", "test_b", ("tests/test_a.py", (), "test_b")),
+        ("tests.checks", "tests\\checks.py", "test_b", ("tests/checks.py", (), "test_b")),
+        ("org.example.KilnTest", "", "fires()", ("", ("KilnTest",), "fires")),
+        ("kiln::door", "", "tests::opens", ("kiln::door", ("tests",), "opens")),
+        ("a kiln fires", "", "when hot", ("", ("a kiln fires",), "when hot")),
+    ],
+)
+def test_each_runners_way_to_name_a_test(classname, file, name, expected):
+    test = identity_of_case(classname, file, name)
+
+    assert (test.file, test.classes, test.name) == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        codecs.BOM_UTF8 + suite(attempts("test_é", passed=1)).encode(),
+        suite(attempts("test_é", passed=1)).encode("utf-16"),
+        b'<?xml version="1.0" encoding="cp1252"?>'
+        + suite(attempts("test_é", passed=1)).encode("cp1252"),
+    ],
+    ids=["bom", "utf-16", "cp1252"],
+)
+def test_encodings(content):
+    (report,) = read(content)
+
+    assert by_name(report) == {"test_é": (1, 0)}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        (ONE_PASS[:-5], "cut short"),
+        ("<coverage/>", "not JUnit"),
+        ('<!DOCTYPE a [<!ENTITY b "c">]><testsuite>&b;</testsuite>', "entities"),
+        ('<!DOCTYPE a [<!ENTITY b SYSTEM "file:b.txt">]><testsuite>&b;</testsuite>', "entities"),
+        ("<testsuite>" * (reader.DEEPEST_NESTING + 1), "nested over 100"),
+        ('<?xml version="1.0" encoding="nonsense"?><testsuite/>', "encoding"),
+        (b"PK\x03\x04 and no more", "zip is damaged"),
+    ],
+    ids=range(8),
+)
+def test_a_broken_file_is_named_with_its_fault(content, cause):
+    with pytest.raises(BrokenReportError, match=f"report.xml cannot be read: .*{cause}"):
+        read(content)
+
+
+def test_a_tag_cannot_fill_the_memory():
+    with pytest.raises(BrokenReportError, match="a tag of over 16 MB"):
+        read(f'<testsuite name="{"a" * (reader.LONGEST_TAG + 2**21)}"/>')
+
+
+def test_a_zip_is_read_in_place_and_other_files_are_passed_over():
+    members = {
+        "../outside.xml": ONE_PASS,
+        "inner.zip": zipped({"a/B.XML": ONE_PASS}),
+        "coverage.xml": "<coverage/>",
+        "log.txt": "text",
+        "__MACOSX/._a.xml": b"\x00\x05",
+    }
+    Path("folder").mkdir()
+
+    reports = read(zipped(members), "folder/reports.zip")
+
+    assert [totals(report) for report in reports] == [(1, 0, 0), (1, 0, 0)]
+    assert [path for path in Path().rglob("*") if path.is_file()] == [Path("folder/reports.zip")]
+
+
+def test_a_broken_member_is_named():
+    with pytest.raises(BrokenReportError, match=r"a\.zip/bad\.xml cannot be read"):
+        read(zipped({"good.xml": ONE_PASS, "bad.xml": ONE_PASS[:-5]}), "a.zip")
+
+
+def test_zips_may_be_nested_only_so_deep():
+    content = zipped({"a.xml": ONE_PASS})
+    for _ in range(files.DEEPEST_ZIP - 1):
+        content = zipped({"a.zip": content})
+
+    assert len(read(content)) == 1
+    with pytest.raises(BrokenReportError, match="nested over 3 deep"):
+        read(zipped({"a.zip": content}))
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [
+        ("MOST_MEMBERS", 3, "over 3 members"),
+        ("LARGEST_UNPACKED", 3 * len(ONE_PASS), "unpacks to over"),
+        ("LARGEST_INNER_ZIP", 10, "inside a zip"),
+    ],
+)
+def test_the_limits_hold_for_a_zip_and_those_inside_it_together(monkeypatch, limit, value, cause):
+    monkeypatch.setattr(files, limit, value)
+    inner = zipped({"b.xml": ONE_PASS, "c.xml": ONE_PASS})
+
+    with pytest.raises(BrokenReportError, match=cause):
+        read(zipped({"a.xml": ONE_PASS, "inner.zip": inner}))
+
+
+def test_a_method_that_cannot_be_bounded_is_refused():
+    with pytest.raises(BrokenReportError, match="another method than deflate"):
+        read(zipped({"a.xml": ONE_PASS}, zipfile.ZIP_BZIP2))
