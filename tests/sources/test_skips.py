@@ -80,9 +80,9 @@ def test_a_skip_is_no_reenable_until_a_scan_finds_it_gone(tracker, github, cli):
     file = Path("src/test_a.py")
     file.parent.mkdir()
     file.write_text(SKIP)
-    assert "No checkout has been scanned" in cli("stats").err
+    assert "The source has not been read" in cli("stats").err
     assert cli("scan-source", "src").code == 0
-    assert "No checkout" not in cli("stats").err
+    assert "The source has not been read" not in cli("stats").err
     row = tracker.rows()["test_a"]
     assert (row.status, row.skip, row.since) == ("skipped_in_source", "test_a.py:1", day(10))
     assert tracker.statuses(until=day(2.5)) == {"test_a": "reenabled"}

@@ -61,14 +61,18 @@ def _message(content: Outline, section_texts: list[str]) -> list[Block]:
 
     for total in content.totals:
         opening.append(f"*{escape(total)}*")
+    byline = [content.period]
     if content.url:
-        opening.append(f"{content.period} · {_link(content.url, 'Dashboard')}")
-    else:
-        opening.append(content.period)
+        byline.append(_link(content.url, "Dashboard"))
+    if content.triage_url:
+        byline.append(_link(content.triage_url, "Triage"))
+    opening.append(" · ".join(byline))
 
     blocks = [_header_block(content.subject), _text_block("\n".join(opening))]
     for text in section_texts:
         blocks.append(_text_block(text))
+    if content.hint:
+        blocks.append(_text_block(escape(content.hint)))
     return blocks
 
 

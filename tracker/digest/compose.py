@@ -8,6 +8,7 @@ from tracker.digest.facts import ChangeSummary, Digest, Totals
 from tracker.digest.ledger import Ledger, finding_key
 from tracker.digest.scope import Scope
 from tracker.digest.skips import skip_news
+from tracker.digest.verdicts import carried_over, verdict_news
 from tracker.history.state import OFF, Status
 from tracker.parsing import Kind
 from tracker.reports.change.moves import (
@@ -21,6 +22,7 @@ from tracker.reports.change.trend import daily_counts
 from tracker.reports.findings.audit import Finding, Limits, audit
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import has_results
 from tracker.reports.service.health import health, notices
 from tracker.reports.state.targets import TargetRow, list_targets, oldest_first
 from tracker.settings import Settings
@@ -77,7 +79,9 @@ class Composer:
 
     def ledger_at(self, at: datetime) -> Ledger:
         """The ledger of readers who know how things stood then, and want no older news."""
-        return self._state_at(at).to_ledger(self._scope)
+        ledger = self._state_at(at).to_ledger(self._scope)
+        ledger.verdicts = verdict_news(self._reader, self._where.at(at), told={}).known
+        return ledger
 
     def between(self, name: str, since: datetime) -> Digest:
         """A digest of the time after `since`, whatever anyone has been told."""
@@ -88,14 +92,19 @@ class Composer:
         """A digest of all that those readers have not been told, and their ledger after it."""
         scope = self._scope
         if told.scope != scope.to_text():
-            # Its ids and findings may mean something else now, so only its cutoff is kept.
-            told = self.ledger_at(min(told.cutoff, self.now))
+            # Its ids and findings may mean something else now, so they are worked out anew.
+            afresh = self.ledger_at(min(told.cutoff, self.now))
+            afresh.verdicts = carried_over(told.verdicts, at_cutoff=afresh.verdicts)
+            told = afresh
             if self._is_scanning():
                 # The scan may still find old issues that only the new rules match.
                 scope = scope.provisional()
 
         state = self._state_at(self.now)
         current = state.to_ledger(scope)
+        # Not cut off at `now`: results may be newer than the last poll.
+        verdicts = verdict_news(self._reader, self._where, told.verdicts)
+        current.verdicts = verdicts.known
         changes = episode_changes(self._reader, self._where, told.horizon)
         news = told.untold(changes)
 
@@ -140,6 +149,9 @@ class Composer:
             skips_added=skips.added,
             skips_found=skips.found,
             skips_removed=skips.removed,
+            became_ready=verdicts.became_ready,
+            began_failing=verdicts.began_failing,
+            has_results=has_results(self._reader, self._where),
             findings=_new_findings(told, state),
             oldest=_off_the_longest(told, state),
             notices=[notice.text for notice in self._notices],

@@ -53,6 +53,9 @@ class Digest(ChangeSummary):
     skips_added: list[Change]  # in the period, to tests that were running
     skips_found: list[TargetRow]  # from before the period, which no digest has told
     skips_removed: list[Change]
+    became_ready: list[TargetRow]  # tests and jobs
+    began_failing: list[TargetRow]
+    has_results: bool  # if not, nothing has a verdict
     findings: list[Finding]
     oldest: list[TargetRow]
     notices: list[str]
@@ -70,6 +73,8 @@ class Digest(ChangeSummary):
             self.skips_added,
             self.skips_found,
             self.skips_removed,
+            self.became_ready,
+            self.began_failing,
             self.findings,
         ]
         return not any(news)

@@ -12,6 +12,8 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from tracker.digest.scope import Scope
+from tracker.history.target import TargetHistory
+from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.reports.change.moves import Change
 from tracker.reports.findings.audit import Finding
@@ -32,6 +34,13 @@ class ToldChange(NamedTuple):
         return cls(target=change.target, step=change.change.step, at=change.at)
 
 
+class KnownVerdict(BaseModel):
+    """The verdict that the next one is compared with."""
+
+    verdict: Verdict
+    off_since: datetime  # it says nothing of a later episode
+
+
 class Ledger(BaseModel):
     """How things stood at the last digest's end, and the changes told up to then."""
 
@@ -43,6 +52,7 @@ class Ledger(BaseModel):
     jobs: set[int]  # which of `off` are jobs
     findings: set[str]  # each one's `finding_key`
     told: list[ToldChange] = []
+    verdicts: dict[str, KnownVerdict] = {}  # by `verdict_key`
 
     def off_targets(self, kind: Kind) -> set[int]:
         """The tests, or the jobs, that were off at the cutoff."""
@@ -102,7 +112,15 @@ class Ledger(BaseModel):
             jobs=self.jobs & other_targets,
             findings={key for key in self.findings if not key.startswith(f"{repo} ")},
             told=[entry for entry in self.told if entry.target in other_targets],
+            verdicts={
+                key: known for key, known in self.verdicts.items() if not key.startswith(f"{repo} ")
+            },
         )
+
+
+def verdict_key(history: TargetHistory) -> str:
+    """Which test or job it is. Unlike its id, this holds when the issues are read anew."""
+    return f"{history.repo} {history.identity.key}"
 
 
 def finding_key(finding: Finding) -> str:

@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
+from tracker.history.verdicts import Verdict
 from tracker.history.waves import Wave, close_waves, disable_waves
+from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.change.moves import Change, Move
 from tracker.reports.findings.audit import CODES, Finding
@@ -90,6 +92,21 @@ def of_removed_skip(change: Change) -> Line:
 def of_old_test(row: TargetRow) -> Line:
     """A test that has been off for long."""
     detail = _joined(f"#{row.issues[0]}", row.where, plural(int(row.age_days), "day"))
+    return Line(text=_name(row), url=row.urls[0], detail=detail)
+
+
+def of_verdict(row: TargetRow) -> Line:
+    """A test or a job that became ready or began failing, with the evidence."""
+    is_job = row.kind is Kind.JOB
+    detail = _joined(
+        f"#{row.issues[0]}",
+        f"{row.status} job" if is_job else "",
+        f"{row.verdict}: {row.verdict_evidence}",
+    )
+    if row.verdict is Verdict.READY and row.relapse_risk is not None:
+        detail = _joined(detail, f"relapse risk {row.relapse_risk:.0%}")
+    if row.verdict is Verdict.READY and row.skip:
+        detail = _joined(detail, f"skipped at {row.skip}")
     return Line(text=_name(row), url=row.urls[0], detail=detail)
 
 

@@ -7,7 +7,9 @@ from tracker.digest.facts import Digest, Totals
 from tracker.digest.lines import Line
 from tracker.history.reasons import Outcome
 from tracker.history.state import Status
+from tracker.history.verdicts import FAILING
 from tracker.presentation import wording
+from tracker.presentation.triage import NO_RESULTS
 from tracker.reports.change.moves import Change
 from tracker.reports.query.links import link
 from tracker.text import one_line, plural, shorten, web_link
@@ -46,6 +48,8 @@ class Outline:
     totals: list[str]
     sections: list[Section]
     url: str
+    triage_url: str  # empty too if there are no results
+    hint: str  # how to get results, if there are none
     is_quiet: bool
 
 
@@ -79,6 +83,8 @@ def outline(digest: Digest, public_url: str | None) -> Outline:
         totals=_totals(digest),
         sections=_sections(digest, public_url),
         url=_page_url(digest, public_url, ""),
+        triage_url=_page_url(digest, public_url, "triage") if digest.has_results else "",
+        hint="" if digest.has_results else NO_RESULTS.replace("`", ""),
         is_quiet=digest.is_quiet,
     )
 
@@ -111,6 +117,8 @@ def _main_news(digest: Digest) -> list[str]:
         "newly skipped": len(digest.skips_added),
         "no longer skipped": len(digest.skips_removed),
         "found in source": len(digest.skips_found),
+        "became ready": len(digest.became_ready),
+        "began failing": len(digest.began_failing),
     }
     return [f"{count:,} {what}" for what, count in counts.items() if count]
 
@@ -167,6 +175,10 @@ def _sections(digest: Digest, public_url: str | None) -> list[Section]:
     job_changes = sorted(digest.jobs.changes, key=lambda change: change.at)
     skipped_url = _page_url(digest, public_url, "tests", status=Status.SKIPPED_IN_SOURCE)
 
+    failing_url = ""
+    if public_url:
+        failing_url = link(public_url, "tests", replace(digest.where, verdicts=FAILING))
+
     # A date alone means its midnight, so the last day is only included by naming the next.
     dates = {"from": f"{digest.start:%Y-%m-%d}", "to": f"{digest.end + DAY:%Y-%m-%d}"}
     compare_url = _page_url(digest, public_url, "compare", **dates)
@@ -183,6 +195,18 @@ def _sections(digest: Digest, public_url: str | None) -> list[Section]:
             lines.of_changes(digest.new),
             advice="Triage these.",
             url=compare_url,
+        ),
+        _section(
+            "Became ready",
+            [lines.of_verdict(row) for row in digest.became_ready],
+            advice="These can come back.",
+            url=_page_url(digest, public_url, "triage"),
+        ),
+        _section(
+            "Began failing",
+            [lines.of_verdict(row) for row in digest.began_failing],
+            advice="They had been passing. Keep them off.",
+            url=failing_url,
         ),
         _section(
             "Platform changes",

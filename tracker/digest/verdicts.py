@@ -1,0 +1,87 @@
+"""The news of verdicts: what became ready, and what began failing."""
+
+from dataclasses import dataclass, replace
+
+from tracker.digest.ledger import KnownVerdict, verdict_key
+from tracker.history.state import TargetState
+from tracker.history.verdicts import FAILING, Verdict
+from tracker.parsing import Kind
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import JUDGED, Judgement, judgements
+from tracker.reports.query.states import target_states
+from tracker.reports.state.targets import TargetRow, target_rows
+
+_WAS_PASSING = (Verdict.PASSING, Verdict.READY)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class VerdictNews:
+    """The verdicts that a digest tells of, and what its readers know after it."""
+
+    became_ready: list[TargetRow]
+    began_failing: list[TargetRow]
+    known: dict[str, KnownVerdict]
+
+
+def verdict_news(reader: Reader, where: Filter, told: dict[str, KnownVerdict]) -> VerdictNews:
+    """Compare today's verdicts with those known. With no `until`, the newest results count."""
+    states = list(target_states(reader, replace(where, statuses=JUDGED)))
+    judged = judgements(reader, where, [history for history, _ in states])
+
+    ready = []
+    failing = []
+    known = {}
+    for history, state in states:
+        key = verdict_key(history)
+        before = _known_in_this_episode(told.get(key), state)
+        after = _known_after(before, judged.get(history.id))
+        if after is None:
+            continue
+        known[key] = KnownVerdict(verdict=after, off_since=state.stopped_running_at)
+        if after is Verdict.READY and before is not Verdict.READY:
+            ready.append((history, state))
+        # It was switched off because it failed, so failing is news only after it was seen to pass.
+        if after in FAILING and before in _WAS_PASSING:
+            failing.append((history, state))
+
+    return VerdictNews(
+        became_ready=sorted(target_rows(reader, where, ready, judged), key=_order),
+        began_failing=sorted(target_rows(reader, where, failing, judged), key=_order),
+        known=known,
+    )
+
+
+def carried_over(
+    told: dict[str, KnownVerdict], at_cutoff: dict[str, KnownVerdict]
+) -> dict[str, KnownVerdict]:
+    """What readers know when their ledger starts afresh: what they were told, or else the past.
+
+    A few passes that no digest saw are left out. The oldest results of a backfill make many a
+    flaky test look as if it passed.
+    """
+    settled = {key: old for key, old in at_cutoff.items() if old.verdict is not Verdict.PASSING}
+    return settled | told
+
+
+def _known_in_this_episode(known: KnownVerdict | None, state: TargetState) -> Verdict | None:
+    if known is None or known.off_since < state.stopped_running_at:
+        return None
+    return known.verdict
+
+
+def _known_after(before: Verdict | None, judgement: Judgement | None) -> Verdict | None:
+    """Only `ready` and failing replace each other, so that a lack of runs makes no news."""
+    if judgement is None or judgement.verdict is Verdict.NOT_RUN:
+        return before
+    if judgement.verdict is not Verdict.PASSING:
+        return judgement.verdict
+    has_passed_since_off = any(evidence.runs for evidence in judgement.evidence)
+    if before is None and has_passed_since_off:
+        return Verdict.PASSING
+    return before
+
+
+def _order(row: TargetRow) -> tuple[object, ...]:
+    """Jobs first, since they are few and tests would crowd them out. Then the lowest risk."""
+    return row.kind is Kind.TEST, row.relapse_risk or 0, row.repo, row.suite, row.name, row.file
