@@ -1,22 +1,25 @@
 """Against PyTorch's real history, where a replay of it lies beside the checkout."""
 
+import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import httpx
 import pytest
 
-from tests.support import ROOT, process
+from tests.support import ROOT, eventually, process
 
 REPLAY = ROOT.parent / "shared/replay"
 pytestmark = pytest.mark.skipif(not REPLAY.exists(), reason=f"There is no replay at {REPLAY}.")
 
 
 @pytest.fixture
-def replay(monkeypatch):
+def replay(monkeypatch, request):
     """Returns the request counts since the last call, and takes `at` to move the clock."""
-    command = [sys.executable, str(REPLAY / "serve.py")]
+    command = [sys.executable, str(REPLAY / "serve.py"), *getattr(request, "param", [])]
     with process("--port", "0", command=command, stdout=subprocess.PIPE) as server:
         url = server.stdout.readline().strip()
         monkeypatch.setenv("GITHUB_API_URL", url)
@@ -60,3 +63,49 @@ def test_with_no_token_the_days_lists_are_exact(cli, replay):
 def test_a_real_search_reply_is_imported(cli):
     result = cli("import", REPLAY / "data/search-reply-2022.json.gz")
     assert (result.code, "read 534 issues" in result.err) == (0, True)
+
+
+def collected(database):
+    """The rows of `results` and `job_results`, each with its run's key in place of its id."""
+    tables = {}
+    with closing(sqlite3.connect(database)) as connection:
+        for table in ("results", "job_results"):
+            query = f"SELECT key, {table}.* FROM {table} JOIN runs ON runs.id = run_id"
+            tables[table] = sorted((key, *rest) for key, _id, *rest in connection.execute(query))
+    return tables
+
+
+def kill_a_collect(replay, after_requests):
+    counts = []
+
+    def has_come_far_enough():
+        counts.append(replay().get("requests", 0))
+        return sum(counts) >= after_requests
+
+    with process("collect", stderr=subprocess.DEVNULL):
+        eventually(has_come_far_enough)
+
+
+@pytest.mark.parametrize("replay", [["--ordinary", "0"]], indirect=True, ids=["quick sync"])
+def test_collect_is_cheap_and_ends_the_same_after_faults_and_kills(cli, replay, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "any")
+    assert cli("sync").code == 0
+    shutil.copy("tracker.db", "faulty.db")
+    monkeypatch.setenv("TRACKER_ARTIFACT_BUCKET_URL", replay()["bucket_url"])
+
+    assert cli("collect").code == 0
+    first = replay()
+    assert first["requests"] <= 500
+    assert first["token_leaked"] == 0
+    assert cli("collect").code == 0
+    second = replay(faults=0.1)
+    assert second["requests"] <= 40
+    assert "storage_requests" not in second
+
+    monkeypatch.setenv("TRACKER_DATABASE_URL", f"sqlite:///{Path('faulty.db').absolute()}")
+    for after_requests in (60, 100, 60):
+        kill_a_collect(replay, after_requests)
+    assert cli("collect").code == 0
+    expected = collected("tracker.db")
+    assert all(expected.values())
+    assert collected("faulty.db") == expected
