@@ -33,39 +33,39 @@ class ResultKeeper:
     def __init__(self, connection: Connection, repo: Repository) -> None:
         self._repo = repo
         self._convention = repo.convention
-        named = results.named_by_issues(connection, repo, Kind.TEST)
-        self._named = CoverIndex(self._convention, named)
+        self._named = results.named_by_issues(connection, repo, Kind.TEST)
+        self._named_index = CoverIndex(self._convention, self._named)
 
     def store(self, connection: Connection, run: Run, jobs: Sequence[JobReports]) -> int:
         """Add the reports to the run, and return its id. They must all be new to it."""
         run_id = results.ensure_run(connection, self._repo, run)
         # A test that failed anywhere in the run keeps its passes too, which show it to be flaky.
-        failing = []
+        wanted = self._named_index
         if self._convention.keeps_failures:
             failing = results.failed_in(connection, run_id)
             for reports in jobs:
                 failing += map(self._convention.identify, reports.tally.failing())
-        indexes = [self._named, CoverIndex(self._convention, failing)]
+            wanted = CoverIndex(self._convention, self._named + failing)
 
         for reports in jobs:
-            kept = self._worth_keeping(reports.tally, indexes)
+            kept = self._worth_keeping(reports.tally, wanted)
             results.add_results(connection, run_id, reports.job, kept)
             results.add_reports(connection, run_id, reports.keys, reports.job.at)
         return run_id
 
-    def _worth_keeping(self, tally: Tally, indexes: list[CoverIndex]) -> Iterator[TestResult]:
-        indexes = [index for index in indexes if not index.is_empty]
+    def _worth_keeping(self, tally: Tally, wanted: CoverIndex) -> Iterator[TestResult]:
+        def may_be_covered(name: str) -> bool:
+            # A Rust path holds its modules, so only its identity can tell.
+            return "::" in name or wanted.may_cover_name(name)
 
         def filter_for(group: Group) -> Callable[[str], bool]:
-            place = place_of(group.classname, group.file)
-            if any(index.may_cover_all_in(place) for index in indexes):
+            if wanted.may_cover_all_in(place_of(group.classname, group.file)):
                 return lambda _name: True
-            # A Rust path holds its modules, so only its identity can tell.
-            return lambda name: "::" in name or any(i.may_cover_name(name) for i in indexes)
+            return may_be_covered
 
         for result in tally.results(filter_for):
             test = self._convention.identify(result.identity)
-            if _can_be_stored(test) and any(index.covering(test) for index in indexes):
+            if _can_be_stored(test) and wanted.covering(test):
                 yield replace(result, identity=test)
 
 

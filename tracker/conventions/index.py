@@ -14,10 +14,6 @@ class CoverIndex:
         self._targets = set(targets)
         self._names = {target.full_name for target in self._targets}
 
-    @property
-    def is_empty(self) -> bool:
-        return not self._targets
-
     def may_cover_all_in(self, place: TestIdentity) -> bool:
         """Whether a target is called like this file or one of these classes."""
         return not self._names.isdisjoint([place.file, *place.classes])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from tracker.conventions.identity import TestIdentity
 
@@ -16,8 +17,7 @@ class TestResult:
     error: str  # the signature of a failure
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Result:
+class Result(NamedTuple):
     """The passes and failures of one test in one job of one run."""
 
     run: int

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -59,15 +59,22 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=list(Verdict).index)
 
 
-def as_seen_on(platform: str, results: Iterable[Result], convention: Convention) -> list[Result]:
+def as_seen_on(platform: str, results: Sequence[Result], convention: Convention) -> list[Result]:
     """The results that count for a platform, without the passes that say nothing of it."""
+    passes_count = set()
+    failures_count = set()
+    for ran_on in {result.platforms for result in results}:
+        if convention.counts_for(platform, ran_on or (UNNAMED,), passed=True):
+            passes_count.add(ran_on)
+        if convention.counts_for(platform, ran_on or (UNNAMED,), passed=False):
+            failures_count.add(ran_on)
+
     seen = []
     for result in results:
-        ran_on = result.platforms or (UNNAMED,)
-        if convention.counts_for(platform, ran_on, passed=True):
+        if result.platforms in passes_count:
             seen.append(result)
-        elif result.failed and convention.counts_for(platform, ran_on, passed=False):
-            seen.append(replace(result, passed=0))
+        elif result.failed and result.platforms in failures_count:
+            seen.append(result._replace(passed=0))
     return seen
 
 
@@ -99,9 +106,8 @@ class TestJudge:
         return [min(by_platform[platform], key=_badness) for platform in sorted(by_platform)]
 
     def _on_platform(self, platform: str, results: list[Result]) -> Evidence:
-        recent = [
-            result for result in results if result.at > self.now - self.thresholds.test_window
-        ]
+        window_start = self.now - self.thresholds.test_window
+        recent = [result for result in results if result.at > window_start]
         counted: list[Result] = recent
         if not recent:
             verdict = Verdict.NOT_RUN

@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import BigInteger, Dialect, Table, Text, TypeDecorator
@@ -31,7 +32,12 @@ class Names(TypeDecorator[tuple[str, ...]]):
         return None if value is None else json.dumps(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[str, ...] | None:
-        return None if value is None else tuple(json.loads(value))
+        return None if value is None else _names_in(value)
+
+
+@lru_cache(maxsize=1024)  # the same few lists fill most rows
+def _names_in(text: str) -> tuple[str, ...]:
+    return tuple(json.loads(text))
 
 
 def instant(**options: Any) -> Any:

@@ -1,6 +1,5 @@
 """Tests that are flaky and have no issue yet, each with an issue to file."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urlencode
@@ -15,7 +14,7 @@ from tracker.history.state import COVERED, NOT_RUNNING
 from tracker.parsing import Kind, parse
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import extent, result_of
+from tracker.reports.query.results import extent, results_by_test, select_results
 from tracker.reports.query.search import has_words, named_test
 from tracker.reports.query.states import target_states
 from tracker.store.result_tables import results, runs
@@ -80,11 +79,12 @@ def _flaky_tests(
         .subquery()
     )
     is_mixed = and_(*(column == mixed.c[column.name] for column in place))
-    flaky = defaultdict(list)
-    for row in reader.rows(select(results).join(mixed, is_mixed).where(results.c.at <= now)):
-        test = identity_of(row.test_key)
+    query = select_results().join(mixed, is_mixed).where(results.c.at <= now)
+    flaky = {}
+    for key, own in results_by_test(reader, query).items():
+        test = identity_of(key)
         assert isinstance(test, TestIdentity)
-        flaky[test].append(result_of(row))
+        flaky[test] = own
     return flaky
 
 

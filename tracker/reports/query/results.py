@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, func, select
+from sqlalchemy import ColumnElement, Select, func, select
 
 from tracker.conventions.identity import Identity, TestIdentity, identity_of
 from tracker.conventions.index import CoverIndex
@@ -102,18 +102,28 @@ def results_of(
     return covered
 
 
-def result_of(row: Row[Any]) -> Result:
-    """A row of `results`."""
-    return Result(
-        run=row.run_id,
-        job=row.job,
-        platforms=row.platforms,
-        at=row.at,
-        url=row.url,
-        passed=row.passed,
-        failed=row.failed,
-        error=row.error,
+def select_results() -> Select[Any]:
+    """A query of results, for `results_by_test`."""
+    columns = results.c
+    return select(
+        columns.test_key,
+        columns.run_id,
+        columns.job,
+        columns.platforms,
+        columns.at,
+        columns.url,
+        columns.passed,
+        columns.failed,
+        columns.error,
     )
+
+
+def results_by_test(reader: Reader, query: Select[Any]) -> dict[str, list[Result]]:
+    """The rows of a `select_results` query, by each test's key."""
+    by_test = defaultdict(list)
+    for key, *fields in reader.rows(query):
+        by_test[key].append(Result(*fields))
+    return by_test
 
 
 def _extent(reader: Reader, repo: Repository, until: datetime | None) -> Extent:
@@ -157,11 +167,10 @@ def _add_tests(
         if identities := index.covering(test):
             covering[test.key] = identities
 
-    query = select(results).join(runs).where(runs.c.repo_id == repo.id, results.c.at <= now)
-    by_test = defaultdict(list)
+    query = select_results().join(runs).where(runs.c.repo_id == repo.id, results.c.at <= now)
+    by_test = {}
     for chunk in bulk.chunks(covering):
-        for row in reader.rows(query.where(results.c.test_key.in_(chunk))):
-            by_test[row.test_key].append(result_of(row))
+        by_test.update(results_by_test(reader, query.where(results.c.test_key.in_(chunk))))
     for key in sorted(by_test):
         for identity in covering[key]:
             targets[identity].tests.append(by_test[key])
