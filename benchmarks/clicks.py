@@ -19,6 +19,7 @@ from tracker.conventions.platforms import KNOWN
 
 PAGES = (
     "/",
+    "/triage",
     "/tests",
     "/suites",
     "/jobs",

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -10,3 +11,19 @@ def imported(cli):
         "number,title,state,created\n7,DISABLED test_a (__main__.TestA),open,2026-03-02\n"
     )
     assert cli("import", "saved.csv").code == 0
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if the page asks another host for anything, or shows an exception."""
+    context = browser.new_context(
+        viewport={"width": 1280, "height": 900}, timezone_id="America/Los_Angeles"
+    )
+    context.set_default_timeout(40_000)
+    opened = context.new_page()
+    asked = []
+    context.on("request", lambda request: asked.append(request.url))
+    yield opened
+    assert opened.get_by_test_id("stException").count() == 0
+    assert [url for url in asked if not re.match(r"http://127\.0\.0\.1:|data:|blob:", url)] == []
+    context.close()

@@ -11,7 +11,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import choose, click_first_row, serving, settle
+from tests.browser import choose, click_first_row, serving
+from tests.dashboard.support import visit
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.support import ROOT
@@ -25,6 +26,7 @@ expect.set_options(timeout=40_000)
 
 PAGES = {
     "": "Tests not running over time",
+    "triage": "What to do next",
     "tests": "Click a row for its history",
     "suites": "Suites by platform",
     "jobs": "Jobs by workflow",
@@ -53,27 +55,6 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     with serving("demo", cwd=folder, env=os.environ | {"XDG_DATA_HOME": str(folder)}) as url:
         yield url
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test if the page asks another host for anything, or shows an exception."""
-    context = browser.new_context(
-        viewport={"width": 1280, "height": 900}, timezone_id="America/Los_Angeles"
-    )
-    context.set_default_timeout(40_000)
-    opened = context.new_page()
-    asked = []
-    context.on("request", lambda request: asked.append(request.url))
-    yield opened
-    assert opened.get_by_test_id("stException").count() == 0
-    assert [url for url in asked if not re.match(r"http://127\.0\.0\.1:|data:|blob:", url)] == []
-    context.close()
-
-
-def visit(page, url):
-    page.goto(url)
-    settle(page)
 
 
 def tile(page, label):

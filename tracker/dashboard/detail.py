@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tracker.dashboard import answers, markup, widgets
+from tracker.dashboard import answers, markup, results, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, go_to
 from tracker.history.state import Status
@@ -39,7 +39,9 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
         )
 
     for detail in answer.targets:
-        _show_summary(detail.target, answer.skipped)
+        _show_summary(context, detail.target, answer.skipped)
+        own_results = [row for row in answer.results if row.target == detail.target.id]
+        results.show_by_day(context, detail.target, own_results)
         _show_timeline(context, detail)
         _show_events(detail)
         if detail.sample_error:
@@ -49,9 +51,10 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
             _show_waves(context, detail.target)
 
 
-def _show_summary(target: TargetRow, statuses: list[SkipStatus]) -> None:
+def _show_summary(context: PageContext, target: TargetRow, statuses: list[SkipStatus]) -> None:
     facts = {
         "Status": _status(target, statuses),
+        **results.facts(context, target),
         "Repository": target.repo,
         "Platforms": target.where,
         "Issues": _issue_links(target),

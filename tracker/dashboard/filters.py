@@ -9,8 +9,9 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from tracker.history.verdicts import Verdict
 from tracker.reports.query.choices import Choices
-from tracker.reports.query.filter import STATUS_NAMES, Filter, statuses_named
+from tracker.reports.query.filter import STATUS_NAMES, Filter, statuses_named, verdicts_named
 
 FIRST_DAY = date(2008, 1, 1)  # the year in which GitHub opened
 LAST_DAY = date(2100, 1, 1)
@@ -39,6 +40,7 @@ def options_of(known: Choices) -> dict[str, list[str]]:
         "owner": known.owners,
         "label": known.labels,
         "status": list(STATUS_NAMES),
+        "verdict": [str(verdict) for verdict in Verdict],
     }
 
 
@@ -70,6 +72,7 @@ def draw(known: Choices, *, sidebar: DeltaGenerator, dates: DeltaGenerator) -> N
     multiselect("Owner", key="owner")
     multiselect("Label", key="label")
     multiselect("Status", key="status", placeholder="Any open")
+    multiselect("Verdict", key="verdict")
     sidebar.segmented_control("Triaged", ["yes", "no"], key="triaged", **bound)
     date_input("From", key="from")
     date_input("To", key="to")
@@ -100,6 +103,7 @@ def chosen() -> Filter:
         labels=tuple(state.get("label", ())),
         triaged=triaged,
         statuses=statuses_named(state.get("status", ())),
+        verdicts=verdicts_named(state.get("verdict", ())),
         search=search.strip(),
         since=since,
         until=until,

@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.dashboard import answers, banners, filters
+from tracker.dashboard import answers, banners, filters, results
 from tracker.dashboard.context import PageContext, Site
 from tracker.dashboard.navigation import shows_one_target, switch_if_asked
 from tracker.dashboard.pages import (
@@ -20,6 +20,7 @@ from tracker.dashboard.pages import (
     status,
     suites,
     tests,
+    triage,
 )
 from tracker.dashboard.shared_link import check_link
 from tracker.dashboard.watch import watch
@@ -31,6 +32,7 @@ from tracker.store.opening import open_database
 
 ASSETS = Path(__file__).with_name("assets")
 _STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
+_COPY_SCRIPT = (ASSETS / "copy.js").read_text(encoding="utf-8")
 _LOGO = (ASSETS / "logo.svg").read_text(encoding="utf-8")
 _ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
 _SIDEBAR_PIXELS = 250
@@ -50,6 +52,7 @@ class _MenuEntry:
 # By path, in the order of the menu.
 _PAGES = {
     "": _MenuEntry("Overview", overview.show),
+    "triage": _MenuEntry("Triage", triage.show),
     "tests": _MenuEntry("Tests", tests.show),
     "suites": _MenuEntry("Suites", suites.show),
     "jobs": _MenuEntry("Jobs", jobs.show),
@@ -131,6 +134,7 @@ def _draw_frame(context: PageContext, page: st.Page) -> None:
         _draw_page(replace(context, where=filters.chosen()), entry, freshness_place)
     except TrackerError as error:
         banners.show_error(error)
+    st.html(f"<script>{_COPY_SCRIPT}</script>", unsafe_allow_javascript=True)
     with st.sidebar:
         watch(context.site, shown=context, with_collect=entry.shows_collect)
 
@@ -144,4 +148,14 @@ def _draw_page(context: PageContext, entry: _MenuEntry, freshness_place: DeltaGe
         banners.show_freshness(context, freshness_place)
     if entry.needs_data and not shows_one_target():
         answers.show_for_search(context)
+        _warn_if_no_verdicts(context)
     entry.show(context)
+
+
+def _warn_if_no_verdicts(context: PageContext) -> None:
+    """With no results a Verdict filter empties every page, which must not pass for good news."""
+    if not context.where.verdicts:
+        return
+    reason = results.why_none(context)
+    if reason:
+        st.warning(f"The Verdict filter matches nothing. {reason}")

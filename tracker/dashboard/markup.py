@@ -72,13 +72,26 @@ def items(entries: Iterable[Item]) -> None:
     show(Markup("<ul>{}</ul>").format(lines))
 
 
+def entry(headline: str, small_print: Iterable[str], *, last_line: str = "") -> None:
+    """Show one entry of a list whose entries have widgets between them."""
+    lines = Markup().join(Markup("<small>{}</small>").format(line) for line in small_print)
+    show(Markup('<div class="entry">{}{}{}</div>').format(headline, lines, last_line))
+
+
 def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
     """Show a table of text, numbers and instants."""
-    body = Markup()
-    for row in rows:
-        cells = Markup().join(_cell(value) for value in row)
-        body += Markup("<tr>{}</tr>").format(cells)
-    show(Markup("<table>{}<tbody>{}</tbody></table>").format(table_head(header), body))
+    show(_table(rows, header))
+
+
+def folded_table(
+    summary: str, rows: Sequence[Sequence[object]], *, header: Sequence[str], is_open: bool
+) -> None:
+    """Show a line that opens to a table, or only the line if there are no rows."""
+    if not rows:
+        show(escape(summary))
+        return
+    details = Markup("<details {}><summary>{}</summary>{}</details>")
+    show(details.format("open" if is_open else "", summary, _table(rows, header)))
 
 
 def table_head(names: Sequence[str]) -> Markup:
@@ -92,6 +105,14 @@ def table_head(names: Sequence[str]) -> Markup:
 def show(content: Markup) -> None:
     """Put HTML on the page, where the `.ft` rules of style.css apply to it."""
     st.html(str(Markup('<div class="ft">{}</div>').format(content)))
+
+
+def _table(rows: Iterable[Sequence[object]], header: Sequence[str]) -> Markup:
+    body = Markup()
+    for row in rows:
+        cells = Markup().join(_cell(value) for value in row)
+        body += Markup("<tr>{}</tr>").format(cells)
+    return Markup("<table>{}<tbody>{}</tbody></table>").format(table_head(header), body)
 
 
 def _cell(value: object) -> Markup:

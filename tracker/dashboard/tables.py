@@ -11,6 +11,7 @@ from streamlit.column_config import LinkColumn, MultiselectColumn, NumberColumn,
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import open_target
 from tracker.history.state import COVERED, Status
+from tracker.history.verdicts import Verdict
 from tracker.presentation.colours import colour
 from tracker.reports.state.targets import TargetRow
 from tracker.text import shorten, spaced, web_link
@@ -46,7 +47,7 @@ def issue_column(url_of: Callable[[Row], str]) -> Column[Row]:
 
 
 def chip_column(
-    title: str, name_of: Callable[[Row], str], *, names: Sequence[str], width: int
+    title: str, name_of: Callable[[Row], str | None], *, names: Sequence[str], width: int
 ) -> Column[Row]:
     """A column of one coloured word a row, such as a status. `names` are all that it can hold."""
     # Only a column of lists can be coloured, so each word is a list of one.
@@ -55,7 +56,12 @@ def chip_column(
         color=[colour(name) for name in names],
         width=width,
     )
-    return Column(title, lambda row: [spaced(name_of(row))], config)
+
+    def chips(row: Row) -> list[str]:
+        name = name_of(row)
+        return [spaced(name)] if name else []
+
+    return Column(title, chips, config)
 
 
 def pickable(
@@ -109,6 +115,7 @@ def target_table(
             "Suite", lambda row: shorten(row.suite, 22), TextColumn(width=150), hide_if_empty=True
         ),
         chip_column("Status", lambda row: row.status, names=list(Status), width=status_width),
+        *_verdict_columns(rows),
         Column("Platforms", lambda row: row.where, TextColumn(width=100)),
         Column(
             "Days",
@@ -131,6 +138,26 @@ def target_table(
     if len(context.health) > 1:
         columns.append(Column("Repository", lambda row: row.repo))
     pickable(rows, columns, key=key, on_pick=open_target, most_rows=most_rows)
+
+
+def _verdict_columns(rows: Sequence[TargetRow]) -> list[Column[TargetRow]]:
+    """None unless results have given some row a verdict."""
+    if not any(row.verdict for row in rows):
+        return []
+    columns: list[Column[TargetRow]] = [
+        chip_column("Verdict", lambda row: row.verdict, names=list(Verdict), width=80)
+    ]
+    if any(row.relapse_risk is not None for row in rows):
+        meaning = "Relapse risk: the chance that, re-enabled now, it is disabled within 30 days"
+        config = NumberColumn(width=55, format="%.0f%%", help=meaning)
+        columns.append(Column("Risk", _risk_percent, config))
+    return columns
+
+
+def _risk_percent(row: TargetRow) -> float | None:
+    if row.relapse_risk is None:
+        return None
+    return 100 * row.relapse_risk
 
 
 def _short_name(row: TargetRow) -> str:

@@ -1,13 +1,20 @@
 """The small parts that several pages share."""
 
+import math
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
 import plotly.graph_objects as go
 import streamlit as st
+from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
 from tracker.dashboard import markup
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import page_of
 from tracker.parsing import Kind
+
+T = TypeVar("T")
 
 # Plotly's logo links to its site, and most of its other buttons do what a drag does.
 _CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
@@ -21,6 +28,50 @@ def chart(figure: go.Figure, key: str) -> None:
 def empty(text: str) -> None:
     """Say why there is nothing to show."""
     st.info(text, icon=":material/search_off:")
+
+
+def copyable(text: str) -> None:
+    """Show plain text with a button that copies it. A long text scrolls."""
+    # `st.code` has no such button under `client.disableDataExport`, which the tables need.
+    block = Markup('<div class="copyable"><div>{}</div><button type="button">Copy</button></div>')
+    markup.show(block.format(text))
+
+
+def choose_list(parameter: str, *, labels: Mapping[str, str], counts: Mapping[str, int]) -> str:
+    """Offer a button for each counted list, and return the name of the chosen one.
+
+    The choice is kept in this parameter of the URL. By default it is the first that has entries.
+    """
+    # A widget that is bound to the URL would put its label there, count and all.
+    chosen = st.query_params.get(parameter, "")
+    if chosen not in counts:
+        with_entries = [name for name, count in counts.items() if count]
+        chosen = (with_entries or list(counts))[0]
+
+    with st.container(horizontal=True, gap="xsmall"):
+        for name, count in counts.items():
+            st.button(
+                f"{labels[name]} **{count:,}**",
+                key=f"{parameter} {name}",
+                type="primary" if name == chosen else "secondary",
+                on_click=st.query_params.update,
+                kwargs={parameter: name},
+            )
+    return chosen
+
+
+def one_page(entries: Sequence[T], *, size: int, key: str) -> Sequence[T]:
+    """Offer the pages of a long list, and return the entries of the chosen page."""
+    page_count = math.ceil(len(entries) / size)
+    if page_count <= 1:
+        return entries
+    with st.container(horizontal=True, vertical_alignment="center"):
+        # Another list or count makes another key, which starts again at the first page.
+        page = st.pagination(page_count, key=f"page {key} {page_count}")
+        first = (page - 1) * size
+        shown = entries[first : first + size]
+        st.caption(f"{first + 1:,} to {first + len(shown):,} of {len(entries):,}", width="content")
+    return shown
 
 
 def tile_row() -> DeltaGenerator:

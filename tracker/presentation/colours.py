@@ -43,11 +43,19 @@ _REASONS = {
     "not_planned": VERMILION,
 }
 
-_COLOURS = _PLATFORMS | _STATUSES | _REASONS
+_VERDICTS = {
+    "broken": VERMILION,
+    "flaky": ORANGE,
+    "not_run": GREY,
+    "passing": SKY,
+    "ready": GREEN,
+}
+
+_COLOURS = _PLATFORMS | _STATUSES | _REASONS | _VERDICTS
 
 
 def colour(name: str) -> str:
-    """The colour of a platform, status, move, outcome or reason. Any other name is grey."""
+    """The colour of a platform, status, move, outcome, reason or verdict. Any other is grey."""
     return _COLOURS.get(name, GREY)
 
 

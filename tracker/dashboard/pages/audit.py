@@ -1,10 +1,8 @@
 """Which issues are broken?"""
 
-import math
-
 import streamlit as st
 
-from tracker.dashboard import markup
+from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
 from tracker.parsing import parse
 from tracker.parsing.effect import effects
@@ -24,39 +22,13 @@ def show(context: PageContext) -> None:
     if not findings:
         st.success("No open issue that matches the filters needs a person.")
         return
-    code = _choose_code(count_by_code(findings))
+    code = widgets.choose_list("finding", labels=CODES, counts=count_by_code(findings))
     _show_findings([finding for finding in findings if finding.code == code], code)
-
-
-def _choose_code(counts: dict[str, int]) -> str:
-    """Offer a button for each kind of finding, and return the chosen one, or else the first."""
-    # A widget that is bound to the URL would put its label there, count and all.
-    chosen = st.query_params.get("finding", "")
-    if chosen not in counts:
-        chosen = next(iter(counts))
-
-    with st.container(horizontal=True, gap="xsmall"):
-        for code, count in counts.items():
-            st.button(
-                f"{CODES[code]} **{count:,}**",
-                key=f"finding {code}",
-                type="primary" if code == chosen else "secondary",
-                on_click=st.query_params.update,
-                kwargs={"finding": code},
-            )
-    return chosen
 
 
 def _show_findings(findings: list[Finding], code: str) -> None:
     """Show one page of the findings of one kind, each with its fix."""
-    page_count = math.ceil(len(findings) / _FINDINGS_PER_PAGE)
-    page = 1
-    if page_count > 1:
-        # Another kind or count makes another key, which starts again at the first page.
-        page = st.pagination(page_count, key=f"page {code} {page_count}")
-
-    first = (page - 1) * _FINDINGS_PER_PAGE
-    for finding in findings[first : first + _FINDINGS_PER_PAGE]:
+    for finding in widgets.one_page(findings, size=_FINDINGS_PER_PAGE, key=code):
         headline = markup.issue_link(finding.issue, finding.url, finding.title)
         with st.container(gap="xxsmall"):
             _show_fault(headline, message=finding.message, fix=finding.fix)
@@ -64,7 +36,7 @@ def _show_findings(findings: list[Finding], code: str) -> None:
 
 def _show_fault(headline: str, *, message: str, fix: str) -> None:
     markup.items([markup.Item(headline, small_print=message)])
-    st.code(fix, language=None, wrap_lines=True)
+    widgets.copyable(fix)
 
 
 @st.fragment

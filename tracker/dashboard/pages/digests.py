@@ -104,13 +104,14 @@ def _show_deliveries(context: PageContext) -> None:
 
 def _show_preview(context: PageContext) -> None:
     """Show the digest that the viewer's filter would get, and how to subscribe to it."""
-    where = replace(context.where, labels=(), search="", statuses=(), triaged=None)
+    where = replace(context.where, labels=(), search="", statuses=(), verdicts=(), triaged=None)
 
     st.caption("To get this digest, add these lines to `tracker.toml` and restart.")
     st.code(_subscription_toml(where), language="toml")
     if where != context.where:
         st.caption(
-            "A digest cannot filter by search, label, status or triage, so those are left out."
+            "A digest cannot filter by search, label, status, verdict or triage, "
+            "so those are left out."
         )
 
     message = context.cached(_preview, where, context.site.settings, notices(context.health))

@@ -2,11 +2,13 @@
 
 import streamlit as st
 
-from tracker.dashboard import markup, tables, widgets
+from tracker.dashboard import markup, results, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, go_to, not_running_address
 from tracker.history.reasons import Outcome
 from tracker.history.state import Status
+from tracker.history.verdicts import Verdict
+from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.change.moves import Change, Move
 from tracker.reports.change.overview import Tile, headlines, latest_changes
@@ -25,7 +27,11 @@ _MOST_TARGETS = 300
 
 def show(context: PageContext) -> None:
     _show_headlines(context)
+    # The count stands above the top chart but is made after it, so that the chart need not wait.
+    ready_place = st.container()
     _show_history(context)
+    with ready_place:
+        _show_ready(context)
     _show_weekly_flow(context)
     with st.grid(2, min_column_width=340, gap="medium"):
         with st.container():
@@ -70,6 +76,24 @@ def _show_headlines(context: PageContext) -> None:
     markup.show(markup.inner_link(total, address) + f": {parts}.")
     if not source_read:
         st.caption(wording.SOURCE_UNREAD)
+
+
+def _show_ready(context: PageContext) -> None:
+    """Say how many tests could come back, with links to their rows and to the steps."""
+    why_no_results = results.why_none(context, Kind.TEST)
+    if why_no_results:
+        st.caption(f"Which tests could come back is not known. {why_no_results}")
+        return
+
+    when = "on that day" if context.where.until else "today"
+    count = results.count_ready(context)
+    if not count:
+        markup.show(markup.joined([f"No test could come back {when}."]))
+        return
+    rows = Destination("tests", {"verdict": str(Verdict.READY)}).address(context.where)
+    steps = Destination("triage", {"list": "ready"}).address(context.where)
+    headline = markup.inner_link(f"{plural(count, 'test')} could come back {when}", rows)
+    markup.show(headline + ". " + markup.inner_link("See what to do", steps) + ".")
 
 
 def _show_tile(

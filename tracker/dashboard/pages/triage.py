@@ -1,0 +1,122 @@
+"""What should I do next?"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from tracker.dashboard import markup, results, widgets
+from tracker.dashboard.context import PageContext
+from tracker.parsing import Kind
+from tracker.presentation.triage import EXPLANATIONS, HEADINGS, WHEN_EMPTY, risk_in_words
+from tracker.reports.evidence.candidates import Candidate
+from tracker.reports.evidence.triage import Cause, TriageRow, triage
+from tracker.text import plural
+
+_ENTRIES_PER_PAGE = 10
+_MOST_TESTS_OF_A_CAUSE = 5
+
+
+def show(context: PageContext) -> None:
+    """Show a button for each of the five lists, and one page of the chosen list."""
+    report = context.cached(triage, context.where)
+    lists: dict[str, Sequence[Any]] = {name: getattr(report, name) for name in HEADINGS}
+
+    markup.section("Triage", "What to do next. The tracker itself writes nothing to GitHub.")
+    if not report.has_results:
+        widgets.empty(results.why_none(context))
+    counts = {name: len(entries) for name, entries in lists.items()}
+    chosen = widgets.choose_list("list", labels=HEADINGS, counts=counts)
+
+    entries = lists[chosen]
+    markup.section(HEADINGS[chosen], EXPLANATIONS[chosen])
+    if not entries:
+        widgets.empty(_why_empty(context, chosen, has_results=report.has_results))
+        return
+    for entry in widgets.one_page(entries, size=_ENTRIES_PER_PAGE, key=chosen):
+        with st.container(gap="xxsmall"):
+            _SHOW_ENTRY[chosen](context, entry)
+
+
+def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
+    # Causes can come from the errors that issues quote, so they alone need no results.
+    if name != "causes" and not has_results:
+        return "This list needs results."
+    if name in ("narrow", "candidates"):
+        why_no_test_results = results.why_none(context, Kind.TEST)
+        if why_no_test_results:
+            return why_no_test_results
+
+    where = context.where
+    reason = WHEN_EMPTY[name]
+    if where.between(None, where.until) != where.unfiltered:
+        reason = f"Under these filters, {reason[0].lower()}{reason[1:]}"
+    repos = context.reader.repos(where)
+    if name == "candidates" and not all(repo.convention.keeps_failures for repo in repos):
+        reason += " Where a bot files the issues, only tests that have had one keep their results."
+    return reason
+
+
+def _show_ready(context: PageContext, row: TriageRow) -> None:
+    small_print = [row.evidence]
+    if row.relapse_risk is not None:
+        risk = risk_in_words(row.relapse_risk, row.relapse_risk_explanation)
+        small_print.append(f"Relapse risk: {risk}")
+    steps = row.action.removesuffix(row.paste)
+    markup.entry(_headline(context, row), small_print, last_line=steps)
+    widgets.copyable(row.paste)
+
+
+def _show_row(context: PageContext, row: TriageRow) -> None:
+    """An entry whose whole action is to be pasted."""
+    last_run = markup.link("Its last run", row.url) if row.url else ""
+    markup.entry(_headline(context, row), [markup.joined([row.evidence, last_run])])
+    widgets.copyable(row.paste)
+
+
+def _show_cause(context: PageContext, cause: Cause) -> None:
+    shown = cause.tests[:_MOST_TESTS_OF_A_CAUSE]
+    small_print = [markup.joined([_headline(context, test), test.evidence]) for test in shown]
+    summary = f"{plural(len(cause.tests), 'test')}. Owners: {', '.join(cause.owners) or 'none'}."
+    if len(shown) < len(cause.tests):
+        summary = f"{len(shown)} of {summary} The text below has them all."
+    markup.entry(cause.error, small_print, last_line=summary)
+    widgets.copyable(cause.action)
+
+
+def _show_candidate(context: PageContext, candidate: Candidate) -> None:
+    # Its name is no link, since a test has a page only once an issue has named it.
+    headline = markup.joined(
+        [candidate.name, candidate.suite, candidate.file, _repo(context, candidate.repo)]
+    )
+    if not candidate.title:
+        markup.entry(headline, [candidate.evidence])
+        widgets.copyable(candidate.action)
+        return
+    new_issue = markup.link("Open a prefilled issue", candidate.url)
+    markup.entry(
+        headline, [candidate.evidence], last_line=new_issue + ", or copy its title and body:"
+    )
+    widgets.copyable(candidate.title)
+    widgets.copyable(candidate.body)
+
+
+def _headline(context: PageContext, row: TriageRow) -> str:
+    """Its name as a link to its page, its suite, and links to its issues."""
+    name = widgets.target_link(context, row.kind, row.name, row.suite)
+    issues = markup.joined(map(markup.issue_link, row.issues, row.urls), between=", ")
+    return markup.joined([name, row.suite, _repo(context, row.repo), issues])
+
+
+def _repo(context: PageContext, name: str) -> str:
+    """The repository's name, if there are several to tell apart."""
+    return name if len(context.health) > 1 else ""
+
+
+_SHOW_ENTRY: dict[str, Callable[[PageContext, Any], None]] = {
+    "ready": _show_ready,
+    "narrow": _show_row,
+    "not_run": _show_row,
+    "causes": _show_cause,
+    "candidates": _show_candidate,
+}

@@ -1,0 +1,122 @@
+"""What CI's results say, on the pages that show them."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from tracker.dashboard import markup, widgets
+from tracker.dashboard.context import PageContext
+from tracker.history.verdicts import Verdict
+from tracker.parsing import Kind
+from tracker.presentation.triage import NO_JOB_RESULTS, NO_RESULTS, risk_in_words
+from tracker.reports.evidence.days import PlatformResults
+from tracker.reports.evidence.words import bound_in_words
+from tracker.reports.query.conditions import one_of
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import JUDGED, extent, judgements
+from tracker.reports.query.states import has_status, histories_with, target_states
+from tracker.reports.state.targets import TargetRow
+from tracker.store.tables import spans
+from tracker.text import plural, web_link
+
+_MOST_RUN_LINKS = 10  # for one day
+
+
+def why_none(context: PageContext, kind: Kind | None = None, repo: str = "") -> str:
+    """Why there are no results, of this kind or of either, and how to get some. Else empty."""
+    where = context.where.unfiltered
+    if repo:
+        where = replace(where, repos=(repo,))
+    wanted = {kind} if kind else {Kind.TEST, Kind.JOB}
+    if wanted & context.cached(_kinds_with_results, where):
+        return ""
+    if wanted & context.cached(_kinds_with_results, where.at(None)):
+        return "The stored results are all newer than the To date. Clear it to see them."
+    return NO_JOB_RESULTS if kind is Kind.JOB else NO_RESULTS
+
+
+def count_ready(context: PageContext) -> int:
+    """How many of the filter's tests have the verdict `ready`."""
+    where = context.where
+    if where.verdicts and Verdict.READY not in where.verdicts:
+        return 0
+    # Judging is slow and no filter changes a verdict, so every filter shares one judgement.
+    ready_ids = context.cached(_ready_ids, where.unfiltered)
+    if not ready_ids:
+        return 0
+    return context.cached(_count_among, where, ready_ids)
+
+
+def facts(context: PageContext, target: TargetRow) -> dict[str, str]:
+    """The lines that a target's summary gains from its verdict and its relapse risk."""
+    lines: dict[str, str] = {}
+    if target.verdict:
+        lines["Verdict"] = markup.dotted(target.verdict)
+        lines["Evidence"] = target.verdict_evidence or ""
+        lines["Failure rate"] = context.cached(_bound, context.where.unfiltered, target.id)
+    if target.relapse_risk is not None:
+        lines["Relapse risk"] = risk_in_words(target.relapse_risk, target.relapse_risk_explanation)
+    return lines
+
+
+def show_by_day(context: PageContext, target: TargetRow, platforms: list[PlatformResults]) -> None:
+    """Show a target's results: a line for each platform, which opens to its days."""
+    counted = "runs" if target.kind is Kind.JOB else "attempts"
+    markup.section("Results", f"All stored {counted} that passed or failed, by day in UTC.")
+    if not platforms:
+        reason = why_none(context, target.kind, target.repo)
+        widgets.empty(reason or f"No stored run has this {target.kind}.")
+        return
+    with st.container(gap="xxsmall"):
+        for platform in platforms:
+            _show_platform(platform, is_open=len(platforms) <= 2)
+
+
+def _show_platform(platform: PlatformResults, *, is_open: bool) -> None:
+    verdict = markup.dotted(platform.verdict) if platform.verdict else ""
+    totals = f"{platform.passed:,} passed, {platform.failed:,} failed"
+    totals += f", in {plural(platform.runs, 'run')}"
+    summary = markup.joined([platform.platform, verdict, totals])
+
+    rows = []
+    for day in platform.days:
+        rows.append([str(day.date), day.passed, day.failed, day.runs, _run_links(day.urls)])
+    markup.folded_table(
+        summary, rows, header=["Day", "Passed", "Failed", "Runs", "Links"], is_open=is_open
+    )
+
+
+def _run_links(urls: list[str]) -> str:
+    safe_urls = [url for url in urls if web_link(url)]
+    links: list[str] = []
+    for number, url in enumerate(safe_urls[:_MOST_RUN_LINKS], start=1):
+        links.append(markup.link(f"run {number}", url))
+    if len(safe_urls) > _MOST_RUN_LINKS:
+        links.append(f"and {len(safe_urls) - _MOST_RUN_LINKS:,} more")
+    return markup.joined(links, between=", ")
+
+
+def _kinds_with_results(reader: Reader, where: Filter) -> set[Kind]:
+    kinds: set[Kind] = set()
+    for repo in reader.repos(where):
+        kinds |= extent(reader, repo, where.until).kinds
+    return kinds
+
+
+def _ready_ids(reader: Reader, where: Filter) -> list[int]:
+    ready_tests = replace(where.tests, verdicts=(Verdict.READY,))
+    return [history.id for history, _ in target_states(reader, ready_tests)]
+
+
+def _count_among(reader: Reader, where: Filter, ids: list[int]) -> int:
+    """How many of these targets match the filter, its verdicts aside."""
+    now = reader.now(where)
+    where = replace(where, verdicts=(), statuses=where.statuses or JUDGED)
+    histories = histories_with(reader, where, one_of(spans.c.target_id, ids))
+    return sum(has_status(history, where, now) for history in histories)
+
+
+def _bound(reader: Reader, where: Filter, target_id: int) -> str:
+    judged = judgements(reader, where, reader.histories([target_id]))
+    return bound_in_words(judged[target_id].evidence)
