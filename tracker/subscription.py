@@ -68,8 +68,10 @@ class Subscription(BaseModel):
     repos: Annotated[tuple[LowerCase, ...], OneOrMany] = ()
     platforms: Annotated[tuple[Platform, ...], OneOrMany] = ()
     named_only: bool = False
+    only: bool = False
     suites: Annotated[tuple[str, ...], OneOrMany] = ()
     owners: Annotated[tuple[str, ...], OneOrMany] = ()
+    assignees: Annotated[tuple[str, ...], OneOrMany] = ()
     when_quiet: Literal["one_line", "nothing"] = "one_line"
     email: Annotated[tuple[Address, ...], OneOrMany] = ()
     slack_webhook_env: Variable | None = None
@@ -101,6 +103,12 @@ class Subscription(BaseModel):
             near = get_close_matches(name, available_timezones()) or ["UTC", "Europe/Berlin"]
             raise ValueError(f"{name!r} is no IANA zone, such as {', '.join(near)}") from None
         return name
+
+    @model_validator(mode="after")
+    def _only_has_platforms(self) -> Self:
+        if self.only and not self.platforms:
+            raise ValueError("only narrows a platform filter; give platforms too")
+        return self
 
     @model_validator(mode="after")
     def _day_fits(self) -> Self:

@@ -61,7 +61,7 @@ def sync(
 
 @app.command(**listed("Collect", "collect --repo pytorch/pytorch"))
 def collect(context: typer.Context, repo: Repo = None) -> None:
-    """Read the skips in the source, with the commits that brought and removed them."""
+    """Read the skips in the source, and CI's results from GitHub Actions."""
     from jobs.collect import collect as collect_repos
 
     runtime = session_of(context).runtime

@@ -34,8 +34,12 @@ def _build_filter(
     named_only: Annotated[
         bool, _flag_option("--named-only", "Only where the issue names that platform.")
     ] = False,
+    only: Annotated[
+        bool, _flag_option("--only", "Only where the issues name that platform and no other.")
+    ] = False,
     suite: Annotated[list[str] | None, _names_option("In this suite.")] = None,
     owner: Annotated[list[str] | None, _names_option("With this owner, or `none`.")] = None,
+    assignee: Annotated[list[str] | None, _names_option("With this assignee, or `none`.")] = None,
     label: Annotated[list[str] | None, _names_option("With this label.")] = None,
     triaged: Annotated[bool | None, _flag_option("--triaged/--untriaged", "By triage.")] = None,
     verdict: Annotated[list[str] | None, _names_option("With this verdict.")] = None,
@@ -54,8 +58,10 @@ def _build_filter(
         kind=Kind(kind) if kind else None,
         platforms=normalise(comma_separated(platform)),
         named_only=named_only,
+        only=only,
         suites=tuple(comma_separated(suite)),
         owners=tuple(comma_separated(owner)),
+        assignees=tuple(comma_separated(assignee)),
         labels=tuple(label or ()),  # a label may hold a comma
         triaged=triaged,
         verdicts=verdicts_named(comma_separated(verdict)),

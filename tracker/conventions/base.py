@@ -129,6 +129,13 @@ class Convention(ABC):
             names += self.platforms_of_job(word) or own_word
         return platforms.normalise(names)
 
+    def narrowest(self, words: Iterable[str]) -> set[str]:
+        """The platforms without those that cover another: `rocm` alone, of linux and rocm."""
+        narrowest = set(words)
+        for word in list(narrowest):
+            narrowest -= self.covering_platforms(word) - {word}
+        return narrowest
+
     def counts_for(self, platform: str, ran_on: Iterable[str], *, passed: bool) -> bool:
         """Whether a pass, or a failure, in a job of these platforms says anything of this one."""
         if passed and not platforms.OWN_HARDWARE.get(platform, set()).isdisjoint(ran_on):

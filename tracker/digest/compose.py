@@ -39,8 +39,10 @@ def filter_of(subscription: Subscription) -> Filter:
         repos=subscription.repos,
         platforms=subscription.platforms,
         named_only=subscription.named_only,
+        only=subscription.only,
         suites=subscription.suites,
         owners=subscription.owners,
+        assignees=subscription.assignees,
     )
 
 

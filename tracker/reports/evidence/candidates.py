@@ -48,7 +48,7 @@ def candidates(reader: Reader, where: Filter) -> list[Candidate]:
     wants_an_owner = where.owners and "none" not in map(str.lower, where.owners)
     if wants_an_owner or where.labels or where.triaged or where.statuses or where.verdicts:
         return []
-    if where.kind is Kind.JOB:
+    if where.kind is Kind.JOB or (where.assignees and not where.wants_unassigned):
         return []
 
     rows = []
@@ -107,6 +107,8 @@ def _matches(repo: Repository, test: TestIdentity, own: list[Result], where: Fil
     failed_on = {word for result in own if result.failed for word in result.platforms}
     if where.platforms and failed_on.isdisjoint(where.platforms):
         return False
+    if where.only and not repo.convention.narrowest(failed_on) <= set(where.platforms):
+        return False
     has_the_words = has_words(f"{test.full_name} {test.suite} {test.file}", where.search)
     return has_the_words or repo.convention.covers(named_test(repo, where.search), test)
 
@@ -141,15 +143,12 @@ def _candidate(repo: Repository, site: str, test: TestIdentity, own: list[Result
 
 
 def _where_to_disable(failures: list[Result], convention: Convention) -> tuple[str, ...]:
-    """The narrowest words: `rocm` alone for a job that is both linux and rocm."""
+    """Empty, which is everywhere, if the platform of any failure is not known."""
     words: set[str] = set()
     for result in failures:
         if not result.platforms:
             return ()
-        wider: set[str] = set()
-        for word in result.platforms:
-            wider |= convention.covering_platforms(word) - {word}
-        words |= set(result.platforms) - wider
+        words |= convention.narrowest(result.platforms)
     return tuple(sorted(words))
 
 

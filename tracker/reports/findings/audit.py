@@ -175,7 +175,7 @@ def _covering_issues(reader: Reader, where: Filter) -> set[tuple[str, int]]:
 def _matches_by_itself(reader: Reader, finding: Finding, where: Filter) -> bool:
     """With no target to look at, a filter can still look at the labels and the title."""
     needs_a_target = where.kind or where.platforms or where.suites or where.statuses
-    if finding.labels is None or needs_a_target or where.verdicts:
+    if finding.labels is None or needs_a_target or where.verdicts or where.assignees:
         return False
     convention = reader.repo_named(finding.repo).convention
     owners = convention.owners(finding.labels) or (NO_OWNER,)

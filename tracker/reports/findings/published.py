@@ -82,10 +82,12 @@ class _Chosen:
         self._convention = convention
         self._keys: set[str] = set()
         self._needs_an_issue = (
-            bool(where.owners or where.labels or where.verdicts) or where.triaged is not None
+            bool(where.owners or where.assignees or where.labels or where.verdicts or where.only)
+            or where.triaged is not None
         )
         if self._needs_an_issue or where.search:
-            anywhere = replace(where, platforms=(), statuses=tuple(Status))
+            platforms = where.platforms if where.only else ()
+            anywhere = replace(where, platforms=platforms, statuses=tuple(Status))
             self._keys = {history.identity.key for history, _ in target_states(reader, anywhere)}
 
     def holds(self, entry: str, words_of_each_side: list[list[str]]) -> bool:

@@ -8,9 +8,9 @@ from sqlalchemy import select
 from tracker.conventions.platforms import ALL, KNOWN
 from tracker.errors import UsageError
 from tracker.reports.query.conditions import owner_labels, owner_prefixes
-from tracker.reports.query.filter import Filter
+from tracker.reports.query.filter import NOBODY, Filter
 from tracker.reports.query.reader import Reader
-from tracker.store.tables import labels, platforms, suites
+from tracker.store.tables import issues, labels, platforms, suites
 
 _MOST_PLATFORMS = 100  # strangers can make up words, and each one costs a query
 
@@ -23,17 +23,21 @@ class Choices:
     platforms: list[str]
     suites: list[str]
     owners: list[str]
+    assignees: list[str]
     labels: list[str]
 
 
 def choices(reader: Reader) -> Choices:
     label_rows = sorted(reader.rows(select(labels.c.name, labels.c.is_owner).distinct()))
     suite_names = reader.connection.scalars(select(suites.c.name).distinct())
+    teams = reader.connection.scalars(select(issues.c.assignees).distinct())
+    logins = {login for team in teams for login in team}
     return Choices(
         repos=[repo.name for repo in reader.all_repos if repo.as_of],
         platforms=list(platform_names(reader)),
         suites=sorted(filter(None, suite_names)),
         owners=[row.name for row in label_rows if row.is_owner],
+        assignees=[NOBODY, *sorted(logins, key=str.lower)],
         labels=[row.name for row in label_rows if not row.is_owner],
     )
 
@@ -47,12 +51,14 @@ def platform_names(reader: Reader) -> tuple[str, ...]:
 
 def check(reader: Reader, where: Filter) -> list[str]:
     """Refuse a platform that CI does not know. Return a warning for each name that no issue has."""
+    if where.only and not where.platforms:
+        raise UsageError("`only` narrows a platform filter. Choose a platform too.")
     if all(repo.convention.is_strict for repo in reader.repos(where)):
         valid = platform_names(reader)
         for name in where.platforms:
             if name not in valid:
                 raise UsageError(f"{name!r} is no platform. Choose from: {', '.join(valid)}.")
-    if not (where.suites or where.owners or where.labels):
+    if not (where.suites or where.owners or where.assignees or where.labels):
         return []
 
     known = choices(reader)
@@ -62,6 +68,8 @@ def check(reader: Reader, where: Filter) -> list[str]:
     for name in where.owners:
         spellings = owner_labels([name], owner_prefixes(reader))
         warnings.append(_doubt("owner", name, spellings, known.owners))
+    for name in sorted(where.assignee_logins):
+        warnings.append(_doubt("assignee", name, [name], known.assignees))
     for name in where.labels:
         warnings.append(_doubt("label", name, [name], known.labels + known.owners))
     return list(filter(None, warnings))

@@ -6,12 +6,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, and_, bindparam, func, or_, select
 
 from tracker.conventions.labels import NO_OWNER, OWNER_PREFIXES, TRIAGED
-from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
+from tracker.reports.query.by_state import assignees_by_id, ids_only_on, verdicts_by_id
 from tracker.reports.query.filter import Filter
-from tracker.reports.query.periods import Condition, may_be_covered_or_skipped
+from tracker.reports.query.periods import Condition
 from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import has_results, judgements
 from tracker.reports.query.search import ids_meant_by, search_words
 from tracker.store.tables import labels, spans, suites, targets, tests
 from tracker.text import storable
@@ -47,11 +46,9 @@ def in_scope(
     if where.triaged is not None:
         is_triaged = target_id.in_(_labelled([TRIAGED]))
         conditions.append(is_triaged if where.triaged else ~is_triaged)
-    if where.verdicts:
-        conditions.append(one_of(target_id, _ids_with_verdict(reader, where)))
     if where.search.strip():
         conditions.append(target_id.in_(_searched(reader, where.search)))
-    return conditions
+    return conditions + _by_state(reader, where, target_id)
 
 
 def spans_in_scope(reader: Reader, where: Filter) -> list[Condition]:
@@ -84,20 +81,25 @@ def owner_labels(names: Iterable[str], prefixes: Sequence[str] = OWNER_PREFIXES)
     return spellings
 
 
-def _ids_with_verdict(reader: Reader, where: Filter) -> list[int]:
-    everything = where.unfiltered
-
-    def all_verdicts() -> dict[int, Verdict]:
-        if not has_results(reader, everything):
-            return {}
-        may_be_judged = may_be_covered_or_skipped(reader.now(everything))
-        query = select(spans.c.target_id).where(may_be_judged).distinct()
-        histories = reader.histories(reader.connection.scalars(query).all())
-        judged = judgements(reader, everything, histories)
-        return {target: judgement.verdict for target, judgement in judged.items()}
-
-    verdicts = reader.remember(("verdicts", everything), all_verdicts)
-    return [target for target, verdict in verdicts.items() if verdict in where.verdicts]
+def _by_state(reader: Reader, where: Filter, target_id: ColumnElement[int]) -> list[Condition]:
+    """The verdict, the assignee and `only`."""
+    conditions = []
+    scope = where.unfiltered
+    if where.verdicts:
+        verdicts = reader.remember(("verdicts", scope), lambda: verdicts_by_id(reader, where))
+        ids = [target for target, verdict in verdicts.items() if verdict in where.verdicts]
+        conditions.append(one_of(target_id, ids))
+    if where.assignees:
+        key = ("assignees", scope, where.assignees, where.view)
+        assignees = reader.remember(key, lambda: assignees_by_id(reader, where))
+        ids = [target for target, logins in assignees.items() if logins & where.assignee_logins]
+        is_theirs = one_of(target_id, ids)
+        is_nobodys = ~one_of(target_id, list(assignees))
+        conditions.append(is_theirs | is_nobodys if where.wants_unassigned else is_theirs)
+    if where.only and where.platforms:
+        ids = reader.remember(("only", scope, where.platforms), lambda: ids_only_on(reader, where))
+        conditions.append(one_of(target_id, ids))
+    return conditions
 
 
 def _in_suites(names: Iterable[str]) -> Select[Any]:

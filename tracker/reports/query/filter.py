@@ -10,6 +10,7 @@ from tracker.history.verdicts import Verdict
 from tracker.history.views import View
 from tracker.parsing import Kind
 
+NOBODY = "none"  # as an assignee
 STATUS_NAMES: dict[str, tuple[Status, ...]] = {
     "all": tuple(Status),
     "not_running": NOT_RUNNING,
@@ -25,8 +26,10 @@ class Filter:
     kind: Kind | None = None
     platforms: tuple[str, ...] = ()
     named_only: bool = False
+    only: bool = False  # on those platforms, and no other
     suites: tuple[str, ...] = ()
     owners: tuple[str, ...] = ()
+    assignees: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     triaged: bool | None = None
     statuses: tuple[Status, ...] = ()
@@ -38,6 +41,14 @@ class Filter:
     @property
     def view(self) -> View:
         return View(self.platforms, self.named_only)
+
+    @property
+    def assignee_logins(self) -> set[str]:
+        return {name.lower().removeprefix("@") for name in self.assignees} - {NOBODY}
+
+    @property
+    def wants_unassigned(self) -> bool:
+        return NOBODY in map(str.lower, self.assignees)
 
     @property
     def tests(self) -> "Filter":
