@@ -19,6 +19,7 @@ LAST_DAY = date(2100, 1, 1)
 # The filters that take one value, each with what it holds when it is not set.
 BLANK_VALUES: dict[str, Any] = {
     "named_only": False,
+    "only": False,
     "triaged": None,
     "search": "",
     "from": None,
@@ -29,6 +30,7 @@ _NAMED_ONLY_HELP = (
     "A test is off on rocm if its issue names rocm, names linux, or names no platform. "
     "Tick this to count only the first."
 )
+_ONLY_HELP = "Leave out what is off elsewhere too: the issue names a chosen platform, and no other."
 
 
 def options_of(known: Choices) -> dict[str, list[str]]:
@@ -38,6 +40,7 @@ def options_of(known: Choices) -> dict[str, list[str]]:
         "platform": known.platforms,
         "suite": known.suites,
         "owner": known.owners,
+        "assignee": known.assignees,
         "label": known.labels,
         "status": list(STATUS_NAMES),
         "verdict": [str(verdict) for verdict in Verdict],
@@ -68,8 +71,10 @@ def draw(known: Choices, *, sidebar: DeltaGenerator, dates: DeltaGenerator) -> N
     sidebar.text_input("Search", key="search", placeholder="Name, file or issue", **bound)
     multiselect("Platform", key="platform")
     sidebar.checkbox("Only where named", key="named_only", help=_NAMED_ONLY_HELP, **bound)
+    sidebar.checkbox("Only these platforms", key="only", help=_ONLY_HELP, **bound)
     multiselect("Suite", key="suite")
     multiselect("Owner", key="owner")
+    multiselect("Assignee", key="assignee")
     multiselect("Label", key="label")
     multiselect("Status", key="status", placeholder="Any open")
     multiselect("Verdict", key="verdict")
@@ -93,13 +98,21 @@ def chosen() -> Filter:
     if state.get("triaged"):
         triaged = state["triaged"] == "yes"
 
+    platforms = tuple(state.get("platform", ()))
+    only = state.get("only", False)
+    if only and not platforms:
+        st.info("“Only these platforms” does nothing until you choose a platform.")
+        only = False
+
     search = state.get("search") or ""
     return Filter(
         repos=tuple(state.get("repo", ())),
-        platforms=tuple(state.get("platform", ())),
+        platforms=platforms,
         named_only=state.get("named_only", False),
+        only=only,
         suites=tuple(state.get("suite", ())),
         owners=tuple(state.get("owner", ())),
+        assignees=tuple(state.get("assignee", ())),
         labels=tuple(state.get("label", ())),
         triaged=triaged,
         statuses=statuses_named(state.get("status", ())),

@@ -80,6 +80,8 @@ def _matching_options(parameter: _Parameter, options: list[str]) -> list[str]:
         meanings = [canonical(parameter.value)]
     elif parameter.key == "owner":
         meanings = owner_labels([parameter.value])
+    elif parameter.key == "assignee":
+        meanings = [parameter.value.lower().removeprefix("@")]
     else:
         meanings = [parameter.value.lower()]
     return [option for option in options if option.lower() in meanings]

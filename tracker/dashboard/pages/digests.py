@@ -140,8 +140,10 @@ def _subscription_toml(where: Filter) -> str:
         "repos": where.repos,
         "platforms": where.platforms,
         "named_only": where.named_only,
+        "only": where.only,
         "suites": where.suites,
         "owners": where.owners,
+        "assignees": where.assignees,
         "email": ["you@example.org"],
     }
     lines = ["[[digests]]"]
