@@ -49,8 +49,8 @@ def _explain(parsed: Parsed) -> None:
     say(*effects(parsed))
     for problem in parsed.problems:
         say("", f"{problem.code}: {problem.message}")
-        for line in f"Fix: {problem.fix}".splitlines():
-            say(f"  {line}")
+        if problem.fix:
+            say(*(f"  {line}" for line in f"Fix: {problem.fix}".splitlines()))
 
 
 def _as_csv(parsed: Parsed) -> str:

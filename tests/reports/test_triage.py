@@ -56,7 +56,7 @@ def test_ready_names_the_issues_to_close_with_the_evidence(tracker, github, ran,
     assert row["issues"] == [1, 2]
     assert row["action"].startswith("Close #1 and close #2.")
     assert "150 passes in 3 runs on linux, mac" in row["paste"]
-    assert "under 63% of runs" in row["paste"]
+    assert "under 64% of runs" in row["paste"]
 
 
 def test_ready_names_the_skip_to_remove(tracker, github, cli, ran, triage):

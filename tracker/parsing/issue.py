@@ -10,7 +10,7 @@ from tracker.conventions.identity import Kind
 from tracker.conventions.rules import Action, Rules
 from tracker.parsing import body as bodies
 from tracker.parsing import problems
-from tracker.parsing.jobs import read_job
+from tracker.parsing.jobs import names_tests, read_job
 from tracker.parsing.model import Parsed, Problem, Test
 from tracker.parsing.platform_lines import PlatformReader
 from tracker.parsing.prefixes import read_prefix
@@ -40,9 +40,10 @@ def parse(
     if problems.PLACEHOLDER.search(prefixed.rest):
         return _unreadable(action, problems.template_left(action, prefixed.rest, rules))
     if test := reader.read_name(prefixed.rest):
-        return reader.read_single(test, action)
+        return reader.read_single(test, action, prefixed.rest)
     if job := read_job(prefixed.rest, action, reader.convention):
-        return Parsed(Kind.JOB, action, (job,))
+        faults = (problems.taken_for_a_job(job.name, rules),) if names_tests(job) else ()
+        return Parsed(Kind.JOB, action, (job,), faults)
     return _unreadable(action, problems.unreadable(action, rules))
 
 
@@ -66,7 +67,7 @@ class _IssueReader:
             return None
         return replace(test, path=self.convention.identify(test.identity))
 
-    def read_single(self, test: Test, action: Action) -> Parsed:
+    def read_single(self, test: Test, action: Action, rest_of_title: str) -> Parsed:
         """An issue that names its test in the title."""
         platforms = self._platforms.read_body(self._body)
         test = replace(
@@ -77,7 +78,7 @@ class _IssueReader:
         )
         faults = platforms.problems
         if not test.effective:
-            faults = (problems.title_ignored(test, self._rules), *faults)
+            faults = (self._title_ignored(test, rest_of_title), *faults)
         error = bodies.sample_error(self._body)
         return Parsed(Kind.TEST, action, (test,), faults, error, error_key=test.key)
 
@@ -107,6 +108,14 @@ class _IssueReader:
             error_key=failing.key if failing else "",
             is_list=True,
         )
+
+    def _title_ignored(self, test: Test, rest_of_title: str) -> Problem:
+        other_words = rest_of_title
+        for part in (test.name, test.file, test.suite, test.module):
+            other_words = other_words.replace(part, "")
+        in_title = self.convention.platforms_in(other_words)
+        only_in_title = [word for word in in_title if word not in test.platforms]
+        return problems.title_ignored(test, rest_of_title, self._rules, only_in_title=only_in_title)
 
     def _read_line(self, line: ListLine) -> tuple[Test | None, list[Problem]]:
         test = self.read_name(line.test)

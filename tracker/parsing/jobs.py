@@ -9,6 +9,7 @@ from tracker.parsing.tests import LONGEST
 
 _CONFIG = re.compile(r"(?P<job>.*?)\s*\((?P<words>[^()]*)\)?")
 _WORKFLOW = re.compile(r"\w[\w-]*(?:\.\d[\w-]*)*")
+_SUITE_OR_FILE = re.compile(r"Test[A-Z0-9_]\w*|[A-Z]\w+Test\w*|(?:[\w-]+/)*test_\w+|tests?/[\w/]+")
 _MOST_WORDS_IN_A_WORKFLOW = 3
 
 
@@ -35,6 +36,11 @@ def read_job(text: str, action: Action, convention: Convention) -> Job | None:
         config=config,
         platforms=convention.platforms_in(name),
     )
+
+
+def names_tests(job: Job) -> bool:
+    """Whether what CI takes for a job is plainly a suite or a file of tests."""
+    return _SUITE_OR_FILE.fullmatch(job.name) is not None
 
 
 def _segments(name: str, action: Action) -> list[str]:

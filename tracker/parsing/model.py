@@ -69,7 +69,7 @@ class Problem:
 
     code: str
     message: str
-    fix: str  # the corrected title or line where there is one, else what to do
+    fix: str = ""  # the corrected title or line, or what to do; empty if the message says that
 
 
 @dataclass(frozen=True, slots=True)

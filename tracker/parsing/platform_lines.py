@@ -14,6 +14,9 @@ _LOOKALIKE = re.compile(
     r"[\W_]{0,8}platform(?:s|\(s\))?[*_`\s]{0,8}(?P<colon>[:=])?[*_`\s]{0,8}(?P<words>.*)"
 )
 _PLAIN_WORDS = re.compile(r"[a-z0-9 ]{1,30}")
+_BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+(?:\[(?P<tick>[ x])\])?(?P<words>.*)")
+_NEGATION = re.compile(r"(?<![a-z])(?:no[nt]?|except|but|excluding|without|besides|other)\b|!|^-\w")
+_JOINING_WORDS = frozenset({"and", "or", "only", "on", "both"})
 _MOST_GUESSES = 10
 
 
@@ -35,18 +38,17 @@ class PlatformReader:
     def read_body(self, body: str) -> Platforms:
         """The platforms of an issue that names its test in the title."""
         typed = generator.platform_words(body)
-        overlooked = self._on_lookalike_lines(body)
+        overlooked = self._on_lookalike_lines(body) + self._in_bullets(body)
         if not self.convention.is_strict:
             return self.read_words(typed or overlooked)
 
         read = self.read_words(typed)
         if not overlooked:
             return read
-        meant = normalise([*read.names, *self._guess(overlooked)])
-        if typed and meant == read.names:
+        if typed and normalise([*read.names, *self._guess(overlooked)]) == read.names:
             return read
-        message = f"CI reads only a line that starts with 'Platforms:', so {_effect(read.names)}."
-        problem = Problem("platforms_line_ignored", message, self._fix(meant))
+        message = f"CI reads only the line that starts with 'Platforms:', so {_effect(read.names)}."
+        problem = self._problem("platforms_line_ignored", message, read.names, overlooked)
         return Platforms(read.names, (*read.problems, problem))
 
     def read_words(self, words: list[str], start: str = "Platforms:") -> Platforms:
@@ -59,12 +61,12 @@ class PlatformReader:
 
         if any("fill this in" in word for word in dropped):
             message = f"The platform line still holds the template's text, so {_effect(names)}."
-            return Platforms(names, (Problem("template_left", message, self._fix((), start)),))
+            return Platforms(names, (Problem("template_left", message, self._advice(start)),))
 
         shown = shorten(", ".join(map(repr, dropped)), 80)
         message = f"CI does not know the platform {shown}, so {_effect(names)}."
-        meant = normalise([*names, *self._guess(dropped)])
-        return Platforms(names, (Problem("unknown_platform", message, self._fix(meant, start)),))
+        problem = self._problem("unknown_platform", message, names, dropped, start)
+        return Platforms(names, (problem,))
 
     def _on_lookalike_lines(self, body: str) -> list[str]:
         """The words on lines such as `Platform: rocm` and `**Platforms:** rocm`."""
@@ -81,6 +83,20 @@ class PlatformReader:
                 overlooked += words
         return overlooked
 
+    def _in_bullets(self, body: str) -> list[str]:
+        """The items of a list that stands under a bare `Platforms:`."""
+        items: list[str] = []
+        is_under_heading = False
+        for line in filter(None, map(str.strip, body.lower().splitlines())):
+            bullet = _BULLET.fullmatch(line)
+            if is_under_heading and bullet:
+                if bullet["tick"] != " ":
+                    items += generator.split_words(bullet["words"].strip("*_`. "))
+            else:
+                heading = _LOOKALIKE.fullmatch(line)
+                is_under_heading = heading is not None and not heading["words"]
+        return items if self._guess(items) else []  # or else it is a list of something else
+
     def _guess(self, words: list[str]) -> list[str]:
         """The valid words in phrases such as `rocm and xpu`, or nearest to typos."""
         guesses: list[str] = []
@@ -90,9 +106,28 @@ class PlatformReader:
             guesses += mentioned or nearest
         return [guess for guess in guesses if self.convention.reads_platform(guess, self.at)]
 
-    def _fix(self, meant: tuple[str, ...], start: str = "Platforms:") -> str:
-        if meant:
-            return f"{start} {', '.join(meant)}"
+    def _is_understood(self, phrase: str) -> bool:
+        """Whether it says nothing but platforms. `works on linux` says more."""
+        words = set(re.findall(r"[\w.-]+", phrase)) - _JOINING_WORDS
+        return 0 < len(words) <= _MOST_GUESSES and all(self._guess([word]) for word in words)
+
+    def _problem(
+        self,
+        code: str,
+        message: str,
+        read: tuple[str, ...],
+        unread: list[str],
+        start: str = "Platforms:",
+    ) -> Problem:
+        """It has a corrected line only if that says all that the unread words meant."""
+        if any(map(_NEGATION.search, unread)):
+            return Problem(code, f"{message} It has no way to say 'except'. {self._advice(start)}")
+        if len(unread) > _MOST_GUESSES or not all(map(self._is_understood, unread)):
+            return Problem(code, message, self._advice(start))
+        meant = normalise([*read, *self._guess(unread)])
+        return Problem(code, message, f"{start} {', '.join(meant)}")
+
+    def _advice(self, start: str) -> str:
         words = sorted(self.convention.platform_words)
         valid = [word for word in words if self.convention.reads_platform(word, self.at)]
         return f"After '{start}', name only the failing platforms, out of: {', '.join(valid)}."

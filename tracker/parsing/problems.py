@@ -1,6 +1,7 @@
 """What can be wrong with a title or a list, each with its fix."""
 
 import re
+from collections.abc import Sequence
 
 from tracker.conventions import generator
 from tracker.conventions.rules import Action, Rules
@@ -8,12 +9,35 @@ from tracker.parsing.model import Problem, Test
 from tracker.text import shorten
 
 PLACEHOLDER = re.compile(r"\[(?:WORKFLOW|PLATFORM|JOB)_NAME\]")
+_TEMPLATE = re.compile(r"\[WORKFLOW_NAME\] / \[PLATFORM_NAME\] / \[JOB_NAME\]")
+# A test's name as a word of its own, and not as a file, a module or a parameter.
+_TEST_IN_TITLE = re.compile(r"(?:^|[\s,;&+])(?:[A-Z]\w*\.|\S+::)?(test_\w+)(?![\w./])")
+_ONE_FOR_EACH = f"Open one issue for each, or list them in a {generator.MULTIPLE} issue."
 _EXAMPLE = "test_name (__main__.TestSuite)"
 
 
-def title_ignored(test: Test, rules: Rules) -> Problem:
-    """The title names a test, in a way that CI does not accept."""
-    return _ignored(test, "title", before=f"{rules.disabled_prefix} ", after="")
+def title_ignored(test: Test, rest: str, rules: Rules, *, only_in_title: Sequence[str]) -> Problem:
+    """The title names a test, in a way that CI does not accept. `rest` follows its prefix.
+
+    `only_in_title` are the platforms that the title's other words name, and the body does not.
+    """
+    if len(set(_TEST_IN_TITLE.findall(rest))) > 1:
+        message = "CI ignores a title with several tests, and all of them keep running."
+        return Problem("title_ignored", f"{message} {_ONE_FOR_EACH}")
+
+    problem = _ignored(test, "title", before=f"{rules.disabled_prefix} ", after="")
+    if only_in_title and _accepted_spelling(test):
+        # The corrected title alone would switch it off in other places than its author meant.
+        advice = f"Retitle it '{problem.fix}', and name its platforms on a 'Platforms:' line."
+        return Problem(problem.code, f"{problem.message} {advice}")
+    return problem
+
+
+def taken_for_a_job(name: str, rules: Rules) -> Problem:
+    """The title names a suite or a file of tests."""
+    message = f"CI takes {shorten(name, 80)} for a job, so no test is skipped."
+    advice = f"Title an issue '{rules.disabled_prefix} {_EXAMPLE}'. {_ONE_FOR_EACH}"
+    return Problem("title_ignored", f"{message} {advice}")
 
 
 def line_ignored(test: Test) -> Problem:
@@ -42,9 +66,16 @@ def list_missing() -> Problem:
 
 
 def template_left(action: Action, rest: str, rules: Rules) -> Problem:
-    typed = PLACEHOLDER.sub("", rest).strip(" /")
-    fix = f"{rules.prefixes[action]} {typed}" if typed else _name_something(action, rules)
-    return Problem("template_left", "The title still holds the template's placeholders.", fix)
+    message = "The title still holds the template's placeholders."
+    if not PLACEHOLDER.sub("", rest).strip(" /"):
+        return Problem("template_left", message, _name_something(action, rules))
+
+    # Part of a job's name stops more than that job: a workflow's alone stops all of it.
+    typed = _TEMPLATE.sub("", rest).strip(" /")
+    is_whole = typed.count(" / ") >= 2 or generator.accept_test(typed).effective
+    if is_whole and not PLACEHOLDER.search(typed):
+        return Problem("template_left", message, f"{rules.prefixes[action]} {typed}")
+    return Problem("template_left", f"{message} Fill in each one from the job's name in CI.")
 
 
 def unreadable(action: Action, rules: Rules) -> Problem:

@@ -56,8 +56,8 @@ def median_time(days: float | None) -> str:
 
 
 def how_to_fix(fix: str) -> str:
-    """The cure for a problem or a finding."""
-    return f"Fix: {fix}"
+    """The cure for a problem or a finding. Empty if its message holds the advice."""
+    return f"Fix: {fix}" if fix else ""
 
 
 def full_name(name: str, suite: str) -> str:

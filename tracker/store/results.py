@@ -145,7 +145,9 @@ def prune(connection: Connection, repo: Repository, kept_for: timedelta) -> None
         return
     oldest_kept = min(newest, repo.as_of) - kept_for
     has_newer_report = exists().where(reports.c.run_id == runs.c.id, reports.c.at >= oldest_kept)
-    connection.execute(runs.delete().where(own, runs.c.at < oldest_kept, ~has_newer_report))
+    is_too_old = own & (runs.c.at < oldest_kept) & ~has_newer_report
+    if connection.execute(runs.delete().where(is_too_old)).rowcount:
+        repos.touch(connection, repo)
 
 
 def _blank_result(run_id: int, job: JobRun, key: str) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """A verdict's evidence in words."""
 
+import math
+
 from tracker.history.verdicts import FAILING, Evidence, Verdict, failure_rate_bound
 from tracker.parsing import Kind
 from tracker.text import plural
@@ -25,7 +27,7 @@ def bound(evidence: list[Evidence]) -> float | None:
     if any(each.verdict not in (Verdict.READY, Verdict.PASSING) for each in evidence):
         return None
     runs = min(each.runs for each in evidence)
-    return round(failure_rate_bound(runs), 4) if runs else None
+    return _rounded_up(failure_rate_bound(runs), 4) if runs else None
 
 
 def bound_in_words(evidence: list[Evidence]) -> str:
@@ -33,12 +35,18 @@ def bound_in_words(evidence: list[Evidence]) -> str:
     by_runs = bound(evidence)
     if by_runs is None:
         return ""
-    sentence = f"At 95% confidence, it fails in under {by_runs:.0%} of runs"
+    sentence = f"At 95% confidence, it fails in under {_rounded_up(by_runs, 2):.0%} of runs"
     passes = min(each.passed for each in evidence)
     if passes > min(each.runs for each in evidence):
-        by_attempts = failure_rate_bound(passes)
+        by_attempts = _rounded_up(failure_rate_bound(passes), 3)
         sentence += f", and in under {by_attempts:.1%} of attempts if repeats are independent"
     return f"{sentence}."
+
+
+def _rounded_up(bound: float, places: int) -> float:
+    """Rounded down, a bound would claim more than the runs show."""
+    steps: int = 10**places
+    return math.ceil(round(bound * steps, 6)) / steps
 
 
 def _of_test(evidence: Evidence) -> str:
