@@ -8,6 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
+from jobs.digest import unmatched_names
 from jobs.runtime import Clock
 from tracker.digest.channels import CHANNELS, destinations
 from tracker.errors import SourceError, TrackerError
@@ -64,6 +65,7 @@ def _database(settings: Settings) -> Iterator[Check]:
             check_health(db)
             with reading(db) as reader:
                 states = health(reader, settings, Clock().now())
+                warnings_by_name = unmatched_names(reader, settings)
     except TrackerError as error:
         yield Check("database", "failed", str(error))
         return
@@ -71,6 +73,9 @@ def _database(settings: Settings) -> Iterator[Check]:
     for notice in notices(states):
         if notice.level != "info":
             yield Check("data", "warning", f"{notice.text} Run `flaky-tracker sync`.")
+    for name, warnings in warnings_by_name.items():
+        for warning in warnings:
+            yield Check(f"digest {name}, filter", "warning", warning)
 
 
 def _github(settings: Settings) -> Iterator[Check]:

@@ -10,10 +10,43 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from jobs import collect, digest, poll
 from jobs.runtime import Runtime
 from tracker.errors import SourceError, StoppedError, TrackerError
+from tracker.reports.query.reader import reading
 
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 10
+
+
+class DigestJob:
+    """Makes and sends the digests, and remembers what a worker does only once."""
+
+    def __init__(self) -> None:
+        self._has_released_held = False
+        self._warned_of: set[str] = set()
+
+    def tick(self, runtime: Runtime) -> None:
+        """Run, and log what went wrong."""
+        for failure in self.run(runtime):
+            log.error(failure)
+
+    def run(self, runtime: Runtime) -> list[str]:
+        """Make and send what is due, and return what went wrong."""
+        if not self._has_released_held:
+            digest.release_held(runtime)
+            self._has_released_held = True
+        self._warn_of_unmatched_names(runtime)
+        digest.make_due(runtime)
+        return digest.deliver_due(runtime)
+
+    def _warn_of_unmatched_names(self, runtime: Runtime) -> None:
+        with reading(runtime.db, runtime.settings) as reader:
+            warnings_by_name = digest.unmatched_names(reader, runtime.settings)
+        for name, warnings in warnings_by_name.items():
+            for warning in warnings:
+                line = f"Digest {name}: {warning}"
+                if line not in self._warned_of:
+                    log.warning(line)
+                    self._warned_of.add(line)
 
 
 @contextmanager
@@ -23,7 +56,7 @@ def running_jobs(runtime: Runtime) -> Iterator[None]:
     logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     tick_seconds = min(_TICK_SECONDS, runtime.settings.poll_interval.total_seconds())
-    for job in (poll.poll_due, _send_due, collect.collect_due):
+    for job in (poll.poll_due, DigestJob().tick, collect.collect_due):
         scheduler.add_job(
             _tick,
             trigger="interval",
@@ -46,17 +79,10 @@ def run_once(runtime: Runtime) -> None:
         poll.sync(runtime, weekly_scan=True)
     except SourceError as error:
         failures.append(str(error))
-    digest.make_due(runtime)
-    failures.extend(digest.deliver_due(runtime))
+    failures.extend(DigestJob().run(runtime))
     collect.collect_due(runtime)  # last, since it can be slow; it logs its own failures
     if failures:
         raise TrackerError("\n".join(failures))
-
-
-def _send_due(runtime: Runtime) -> None:
-    digest.make_due(runtime)
-    for failure in digest.deliver_due(runtime):
-        log.error(failure)
 
 
 def _tick(job: Callable[[Runtime], None], runtime: Runtime) -> None:

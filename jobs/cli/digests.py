@@ -1,4 +1,4 @@
-"""`digest preview` and `digest send`. Neither moves the schedule."""
+"""`digest preview`, `digest send` and `digest retry`. None of them moves the schedule."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from jobs.cli.options import choice_option, instant_option, period
-from jobs.cli.output import print_stderr, write
+from jobs.cli.output import print_stderr, say, write
 from jobs.cli.session import Session, session_of
 from tracker.errors import TrackerError, UsageError
 from tracker.formats import to_json
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tracker.digest.facts import Digest
     from tracker.subscription import Subscription
 
-app = typer.Typer(help="Render or send a digest now.", no_args_is_help=True)
+app = typer.Typer(help="Render, send or retry a digest now.", no_args_is_help=True)
 
 From = Annotated[datetime | None, instant_option("--from", "By default, one period before --to.")]
 To = Annotated[datetime | None, instant_option("--to", "By default, now.")]
@@ -79,6 +79,31 @@ def send(
         raise TrackerError("\n".join(failures))
     if not to:
         print_stderr(f"{name} has no channel, so it was only kept for the dashboard.")
+
+
+@app.command(epilog="Example: flaky-tracker digest retry rocm")
+def retry(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="By default, every digest.")] = None,
+) -> None:
+    """Try failed deliveries again now, with today's settings."""
+    from jobs.digest import retry_failed
+
+    session = session_of(context)
+    if name is not None:
+        _subscription_named(session, name)  # refuses a name that the settings do not have
+
+    outcomes = []
+    for outcome in retry_failed(session.runtime, name):
+        outcomes.append(outcome)
+        if not outcome.failed:
+            say(outcome.text)
+
+    failures = [outcome.text for outcome in outcomes if outcome.failed]
+    if failures:
+        raise TrackerError("\n".join(failures))
+    if not outcomes:
+        say("There is no failed delivery to try again.")
 
 
 def _subscription_named(session: Session, name: str | None) -> Subscription:

@@ -1,7 +1,16 @@
 """The digests' jobs: making those that are due, delivering them, and forgetting them."""
 
-from jobs.digest.checks import check_subscription, check_subscriptions
-from jobs.digest.delivery import deliver_due
+from jobs.digest.checks import check_subscription, check_subscriptions, unmatched_names
+from jobs.digest.delivery import deliver_due, release_held, retry_failed
 from jobs.digest.making import archive, make_due
 
-__all__ = ["archive", "check_subscription", "check_subscriptions", "deliver_due", "make_due"]
+__all__ = [
+    "archive",
+    "check_subscription",
+    "check_subscriptions",
+    "deliver_due",
+    "make_due",
+    "release_held",
+    "retry_failed",
+    "unmatched_names",
+]

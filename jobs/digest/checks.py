@@ -1,7 +1,10 @@
 """Finds at the start the mistakes that would otherwise show only when a digest is due."""
 
 from tracker.digest.channels import CHANNELS, destinations
+from tracker.digest.compose import filter_of
 from tracker.errors import UsageError
+from tracker.reports.query.reader import Reader
+from tracker.reports.service.unmatched import unmatched
 from tracker.settings import Settings
 from tracker.subscription import Subscription
 
@@ -23,3 +26,11 @@ def check_subscription(settings: Settings, subscription: Subscription) -> None:
     for destination in destinations(subscription):
         # A channel checks its settings as it is set up.
         CHANNELS[destination.channel](settings, destination.address)
+
+
+def unmatched_names(reader: Reader, settings: Settings) -> dict[str, list[str]]:
+    """By subscription, a warning for each name in its filter that matches nothing in the data."""
+    warnings = {}
+    for subscription in settings.digests:
+        warnings[subscription.name] = unmatched(reader, filter_of(subscription), settings.repos)
+    return warnings

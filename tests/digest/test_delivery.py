@@ -86,7 +86,7 @@ def test_tls_and_login(tracker, monkeypatch, authority, scheme, host, login, err
         use_smtp(monkeypatch, f"{scheme}://{login}@127.0.0.1:{box.port}")
         make_one(tracker, email="ci@example.org")
         row = deliver(tracker)["ci@example.org"]
-    assert (row.state, len(box.received)) == (("failed", 0) if error else ("sent", 1))
+    assert (row.state, len(box.received)) == (("held", 0) if error else ("sent", 1))
     assert error in row.error
     assert PASSWORD not in row.error
     assert "wrong-word" not in row.error
@@ -95,7 +95,7 @@ def test_tls_and_login(tracker, monkeypatch, authority, scheme, host, login, err
 def test_starttls_never_falls_back_to_plain_text(tracker, mailbox, monkeypatch):
     use_smtp(monkeypatch, f"smtp+starttls://127.0.0.1:{mailbox.port}")
     make_one(tracker, email="ci@example.org")
-    assert (deliver(tracker)["ci@example.org"].state, mailbox.received) == ("failed", [])
+    assert (deliver(tracker)["ci@example.org"].state, mailbox.received) == ("held", [])
 
 
 @on_both
@@ -134,7 +134,7 @@ def test_a_sender_that_died_is_covered_for(tracker, slack):
     make_one(tracker, slack_webhook_env="HOOK", folder=None)
     with tracker.db.write() as connection:
         assert outbox.claim(connection, outbox.due(connection, day(105))[0], day(105))
-    assert deliver(tracker, minutes=9)["HOOK"].state == "pending"
+    assert deliver(tracker, minutes=9)["HOOK"].state == "sending"
     assert (deliver(tracker, minutes=10)["HOOK"].state, len(slack.messages)) == ("sent", 1)
 
 

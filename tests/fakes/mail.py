@@ -18,6 +18,14 @@ class Mailbox:
     def __init__(self):
         self.received = []  # (recipient, message)
         self.refusals = {}  # recipient: reply
+        self.refused_senders = set()
+        self.on_mail = lambda: None  # runs while the sender waits for the server's answer
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        if address in self.refused_senders:
+            return "553 Not your address"
+        envelope.mail_from = address
+        return "250 OK"
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.refusals:
@@ -26,6 +34,7 @@ class Mailbox:
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        self.on_mail()
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
         self.received += [(recipient, message) for recipient in envelope.rcpt_tos]
         return "250 OK"

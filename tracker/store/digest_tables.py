@@ -1,6 +1,7 @@
 """The tables of the digests: where each subscription stands, the archive, and the outbox."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import JSON, UniqueConstraint
@@ -40,6 +41,17 @@ class Digest(SQLModel, table=True):
     chart: bytes | None
 
 
+class DeliveryState(StrEnum):
+    """Where a delivery stands."""
+
+    PENDING = "pending"  # it waits for its first try, or for a passing fault to end
+    SENDING = "sending"
+    SENT = "sent"
+    HELD = "held"  # it waits for an operator to mend something, and is never given up
+    FAILED = "failed"  # given up, until `digest retry`
+    DROPPED = "dropped"  # the settings no longer have its destination
+
+
 class Delivery(SQLModel, table=True):
     """One digest on its way to one destination: a row of the outbox."""
 
@@ -52,7 +64,7 @@ class Delivery(SQLModel, table=True):
     digest_id: int = owned_by("digests")
     channel: str
     destination: str  # an address, a folder, or the name of a variable; never a secret
-    state: str  # pending, sent or failed
+    state: str  # a DeliveryState
     attempts: int
     due_at: datetime | None = instant(index=True)  # None once it is sent or given up
     sent_at: datetime | None = instant()

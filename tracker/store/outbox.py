@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Update, select
 
 from tracker.store import bulk
 from tracker.store.digest_tables import (
     Delivery,
+    DeliveryState,
     Digest,
     Subscription,
     deliveries,
@@ -89,7 +90,7 @@ def add(connection: Connection, digest: bulk.Values, destinations: Iterable[Dest
             "digest_id": digest_id,
             "channel": destination.channel,
             "destination": destination.address,
-            "state": "pending",
+            "state": DeliveryState.PENDING,
             "attempts": 0,
             "due_at": digest["made_at"],
             "error": "",
@@ -124,16 +125,47 @@ def due(connection: Connection, now: datetime, digest_id: int | None = None) -> 
     return [Delivery(**row._asdict()) for row in connection.execute(query)]
 
 
-def claim(connection: Connection, delivery: Delivery, now: datetime) -> Digest | None:
-    """Take a delivery on, and return its digest. None if another worker got there first."""
-    statement = (
-        deliveries.update()
-        .where(
-            deliveries.c.id == delivery.id,
-            deliveries.c.attempts == delivery.attempts,
-            deliveries.c.due_at <= now,
-        )
-        .values(attempts=delivery.attempts + 1, due_at=now + _TIME_TO_SEND)
+def unsent_after_failure(connection: Connection, name: str | None = None) -> list[Delivery]:
+    """The deliveries whose last try failed, of one subscription or of all, oldest first."""
+    query = select(deliveries).where(deliveries.c.error != "").order_by(deliveries.c.id)
+    if name is not None:
+        query = query.join(digests).where(digests.c.name == name)
+    return [Delivery(**row._asdict()) for row in connection.execute(query)]
+
+
+def make_held_due(connection: Connection, now: datetime) -> None:
+    """End the wait of every held delivery."""
+    is_held = deliveries.c.state == DeliveryState.HELD
+    connection.execute(deliveries.update().where(is_held).values(due_at=now))
+
+
+def subscription_name(connection: Connection, delivery: Delivery) -> str | None:
+    """The name of the delivery's digest, or None if that has been deleted."""
+    query = select(digests.c.name).where(digests.c.id == delivery.digest_id)
+    name: str | None = connection.scalar(query)
+    return name
+
+
+def sibling_addresses(connection: Connection, delivery: Delivery) -> set[str]:
+    """Every address of the delivery's channel to which its digest has gone or is to go."""
+    query = select(deliveries.c.destination).where(
+        deliveries.c.digest_id == delivery.digest_id, deliveries.c.channel == delivery.channel
+    )
+    return set(connection.scalars(query))
+
+
+def claim(
+    connection: Connection, delivery: Delivery, now: datetime, address: str | None = None
+) -> Digest | None:
+    """Take a delivery on, and return its digest. None if another worker got there first.
+
+    With an `address`, the delivery goes there from now on.
+    """
+    statement = _update_if_unchanged(delivery).values(
+        state=DeliveryState.SENDING,
+        destination=address or delivery.destination,
+        attempts=delivery.attempts + 1,
+        due_at=now + _TIME_TO_SEND,
     )
     if connection.execute(statement).rowcount == 0:
         return None
@@ -141,17 +173,45 @@ def claim(connection: Connection, delivery: Delivery, now: datetime) -> Digest |
     return Digest(**row._asdict())
 
 
+def drop(connection: Connection, delivery: Delivery) -> None:
+    """Stop trying a delivery, unless another worker has taken it on."""
+    statement = _update_if_unchanged(delivery).values(state=DeliveryState.DROPPED, due_at=None)
+    connection.execute(statement)
+
+
 def record_sent(connection: Connection, delivery: Delivery, now: datetime) -> None:
-    _update(connection, delivery, state="sent", sent_at=now, due_at=None, error="")
+    statement = (
+        deliveries.update()
+        .where(deliveries.c.id == delivery.id)
+        .values(state=DeliveryState.SENT, sent_at=now, due_at=None, error="")
+    )
+    connection.execute(statement)
 
 
 def record_failure(
-    connection: Connection, delivery: Delivery, error: str, retry_at: datetime | None
+    connection: Connection,
+    delivery: Delivery,
+    error: str,
+    state: DeliveryState,
+    retry_at: datetime | None,
 ) -> None:
-    """Note a failed try. With no `retry_at`, the delivery is given up."""
-    state = "pending" if retry_at else "failed"
-    _update(connection, delivery, state=state, due_at=retry_at, error=error)
+    """Note that the try after this claim failed, unless another worker has taken over since."""
+    statement = (
+        deliveries.update()
+        .where(
+            deliveries.c.id == delivery.id,
+            deliveries.c.state == DeliveryState.SENDING,
+            deliveries.c.attempts == delivery.attempts + 1,
+        )
+        .values(state=state, due_at=retry_at, error=error)
+    )
+    connection.execute(statement)
 
 
-def _update(connection: Connection, delivery: Delivery, **values: Any) -> None:
-    connection.execute(deliveries.update().where(deliveries.c.id == delivery.id).values(values))
+def _update_if_unchanged(delivery: Delivery) -> Update:
+    """An UPDATE that matches no row if the delivery has been claimed or ended since it was read."""
+    return deliveries.update().where(
+        deliveries.c.id == delivery.id,
+        deliveries.c.state == delivery.state,
+        deliveries.c.attempts == delivery.attempts,
+    )

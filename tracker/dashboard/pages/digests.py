@@ -8,23 +8,29 @@ import streamlit as st
 from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
 from tracker.digest.channels import destinations
-from tracker.digest.compose import Composer
+from tracker.digest.compose import Composer, filter_of
 from tracker.digest.render import Message, render, standalone
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.reports.service.archive import archive, archived, delivery_states, troubled
 from tracker.reports.service.health import Notice, notices
+from tracker.reports.service.unmatched import unmatched
 from tracker.settings import Settings
 from tracker.subscription import Subscription
 from tracker.times import WEEK, wall_clock
 
 _MOST_DELIVERIES = 30
 _DIGEST_PIXELS = 760
+_PICKER_KEY = "archive_picker"
+_CHOICE_KEY = "archive_choice"  # set only by the reader, and it outlives the picker
 
 
 def show(context: PageContext) -> None:
     _show_subscriptions(context)
-    _show_failing_destinations(context)
+    # One container for any number of warnings, so that the tabs keep their place below them.
+    with st.container():
+        _show_unmatched_names(context)
+        _show_failing_destinations(context)
 
     views = {
         "Archive": _show_archive,
@@ -47,6 +53,7 @@ def _show_subscriptions(context: PageContext) -> None:
 def _subscription_row(digest: Subscription) -> list[str]:
     next_time = digest.local(digest.next_slot(wall_clock()))
     subjects = [*digest.repos, *digest.platforms, *digest.suites, *digest.owners]
+    subjects += [f"assignee {name}" for name in digest.assignees]
     channels = dict(destinations(digest))  # each once, however many destinations it has
     return [
         digest.name,
@@ -57,26 +64,61 @@ def _subscription_row(digest: Subscription) -> list[str]:
     ]
 
 
+def _show_unmatched_names(context: PageContext) -> None:
+    settings = context.site.settings
+    rows = []
+    for digest in settings.digests:
+        for warning in context.cached(unmatched, filter_of(digest), settings.repos):
+            rows.append([digest.name, warning])
+    if rows:
+        st.warning(
+            "These subscriptions name something that matches nothing. Check `tracker.toml`.",
+            icon=":material/warning:",
+        )
+        markup.table(rows)
+
+
 def _show_failing_destinations(context: PageContext) -> None:
     failing = troubled(delivery_states(context.reader))
     if failing:
-        st.error("The last digest has not reached these destinations.", icon=":material/error:")
+        st.error(
+            "The last digest has not reached these destinations. "
+            "Mend the cause, and run `flaky-tracker digest retry`.",
+            icon=":material/error:",
+        )
         markup.table([row.name, row.destination, row.state, row.error] for row in failing)
 
 
 def _show_archive(context: PageContext) -> None:
     labels_by_id = {}
     for entry in archive(context.reader):
-        labels_by_id[entry.id] = f"{entry.made_at:%Y-%m-%d} · {entry.subject}"
+        # The picker tells its options apart by their labels, so each has its id.
+        labels_by_id[entry.id] = f"{entry.made_at:%Y-%m-%d} · no. {entry.id} · {entry.subject}"
     if not labels_by_id:
         widgets.empty("No digest has been made yet. The first comes at the next time above.")
         return
 
-    chosen_id = st.selectbox(
-        "Digest", list(labels_by_id), format_func=lambda digest_id: labels_by_id[digest_id]
-    )
+    chosen_id = _pick_digest(labels_by_id)
     digest = archived(context.reader, chosen_id)
     st.iframe(standalone(digest.html, digest.chart), height=_DIGEST_PIXELS)
+
+
+def _pick_digest(labels_by_id: dict[int, str]) -> int:
+    """Draw the picker. It follows the newest digest until the reader chooses one."""
+    digest_ids = list(labels_by_id)
+    choice = st.session_state.get(_CHOICE_KEY)
+    st.session_state[_PICKER_KEY] = choice if choice in digest_ids else digest_ids[0]
+    return st.selectbox(
+        "Digest",
+        digest_ids,
+        format_func=lambda digest_id: labels_by_id[digest_id],
+        key=_PICKER_KEY,
+        on_change=_remember_choice,
+    )
+
+
+def _remember_choice() -> None:
+    st.session_state[_CHOICE_KEY] = st.session_state[_PICKER_KEY]
 
 
 def _show_deliveries(context: PageContext) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 
-from tracker.digest.channels.base import Channel, DeliveryError, secret
+from tracker.digest.channels.base import Channel, DeliveryError, Fault, secret
 from tracker.errors import UsageError
 from tracker.settings import Settings
 from tracker.store.digest_tables import Digest
@@ -29,7 +29,10 @@ class AppriseChannel(Channel):
         body = digest.markdown.replace("@", "@\N{ZERO WIDTH SPACE}")
         delivered = self._sender.notify(body=body, title=digest.subject, body_format="markdown")
         if not delivered:
-            raise DeliveryError(f"Apprise could not deliver it. Check {self.destination}.")
+            # Apprise gives no cause, so a wrong URL cannot be told from an outage.
+            raise DeliveryError(
+                f"Apprise could not deliver it. Check {self.destination}.", fault=Fault.MENDABLE
+            )
 
     def probe(self) -> str:
         return "Apprise knows the URL; nothing was sent"

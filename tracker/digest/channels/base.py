@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from enum import Enum, auto
 
 from tracker.errors import TrackerError, UsageError
 from tracker.settings import Settings
@@ -10,15 +11,23 @@ from tracker.store.digest_tables import Digest
 TIMEOUT_SECONDS = 30
 
 
+class Fault(Enum):
+    """The kind of a failure, which decides what becomes of the delivery."""
+
+    PASSING = auto()  # it may go away by itself
+    MENDABLE = auto()  # it lasts until an operator puts something right
+    PERMANENT = auto()  # the destination will not have this message
+
+
 class DeliveryError(TrackerError):
     """A digest did not reach its destination.
 
     The message is stored and shown, so it never holds a URL or a password.
     """
 
-    def __init__(self, message: str, *, permanent: bool = False, retry_after: int = 0) -> None:
+    def __init__(self, message: str, *, fault: Fault = Fault.PASSING, retry_after: int = 0) -> None:
         super().__init__(message)
-        self.permanent = permanent  # trying again is pointless
+        self.fault = fault
         self.retry_after = retry_after  # the seconds that the destination asked us to wait
 
 

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from tracker.digest.channels.base import Channel, DeliveryError
+from tracker.digest.channels.base import Channel, DeliveryError, Fault
 from tracker.digest.render import standalone
 from tracker.files import write_whole
 from tracker.store.digest_tables import Digest
@@ -32,4 +32,6 @@ class FolderChannel(Channel):
 
 
 def _unwritable(error: OSError) -> DeliveryError:
-    return DeliveryError(f"The folder cannot be written: {error.strerror}. Check `folder`.")
+    return DeliveryError(
+        f"The folder cannot be written: {error.strerror}. Check `folder`.", fault=Fault.MENDABLE
+    )

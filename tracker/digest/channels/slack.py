@@ -6,13 +6,15 @@ from http import HTTPStatus
 import httpx
 
 from tracker.digest.blocks import escape
-from tracker.digest.channels.base import TIMEOUT_SECONDS, Channel, DeliveryError, secret
+from tracker.digest.channels.base import TIMEOUT_SECONDS, Channel, DeliveryError, Fault, secret
 from tracker.errors import UsageError
 from tracker.settings import Settings
 from tracker.store.digest_tables import Digest
 
 _ERROR_CODE = re.compile(r"[a-z_]{1,40}")  # such as channel_not_found
 _TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+_NO_CONNECTION = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
+_FAULTS_OF_THE_MESSAGE = ("invalid_blocks", "invalid_payload")
 _MOST_DIGITS_OF_A_WAIT = 5  # about a day, in seconds
 
 
@@ -41,7 +43,13 @@ class SlackChannel(Channel):
             return httpx.post(self._url, json=message, timeout=TIMEOUT_SECONDS)
         except httpx.HTTPError as error:
             cause = type(error).__name__
-            raise DeliveryError(f"Slack is out of reach ({cause}). Check the network.") from None
+            # Once it is connected the post may have arrived, so it is not repeated for ever.
+            never_connected = isinstance(error, _NO_CONNECTION)
+            raise DeliveryError(
+                f"Slack is out of reach ({cause}). "
+                f"Check the network, and the webhook in {self.destination}.",
+                fault=Fault.MENDABLE if never_connected else Fault.PASSING,
+            ) from None
 
     def _refusal(self, reply: httpx.Response) -> DeliveryError:
         """The error that a reply other than a success stands for."""
@@ -52,8 +60,10 @@ class SlackChannel(Channel):
 
         if reply.status_code in _TRY_LATER or reply.is_server_error:
             return DeliveryError(f"Slack answered {answer}.", retry_after=_seconds_to_wait(reply))
+        if reply.text in _FAULTS_OF_THE_MESSAGE:
+            return DeliveryError(f"Slack answered {answer}.", fault=Fault.PERMANENT)
         cure = f"Check the webhook in {self.destination}."
-        return DeliveryError(f"Slack answered {answer}. {cure}", permanent=True)
+        return DeliveryError(f"Slack answered {answer}. {cure}", fault=Fault.MENDABLE)
 
 
 def _webhook_url(variable: str) -> httpx.URL:

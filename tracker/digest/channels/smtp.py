@@ -7,13 +7,15 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from tracker.digest.channels.base import TIMEOUT_SECONDS, DeliveryError
+from tracker.digest.channels.base import TIMEOUT_SECONDS, DeliveryError, Fault
 from tracker.errors import UsageError
 from tracker.settings import Settings
 from tracker.text import one_line, shorten
 
 _DEFAULT_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
 _FIRST_PERMANENT_CODE = 500
+_LOGIN_NEEDED = 530
+_POLICY_STATUS = "5.7."  # starts a reply such as "5.7.1 Relaying denied" (RFC 3463)
 _LONGEST_ERROR = 300
 _URL_ADVICE = (
     "email needs TRACKER_SMTP_URL: smtp://, smtp+starttls:// or smtps://, then "
@@ -57,18 +59,22 @@ class MailServer:
     @contextmanager
     def session(self) -> Iterator[smtplib.SMTP]:
         """A connection that is logged in. Whatever fails on it raises DeliveryError."""
+        is_ready = False
         try:
             with closing(self._connect()) as smtp:
                 if self.scheme == "smtp+starttls":
                     smtp.starttls(context=ssl.create_default_context())
                 if self.user:
                     smtp.login(self.user, self.password)
+                is_ready = True
                 yield smtp
                 with suppress(OSError):  # the mail is taken; a bad goodbye must not repeat it
                     smtp.quit()
         except (OSError, UnicodeError) as error:
             failure = _explain(error)
-            raise DeliveryError(self._fit_to_show(failure), permanent=failure.permanent) from None
+            # Until the session is ready, neither the mail nor its recipient can be to blame.
+            fault = failure.fault if is_ready else Fault.MENDABLE
+            raise DeliveryError(self._fit_to_show(failure), fault=fault) from None
 
     def _connect(self) -> smtplib.SMTP:
         if self.scheme == "smtps":
@@ -85,37 +91,57 @@ class MailServer:
 
 
 def _explain(error: Exception) -> DeliveryError:
-    """What went wrong, and whether trying again is pointless."""
+    """What went wrong, and what to mend."""
     match error:
         case smtplib.SMTPRecipientsRefused(recipients=refused):
             code, reply = next(iter(refused.values()))
-            return DeliveryError(
-                f"The server refused the recipient ({code} {_as_text(reply)}). Check the address.",
-                permanent=code >= _FIRST_PERMANENT_CODE,
+            return _refusal("the recipient", code, reply, cure="Check the address.")
+        case smtplib.SMTPSenderRefused():
+            return _refusal(
+                "the sender",
+                error.smtp_code,
+                error.smtp_error,
+                cure="Check TRACKER_SMTP_FROM.",
+                fault=Fault.MENDABLE,
             )
+        case smtplib.SMTPDataError():
+            return _refusal("the mail", error.smtp_code, error.smtp_error)
         case smtplib.SMTPAuthenticationError():
-            return DeliveryError(
-                f"The server refused the login ({error.smtp_code}). Check TRACKER_SMTP_URL.",
-                permanent=error.smtp_code >= _FIRST_PERMANENT_CODE,
+            message = (
+                f"The server refused the login ({error.smtp_code}). "
+                "Check the user and the password in TRACKER_SMTP_URL."
             )
         case smtplib.SMTPResponseException():
-            return DeliveryError(
-                f"The server refused the mail ({error.smtp_code} {_as_text(error.smtp_error)}).",
-                permanent=error.smtp_code >= _FIRST_PERMANENT_CODE,
-            )
+            answer = f"{error.smtp_code} {_as_text(error.smtp_error)}"
+            message = f"The server refused the session ({answer}). Check TRACKER_SMTP_URL."
         case ssl.SSLCertVerificationError():
-            return DeliveryError(
+            message = (
                 f"The server's certificate is not valid ({error.verify_message}). "
-                "Check the host's name, or put its authority in SSL_CERT_FILE.",
-                permanent=True,
+                "Check the host's name, or put its authority in SSL_CERT_FILE."
             )
         case smtplib.SMTPNotSupportedError():
-            return DeliveryError(f"{error} Check the scheme of TRACKER_SMTP_URL.", permanent=True)
+            message = f"{error} Check the scheme of TRACKER_SMTP_URL."
         case UnicodeError():
+            message = "The login or the host is not ASCII. Check TRACKER_SMTP_URL."
+        case _:
             return DeliveryError(
-                "The login or the host is not ASCII. Check TRACKER_SMTP_URL.", permanent=True
+                f"The mail server is out of reach ({error}). Check TRACKER_SMTP_URL."
             )
-    return DeliveryError(f"The mail server is out of reach ({error}). Check TRACKER_SMTP_URL.")
+    return DeliveryError(message, fault=Fault.MENDABLE)
+
+
+def _refusal(
+    what: str, code: int, reply: bytes | str, *, cure: str = "", fault: Fault = Fault.PERMANENT
+) -> DeliveryError:
+    """The error for a refused part of a mail. The reply can overrule `cure` and `fault`."""
+    reason = _as_text(reply)
+    if code < _FIRST_PERMANENT_CODE:
+        fault = Fault.PASSING
+    elif code == _LOGIN_NEEDED or reason.startswith(_POLICY_STATUS):
+        fault = Fault.MENDABLE
+        cure = "Check the login in TRACKER_SMTP_URL, and that it may send as TRACKER_SMTP_FROM."
+    message = f"The server refused {what} ({code} {reason}). {cure}"
+    return DeliveryError(message.strip(), fault=fault)
 
 
 def _as_text(reply: bytes | str) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from tracker.reports.query.reader import Reader
-from tracker.store.digest_tables import Digest, deliveries, digests
+from tracker.store.digest_tables import DeliveryState, Digest, deliveries, digests
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,4 +59,4 @@ def delivery_states(reader: Reader, most: int = 200) -> list[DeliveryRow]:
 def troubled(states: list[DeliveryRow]) -> list[DeliveryRow]:
     """The destinations whose latest delivery has not gone through."""
     latest = {(row.name, row.channel, row.destination): row for row in reversed(states)}
-    return [row for row in latest.values() if row.error]
+    return [row for row in latest.values() if row.error and row.state != DeliveryState.DROPPED]
