@@ -7,6 +7,7 @@ import streamlit as st
 from tracker.dashboard.context import PageContext, Site
 from tracker.errors import TrackerError
 from tracker.reports.query.reader import reading
+from tracker.reports.service.archive import Archived, DeliveryRow, archive, delivery_states
 from tracker.reports.service.collecting import PartStatus
 from tracker.reports.service.health import Notice, data_version, notices
 
@@ -23,6 +24,8 @@ class _Fingerprint:
     issues_scanned: list[int]
     repos_filling: list[str]
     collect: list[list[PartStatus]]  # empty on a page that does not show it
+    digests: list[Archived]
+    deliveries: list[DeliveryRow]
 
 
 def watch(site: Site, shown: PageContext | None, *, with_collect: bool = False) -> None:
@@ -74,4 +77,6 @@ def _fingerprint(context: PageContext, with_collect: bool) -> _Fingerprint:
         issues_scanned=[state.scan_done for state in states],
         repos_filling=[state.repo for state in states if state.polling and not state.complete],
         collect=[state.collect for state in states] if with_collect else [],
+        digests=archive(context.reader),
+        deliveries=delivery_states(context.reader),
     )
