@@ -83,6 +83,7 @@ def _collect(rig: Rig, source: Source, scratch: Path) -> _Run:
         "PATH": f"{scratch}{os.pathsep}{os.environ['PATH']}",
         "XDG_CACHE_HOME": str(scratch / "cache"),
         "TRACKER_SOURCE_URL": source.repository.as_uri(),
+        "GITHUB_TOKEN": "",  # which turns off the parts that read Actions
     }
 
     command = [sys.executable, "-m", "jobs", "collect", "--repo", REPO]
