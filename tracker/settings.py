@@ -9,10 +9,8 @@ from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import (
-    AfterValidator,
     AliasChoices,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     SecretStr,
@@ -24,7 +22,6 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
-    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
     SettingsError,
@@ -35,6 +32,15 @@ from tracker.conventions.rules import CiRules, Rules
 from tracker.errors import UsageError
 from tracker.history.verdicts import Thresholds
 from tracker.settings_file import SECRETS, read_settings_file
+from tracker.settings_types import (
+    BucketUrl,
+    GitUrl,
+    LabelPrefix,
+    Prefix,
+    RepoName,
+    RepoNames,
+    WebRoot,
+)
 from tracker.subscription import OneOrMany, Platform, Subscription
 
 DEFAULT_REPO = "pytorch/pytorch"
@@ -43,75 +49,12 @@ DEMO_REPO = "made-up/demo"
 _PYTORCH_BUCKET = "https://gha-artifacts.s3.amazonaws.com"
 _CAN_BE_OFF = ("source_url", "artifact_bucket_url")
 _DEFAULT_FILE = Path("tracker.toml")
-_REPO_OR_ITS_URL = re.compile(
-    r"(?:https?://[^/]+/)?(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII
-)
-_GIT_URL = re.compile(
-    r"""
-    (?:https?|git)://[^/@\s]+(?:/\S*)?      # with no login, which could be a token
-    | ssh://(?:\w[\w.-]*@)?\w[^/@\s]*/\S+
-    | \w[\w.-]*@\w[\w.-]*:\S+               # git@host:owner/name
-    | (?:file://)?/.+
-    """,
-    re.VERBOSE,
-)
-
-
-def repo_name(text: str) -> str:
-    """Return `owner/name` in lower case, from that or from the repository's URL."""
-    match = _REPO_OR_ITS_URL.fullmatch(text.strip())
-    if not match:
-        raise ValueError(f"{text!r} is not a repository; write it as owner/name")
-    return match["name"].lower()
 
 
 def default_database(name: str) -> str:
     """The URL of a SQLite file in the user's data folder."""
     folder = user_data_path("flaky-tracker", appauthor=False)
     return f"sqlite:///{folder / name}.db"
-
-
-def _web_root(text: str) -> str:
-    """Check the URL of a site, and drop the slash at its end."""
-    url = text.strip()
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
-        raise ValueError("write an http:// or https:// URL, with no login in it")
-    _ = parts.port  # raises if it is no number
-    return url.rstrip("/")
-
-
-def _git_url(text: str) -> str:
-    """Check a URL for git. An empty one turns the source off."""
-    url = text.strip()
-    if url and not _GIT_URL.fullmatch(url):
-        raise ValueError(
-            'write an https://, ssh:// or file:// URL with no password in it, or "" for none'
-        )
-    return url
-
-
-def _bucket_url(text: str) -> str:
-    """Check the URL of a bucket. An empty one turns the bucket off."""
-    if not text.strip():
-        return ""
-    if "?" in text or "#" in text:
-        raise ValueError("write the bucket's URL with no query in it")
-    return _web_root(text)
-
-
-def _split_at_commas(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    return [part for part in value.split(",") if part.strip()]
-
-
-RepoName = Annotated[str, AfterValidator(repo_name)]
-WebRoot = Annotated[str, AfterValidator(_web_root)]
-GitUrl = Annotated[str, AfterValidator(_git_url)]
-BucketUrl = Annotated[str, AfterValidator(_bucket_url)]
-Prefix = Annotated[str, Field(pattern=r"^\S(.*\S)?$", max_length=40)]
-LabelPrefix = Annotated[str, Field(min_length=1, max_length=50)]
 
 
 class RepoSettings(BaseModel):
@@ -149,7 +92,7 @@ class Settings(BaseSettings):
     )
 
     database_url: SecretStr = Field(default_factory=lambda: SecretStr(default_database("tracker")))
-    repos: Annotated[list[RepoName], NoDecode, BeforeValidator(_split_at_commas)] = []
+    repos: RepoNames = []
     repo: dict[RepoName, RepoSettings] = {}
     github_token: SecretStr | None = Field(
         default=None, validation_alias=AliasChoices("github_token", "gh_token")

@@ -34,7 +34,7 @@ Repo = Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="The reposi
 
 def checked_repo(text: str) -> str:
     """A repository's name as it is stored. Raises UsageError if the text is no such name."""
-    from tracker.settings import repo_name
+    from tracker.settings_types import repo_name
 
     try:
         return repo_name(text)
