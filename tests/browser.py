@@ -72,7 +72,5 @@ def choose(page, key, option):
 
 
 def click_first_row(page):
-    """Click by position, because a table is drawn on a canvas."""
-    table = page.get_by_test_id("stDataFrame").first
-    table.locator("td").first.wait_for(state="attached")
-    table.click(position={"x": 90, "y": 52})
+    """Follow the link in the first row of the page's first table."""
+    page.locator(".records td a").first.click()

@@ -91,7 +91,7 @@ def test_a_filter_holds_across_pages_and_in_a_shared_link(page, demo):
     expect(page).to_have_url(f"{demo}/suites?platform=mac")
     visit(page, f"{demo}/?platform=mac")
     expect(tile(page, "Not running")).to_have_text(on_mac)
-    page.get_by_role("button", name="Clear filters").click()
+    page.get_by_role("link", name="Clear filters").click()
     expect(tile(page, "Not running")).to_have_text(count_not_running(demo))
 
 
@@ -158,7 +158,7 @@ def test_a_row_opens_the_tests_own_url_and_back_returns(page, demo):
     expect(page.locator(".ytick")).to_have_text(["mac", "rocm", "windows"])
     expect(page.get_by_text("now disabled on rocm")).to_be_visible()
     expect(page.get_by_text("Tensor-likes are not close")).to_be_visible()
-    page.get_by_role("button", name="All tests").click()
+    page.get_by_role("link", name="All tests").click()
     expect(page).to_have_url(f"{demo}/tests?status=partly_reenabled")
 
 

@@ -153,7 +153,7 @@ def test_the_verdict_filter_is_in_the_url_and_holds_after_back(page, site):
     expect(page).to_have_url(f"{site}/triage?verdict=broken")
     expect(page.get_by_role("button", name="Ready to come back 0")).to_be_visible()
 
-    page.get_by_role("button", name="Clear filters").click()
+    page.get_by_role("link", name="Clear filters").click()
     expect(page.get_by_role("button", name="Ready to come back 2")).to_be_visible()
 
 
@@ -163,9 +163,9 @@ def test_the_overview_counts_the_rows_that_its_link_shows(page, site):
         visit(page, f"{site}/?{query}")
         page.get_by_role("link", name=re.compile(f"^{len(names)} tests? could come back")).click()
         expect(page.get_by_text(f"{len(names)} disabled. Click a row")).to_be_visible()
-        table = page.get_by_test_id("stDataFrame")
+        table = page.locator(".records")
         expect(table.locator("tbody tr")).to_have_count(len(names))
-        assert set(table.locator("tbody td:first-child").all_text_contents()) == names
+        assert set(table.locator("tbody td:first-child a").all_text_contents()) == names
         assert "Verdict" in table.locator("th").all_text_contents()
 
     visit(page, f"{site}/?verdict=broken")

@@ -1,10 +1,12 @@
 """The page of one test or job."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from tracker.dashboard import answers, markup, results, widgets
+from tracker.dashboard import answers, filters, markup, results, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import Destination, go_to
+from tracker.dashboard.navigation import Destination, page_of
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures
@@ -13,27 +15,30 @@ from tracker.reports.query.filter import Filter
 from tracker.reports.state.detail import Detail
 from tracker.reports.state.lookup import find_target
 from tracker.reports.state.skipped import SkipStatus
-from tracker.reports.state.targets import TargetRow
+from tracker.reports.state.targets import TargetRow, list_targets
 from tracker.text import plural, spaced
 from tracker.times import readable
+
+_IGNORED_FILTERS = [key for key in filters.LABELS if key not in ("repo", "to")]
 
 
 def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
     """Show the target's whole story, once for each repository that has it."""
-    st.button(
-        f"All {kind}s",
-        icon=":material/arrow_back:",
-        type="tertiary",
-        on_click=go_to,
-        args=[Destination(f"{kind}s")],
-    )
+    markup.show(markup.inner_link(f"← All {kind}s", Destination(f"{kind}s").address(context.where)))
 
     # The other filters are left out, so that they cannot hide a target that a link names.
     where = Filter(repos=context.where.repos, kind=kind, until=context.where.until)
     answer = context.cached(find_target, where, name, suite)
     markup.heading(name, suite)
-    answers.show(context, answer.skipped)
-    if not answer.targets and not answer.skipped:
+    filters.say_ignored(context.where, _IGNORED_FILTERS, why=f"This is the {kind}'s whole story.")
+    namesakes = []
+    if kind is Kind.TEST and not answer.targets:
+        namesakes = _rows_named(context, where, name)
+    if suite or not namesakes:
+        answers.show(context, answer.skipped)
+    if namesakes:
+        _offer_suites(context, namesakes)
+    elif not answer.targets and not answer.skipped:
         widgets.empty(
             f"No issue has named this {kind}. Check the link, the repository and the dates."
         )
@@ -51,9 +56,41 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
             _show_waves(context, detail.target)
 
 
+def _rows_named(context: PageContext, where: Filter, name: str) -> list[TargetRow]:
+    """The rows of exactly this name, in any suite and with any status."""
+    rows = context.cached(list_targets, replace(where, search=name, statuses=tuple(Status)))
+    return [row for row in rows if row.name == name]
+
+
+def _offer_suites(context: PageContext, namesakes: list[TargetRow]) -> None:
+    markup.section("Choose a suite", "Issues have named a test of this name in these.")
+    entries = []
+    for row in namesakes:
+        address = page_of(row.kind, row.name, row.suite).address(context.where)
+        link = markup.inner_link(row.suite or "(no suite)", address)
+        status = markup.joined([markup.dotted(row.status), row.file, row.repo])
+        entries.append(markup.Item(headline=link, small_print=status))
+    markup.items(entries)
+
+
+def _status_on_chosen_platforms(context: PageContext, target: TargetRow) -> str:
+    """What a list says of it under the Platform filter, if that differs from its whole status."""
+    chosen = context.where
+    if not chosen.platforms:
+        return ""
+    where = replace(chosen.unfiltered, platforms=chosen.platforms, named_only=chosen.named_only)
+    for row in _rows_named(context, where, target.name):
+        if row.id == target.id and (row.status, row.since) != (target.status, target.since):
+            text = markup.dotted(row.status) + f" since {readable(row.since)}"
+            why = "Lists show this under the Platform filter. The status above counts any platform."
+            return markup.with_note(text, why)
+    return ""
+
+
 def _show_summary(context: PageContext, target: TargetRow, statuses: list[SkipStatus]) -> None:
     facts = {
         "Status": _status(target, statuses),
+        f"On {', '.join(context.where.platforms)}": _status_on_chosen_platforms(context, target),
         **results.facts(context, target),
         "Repository": target.repo,
         "Platforms": target.where,

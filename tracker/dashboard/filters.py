@@ -3,15 +3,19 @@
 A widget's key is also its parameter in the URL.
 """
 
+from collections.abc import Collection
 from datetime import UTC, date, datetime, time
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from tracker.dashboard import markup
+from tracker.dashboard.navigation import Destination, go_to, shows_one_target
 from tracker.history.verdicts import Verdict
 from tracker.reports.query.choices import Choices
 from tracker.reports.query.filter import STATUS_NAMES, Filter, statuses_named, verdicts_named
+from tracker.reports.query.links import to_query
 
 FIRST_DAY = date(2008, 1, 1)  # the year in which GitHub opened
 LAST_DAY = date(2100, 1, 1)
@@ -24,6 +28,23 @@ BLANK_VALUES: dict[str, Any] = {
     "search": "",
     "from": None,
     "to": None,
+}
+
+LABELS = {
+    "repo": "Repository",
+    "search": "Search",
+    "platform": "Platform",
+    "named_only": "Only where named",
+    "only": "Only these platforms",
+    "suite": "Suite",
+    "owner": "Owner",
+    "assignee": "Assignee",
+    "label": "Label",
+    "status": "Status",
+    "verdict": "Verdict",
+    "triaged": "Triaged",
+    "from": "From",
+    "to": "To",
 }
 
 _NAMED_ONLY_HELP = (
@@ -47,17 +68,17 @@ def options_of(known: Choices) -> dict[str, list[str]]:
     }
 
 
-def draw(known: Choices, *, sidebar: DeltaGenerator, dates: DeltaGenerator) -> None:
+def draw(known: Choices, *, path: str, sidebar: DeltaGenerator, dates: DeltaGenerator) -> None:
     """Put the two dates in one container, and the other filters in another or the same."""
     options = options_of(known)
     bound: dict[str, Any] = {"bind": "query-params"}
 
-    def multiselect(label: str, key: str, placeholder: str = "Any") -> None:
-        sidebar.multiselect(label, options[key], key=key, placeholder=placeholder, **bound)
+    def multiselect(key: str, placeholder: str = "Any") -> None:
+        sidebar.multiselect(LABELS[key], options[key], key=key, placeholder=placeholder, **bound)
 
-    def date_input(label: str, key: str) -> None:
+    def date_input(key: str) -> None:
         dates.date_input(
-            label,
+            LABELS[key],
             value=None,
             min_value=FIRST_DAY,
             max_value=LAST_DAY,
@@ -67,21 +88,29 @@ def draw(known: Choices, *, sidebar: DeltaGenerator, dates: DeltaGenerator) -> N
         )
 
     if len(known.repos) > 1:
-        multiselect("Repository", key="repo", placeholder="All")
-    sidebar.text_input("Search", key="search", placeholder="Name, file or issue", **bound)
-    multiselect("Platform", key="platform")
-    sidebar.checkbox("Only where named", key="named_only", help=_NAMED_ONLY_HELP, **bound)
-    sidebar.checkbox("Only these platforms", key="only", help=_ONLY_HELP, **bound)
-    multiselect("Suite", key="suite")
-    multiselect("Owner", key="owner")
-    multiselect("Assignee", key="assignee")
-    multiselect("Label", key="label")
-    multiselect("Status", key="status", placeholder="Any open")
-    multiselect("Verdict", key="verdict")
-    sidebar.segmented_control("Triaged", ["yes", "no"], key="triaged", **bound)
-    date_input("From", key="from")
-    date_input("To", key="to")
-    sidebar.button("Clear filters", on_click=_clear, args=[known], type="tertiary")
+        multiselect("repo", placeholder="All")
+    sidebar.text_input(
+        LABELS["search"],
+        key="search",
+        placeholder="Name, file or issue",
+        on_change=_leave_target,
+        args=[path],
+        **bound,
+    )
+    multiselect("platform")
+    sidebar.checkbox(LABELS["named_only"], key="named_only", help=_NAMED_ONLY_HELP, **bound)
+    sidebar.checkbox(LABELS["only"], key="only", help=_ONLY_HELP, **bound)
+    multiselect("suite")
+    multiselect("owner")
+    multiselect("assignee")
+    multiselect("label")
+    multiselect("status", placeholder="Any open")
+    multiselect("verdict")
+    sidebar.segmented_control(LABELS["triaged"], ["yes", "no"], key="triaged", **bound)
+    date_input("from")
+    date_input("to")
+    with sidebar:
+        markup.show(markup.inner_link("Clear filters", _address_without_filters(path)))
 
 
 def chosen() -> Filter:
@@ -123,10 +152,14 @@ def chosen() -> Filter:
     )
 
 
-def choose_owner(owner: str, statuses: list[str]) -> None:
-    """From a callback: filter by this owner alone, and by these statuses."""
-    st.session_state["owner"] = [owner]
-    st.session_state["status"] = statuses
+def say_ignored(where: Filter, keys: Collection[str], *, why: str) -> None:
+    """Name those of these filters that are set, on a page that cannot honour them."""
+    keys_set = set(to_query(where))
+    if where.since:
+        keys_set.add("from")
+    labels = [LABELS[key] for key in keys if key in keys_set]
+    if labels:
+        st.caption(f"Not applied here: {', '.join(labels)}. {why}")
 
 
 def _midnight_of(day: date | None) -> datetime | None:
@@ -135,7 +168,16 @@ def _midnight_of(day: date | None) -> datetime | None:
     return datetime.combine(day, time(), UTC)
 
 
-def _clear(known: Choices) -> None:
-    for key in options_of(known):
-        st.session_state[key] = []
-    st.session_state.update(BLANK_VALUES)
+def _leave_target(path: str) -> None:
+    """A search on the page of one test or job is a search of the list."""
+    if shows_one_target():
+        go_to(Destination(path))
+
+
+def _address_without_filters(path: str) -> str:
+    """The open page with only its own parameters. A callback would take a Back for each filter."""
+    own: dict[str, str | list[str]] = {}
+    for key in st.query_params:
+        if key not in LABELS:
+            own[key] = st.query_params.get_all(key)
+    return Destination(path, own).address(Filter())

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from tracker.dashboard import answers, banners, filters, results
 from tracker.dashboard.context import PageContext, Site
-from tracker.dashboard.navigation import shows_one_target, switch_if_asked
+from tracker.dashboard.navigation import follow_if_asked, shows_one_target
 from tracker.dashboard.pages import (
     audit,
     compare,
@@ -33,6 +33,7 @@ from tracker.store.opening import open_database
 ASSETS = Path(__file__).with_name("assets")
 _STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
 _COPY_SCRIPT = (ASSETS / "copy.js").read_text(encoding="utf-8")
+_MENU_SCRIPT = (ASSETS / "menu.js").read_text(encoding="utf-8")
 _LOGO = (ASSETS / "logo.svg").read_text(encoding="utf-8")
 _ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
 _SIDEBAR_PIXELS = 250
@@ -90,7 +91,6 @@ def draw(site: Site) -> None:
     )
     st.html(f"<style>{_STYLE}</style>")
     st.logo(_LOGO, icon_image=_ICON)
-    switch_if_asked(menu)
     try:
         with reading(site.db, site.settings) as reader:
             _draw_frame(PageContext.unfiltered(site, reader), page)
@@ -129,12 +129,15 @@ def _draw_frame(context: PageContext, page: st.Page) -> None:
         dates_place = filters_place
         if entry.dates_on_top:
             dates_place = st.container(horizontal=True, width=420)
-        filters.draw(known, sidebar=filters_place, dates=dates_place)
+        filters.draw(known, path=page.url_path, sidebar=filters_place, dates=dates_place)
+    where = filters.chosen()
+    with st.sidebar:
+        follow_if_asked(where)
     try:
-        _draw_page(replace(context, where=filters.chosen()), entry, freshness_place)
+        _draw_page(replace(context, where=where), entry, freshness_place)
     except TrackerError as error:
         banners.show_error(error)
-    st.html(f"<script>{_COPY_SCRIPT}</script>", unsafe_allow_javascript=True)
+    st.html(f"<script>{_COPY_SCRIPT}{_MENU_SCRIPT}</script>", unsafe_allow_javascript=True)
     with st.sidebar:
         watch(context.site, shown=context, with_collect=entry.shows_collect)
 
@@ -146,10 +149,24 @@ def _draw_page(context: PageContext, entry: _MenuEntry, freshness_place: DeltaGe
         return
     if has_data:
         banners.show_freshness(context, freshness_place)
+    if entry.needs_data and not entry.dates_on_top:
+        context = _without_late_start(context)
     if entry.needs_data and not shows_one_target():
         answers.show_for_search(context)
         _warn_if_no_verdicts(context)
     entry.show(context)
+
+
+def _without_late_start(context: PageContext) -> PageContext:
+    """Leave out a From after the data's end, with a notice, or charts would run backwards."""
+    since = context.where.since
+    if since is None or since <= context.now:
+        return context
+    st.warning(
+        f"From is {since:%Y-%m-%d}, but the data ends on {context.now:%Y-%m-%d}. "
+        "So From was left out."
+    )
+    return replace(context, where=replace(context.where, since=None))
 
 
 def _warn_if_no_verdicts(context: PageContext) -> None:

@@ -5,7 +5,11 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from tracker.dashboard import markup
-from tracker.dashboard.navigation import not_running_address
+from tracker.dashboard.navigation import (
+    in_source_address,
+    not_running_address,
+    off_by_issue_address,
+)
 from tracker.presentation.colours import heat
 from tracker.reports.query.filter import Filter
 from tracker.reports.state.debt import Grid
@@ -28,9 +32,7 @@ def show(grid: Grid, where: Filter) -> None:
     body = Markup()
     rows = zip(grid.suites, grid.counts, grid.totals, grid.in_source, strict=True)
     for suite, counts, not_running, in_source in rows:
-        total = f"{not_running:,}"
-        if in_source:
-            total += f" = {not_running - in_source:,} + {in_source:,}"
+        total = _total(where, suite=suite, not_running=not_running, in_source=in_source)
         cells = Markup()
         for platform, count in zip(grid.platforms, counts, strict=True):
             cells += _cell(where, suite=suite, platform=platform, count=count, largest=largest)
@@ -40,16 +42,34 @@ def show(grid: Grid, where: Filter) -> None:
     markup.show(_TABLE.format(head=head, body=body))
 
 
+def _total(where: Filter, *, suite: str, not_running: int, in_source: int) -> Markup:
+    """A suite's count, and its two parts if the source skips any. Each leads to its tests."""
+    narrowed = replace(where, suites=(suite,) if suite else ())
+
+    def link(count: int, address: str) -> Markup:
+        return markup.count_link(count, _only_suiteless(address, suite))
+
+    total = link(not_running, not_running_address(narrowed))
+    if not in_source:
+        return total
+    by_issue = link(not_running - in_source, off_by_issue_address(narrowed))
+    return total + " = " + by_issue + " + " + link(in_source, in_source_address(narrowed))
+
+
+def _only_suiteless(address: str, suite: str) -> str:
+    """No filter stands for "has no suite", so the Tests page has a parameter of its own."""
+    return address if suite else f"{address}&no_suite=true"
+
+
 def _cell(where: Filter, *, suite: str, platform: str, count: int, largest: int) -> Markup:
     """A count, shaded by its size, that leads to the tests it counts."""
     if not count:
         return _EMPTY_CELL
-    # No filter stands for "has no suite", so such a cell leads to all of the platform's tests.
     suites = (suite,) if suite else ()
     narrowed = replace(where, suites=suites, platforms=(platform,))
     return _CELL.format(
         shade=heat(count / largest),
-        address=not_running_address(narrowed),
+        address=_only_suiteless(not_running_address(narrowed), suite),
         description=f"{_name(suite)} on {platform}: {count:,} not running",
         count=count,
     )

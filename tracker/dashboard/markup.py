@@ -43,6 +43,13 @@ def inner_link(text: str, address: str) -> Markup:
     return Markup('<a href="{}" target="_self">{}</a>').format(address, one_line(text))
 
 
+def count_link(count: int, address: str) -> Markup:
+    """A number as a link to the rows that it counts. A zero has none to lead to."""
+    if not count:
+        return escape("0")
+    return inner_link(f"{count:,}", address)
+
+
 def dotted(name: str, text: str = "") -> Markup:
     """A dot in the colour of a status, reason or platform, before the text or else that name."""
     dot = Markup('<span class="dot" style="background:{}"></span>').format(colour(name))
@@ -81,6 +88,26 @@ def entry(headline: str, small_print: Iterable[str], *, last_line: str = "") -> 
 def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
     """Show a table of text, numbers and instants."""
     show(_table(rows, header))
+
+
+def records(rows: Iterable[Sequence[object]], *, header: Sequence[str]) -> None:
+    """Show a table that cuts nothing short. Where it is narrow, each row becomes a card."""
+    cell = Markup('<td data-label="{}"><div>{}</div></td>')
+    lines = []
+    for row in rows:
+        cells = []
+        for title, value in zip(header, row, strict=True):
+            cells.append(cell.format(title, _formatted(value)))
+        lines.append(Markup("<tr>{}</tr>").format(Markup().join(cells)))
+    whole = Markup('<div class="records"><table>{}<tbody>{}</tbody></table></div>')
+    show(whole.format(table_head(header), Markup().join(lines)))
+
+
+def with_note(text: str, note: str) -> Markup:
+    """The text, with a line of small print below if there is a note."""
+    if not note:
+        return escape(text)
+    return Markup("{}<small>{}</small>").format(text, note)
 
 
 def folded_table(

@@ -1,13 +1,13 @@
 """Ways from one page to another, by a callback or by a link. Both keep the viewer's filters."""
 
-from collections.abc import Mapping
+import json
 from dataclasses import dataclass, field
 from typing import Protocol
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from tracker.history.state import NOT_RUNNING
+from tracker.history.state import NOT_RUNNING, Status
 from tracker.parsing import Kind
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.links import to_query
@@ -29,7 +29,9 @@ class Destination:
             parameters["from"] = [f"{where.since:%Y-%m-%d}"]
         if where.until:
             parameters["to"] = [f"{where.until:%Y-%m-%d}"]
-        return f"{self.path}?{urlencode(parameters | self.query, doseq=True)}"
+        query = urlencode(parameters | self.query, doseq=True)
+        path = self.path or "./"  # an empty path would mean the page that is open
+        return f"{path}?{query}" if query else path
 
 
 class TargetLike(Protocol):
@@ -65,6 +67,18 @@ def not_running_address(where: Filter) -> str:
     return Destination("tests", {"status": not_running_statuses(where)}).address(where)
 
 
+def off_by_issue_address(where: Filter) -> str:
+    """The relative URL of the part of those tests that an issue switches off."""
+    both = [Status.DISABLED, Status.PARTLY_REENABLED]
+    chosen = [status for status in both if status in where.statuses]
+    return Destination("tests", {"status": list(map(str, chosen or both))}).address(where)
+
+
+def in_source_address(where: Filter) -> str:
+    """The relative URL of the part of those tests that the source skips."""
+    return Destination("tests", {"status": str(Status.SKIPPED_IN_SOURCE)}).address(where)
+
+
 def shows_one_target() -> bool:
     """Whether the URL is that of a single test or job."""
     return "test" in st.query_params or "job" in st.query_params
@@ -80,8 +94,10 @@ def go_to(destination: Destination) -> None:
     st.session_state[_DESTINATION_KEY] = destination
 
 
-def switch_if_asked(menu: Mapping[str, st.Page]) -> None:
-    """At the start of a run: switch to the page that `go_to` asked for, if any."""
+def follow_if_asked(where: Filter) -> None:
+    """Send the browser to the page that `go_to` asked for, if any, as a link would."""
     destination = st.session_state.pop(_DESTINATION_KEY, None)
     if destination:
-        st.switch_page(menu[destination.path], query_params=destination.query)
+        # `st.switch_page` puts the path and the query in the history apart, so Back takes two.
+        address = json.dumps(destination.address(where))
+        st.html(f"<script>location.assign({address})</script>", unsafe_allow_javascript=True)

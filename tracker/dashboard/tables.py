@@ -1,4 +1,4 @@
-"""Sortable tables in which a click on a row leads somewhere."""
+"""Tables whose rows lead somewhere."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,23 +6,21 @@ from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
 import streamlit as st
-from streamlit.column_config import LinkColumn, MultiselectColumn, NumberColumn, TextColumn
+from markupsafe import Markup
+from streamlit.column_config import LinkColumn, MultiselectColumn
 
+from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import open_target
-from tracker.history.state import COVERED, Status
-from tracker.history.verdicts import Verdict
+from tracker.history.state import COVERED
 from tracker.presentation.colours import colour
 from tracker.reports.state.targets import TargetRow
-from tracker.text import shorten, spaced, web_link
+from tracker.text import plural, spaced, web_link
 
 Row = TypeVar("Row")
 
 # In pixels.
 _HEADER_HEIGHT = 38
 _ROW_HEIGHT = 30
-_CHIP_PADDING = 30
-_LETTER_WIDTH = 7
 
 
 @dataclass(frozen=True)
@@ -101,72 +99,102 @@ def pickable(
     )
 
 
+@dataclass(frozen=True)
+class Field(Generic[Row]):
+    """A column of `show`: its title, a row's cell, and what to sort by if it can be sorted."""
+
+    title: str
+    cell: Callable[[Row], object]  # text, `Markup` or a whole number
+    sort_key: Callable[[Row], Any] | None = None
+
+
+def show(rows: Sequence[Row], fields: Sequence[Field[Row]], *, key: str, page_size: int) -> None:
+    """Show a page of rows as HTML, whose links work by keyboard and whose text is never cut."""
+    sort_keys = {field.title: field.sort_key for field in fields if field.sort_key}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        order = None
+        if sort_keys and len(rows) > 1:
+            order = st.selectbox(
+                "Sort by",
+                list(sort_keys),
+                index=None,
+                placeholder="Sort by",
+                label_visibility="collapsed",
+                key=f"order {key}",
+                width=190,
+            )
+        if order:
+            rows = sorted(rows, key=sort_keys[order])
+        shown = widgets.one_page(rows, size=page_size, key=f"{key} {order}")
+
+    cells = []
+    for row in shown:
+        cells.append([field.cell(row) for field in fields])
+    markup.records(cells, header=[field.title for field in fields])
+
+
 def target_table(
-    context: PageContext, rows: Sequence[TargetRow], *, key: str, most_rows: int = 14
+    context: PageContext,
+    rows: Sequence[TargetRow],
+    *,
+    key: str,
+    most_rows: int = 14,
+    extra: Sequence[Field[TargetRow]] = (),
 ) -> None:
-    """Show at least one test or job. A click opens its own page."""
-    any_suite = any(row.suite for row in rows)
-    name_width = 335 if any_suite else 470
-    status_width = _CHIP_PADDING + _LETTER_WIDTH * max(len(row.status) for row in rows)
-
-    columns: list[Column[TargetRow]] = [
-        Column("Name", _short_name, TextColumn(width=name_width)),
-        Column(
-            "Suite", lambda row: shorten(row.suite, 22), TextColumn(width=150), hide_if_empty=True
-        ),
-        chip_column("Status", lambda row: row.status, names=list(Status), width=status_width),
-        *_verdict_columns(rows),
-        Column("Platforms", lambda row: row.where, TextColumn(width=100)),
-        Column(
-            "Days",
-            lambda row: int(row.age_days),
-            NumberColumn(width=55, help="Days in this status"),
-        ),
-        Column(
-            "Relapses",
-            lambda row: row.relapses,
-            NumberColumn(width=70, help="Times it was disabled again"),
-        ),
-        issue_column(lambda row: row.urls[0]),
-        Column("Other issues", _other_issues, hide_if_empty=True),
-        Column("Reason", _reason, hide_if_empty=True),
-        Column("Owner", lambda row: ", ".join(row.owners)),
-        Column("Assignee", lambda row: ", ".join(row.assignees)),
-        Column("Priority", lambda row: "high" if row.high_priority else ""),
-        Column("File", lambda row: row.file),
+    """Show tests or jobs, `most_rows` to a page. Each name links to its own page."""
+    fields: list[Field[TargetRow]] = [
+        Field("Name", lambda row: _name(context, row), lambda row: (row.name, row.suite)),
+        Field("Status", _status, lambda row: row.status),
     ]
-    if len(context.health) > 1:
-        columns.append(Column("Repository", lambda row: row.repo))
-    pickable(rows, columns, key=key, on_pick=open_target, most_rows=most_rows)
-
-
-def _verdict_columns(rows: Sequence[TargetRow]) -> list[Column[TargetRow]]:
-    """None unless results have given some row a verdict."""
-    if not any(row.verdict for row in rows):
-        return []
-    columns: list[Column[TargetRow]] = [
-        chip_column("Verdict", lambda row: row.verdict, names=list(Verdict), width=80)
+    if any(row.verdict for row in rows):
+        fields.append(Field("Verdict", _verdict, _by_verdict_and_risk))
+    fields += [
+        Field("Platforms", lambda row: row.where, lambda row: row.where),
+        Field("Since", _since, lambda row: row.since),
+        *extra,
+        Field("Relapses", lambda row: row.relapses, lambda row: -row.relapses),
+        Field("Issues", _issues, lambda row: row.issues),
+        Field("Owner", _owner, lambda row: (row.owners, row.assignees)),
     ]
-    if any(row.relapse_risk is not None for row in rows):
-        meaning = "Relapse risk: the chance that, re-enabled now, it is disabled within 30 days"
-        config = NumberColumn(width=55, format="%.0f%%", help=meaning)
-        columns.append(Column("Risk", _risk_percent, config))
-    return columns
+    show(rows, fields, key=key, page_size=most_rows)
 
 
-def _risk_percent(row: TargetRow) -> float | None:
-    if row.relapse_risk is None:
-        return None
-    return 100 * row.relapse_risk
+def _name(context: PageContext, row: TargetRow) -> str:
+    link = widgets.target_link(context, row.kind, row.name, row.suite)
+    repo = row.repo if len(context.health) > 1 else ""
+    return markup.with_note(link, markup.joined([row.suite, row.file, repo]))
 
 
-def _short_name(row: TargetRow) -> str:
-    """The name, cut in its middle to fit. The table itself would cut off the telling end."""
-    return shorten(row.name, 46 if row.suite else 72)
+def _status(row: TargetRow) -> str:
+    return markup.with_note(markup.dotted(row.status), _reason(row))
 
 
-def _other_issues(row: TargetRow) -> str:
-    return " ".join(f"#{number}" for number in row.issues[1:])
+def _verdict(row: TargetRow) -> str:
+    if not row.verdict:
+        return ""
+    risk = ""
+    if row.relapse_risk is not None:
+        risk = f"{row.relapse_risk:.0%} relapse risk"
+    return markup.with_note(markup.dotted(row.verdict), risk)
+
+
+def _by_verdict_and_risk(row: TargetRow) -> tuple[bool, str, float]:
+    return row.verdict is None, row.verdict or "", row.relapse_risk or 0
+
+
+def _since(row: TargetRow) -> str:
+    day = Markup("<time>{}</time>").format(f"{row.since:%Y-%m-%d}")
+    return markup.with_note(day, plural(int(row.age_days), "day"))
+
+
+def _issues(row: TargetRow) -> str:
+    links = markup.joined(map(markup.issue_link, row.issues, row.urls), between=", ")
+    return markup.with_note(links, "high priority" if row.high_priority else "")
+
+
+def _owner(row: TargetRow) -> str:
+    assignees = ", ".join(f"@{login}" for login in row.assignees)
+    return markup.with_note(", ".join(row.owners), assignees)
 
 
 def _reason(row: TargetRow) -> str:

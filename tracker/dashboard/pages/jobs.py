@@ -1,17 +1,24 @@
 """Which jobs have overstayed?"""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from tracker.dashboard import detail, markup, tables, widgets
+from tracker.dashboard import detail, filters, markup, tables, widgets
 from tracker.dashboard.context import PageContext
+from tracker.dashboard.navigation import Destination
+from tracker.history.state import OFF, Status
 from tracker.parsing import Kind
 from tracker.presentation import figures
 from tracker.reports.change.trend import daily_counts
 from tracker.reports.state.detail import job_timeline
-from tracker.reports.state.targets import list_targets, oldest_first, overdue
+from tracker.reports.state.targets import TargetRow, list_targets, oldest_first, overdue
+from tracker.reports.state.time_off import days_off
+from tracker.text import plural
 
 _MOST_LANES = 30
 _DEFAULT_WEEKS = 26
+_ROWS_PER_PAGE = 25
 
 
 def show(context: PageContext) -> None:
@@ -19,6 +26,12 @@ def show(context: PageContext) -> None:
     name = st.query_params.get("job")
     if name:
         detail.show(context, Kind.JOB, name)
+        return
+
+    filters.say_ignored(context.where, ["suite"], why="A job has no suite.")
+    context = replace(context, where=replace(context.where, suites=()))
+    if st.query_params.get("overdue"):
+        _show_overdue(context)
         return
     _show_timeline(context)
     _show_longest(context)
@@ -39,17 +52,54 @@ def _show_timeline(context: PageContext) -> None:
 
 
 def _show_longest(context: PageContext) -> None:
-    jobs = oldest_first(context.cached(list_targets, context.where.jobs))
-    if not jobs:
+    where = context.where.jobs
+    jobs = context.cached(list_targets, where)
+    if jobs:
+        markup.section("Longest first", _summary(context, jobs))
+        _show_table(context, jobs)
         return
+
+    markup.section("Longest first", "By time spent off.")
+    with_any_status = context.cached(list_targets, replace(where, statuses=tuple(Status)))
+    if not with_any_status:
+        widgets.empty("No job matches the filters, whatever its status.")
+    elif where.search and not where.statuses:
+        st.info("No open issue matches this search. These jobs had one earlier.")
+        _show_table(context, with_any_status)
+    else:
+        wanted = "that status" if where.statuses else "an open issue"
+        widgets.empty(f"No job that matches the filters has {wanted}. Set Status to all for more.")
+
+
+def _summary(context: PageContext, jobs: list[TargetRow]) -> str:
+    """How many of the jobs have overstayed, as a link to just those."""
     days_allowed = context.site.settings.overdue_job_days
     overdue_jobs = overdue(jobs, days_allowed, context.now)
-    markup.section(
-        "Longest first",
-        f"{len(overdue_jobs)} of {len(jobs)} have been off for over {days_allowed} days. "
-        "Click a row for its history.",
+    address = Destination("jobs", {"overdue": "true"}).address(context.where)
+    return markup.count_link(len(overdue_jobs), address) + (
+        f" of {len(jobs):,} have been off for over {days_allowed} days, and still are. "
+        "Click a name for its history."
     )
-    tables.target_table(context, jobs, key="jobs")
+
+
+def _show_overdue(context: PageContext) -> None:
+    markup.show(markup.inner_link("← All jobs", Destination("jobs").address(context.where)))
+    days_allowed = context.site.settings.overdue_job_days
+    jobs = overdue(context.cached(list_targets, context.where.jobs), days_allowed, context.now)
+    markup.section("Overdue jobs", f"{plural(len(jobs), 'job')} off for over {days_allowed} days.")
+    if jobs:
+        _show_table(context, jobs)
+
+
+def _show_table(context: PageContext, jobs: list[TargetRow]) -> None:
+    """The longest first. A mended job's date is that of its mending, so it cannot rank by that."""
+    if all(job.status in OFF for job in jobs):
+        tables.target_table(context, oldest_first(jobs), key="jobs", most_rows=_ROWS_PER_PAGE)
+        return
+    days = context.cached(days_off, context.where.jobs, [job.id for job in jobs])
+    ranked = sorted(jobs, key=lambda job: -days[job.id])
+    total: tables.Field[TargetRow] = tables.Field("Days off in all", lambda job: int(days[job.id]))
+    tables.target_table(context, ranked, key="jobs", most_rows=_ROWS_PER_PAGE, extra=[total])
 
 
 def _show_history(context: PageContext) -> None:

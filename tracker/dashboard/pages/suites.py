@@ -1,27 +1,31 @@
 """Where is the debt, and whose is it?"""
 
-from functools import partial
-
-from streamlit.column_config import ProgressColumn
+from dataclasses import replace
 
 from tracker.dashboard import filters, heat_map, markup, tables, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import Destination, go_to, not_running_statuses
-from tracker.dashboard.tables import Column
-from tracker.history.state import Status
+from tracker.dashboard.navigation import (
+    in_source_address,
+    not_running_address,
+    off_by_issue_address,
+)
+from tracker.dashboard.tables import Field
+from tracker.history.state import NOT_RUNNING
 from tracker.presentation import wording
-from tracker.presentation.colours import colour
 from tracker.reports.query.filter import Filter
 from tracker.reports.state.debt import OwnerDebt, owner_debts, suite_grid
 
+_OWNERS_PER_PAGE = 20
 _MOST_SUITES = 16
 
 
 def show(context: PageContext) -> None:
+    filters.say_ignored(context.where, ["from"], why="This page counts one moment, which To sets.")
+    context = replace(context, where=replace(context.where, since=None))
     grid = context.cached(suite_grid, context.where, _MOST_SUITES)
     if not grid.suites:
         markup.section("Suites by platform", "The suites with the most tests not running.")
-        widgets.empty("No test that matches the filters is known to be off or skipped.")
+        widgets.empty(_why_empty(context.where))
         return
 
     if context.reader.knows_skips(context.where):
@@ -31,39 +35,50 @@ def show(context: PageContext) -> None:
     markup.section(
         "Suites by platform",
         f"The {len(grid.suites)} of {grid.all_suites} suites with the most tests not running. "
-        f"{parts} Click a cell for its tests.",
+        f"{parts} Click a number for its tests.",
     )
     heat_map.show(grid, context.where)
     _show_owners(context)
+
+
+def _why_empty(where: Filter) -> str:
+    if where.statuses and not set(where.statuses).intersection(NOT_RUNNING):
+        return "This page counts tests that are not running, and Status leaves all of those out."
+    return "No test that matches the filters is known to be off or skipped."
 
 
 def _show_owners(context: PageContext) -> None:
     debts = context.cached(owner_debts, context.where)
     if not debts:
         return
-    markup.section("Owners", "A test with two owners counts for both. Click a row for its tests.")
+    markup.section("Owners", "A test with two owners counts for both. Click a count for its tests.")
 
     source_read = context.reader.knows_skips(context.where)
 
-    def in_source(debt: OwnerDebt) -> int | str:
+    def theirs(debt: OwnerDebt) -> Filter:
+        return replace(context.where, owners=(debt.owner,))
+
+    def name(debt: OwnerDebt) -> str:
+        return markup.inner_link(debt.owner, not_running_address(theirs(debt)))
+
+    def not_running(debt: OwnerDebt) -> str:
+        return markup.count_link(debt.tests, not_running_address(theirs(debt)))
+
+    def by_issue(debt: OwnerDebt) -> str:
+        return markup.count_link(debt.tests - debt.in_source, off_by_issue_address(theirs(debt)))
+
+    def in_source(debt: OwnerDebt) -> str:
         if source_read:
-            return debt.in_source  # as a number, so that the column sorts
+            return markup.count_link(debt.in_source, in_source_address(theirs(debt)))
         return wording.in_source_count(debt.in_source, source_read=False)
 
-    most_tests = max(debt.tests for debt in debts)
-    bar = ProgressColumn(format="%d", max_value=most_tests, color=colour(Status.DISABLED))
-    columns: list[Column[OwnerDebt]] = [
-        Column("Owner", lambda debt: debt.owner),
-        Column(wording.NOT_RUNNING, lambda debt: debt.tests, bar),
-        Column("Off by an issue", lambda debt: debt.tests - debt.in_source),
-        Column("Skipped in source", in_source),
-        Column("Median days off", lambda debt: debt.median_days),
-        Column("Oldest, in days", lambda debt: debt.oldest_days),
-        Column("Days off in all", lambda debt: debt.total_days),
+    fields: list[Field[OwnerDebt]] = [
+        Field("Owner", name, lambda debt: debt.owner),
+        Field(wording.NOT_RUNNING, not_running, lambda debt: -debt.tests),
+        Field("Off by an issue", by_issue, lambda debt: debt.in_source - debt.tests),
+        Field("Skipped in source", in_source, lambda debt: -debt.in_source),
+        Field("Median days off", lambda debt: debt.median_days, lambda debt: -debt.median_days),
+        Field("Oldest, in days", lambda debt: debt.oldest_days, lambda debt: -debt.oldest_days),
+        Field("Days off in all", lambda debt: debt.total_days, lambda debt: -debt.total_days),
     ]
-    tables.pickable(debts, columns, key="owners", on_pick=partial(_open_tests_of, context.where))
-
-
-def _open_tests_of(where: Filter, debt: OwnerDebt) -> None:
-    filters.choose_owner(debt.owner, not_running_statuses(where))
-    go_to(Destination("tests"))
+    tables.show(debts, fields, key="owners", page_size=_OWNERS_PER_PAGE)

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import detail, markup, tables, widgets
+from tracker.dashboard import detail, filters, markup, tables, widgets
 from tracker.dashboard.context import PageContext
+from tracker.dashboard.navigation import Destination
 from tracker.formats import to_csv
 from tracker.history.state import COVERED, Status
 from tracker.parsing import Kind
@@ -17,6 +18,7 @@ from tracker.text import spaced
 
 _FIRST_ROWS = 500
 _MOST_ROWS = 10_000
+_ROWS_PER_PAGE = 100
 
 # Holds the filter under which "Show more" was clicked, so that a new filter starts short again.
 _EXPANDED_KEY = "_expanded"
@@ -35,30 +37,53 @@ def _show_list(context: PageContext) -> None:
     # A search asks whether a test runs, so it must find a skip in source too.
     is_plain_search = bool(context.where.search) and not context.where.statuses
     where = context.with_skips.tests if is_plain_search else context.where.tests
+    no_suite = bool(st.query_params.get("no_suite"))
     is_expanded = st.session_state.get(_EXPANDED_KEY) == context.where.tests
     limit = _MOST_ROWS if is_expanded else _FIRST_ROWS
-    rows = context.cached(list_targets, where, limit)
+    rows = context.cached(_list_tests, where, limit, no_suite=no_suite)
 
     # Someone who searches for a test that runs again wants to hear that, and not "no match".
     searches_the_past = is_plain_search and not rows
     if searches_the_past:
         where = replace(where, statuses=tuple(Status))
-        rows = context.cached(list_targets, where, limit)
+        rows = context.cached(_list_tests, where, limit, no_suite=no_suite)
 
-    markup.section("Tests", _summary(rows, limit))
+    markup.section("Tests with no suite" if no_suite else "Tests", _summary(rows, limit))
+    filters.say_ignored(context.where, ["from"], why="The list is of one moment, which To sets.")
     if not rows:
-        widgets.empty("No test matches. For those with no open issue, set Status to all.")
+        _say_why_empty(context, where, no_suite=no_suite)
         return
     if is_plain_search:
         _say_if_no_issue_is_open(context, rows)
     elif Status.REENABLED in count_by_status(rows) and not context.reader.knows_skips(where):
         st.warning(SOURCE_UNREAD)
-    tables.target_table(context, rows, key="tests", most_rows=18)
+    tables.target_table(context, rows, key="tests", most_rows=_ROWS_PER_PAGE)
 
     with st.container(horizontal=True):
-        _offer_csv(context, where)
+        _offer_csv(context, where, no_suite=no_suite)
         if len(rows) == limit and not is_expanded:
             st.button("Show more", on_click=_expand, args=[context.where.tests])
+
+
+def _list_tests(
+    reader: Reader, where: Filter, most: int | None, *, no_suite: bool
+) -> list[TargetRow]:
+    if not no_suite:
+        return list_targets(reader, where, most)
+    rows = [row for row in list_targets(reader, where) if not row.suite]
+    return rows[:most]
+
+
+def _say_why_empty(context: PageContext, where: Filter, *, no_suite: bool) -> None:
+    """Advise another Status only if that would find something."""
+    with_any_status = replace(where, statuses=tuple(Status))
+    if not context.cached(_list_tests, with_any_status, 1, no_suite=no_suite):
+        widgets.empty("No test matches the filters, whatever its status.")
+        return
+    wanted = "that status" if context.where.statuses else "an open issue"
+    widgets.empty(f"No test matches: none under the other filters has {wanted}.")
+    address = Destination("tests", {"status": "all"}).address(context.where)
+    markup.show(markup.inner_link("Show those of any status", address))
 
 
 def _say_if_no_issue_is_open(context: PageContext, rows: list[TargetRow]) -> None:
@@ -85,11 +110,11 @@ def _summary(rows: list[TargetRow], limit: int) -> str:
     return f"{', '.join(counts)}. Click a row for its history."
 
 
-def _offer_csv(context: PageContext, where: Filter) -> None:
+def _offer_csv(context: PageContext, where: Filter, *, no_suite: bool) -> None:
     """Offer every matching test as a download, however few the table shows."""
 
     def make_csv(reader: Reader) -> str:
-        return to_csv(list_targets(reader, where), TargetRow)
+        return to_csv(_list_tests(reader, where, None, no_suite=no_suite), TargetRow)
 
     st.download_button(
         "Download CSV",

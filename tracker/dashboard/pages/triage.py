@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from tracker.dashboard import markup, results, widgets
+from tracker.dashboard import filters, markup, results, widgets
 from tracker.dashboard.context import PageContext
 from tracker.parsing import Kind
 from tracker.presentation.triage import EXPLANATIONS, HEADINGS, WHEN_EMPTY, risk_in_words
@@ -23,6 +23,7 @@ def show(context: PageContext) -> None:
     lists: dict[str, Sequence[Any]] = {name: getattr(report, name) for name in HEADINGS}
 
     markup.section("Triage", "What to do next. The tracker itself writes nothing to GitHub.")
+    filters.say_ignored(context.where, ["from"], why="Verdicts rest on the latest results.")
     if not report.has_results:
         widgets.empty(results.why_none(context))
     counts = {name: len(entries) for name, entries in lists.items()}
