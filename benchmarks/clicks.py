@@ -22,6 +22,7 @@ PAGES = (
     "/triage",
     "/tests",
     "/suites",
+    "/owner",
     "/jobs",
     "/reenables",
     "/audit",

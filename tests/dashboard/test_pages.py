@@ -29,6 +29,7 @@ PAGES = {
     "triage": "What to do next",
     "tests": "Click a row for its history",
     "suites": "Suites by platform",
+    "owner": "Choose an owner",
     "jobs": "Jobs by workflow",
     "reenables": "Repeat offenders",
     "audit": "CI ignores the title",

@@ -39,7 +39,7 @@ def test_a_bar_below_the_axis_shows_its_count_with_no_minus(report):
 
 def test_a_survival_curve_gives_its_sample(report):
     (curve,) = figures.survival(report(stats.survival), days=120, by_platform=False).data
-    assert curve.name == "all tests (n=50)"
+    assert curve.name == "all tests (50 episodes)"
     assert curve.y[-1] == 0.5
 
 

@@ -1,6 +1,7 @@
 """The Plotly figures. They set no font or background, and so take the page's theme."""
 
 import html
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,11 +11,12 @@ import plotly.graph_objects as go
 from tracker.history.survival import Curve
 from tracker.presentation import colours, wording
 from tracker.presentation.colours import colour
+from tracker.reports.change.flow import Week
 from tracker.reports.change.moves import Move
 from tracker.reports.change.trend import Series
 from tracker.reports.change.waves import WaveRow
 from tracker.reports.state.detail import TimelineBar
-from tracker.text import one_line, shorten, spaced
+from tracker.text import one_line, plural, shorten, spaced
 from tracker.times import WEEK, readable
 
 # The options of a layout or an axis, by Plotly's names for them.
@@ -26,8 +28,12 @@ _WAVE_NUMBERS_ACROSS = 14  # how many fit side by side
 
 # In characters. A lane's name must fit across a phone's screen.
 _LEGEND_WIDTH = 28
-_LANE_NAME_WIDTH = 62
+_CURVE_NAME_WIDTH = 24
+_LANE_NAME_WIDTH = 58
 _HOVER_WIDTH = 90
+
+_MOST_NAME_LINES = 2
+_LINE_PIXELS = 15
 
 
 def history(
@@ -167,15 +173,32 @@ def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: st
     )
 
 
+def in_and_out(weeks: Sequence[Week], height: int) -> go.Figure:
+    """For each week, a bar up for the tests that came in and one down for those that went out."""
+    series = Series(
+        times=[week.monday for week in weeks],
+        values={
+            "came_in": [len(week.came_in) for week in weeks],
+            "went_out": [len(week.went_out) for week in weeks],
+        },
+    )
+    figure = weekly(series, above=["came_in"], below=["went_out"], title="Tests")
+    came_in, went_out = figure.data
+    came_in.marker.color = colours.VERMILION
+    went_out.marker.color = colours.GREEN
+    figure.layout.height = height
+    return figure
+
+
 def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> go.Figure:
     """The share still off over the first `days`, for as many groups as there are colours."""
     traces = []
     for group, next_colour in zip(curves, colours.SERIES, strict=False):
         curve = curves[group]
-        name = _label(group or "all tests", _LEGEND_WIDTH)
+        name = _label(group or "all tests", _CURVE_NAME_WIDTH)
         line_colour = colour(group) if by_platform else next_colour
         line = go.Scatter(
-            name=f"{name} (n={curve.episodes:,})",
+            name=f"{name} ({plural(curve.episodes, 'episode')})",
             x=[step.days for step in curve.steps],
             y=[step.still_off for step in curve.steps],
             mode="lines",
@@ -220,12 +243,14 @@ def timeline(bars: Sequence[TimelineBar], since: datetime | None, now: datetime)
         )
         traces.append(trace)
 
+    names = [_name_lines(lane) for lane in rows]
+    line_count = max(len(lines) for lines in names)
     first = since or min(bar.start for bar in bars)
     return _figure(
         traces,
-        height=110 + 36 * len(rows),
+        height=110 + (21 + _LINE_PIXELS * line_count) * len(rows),
         xaxis=_time_axis("Date (UTC)", range=_dates([first, now])),
-        yaxis=_lane_axis(list(rows)),
+        yaxis=_lane_axis(names, line_count),
         barmode="overlay",
         showlegend=True,
     )
@@ -264,16 +289,30 @@ def _count_axis(title: str) -> Options:
     }
 
 
-def _lane_axis(lanes: Sequence[str]) -> Options:
+def _name_lines(lane: str) -> list[str]:
+    """A lane's name in lines that fit a phone. Only a name too long for them all is cut."""
+    lines = textwrap.wrap(one_line(lane), _LANE_NAME_WIDTH, break_on_hyphens=False) or [""]
+    if len(lines) > _MOST_NAME_LINES:
+        cut = shorten(one_line(lane), _MOST_NAME_LINES * _LANE_NAME_WIDTH)
+        lines = [cut[at : at + _LANE_NAME_WIDTH] for at in range(0, len(cut), _LANE_NAME_WIDTH)]
+    return [html.escape(line, quote=False) for line in lines]
+
+
+def _lane_axis(lanes: Sequence[list[str]], line_count: int) -> Options:
     """The first lane is on top. Names stand above their bars: a phone has no room beside them."""
+    labels = []
+    for lines in lanes:
+        # Plotly centres a label, so blank lines keep a short name down by its bars.
+        blanks = ["\N{NO-BREAK SPACE}"] * (line_count - len(lines))
+        labels.append("<br>".join([*blanks, *lines]))
     return {
         "tickvals": list(range(len(lanes))),
-        "ticktext": [_label(lane, _LANE_NAME_WIDTH) for lane in lanes],
+        "ticktext": labels,
         "ticklabelposition": "inside",
-        "ticklabelshift": 15,  # pixels upwards
+        "ticklabelshift": (line_count + 1) * _LINE_PIXELS // 2,  # pixels upwards
         "showgrid": True,  # a line leads from each name to its bars
         "ticklabeloverflow": "allow",
-        "range": [len(lanes) - 0.6, -0.8],
+        "range": [len(lanes) - 0.6, -0.9],
         "zeroline": False,
         "fixedrange": True,
     }
