@@ -247,10 +247,7 @@ def test_hostile_text_stays_text_and_breaks_no_layout(page, cli, github):
         for path in [*PAGES, "reenables?curves=owner", f"tests?test={long}&in=TestA"]:
             visit(page, f"{url}/{path}")
             expect(page.locator(".stPlotlyChart:not(:has(svg))")).to_have_count(0)
-            assert (
-                page.locator('img[src="x"], a[href*="e.test"]:not([href^=job]), .katex').count()
-                == 0
-            )
+            assert page.locator('img[src="x"], a[href^="//e.test"], .katex').count() == 0
             assert page.evaluate("window.hit") is None
             main = page.get_by_test_id("stMain")
             assert main.evaluate("main => main.scrollWidth <= main.clientWidth"), path

@@ -309,7 +309,7 @@ def _lane_axis(lanes: Sequence[list[str]], line_count: int) -> Options:
         "tickvals": list(range(len(lanes))),
         "ticktext": labels,
         "ticklabelposition": "inside",
-        "ticklabelshift": (line_count + 1) * _LINE_PIXELS // 2,  # pixels upwards
+        "ticklabelshift": 10 + line_count * _LINE_PIXELS // 2,  # pixels upwards
         "showgrid": True,  # a line leads from each name to its bars
         "ticklabeloverflow": "allow",
         "range": [len(lanes) - 0.6, -0.9],

@@ -1,29 +1,79 @@
 """Which issues are broken?"""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
+from tracker.dashboard.navigation import Destination
 from tracker.parsing import parse
 from tracker.parsing.effect import effects
-from tracker.reports.findings.audit import CODES, Finding, count_by_code
+from tracker.reports.findings.audit import CODES, Finding, count_by_code, disabling_nothing
+from tracker.text import plural
+from tracker.times import readable
 
 _FINDINGS_PER_PAGE = 10
 _MOST_PROBLEMS = 10
 _LONGEST_BODY = 65_536  # GitHub's own limit
+_NO_EFFECT = "disables_nothing"  # a list beside those of the codes
+_LABELS = {**CODES, _NO_EFFECT: "Issues that disable nothing"}
 
 
 def show(context: PageContext) -> None:
     with st.expander("Check a title and body before filing", icon=":material/spellcheck:"):
         _show_checker(context)
 
-    markup.section("Findings", "Open issues that need a person, the most pressing kind first.")
+    _explain_dates(context)
     findings = context.findings()
+    issues = {(finding.repo, finding.issue) for finding in findings}
+    markup.section(
+        "Findings",
+        f"{plural(len(findings), 'finding')} on {plural(len(issues), 'open issue')}, "
+        f"as of {readable(context.now)}. The most pressing kind is first.",
+    )
+    no_effect = disabling_nothing(findings)
+    _count_no_effect(context, len(no_effect))
     if not findings:
         st.success("No open issue that matches the filters needs a person.")
         return
-    code = widgets.choose_list("finding", labels=CODES, counts=count_by_code(findings))
-    _show_findings([finding for finding in findings if finding.code == code], code)
+
+    counts = count_by_code(findings)
+    if no_effect:
+        counts[_NO_EFFECT] = len(no_effect)
+    code = widgets.choose_list("finding", labels=_LABELS, counts=counts)
+    if code == _NO_EFFECT:
+        _show_findings(no_effect, code)
+    else:
+        _show_findings([finding for finding in findings if finding.code == code], code)
+
+
+def _explain_dates(context: PageContext) -> None:
+    """Dates that were chosen on another page, such as Compare, hold here too."""
+    where = context.where
+    if context.now < context.reader.now(where.at(None)):
+        st.warning(f"These are the findings of {readable(context.now)}, because To is set.")
+        today = Destination("audit").address(where.between(None, None))
+        markup.show(markup.inner_link("Show today's findings", today))
+    if where.since:
+        st.caption("From does not apply here: an open issue counts however old it is.")
+
+
+def _count_no_effect(context: PageContext, matching: int) -> None:
+    """Count the issues that disable nothing. With no test to go by, a filter can miss them."""
+    whole_repo = replace(context, where=context.where.unfiltered)
+    in_all = len(disabling_nothing(whole_repo.findings()))
+    if not in_all:
+        return
+    address = Destination("audit", {"finding": _NO_EFFECT}).address(whole_repo.where)
+    verb = "disables" if in_all == 1 else "disable"
+    line = markup.inner_link(f"{plural(in_all, 'open issue')} {verb} nothing", address) + "."
+    if matching < in_all:
+        line += (
+            f" The filters keep {matching:,}. An issue that names no test or job can match "
+            "only by its title and labels."
+        )
+    markup.show(line)
 
 
 def _show_findings(findings: list[Finding], code: str) -> None:
@@ -36,7 +86,8 @@ def _show_findings(findings: list[Finding], code: str) -> None:
 
 def _show_fault(headline: str, *, message: str, fix: str) -> None:
     markup.items([markup.Item(headline, small_print=message)])
-    widgets.copyable(fix)
+    if fix:  # where there is no exact fix, the message gives advice
+        widgets.copyable(fix)
 
 
 @st.fragment
@@ -51,8 +102,10 @@ def _show_checker(context: PageContext) -> None:
             repo_name = st.selectbox("Under the rules of", repo_names)
         title = st.text_input("Title", placeholder="DISABLED test_name (__main__.TestSuite)")
         body = st.text_area("Body", placeholder="Platforms: rocm", max_chars=_LONGEST_BODY)
-        st.form_submit_button("Check")
-    if not title:
+        was_submitted = st.form_submit_button("Check")
+    if not title.strip():
+        if was_submitted or body:
+            st.warning("Give a title too. It decides whether CI reads the body at all.")
         return
 
     parsed = parse(title.strip(), body, rules_by_repo[repo_name])

@@ -1,25 +1,37 @@
 """What changed since the release cut?"""
 
-from collections import Counter
 from datetime import datetime
 from functools import partial
+from pathlib import PurePath
 
 import streamlit as st
-from streamlit.column_config import TextColumn
 
-from tracker.dashboard import markup, tables, widgets
+from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import open_target
-from tracker.dashboard.tables import Column
 from tracker.errors import NoDataError, UsageError
 from tracker.formats import to_csv
 from tracker.presentation.wording import SOURCE_UNREAD
-from tracker.reports.change.compare import DIFFERENCES, Difference, compare, count_differences
+from tracker.reports.change.compare import Difference, compare, count_differences
 from tracker.reports.state.export import list_files
-from tracker.text import markdown, shorten, spaced
+from tracker.text import markdown, spaced
 from tracker.times import DAY, midnight, readable
 
 _DEFAULT_DAYS = 30
+_DIFFERENCES_PER_PAGE = 10
+
+# Streamlit takes a typed date only when its field is left, and ignores Enter. A click on a download
+# would then both leave the field and fetch the file of the date before.
+_ENTER_LEAVES_A_DATE = """<script>
+if (!window.listensForEnter) {
+  window.listensForEnter = true;
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.matches(".stDateInput [role=spinbutton]")) {
+      event.target.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
+      event.target.blur();
+    }
+  }, { capture: true });
+}
+</script>"""
 
 # The kinds of difference that have a tile, each with its explanation.
 _TILES = {
@@ -31,12 +43,16 @@ _TILES = {
 
 
 def show(context: PageContext) -> None:
+    st.html(_ENTER_LEAVES_A_DATE, unsafe_allow_javascript=True)
+    _explain_dates(context)
     since = _first_instant(context)
     differences = context.cached(compare, context.where, since)
     counts = count_differences(differences)
 
     period = f"{since:%Y-%m-%d %H:%M} to {readable(context.now)}"
-    markup.section(period, _explanation(counts))
+    markup.section(
+        period, f"Each number counts tests and jobs. With no dates, the last {_DEFAULT_DAYS} days."
+    )
     with widgets.tile_row():
         for change, explanation in _TILES.items():
             label = spaced(change).capitalize()
@@ -45,10 +61,27 @@ def show(context: PageContext) -> None:
         st.warning(SOURCE_UNREAD)
 
     if differences:
-        _show_differences(differences)
+        _show_differences(context, differences)
+        _offer_csv(differences, since=since, until=context.now)
+    elif since == context.now:
+        widgets.empty("Both dates stand for the same instant, so there is nothing to compare.")
     else:
         widgets.empty("Nothing that matches the filters changed between these dates.")
     _show_ci_lists(context, since)
+
+
+def _explain_dates(context: PageContext) -> None:
+    """Say so if a date lies past the data, whose end then stands in for it."""
+    where = context.where
+    data_end = context.reader.now(where.at(None))
+    for label, instant in (("From", where.since), ("To", where.until)):
+        if instant and instant > data_end:
+            st.warning(
+                f"{label} is {instant:%Y-%m-%d}, but the data ends at {readable(data_end)}. "
+                "That end is used in its place."
+            )
+    if where.statuses or where.verdicts or where.assignees or where.only:
+        st.caption("Status, Verdict, Assignee and Only go by the second date.")
 
 
 def _first_instant(context: PageContext) -> datetime:
@@ -58,34 +91,33 @@ def _first_instant(context: PageContext) -> datetime:
     return midnight(context.now) - _DEFAULT_DAYS * DAY
 
 
-def _explanation(counts: Counter[str]) -> str:
-    """The line under the heading, which also counts the differences that have no tile."""
-    others = []
-    for change, count in counts.items():
-        if count and change not in _TILES:
-            others.append(f"{count:,} {spaced(change)}")
+def _show_differences(context: PageContext, differences: list[Difference]) -> None:
+    """Offer a button for each kind of difference, and list one page of the chosen kind."""
+    counts = count_differences(differences)
+    labels = {change: spaced(change).capitalize() for change in counts}
+    chosen = widgets.choose_list("change", labels=labels, counts=counts)
+    rows = [row for row in differences if row.change == chosen]
 
-    text = f"Tests and jobs. With no dates, the last {_DEFAULT_DAYS} days."
-    if others:
-        text += f" Also: {', '.join(others)}."
-    return text
+    entries = []
+    for row in widgets.one_page(rows, size=_DIFFERENCES_PER_PAGE, key=chosen):
+        name = widgets.target_link(context, row.kind, row.name, row.suite)
+        facts = [
+            row.suite or row.kind,
+            row.where,
+            f"{row.at:%Y-%m-%d}",
+            markup.issue_link(row.issue, row.url),
+            spaced(row.reason or ""),
+        ]
+        entries.append(markup.Item(name, small_print=markup.joined(facts)))
+    markup.items(entries)
 
 
-def _show_differences(differences: list[Difference]) -> None:
-    columns: list[Column[Difference]] = [
-        tables.chip_column("Change", lambda row: row.change, names=DIFFERENCES, width=125),
-        Column("Name", lambda row: shorten(row.name, 42), TextColumn(width=305)),
-        Column("Suite", lambda row: row.suite or f"({row.kind})", TextColumn(width=150)),
-        Column("Platforms", lambda row: row.where, TextColumn(width=140)),
-        Column("When", lambda row: f"{row.at:%Y-%m-%d}"),
-        tables.issue_column(lambda row: row.url),
-        Column("Reason", lambda row: spaced(row.reason or "")),
-    ]
-    tables.pickable(differences, columns, key="differences", on_pick=open_target, most_rows=12)
+def _offer_csv(differences: list[Difference], *, since: datetime, until: datetime) -> None:
     st.download_button(
         "Download CSV",
+        help="The differences of every kind.",
         data=partial(to_csv, differences, Difference),
-        file_name="changes.csv",
+        file_name=f"changes-{since:%Y-%m-%d}-to-{until:%Y-%m-%d}.csv",
         mime="text/csv",
         on_click="ignore",
     )
@@ -93,7 +125,11 @@ def _show_differences(differences: list[Difference]) -> None:
 
 def _show_ci_lists(context: PageContext, since: datetime) -> None:
     """Offer the files of `export` for both instants, or say why it refuses."""
-    markup.section("CI's lists", "The whole lists of either instant, as CI publishes them.")
+    markup.section(
+        "CI's lists",
+        "The whole lists of either instant, as CI publishes them. "
+        "No filter but Repository and the dates applies.",
+    )
     # Only the repository and the instant shape the lists, so every filter shares them.
     whole_repo = context.where.unfiltered
     try:
@@ -114,7 +150,7 @@ def _offer_files(files: dict[str, str], *, at: datetime, key: str) -> None:
             st.download_button(
                 file_name,
                 data=text,
-                file_name=file_name,
+                file_name=f"{PurePath(file_name).stem}-{at:%Y-%m-%d}.json",
                 mime="application/json",
                 key=f"{key} {file_name}",
                 on_click="ignore",

@@ -15,22 +15,31 @@ from tracker.reports.change.trend import weekly_reasons
 from tracker.reports.reenables import stats
 from tracker.reports.state.targets import list_targets
 from tracker.text import plural, spaced
-from tracker.times import DAY
+from tracker.times import DAY, readable
 
 _DEFAULT_WEEKS = 52
 _SURVIVAL_DAYS = 120
 _MOST_ROWS = 10
-_MOST_SKIPS = 500
 
 
 def show(context: PageContext) -> None:
     context = replace(context, where=context.where.tests)  # no part of this page is about jobs
-    if not context.reader.knows_skips(context.where):
-        st.warning(wording.SOURCE_UNREAD)
+    where = context.where
+    markup.section(
+        _period(context),
+        "An episode is one stretch for which a test was off. A test can have many.",
+    )
+    if where.statuses or where.verdicts or where.assignees or where.only:
+        st.caption(
+            "Status, Verdict, Assignee and Only choose tests as they are at the end of the "
+            "period. The numbers cover the past of just those tests."
+        )
     with widgets.tile_row():
         _show_end_tiles(context)
         _show_median_tile(context)
         _show_relapse_tile(context)
+    if not context.reader.knows_skips(where):
+        st.warning(wording.SOURCE_UNREAD)
     _show_who_stayed(context)
     _show_reasons(context)
     _show_survival(context)
@@ -39,24 +48,31 @@ def show(context: PageContext) -> None:
     _show_skipped(context)
 
 
+def _period(context: PageContext) -> str:
+    """The page's period in words."""
+    if context.where.since:
+        return f"From {context.where.since:%Y-%m-%d} to {readable(context.now)}"
+    return f"From the first issue to {readable(context.now)}"
+
+
 def _show_end_tiles(context: PageContext) -> None:
     ends = context.cached(stats.count_ends, context.where)
-    period = "in all"
-    if context.where.since:
-        period = f"since {context.where.since:%Y-%m-%d}"
     outcomes = [f"{count:,} {spaced(outcome)}" for outcome, count in ends.not_back.items()]
+    note = f"in {plural(ends.reenabled, 'episode')}"
+    if ends.tests and not context.reader.knows_skips(context.where):
+        note = wording.MAY_HAVE_MOVED
 
     widgets.plain_tile(
-        "Re-enabled",
-        f"{ends.reenabled:,}",
-        note=period,
-        help_text="Ends after which the test ran again.",
+        "Tests re-enabled",
+        f"{ends.tests:,}",
+        note=note,
+        help_text="The tests that ran again after an episode. Each counts once.",
     )
     widgets.plain_tile(
         "Closed, not back",
         f"{ends.all_not_back:,}",
-        note=period,
-        help_text=f"{', '.join(outcomes)}.",
+        note="episode" if ends.all_not_back == 1 else "episodes",
+        help_text=f"Episodes after which the test did not run again: {', '.join(outcomes)}.",
     )
 
 
@@ -87,27 +103,35 @@ def _show_relapse_tile(context: PageContext) -> None:
     widgets.plain_tile(
         f"Relapse in {days} days",
         rate,
-        note=f"of {plural(sample, 're-enable')}",
+        note=f"of {plural(sample, 'episode')}",
         help_text=(
-            f"Among re-enables at least {days} days old, "
-            f"those that were disabled again within {days} days."
+            f"Among episodes that ended in a re-enable at least {days} days before the "
+            f"period's end, those whose test was disabled again within {days} days."
         ),
     )
 
 
 def _show_who_stayed(context: PageContext) -> None:
     ends = context.cached(stats.count_ends, context.where)
-    if ends.reenabled:
-        markup.section("How many came back, and how many stayed", wording.came_back(ends))
+    if not ends.reenabled:
+        return
+    undone = context.cached(stats.count_undone, context.where)
+    markup.section(
+        "How many came back, and how many stayed",
+        f"{plural(ends.tests, 'test')} came back, in {plural(ends.reenabled, 're-enable')}: "
+        f"one for each episode. By {context.now:%Y-%m-%d}, {undone:,} of those re-enables had "
+        f"ended in another disable and {ends.reenabled - undone:,} had not.",
+    )
 
 
 def _show_reasons(context: PageContext) -> None:
-    markup.section(
-        "Why they ended", "Re-enables go up, by reason. Tests that did not come back go down."
-    )
+    explanation = "Episodes that ended in a re-enable go up, by reason. The others go down."
+    if not context.where.since:
+        explanation += f" With no From, the period's last {_DEFAULT_WEEKS} weeks."
+    markup.section("Why they ended", explanation)
     series = context.cached(weekly_reasons, context.recent(weeks=_DEFAULT_WEEKS))
     if not series.times:
-        widgets.empty("No episode ended in these weeks.")
+        widgets.empty("No episode that matches the filters ended in these weeks.")
         return
     figure = figures.weekly(series, above=list(Reason), below=list(Outcome), title="Episodes ended")
     widgets.chart(figure, key="reasons")
@@ -129,14 +153,14 @@ def _choose_split(options: list[str], *, key: str) -> Any:
 def _show_survival(context: PageContext) -> None:
     markup.section(
         "Time to re-enable",
-        "The share still off, by Kaplan-Meier. A test that is still off, or did not come back, "
-        "counts for as long as it was seen. A split shows the nine largest groups.",
+        "The share still off of the episodes begun in the period, by Kaplan-Meier. One with no "
+        "re-enable counts for as long as it was seen. A split shows the nine largest groups.",
     )
     split = _choose_split(["together", "platform", "owner"], key="curves")
     by = None if split == "together" else split
     curves = context.cached(stats.survival, context.where, by, DAY)
     if not curves:
-        widgets.empty("No episode began in this period.")
+        widgets.empty("No episode that matches the filters began in this period.")
         return
     figure = figures.survival(curves, days=_SURVIVAL_DAYS, by_platform=by == "platform")
     widgets.chart(figure, key="survival")
@@ -145,12 +169,13 @@ def _show_survival(context: PageContext) -> None:
 def _show_relapses(context: PageContext) -> None:
     markup.section(
         "Relapse rates",
-        "The share disabled again, among re-enables old enough to have had the chance.",
+        "The share disabled again, of the episodes that were re-enabled early enough to have had "
+        f"the chance. Up to {_MOST_ROWS} groups, the largest first.",
     )
     by = _choose_split(["reason", "platform", "suite", "owner"], key="relapses")
     rates_by_group = stats.by_group(context.cached(stats.relapses, context.where, by))
     if not rates_by_group:
-        widgets.empty("Nothing was re-enabled in this period.")
+        widgets.empty("No test that matches the filters was re-enabled in this period.")
         return
 
     groups_have_colours = by in ("reason", "platform")
@@ -164,29 +189,44 @@ def _show_relapses(context: PageContext) -> None:
 
 
 def _show_offenders(context: PageContext) -> None:
-    markup.section("Repeat offenders", "The tests with the most episodes in this period.")
+    markup.section("Repeat offenders", "The tests with the most episodes begun in this period.")
     offenders = context.cached(stats.repeat_offenders, context.where, _MOST_ROWS)
     if not offenders:
-        widgets.empty("No test was disabled twice.")
+        widgets.empty("No test that matches the filters was disabled twice in this period.")
         return
 
-    rows = []
+    # With the source unread, a closed issue does not show that the test runs.
+    not_off = "running" if context.reader.knows_skips(context.where) else "no issue keeps it off"
+    # A list gives each name the whole width, which a table on a phone cannot.
+    entries = []
     for test in offenders:
         name = widgets.target_link(context, Kind.TEST, test.name, test.suite)
-        off_now = "yes" if test.off_now else "no"
-        rows.append([name, test.suite, test.episodes, int(test.days_off), off_now])
-    markup.table(rows, header=["Test", "Suite", "Episodes", "Days off", "Off now"])
+        facts = [
+            test.suite,
+            f"{plural(test.episodes, 'episode')} of {plural(int(test.days_off), 'day')} together",
+            "not running" if test.off_now else not_off,
+        ]
+        entries.append(markup.Item(name, small_print=markup.joined(facts)))
+    markup.items(entries)
 
 
 def _show_skipped(context: PageContext) -> None:
-    markup.section(
-        "Skipped in source", "No issue keeps them off, but a skip in the code cites one."
-    )
-    where = replace(context.where, statuses=(Status.SKIPPED_IN_SOURCE,))
-    rows = context.cached(list_targets, where, _MOST_SKIPS)
+    where = context.where
+    explanation = "Tests that are not running: no issue keeps them off, but a skip cites one."
+    if where.since:
+        explanation += f" Only those skipped since {where.since:%Y-%m-%d}."
+    markup.section("Skipped in source", explanation)
+    if where.statuses and Status.SKIPPED_IN_SOURCE not in where.statuses:
+        widgets.empty("The Status filter leaves these tests out.")
+        return
+
+    skipped = context.cached(list_targets, replace(where, statuses=(Status.SKIPPED_IN_SOURCE,)))
+    rows = [row for row in skipped if not where.since or row.since >= where.since]
     if rows:
         tables.target_table(context, rows, key="skipped", most_rows=_MOST_ROWS)
-    elif context.reader.knows_skips(context.where):
+    elif skipped:
+        widgets.empty(f"None since From. Skipped from before it: {plural(len(skipped), 'test')}.")
+    elif context.reader.knows_skips(where):
         st.success("The source has no such skip for these filters.")
     else:
         widgets.empty("This is unknown until the source has been read.")

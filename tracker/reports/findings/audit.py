@@ -1,5 +1,6 @@
 """Open issues that need a person."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from tracker.conventions.labels import NO_OWNER, TRIAGED
+from tracker.conventions.platforms import spellings
 from tracker.history.state import OFF
 from tracker.parsing import Kind, Problem, parse
 from tracker.records import INTERNAL
@@ -58,6 +60,7 @@ class Finding:
     url: str
     # Only of an issue that names no target, since a filter has nothing else to go by.
     labels: tuple[str, ...] | None = field(default=None, metadata=INTERNAL)
+    disables_nothing: bool = field(default=False, metadata=INTERNAL)  # said of its issue
 
 
 def audit(reader: Reader, where: Filter, limits: Limits) -> list[Finding]:
@@ -88,6 +91,15 @@ def narrow(reader: Reader, where: Filter, findings: list[Finding]) -> list[Findi
 
 def count_by_code(findings: list[Finding]) -> dict[str, int]:
     return dict(Counter(finding.code for finding in findings))
+
+
+def disabling_nothing(findings: list[Finding]) -> list[Finding]:
+    """The first finding of each issue that switches nothing off."""
+    first_by_issue: dict[tuple[str, int | None], Finding] = {}
+    for finding in findings:
+        if finding.disables_nothing:
+            first_by_issue.setdefault((finding.repo, finding.issue), finding)
+    return list(first_by_issue.values())
 
 
 def ranked(findings: list[Finding]) -> list[Finding]:
@@ -124,6 +136,7 @@ def _audit_repo(
                 title=revision.title,
                 url=issue.url,
                 labels=None if parsed.targets else issue.labels,
+                disables_nothing=not any(target.effective for target in parsed.targets),
             )
 
 
@@ -174,7 +187,7 @@ def _covering_issues(reader: Reader, where: Filter) -> set[tuple[str, int]]:
 
 def _matches_by_itself(reader: Reader, finding: Finding, where: Filter) -> bool:
     """With no target to look at, a filter can still look at the labels and the title."""
-    needs_a_target = where.kind or where.platforms or where.suites or where.statuses
+    needs_a_target = where.kind or where.only or where.suites or where.statuses
     if finding.labels is None or needs_a_target or where.verdicts or where.assignees:
         return False
     convention = reader.repo_named(finding.repo).convention
@@ -182,6 +195,8 @@ def _matches_by_itself(reader: Reader, finding: Finding, where: Filter) -> bool:
     own_labels = {label.lower() for label in (*finding.labels, *owners)}
     wanted_owners = owner_labels(where.owners, convention.owner_prefixes)
 
+    if where.platforms and not _mentions([finding.title, *finding.labels], where.platforms):
+        return False
     if where.owners and own_labels.isdisjoint(wanted_owners):
         return False
     if where.labels and own_labels.isdisjoint(label.lower() for label in where.labels):
@@ -192,3 +207,9 @@ def _matches_by_itself(reader: Reader, finding: Finding, where: Filter) -> bool:
     if issue and issue.number == finding.issue and issue.repo in (None, finding.repo):
         return True
     return search.has_words(f"{finding.title} #{finding.issue}", where.search)
+
+
+def _mentions(texts: list[str], platforms: tuple[str, ...]) -> bool:
+    """Whether one of the texts has one of the platforms as a word."""
+    words = re.findall(r"[a-z0-9]+", " ".join(texts).lower())
+    return not spellings(platforms).isdisjoint(words)

@@ -9,6 +9,7 @@ from typing import Literal
 from sqlalchemy import case, func, select
 
 from tracker.history.reasons import Outcome
+from tracker.history.state import NOT_RUNNING, OFF, state_of
 from tracker.history.survival import Curve, Tally, kaplan_meier
 from tracker.reports.query.conditions import in_period
 from tracker.reports.query.episodes import By, count_if, episode_table, resolution, seconds
@@ -65,7 +66,7 @@ class Offender:
     suite: str
     episodes: int
     days_off: float
-    off_now: bool
+    off_now: bool  # by an issue, or by a skip in source
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -108,6 +109,14 @@ def count_ends(reader: Reader, where: Filter) -> Ends:
         tests=back.tests,
         disabled_again=back.disabled_again,
     )
+
+
+def count_undone(reader: Reader, where: Filter) -> int:
+    """How many of the period's re-enables a new episode had followed by the period's own end."""
+    rows = episode_table(reader, where)
+    is_undone = rows.c.next_start <= reader.now(where)
+    query = select(count_if(is_undone)).where(in_period(reader, where, rows.c.resumed_at))
+    return reader.connection.scalars(query).one()
 
 
 def survival(
@@ -181,7 +190,7 @@ def repeat_offenders(reader: Reader, where: Filter, most: int = 20) -> list[Offe
     episodes = func.count().label("episodes")
     seconds_off = func.sum(last_seen - seconds(rows.c.start)).label("seconds_off")
     query = (
-        select(rows.c.target_id, episodes, seconds_off, count_if(has_ended).label("ended"))
+        select(rows.c.target_id, episodes, seconds_off)
         .where(in_period(reader, where, rows.c.start))
         .group_by(rows.c.target_id)
         .having(func.count() > 1)
@@ -190,17 +199,19 @@ def repeat_offenders(reader: Reader, where: Filter, most: int = 20) -> list[Offe
     )
     worst = reader.rows(query)
     histories = reader.histories(row.target_id for row in worst)
-    return [
-        Offender(
+    offenders = []
+    for row, history in zip(worst, histories, strict=True):
+        state = state_of(history, now, where.view)
+        offender = Offender(
             repo=history.repo,
             name=history.name,
             suite=history.suite,
             episodes=row.episodes,
             days_off=_days(timedelta(seconds=int(row.seconds_off))),
-            off_now=row.ended < row.episodes,
+            off_now=state is not None and state.status in (*OFF, *NOT_RUNNING),
         )
-        for row, history in zip(worst, histories, strict=True)
-    ]
+        offenders.append(offender)
+    return offenders
 
 
 def open_ages(reader: Reader, where: Filter) -> Ages:
