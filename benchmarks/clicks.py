@@ -26,6 +26,7 @@ PAGES = (
     "/jobs",
     "/reenables",
     "/audit",
+    "/changes",
     "/compare",
     "/digests",
     "/status",

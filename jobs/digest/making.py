@@ -1,8 +1,8 @@
 """Makes the digests that are due, and puts them in the outbox."""
 
 import logging
-from dataclasses import asdict
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -11,7 +11,7 @@ from tracker.digest.channels import destinations
 from tracker.digest.compose import Composer, filter_of
 from tracker.digest.facts import Digest
 from tracker.digest.ledger import Ledger
-from tracker.digest.render import Message, render
+from tracker.digest.render import Message, render, with_id
 from tracker.errors import NoDataError, UsageError
 from tracker.reports.query.reader import reading
 from tracker.reports.service.health import health
@@ -49,9 +49,28 @@ def archive(
         "made_at": now,
         "start": digest.start,
         "end": digest.end,
-        **asdict(message),
+        "subject": message.subject,
+        "facts": message.facts,
+        "chart": message.chart,
+        **_forms_with_links(message),
     }
-    return outbox.add(connection, row, to)
+    digest_id = outbox.add(connection, row, to)
+
+    # Its links carry its id, which is known only now. Nothing is sent before the commit.
+    if message.public_url:
+        forms = _forms_with_links(with_id(message, digest, digest_id))
+        digests = digest_tables.digests
+        connection.execute(digests.update().where(digests.c.id == digest_id).values(forms))
+    return digest_id
+
+
+def _forms_with_links(message: Message) -> dict[str, Any]:
+    return {
+        "text": message.text,
+        "markdown": message.markdown,
+        "html": message.html,
+        "slack": message.slack,
+    }
 
 
 def _serve(runtime: Runtime, subscription: Subscription) -> None:

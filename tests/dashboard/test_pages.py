@@ -33,6 +33,7 @@ PAGES = {
     "jobs": "Jobs by workflow",
     "reenables": "Repeat offenders",
     "audit": "CI ignores the title",
+    "changes": "Set From and To",
     "compare": "CI's lists",
     "digests": "Subscriptions",
     "status": "Recent errors",
@@ -128,7 +129,7 @@ def test_no_label_of_a_chart_is_cut_off_on_a_phone(page, demo, path):
 def test_a_search_that_is_left_for_another_page_holds_there(page, demo):
     visit(page, demo)
     page.locator(".st-key-search input").fill("nothing_like_this")
-    page.get_by_role("link", name="Tests").click()
+    page.get_by_test_id("stTopNav").get_by_role("link", name="Tests").click()
     expect(page.get_by_text("No test matches")).to_be_visible()
     expect(page.get_by_text("Tests not running over time")).to_have_count(0)
 
@@ -297,7 +298,7 @@ def test_the_first_sync_shows_progress_and_the_lists_wait_for_it(page, github):
     with serving("serve") as url:
         visit(page, url)
         expect(page.get_by_text("looked through 100 of 150 issues")).to_be_visible()
-        page.get_by_role("link", name="Compare").click()
+        page.get_by_test_id("stTopNav").get_by_role("link", name="Compare").click()
         expect(page.get_by_text("the lists could be short")).to_be_visible()
         expect(page.get_by_role("button", name="disabled-jobs.json")).to_have_count(0)
 

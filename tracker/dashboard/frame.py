@@ -12,6 +12,7 @@ from tracker.dashboard.context import PageContext, Site
 from tracker.dashboard.navigation import follow_if_asked, shows_one_target
 from tracker.dashboard.pages import (
     audit,
+    changes,
     compare,
     digests,
     jobs,
@@ -61,6 +62,7 @@ _PAGES = {
     "jobs": _MenuEntry("Jobs", jobs.show),
     "reenables": _MenuEntry("Re-enables", reenables.show),
     "audit": _MenuEntry("Audit", audit.show),
+    "changes": _MenuEntry("Changes", changes.show, dates_on_top=True),
     "compare": _MenuEntry("Compare", compare.show, dates_on_top=True),
     "digests": _MenuEntry("Digests", digests.show),
     "status": _MenuEntry("Status", status.show, needs_data=False, shows_collect=True),

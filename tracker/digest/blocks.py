@@ -64,6 +64,9 @@ def _message(content: Outline, section_texts: list[str]) -> list[Block]:
     byline = [content.period]
     if content.url:
         byline.append(_link(content.url, "Dashboard"))
+        byline.append(_link(content.changes_url, "All changes"))
+    if content.owner_url:
+        byline.append(_link(content.owner_url, "Owner's view"))
     if content.triage_url:
         byline.append(_link(content.triage_url, "Triage"))
     opening.append(" · ".join(byline))
@@ -87,7 +90,7 @@ def _section_text(section: Section) -> str:
     if not section.lines:
         rows.append(_link(section.url, "See them all"))
     elif section.more:
-        rows.append(_link(section.url, f"and {section.more:,} more"))
+        rows.append(_link(section.more_url, f"and {section.more:,} more"))
     return "\n".join(rows)
 
 

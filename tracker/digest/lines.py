@@ -17,6 +17,8 @@ _SUITE_WIDTH = 60
 _TRAITS_OF_A_WAVE = 3
 _FEWEST_IN_A_FLOOD = 5
 
+Row = Change | TargetRow | Finding
+
 
 @dataclass(frozen=True, slots=True)
 class Line:
@@ -24,9 +26,13 @@ class Line:
 
     text: str
     url: str
+    rows: tuple[Row, ...]  # those that it stands for
     detail: str = ""
     evidence_url: str = ""
-    size: int = 1  # how many items it stands for
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
 
 
 def of_changes(changes: list[Change]) -> list[Line]:
@@ -58,7 +64,9 @@ def of_change(change: Change) -> Line:
     evidence_url = ""
     if change.evidence_url and change.evidence_url != change.url:
         evidence_url = change.evidence_url
-    return Line(text=_name(change), url=change.url, detail=detail, evidence_url=evidence_url)
+    return Line(
+        text=_name(change), url=change.url, rows=(change,), detail=detail, evidence_url=evidence_url
+    )
 
 
 def of_job(change: Change) -> Line:
@@ -68,13 +76,19 @@ def of_job(change: Change) -> Line:
     else:
         what = f"back ({spaced(change.reason or change.note)})"
     detail = _joined(f"#{change.issue}", f"{what} on {change.at:%Y-%m-%d}")
-    return Line(text=_name(change), url=change.url, detail=detail)
+    return Line(text=_name(change), url=change.url, rows=(change,), detail=detail)
 
 
 def of_found_skip(row: TargetRow) -> Line:
     """A test that was skipped in source before the period, which no digest has told."""
     detail = _joined(f"#{row.issues[0]}", f"skipped at {row.skip} since {row.since:%Y-%m-%d}")
-    return Line(text=_name(row), url=row.urls[0], detail=detail, evidence_url=row.skip_url or "")
+    return Line(
+        text=_name(row),
+        url=row.urls[0],
+        rows=(row,),
+        detail=detail,
+        evidence_url=row.skip_url or "",
+    )
 
 
 def of_added_skip(change: Change) -> Line:
@@ -92,7 +106,7 @@ def of_removed_skip(change: Change) -> Line:
 def of_old_test(row: TargetRow) -> Line:
     """A test that has been off for long."""
     detail = _joined(f"#{row.issues[0]}", row.where, plural(int(row.age_days), "day"))
-    return Line(text=_name(row), url=row.urls[0], detail=detail)
+    return Line(text=_name(row), url=row.urls[0], rows=(row,), detail=detail)
 
 
 def of_verdict(row: TargetRow) -> Line:
@@ -107,7 +121,7 @@ def of_verdict(row: TargetRow) -> Line:
         detail = _joined(detail, f"relapse risk {row.relapse_risk:.0%}")
     if row.verdict is Verdict.READY and row.skip:
         detail = _joined(detail, f"skipped at {row.skip}")
-    return Line(text=_name(row), url=row.urls[0], detail=detail)
+    return Line(text=_name(row), url=row.urls[0], rows=(row,), detail=detail)
 
 
 def of_findings(findings: list[Finding]) -> list[Line]:
@@ -121,13 +135,16 @@ def of_findings(findings: list[Finding]) -> list[Line]:
         if len(alike) >= _FEWEST_IN_A_FLOOD:
             lines.append(_of_flood(alike))
         else:
-            lines.extend(_of_finding(finding) for finding in alike)
+            lines.extend(of_finding(finding) for finding in alike)
     return lines
 
 
-def _of_finding(finding: Finding) -> Line:
+def of_finding(finding: Finding) -> Line:
+    """A finding, with its fix."""
     detail = _joined(f"#{finding.issue}", CODES[finding.code], wording.how_to_fix(finding.fix))
-    return Line(text=shorten(finding.title, _NAME_WIDTH), url=finding.url, detail=detail)
+    return Line(
+        text=shorten(finding.title, _NAME_WIDTH), url=finding.url, rows=(finding,), detail=detail
+    )
 
 
 def _of_flood(alike: list[Finding]) -> Line:
@@ -136,7 +153,7 @@ def _of_flood(alike: list[Finding]) -> Line:
         text=f"{CODES[example.code]}: {plural(len(alike), 'issue')}",
         url=example.url,
         detail=_joined(f"such as #{example.issue}", example.fix),
-        size=len(alike),
+        rows=tuple(alike),
     )
 
 
@@ -150,7 +167,7 @@ def _of_wave(wave: Wave[Change]) -> Line:
 
     first = wave.members[0]
     detail = _joined(f"on {wave.start:%Y-%m-%d}", "; ".join(commonest), f"first: #{first.issue}")
-    return Line(text=wave.label, url=first.url, detail=detail, size=len(wave.members))
+    return Line(text=wave.label, url=first.url, detail=detail, rows=tuple(wave.members))
 
 
 def _why(change: Change) -> str:

@@ -1,19 +1,17 @@
 """What a digest says, in order and cut to length. Every channel renders this one outline."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from tracker.digest import lines
 from tracker.digest.facts import Digest, Totals
 from tracker.digest.lines import Line
-from tracker.history.reasons import Outcome
-from tracker.history.state import Status
-from tracker.history.verdicts import FAILING
+from tracker.digest.sections import Ends, Listing, listings
+from tracker.formats import plain
 from tracker.presentation import wording
 from tracker.presentation.triage import NO_RESULTS
-from tracker.reports.change.moves import Change
+from tracker.reports.query.filter import Filter
 from tracker.reports.query.links import link
 from tracker.text import one_line, plural, shorten, web_link
-from tracker.times import DAY, readable
+from tracker.times import iso, readable
 
 MOST_LINES = 8
 _DETAIL_WIDTH = 200
@@ -34,6 +32,13 @@ class Section:
         """How many items no line stands for."""
         return self.count - sum(line.size for line in self.lines)
 
+    @property
+    def more_url(self) -> str:
+        """The page that has just those items."""
+        if not self.url:
+            return ""
+        return f"{self.url}&after={len(self.lines)}"
+
     def cut_to(self, most_lines: int) -> "Section":
         return replace(self, lines=self.lines[:most_lines])
 
@@ -48,41 +53,26 @@ class Outline:
     totals: list[str]
     sections: list[Section]
     url: str
+    changes_url: str
+    owner_url: str  # empty too unless it is about exactly one owner
     triage_url: str  # empty too if there are no results
     hint: str  # how to get results, if there are none
     is_quiet: bool
 
 
-@dataclass(frozen=True, slots=True)
-class _Ends:
-    """A digest's `reenabled` rows, by what became of each test."""
-
-    came_back: list[Change] = field(default_factory=list)
-    removed_or_renamed: list[Change] = field(default_factory=list)
-    left_the_filter: list[Change] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, digest: Digest) -> "_Ends":
-        ends = cls()
-        for change in digest.reenabled:
-            if change.outcome is None:
-                ends.left_the_filter.append(change)
-            elif change.outcome is Outcome.REENABLED:
-                ends.came_back.append(change)
-            else:
-                ends.removed_or_renamed.append(change)
-        return ends
-
-
-def outline(digest: Digest, public_url: str | None) -> Outline:
-    """Put a digest's facts into words."""
+def outline(digest: Digest, public_url: str | None, digest_id: int | None = None) -> Outline:
+    """Put a digest's facts into words. With the id that it is stored under, links carry that."""
+    changes_url = _changes_url(digest, public_url, digest_id)
+    has_one_owner = len(digest.where.owners) == 1
     return Outline(
         subject=_subject(digest),
         period=_period(digest),
         notices=digest.notices,
         totals=_totals(digest),
-        sections=_sections(digest, public_url),
+        sections=_sections(digest, changes_url),
         url=_page_url(digest, public_url, ""),
+        changes_url=changes_url,
+        owner_url=_page_url(digest, public_url, "owner") if has_one_owner else "",
         triage_url=_page_url(digest, public_url, "triage") if digest.has_results else "",
         hint="" if digest.has_results else NO_RESULTS.replace("`", ""),
         is_quiet=digest.is_quiet,
@@ -104,7 +94,7 @@ def _short_parts(digest: Digest) -> str:
 
 
 def _main_news(digest: Digest) -> list[str]:
-    ends = _Ends.of(digest)
+    ends = Ends.of(digest.reenabled)
     # "3 again" only reads well after "12 disabled".
     again = "again" if digest.new else "disabled again"
     reenabled = "re-enabled" if digest.source_read else f"re-enabled ({wording.MAY_HAVE_MOVED})"
@@ -128,7 +118,7 @@ def _other_news(digest: Digest) -> list[str]:
         "job change": len(digest.jobs.changes),
         "platform change": len(digest.platform_changes),
         "new finding": len(digest.findings),
-        "other change": len(_Ends.of(digest).left_the_filter),
+        "other change": len(Ends.of(digest.reenabled).left_the_filter),
     }
     return [plural(count, noun) for noun, count in counts.items() if count]
 
@@ -150,7 +140,7 @@ def _totals(digest: Digest) -> list[str]:
         return [f"What changed after {readable(digest.end)} is not known. Then, {tests}: {parts}."]
 
     sentences = [f"{tests}, {_movement(digest.not_running)}", parts]
-    if _Ends.of(digest).came_back and not digest.source_read:
+    if Ends.of(digest.reenabled).came_back and not digest.source_read:
         sentences.append(wording.SOURCE_UNREAD.replace("`", "").removesuffix("."))
     jobs = digest.jobs.totals
     if jobs.end or digest.jobs.changes:
@@ -166,119 +156,23 @@ def _movement(totals: Totals) -> str:
     return "as before"
 
 
-def _sections(digest: Digest, public_url: str | None) -> list[Section]:
-    """The sections that have anything in them, the most pressing first."""
+def _sections(digest: Digest, changes_url: str) -> list[Section]:
     if digest.is_quiet:
         return []
-
-    ends = _Ends.of(digest)
-    job_changes = sorted(digest.jobs.changes, key=lambda change: change.at)
-    skipped_url = _page_url(digest, public_url, "tests", status=Status.SKIPPED_IN_SOURCE)
-
-    failing_url = ""
-    if public_url:
-        failing_url = link(public_url, "tests", replace(digest.where, verdicts=FAILING))
-
-    # A date alone means its midnight, so the last day is only included by naming the next.
-    dates = {"from": f"{digest.start:%Y-%m-%d}", "to": f"{digest.end + DAY:%Y-%m-%d}"}
-    compare_url = _page_url(digest, public_url, "compare", **dates)
-
-    sections = [
-        _section(
-            "Disabled again",
-            lines.of_changes(digest.again),
-            advice="The last fix did not hold.",
-            url=compare_url,
-        ),
-        _section(
-            "Newly disabled",
-            lines.of_changes(digest.new),
-            advice="Triage these.",
-            url=compare_url,
-        ),
-        _section(
-            "Became ready",
-            [lines.of_verdict(row) for row in digest.became_ready],
-            advice="These can come back.",
-            url=_page_url(digest, public_url, "triage"),
-        ),
-        _section(
-            "Began failing",
-            [lines.of_verdict(row) for row in digest.began_failing],
-            advice="They had been passing. Keep them off.",
-            url=failing_url,
-        ),
-        _section(
-            "Platform changes",
-            [lines.of_change(change) for change in digest.platform_changes],
-            url=compare_url,
-        ),
-        _section(
-            "Re-enabled",
-            lines.of_changes(ends.came_back),
-            url=compare_url,
-        ),
-        _section(
-            "Removed or renamed",
-            lines.of_changes(ends.removed_or_renamed),
-            advice="Closed, but they did not come back.",
-            url=compare_url,
-        ),
-        _section(
-            "No longer in this digest",
-            [lines.of_change(change) for change in ends.left_the_filter],
-            url=compare_url,
-        ),
-        _section(
-            "Moved to source",
-            lines.of_changes(digest.skipped_in_source),
-            advice="Closed, but still skipped.",
-            url=skipped_url,
-        ),
-        _section(
-            "Newly skipped in source",
-            [lines.of_added_skip(change) for change in digest.skips_added],
-            advice="They ran until a skip was added.",
-            url=skipped_url,
-        ),
-        _section(
-            "Found in source",
-            [lines.of_found_skip(row) for row in digest.skips_found],
-            advice="Skipped before this period, and found only now.",
-            url=skipped_url,
-        ),
-        _section(
-            "Skips taken out of source",
-            [lines.of_removed_skip(change) for change in digest.skips_removed],
-            url=compare_url,
-        ),
-        _section(
-            "Jobs",
-            [lines.of_job(change) for change in job_changes],
-            url=_page_url(digest, public_url, "jobs"),
-        ),
-        _section(
-            "New audit findings",
-            lines.of_findings(digest.findings),
-            url=_page_url(digest, public_url, "audit"),
-        ),
-        _section(
-            "Off the longest",
-            [lines.of_old_test(row) for row in digest.oldest],
-            advice="Fix or delete.",
-            url=_page_url(digest, public_url, "tests"),
-        ),
-    ]
-    return [section for section in sections if section.count]
+    return [_section(listing, changes_url) for listing in listings(plain(digest))]
 
 
-def _section(title: str, all_lines: list[Line], *, url: str, advice: str = "") -> Section:
+def _section(listing: Listing, changes_url: str) -> Section:
+    url = f"{changes_url}&section={listing.name}" if changes_url else ""
+    shown = []
+    for number, line in enumerate(listing.lines()[:MOST_LINES], start=1):
+        safe_line = _made_safe(line)
+        if url and line.size > 1:
+            # A line that counts several rows leads to them, and not to the first one's issue.
+            safe_line = replace(safe_line, url=f"{url}&line={number}")
+        shown.append(safe_line)
     return Section(
-        title=title,
-        advice=advice,
-        count=sum(line.size for line in all_lines),
-        lines=[_made_safe(line) for line in all_lines[:MOST_LINES]],
-        url=url,
+        title=listing.title, advice=listing.advice, count=len(listing.rows), lines=shown, url=url
     )
 
 
@@ -291,6 +185,22 @@ def _made_safe(line: Line) -> Line:
         url=web_link(line.url),
         evidence_url=web_link(line.evidence_url),
     )
+
+
+def _changes_url(digest: Digest, public_url: str | None, digest_id: int | None) -> str:
+    """The address of all the digest's rows: those stored, or else those of its period."""
+    if not public_url:
+        return ""
+    if digest_id is not None:
+        return link(public_url, "changes", Filter(), digest=str(digest_id))
+    # The shared `from` and `to` hold only days, so `start` and `end` give the instants.
+    period = {
+        "from": f"{digest.start:%Y-%m-%d}",
+        "to": f"{digest.end:%Y-%m-%d}",
+        "start": iso(digest.start),
+        "end": iso(digest.end),
+    }
+    return _page_url(digest, public_url, "changes", **period)
 
 
 def _page_url(digest: Digest, public_url: str | None, page: str, **query: str) -> str:

@@ -38,16 +38,28 @@ class Message:
     html: str  # its chart is `cid:` and `CHART_ID`
     slack: list[dict[str, Any]]
     chart: bytes | None
+    public_url: str | None = None  # what its links to pages start with
 
 
 def render(digest: Digest, public_url: str | None) -> Message:
     """Write a digest out in all its forms. Its links to pages start with `public_url`."""
     from tracker.digest.chart import draw  # Matplotlib is slow to load
 
-    content = outline(digest, public_url)
     chart = None
-    if digest.trend.times and not content.is_quiet:
+    if digest.trend.times and not digest.is_quiet:
         chart = draw(digest)
+    return _message(digest, public_url, chart=chart, digest_id=None)
+
+
+def with_id(message: Message, digest: Digest, digest_id: int) -> Message:
+    """The digest's message, with links to the rows that are stored under this id."""
+    return _message(digest, message.public_url, chart=message.chart, digest_id=digest_id)
+
+
+def _message(
+    digest: Digest, public_url: str | None, *, chart: bytes | None, digest_id: int | None
+) -> Message:
+    content = outline(digest, public_url, digest_id)
     return Message(
         subject=content.subject,
         facts=to_facts(digest, content),
@@ -56,6 +68,7 @@ def render(digest: Digest, public_url: str | None) -> Message:
         html=_fill("digest.html", content, chart=CHART_ID if chart else ""),
         slack=slack_blocks(content),
         chart=chart,
+        public_url=public_url,
     )
 
 

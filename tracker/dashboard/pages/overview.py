@@ -1,17 +1,20 @@
 """Is it getting better, and what needs me today?"""
 
+from dataclasses import replace
+
 import streamlit as st
+from markupsafe import Markup
 
 from tracker.dashboard import markup, results, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, go_to, not_running_address
 from tracker.history.reasons import Outcome
-from tracker.history.state import Status
+from tracker.history.state import OFF, Status
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.change.moves import Change, Move
-from tracker.reports.change.overview import Tile, headlines, latest_changes
+from tracker.reports.change.overview import Headlines, Tile, headlines, latest_changes
 from tracker.reports.change.trend import daily_counts, weekly_flow
 from tracker.reports.change.waves import WaveRow, find_waves, largest, shares_of
 from tracker.reports.findings.audit import CODES, count_by_code
@@ -23,9 +26,29 @@ _DEFAULT_WEEKS = 26
 _MOST_WAVES = 8
 _MOST_ITEMS = 6
 _MOST_TARGETS = 300
+_FLOW_KEY = "flow"
+
+_UNSTABLE_JOBS = Destination("jobs", {"status": str(Status.UNSTABLE)})
+_DISABLED_JOBS = Destination("jobs", {"status": str(Status.DISABLED)})
+_OFF_BY_ISSUE = Destination("tests", {"status": [str(status) for status in OFF]})
+_IN_SOURCE = Destination("tests", {"status": str(Status.SKIPPED_IN_SOURCE)})
+_REENABLES = Destination("changes", {"week": "last", "section": str(Outcome.REENABLED)})
+_RELAPSES = Destination("changes", {"week": "last", "section": str(Move.AGAIN)})
+_RECENT = Destination("changes", {"recent": "true"})
 
 
 def show(context: PageContext) -> None:
+    # A status is of one day, and the history of only today's disabled tests would always rise.
+    if context.where.statuses:
+        st.info("Status looks at one day only, so it narrows just the list at the bottom.")
+    if context.where.verdicts:
+        st.info("Verdict picks tests as they stand now, so the trend is of those tests alone.")
+    any_status = replace(context, where=replace(context.where, statuses=()))
+    _show_numbers(any_status)
+    _show_targets(context)
+
+
+def _show_numbers(context: PageContext) -> None:
     _show_headlines(context)
     # The count stands above the top chart but is made after it, so that the chart need not wait.
     ready_place = st.container()
@@ -38,44 +61,68 @@ def show(context: PageContext) -> None:
             _show_findings(context)
         with st.container():
             _show_changes(context)
-    _show_targets(context)
 
 
 def _show_headlines(context: PageContext) -> None:
-    numbers = context.cached(headlines, context.where)
-    source_read = context.reader.knows_skips(context.where)
-    parts = wording.two_parts(
-        by_issue=numbers.tests_off.value, in_source=numbers.in_source.value, source_read=source_read
-    )
+    where = context.where
+    numbers = context.cached(headlines, where)
+    source_read = context.reader.knows_skips(where)
     with widgets.tile_row():
         _show_tile(
-            wording.NOT_RUNNING,
+            f"[{wording.NOT_RUNNING}]({not_running_address(where)})",
             numbers.not_running,
             "Tests that an open issue makes CI skip, or else a skip in source that cites an issue.",
         )
         _show_tile(
-            "Unstable jobs",
+            f"[Unstable jobs]({_UNSTABLE_JOBS.address(where)})",
             numbers.unstable_jobs,
-            f"Jobs that run but may fail. Disabled jobs: {numbers.disabled_jobs.value}.",
+            "Jobs that run but may fail.",
         )
         _show_tile(
-            "Weekly re-enables",
+            f"[Weekly re-enables]({_REENABLES.address(where)})",
             numbers.reenabled,
-            "Tests that really came back in the last 7 days, against the 7 days before.",
+            "Episodes whose test really came back in the last 7 days, against the 7 days before.",
             more_is_good=True,
             doubt="" if source_read else wording.MAY_HAVE_MOVED,
         )
         _show_tile(
-            "Weekly relapses",
+            f"[Weekly relapses]({_RELAPSES.address(where)})",
             numbers.relapsed,
-            "Tests that were disabled again in the last 7 days, against the 7 days before.",
+            "Episodes in which a test was disabled again, in the last 7 days against the 7 before.",
         )
-
-    total = f"{plural(numbers.not_running.value, 'test')} not running"
-    address = not_running_address(context.where)
-    markup.show(markup.inner_link(total, address) + f": {parts}.")
+    _show_in_words(context, numbers, source_read=source_read)
     if not source_read:
         st.caption(wording.SOURCE_UNREAD)
+
+
+def _show_in_words(context: PageContext, numbers: Headlines, *, source_read: bool) -> None:
+    """Say what each headline counts and as of when, with a link to its rows."""
+    where = context.where
+
+    def counted(tile: Tile, noun: str, rows: Destination) -> str:
+        return markup.inner_link(plural(tile.value, noun), rows.address(where))
+
+    total = f"{plural(numbers.not_running.value, 'test')} not running"
+    by_issue = f"{numbers.tests_off.value:,} {wording.BY_ISSUE}"
+    in_source = f"an unknown number {wording.IN_SOURCE}"
+    if source_read or numbers.in_source.value:
+        count = wording.in_source_count(numbers.in_source.value, source_read=source_read)
+        in_source = markup.inner_link(f"{count} {wording.IN_SOURCE}", _IN_SOURCE.address(where))
+
+    sentences = Markup(
+        "{as_of}, {total}: {by_issue}, {in_source}. {unstable} and {disabled}. "
+        "In the 7 days to then, {reenables} ended in a re-enable and {relapses} began as a relapse."
+    ).format(
+        as_of=wording.as_of(context.now),
+        total=markup.inner_link(total, not_running_address(where)),
+        by_issue=markup.inner_link(by_issue, _OFF_BY_ISSUE.address(where)),
+        in_source=in_source,
+        unstable=counted(numbers.unstable_jobs, "unstable job", _UNSTABLE_JOBS),
+        disabled=counted(numbers.disabled_jobs, "disabled job", _DISABLED_JOBS),
+        reenables=counted(numbers.reenabled, "episode", _REENABLES),
+        relapses=counted(numbers.relapsed, "episode", _RELAPSES),
+    )
+    markup.show(sentences)
 
 
 def _show_ready(context: PageContext) -> None:
@@ -122,22 +169,22 @@ def _show_tile(
 
 
 def _show_history(context: PageContext) -> None:
-    # The heading stands before the toggle, but what it says depends on the toggle.
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        heading_place = st.container()
-        by_platform = st.toggle("By platform", key="by_platform", bind="query-params")
-
+    by_platform = st.query_params.get("by_platform") == "true"
     if by_platform:
         explanation = "A test counts on every platform that skips it, so the lines overlap."
         series = context.cached(daily_counts, context.where.tests, "platform")
         waves = []
+        other_view = markup.inner_link("In total", Destination("").address(context.where))
     else:
         explanation = "The count at each midnight. Triangles mark the largest waves. Drag to zoom."
         series = context.cached(daily_counts, context.where.tests)
         waves = _largest_waves(context)
+        address = Destination("", {"by_platform": "true"}).address(context.where)
+        other_view = markup.inner_link("By platform", address)
 
-    with heading_place:
-        markup.section("Tests not running over time", explanation)
+    markup.section(
+        "Tests not running over time", markup.joined([explanation, other_view], between=" ")
+    )
     if not series.times:
         widgets.empty("No test that matches the filters has been disabled.")
         return
@@ -155,16 +202,35 @@ def _largest_waves(context: PageContext) -> list[WaveRow]:
 def _show_weekly_flow(context: PageContext) -> None:
     markup.section(
         "Disables against re-enables",
-        "Disables go up and ends go down. Only a re-enable means that the test runs again.",
+        "Episodes: starts go up and ends go down. Only a re-enable means that the test runs "
+        "again. Click a bar for its rows.",
     )
     series = context.cached(weekly_flow, context.recent(weeks=_DEFAULT_WEEKS).tests)
     if not series.times:
         widgets.empty("No test was disabled or re-enabled in these weeks.")
         return
-    figure = figures.weekly(
-        series, above=[Move.NEW, Move.AGAIN], below=list(Outcome), title="Tests"
+    starts = [Move.NEW, Move.AGAIN]
+    figure = figures.weekly(series, above=starts, below=list(Outcome), title="Episodes")
+    # Otherwise a click would pick every bar of its week.
+    figure.update_layout(hovermode="closest")
+    figure.update_traces(hovertemplate="%{x}: %{customdata:,}")
+    drawn_groups = [str(group) for group in [*starts, *Outcome] if group in series.values]
+
+    def open_clicked_bar() -> None:
+        points = st.session_state[_FLOW_KEY].selection.points
+        if not points:
+            return
+        monday = series.times[points[0]["point_index"]]
+        group = drawn_groups[points[0]["curve_number"]]
+        go_to(Destination("changes", {"week": f"{monday:%Y-%m-%d}", "section": group}))
+
+    st.plotly_chart(
+        figure,
+        key=_FLOW_KEY,
+        on_select=open_clicked_bar,
+        selection_mode="points",
+        config={"displayModeBar": False},
     )
-    widgets.chart(figure, key="flow")
 
 
 def _show_findings(context: PageContext) -> None:
@@ -177,25 +243,29 @@ def _show_findings(context: PageContext) -> None:
     entries = []
     for code, count in count_by_code(findings).items():
         example = next(finding for finding in findings if finding.code == code)
+        address = Destination("audit", {"finding": code}).address(context.where)
         entry = markup.Item(
-            headline=f"{CODES[code]}: {plural(count, 'issue')}",
+            headline=markup.inner_link(f"{CODES[code]}: {plural(count, 'finding')}", address),
             small_print=markup.issue_link(example.issue, example.url, example.title),
         )
         entries.append(entry)
     markup.items(entries[:_MOST_ITEMS])
-    st.button("See the fixes", on_click=go_to, args=[Destination("audit")])
+    markup.show(markup.inner_link("See the fixes", Destination("audit").address(context.where)))
 
 
 def _show_changes(context: PageContext) -> None:
     changes = context.cached(latest_changes, context.where)
-    markup.section("Recent changes", f"The latest of {len(changes):,} in the last 7 days.")
+    every = markup.inner_link(plural(len(changes), "change"), _RECENT.address(context.where))
+    explanation = Markup("The latest of {} to tests and jobs in the 7 days to {}.")
+    markup.section("Recent changes", explanation.format(every, f"{context.now:%Y-%m-%d}"))
 
     entries = []
     for change in changes[:_MOST_ITEMS]:
         name = widgets.target_link(context, change.kind, change.name, change.suite)
         entries.append(markup.Item(headline=name, small_print=_describe(change)))
     markup.items(entries)
-    st.button("Compare two dates", on_click=go_to, args=[Destination("compare")])
+    compare = Destination("compare").address(context.where)
+    markup.show(markup.inner_link("Compare two dates", compare))
 
 
 def _describe(change: Change) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import select
 
@@ -46,6 +47,12 @@ def archived(reader: Reader, digest_id: int) -> Digest:
     """One digest, whole."""
     (row,) = reader.rows(select(digests).where(digests.c.id == digest_id))
     return Digest(**row._asdict())
+
+
+def stored_facts(reader: Reader, digest_id: int) -> dict[str, Any] | None:
+    """A digest's JSON as it was stored, or None if no digest has this id."""
+    rows = reader.rows(select(digests.c.facts).where(digests.c.id == digest_id))
+    return rows[0].facts if rows else None
 
 
 def delivery_states(reader: Reader, most: int = 200) -> list[DeliveryRow]:

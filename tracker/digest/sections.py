@@ -1,0 +1,165 @@
+"""A digest's rows, sorted into sections. A digest and the Changes page both show these."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from tracker.digest import lines
+from tracker.digest.lines import Line, Row
+from tracker.history.reasons import Outcome
+from tracker.reports.change.moves import Change
+from tracker.reports.findings.audit import Finding
+from tracker.reports.state.targets import TargetRow
+
+Facts = Mapping[str, Any]  # a digest's JSON, as this version or an earlier one stored it
+
+_MOVES = ("new", "again", "reenabled", "skipped_in_source")
+_CHANGES = TypeAdapter(list[Change])
+_TARGETS = TypeAdapter(list[TargetRow])
+_FINDINGS = TypeAdapter(list[Finding])
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """One section of a digest, with all its rows."""
+
+    name: str  # in a link
+    title: str
+    rows: Sequence[Row]
+    line_of: Callable[[Any], Line]
+    advice: str = ""
+    group: Callable[[Any], list[Line]] | None = None  # makes one line of rows that are alike
+
+    def lines(self) -> list[Line]:
+        """Its lines, in the order in which a digest gives them."""
+        if self.group:
+            return self.group(self.rows)
+        return [self.line_of(row) for row in self.rows]
+
+
+@dataclass(frozen=True, slots=True)
+class Ends:
+    """A digest's `reenabled` rows, by what became of each test."""
+
+    came_back: list[Change]
+    removed_or_renamed: list[Change]
+    left_the_filter: list[Change]
+
+    @classmethod
+    def of(cls, reenabled: list[Change]) -> "Ends":
+        ends = cls(came_back=[], removed_or_renamed=[], left_the_filter=[])
+        for change in reenabled:
+            if change.outcome is None:
+                ends.left_the_filter.append(change)
+            elif change.outcome is Outcome.REENABLED:
+                ends.came_back.append(change)
+            else:
+                ends.removed_or_renamed.append(change)
+        return ends
+
+
+def listings(facts: Facts) -> list[Listing]:
+    """The sections that have anything in them, the most pressing first.
+
+    They are read from the JSON even for a new digest, so that it and its stored copy agree.
+    """
+    ends = Ends.of(_changes(facts, "reenabled"))
+    job_changes = []
+    for move in _MOVES:
+        job_changes += _changes(facts["jobs"], move)
+    job_changes.sort(key=lambda change: change.at)
+
+    sections = [
+        _with_waves(
+            "again", "Disabled again", _changes(facts, "again"), "The last fix did not hold."
+        ),
+        _with_waves("new", "Newly disabled", _changes(facts, "new"), "Triage these."),
+        Listing(
+            "became_ready",
+            "Became ready",
+            _targets(facts, "became_ready"),
+            lines.of_verdict,
+            advice="These can come back.",
+        ),
+        Listing(
+            "began_failing",
+            "Began failing",
+            _targets(facts, "began_failing"),
+            lines.of_verdict,
+            advice="They had been passing. Keep them off.",
+        ),
+        Listing(
+            "platform_changes",
+            "Platform changes",
+            _changes(facts, "platform_changes"),
+            lines.of_change,
+        ),
+        _with_waves("reenabled", "Re-enabled", ends.came_back),
+        _with_waves(
+            "removed",
+            "Removed or renamed",
+            ends.removed_or_renamed,
+            "Closed, but they did not come back.",
+        ),
+        Listing("left", "No longer in this digest", ends.left_the_filter, lines.of_change),
+        _with_waves(
+            "skipped_in_source",
+            "Moved to source",
+            _changes(facts, "skipped_in_source"),
+            "Closed, but still skipped.",
+        ),
+        Listing(
+            "skips_added",
+            "Newly skipped in source",
+            _changes(facts, "skips_added"),
+            lines.of_added_skip,
+            advice="They ran until a skip was added.",
+        ),
+        Listing(
+            "skips_found",
+            "Found in source",
+            _targets(facts, "skips_found"),
+            lines.of_found_skip,
+            advice="Skipped before this period, and found only now.",
+        ),
+        Listing(
+            "skips_removed",
+            "Skips taken out of source",
+            _changes(facts, "skips_removed"),
+            lines.of_removed_skip,
+        ),
+        Listing("jobs", "Jobs", job_changes, lines.of_job),
+        Listing(
+            "findings",
+            "New audit findings",
+            _FINDINGS.validate_python(facts["findings"]),
+            lines.of_finding,
+            group=lines.of_findings,
+        ),
+        Listing(
+            "oldest",
+            "Off the longest",
+            _targets(facts, "oldest"),
+            lines.of_old_test,
+            advice="Fix or delete.",
+        ),
+    ]
+    return [section for section in sections if section.rows]
+
+
+def _with_waves(name: str, title: str, changes: list[Change], advice: str = "") -> Listing:
+    return Listing(name, title, changes, lines.of_change, advice=advice, group=lines.of_changes)
+
+
+def _changes(facts: Facts, key: str) -> list[Change]:
+    # JSON leaves out a target's id, which no line needs. An older digest lacks some lists.
+    rows = [{"target": 0, **row} for row in facts.get(key, [])]
+    return _CHANGES.validate_python(rows)
+
+
+def _targets(facts: Facts, key: str) -> list[TargetRow]:
+    # An older digest's rows have no `skip_url`.
+    rows = [{"id": 0, "skip_url": None, **row} for row in facts.get(key, [])]
+    return _TARGETS.validate_python(rows)
