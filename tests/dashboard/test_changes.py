@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import serving
+from tests.browser import serving, settle
 from tests.dashboard.support import visit
 from tests.digest.test_digests import made, message, tick
 from tests.fakes.issues import day
+from tests.released import database
 from tracker.reports.query.filter import Filter
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -100,6 +101,53 @@ def test_each_link_of_a_digest_and_of_the_overview_leads_to_its_rows(page, site,
     for address, count in (sent | previewed | overview).items():
         visit(page, address)
         expect_rows(page, min(count, 10) if "/audit" in address else count)
+
+
+def test_a_bar_leads_to_its_rows_and_one_back_undoes_each_step(page, site):
+    visit(page, f"{site}/?platform=mac")
+    bars = page.locator(".st-key-flow .barlayer .trace").first.locator(".point")
+    expect(bars.first).to_be_attached()
+    tallest = max(bars.all(), key=lambda bar: bar.bounding_box()["height"])
+    tallest.click(force=True)
+    expect(page.get_by_role("heading", name="Newly disabled: 36 episodes")).to_be_visible()
+    expect_rows(page, 36)
+    page.go_back()
+    expect(page).to_have_url(f"{site}/?platform=mac")
+
+    for name, arrival in (("By platform", "lines overlap"), ("See the fixes", "Check a title")):
+        page.get_by_role("link", name=name).click()
+        expect(page.get_by_text(arrival)).to_be_visible()
+        page.go_back()
+        expect(page).to_have_url(f"{site}/?platform=mac")
+        settle(page)
+
+
+def test_what_a_view_cannot_show_is_said(page, site):
+    visit(page, f"{site}/changes?digest=1&section=new&platform=windows")
+    expect(page.get_by_text("these filters are not applied: platform.")).to_be_visible()
+    rows = downloaded_rows(page)
+    assert len(rows) == 36
+    assert rows[0]["name"] == "test_new_00"
+
+    for unknown in ("99", "9" * 30):
+        visit(page, f"{site}/changes?digest={unknown}")
+        expect(page.get_by_text("No stored digest has this id.")).to_be_visible()
+
+    visit(page, f"{site}/?status=reenabled")
+    expect(page.get_by_text("narrows just the list at the bottom")).to_be_visible()
+    expect(page.get_by_role("link", name="40 tests not running").first).to_be_visible()
+
+
+def test_the_digests_that_the_release_stored_open(page):
+    database.install()
+    stored = database.read_tables()["digests"]
+    with_news = [row for row in stored if row["facts"]["new"]]
+    assert with_news
+
+    with serving("serve", "--no-jobs") as url:
+        for row in with_news:
+            visit(page, f"{url}/changes?digest={row['id']}&section=new")
+            expect_rows(page, len(row["facts"]["new"]))
 
 
 @pytest.mark.parametrize(("owners", "has_link"), [(["nn"], True), (["nn", "fx"], False)])

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Protocol
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -32,19 +31,6 @@ class Destination:
         query = urlencode(parameters | self.query, doseq=True)
         path = self.path or "./"  # an empty path would mean the page that is open
         return f"{path}?{query}" if query else path
-
-
-class TargetLike(Protocol):
-    """Any row of a report that names a test or a job."""
-
-    @property
-    def kind(self) -> Kind: ...
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def suite(self) -> str: ...
 
 
 def page_of(kind: Kind, name: str, suite: str) -> Destination:
@@ -82,11 +68,6 @@ def in_source_address(where: Filter) -> str:
 def shows_one_target() -> bool:
     """Whether the URL is that of a single test or job."""
     return "test" in st.query_params or "job" in st.query_params
-
-
-def open_target(row: TargetLike) -> None:
-    """From a callback: open the page of this row's test or job."""
-    go_to(page_of(row.kind, row.name, row.suite))
 
 
 def go_to(destination: Destination) -> None:

@@ -10,14 +10,13 @@ from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.presentation.triage import NO_JOB_RESULTS, NO_RESULTS, risk_in_words
 from tracker.reports.evidence.days import PlatformResults
-from tracker.reports.evidence.words import bound_in_words
-from tracker.reports.query.conditions import one_of
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import JUDGED, extent, judgements
-from tracker.reports.query.states import has_status, histories_with, target_states
+from tracker.reports.evidence.summary import (
+    bound_of,
+    count_among,
+    kinds_with_results,
+    ready_test_ids,
+)
 from tracker.reports.state.targets import TargetRow
-from tracker.store.tables import spans
 from tracker.text import plural, web_link
 
 _MOST_RUN_LINKS = 10  # for one day
@@ -29,9 +28,9 @@ def why_none(context: PageContext, kind: Kind | None = None, repo: str = "") -> 
     if repo:
         where = replace(where, repos=(repo,))
     wanted = {kind} if kind else {Kind.TEST, Kind.JOB}
-    if wanted & context.cached(_kinds_with_results, where):
+    if wanted & context.cached(kinds_with_results, where):
         return ""
-    if wanted & context.cached(_kinds_with_results, where.at(None)):
+    if wanted & context.cached(kinds_with_results, where.at(None)):
         return "The stored results are all newer than the To date. Clear it to see them."
     return NO_JOB_RESULTS if kind is Kind.JOB else NO_RESULTS
 
@@ -42,10 +41,10 @@ def count_ready(context: PageContext) -> int:
     if where.verdicts and Verdict.READY not in where.verdicts:
         return 0
     # Judging is slow and no filter changes a verdict, so every filter shares one judgement.
-    ready_ids = context.cached(_ready_ids, where.unfiltered)
+    ready_ids = context.cached(ready_test_ids, where.unfiltered)
     if not ready_ids:
         return 0
-    return context.cached(_count_among, where, ready_ids)
+    return context.cached(count_among, where, ready_ids)
 
 
 def facts(context: PageContext, target: TargetRow) -> dict[str, str]:
@@ -54,7 +53,7 @@ def facts(context: PageContext, target: TargetRow) -> dict[str, str]:
     if target.verdict:
         lines["Verdict"] = markup.dotted(target.verdict)
         lines["Evidence"] = target.verdict_evidence or ""
-        lines["Failure rate"] = context.cached(_bound, context.where.unfiltered, target.id)
+        lines["Failure rate"] = context.cached(bound_of, context.where.unfiltered, target.id)
     if target.relapse_risk is not None:
         lines["Relapse risk"] = risk_in_words(target.relapse_risk, target.relapse_risk_explanation)
     return lines
@@ -95,28 +94,3 @@ def _run_links(urls: list[str]) -> str:
     if len(safe_urls) > _MOST_RUN_LINKS:
         links.append(f"and {len(safe_urls) - _MOST_RUN_LINKS:,} more")
     return markup.joined(links, between=", ")
-
-
-def _kinds_with_results(reader: Reader, where: Filter) -> set[Kind]:
-    kinds: set[Kind] = set()
-    for repo in reader.repos(where):
-        kinds |= extent(reader, repo, where.until).kinds
-    return kinds
-
-
-def _ready_ids(reader: Reader, where: Filter) -> list[int]:
-    ready_tests = replace(where.tests, verdicts=(Verdict.READY,))
-    return [history.id for history, _ in target_states(reader, ready_tests)]
-
-
-def _count_among(reader: Reader, where: Filter, ids: list[int]) -> int:
-    """How many of these targets match the filter, its verdicts aside."""
-    now = reader.now(where)
-    where = replace(where, verdicts=(), statuses=where.statuses or JUDGED)
-    histories = histories_with(reader, where, one_of(spans.c.target_id, ids))
-    return sum(has_status(history, where, now) for history in histories)
-
-
-def _bound(reader: Reader, where: Filter, target_id: int) -> str:
-    judged = judgements(reader, where, reader.histories([target_id]))
-    return bound_in_words(judged[target_id].evidence)

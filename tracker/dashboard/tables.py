@@ -4,99 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-import pyarrow as pa
 import streamlit as st
 from markupsafe import Markup
-from streamlit.column_config import LinkColumn, MultiselectColumn
 
 from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
 from tracker.history.state import COVERED
-from tracker.presentation.colours import colour
 from tracker.reports.state.targets import TargetRow
-from tracker.text import plural, spaced, web_link
+from tracker.text import plural, spaced
 
 Row = TypeVar("Row")
-
-# In pixels.
-_HEADER_HEIGHT = 38
-_ROW_HEIGHT = 30
-
-
-@dataclass(frozen=True)
-class Column(Generic[Row]):
-    """A column of a table: its title, how to get its value from a row, and how it looks."""
-
-    title: str
-    value: Callable[[Row], Any]
-    config: Any = None  # one of Streamlit's column configurations
-    hide_if_empty: bool = False
-    is_link: bool = False  # a click on it follows the link, and does not pick the row
-
-
-def issue_column(url_of: Callable[[Row], str]) -> Column[Row]:
-    """A column of links that read as the number at the end of an issue's URL."""
-    return Column(
-        "Issue",
-        lambda row: web_link(url_of(row)) or None,
-        LinkColumn(display_text=r"/(\d+)$", width=70),
-        is_link=True,
-    )
-
-
-def chip_column(
-    title: str, name_of: Callable[[Row], str | None], *, names: Sequence[str], width: int
-) -> Column[Row]:
-    """A column of one coloured word a row, such as a status. `names` are all that it can hold."""
-    # Only a column of lists can be coloured, so each word is a list of one.
-    config = MultiselectColumn(
-        options=[spaced(name) for name in names],
-        color=[colour(name) for name in names],
-        width=width,
-    )
-
-    def chips(row: Row) -> list[str]:
-        name = name_of(row)
-        return [spaced(name)] if name else []
-
-    return Column(title, chips, config)
-
-
-def pickable(
-    rows: Sequence[Row],
-    columns: Sequence[Column[Row]],
-    *,
-    key: str,
-    on_pick: Callable[[Row], None],
-    most_rows: int = 14,
-) -> None:
-    """Show a table that calls `on_pick` with a clicked row. It scrolls past `most_rows`."""
-    values_by_title = {}
-    for column in columns:
-        values = [column.value(row) for row in rows]
-        if any(values) or not column.hide_if_empty:
-            values_by_title[column.title] = values
-    link_titles = {column.title for column in columns if column.is_link}
-
-    def pick_selected_row() -> None:
-        cells = st.session_state[key].selection.cells
-        if not cells:
-            return
-        position, title = cells[0]
-        if title not in link_titles:
-            on_pick(rows[position])
-
-    st.dataframe(
-        pa.table(values_by_title),
-        key=key,
-        hide_index=True,
-        column_config={column.title: column.config for column in columns if column.config},
-        on_select=pick_selected_row,
-        selection_mode="single-cell",  # to select a row, one would have to hit its checkbox
-        row_height=_ROW_HEIGHT,
-        height=_HEADER_HEIGHT + _ROW_HEIGHT * min(len(rows), most_rows),
-        placeholder="",
-    )
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,10 @@
 if (!window.listensToMenu) {
   window.listensToMenu = true;
   const MENU_LINK = '[data-testid="stTopNavLink"], [data-testid="stSidebarNavLink"]';
-  const NARROWING_KEYS = ["test", "in", "job", "no_suite", "overdue"];
+  const NARROWING_KEYS = [
+    ...["test", "in", "job", "no_suite", "overdue"],
+    ...["digest", "week", "recent", "section", "after", "line"], // of Changes
+  ];
 
   const leadToWholeList = (event) => {
     const link = event.target.closest(MENU_LINK);

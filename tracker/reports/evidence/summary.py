@@ -1,0 +1,41 @@
+"""Short answers from the verdicts, for headlines and summaries."""
+
+from dataclasses import replace
+
+from tracker.history.verdicts import Verdict
+from tracker.parsing import Kind
+from tracker.reports.evidence.words import bound_in_words
+from tracker.reports.query.conditions import one_of
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import JUDGED, extent, judgements
+from tracker.reports.query.states import has_status, histories_with, target_states
+from tracker.store.tables import spans
+
+
+def kinds_with_results(reader: Reader, where: Filter) -> set[Kind]:
+    """Whether the chosen repositories have results of tests, and of jobs."""
+    kinds: set[Kind] = set()
+    for repo in reader.repos(where):
+        kinds |= extent(reader, repo, where.until).kinds
+    return kinds
+
+
+def ready_test_ids(reader: Reader, where: Filter) -> list[int]:
+    """The filter's tests that could come back."""
+    ready_tests = replace(where.tests, verdicts=(Verdict.READY,))
+    return [history.id for history, _ in target_states(reader, ready_tests)]
+
+
+def count_among(reader: Reader, where: Filter, ids: list[int]) -> int:
+    """How many of these targets match the filter, its verdicts aside."""
+    now = reader.now(where)
+    where = replace(where, verdicts=(), statuses=where.statuses or JUDGED)
+    histories = histories_with(reader, where, one_of(spans.c.target_id, ids))
+    return sum(has_status(history, where, now) for history in histories)
+
+
+def bound_of(reader: Reader, where: Filter, target_id: int) -> str:
+    """How rarely a judged target fails, in a sentence."""
+    judged = judgements(reader, where, reader.histories([target_id]))
+    return bound_in_words(judged[target_id].evidence)
