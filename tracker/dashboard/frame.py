@@ -34,8 +34,7 @@ from tracker.store.opening import open_database
 
 ASSETS = Path(__file__).with_name("assets")
 _STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
-_COPY_SCRIPT = (ASSETS / "copy.js").read_text(encoding="utf-8")
-_MENU_SCRIPT = (ASSETS / "menu.js").read_text(encoding="utf-8")
+_SCRIPTS = "".join(path.read_text(encoding="utf-8") for path in sorted(ASSETS.glob("*.js")))
 _LOGO = (ASSETS / "logo.svg").read_text(encoding="utf-8")
 _ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
 _SIDEBAR_PIXELS = 250
@@ -141,7 +140,7 @@ def _draw_frame(context: PageContext, page: st.Page) -> None:
         _draw_page(replace(context, where=where), entry, freshness_place)
     except TrackerError as error:
         banners.show_error(error)
-    st.html(f"<script>{_COPY_SCRIPT}{_MENU_SCRIPT}</script>", unsafe_allow_javascript=True)
+    st.html(f"<script>{_SCRIPTS}</script>", unsafe_allow_javascript=True)
     with st.sidebar:
         watch(context.site, shown=context, with_collect=entry.shows_collect)
 

@@ -19,20 +19,6 @@ from tracker.times import DAY, midnight, readable
 _DEFAULT_DAYS = 30
 _DIFFERENCES_PER_PAGE = 10
 
-# Streamlit takes a typed date only when its field is left, and ignores Enter. A click on a download
-# would then both leave the field and fetch the file of the date before.
-_ENTER_LEAVES_A_DATE = """<script>
-if (!window.listensForEnter) {
-  window.listensForEnter = true;
-  document.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && event.target.matches(".stDateInput [role=spinbutton]")) {
-      event.target.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
-      event.target.blur();
-    }
-  }, { capture: true });
-}
-</script>"""
-
 # The kinds of difference that have a tile, each with its explanation.
 _TILES = {
     "disabled": "Running at the first date, off at the second.",
@@ -43,7 +29,6 @@ _TILES = {
 
 
 def show(context: PageContext) -> None:
-    st.html(_ENTER_LEAVES_A_DATE, unsafe_allow_javascript=True)
     _explain_dates(context)
     since = _first_instant(context)
     differences = context.cached(compare, context.where, since)

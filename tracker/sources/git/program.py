@@ -27,9 +27,9 @@ _SETTINGS = {
     "http.lowSpeedLimit": "1",  # give up on a server that stays silent
     "http.lowSpeedTime": "300",
     # By default git maps whole packs, and keeps 96 MB of deltas for each thread.
-    "core.packedGitLimit": "16m",
-    "core.packedGitWindowSize": "4m",
-    "core.deltaBaseCacheLimit": "16m",
+    "core.packedGitLimit": "8m",
+    "core.packedGitWindowSize": "2m",
+    "core.deltaBaseCacheLimit": "8m",
 }
 # The variables that would point git at another repository, or make it print its requests.
 _UNSAFE_VARIABLES = (
