@@ -29,11 +29,16 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
     # The other filters are left out, so that they cannot hide a target that a link names.
     where = Filter(repos=context.where.repos, kind=kind, until=context.where.until)
     answer = context.cached(find_target, where, name, suite)
-    markup.heading(name, suite)
-    filters.say_ignored(context.where, _IGNORED_FILTERS, why=f"This is the {kind}'s whole story.")
     namesakes = []
     if kind is Kind.TEST and not answer.targets:
         namesakes = _rows_named(context, where, name)
+    if not suite and len(namesakes) == 1:  # there is nothing to choose
+        suite = namesakes[0].suite
+        answer = context.cached(find_target, where, name, suite)
+        namesakes = []
+
+    markup.heading(name, suite)
+    filters.say_ignored(context.where, _IGNORED_FILTERS, why=f"This is the {kind}'s whole story.")
     if suite or not namesakes:
         answers.show(context, answer.skipped)
     if namesakes:

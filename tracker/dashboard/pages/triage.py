@@ -1,5 +1,6 @@
 """What should I do next?"""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -30,13 +31,22 @@ def show(context: PageContext) -> None:
     chosen = widgets.choose_list("list", labels=HEADINGS, counts=counts)
 
     entries = lists[chosen]
-    markup.section(HEADINGS[chosen], EXPLANATIONS[chosen])
+    explanation = EXPLANATIONS[chosen]
+    if chosen in ("ready", "not_run") and entries:
+        explanation = f"{_by_kind(entries)}. {explanation}"
+    markup.section(HEADINGS[chosen], explanation)
     if not entries:
         widgets.empty(_why_empty(context, chosen, has_results=report.has_results))
         return
     for entry in widgets.one_page(entries, size=_ENTRIES_PER_PAGE, key=chosen):
         with st.container(gap="xxsmall"):
             _SHOW_ENTRY[chosen](context, entry)
+
+
+def _by_kind(rows: Sequence[TriageRow]) -> str:
+    """Such as "32 tests and 2 jobs", since the Overview counts the tests alone."""
+    counts = Counter(row.kind for row in rows)
+    return " and ".join(plural(counts[kind], kind) for kind in Kind if counts[kind])
 
 
 def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
