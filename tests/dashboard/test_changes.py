@@ -35,6 +35,7 @@ def site(tracker, github):
     github.disable("test_elsewhere", "windows", at=day(100))
     github.disable("test_later", "mac", at=day(120))
     github.add("UNSTABLE pull / linux / test", at=day(100))
+    github.add("DISABLED test_ignored(__main__.TestA)", "Platforms: mac", at=day(50))
 
     tracker.configure(
         public_url=PUBLIC_URL, digests=[{"name": "mac", "platforms": ["mac"], "folder": "out"}]

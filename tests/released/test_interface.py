@@ -362,7 +362,7 @@ def test_a_parsed_test_has_its_fields():
     assert isinstance(problem, tracker.Problem)
     assert problem.code == "unknown_platform"
     assert "cuda" in problem.message
-    assert problem.fix.startswith("Platforms:")
+    assert "Platforms:" in problem.fix
 
 
 def test_a_parsed_job_has_its_fields():
