@@ -13,9 +13,9 @@ from tracker.reports.evidence.days import PlatformResults
 from tracker.reports.evidence.summary import (
     bound_of,
     count_among,
-    kinds_with_results,
     ready_test_ids,
 )
+from tracker.reports.query.results import kinds_with_results
 from tracker.reports.state.targets import TargetRow
 from tracker.text import plural, web_link
 

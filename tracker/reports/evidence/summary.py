@@ -3,22 +3,13 @@
 from dataclasses import replace
 
 from tracker.history.verdicts import Verdict
-from tracker.parsing import Kind
 from tracker.reports.evidence.words import bound_in_words
 from tracker.reports.query.conditions import one_of
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import JUDGED, extent, judgements
+from tracker.reports.query.results import JUDGED, judgements
 from tracker.reports.query.states import has_status, histories_with, target_states
 from tracker.store.tables import spans
-
-
-def kinds_with_results(reader: Reader, where: Filter) -> set[Kind]:
-    """Whether the chosen repositories have results of tests, and of jobs."""
-    kinds: set[Kind] = set()
-    for repo in reader.repos(where):
-        kinds |= extent(reader, repo, where.until).kinds
-    return kinds
 
 
 def ready_test_ids(reader: Reader, where: Filter) -> list[int]:

@@ -59,9 +59,17 @@ def extent(reader: Reader, repo: Repository, until: datetime | None) -> Extent:
     return reader.remember(("extent", repo.id, until), lambda: _extent(reader, repo, until))
 
 
+def kinds_with_results(reader: Reader, where: Filter) -> set[Kind]:
+    """Whether the chosen repositories have results of tests, and of jobs."""
+    kinds: set[Kind] = set()
+    for repo in reader.repos(where):
+        kinds |= extent(reader, repo, where.until).kinds
+    return kinds
+
+
 def has_results(reader: Reader, where: Filter) -> bool:
     """Whether any of the chosen repositories has results of either kind."""
-    return any(extent(reader, repo, where.until).kinds for repo in reader.repos(where))
+    return bool(kinds_with_results(reader, where))
 
 
 def judgements(
