@@ -1,0 +1,148 @@
+"""A digest's sections, whole: those of a sent digest, or of any period."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+import streamlit as st
+
+from tracker.dashboard import markup, widgets
+from tracker.dashboard.context import PageContext
+from tracker.dashboard.pages.changes.layout import (
+    Part,
+    entry_of,
+    name_unused,
+    period_text,
+    show_heading,
+    show_parts,
+    wider_link,
+)
+from tracker.digest import lines
+from tracker.digest.compose import Composer
+from tracker.digest.sections import Facts, Listing, listings
+from tracker.errors import UsageError
+from tracker.formats import plain
+from tracker.presentation import wording
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.service.archive import stored_facts
+from tracker.settings import Settings
+from tracker.times import WEEK, parse_instant, readable, wall_clock
+
+_NUMBER = re.compile(r"[0-9]{1,9}")  # short enough for any database's integer
+
+# What the rows of a digest's section are, where they are not the starts or ends of episodes.
+_NOUNS = {
+    "became_ready": "verdict",
+    "began_failing": "verdict",
+    "platform_changes": "test",
+    "left": "test",
+    "skips_added": "test",
+    "skips_found": "test",
+    "skips_removed": "test",
+    "jobs": "job change",
+    "findings": "finding",
+    "oldest": "test",
+}
+
+
+def show_stored(context: PageContext) -> None:
+    """Show the rows that a sent digest was stored with."""
+    digest_id = st.query_params["digest"]
+    facts = None
+    if _NUMBER.fullmatch(digest_id):
+        facts = stored_facts(context.reader, int(digest_id))
+    if facts is None:
+        show_heading("Changes", "", context.where)
+        widgets.empty("No stored digest has this id. The Digests page has those that are kept.")
+        return
+
+    start = parse_instant(facts["start"])
+    end = parse_instant(facts["end"])
+    title = f"Changes in the digest {facts['name']}"
+    show_heading(title, f"{period_text(start, end)}, as it was sent.", context.where)
+    name_unused(context.where, used=Filter(), why="A sent digest keeps its own rows")
+    for notice in facts["notices"]:
+        markup.show(markup.joined(["When it was sent:", notice], between=" "))
+    _show_listings(listings(facts), Filter())
+
+
+def show_period(context: PageContext) -> None:
+    """Show what a digest of the viewer's period and filter would hold."""
+    where = replace(context.where, statuses=(), verdicts=())
+    until = _exact(where.until, "end")
+    if until == context.reader.now(where.at(None)):
+        until = None  # so that results newer than the last poll count, as they did in the digest
+    end = context.reader.now(where.at(until))
+    start = _exact(where.since, "start") or end - WEEK
+
+    if start > end:
+        show_heading("Changes", "", context.where)
+        widgets.empty(f"From is after the end of the data, {readable(end)}.")
+        return
+    markup.section("Changes", f"{period_text(start, end)}. Set From and To for another period.")
+    name_unused(context.where, used=where, why="A status or a verdict is of one day only")
+    if not context.reader.knows_skips(where):
+        st.caption(wording.SOURCE_UNREAD)
+    facts = context.cached(_facts_of_period, where.between(start, until), context.site.settings)
+    _show_listings(listings(facts), where)
+
+
+def _exact(day: datetime | None, parameter: str) -> datetime | None:
+    """From or To, at the time that a digest's link gives, until the viewer picks another day."""
+    if day is None or parameter not in st.query_params:
+        return day
+    instant = parse_instant(st.query_params[parameter])
+    return instant if instant.date() == day.date() else day
+
+
+def _facts_of_period(reader: Reader, where: Filter, settings: Settings) -> Facts:
+    assert where.since is not None
+    digest = Composer(reader, settings, where, wall_clock()).between("changes", where.since)
+    facts: Facts = plain(digest)
+    return facts
+
+
+def _show_listings(sections: list[Listing], where: Filter) -> None:
+    """Show a digest's sections, or the one that the URL names, or some lines of that one."""
+    chosen = st.query_params.get("section")
+    parts = []
+    for listing in sections:
+        if chosen not in (None, listing.name):
+            continue
+        rows = _chosen_rows(listing) if chosen else listing.rows
+        entries = [entry_of(listing.name, listing.line_of(row)) for row in rows]
+        advice = listing.advice
+        if len(rows) < len(listing.rows):
+            everything = wider_link(f"all {len(listing.rows):,}", without=("after", "line"))
+            advice = markup.joined([advice, "They are a part of", everything], between=" ") + "."
+        parts.append(Part(listing.title, _NOUNS.get(listing.name, "episode"), entries, advice))
+
+    if not chosen and all(listing.name == "oldest" for listing in sections):
+        parts = []  # as in a quiet digest
+    show_parts(parts, where)
+
+
+def _chosen_rows(listing: Listing) -> Sequence[lines.Row]:
+    """The rows of the digest's line `line`, or of its lines after the first `after`, or all."""
+    line_number = _number("line")
+    after = _number("after")
+    if line_number:
+        chosen_lines = listing.lines()[line_number - 1 : line_number]
+    elif after:
+        chosen_lines = listing.lines()[after:]
+    else:
+        return listing.rows
+
+    rows: list[lines.Row] = []
+    for line in chosen_lines:
+        rows += line.rows
+    return rows
+
+
+def _number(parameter: str) -> int:
+    text = st.query_params.get(parameter, "0")
+    if not _NUMBER.fullmatch(text):
+        raise UsageError(f"The link's {parameter} must be a number. Take it out to see all rows.")
+    return int(text)

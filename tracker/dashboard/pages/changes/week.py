@@ -1,0 +1,81 @@
+"""The rows behind the Overview's weekly numbers, and all its recent changes."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from tracker.dashboard.context import PageContext
+from tracker.dashboard.pages.changes.layout import (
+    Entry,
+    Part,
+    entry_of,
+    name_unused,
+    period_text,
+    show_heading,
+    show_parts,
+)
+from tracker.digest import lines
+from tracker.history.reasons import Outcome
+from tracker.parsing import Kind
+from tracker.presentation import wording
+from tracker.reports.change.moves import Move
+from tracker.reports.change.overview import latest_changes
+from tracker.reports.change.week_rows import FlowRow, flow_rows
+from tracker.text import spaced
+from tracker.times import WEEK, parse_instant
+
+_FLOW_TITLES: dict[str, str] = {
+    Move.AGAIN: "Disabled again",
+    Move.NEW: "Newly disabled",
+    **{outcome: spaced(outcome).capitalize() for outcome in Outcome},
+}
+
+
+def show_week(context: PageContext) -> None:
+    """Show the episodes of a bar of the Overview, or of one of its weekly tiles."""
+    where = replace(context.where, statuses=())
+    monday = None
+    if st.query_params["week"] == "last":
+        where = replace(where, since=None)
+        period = period_text(context.now - WEEK, context.now)
+    else:
+        monday = parse_instant(st.query_params["week"])
+        period = period_text(max(monday, where.since or monday), min(monday + WEEK, context.now))
+    show_heading("Changes in one week", f"{period}. {wording.as_of(context.now)}.", where)
+    name_unused(context.where, used=where, why="These are the rows of a weekly number")
+
+    rows = context.cached(flow_rows, where, monday)
+    chosen = st.query_params.get("section")
+    parts = []
+    for group, title in _FLOW_TITLES.items():
+        entries = [_flow_entry(row) for row in rows if row.group == group]
+        if entries and chosen in (None, group):
+            parts.append(Part(title, "episode", entries))
+    show_parts(parts, where)
+
+
+def show_recent(context: PageContext) -> None:
+    """Show all of the Overview's recent changes."""
+    where = replace(context.where, statuses=(), since=None)
+    show_heading("Changes", f"{period_text(context.now - WEEK, context.now)}.", where)
+    name_unused(context.where, used=where, why="These are all the changes of 7 days")
+
+    entries = []
+    for change in context.cached(latest_changes, where):
+        entry = entry_of("recent", lines.of_change(change))
+        entries.append(replace(entry, detail=f"{wording.what_happened(change)} · {entry.detail}"))
+    parts = [Part("Starts and ends of episodes", "change", entries)] if entries else []
+    show_parts(parts, where)
+
+
+def _flow_entry(row: FlowRow) -> Entry:
+    return Entry(
+        section=row.group,
+        repo=row.repo,
+        kind=Kind.TEST,
+        name=row.name,
+        suite=row.suite,
+        at=row.at,
+        detail=f"#{row.issue} · episode {row.episode}",
+        url=row.url,
+    )
