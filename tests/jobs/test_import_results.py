@@ -43,7 +43,7 @@ def test_from_no_verdict_to_ready(cli):
     import_enough(cli, "rocm")
     row = only_row(cli)
     assert row["verdict"] == "not_run"
-    assert row["verdict_evidence"] == "150 passes in 3 runs on rocm; never run on windows"
+    assert row["verdict_evidence"] == "150 passes in 3 runs on rocm; no known result on windows"
     assert row["failure_rate_below"] is None
 
     import_enough(cli, "windows")
@@ -134,7 +134,7 @@ def test_other_projects_also_keep_the_tests_that_failed(cli, tracker, github, mo
 def test_skipped_attempts_count_for_nothing(cli):
     cli("import-results", saved(attempts("test_a", skipped=500), at=day(99)), "--platform", "rocm")
 
-    assert only_row(cli)["verdict_evidence"] == "never run on rocm, windows"
+    assert only_row(cli)["verdict_evidence"] == "no known result on rocm, windows"
 
 
 @pytest.mark.usefixtures("disabled")

@@ -8,7 +8,7 @@ from tracker.text import plural
 
 
 def in_words(kind: Kind, evidence: list[Evidence]) -> str:
-    """Such as "150 passes in 3 runs on rocm; never run on windows"."""
+    """Such as "150 passes in 3 runs on rocm; no known result on windows"."""
     if kind is Kind.JOB:
         return _of_job(evidence[0])
     platforms_by_phrase: dict[str, list[str]] = {}
@@ -71,7 +71,7 @@ def _of_job(evidence: Evidence) -> str:
 
 def _not_run(evidence: Evidence) -> str:
     if evidence.last_seen is None:
-        return "never run"
+        return "no known result"  # it may have run before the oldest stored result
     return f"not run since {evidence.last_seen:%Y-%m-%d}"
 
 
