@@ -1,30 +1,33 @@
 """Works out a digest's facts, from the history and from what its readers have been told."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from tracker.digest.facts import ChangeSummary, Digest, Totals
 from tracker.digest.ledger import Ledger, finding_key
 from tracker.digest.scope import Scope
 from tracker.digest.skips import skip_news
+from tracker.digest.snapshot import Snapshot, Targets
 from tracker.digest.verdicts import carried_over, verdict_news
-from tracker.history.state import OFF, Status
 from tracker.parsing import Kind
 from tracker.reports.change.moves import (
     Change,
     Move,
-    episode_changes,
+    changes_of,
     platform_moves,
     present_state,
 )
-from tracker.reports.change.trend import daily_counts
+from tracker.reports.change.trend import Series, daily_counts
 from tracker.reports.findings.audit import Finding, Limits, audit
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import has_results
+from tracker.reports.query.results import has_results, judgements
+from tracker.reports.query.states import changed_since
 from tracker.reports.service.health import health, notices
-from tracker.reports.state.targets import TargetRow, list_targets, oldest_first
+from tracker.reports.state.targets import TargetRow, target_rows
 from tracker.settings import Settings
 from tracker.subscription import Subscription
 from tracker.times import WEEK
@@ -51,8 +54,7 @@ class _State:
     """How the filter's targets and issues stand at one instant."""
 
     at: datetime
-    off: list[TargetRow]
-    skipped: list[TargetRow]
+    targets: Snapshot
     findings: list[Finding]
 
     def to_ledger(self, scope: Scope) -> Ledger:
@@ -60,9 +62,9 @@ class _State:
             scope=scope.to_text(),
             horizon=self.at,
             cutoff=self.at,
-            off={row.id: row.platforms for row in self.off},
-            jobs={row.id for row in self.off if row.kind is Kind.JOB},
-            skipped={row.id for row in self.skipped},
+            off={history.id: state.platforms for history, state in self.targets.off},
+            jobs={history.id for history, _ in self.targets.off_of(Kind.JOB)},
+            skipped=self.targets.skipped_ids,
             findings={finding_key(finding) for finding in self.findings},
         )
 
@@ -70,10 +72,24 @@ class _State:
 class Composer:
     """Makes the digests of one filter, each ending at `now`, where the data does."""
 
-    def __init__(self, reader: Reader, settings: Settings, where: Filter, clock: datetime) -> None:
-        """`clock` is this machine's time, which only says whether the data is stale."""
+    def __init__(
+        self,
+        reader: Reader,
+        settings: Settings,
+        where: Filter,
+        clock: datetime,
+        *,
+        findings_of: Callable[[Filter], list[Finding]] | None = None,
+        with_trend: bool = True,
+    ) -> None:
+        """`clock` is this machine's time, which only says whether the data is stale.
+
+        A caller that keeps audits gives them as `findings_of`. One that draws no chart can do
+        without the trend.
+        """
         self._reader = reader
-        self._limits = Limits.of(settings)
+        self._findings_of = findings_of or partial(audit, reader, limits=Limits.of(settings))
+        self._with_trend = with_trend
         self._where = replace(where, statuses=(), since=None)
         self._scope = Scope.of(reader, self._where)
         self._notices = notices(health(reader, settings, clock), where.repos)
@@ -81,8 +97,10 @@ class Composer:
 
     def ledger_at(self, at: datetime) -> Ledger:
         """The ledger of readers who know how things stood then, and want no older news."""
-        ledger = self._state_at(at).to_ledger(self._scope)
-        ledger.verdicts = verdict_news(self._reader, self._where.at(at), told={}).known
+        where = self._where.at(at)
+        state = _State(at=at, targets=self._snapshot(where), findings=self._findings_of(where))
+        ledger = state.to_ledger(self._scope)
+        ledger.verdicts = verdict_news(self._reader, where, state.targets, told={}).known
         return ledger
 
     def between(self, name: str, since: datetime) -> Digest:
@@ -102,12 +120,14 @@ class Composer:
                 # The scan may still find old issues that only the new rules match.
                 scope = scope.provisional()
 
-        state = self._state_at(self.now)
+        targets = self._snapshot(self._where)
+        state = _State(at=self.now, targets=targets, findings=self._findings_of(self._where))
         current = state.to_ledger(scope)
         # Not cut off at `now`: results may be newer than the last poll.
-        verdicts = verdict_news(self._reader, self._where, told.verdicts)
+        verdicts = verdict_news(self._reader, self._where, targets, told.verdicts)
         current.verdicts = verdicts.known
-        changes = episode_changes(self._reader, self._where, told.horizon)
+        changed = list(changed_since(self._reader, self._where, told.horizon))
+        changes = changes_of(changed, self._where.view, since=told.horizon, now=self.now)
         news = told.untold(changes)
 
         gaps = _unexplained(told, current, news)
@@ -126,13 +146,14 @@ class Composer:
             )
             summaries[kind] = _summarise(kind, totals, news)
 
-        charted = replace(self._where.tests, since=self.now - _CHARTED_PERIOD)
         tests = summaries[Kind.TEST]
-        in_source = Totals(start=self._skipped_at_cutoff(told), end=len(state.skipped))
+        in_source = Totals(start=self._skipped_at_cutoff(told), end=len(targets.skipped))
         not_running = Totals(
             start=tests.totals.start + in_source.start, end=tests.totals.end + in_source.end
         )
-        skips = skip_news(self._reader, self._where, told=told, skipped=state.skipped, news=news)
+        skips = skip_news(
+            self._reader, self._where, told=told, targets=targets, changed=changed, news=news
+        )
         digest = Digest(
             name=name,
             repos=self._scope.repos,
@@ -149,40 +170,41 @@ class Composer:
             jobs=summaries[Kind.JOB],
             platform_changes=self._platform_changes(told, current, news),
             skips_added=skips.added,
-            skips_found=skips.found,
+            skips_found=self._rows(skips.found),
             skips_removed=skips.removed,
             became_ready=verdicts.became_ready,
             began_failing=verdicts.began_failing,
             has_results=has_results(self._reader, self._where),
             findings=_new_findings(told, state),
-            oldest=_off_the_longest(told, state),
+            oldest=self._rows(_off_the_longest(told, targets)),
             notices=[notice.text for notice in self._notices],
             trusted=all(notice.level == "info" for notice in self._notices),
             where=self._where,
-            trend=daily_counts(self._reader, charted),
+            trend=self._trend(),
         )
         return digest, told.followed_by(current, changes)
 
     def _is_scanning(self) -> bool:
         return any(repo.scan_started_at for repo in self._reader.repos(self._where))
 
-    def _state_at(self, at: datetime) -> _State:
-        where = self._where.at(at)
-        off = replace(where, statuses=OFF)
-        return _State(
-            at=at,
-            off=list_targets(self._reader, off),
-            skipped=self._skipped_at(at),
-            findings=audit(self._reader, where, self._limits),
-        )
+    def _snapshot(self, where: Filter) -> Snapshot:
+        return self._reader.remember(("snapshot", where), lambda: Snapshot.of(self._reader, where))
 
-    def _skipped_at(self, at: datetime) -> list[TargetRow]:
-        skipped = replace(self._where.at(at), statuses=(Status.SKIPPED_IN_SOURCE,))
-        return list_targets(self._reader, skipped)
+    def _rows(self, targets: Targets) -> list[TargetRow]:
+        """Their rows as `list` gives them, with verdict and risk, which is slow for many."""
+        where = self._where.at(self.now)
+        judged = judgements(self._reader, where, [history for history, _ in targets])
+        return target_rows(self._reader, where, targets, judged)
+
+    def _trend(self) -> Series:
+        if not self._with_trend:
+            return Series()
+        charted = replace(self._where.tests, since=self.now - _CHARTED_PERIOD)
+        return daily_counts(self._reader, charted)
 
     def _skipped_at_cutoff(self, told: Ledger) -> int:
         """How many were skipped in source then, as known now: a skip just found is no loss."""
-        skipped = {row.id for row in self._skipped_at(told.cutoff)}
+        skipped = self._snapshot(self._where.at(told.cutoff)).skipped_ids
         # One whose close was learnt late is already in the other part.
         return len(skipped - told.off.keys())
 
@@ -256,7 +278,7 @@ def _new_findings(told: Ledger, state: _State) -> list[Finding]:
     return [finding for finding in state.findings if finding_key(finding) not in told.findings]
 
 
-def _off_the_longest(told: Ledger, state: _State) -> list[TargetRow]:
+def _off_the_longest(told: Ledger, targets: Snapshot) -> Targets:
     """The oldest tests that are off, leaving out those that this digest gives as news."""
-    old_tests = [row for row in state.off if row.kind is Kind.TEST and row.since <= told.cutoff]
-    return oldest_first(old_tests)[:_OLDEST_SHOWN]
+    oldest = targets.off_of(Kind.TEST)[:_OLDEST_SHOWN]
+    return [(history, state) for history, state in oldest if state.since <= told.cutoff]

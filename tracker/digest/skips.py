@@ -4,18 +4,18 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from tracker.digest.ledger import Ledger
+from tracker.digest.snapshot import Snapshot, Targets
 from tracker.history.intervals import Interval
 from tracker.history.reasons import Outcome
 from tracker.history.skips import Skip, skip_at
-from tracker.history.state import OFF, state_of
+from tracker.history.state import OFF, TargetState, state_of
 from tracker.history.target import TargetHistory
 from tracker.history.views import View
 from tracker.parsing import Action
 from tracker.reports.change.moves import Change, Move
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.reports.query.states import changed_since
-from tracker.reports.state.targets import TargetRow, target_row
+from tracker.reports.state.targets import target_row
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,18 +24,28 @@ class SkipNews:
 
     added: list[Change] = field(default_factory=list)  # in the period, to a test that ran
     removed: list[Change] = field(default_factory=list)
-    found: list[TargetRow] = field(default_factory=list)  # from before the period, and untold
+    found: Targets = field(default_factory=list)  # from before the period, and untold
 
 
 def skip_news(
-    reader: Reader, where: Filter, *, told: Ledger, skipped: list[TargetRow], news: list[Change]
+    reader: Reader,
+    where: Filter,
+    *,
+    told: Ledger,
+    targets: Snapshot,
+    changed: list[TargetHistory],
+    news: list[Change],
 ) -> SkipNews:
-    """`skipped` are the tests skipped in source now, and `news` the digest's starts and ends."""
+    """What has happened to skips since the readers were told.
+
+    `targets` is how things stand now, `changed` holds every target that has changed since the
+    cutoff, and `news` are the digest's starts and ends.
+    """
     now = reader.now(where)
     told_now = {(change.target, change.at) for change in news}
     skips = SkipNews()
 
-    for history in changed_since(reader, where.tests, told.cutoff):
+    for history in changed:
         rows = _Rows(history, where.view, now)
         for stretch in history.in_source(where.view):
             # The end of its episode tells of this one: as moved, or as re-enabled if it is gone.
@@ -48,17 +58,25 @@ def skip_news(
 
     # What is left differs from the last digest by a commit from before its end.
     accounted_for = {change.target for change in news + skips.removed}
-    no_longer_listed = told.skipped - {row.id for row in skipped} - accounted_for
+    no_longer_listed = told.skipped - targets.skipped_ids - accounted_for
     for history in reader.histories(sorted(no_longer_listed)):
         skips.removed.extend(_Rows(history, where.view, now).removed_earlier())
 
     known = told.skipped | {change.target for change in skips.added}
     known |= {change.target for change in news if change.change is Move.SKIPPED_IN_SOURCE}
-    skips.found.extend(row for row in skipped if row.id not in known)
+    for history, state in targets.skipped:
+        if history.id not in known:
+            skips.found.append((history, state))
 
+    skips.found.sort(key=_newest_first)
     skips.added.sort(key=_order)
     skips.removed.sort(key=_order)
     return skips
+
+
+def _newest_first(target: tuple[TargetHistory, TargetState]) -> tuple[float, str, str]:
+    history, state = target
+    return -state.since.timestamp(), history.repo, history.suite
 
 
 def _order(change: Change) -> tuple[datetime, str, str]:

@@ -1,15 +1,15 @@
 """The news of verdicts: what became ready, and what began failing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tracker.digest.ledger import KnownVerdict, verdict_key
+from tracker.digest.snapshot import Snapshot
 from tracker.history.state import TargetState
 from tracker.history.verdicts import FAILING, Verdict
 from tracker.parsing import Kind
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import JUDGED, Judgement, judgements
-from tracker.reports.query.states import target_states
+from tracker.reports.query.results import Judgement, judgements
 from tracker.reports.state.targets import TargetRow, target_rows
 
 _WAS_PASSING = (Verdict.PASSING, Verdict.READY)
@@ -24,9 +24,11 @@ class VerdictNews:
     known: dict[str, KnownVerdict]
 
 
-def verdict_news(reader: Reader, where: Filter, told: dict[str, KnownVerdict]) -> VerdictNews:
+def verdict_news(
+    reader: Reader, where: Filter, targets: Snapshot, told: dict[str, KnownVerdict]
+) -> VerdictNews:
     """Compare today's verdicts with those known. With no `until`, the newest results count."""
-    states = list(target_states(reader, replace(where, statuses=JUDGED)))
+    states = targets.everything
     judged = judgements(reader, where, [history for history, _ in states])
 
     ready = []

@@ -1,6 +1,6 @@
 """What changed: every start and end of an episode."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
@@ -82,10 +82,17 @@ class Change:
 
 def episode_changes(reader: Reader, where: Filter, since: datetime) -> list[Change]:
     """The starts and ends after `since` and up to the filter's "now", oldest first."""
-    now = reader.now(where)
+    histories = changed_since(reader, where, since)
+    return changes_of(histories, where.view, since=since, now=reader.now(where))
+
+
+def changes_of(
+    histories: Iterable[TargetHistory], view: View, *, since: datetime, now: datetime
+) -> list[Change]:
+    """The starts and ends of these targets after `since` and up to `now`, oldest first."""
     changes: list[Change] = []
-    for history in changed_since(reader, where, since):
-        changes += _starts_and_ends(history, where.view, since, now)
+    for history in histories:
+        changes += _starts_and_ends(history, view, since, now)
     return sorted(changes, key=lambda change: (change.at, change.suite, change.name))
 
 

@@ -24,6 +24,7 @@ from tracker.digest.sections import Facts, Listing, listings
 from tracker.errors import UsageError
 from tracker.formats import plain
 from tracker.presentation import wording
+from tracker.reports.findings.audit import Finding
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.reports.service.archive import stored_facts
@@ -85,7 +86,7 @@ def show_period(context: PageContext) -> None:
     name_unused(context.where, used=where, why="A status or a verdict is of one day only")
     if not context.reader.knows_skips(where):
         st.caption(wording.SOURCE_UNREAD)
-    facts = context.cached(_facts_of_period, where.between(start, until), context.site.settings)
+    facts = _facts_of_period(context, where.between(start, until))
     _show_listings(listings(facts), where)
 
 
@@ -97,11 +98,21 @@ def _exact(day: datetime | None, parameter: str) -> datetime | None:
     return instant if instant.date() == day.date() else day
 
 
-def _facts_of_period(reader: Reader, where: Filter, settings: Settings) -> Facts:
-    assert where.since is not None
-    digest = Composer(reader, settings, where, wall_clock()).between("changes", where.since)
-    facts: Facts = plain(digest)
-    return facts
+def _facts_of_period(context: PageContext, period: Filter) -> Facts:
+    """The JSON of a digest of that period, made with the audits that all viewers share."""
+
+    def findings_of(where: Filter) -> list[Finding]:
+        return replace(context, where=where).findings()
+
+    def compose(reader: Reader, where: Filter, settings: Settings) -> Facts:
+        assert where.since is not None
+        composer = Composer(
+            reader, settings, where, wall_clock(), findings_of=findings_of, with_trend=False
+        )
+        facts: Facts = plain(composer.between("changes", where.since))
+        return facts
+
+    return context.cached(compose, period, context.site.settings)
 
 
 def _show_listings(sections: list[Listing], where: Filter) -> None:
