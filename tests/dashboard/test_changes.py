@@ -10,9 +10,11 @@ from playwright.sync_api import expect
 from tests.browser import serving, settle
 from tests.dashboard.support import visit
 from tests.digest.test_digests import made, message, tick
+from tests.digest.test_skips import collect, skip
 from tests.fakes.issues import day
 from tests.released import database
 from tracker.reports.query.filter import Filter
+from tracker.times import iso
 
 pytestmark = pytest.mark.xdist_group("browser")
 expect.set_options(timeout=40_000)
@@ -79,7 +81,7 @@ def links_of_digest(page, html, site):
 
 def test_each_link_of_a_digest_and_of_the_overview_leads_to_its_rows(page, site, tracker, cli):
     sent = links_of_digest(page, made(tracker)[0].html, site)
-    assert sorted(sent.values()) == [2, 4, 25]
+    assert sorted(sent.values()) == [2, 4, 25, 38, 38]
     assert all("digest=1&" in address for address in sent)
 
     period = ["--from", day(99, hours=1).isoformat(), "--to", day(105).isoformat()]
@@ -87,7 +89,7 @@ def test_each_link_of_a_digest_and_of_the_overview_leads_to_its_rows(page, site,
         settings.write(f'public_url = "{PUBLIC_URL}"\n')
     preview = cli("digest", "preview", *period, "--format", "html").out
     previewed = links_of_digest(page, preview, site)
-    assert sorted(previewed.values()) == [1, 4, 25]
+    assert sorted(previewed.values()) == [1, 1, 4, 25, 39, 39]
 
     to = f"to={day(105):%Y-%m-%d}"
     visit(page, f"{site}/?{to}")
@@ -102,6 +104,44 @@ def test_each_link_of_a_digest_and_of_the_overview_leads_to_its_rows(page, site,
     for address, count in (sent | previewed | overview).items():
         visit(page, address)
         expect_rows(page, min(count, 10) if "/audit" in address else count)
+
+
+def test_a_sent_digests_totals_keep_their_rows_when_the_past_changes(page, tracker, github):
+    nn = {"labels": ["module: nn"]}
+    github.disable("test_skipped", at=day(1), **nn).close(day(5))
+    github.disable("test_stays", at=day(10), **nn)
+    github.disable("test_this_morning", at=day(105, hours=-2), **nn)
+    handed_over = github.disable("test_handed_over", at=day(20), **nn)
+    handed_over.then("labeled", day(120), labels=["module: fx"])
+    github.add("UNSTABLE pull / linux / test", at=day(100), **nn)
+    tracker.configure(
+        public_url=PUBLIC_URL, digests=[{"name": "nn", "owners": ["nn"], "folder": "out"}]
+    )
+    tick(tracker, day(98, hours=1))
+    collect(tracker, skip(day(5)))
+    tick(tracker, day(105))
+    tick(tracker, day(135))
+    by_issue = ["test_stays", "test_handed_over", "test_this_morning"]
+    names_by_section = {
+        "not_running": [*by_issue, "test_skipped"],
+        "by_issue": by_issue,
+        "in_source": ["test_skipped"],
+        "jobs_off": ["pull / linux / test"],
+    }
+
+    with serving("serve", "--no-jobs") as url:
+        links = links_of_digest(page, made(tracker)[0].html, url)
+        assert len(links) == len(names_by_section)
+        for address, count in links.items():
+            visit(page, address)
+            expect_rows(page, count)
+            names = [row["name"] for row in downloaded_rows(page)]
+            assert names == names_by_section[address.rpartition("section=")[2]]
+
+        # Today's data no longer has the test that was handed over, even for that instant.
+        end = f"to={day(105):%Y-%m-%d}&end={iso(day(105))}"
+        visit(page, f"{url}/changes?owner=module:+nn&{end}&section=by_issue")
+        expect_rows(page, 2)
 
 
 def test_a_bar_leads_to_its_rows_and_one_back_undoes_each_step(page, site):
@@ -149,6 +189,9 @@ def test_the_digests_that_the_release_stored_open(page):
         for row in with_news:
             visit(page, f"{url}/changes?digest={row['id']}&section=new")
             expect_rows(page, len(row["facts"]["new"]))
+
+        visit(page, f"{url}/changes?digest={stored[0]['id']}&section=not_running")
+        expect(page.get_by_text("stored without the rows of its totals")).to_be_visible()
 
 
 @pytest.mark.parametrize(("owners", "has_link"), [(["nn"], True), (["nn", "fx"], False)])

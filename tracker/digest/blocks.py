@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from tracker.digest.lines import Line
-from tracker.digest.outline import MOST_LINES, Outline, Section
+from tracker.digest.outline import MOST_LINES, Outline, Section, Sentence
 from tracker.text import one_line, shorten
 
 # Slack's limits, in characters.
@@ -56,11 +56,11 @@ def _message(content: Outline, section_texts: list[str]) -> list[Block]:
         opening.append(f":warning: {escape(shorten(notice, _LONGEST_NOTICE))}")
 
     if content.is_quiet:
-        opening.append(f"*{escape(content.subject)}*. {escape(content.totals[0])}")
+        opening.append(f"*{escape(content.subject)}*. {_sentence(content.totals[0])}")
         return [_text_block("\n".join(opening))]
 
     for total in content.totals:
-        opening.append(f"*{escape(total)}*")
+        opening.append(f"*{_sentence(total)}*")
     byline = [content.period]
     if content.url:
         byline.append(_link(content.url, "Dashboard"))
@@ -77,6 +77,13 @@ def _message(content: Outline, section_texts: list[str]) -> list[Block]:
     if content.hint:
         blocks.append(_text_block(escape(content.hint)))
     return blocks
+
+
+def _sentence(sentence: Sentence) -> str:
+    text = ""
+    for phrase in sentence:
+        text += _link(phrase.url, phrase.text) if phrase.url else phrase.text
+    return text
 
 
 def _heading(section: Section) -> str:

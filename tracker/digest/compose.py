@@ -177,6 +177,7 @@ class Composer:
             has_results=has_results(self._reader, self._where),
             findings=_new_findings(told, state),
             oldest=self._rows(_off_the_longest(told, targets)),
+            counted=targets.counted(),
             notices=[notice.text for notice in self._notices],
             trusted=all(notice.level == "info" for notice in self._notices),
             where=self._where,

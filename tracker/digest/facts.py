@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from tracker.history.state import Status
+from tracker.parsing import Kind
 from tracker.records import INTERNAL
 from tracker.reports.change.moves import Change
 from tracker.reports.change.trend import Series
@@ -17,6 +19,34 @@ class Totals:
 
     start: int
     end: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CountedRow:
+    """A test or a job that a total counts. It is brief, since every digest stores them all."""
+
+    repo: str
+    kind: Kind
+    name: str
+    suite: str
+    platforms: tuple[str, ...]
+    status: Status
+    since: datetime
+    issue: int
+    url: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Counted:
+    """What the totals count at a digest's end, the oldest first.
+
+    It is kept because the same instant may read differently later: labels change, and a reopen
+    within the hour undoes a close.
+    """
+
+    by_issue: list[CountedRow]
+    in_source: list[CountedRow]
+    jobs: list[CountedRow]
 
 
 @dataclass(frozen=True)
@@ -58,6 +88,7 @@ class Digest(ChangeSummary):
     has_results: bool  # if not, nothing has a verdict
     findings: list[Finding]
     oldest: list[TargetRow]
+    counted: Counted
     notices: list[str]
     trusted: bool  # False if the data is stale or incomplete
     where: Filter = field(metadata=INTERNAL)

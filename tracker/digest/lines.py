@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
+from tracker.digest.facts import CountedRow
 from tracker.history.verdicts import Verdict
 from tracker.history.waves import Wave, close_waves, disable_waves
 from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.change.moves import Change, Move
 from tracker.reports.findings.audit import CODES, Finding
-from tracker.reports.state.targets import TargetRow
+from tracker.reports.state.targets import TargetRow, describe_platforms
 from tracker.text import plural, shorten, spaced
 
 _NAME_WIDTH = 110
@@ -17,7 +18,7 @@ _SUITE_WIDTH = 60
 _TRAITS_OF_A_WAVE = 3
 _FEWEST_IN_A_FLOOD = 5
 
-Row = Change | TargetRow | Finding
+Row = Change | TargetRow | CountedRow | Finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +110,14 @@ def of_old_test(row: TargetRow) -> Line:
     return Line(text=_name(row), url=row.urls[0], rows=(row,), detail=detail)
 
 
+def of_counted(row: CountedRow) -> Line:
+    """A test or a job that one of the totals counts."""
+    platforms = describe_platforms(row.kind, row.platforms)
+    standing = f"{spaced(row.status)} since {row.since:%Y-%m-%d}"
+    detail = _joined(f"#{row.issue}", platforms, standing)
+    return Line(text=_name(row), url=row.url, rows=(row,), detail=detail)
+
+
 def of_verdict(row: TargetRow) -> Line:
     """A test or a job that became ready or began failing, with the evidence."""
     is_job = row.kind is Kind.JOB
@@ -140,8 +149,9 @@ def of_findings(findings: list[Finding]) -> list[Line]:
 
 
 def of_finding(finding: Finding) -> Line:
-    """A finding, with its fix."""
-    detail = _joined(f"#{finding.issue}", CODES[finding.code], wording.how_to_fix(finding.fix))
+    """A finding, with its fix. If it has none, its message holds the advice."""
+    advice = wording.how_to_fix(finding.fix) or finding.message
+    detail = _joined(f"#{finding.issue}", CODES[finding.code], advice)
     return Line(
         text=shorten(finding.title, _NAME_WIDTH), url=finding.url, rows=(finding,), detail=detail
     )
@@ -152,7 +162,7 @@ def _of_flood(alike: list[Finding]) -> Line:
     return Line(
         text=f"{CODES[example.code]}: {plural(len(alike), 'issue')}",
         url=example.url,
-        detail=_joined(f"such as #{example.issue}", example.fix),
+        detail=_joined(f"such as #{example.issue}", example.fix or example.message),
         rows=tuple(alike),
     )
 
@@ -183,7 +193,7 @@ def _why(change: Change) -> str:
     return ""
 
 
-def _name(target: Change | TargetRow) -> str:
+def _name(target: Change | TargetRow | CountedRow) -> str:
     name = shorten(target.name, _NAME_WIDTH)
     suite = shorten(target.suite, _SUITE_WIDTH)
     return wording.full_name(name, suite)

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 from tracker.digest.facts import Digest, Totals
 from tracker.digest.lines import Line
-from tracker.digest.sections import Ends, Listing, listings
+from tracker.digest.sections import Ends, Listing, Total, listings
 from tracker.formats import plain
 from tracker.presentation import wording
 from tracker.presentation.triage import NO_RESULTS
+from tracker.reports.findings.audit import Finding
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.links import link
 from tracker.text import one_line, plural, shorten, web_link
@@ -15,6 +16,18 @@ from tracker.times import iso, readable
 
 MOST_LINES = 8
 _DETAIL_WIDTH = 200
+_FINDING_WIDTH = 500  # its advice comes last, and is of no use in part
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Some words of a sentence, which may be a link. They are ours, and hold no stranger's text."""
+
+    text: str
+    url: str = ""
+
+
+Sentence = list[Phrase]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +63,7 @@ class Outline:
     subject: str
     period: str
     notices: list[str]
-    totals: list[str]
+    totals: list[Sentence]
     sections: list[Section]
     url: str
     changes_url: str
@@ -68,7 +81,7 @@ def outline(digest: Digest, public_url: str | None, digest_id: int | None = None
         subject=_subject(digest),
         period=_period(digest),
         notices=digest.notices,
-        totals=_totals(digest),
+        totals=_totals(digest, changes_url),
         sections=_sections(digest, changes_url),
         url=_page_url(digest, public_url, ""),
         changes_url=changes_url,
@@ -128,23 +141,38 @@ def _period(digest: Digest) -> str:
     return f"{start} to {readable(digest.end)}"
 
 
-def _totals(digest: Digest) -> list[str]:
+def _totals(digest: Digest, changes_url: str) -> list[Sentence]:
     """The tests that are not running, their two parts, and jobs if there is anything to say."""
-    tests = f"{plural(digest.not_running.end, 'test')} not running"
-    parts = wording.two_parts(
+
+    def number(text: str, total: Total, count: int) -> Phrase:
+        """The words of a total, which lead to its rows if it has any."""
+        return Phrase(text, _section_url(changes_url, total) if count else "")
+
+    not_running = digest.not_running.end
+    tests = number(f"{plural(not_running, 'test')} not running", Total.NOT_RUNNING, not_running)
+    both_parts = wording.two_parts(
         by_issue=digest.totals.end, in_source=digest.in_source.end, source_read=digest.source_read
     )
+    by_issue, in_source = both_parts.split(", ")
+    parts = [
+        number(by_issue, Total.BY_ISSUE, digest.totals.end),
+        Phrase(", "),
+        number(in_source, Total.IN_SOURCE, digest.in_source.end),
+    ]
     if digest.is_quiet:
         if digest.trusted:
-            return [f"No changes from {_period(digest)}; {tests}: {parts}."]
-        return [f"What changed after {readable(digest.end)} is not known. Then, {tests}: {parts}."]
+            opening = f"No changes from {_period(digest)}; "
+        else:
+            opening = f"What changed after {readable(digest.end)} is not known. Then, "
+        return [[Phrase(opening), tests, Phrase(": "), *parts, Phrase(".")]]
 
-    sentences = [f"{tests}, {_movement(digest.not_running)}", parts]
+    sentences = [[tests, Phrase(f", {_movement(digest.not_running)}")], parts]
     if Ends.of(digest.reenabled).came_back and not digest.source_read:
-        sentences.append(wording.SOURCE_UNREAD.replace("`", "").removesuffix("."))
+        sentences.append([Phrase(wording.SOURCE_UNREAD.replace("`", "").removesuffix("."))])
     jobs = digest.jobs.totals
     if jobs.end or digest.jobs.changes:
-        sentences.append(f"{plural(jobs.end, 'job')} off, {_movement(jobs)}")
+        jobs_off = number(f"{plural(jobs.end, 'job')} off", Total.JOBS_OFF, jobs.end)
+        sentences.append([jobs_off, Phrase(f", {_movement(jobs)}")])
     return sentences
 
 
@@ -163,7 +191,7 @@ def _sections(digest: Digest, changes_url: str) -> list[Section]:
 
 
 def _section(listing: Listing, changes_url: str) -> Section:
-    url = f"{changes_url}&section={listing.name}" if changes_url else ""
+    url = _section_url(changes_url, listing.name)
     shown = []
     for number, line in enumerate(listing.lines()[:MOST_LINES], start=1):
         safe_line = _made_safe(line)
@@ -176,12 +204,17 @@ def _section(listing: Listing, changes_url: str) -> Section:
     )
 
 
+def _section_url(changes_url: str, name: str) -> str:
+    return f"{changes_url}&section={name}" if changes_url else ""
+
+
 def _made_safe(line: Line) -> Line:
     """A line holds a stranger's text, which must not break out of its place in any format."""
+    width = _FINDING_WIDTH if isinstance(line.rows[0], Finding) else _DETAIL_WIDTH
     return replace(
         line,
         text=one_line(line.text),
-        detail=shorten(one_line(line.detail), _DETAIL_WIDTH),
+        detail=shorten(one_line(line.detail), width),
         url=web_link(line.url),
         evidence_url=web_link(line.evidence_url),
     )

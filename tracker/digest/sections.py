@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from tracker.digest import lines
+from tracker.digest.facts import Counted
 from tracker.digest.lines import Line, Row
 from tracker.history.reasons import Outcome
 from tracker.reports.change.moves import Change
@@ -19,6 +21,16 @@ _MOVES = ("new", "again", "reenabled", "skipped_in_source")
 _CHANGES = TypeAdapter(list[Change])
 _TARGETS = TypeAdapter(list[TargetRow])
 _FINDINGS = TypeAdapter(list[Finding])
+_COUNTED = TypeAdapter(Counted)
+
+
+class Total(StrEnum):
+    """A digest's headline numbers, as a link names the rows of each."""
+
+    NOT_RUNNING = "not_running"
+    BY_ISSUE = "by_issue"
+    IN_SOURCE = "in_source"
+    JOBS_OFF = "jobs_off"
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +159,27 @@ def listings(facts: Facts) -> list[Listing]:
         ),
     ]
     return [section for section in sections if section.rows]
+
+
+def listing_of_total(facts: Facts, total: Total) -> Listing | None:
+    """The rows that a total counts. None for an older digest, which did not store them."""
+    if "counted" not in facts:
+        return None
+    counted = _COUNTED.validate_python(facts["counted"])
+    match total:
+        case Total.NOT_RUNNING:
+            title = "Not running"
+            rows = counted.by_issue + counted.in_source
+        case Total.BY_ISSUE:
+            title = "Off by an issue"
+            rows = counted.by_issue
+        case Total.IN_SOURCE:
+            title = "Skipped in source"
+            rows = counted.in_source
+        case Total.JOBS_OFF:
+            title = "Disabled or unstable"
+            rows = counted.jobs
+    return Listing(total, title, rows, lines.of_counted, advice="At the end of the period.")
 
 
 def _with_waves(name: str, title: str, changes: list[Change], advice: str = "") -> Listing:

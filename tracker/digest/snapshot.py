@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from tracker.digest.facts import Counted, CountedRow
 from tracker.history.state import Status, TargetState
 from tracker.history.target import TargetHistory
 from tracker.parsing import Kind
@@ -44,6 +45,33 @@ class Snapshot:
     def off_of(self, kind: Kind) -> Targets:
         """The tests, or the jobs, that an issue keeps off."""
         return [(history, state) for history, state in self.off if history.kind is kind]
+
+    def counted(self) -> Counted:
+        """The rows behind a digest's totals."""
+        return Counted(
+            by_issue=_counted_rows(self.off_of(Kind.TEST)),
+            in_source=_counted_rows(self.skipped),
+            jobs=_counted_rows(self.off_of(Kind.JOB)),
+        )
+
+
+def _counted_rows(targets: Targets) -> list[CountedRow]:
+    rows = []
+    for history, state in targets:
+        mention = history.mentions[state.issues[-1]]
+        row = CountedRow(
+            repo=history.repo,
+            kind=history.kind,
+            name=mention.name,
+            suite=history.suite,
+            platforms=state.platforms,
+            status=state.status,
+            since=state.since,
+            issue=mention.number,
+            url=mention.url,
+        )
+        rows.append(row)
+    return rows
 
 
 def _age_and_name(target: tuple[TargetHistory, TargetState]) -> tuple[object, ...]:

@@ -20,7 +20,7 @@ from tracker.dashboard.pages.changes.layout import (
 )
 from tracker.digest import lines
 from tracker.digest.compose import Composer
-from tracker.digest.sections import Facts, Listing, listings
+from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
 from tracker.errors import UsageError
 from tracker.formats import plain
 from tracker.presentation import wording
@@ -45,6 +45,10 @@ _NOUNS = {
     "jobs": "job change",
     "findings": "finding",
     "oldest": "test",
+    Total.NOT_RUNNING: "test",
+    Total.BY_ISSUE: "test",
+    Total.IN_SOURCE: "test",
+    Total.JOBS_OFF: "job",
 }
 
 
@@ -66,7 +70,7 @@ def show_stored(context: PageContext) -> None:
     name_unused(context.where, used=Filter(), why="A sent digest keeps its own rows")
     for notice in facts["notices"]:
         markup.show(markup.joined(["When it was sent:", notice], between=" "))
-    _show_listings(listings(facts), Filter())
+    _show_facts(facts, Filter())
 
 
 def show_period(context: PageContext) -> None:
@@ -87,7 +91,7 @@ def show_period(context: PageContext) -> None:
     if not context.reader.knows_skips(where):
         st.caption(wording.SOURCE_UNREAD)
     facts = _facts_of_period(context, where.between(start, until))
-    _show_listings(listings(facts), where)
+    _show_facts(facts, where)
 
 
 def _exact(day: datetime | None, parameter: str) -> datetime | None:
@@ -113,6 +117,22 @@ def _facts_of_period(context: PageContext, period: Filter) -> Facts:
         return facts
 
     return context.cached(compose, period, context.site.settings)
+
+
+def _show_facts(facts: Facts, where: Filter) -> None:
+    """Show the rows of the total that the URL names, or else the digest's news."""
+    chosen = st.query_params.get("section", "")
+    if chosen not in list(Total):
+        _show_listings(listings(facts), where)
+        return
+
+    listing = listing_of_total(facts, Total(chosen))
+    if listing is None:
+        widgets.empty("This digest was stored without the rows of its totals.")
+    elif not listing.rows:
+        widgets.empty(f"{listing.title}: none is known at the end of this period.")
+    else:
+        _show_listings([listing], where)
 
 
 def _show_listings(sections: list[Listing], where: Filter) -> None:
