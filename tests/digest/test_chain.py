@@ -8,8 +8,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from tests.fakes.github import REPO
 from tests.fakes.issues import day
+from tests.reports.worlds import TOGGLE, begin, worlds
 from tracker.digest.compose import Composer
 from tracker.digest.ledger import Ledger
 from tracker.history.state import OFF
@@ -17,63 +17,11 @@ from tracker.parsing import Kind
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import reading
 from tracker.reports.state.targets import list_targets
-from tracker.store import repos
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 
 TEST_A = "DISABLED test_a (__main__.TestA)"
-TITLES = [
-    TEST_A,
-    "DISABLED test_a (other.TestA)",
-    "DISABLED test_b (__main__.TestA)",
-    "DISABLED test_a(__main__.TestA)",
-    "DISABLED MULTIPLE tests",
-    "UNSTABLE pull / linux-rocm / test (a, 1, 2)",
-    "DISABLED pull / linux-rocm / test (a)",
-    "Something else",
-]
-BODIES = [
-    "",
-    "Platforms: linux",
-    "Platforms: mac",
-    "Platforms: rocm, win",
-    "disable the following tests:\n```\ntest_a (m.TestA): rocm\ntest_b (m.TestA)\n```",
-]
-LABELS = [[], ["module: nn"], ["module: fx"]]
-TOGGLE = ("toggled", {})  # closes an open issue, and reopens a closed one
-
-events = st.one_of(
-    st.just(TOGGLE),
-    st.just(("toggled", {"pull": 5})),
-    st.sampled_from([("edited", {"body": body}) for body in BODIES]),
-    st.sampled_from([("renamed", {"title": title}) for title in TITLES]),
-    st.sampled_from([("labeled", {"labels": labels}) for labels in LABELS]),
-)
-# In minutes. A reopen within 60 undoes the close.
-pauses = st.sampled_from([0, 20, 59, 60, 61, 200, 900])
-issues = st.tuples(
-    st.sampled_from(TITLES),
-    st.sampled_from(BODIES),
-    pauses,
-    st.lists(st.tuples(pauses, events), max_size=7),
-)
 filters = st.sampled_from([Filter(), Filter(platforms=("mac", "rocm")), Filter(owners=("nn",))])
-
-
-def set_the_scene(tracker, github, scripts):
-    """Start from nothing, with issues that will follow these scripts."""
-    github.reset()
-    with tracker.db.write() as connection:
-        repos.remove(connection, REPO)
-    for title, body, minutes, life in scripts:
-        issue = github.add(title, body, at=day(0, minutes=minutes))
-        is_closed = False
-        for pause, (kind, details) in life:
-            minutes += pause
-            if kind == "toggled":
-                kind = "reopened" if is_closed else "closed"
-                is_closed = not is_closed
-            issue.then(kind, day(0, minutes=minutes), **details)
 
 
 def listed_as_off(reader, where):
@@ -97,28 +45,28 @@ def check(summary, before, after):
 
 @settings(max_examples=25)
 @given(
-    scripts=st.lists(issues, min_size=1, max_size=4),
+    world=worlds,
     minutes=st.lists(st.integers(0, 2400), max_size=5).map(sorted),
     where=filters,
     lag=st.sampled_from([0, 25]),
 )
 # A close that is told and then undone, and a test that leaves the filter while it is off.
 @example(
-    scripts=[(TEST_A, "", 0, [(200, TOGGLE), (20, TOGGLE)])],
+    world=[(TEST_A, "", 0, [(200, TOGGLE), (20, TOGGLE)])],
     minutes=[100, 210],
     where=Filter(),
     lag=0,
 )
 @example(
-    scripts=[(TEST_A, "", 0, [(200, ("labeled", {"labels": []}))])],
+    world=[(TEST_A, "", 0, [(200, ("labeled", {"labels": []}))])],
     minutes=[100],
     where=Filter(owners=("nn",)),
     lag=0,
 )
 def test_each_digest_leads_from_the_last_list_to_the_next(
-    tracker, github, scripts, minutes, where, lag
+    tracker, github, world, minutes, where, lag
 ):
-    set_the_scene(tracker, github, scripts)
+    begin(tracker, github, world)
     github.lag = timedelta(minutes=lag)
     instants = [day(0, minutes=minute) for minute in minutes] + [day(6)]
 
@@ -139,6 +87,8 @@ def test_each_digest_leads_from_the_last_list_to_the_next(
         assert digest.start == told.cutoff
         check(digest, before[Kind.TEST], after[Kind.TEST])
         check(digest.jobs, before[Kind.JOB], after[Kind.JOB])
+        assert len(digest.counted.by_issue) == digest.totals.end
+        assert len(digest.counted.jobs) == digest.jobs.totals.end
         before = after
 
 

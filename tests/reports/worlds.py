@@ -28,14 +28,16 @@ BODIES = [
     "disable the following tests:\n```\ntest_a (m.TestA): rocm\ntest_b (m.TestA)\n```",
 ]
 LABELS = [[], ["module: nn"], ["module: fx"]]
+TOGGLE = ("toggled", {})  # closes an open issue, and reopens a closed one
 
 happenings = st.one_of(
-    st.just(("toggled", {})),
+    st.just(TOGGLE),
     st.just(("toggled", {"pull": 5})),
     st.sampled_from([("edited", {"body": body}) for body in BODIES]),
     st.sampled_from([("renamed", {"title": title}) for title in TITLES]),
     st.sampled_from([("labeled", {"labels": labels}) for labels in LABELS]),
 )
+# In minutes. A reopen within 60 undoes the close.
 pauses = st.sampled_from([0, 20, 59, 60, 61, 200, 900])
 lives = st.tuples(
     st.sampled_from(TITLES),
