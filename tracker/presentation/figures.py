@@ -25,6 +25,7 @@ Options = dict[str, Any]
 _MILLISECOND = timedelta(milliseconds=1)  # Plotly's unit for a length on a date axis
 _MOVE_NAMES: dict[str, str] = {Move.NEW: "first disable", Move.AGAIN: "disabled again"}
 _WAVE_NUMBERS_ACROSS = 14  # how many fit side by side
+_WAVE_LIFT = 0.07  # of the chart's height, so that a click tells a mark from the line
 
 # In characters. A lane's name must fit across a phone's screen.
 _LEGEND_WIDTH = 28
@@ -65,6 +66,17 @@ def history(
     )
 
 
+def make_lines_clickable(figure: go.Figure) -> None:
+    """Let a click pick a point of a history, whose hover then shows that point alone."""
+    lines = [trace for trace in figure.data if trace.mode == "lines"]
+    for line in lines:
+        # Plotly selects only on a line that has markers, though it need not draw them all.
+        line.mode = "lines+markers"
+        line.marker = {"opacity": 0, "maxdisplayed": 1}
+        line.selected = {"marker": {"opacity": 0}}
+        line.hovertemplate = "%{x}<br>" + line.hovertemplate
+
+
 def _total_lines(series: Series, noun: str, dates: list[str]) -> list[go.Scatter]:
     """What issues keep off, and on top of that what the source skips, if it ever does."""
     by_issue = _step_line(noun, dates, series.values[""], colours.BLUE)
@@ -97,7 +109,7 @@ def _step_line(name: str, dates: list[str], counts: list[int], line_colour: str)
 
 
 def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> go.Scatter:
-    """A triangle on the line for each wave: up for disables, and down for closes."""
+    """A triangle above the line for each wave: up for disables, and down for closes."""
     symbols = []
     mark_colours = []
     numbers = []
@@ -115,10 +127,11 @@ def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> go.Scatter:
             number = f"\N{MINUS SIGN}{wave.count:,}"
         numbers.append(number if _has_room(wave, waves, series) else "")
 
+    lift = _WAVE_LIFT * max(series.not_running())
     return go.Scatter(
         name="Wave",
         x=_dates(wave.start for wave in waves),
-        y=[series.around(wave.start, wave.end) for wave in waves],
+        y=[series.around(wave.start, wave.end) + lift for wave in waves],
         mode="markers+text",
         marker={"size": 10, "symbol": symbols, "color": mark_colours},
         text=numbers,
@@ -151,7 +164,7 @@ def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: st
             continue
         direction = 1 if group in above else -1
         bars = go.Bar(
-            name=_MOVE_NAMES.get(group, spaced(group)),
+            name=group_name(group),
             x=mondays,
             y=[direction * count for count in counts],
             offset=0,  # a bar starts on its Monday, and is not centred on it
@@ -171,6 +184,11 @@ def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: st
         hovermode="x unified",
         showlegend=True,
     )
+
+
+def group_name(group: str) -> str:
+    """What a group of the weekly bars is called."""
+    return _MOVE_NAMES.get(group, spaced(group))
 
 
 def in_and_out(weeks: Sequence[Week], height: int) -> go.Figure:

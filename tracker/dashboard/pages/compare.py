@@ -8,6 +8,7 @@ import streamlit as st
 
 from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
+from tracker.dashboard.navigation import Destination
 from tracker.errors import NoDataError, UsageError
 from tracker.formats import to_csv
 from tracker.presentation.wording import SOURCE_UNREAD
@@ -41,6 +42,9 @@ def show(context: PageContext) -> None:
     with widgets.tile_row():
         for change, explanation in _TILES.items():
             label = spaced(change).capitalize()
+            if counts[change]:
+                address = Destination("compare", {"change": change}).address(context.where)
+                label = f"[{label}]({address})"
             st.metric(label, f"{counts[change]:,}", help=explanation, border=True)
     if not context.reader.knows_skips(context.where):
         st.warning(SOURCE_UNREAD)

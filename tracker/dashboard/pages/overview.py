@@ -1,13 +1,14 @@
 """Is it getting better, and what needs me today?"""
 
 from dataclasses import replace
+from datetime import datetime
 
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import markup, results, tables, widgets
+from tracker.dashboard import clicks, filters, history_chart, markup, results, tables, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import Destination, go_to, not_running_address
+from tracker.dashboard.navigation import Destination, not_running_address
 from tracker.history.reasons import Outcome
 from tracker.history.state import OFF, Status
 from tracker.history.verdicts import Verdict
@@ -15,18 +16,17 @@ from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.change.moves import Change, Move
 from tracker.reports.change.overview import Headlines, Tile, headlines, latest_changes
-from tracker.reports.change.trend import daily_counts, weekly_flow
-from tracker.reports.change.waves import WaveRow, find_waves, largest, shares_of
+from tracker.reports.change.trend import Series, weekly_flow
 from tracker.reports.findings.audit import CODES, count_by_code
-from tracker.reports.query.filter import Filter
 from tracker.reports.state.targets import list_targets
 from tracker.text import plural, spaced
 
 _DEFAULT_WEEKS = 26
-_MOST_WAVES = 8
 _MOST_ITEMS = 6
 _MOST_TARGETS = 300
-_FLOW_KEY = "flow"
+
+# The views of the rows behind the history, by the value of the parameter `section`.
+_ROW_VIEWS = {"day": history_chart.show_day, "wave": history_chart.show_wave}
 
 _UNSTABLE_JOBS = Destination("jobs", {"status": str(Status.UNSTABLE)})
 _DISABLED_JOBS = Destination("jobs", {"status": str(Status.DISABLED)})
@@ -38,12 +38,21 @@ _RECENT = Destination("changes", {"recent": "true"})
 
 
 def show(context: PageContext) -> None:
+    any_status = replace(context, where=replace(context.where, statuses=()))
+    show_rows = _ROW_VIEWS.get(st.query_params.get("section", ""))
+    if show_rows:
+        markup.show(
+            markup.inner_link("Back to the Overview", Destination("").address(context.where))
+        )
+        filters.say_ignored(context.where, ["status"], why="The history does not go by it either.")
+        show_rows(any_status)
+        return
+
     # A status is of one day, and the history of only today's disabled tests would always rise.
     if context.where.statuses:
         st.info("Status looks at one day only, so it narrows just the list at the bottom.")
     if context.where.verdicts:
         st.info("Verdict picks tests as they stand now, so the trend is of those tests alone.")
-    any_status = replace(context, where=replace(context.where, statuses=()))
     _show_numbers(any_status)
     _show_targets(context)
 
@@ -52,7 +61,7 @@ def _show_numbers(context: PageContext) -> None:
     _show_headlines(context)
     # The count stands above the top chart but is made after it, so that the chart need not wait.
     ready_place = st.container()
-    _show_history(context)
+    history_chart.show(context)
     with ready_place:
         _show_ready(context)
     _show_weekly_flow(context)
@@ -168,37 +177,6 @@ def _show_tile(
         )
 
 
-def _show_history(context: PageContext) -> None:
-    by_platform = st.query_params.get("by_platform") == "true"
-    if by_platform:
-        explanation = "A test counts on every platform that skips it, so the lines overlap."
-        series = context.cached(daily_counts, context.where.tests, "platform")
-        waves = []
-        other_view = markup.inner_link("In total", Destination("").address(context.where))
-    else:
-        explanation = "The count at each midnight. Triangles mark the largest waves. Drag to zoom."
-        series = context.cached(daily_counts, context.where.tests)
-        waves = _largest_waves(context)
-        address = Destination("", {"by_platform": "true"}).address(context.where)
-        other_view = markup.inner_link("By platform", address)
-
-    markup.section(
-        "Tests not running over time", markup.joined([explanation, other_view], between=" ")
-    )
-    if not series.times:
-        widgets.empty("No test that matches the filters has been disabled.")
-        return
-    widgets.chart(figures.history(series, wording.NOT_RUNNING, waves), key="history")
-
-
-def _largest_waves(context: PageContext) -> list[WaveRow]:
-    """The repository's largest waves, counting only the tests that match the filter."""
-    # Looking for waves is slow, so every filter shares those of the whole repository.
-    all_waves = context.cached(find_waves, Filter(repos=context.where.repos))
-    largest_waves = largest(all_waves, context.where, _MOST_WAVES)
-    return context.cached(shares_of, context.where, largest_waves)
-
-
 def _show_weekly_flow(context: PageContext) -> None:
     markup.section(
         "Disables against re-enables",
@@ -211,26 +189,31 @@ def _show_weekly_flow(context: PageContext) -> None:
         return
     starts = [Move.NEW, Move.AGAIN]
     figure = figures.weekly(series, above=starts, below=list(Outcome), title="Episodes")
-    # Otherwise a click would pick every bar of its week.
-    figure.update_layout(hovermode="closest")
     figure.update_traces(hovertemplate="%{x}: %{customdata:,}")
     drawn_groups = [str(group) for group in [*starts, *Outcome] if group in series.values]
 
-    def open_clicked_bar() -> None:
-        points = st.session_state[_FLOW_KEY].selection.points
-        if not points:
-            return
-        monday = series.times[points[0]["point_index"]]
-        group = drawn_groups[points[0]["curve_number"]]
-        go_to(Destination("changes", {"week": f"{monday:%Y-%m-%d}", "section": group}))
+    def leads_to(trace: int, point: int) -> Destination:
+        return _rows_of_bar(series.times[point], drawn_groups[trace])
 
-    st.plotly_chart(
-        figure,
-        key=_FLOW_KEY,
-        on_select=open_clicked_bar,
-        selection_mode="points",
-        config={"displayModeBar": False},
-    )
+    clicks.chart(figure, key="flow", leads_to=leads_to)
+    _show_bar_links(context, series, drawn_groups)
+
+
+def _rows_of_bar(monday: datetime, group: str) -> Destination:
+    return Destination("changes", {"week": f"{monday:%Y-%m-%d}", "section": group})
+
+
+def _show_bar_links(context: PageContext, series: Series, groups: list[str]) -> None:
+    """The numbers of the weekly bars, each as a link to its rows."""
+    rows = []
+    for index, monday in enumerate(series.times):
+        row = [f"{monday:%Y-%m-%d}"]
+        for group in groups:
+            address = _rows_of_bar(monday, group).address(context.where)
+            row.append(markup.count_link(series.values[group][index], address))
+        rows.append(row)
+    header = ["Week from", *(figures.group_name(group).capitalize() for group in groups)]
+    markup.folded_table("The weeks in numbers", rows[::-1], header=header, is_open=False)
 
 
 def _show_findings(context: PageContext) -> None:

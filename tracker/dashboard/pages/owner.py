@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import markup, results, widgets
+from tracker.dashboard import clicks, markup, results, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, not_running_address
 from tracker.history.state import NOT_RUNNING, Status
@@ -154,8 +154,20 @@ def _show_charts(context: PageContext, period: Filter, weeks: list[Week]) -> Non
             line = figures.history(series, wording.NOT_RUNNING, height=_CHART_HEIGHT)
             widgets.chart(line, key="owner history")
         with st.container(gap="xxsmall"):
-            markup.section("In and out each week", "In minus out is the change of the line.")
-            widgets.chart(figures.in_and_out(weeks, height=_CHART_HEIGHT), key="owner flow")
+            _show_bars(weeks)
+
+
+def _show_bars(weeks: list[Week]) -> None:
+    markup.section("In and out each week", "In minus out is the line's change. Click a bar.")
+    figure = figures.in_and_out(weeks, height=_CHART_HEIGHT)
+    figure.update_traces(hovertemplate="%{x}: %{customdata:,}")
+    directions = list(_DIRECTIONS)  # in the order of the figure's traces
+
+    def leads_to(trace: int, point: int) -> Destination:
+        first_day = f"{weeks[point].start:%Y-%m-%d}"
+        return Destination("owner", {"went": directions[trace], "week": first_day})
+
+    clicks.chart(figure, key="owner flow", leads_to=leads_to)
 
 
 def _show_oldest(context: PageContext, rows: list[TargetRow]) -> None:

@@ -4,15 +4,18 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from markupsafe import Markup
 
-from tracker.dashboard import markup, tables, widgets
+from tracker.dashboard import episode_table, markup, tables, widgets
 from tracker.dashboard.context import PageContext
+from tracker.dashboard.navigation import Destination
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.change.trend import weekly_reasons
 from tracker.reports.reenables import stats
+from tracker.reports.reenables.samples import HEADLINE_DAYS, Sample, sample_rows
 from tracker.reports.state.targets import list_targets
 from tracker.text import plural, spaced
 from tracker.times import DAY, readable
@@ -20,6 +23,18 @@ from tracker.times import DAY, readable
 _DEFAULT_WEEKS = 52
 _SURVIVAL_DAYS = 120
 _MOST_ROWS = 10
+
+# The heading of the rows behind each number.
+_SAMPLE_TITLES = {
+    Sample.TESTS: "Re-enabled, each with its latest re-enable",
+    Sample.REENABLED: "Ended in a re-enable",
+    Sample.UNDONE: "Re-enabled, and disabled again by the period's end",
+    Sample.HELD: "Re-enabled, and not disabled again by the period's end",
+    Sample.NOT_BACK: "Closed, not back",
+    Sample.BEGUN: "Begun in the period",
+    Sample.COULD_RELAPSE: f"Re-enabled at least {HEADLINE_DAYS} days before the period's end",
+    Sample.RELAPSED: f"Re-enabled, and disabled again within {HEADLINE_DAYS} days",
+}
 
 
 def show(context: PageContext) -> None:
@@ -34,6 +49,11 @@ def show(context: PageContext) -> None:
             "Status, Verdict, Assignee and Only choose tests as they are at the end of the "
             "period. The numbers cover the past of just those tests."
         )
+    sample_name = st.query_params.get("section", "")
+    if sample_name in set(Sample):
+        _show_sample(context, Sample(sample_name))
+        return
+
     with widgets.tile_row():
         _show_end_tiles(context)
         _show_median_tile(context)
@@ -55,21 +75,41 @@ def _period(context: PageContext) -> str:
     return f"From the first issue to {readable(context.now)}"
 
 
+def _show_sample(context: PageContext, sample: Sample) -> None:
+    """List the rows behind one of the page's numbers."""
+    rows = context.cached(sample_rows, context.where, sample)
+    count = plural(len(rows), "test" if sample is Sample.TESTS else "episode")
+    back = markup.inner_link("Back to Re-enables", Destination("reenables").address(context.where))
+    markup.section(f"{_SAMPLE_TITLES[sample]}: {count}", back)
+    if not context.reader.knows_skips(context.where):
+        st.warning(wording.SOURCE_UNREAD)
+    episode_table.show(context, rows)
+
+
+def _address(context: PageContext, sample: Sample) -> str:
+    return Destination("reenables", {"section": str(sample)}).address(context.where)
+
+
+def _tile_link(context: PageContext, text: str, sample: Sample) -> str:
+    """A tile's own words as a link to its rows. Tiles take Markdown, and no HTML."""
+    return f"[{text}]({_address(context, sample)})"
+
+
 def _show_end_tiles(context: PageContext) -> None:
     ends = context.cached(stats.count_ends, context.where)
     outcomes = [f"{count:,} {spaced(outcome)}" for outcome, count in ends.not_back.items()]
-    note = f"in {plural(ends.reenabled, 'episode')}"
+    note = "in " + _tile_link(context, plural(ends.reenabled, "episode"), Sample.REENABLED)
     if ends.tests and not context.reader.knows_skips(context.where):
         note = wording.MAY_HAVE_MOVED
 
     widgets.plain_tile(
-        "Tests re-enabled",
+        _tile_link(context, "Tests re-enabled", Sample.TESTS),
         f"{ends.tests:,}",
         note=note,
         help_text="The tests that ran again after an episode. Each counts once.",
     )
     widgets.plain_tile(
-        "Closed, not back",
+        _tile_link(context, "Closed, not back", Sample.NOT_BACK),
         f"{ends.all_not_back:,}",
         note="episode" if ends.all_not_back == 1 else "episodes",
         help_text=f"Episodes after which the test did not run again: {', '.join(outcomes)}.",
@@ -84,7 +124,7 @@ def _show_median_tile(context: PageContext) -> None:
         median = f"{curve.median_days:.1f} days"
 
     widgets.plain_tile(
-        "Median time off",
+        _tile_link(context, "Median time off", Sample.BEGUN),
         median,
         note=f"of {plural(episodes, 'episode')}",
         help_text="The Kaplan-Meier median, in which open episodes count too.",
@@ -92,7 +132,7 @@ def _show_median_tile(context: PageContext) -> None:
 
 
 def _show_relapse_tile(context: PageContext) -> None:
-    days = max(stats.RELAPSE_DAYS)
+    days = HEADLINE_DAYS
     rate = "no sample"
     sample = 0
     for relapse in context.cached(stats.relapses, context.where):
@@ -101,9 +141,9 @@ def _show_relapse_tile(context: PageContext) -> None:
             sample = relapse.sample
 
     widgets.plain_tile(
-        f"Relapse in {days} days",
+        _tile_link(context, f"Relapse in {days} days", Sample.RELAPSED),
         rate,
-        note=f"of {plural(sample, 'episode')}",
+        note="of " + _tile_link(context, plural(sample, "episode"), Sample.COULD_RELAPSE),
         help_text=(
             f"Among episodes that ended in a re-enable at least {days} days before the "
             f"period's end, those whose test was disabled again within {days} days."
@@ -116,12 +156,19 @@ def _show_who_stayed(context: PageContext) -> None:
     if not ends.reenabled:
         return
     undone = context.cached(stats.count_undone, context.where)
-    markup.section(
-        "How many came back, and how many stayed",
-        f"{plural(ends.tests, 'test')} came back, in {plural(ends.reenabled, 're-enable')}: "
-        f"one for each episode. By {context.now:%Y-%m-%d}, {undone:,} of those re-enables had "
-        f"ended in another disable and {ends.reenabled - undone:,} had not.",
+    tests = plural(ends.tests, "test")
+    reenables = plural(ends.reenabled, "re-enable")
+    sentences = Markup(
+        "{tests} came back, in {reenables}: one for each episode. By {day}, {undone} of those "
+        "re-enables had ended in another disable and {held} had not."
+    ).format(
+        tests=markup.inner_link(tests, _address(context, Sample.TESTS)),
+        reenables=markup.inner_link(reenables, _address(context, Sample.REENABLED)),
+        day=f"{context.now:%Y-%m-%d}",
+        undone=markup.count_link(undone, _address(context, Sample.UNDONE)),
+        held=markup.count_link(ends.reenabled - undone, _address(context, Sample.HELD)),
     )
+    markup.section("How many came back, and how many stayed", sentences)
 
 
 def _show_reasons(context: PageContext) -> None:

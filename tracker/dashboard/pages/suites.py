@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import streamlit as st
+
 from tracker.dashboard import filters, heat_map, markup, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import (
@@ -37,6 +39,11 @@ def show(context: PageContext) -> None:
         f"The {len(grid.suites)} of {grid.all_suites} suites with the most tests not running. "
         f"{parts} Click a number for its tests.",
     )
+    if context.where.only and len(context.where.platforms) > 1:
+        st.caption(
+            "With Only, a cell counts the tests whose issues name that platform alone. "
+            "Those that name several of the chosen platforms are only in the total."
+        )
     heat_map.show(grid, context.where)
     _show_owners(context)
 

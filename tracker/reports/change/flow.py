@@ -6,13 +6,14 @@ from datetime import datetime
 
 from sqlalchemy import select
 
+from tracker.reports.change.weeks import monday_of
 from tracker.reports.query.episodes import episode_table
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.periods import is_cited, open_at
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.states import has_status, histories_with
 from tracker.store.source_tables import skips
-from tracker.times import DAY, WEEK, midnight
+from tracker.times import WEEK
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -34,7 +35,7 @@ class Week:
 
     @property
     def monday(self) -> datetime:
-        return midnight(self.start) - self.start.weekday() * DAY
+        return monday_of(self.start)
 
     @property
     def change(self) -> int:
@@ -60,7 +61,7 @@ def _empty_weeks(since: datetime, now: datetime) -> list[Week]:
     weeks = []
     start = since
     while start < now:
-        next_monday = midnight(start) - start.weekday() * DAY + WEEK
+        next_monday = monday_of(start) + WEEK
         weeks.append(Week(start=start, end=min(next_monday, now)))
         start = next_monday
     return weeks

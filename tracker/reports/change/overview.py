@@ -2,16 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from datetime import datetime
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import func, select
 
+from tracker.history.reasons import Outcome
 from tracker.history.state import Status
-from tracker.reports.change.moves import Change, episode_changes
+from tracker.reports.change.moves import Change, Move, episode_changes
+from tracker.reports.change.weeks import episode_end, episode_start
 from tracker.reports.query.episodes import count_if, episode_table
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.in_source import in_source
-from tracker.reports.query.periods import Condition, holds_at, open_at
+from tracker.reports.query.periods import holds_at, open_at
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.states import target_states
 from tracker.times import WEEK
@@ -51,16 +52,20 @@ class Headlines:
 def headlines(reader: Reader, where: Filter) -> Headlines:
     now = reader.now(where)
     week_ago = now - WEEK
-    rows = episode_table(reader, where.tests).c
-    is_relapse = rows.number > 1
+    table = episode_table(reader, where.tests)
+    rows = table.c
+    start = episode_start(table)
+    end = episode_end(table, now)
+    is_relapse = start.group == Move.AGAIN
+    came_back = end.group == Outcome.REENABLED
     is_recent = open_at(func.coalesce(rows.resumed_at, rows.end), week_ago - WEEK)
     query = select(
         count_if(holds_at(rows, now)).label("off"),
         count_if(holds_at(rows, week_ago)).label("off_before"),
-        count_if(_in_week_to(now, rows.resumed_at)).label("reenabled"),
-        count_if(_in_week_to(week_ago, rows.resumed_at)).label("reenabled_before"),
-        count_if(is_relapse & _in_week_to(now, rows.start)).label("relapsed"),
-        count_if(is_relapse & _in_week_to(week_ago, rows.start)).label("relapsed_before"),
+        count_if(came_back & end.in_7_days_to(now)).label("reenabled"),
+        count_if(came_back & end.in_7_days_to(week_ago)).label("reenabled_before"),
+        count_if(is_relapse & start.in_7_days_to(now)).label("relapsed"),
+        count_if(is_relapse & start.in_7_days_to(week_ago)).label("relapsed_before"),
     )
     (tests,) = reader.rows(query.where(is_recent))
 
@@ -84,10 +89,6 @@ def latest_changes(reader: Reader, where: Filter) -> list[Change]:
     """Those of the last week, newest first."""
     changes = episode_changes(reader, replace(where, since=None), reader.now(where) - WEEK)
     return list(reversed(changes))
-
-
-def _in_week_to(end: datetime, at: ColumnElement[datetime]) -> Condition:
-    return (at > end - WEEK) & (at <= end)
 
 
 def _count_jobs(reader: Reader, where: Filter) -> Counter[Status]:

@@ -6,22 +6,18 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from itertools import accumulate
 from math import ceil
-from typing import Any
 
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import case, func, select
 
 from tracker.history.reasons import Outcome
-from tracker.reports.change.moves import Move
+from tracker.reports.change.weeks import Event, episode_end, episode_start, week_number, week_start
 from tracker.reports.query.conditions import in_period
-from tracker.reports.query.episodes import By, episode_table, resolution, seconds
+from tracker.reports.query.episodes import By, episode_table, seconds
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.in_source import in_source
 from tracker.reports.query.reader import Reader
 
-# Days and weeks are numbered in Unix seconds, as SQL can do it. 1970 began on a Thursday.
-_DAY = 86_400
-_WEEK = 7 * _DAY
-_FIRST_MONDAY = 4 * _DAY
+_DAY = 86_400  # days are numbered in Unix seconds, as SQL can do it
 
 Tallies = dict[str, Counter[int]]  # for each group, a number by day or by week
 
@@ -140,27 +136,23 @@ def points(series: Series) -> list[Point]:
 def weekly_flow(reader: Reader, where: Filter) -> Series:
     """Each week's `new` and `again` disables, and its ends by outcome."""
     rows = episode_table(reader, where)
-    start = case((rows.c.number == 1, Move.NEW.value), else_=Move.AGAIN.value)
-    settled = resolution(rows, reader.now(where))
-    starts = _count_by_week(reader, where, at=rows.c.start, group=start)
-    ends = _count_by_week(reader, where, at=settled.at, group=settled.outcome)
+    starts = _count_by_week(reader, where, episode_start(rows))
+    ends = _count_by_week(reader, where, episode_end(rows, reader.now(where)))
     return _weekly_series(starts | ends, reader.now(where))
 
 
 def weekly_reasons(reader: Reader, where: Filter) -> Series:
     """Each week's re-enables by reason, and its other ends by outcome."""
     rows = episode_table(reader, where)
-    settled = resolution(rows, reader.now(where))
-    why = case((settled.outcome == Outcome.REENABLED, rows.c.reason), else_=settled.outcome)
-    ends = _count_by_week(reader, where, at=settled.at, group=why)
+    end = episode_end(rows, reader.now(where))
+    why = case((end.group == Outcome.REENABLED, rows.c.reason), else_=end.group)
+    ends = _count_by_week(reader, where, Event(at=end.at, group=why))
     return _weekly_series(ends, reader.now(where))
 
 
-def _count_by_week(
-    reader: Reader, where: Filter, *, at: ColumnElement[Any], group: ColumnElement[Any]
-) -> Tallies:
-    keys = (group.label("what"), ((seconds(at) - _FIRST_MONDAY) // _WEEK).label("week"))
-    query = select(*keys, func.count()).where(in_period(reader, where, at)).group_by(*keys)
+def _count_by_week(reader: Reader, where: Filter, event: Event) -> Tallies:
+    keys = (event.group.label("what"), event.week.label("week"))
+    query = select(*keys, func.count()).where(in_period(reader, where, event.at)).group_by(*keys)
     tallies: Tallies = defaultdict(Counter)
     for name, week, count in reader.rows(query):
         tallies[name][week] = count
@@ -171,8 +163,7 @@ def _weekly_series(tallies: Tallies, now: datetime) -> Series:
     if not tallies:
         return Series()
     first_week = min(min(by_week) for by_week in tallies.values())
-    last_week = (int(now.timestamp()) - _FIRST_MONDAY) // _WEEK
-    weeks = range(first_week, last_week + 1)
-    mondays = [datetime.fromtimestamp(_FIRST_MONDAY + week * _WEEK, UTC) for week in weeks]
+    weeks = range(first_week, week_number(now) + 1)
+    mondays = [week_start(week) for week in weeks]
     values = {name: [by_week[week] for week in weeks] for name, by_week in tallies.items()}
     return Series(mondays, values)

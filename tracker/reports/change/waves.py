@@ -9,11 +9,14 @@ from sqlalchemy import ColumnElement, Subquery, case, func, or_, select
 from tracker.history.waves import Wave, WaveKind, close_waves, disable_waves
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
+from tracker.reports.change.episode_rows import EpisodeRow, episode_rows
+from tracker.reports.change.weeks import Event, episode_start
 from tracker.reports.query.conditions import in_period
 from tracker.reports.query.episodes import episode_table
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.store.tables import issues, jobs, repositories, suites, targets, tests
+from tracker.times import iso
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,6 +33,11 @@ class WaveRow:
     value: str
     issues: tuple[int, ...] = field(repr=False)
     targets: frozenset[int] = field(repr=False, metadata=INTERNAL)
+
+    @property
+    def key(self) -> str:
+        """What tells it from every other wave, for a link."""
+        return f"{self.repo} {self.kind} {iso(self.start)} {self.value}".strip()
 
     def includes(self, target: int) -> bool:
         return target in self.targets
@@ -71,13 +79,10 @@ def shares_of(reader: Reader, where: Filter, waves: list[WaveRow]) -> list[WaveR
     """These waves, counting only the filter's tests. Far cheaper than finding waves anew."""
     if not waves:
         return []
-    rows = episode_table(reader, where.tests).c
-    during = []
-    for wave in waves:
-        at = rows.start if wave.kind == "disabled" else rows.end
-        during.append(at.between(wave.start, wave.end))
+    rows = episode_table(reader, where.tests)
+    during = [_event_of(wave, rows).at.between(wave.start, wave.end) for wave in waves]
     # Each row says, for each wave in turn, whether the episode falls in it.
-    candidates = reader.rows(select(rows.target_id, *during).where(or_(*during)))
+    candidates = reader.rows(select(rows.c.target_id, *during).where(or_(*during)))
 
     counts = [0] * len(waves)
     for target, *falls_in in candidates:
@@ -85,6 +90,23 @@ def shares_of(reader: Reader, where: Filter, waves: list[WaveRow]) -> list[WaveR
             if falls_in[index] and wave.includes(target):
                 counts[index] += 1
     return [_share(wave, count) for wave, count in zip(waves, counts, strict=True) if count]
+
+
+def members_of(reader: Reader, where: Filter, wave: WaveRow) -> list[EpisodeRow]:
+    """The episodes that `shares_of` counts for this wave, oldest first."""
+    rows = episode_table(reader, where.tests)
+    event = _event_of(wave, rows)
+    during = event.at.between(wave.start, wave.end) & in_period(reader, where, event.at)
+    candidates = episode_rows(reader, rows, event, during)
+    return [row for row in candidates if wave.includes(row.target_id)]
+
+
+def _event_of(wave: WaveRow, rows: Subquery) -> Event:
+    """The end of an episode that such a wave is made of."""
+    if wave.kind == "disabled":
+        return episode_start(rows)
+    # The close itself: a test that moved into source may come back much later.
+    return Event(at=rows.c.end, group=rows.c.outcome)
 
 
 def _share(wave: WaveRow, count: int) -> WaveRow:

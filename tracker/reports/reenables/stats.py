@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from statistics import median
 from typing import Literal
 
-from sqlalchemy import case, func, select
+from sqlalchemy import Subquery, case, func, select
 
 from tracker.history.reasons import Outcome
 from tracker.history.state import NOT_RUNNING, OFF, state_of
@@ -14,6 +14,7 @@ from tracker.history.survival import Curve, Tally, kaplan_meier
 from tracker.reports.query.conditions import in_period
 from tracker.reports.query.episodes import By, count_if, episode_table, resolution, seconds
 from tracker.reports.query.filter import Filter
+from tracker.reports.query.periods import Condition
 from tracker.reports.query.reader import Reader
 from tracker.times import DAY, HOUR
 
@@ -114,9 +115,25 @@ def count_ends(reader: Reader, where: Filter) -> Ends:
 def count_undone(reader: Reader, where: Filter) -> int:
     """How many of the period's re-enables a new episode had followed by the period's own end."""
     rows = episode_table(reader, where)
-    is_undone = rows.c.next_start <= reader.now(where)
-    query = select(count_if(is_undone)).where(in_period(reader, where, rows.c.resumed_at))
+    undone = count_if(is_undone(rows, reader.now(where)))
+    query = select(undone).where(in_period(reader, where, rows.c.resumed_at))
     return reader.connection.scalars(query).one()
+
+
+def is_undone(rows: Subquery, now: datetime) -> Condition:
+    """A new episode had followed by then. Never null, so that it can be negated."""
+    return rows.c.next_start.is_not(None) & (rows.c.next_start <= now)
+
+
+def had_the_chance(rows: Subquery, now: datetime, days: int) -> Condition:
+    """The test came back at least so many days ago."""
+    return rows.c.resumed_at <= now - days * DAY
+
+
+def relapsed_within(rows: Subquery, now: datetime, days: int) -> Condition:
+    """The test had the chance, and was disabled again within so many days."""
+    stayed_for = seconds(rows.c.next_start) - seconds(rows.c.resumed_at)
+    return had_the_chance(rows, now, days) & (stayed_for <= int((days * DAY).total_seconds()))
 
 
 def survival(
@@ -151,15 +168,12 @@ def relapses(
     now = reader.now(where)
     rows = episode_table(reader, where, None if by == "reason" else by)
     group = rows.c.reason if by == "reason" else rows.c.group
-    stayed_for = seconds(rows.c.next_start) - seconds(rows.c.resumed_at)
 
     query = select(group.label("name"))
     for days in RELAPSE_DAYS:
-        had_the_chance = rows.c.resumed_at <= now - days * DAY
-        relapsed = had_the_chance & (stayed_for <= int((days * DAY).total_seconds()))
         query = query.add_columns(
-            count_if(relapsed).label(f"relapsed_{days}"),
-            count_if(had_the_chance).label(f"sample_{days}"),
+            count_if(relapsed_within(rows, now, days)).label(f"relapsed_{days}"),
+            count_if(had_the_chance(rows, now, days)).label(f"sample_{days}"),
         )
     query = query.where(in_period(reader, where, rows.c.resumed_at))
     query = query.group_by(group).order_by(func.count().desc(), group)

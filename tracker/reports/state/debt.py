@@ -1,11 +1,12 @@
 """Where the tests that are not running lie, and whose they are."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 from sqlalchemy import func, select
 
+from tracker.history.state import NOT_RUNNING
 from tracker.reports.query.choices import platform_names
 from tracker.reports.query.episodes import By, episode_table
 from tracker.reports.query.filter import Filter
@@ -46,7 +47,13 @@ def suite_grid(reader: Reader, where: Filter, most: int) -> Grid:
     totals = skipped + Counter(reader.connection.scalars(select(rows.c.group)))
     largest = sorted(totals, key=lambda suite: (-totals[suite], suite))[:most]
     platforms = list(where.platforms or platform_names(reader))
-    cells = _cells(reader, where)
+    if _chooses_by_platform(where):
+        # A cell's link sets its platform alone, so its count must choose tests in that way too.
+        cells: Counter[tuple[str, str]] = Counter()
+        for platform in platforms:
+            cells += _cells(reader, replace(where, platforms=(platform,)))
+    else:
+        cells = _cells(reader, where)
     return Grid(
         suites=largest,
         platforms=platforms,
@@ -85,6 +92,12 @@ def _debt(owner: str, days: list[float], skipped: int) -> OwnerDebt:
         oldest_days=int(max(days)),
         total_days=int(sum(days)),
     )
+
+
+def _chooses_by_platform(where: Filter) -> bool:
+    """Whether a test can match the filter under its platforms, and not under one of them."""
+    omits_a_status = bool(where.statuses) and not set(where.statuses) >= set(NOT_RUNNING)
+    return where.only or bool(where.assignees) or omits_a_status
 
 
 def _cells(reader: Reader, where: Filter) -> Counter[tuple[str, str]]:

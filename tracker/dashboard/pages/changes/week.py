@@ -18,9 +18,11 @@ from tracker.digest import lines
 from tracker.history.reasons import Outcome
 from tracker.parsing import Kind
 from tracker.presentation import wording
+from tracker.reports.change.episode_rows import EpisodeRow
 from tracker.reports.change.moves import Move
 from tracker.reports.change.overview import latest_changes
-from tracker.reports.change.week_rows import FlowRow, flow_rows
+from tracker.reports.change.week_rows import flow_rows
+from tracker.reports.change.weeks import monday_of
 from tracker.text import spaced
 from tracker.times import WEEK, parse_instant
 
@@ -39,7 +41,7 @@ def show_week(context: PageContext) -> None:
         where = replace(where, since=None)
         period = period_text(context.now - WEEK, context.now)
     else:
-        monday = parse_instant(st.query_params["week"])
+        monday = monday_of(parse_instant(st.query_params["week"]))
         period = period_text(max(monday, where.since or monday), min(monday + WEEK, context.now))
     show_heading("Changes in one week", f"{period}. {wording.as_of(context.now)}.", where)
     name_unused(context.where, used=where, why="These are the rows of a weekly number")
@@ -68,7 +70,7 @@ def show_recent(context: PageContext) -> None:
     show_parts(parts, where)
 
 
-def _flow_entry(row: FlowRow) -> Entry:
+def _flow_entry(row: EpisodeRow) -> Entry:
     return Entry(
         section=row.group,
         repo=row.repo,
