@@ -3,6 +3,7 @@
 Every function escapes a plain string, and keeps `Markup` as it is.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +15,9 @@ from tracker.presentation.colours import colour
 from tracker.text import one_line, spaced, web_link
 
 _LONGEST_UNWRAPPED = 22  # characters in a table's cell
+
+# After `_`, `/`, `::` or `.` inside a name, but not inside `__main__` or a number such as 0.5.
+_NAME_JOINT = re.compile(r"(?<=[^\W_][_/])(?=[^\W_])|(?<=::)(?=\w)|(?<=\w\.)(?=[^\W\d])")
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ def issue_link(number: int | None, url: str, title: str = "") -> Markup:
 
 def inner_link(text: str, address: str) -> Markup:
     """A link to another page of the dashboard, by a relative address."""
-    return Markup('<a href="{}" target="_self">{}</a>').format(address, one_line(text))
+    return Markup('<a href="{}" target="_self">{}</a>').format(address, _breakable(one_line(text)))
 
 
 def count_link(count: int, address: str) -> Markup:
@@ -58,12 +62,12 @@ def dotted(name: str, text: str = "") -> Markup:
 
 def joined(parts: Iterable[str | None], between: str = " · ") -> Markup:
     """The parts that are not empty, in one line."""
-    return escape(between).join(part for part in parts if part)
+    return escape(between).join(_breakable(part) for part in parts if part)
 
 
 def heading(text: str, below: str) -> None:
     """Show a page's title."""
-    show(Markup("<h1>{}</h1><small>{}</small>").format(one_line(text), below))
+    show(Markup("<h1>{}</h1><small>{}</small>").format(_breakable(one_line(text)), below))
 
 
 def section(title: str, explanation: str) -> None:
@@ -132,6 +136,13 @@ def table_head(names: Sequence[str]) -> Markup:
 def show(content: Markup) -> None:
     """Put HTML on the page, where the `.ft` rules of style.css apply to it."""
     st.html(str(Markup('<div class="ft">{}</div>').format(content)))
+
+
+def _breakable(text: str) -> Markup:
+    """The text, free to wrap at each joint of a name. It still copies and is found whole."""
+    if isinstance(text, Markup):
+        return text
+    return Markup("<wbr>").join(_NAME_JOINT.split(text))
 
 
 def _table(rows: Iterable[Sequence[object]], header: Sequence[str]) -> Markup:
