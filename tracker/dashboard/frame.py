@@ -49,6 +49,7 @@ class _MenuEntry:
     needs_data: bool = True
     dates_on_top: bool = False  # rather than in the sidebar
     shows_collect: bool = False
+    shows_digests: bool = False
 
 
 # By path, in the order of the menu.
@@ -63,7 +64,7 @@ _PAGES = {
     "audit": _MenuEntry("Audit", audit.show),
     "changes": _MenuEntry("Changes", changes.show, dates_on_top=True),
     "compare": _MenuEntry("Compare", compare.show, dates_on_top=True),
-    "digests": _MenuEntry("Digests", digests.show),
+    "digests": _MenuEntry("Digests", digests.show, shows_digests=True),
     "status": _MenuEntry("Status", status.show, needs_data=False, shows_collect=True),
 }
 
@@ -142,7 +143,12 @@ def _draw_frame(context: PageContext, page: st.Page) -> None:
         banners.show_error(error)
     st.html(f"<script>{_SCRIPTS}</script>", unsafe_allow_javascript=True)
     with st.sidebar:
-        watch(context.site, shown=context, with_collect=entry.shows_collect)
+        watch(
+            context.site,
+            shown=context,
+            with_collect=entry.shows_collect,
+            with_digests=entry.shows_digests,
+        )
 
 
 def _draw_page(context: PageContext, entry: _MenuEntry, freshness_place: DeltaGenerator) -> None:

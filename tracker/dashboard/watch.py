@@ -23,20 +23,24 @@ class _Fingerprint:
     notices: list[Notice]
     issues_scanned: list[int]
     repos_filling: list[str]
-    collect: list[list[PartStatus]]  # empty on a page that does not show it
+    # Each of these is empty on a page that does not show it.
+    collect: list[list[PartStatus]]
     digests: list[Archived]
     deliveries: list[DeliveryRow]
 
 
-def watch(site: Site, shown: PageContext | None, *, with_collect: bool = False) -> None:
+def watch(
+    site: Site, shown: PageContext | None, *, with_collect: bool = False, with_digests: bool = False
+) -> None:
     """Keep comparing the database with what is `shown`, which is None if it could not be read.
 
-    The progress of `collect` counts only `with_collect`, so that it redraws no page in vain.
+    The progress of `collect` counts only `with_collect`, and digests and their deliveries only
+    `with_digests`, so that no other page reads them or is redrawn in vain.
     """
     seen = None
     seconds = _SECONDS_BETWEEN_LOOKS
     if shown:
-        seen = _fingerprint(shown, with_collect)
+        seen = _fingerprint(shown, with_collect=with_collect, with_digests=with_digests)
         if with_collect or _is_filling(shown):
             seconds = _SECONDS_WHILE_FILLING
     is_first_call = True
@@ -47,7 +51,9 @@ def watch(site: Site, shown: PageContext | None, *, with_collect: bool = False) 
         # The first call is part of the page's own run, which has only just looked.
         if is_first_call:
             is_first_call = False
-        elif _current_fingerprint(site, with_collect) != seen:
+            return
+        current = _current_fingerprint(site, with_collect=with_collect, with_digests=with_digests)
+        if current != seen:
             st.rerun()
 
     look_again()
@@ -60,16 +66,19 @@ def _is_filling(context: PageContext) -> bool:
     return not all(state.complete for state in context.health)
 
 
-def _current_fingerprint(site: Site, with_collect: bool) -> _Fingerprint | None:
+def _current_fingerprint(
+    site: Site, *, with_collect: bool, with_digests: bool
+) -> _Fingerprint | None:
     """None if the database cannot be read."""
     try:
         with reading(site.db) as reader:
-            return _fingerprint(PageContext.unfiltered(site, reader), with_collect)
+            context = PageContext.unfiltered(site, reader)
+            return _fingerprint(context, with_collect=with_collect, with_digests=with_digests)
     except TrackerError:
         return None
 
 
-def _fingerprint(context: PageContext, with_collect: bool) -> _Fingerprint:
+def _fingerprint(context: PageContext, *, with_collect: bool, with_digests: bool) -> _Fingerprint:
     states = context.health
     return _Fingerprint(
         data_version=data_version(context.reader),
@@ -77,6 +86,6 @@ def _fingerprint(context: PageContext, with_collect: bool) -> _Fingerprint:
         issues_scanned=[state.scan_done for state in states],
         repos_filling=[state.repo for state in states if state.polling and not state.complete],
         collect=[state.collect for state in states] if with_collect else [],
-        digests=archive(context.reader),
-        deliveries=delivery_states(context.reader),
+        digests=archive(context.reader) if with_digests else [],
+        deliveries=delivery_states(context.reader) if with_digests else [],
     )
