@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import choose, serving, settle
-from tests.dashboard.support import visit
+from tests.dashboard.support import sort_by, visit
 from tests.fakes.issues import day
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -18,10 +18,25 @@ ANYTHING_OVERFLOWS = """() => [...document.querySelectorAll(
     '[data-testid="stMain"], .ft:has(.records), .records, .records td'
 )].some(box => box.scrollWidth > box.clientWidth + 1)"""
 
+LINES_OF = """element => {
+    const lines = new Map();
+    const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    const range = new Range();
+    while (texts.nextNode()) {
+        [...texts.currentNode.data].forEach((letter, index) => {
+            range.setStart(texts.currentNode, index);
+            range.setEnd(texts.currentNode, index + 1);
+            const top = range.getBoundingClientRect().top;
+            lines.set(top, (lines.get(top) ?? "") + letter);
+        });
+    }
+    return [...lines.values()];
+}"""
+
 
 @pytest.fixture
 def site(tracker, github):
-    github.disable("test_rocm", "rocm", labels=["module: nn"])
+    github.disable("test_rocm", "rocm", labels=["module: nn"], assignees=["sample-dev"])
     github.disable("test_twice", "mac", suite="TestB", labels=["module: nn"])
     github.disable("test_twice", "rocm", suite="TestB", at=day(9))
     github.disable("test_twice", "mac", suite="TestC").close(day(3))
@@ -53,8 +68,14 @@ def test_only_and_assignee_are_in_the_sidebar_and_the_url(page, site):
     expect(names(page)).to_have_count(4)
     choose(page, "platform", "rocm")
     expect(names(page)).to_have_text(["test_rocm"])
+
+    visit(page, f"{site}/tests?platform=rocm")
     choose(page, "assignee", "none")
     expect(page).to_have_url(re.compile("assignee=none"))
+    expect(names(page)).to_have_count(3)
+    visit(page, f"{site}/tests")
+    choose(page, "assignee", "sample-dev")
+    expect(names(page)).to_have_text(["test_rocm"])
 
 
 def test_one_back_undoes_one_step(page, site):
@@ -67,6 +88,16 @@ def test_one_back_undoes_one_step(page, site):
     page.get_by_role("link", name="Clear filters").click()
     expect(page).to_have_url(f"{site}/suites")
     back_leads_to(page, start)
+
+    visit(page, f"{site}/tests")
+    choose(page, "platform", "rocm")
+    expect(page).to_have_url(f"{site}/tests?platform=rocm")
+    choose(page, "suite", "TestB")
+    expect(names(page)).to_have_text(["test_twice"])
+    back_leads_to(page, f"{site}/tests?platform=rocm")
+    expect(names(page)).to_have_count(4)
+    back_leads_to(page, f"{site}/tests")
+    expect(page.locator(".st-key-platform")).not_to_contain_text("rocm")
 
 
 def test_one_back_returns_to_the_chart_by_platform(page, site):
@@ -87,6 +118,7 @@ def test_search_and_the_menu_lead_away_from_a_tests_page(page, site):
     page.keyboard.press("Enter")
     expect(page).to_have_url(f"{site}/tests?search=twice")
     expect(names(page)).to_have_text(["test_twice"])
+    back_leads_to(page, start)
 
 
 def test_a_table_cuts_nothing_sorts_and_opens_by_keyboard(page, site):
@@ -98,8 +130,13 @@ def test_a_table_cuts_nothing_sorts_and_opens_by_keyboard(page, site):
         expect(page.locator('[data-label="Platforms"]').first).to_have_text(MANY_PLATFORMS)
         assert not page.evaluate(ANYTHING_OVERFLOWS)
 
+        *full_lines, _ = names(page).first.evaluate(LINES_OF)
+        assert {line[-1] for line in full_lines} == {"_"}
+        assert page.evaluate("name => window.find(name)", LONG_NAMES[0])
+        assert page.evaluate("getSelection().toString()") == LONG_NAMES[0]
+
     visit(page, f"{site}/tests")
-    choose(page, "order-tests", "Name")
+    sort_by(page, "Name")
     expect(names(page)).to_have_text([*LONG_NAMES, "test_rocm", "test_twice"])
     names(page).first.press("Enter")
     expect(page.get_by_role("heading", name=LONG_NAMES[0])).to_be_visible()
@@ -117,6 +154,16 @@ def test_counts_on_suites_and_jobs_lead_to_their_rows(page, site):
     visit(page, f"{site}/jobs")
     page.get_by_role("link", name="1", exact=True).click()
     expect(names(page)).to_have_text(["pull / linux / overdue"])
+
+
+def test_the_tests_with_no_suite_have_a_list_of_their_own(page, site, tracker, github):
+    github.add("DISABLED test_lone", at=day(101))
+    tracker.sync(day(102))
+    visit(page, f"{site}/tests?no_suite=true")
+    expect(page.get_by_role("heading", name="Tests with no suite")).to_be_visible()
+    expect(names(page)).to_have_text(["test_lone"])
+    page.get_by_role("link", name="Tests", exact=True).click()
+    expect(names(page)).to_have_count(5)
 
 
 def test_jobs_rank_by_time_off_and_a_search_finds_a_mended_one(page, site):
@@ -146,3 +193,7 @@ def test_a_name_alone_offers_its_suites_and_two_dates_are_explained(page, site):
     on_rocm = page.get_by_role("row", name="On rocm")
     expect(on_rocm.first).to_contain_text(f"since {day(9):%Y-%m-%d}")
     expect(page.get_by_text("Not applied here: Platform")).to_be_visible()
+
+    visit(page, f"{site}/tests?test=test_rocm")
+    expect(page.locator(".ft h1 + small")).to_have_text("TestA")
+    expect(page.get_by_text("Each links to its evidence")).to_be_visible()

@@ -91,7 +91,8 @@ def test_reenables_says_what_it_counts_and_follows_the_dates(page, site):
     expect(tile).to_contain_text("some may only have moved")
     expect(page.get_by_text("3 tests came back, in 5 re-enables")).to_be_visible()
     name = page.get_by_role("link", name=REPEATER)
-    assert name.evaluate("link => link.getClientRects().length") == 1
+    tops = name.evaluate("link => [...link.getClientRects()].map(box => box.top)")
+    assert len(set(tops)) == 1
 
     visit(page, f"{site}/reenables?from=2026-03-10&to=2026-03-20")
     expect(page.get_by_text("From 2026-03-10 to 2026-03-20")).to_be_visible()

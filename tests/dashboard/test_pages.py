@@ -5,14 +5,14 @@ import sys
 import threading
 import tomllib
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import choose, click_first_row, serving
-from tests.dashboard.support import visit
+from tests.browser import choose, click_first_row, serving, settle
+from tests.dashboard.support import sort_by, visit
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.support import ROOT
@@ -144,6 +144,13 @@ def test_a_long_list_is_cut_until_more_is_asked_for(page, tracker, github):
         page.get_by_role("button", name="Show more").click()
         expect(page.get_by_text("600 disabled")).to_be_visible()
 
+        page.get_by_role("button", name="Page 6").click()
+        expect(page.get_by_text("501 to 600 of 600")).to_be_visible()
+        click_first_row(page)
+        expect(page.get_by_text("Each links to its evidence")).to_be_visible()
+        page.go_back()
+        expect(page.get_by_text("501 to 600 of 600")).to_be_visible()
+
 
 def test_a_bad_link_gets_a_notice_and_other_spellings_are_understood(page, demo):
     visit(page, f"{demo}/?platform=win&owner=nobody&from=soon&status=off")
@@ -176,6 +183,83 @@ def test_a_cell_of_the_heat_map_leads_to_the_tests_that_it_counts(page, demo):
     assert query["to"] == a_month_ago
     assert query["status"] == "not_running"
     assert count_not_running(demo, **query) == count
+
+
+def test_back_undoes_a_sort_or_a_page_and_returns_to_both(page, demo):
+    names = page.locator(".records td:first-child a")
+    start = f"{demo}/tests?status=all"
+    by_name = f"{start}&sort_tests=Name"
+    visit(page, start)
+    newest = names.first.inner_text()
+    sort_by(page, "Name")
+    expect(page).to_have_url(by_name)
+    settle(page)
+    page.get_by_role("button", name="Next page").press("Enter")
+    expect(page).to_have_url(f"{by_name}&page_tests=2")
+    expect(page.get_by_text("101 to ")).to_be_visible()
+    settle(page)
+    second_page = names.all_inner_texts()
+    assert second_page == sorted(second_page)
+
+    click_first_row(page)
+    expect(page.get_by_text("Each links to its evidence")).to_be_visible()
+    page.go_back()
+    expect(names).to_have_text(second_page)
+    page.go_back()
+    expect(page).to_have_url(by_name)
+    expect(page.get_by_text("1 to 100 of")).to_be_visible()
+    page.go_back()
+    expect(page).to_have_url(start)
+    expect(names.first).to_have_text(newest)
+
+
+def test_a_page_is_dropped_where_it_no_longer_applies(page, demo):
+    start = f"{demo}/tests?status=all&sort_tests=Name&page_tests=2"
+    visit(page, start)
+    clear = page.get_by_role("link", name="Clear filters")
+    expect(clear).to_have_attribute("href", "tests?sort_tests=Name")
+    choose(page, "platform", "linux")
+    expect(page).to_have_url(f"{demo}/tests?platform=linux&sort_tests=Name&status=all")
+    expect(page.get_by_text("1 to 100 of")).to_be_visible()
+    settle(page)
+    page.go_back()
+    expect(page).to_have_url(start)
+    expect(page.get_by_text("101 to ")).to_be_visible()
+    settle(page)
+    sort_by(page, "Since")
+    expect(page).to_have_url(f"{demo}/tests?status=all&sort_tests=Since")
+    expect(page.get_by_text("1 to 100 of")).to_be_visible()
+    settle(page)
+    page.get_by_role("link", name="Jobs", exact=True).click()
+    expect(page).to_have_url(f"{demo}/jobs?status=all")
+
+    visit(page, f"{demo}/tests?status=all&sort_tests=nonsense&page_tests=-1")
+    expect(page.get_by_text("1 to 100 of")).to_be_visible()
+    visit(page, f"{demo}/tests?status=all&page_tests=999")
+    expect(page.get_by_role("button", name="Next page")).to_be_disabled()
+
+
+def test_the_demos_rows_have_their_relapse_risk_and_a_job_has_its_results(page, demo):
+    rows = httpx.get(f"{demo}/api/targets").json()
+    test = next(row for row in rows if row["verdict"] and row["relapse_risk"] is not None)
+    visit(page, f"{demo}/tests?search={test['issues'][0]}")
+    row = page.get_by_role("row").filter(has_text=test["name"]).first
+    expect(row).to_contain_text(f"{test['relapse_risk']:.0%} relapse risk")
+
+    job = next(row for row in rows if row["kind"] == "job" and row["verdict"] == "flaky")
+    visit(page, f"{demo}/jobs?{urlencode({'job': job['name']})}")
+    expect(page.get_by_role("row", name="Verdict")).to_contain_text("flaky")
+    expect(page.get_by_text(job["verdict_evidence"])).to_be_visible()
+    expect(page.locator(".ft summary").first).to_contain_text(
+        re.compile(r"passed, [1-9]\d* failed")
+    )
+
+
+def test_triage_counts_tests_and_jobs_apart(page, demo):
+    kinds = [row["kind"] for row in httpx.get(f"{demo}/api/triage").json()["ready"]]
+    visit(page, f"{demo}/triage?list=ready")
+    by_kind = f"{kinds.count('test')} tests and {kinds.count('job')} job"
+    expect(page.get_by_text(by_kind)).to_be_visible()
 
 
 def test_an_owner_and_a_job_lead_to_their_details(page, demo):
@@ -225,11 +309,19 @@ def test_a_title_can_be_checked_before_filing(page, demo):
 
 
 def test_the_digest_preview_comes_with_the_toml_that_subscribes_to_it(page, demo):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     visit(page, f"{demo}/digests?platform=rocm&owner=inductor")
     page.get_by_role("tab", name="Preview and subscribe").click()
-    (entry,) = tomllib.loads(page.get_by_test_id("stCode").inner_text())["digests"]
-    assert Subscription(**entry).owners == ("module: inductor",)
-    expect(page.frame_locator("iframe").get_by_role("heading", name="preview:")).to_be_visible()
+    preview = page.get_by_role("tabpanel", name="Preview and subscribe").frame_locator("iframe")
+    expect(preview.get_by_role("heading", name="preview:")).to_be_visible()
+
+    visit(page, f"{page.url}&only=true&assignee=none")
+    page.get_by_role("button", name="Copy", exact=True).click()
+    (entry,) = tomllib.loads(page.evaluate("navigator.clipboard.readText()"))["digests"]
+    subscription = Subscription(**entry)
+    assert subscription.owners == ("module: inductor",)
+    assert subscription.assignees == ("none",)
+    assert subscription.only is True
 
 
 def test_hostile_text_stays_text_and_breaks_no_layout(page, cli, github):

@@ -101,8 +101,10 @@ def test_the_page_and_the_api_have_the_lists_of_the_command(page, site, cli):
     expect(page.get_by_text("1 to 10 of 12")).to_be_visible()
     page.get_by_role("button", name="Next page").click()
     expect(entries).to_contain_text(["test_idle_10", "test_idle_11"])
+    expect(page).to_have_url(f"{site}/triage?list=not_run&page_not_run=2")
 
     open_list(page, "One error behind several tests")
+    expect(page).to_have_url(f"{site}/triage?list=causes")
     expect(entries.get_by_role("link")).to_have_text(["test_broken", "#10", "test_narrow", "#9"])
 
     open_list(page, "Flaky, with no issue")
@@ -116,6 +118,9 @@ def test_the_page_and_the_api_have_the_lists_of_the_command(page, site, cli):
 
     visit(page, f"{site}/triage?list=narrow&search=test_idle")
     expect(page.get_by_text("Under these filters, no issue can be narrowed")).to_be_visible()
+    visit(page, f"{site}/triage?list=candidates&verdict=ready&assignee=none")
+    reason = page.get_by_text("A candidate has no issue yet")
+    expect(reason).to_contain_text("To see any, clear Verdict.")
 
 
 def test_an_action_is_copied_by_one_click_or_by_keyboard_even_on_a_phone(page, site):

@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.dashboard import markup
+from tracker.dashboard import markup, place
 from tracker.dashboard.navigation import Destination, go_to, shows_one_target
 from tracker.history.verdicts import Verdict
 from tracker.reports.query.choices import Choices
@@ -171,13 +171,13 @@ def _midnight_of(day: date | None) -> datetime | None:
 def _leave_target(path: str) -> None:
     """A search on the page of one test or job is a search of the list."""
     if shows_one_target():
-        go_to(Destination(path))
+        go_to(Destination(path), same_step=True)
 
 
 def _address_without_filters(path: str) -> str:
     """The open page with only its own parameters. A callback would take a Back for each filter."""
     own: dict[str, str | list[str]] = {}
     for key in st.query_params:
-        if key not in LABELS:
+        if key not in LABELS and key not in place.positions():
             own[key] = st.query_params.get_all(key)
     return Destination(path, own).address(Filter())

@@ -12,6 +12,7 @@ from tracker.reports.query.filter import Filter
 from tracker.reports.query.links import to_query
 
 _DESTINATION_KEY = "_destination"
+_SAME_STEP_KEY = "_same_step"
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,13 @@ def shows_one_target() -> bool:
     return "test" in st.query_params or "job" in st.query_params
 
 
-def go_to(destination: Destination) -> None:
-    """From a callback: open that page. A callback cannot switch pages, so the run after it does."""
+def go_to(destination: Destination, *, same_step: bool = False) -> None:
+    """From a callback: open that page. A callback cannot switch pages, so the run after it does.
+
+    A filter has already added a step for Back to undo, so its callback asks for the `same_step`.
+    """
     st.session_state[_DESTINATION_KEY] = destination
+    st.session_state[_SAME_STEP_KEY] = same_step
 
 
 def follow_if_asked(where: Filter) -> None:
@@ -81,4 +86,5 @@ def follow_if_asked(where: Filter) -> None:
     if destination:
         # `st.switch_page` puts the path and the query in the history apart, so Back takes two.
         address = json.dumps(destination.address(where))
-        st.html(f"<script>location.assign({address})</script>", unsafe_allow_javascript=True)
+        method = "replace" if st.session_state[_SAME_STEP_KEY] else "assign"
+        st.html(f"<script>location.{method}({address})</script>", unsafe_allow_javascript=True)

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import markup, widgets
+from tracker.dashboard import markup, place, widgets
 from tracker.dashboard.context import PageContext
 from tracker.history.state import COVERED
 from tracker.reports.state.targets import TargetRow
@@ -31,23 +31,37 @@ def show(rows: Sequence[Row], fields: Sequence[Field[Row]], *, key: str, page_si
     with st.container(horizontal=True, vertical_alignment="center"):
         order = None
         if sort_keys and len(rows) > 1:
-            order = st.selectbox(
-                "Sort by",
-                list(sort_keys),
-                index=None,
-                placeholder="Sort by",
-                label_visibility="collapsed",
-                key=f"order {key}",
-                width=190,
-            )
+            order = _choose_order(list(sort_keys), key=key)
         if order:
             rows = sorted(rows, key=sort_keys[order])
-        shown = widgets.one_page(rows, size=page_size, key=f"{key} {order}")
+        shown = widgets.one_page(rows, size=page_size, key=key)
 
     cells = []
     for row in shown:
         cells.append([field.cell(row) for field in fields])
     markup.records(cells, header=[field.title for field in fields])
+
+
+def _choose_order(titles: list[str], *, key: str) -> str | None:
+    """Offer the columns to sort by, and return the one that the URL names, if any."""
+    parameter = place.sort_parameter(key)
+    widget_key = f"order {key}"
+
+    def sort_from_the_top() -> None:
+        place.step_to({parameter: st.session_state[widget_key], place.page_parameter(key): None})
+
+    title = st.query_params.get(parameter)
+    place.set_widget(widget_key, title if title in titles else None)
+    return st.selectbox(
+        "Sort by",
+        titles,
+        index=None,
+        placeholder="Sort by",
+        label_visibility="collapsed",
+        key=widget_key,
+        on_change=sort_from_the_top,
+        width=190,
+    )
 
 
 def target_table(

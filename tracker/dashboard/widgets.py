@@ -9,7 +9,7 @@ import streamlit as st
 from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.dashboard import markup
+from tracker.dashboard import markup, place
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import page_of
 from tracker.parsing import Kind
@@ -32,7 +32,7 @@ def empty(text: str) -> None:
 
 def copyable(text: str) -> None:
     """Show plain text with a button that copies it. A long text scrolls."""
-    # `st.code` has no such button under `client.disableDataExport`, which the tables need.
+    # The button of `st.code` shows only on hover, and copies nothing on a page over plain HTTP.
     block = Markup('<div class="copyable"><div>{}</div><button type="button">Copy</button></div>')
     markup.show(block.format(text))
 
@@ -54,20 +54,29 @@ def choose_list(parameter: str, *, labels: Mapping[str, str], counts: Mapping[st
                 f"{labels[name]} **{count:,}**",
                 key=f"{parameter} {name}",
                 type="primary" if name == chosen else "secondary",
-                on_click=st.query_params.update,
-                kwargs={parameter: name},
+                on_click=place.step_to,
+                args=[{parameter: name, **dict.fromkeys(place.positions())}],
             )
     return chosen
 
 
 def one_page(entries: Sequence[T], *, size: int, key: str) -> Sequence[T]:
-    """Offer the pages of a long list, and return the entries of the chosen page."""
+    """Offer the pages of a long list, and return the entries of the chosen page.
+
+    The choice is kept in the URL, under a parameter that is named after `key`.
+    """
     page_count = math.ceil(len(entries) / size)
     if page_count <= 1:
         return entries
+    widget_key = f"page {key}"
+
+    def turn_page() -> None:
+        number = st.session_state[widget_key]
+        place.step_to({place.page_parameter(key): str(number) if number > 1 else None})
+
+    place.set_widget(widget_key, place.page_number(key, page_count=page_count))
     with st.container(horizontal=True, vertical_alignment="center"):
-        # Another list or count makes another key, which starts again at the first page.
-        page = st.pagination(page_count, key=f"page {key} {page_count}")
+        page = st.pagination(page_count, key=widget_key, on_change=turn_page)
         first = (page - 1) * size
         shown = entries[first : first + size]
         st.caption(f"{first + 1:,} to {first + len(shown):,} of {len(entries):,}", width="content")

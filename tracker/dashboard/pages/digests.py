@@ -47,7 +47,7 @@ def show(context: PageContext) -> None:
 def _show_subscriptions(context: PageContext) -> None:
     markup.section("Subscriptions", "They are set in tracker.toml.")
     rows = [_subscription_row(digest) for digest in context.site.settings.digests]
-    markup.table(rows, header=["Name", "When", "Next", "About", "Channels"])
+    markup.records(rows, header=["Name", "When", "Next", "About", "Channels"])
 
 
 def _subscription_row(digest: Subscription) -> list[str]:
@@ -149,7 +149,7 @@ def _show_preview(context: PageContext) -> None:
     where = replace(context.where, labels=(), search="", statuses=(), verdicts=(), triaged=None)
 
     st.caption("To get this digest, add these lines to `tracker.toml` and restart.")
-    st.code(_subscription_toml(where), language="toml")
+    widgets.copyable(_subscription_toml(where))
     if where != context.where:
         st.caption(
             "A digest cannot filter by search, label, status, verdict or triage, "

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import detail, filters, markup, tables, widgets
+from tracker.dashboard import detail, filters, markup, place, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination
 from tracker.formats import to_csv
@@ -19,9 +19,6 @@ from tracker.text import spaced
 _FIRST_ROWS = 500
 _MOST_ROWS = 10_000
 _ROWS_PER_PAGE = 100
-
-# Holds the filter under which "Show more" was clicked, so that a new filter starts short again.
-_EXPANDED_KEY = "_expanded"
 
 
 def show(context: PageContext) -> None:
@@ -38,7 +35,7 @@ def _show_list(context: PageContext) -> None:
     is_plain_search = bool(context.where.search) and not context.where.statuses
     where = context.with_skips.tests if is_plain_search else context.where.tests
     no_suite = bool(st.query_params.get("no_suite"))
-    is_expanded = st.session_state.get(_EXPANDED_KEY) == context.where.tests
+    is_expanded = bool(st.query_params.get(place.SHOW_MORE))
     limit = _MOST_ROWS if is_expanded else _FIRST_ROWS
     rows = context.cached(_list_tests, where, limit, no_suite=no_suite)
 
@@ -62,7 +59,7 @@ def _show_list(context: PageContext) -> None:
     with st.container(horizontal=True):
         _offer_csv(context, where, no_suite=no_suite)
         if len(rows) == limit and not is_expanded:
-            st.button("Show more", on_click=_expand, args=[context.where.tests])
+            st.button("Show more", on_click=place.step_to, args=[{place.SHOW_MORE: "true"}])
 
 
 def _list_tests(
@@ -124,7 +121,3 @@ def _offer_csv(context: PageContext, where: Filter, *, no_suite: bool) -> None:
         on_click="ignore",
         icon=":material/download:",
     )
-
-
-def _expand(where: Filter) -> None:
-    st.session_state[_EXPANDED_KEY] = where
