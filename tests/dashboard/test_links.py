@@ -75,6 +75,8 @@ def tile(page, label):
 
 
 def click_point(page, *, trace, date):
+    # The tiles can arrive after the chart, and push it down.
+    expect(page.get_by_test_id("stMetricValue")).to_have_count(4)
     chart = page.locator(".st-key-history .js-plotly-plot")
     expect(chart.locator(".js-line").first).to_be_attached()
     chart.scroll_into_view_if_needed()
