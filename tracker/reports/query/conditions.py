@@ -56,11 +56,13 @@ def spans_in_scope(reader: Reader, where: Filter) -> list[Condition]:
     conditions = in_scope(reader, where, targets.c, targets.c.id)
     if not where.platforms:
         return conditions
+    # Given the bare column, SQLite would walk all of a repository's targets by its index.
+    repo_id = targets.c.repo_id + 0
     seen = []
     for repo in reader.repos(where):
         for kind in (Kind.TEST, Kind.JOB):
             words = sorted(where.view.words(kind, repo.convention))
-            is_such = (targets.c.repo_id == repo.id) & (targets.c.kind == kind)
+            is_such = (repo_id == repo.id) & (targets.c.kind == kind)
             seen.append(is_such & spans.c.platform.in_(words))
     return [*conditions, or_(*seen)]
 
