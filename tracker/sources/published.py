@@ -6,11 +6,13 @@ from typing import Annotated
 import httpx
 from pydantic import Field, TypeAdapter, ValidationError
 
+from tracker import network
 from tracker.conventions.lists import CiList
 from tracker.encoding import decode
 from tracker.errors import SourceError
 
 _LARGEST = 50 * 2**20
+_TIMEOUT = httpx.Timeout(30)
 _Number = int | Annotated[str, Field(pattern=r"^[0-9]{1,9}$")]
 # For each test: its issue's number, the issue's URL and the platforms.
 _LIST = TypeAdapter(dict[str, tuple[_Number, str, list[str]]])
@@ -50,7 +52,10 @@ def _download(url: str, name: str) -> bytes:
     """The reply's bytes, up to just past the limit."""
     data = bytearray()
     try:
-        with httpx.stream("GET", url, follow_redirects=True, timeout=30) as reply:
+        with (
+            network.http_client(timeout=_TIMEOUT) as http,
+            http.stream("GET", url, follow_redirects=True) as reply,
+        ):
             reply.raise_for_status()
             for chunk in reply.iter_bytes():
                 data += chunk
@@ -59,6 +64,9 @@ def _download(url: str, name: str) -> bytes:
     except httpx.HTTPStatusError as error:
         status = error.response.status_code
         raise SourceError(f"{name} gives status {status}. Check the URL.") from None
+    except network.NO_CONNECTION as error:
+        diagnosis = network.diagnose(error, setting="the URL")
+        raise SourceError(f"{name} is out of reach {diagnosis}") from None
     except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
         raise SourceError(f"{name} is out of reach ({error}). Check the URL.") from None
     return bytes(data)

@@ -13,6 +13,7 @@ import httpx
 import tenacity
 from defusedxml.ElementTree import fromstring
 
+from tracker import network
 from tracker.errors import SourceError
 from tracker.sources.github.errors import TransientError
 from tracker.text import storable
@@ -26,6 +27,8 @@ _LARGEST_LISTING = 8 * 2**20  # bytes, of one page
 _MOST_PAGES = 100  # of one listing; each has up to 1,000 files
 _ATTEMPTS = 8
 _TIMEOUT = httpx.Timeout(30, connect=10)
+# Unpacked on the way, a reply could pass its limit many times over in one step.
+_HEADERS = {"User-Agent": "flaky-tracker", "Accept-Encoding": "identity"}
 _PASSING_STATUSES = (408, 429)  # besides those from 500 on
 
 
@@ -63,12 +66,12 @@ class Storage:
 
     def __init__(self, sleep: Callable[[float], None]) -> None:
         self._sleep = sleep
-        # Unpacked on the way, a reply could pass its limit many times over in one step.
-        headers = {"User-Agent": "flaky-tracker", "Accept-Encoding": "identity"}
-        self._http = httpx.Client(headers=headers, timeout=_TIMEOUT)
+        # Made by the first request, so that a wrong proxy or certificate file fails as that does.
+        self._http: httpx.Client | None = None
 
     def close(self) -> None:
-        self._http.close()
+        if self._http is not None:
+            self._http.close()
 
     def list_bucket(self, bucket_url: str, prefix: str) -> list[BucketFile]:
         """The files whose keys start with the prefix."""
@@ -117,6 +120,8 @@ class Storage:
         return retrying(attempt)
 
     def _fetch(self, url: str, file: IO[bytes], limit: int) -> None:
+        if self._http is None:
+            self._http = network.http_client(headers=_HEADERS, timeout=_TIMEOUT)
         try:
             with self._http.stream("GET", url) as reply:
                 _check_status(reply)
@@ -125,6 +130,9 @@ class Storage:
                     if file.tell() + len(chunk) > limit:
                         raise TooLargeError(limit)
                     file.write(chunk)
+        except network.NO_CONNECTION as error:
+            diagnosis = network.diagnose(error, setting="any `artifact_bucket_url`")
+            raise TransientError(f"{error.request.url.host} keeps failing {diagnosis}") from None
         except httpx.RequestError as error:
             # The error's own words could hold the URL.
             cause = f"{error.request.url.host} keeps failing ({type(error).__name__})"

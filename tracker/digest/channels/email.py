@@ -58,4 +58,6 @@ class EmailChannel(Channel):
                 cid=f"<{CHART_ID}>",
                 disposition="inline",
             )
+            # `page` is now the multipart/related, which must name its root's type (RFC 2387).
+            page.set_param("type", "text/html")
         return message

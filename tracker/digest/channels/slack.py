@@ -5,6 +5,7 @@ from http import HTTPStatus
 
 import httpx
 
+from tracker import network
 from tracker.digest.blocks import escape
 from tracker.digest.channels.base import TIMEOUT_SECONDS, Channel, DeliveryError, Fault, secret
 from tracker.errors import UsageError
@@ -13,7 +14,6 @@ from tracker.store.digest_tables import Digest
 
 _ERROR_CODE = re.compile(r"[a-z_]{1,40}")  # such as channel_not_found
 _TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-_NO_CONNECTION = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 _FAULTS_OF_THE_MESSAGE = ("invalid_blocks", "invalid_payload")
 _MOST_DIGITS_OF_A_WAIT = 5  # about a day, in seconds
 
@@ -40,15 +40,21 @@ class SlackChannel(Channel):
 
     def _post(self, message: dict[str, object]) -> httpx.Response:
         try:
-            return httpx.post(self._url, json=message, timeout=TIMEOUT_SECONDS)
+            with network.http_client(timeout=httpx.Timeout(TIMEOUT_SECONDS)) as http:
+                return http.post(self._url, json=message)
+        except network.NetworkSettingError as error:
+            raise DeliveryError(str(error), fault=Fault.MENDABLE) from None
+        except network.NO_CONNECTION as error:
+            diagnosis = network.diagnose(error, setting=f"the webhook in {self.destination}")
+            raise DeliveryError(
+                f"Slack is out of reach {diagnosis}", fault=Fault.MENDABLE
+            ) from None
         except httpx.HTTPError as error:
             cause = type(error).__name__
             # Once it is connected the post may have arrived, so it is not repeated for ever.
-            never_connected = isinstance(error, _NO_CONNECTION)
             raise DeliveryError(
                 f"Slack is out of reach ({cause}). "
-                f"Check the network, and the webhook in {self.destination}.",
-                fault=Fault.MENDABLE if never_connected else Fault.PASSING,
+                f"Check the network, and the webhook in {self.destination}."
             ) from None
 
     def _refusal(self, reply: httpx.Response) -> DeliveryError:

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
+from tracker import network
 from tracker.digest.channels.base import TIMEOUT_SECONDS, DeliveryError, Fault
 from tracker.errors import UsageError
 from tracker.settings import Settings
@@ -63,13 +64,15 @@ class MailServer:
         try:
             with closing(self._connect()) as smtp:
                 if self.scheme == "smtp+starttls":
-                    smtp.starttls(context=ssl.create_default_context())
+                    smtp.starttls(context=network.tls_context())
                 if self.user:
                     smtp.login(self.user, self.password)
                 is_ready = True
                 yield smtp
                 with suppress(OSError):  # the mail is taken; a bad goodbye must not repeat it
                     smtp.quit()
+        except network.NetworkSettingError as error:
+            raise DeliveryError(str(error), fault=Fault.MENDABLE) from None
         except (OSError, UnicodeError) as error:
             failure = _explain(error)
             # Until the session is ready, neither the mail nor its recipient can be to blame.
@@ -78,7 +81,7 @@ class MailServer:
 
     def _connect(self) -> smtplib.SMTP:
         if self.scheme == "smtps":
-            context = ssl.create_default_context()
+            context = network.tls_context()
             return smtplib.SMTP_SSL(self.host, self.port, timeout=TIMEOUT_SECONDS, context=context)
         return smtplib.SMTP(self.host, self.port, timeout=TIMEOUT_SECONDS)
 
@@ -115,10 +118,7 @@ def _explain(error: Exception) -> DeliveryError:
             answer = f"{error.smtp_code} {_as_text(error.smtp_error)}"
             message = f"The server refused the session ({answer}). Check TRACKER_SMTP_URL."
         case ssl.SSLCertVerificationError():
-            message = (
-                f"The server's certificate is not valid ({error.verify_message}). "
-                "Check the host's name, or put its authority in SSL_CERT_FILE."
-            )
+            message = f"The mail server is not trusted {network.diagnose_certificate(error)}"
         case smtplib.SMTPNotSupportedError():
             message = f"{error} Check the scheme of TRACKER_SMTP_URL."
         case UnicodeError():

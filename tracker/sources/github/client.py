@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import httpx
 import tenacity
 
+from tracker import network
 from tracker.errors import SourceError
 from tracker.sources.github.errors import (
     AccessError,
@@ -30,8 +31,6 @@ _LONGEST_WAIT = 3700.0  # seconds; a budget is renewed every hour
 _FIRST_UNADVISED_WAIT = 60  # seconds; what GitHub asks for when a refusal names no time
 _MOST_REDIRECTS = 5
 _TIMEOUT = httpx.Timeout(30, connect=10)
-# Loading the certificate authorities costs more than an idle poll.
-_tls_context = cache(httpx.create_ssl_context)
 
 
 class Pacer(Protocol):
@@ -64,17 +63,19 @@ class Client:
         self._token = token
         self._pacer = pacer
         self._waits: dict[str, float] = {}  # seconds until each spent rate limit is renewed
-        headers = {
+        self._headers = {
             "Accept": "application/vnd.github+json",
             "User-Agent": "flaky-tracker",
             "X-GitHub-Api-Version": "2022-11-28",
         }
         if token:
-            headers["Authorization"] = f"Bearer {token}"
-        self._http = httpx.Client(headers=headers, timeout=_TIMEOUT, verify=_tls_context())
+            self._headers["Authorization"] = f"Bearer {token}"
+        # Made by the first request, so that a wrong proxy or certificate file fails as that does.
+        self._http: httpx.Client | None = None
 
     def close(self) -> None:
-        self._http.close()
+        if self._http is not None:
+            self._http.close()
 
     @cached_property
     def graphql_url(self) -> httpx.URL:
@@ -170,14 +171,14 @@ class Client:
         if url.scheme != self.root.scheme or url.netloc != self.root.netloc:
             place = self.quote(f"{url.scheme}://{url.netloc.decode()}")
             raise SourceError(f"The API pointed to {place}, which is not GITHUB_API_URL; check it.")
+        if self._http is None:
+            self._http = network.http_client(headers=self._headers, timeout=_TIMEOUT)
         method = "POST" if json else "GET"
         try:
             reply = self._http.request(method, url, json=json)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise UnreachableError(
-                f"Cannot reach GitHub at {self.root} ({self.quote(error)}); "
-                "check the network and GITHUB_API_URL."
-            ) from error
+        except network.NO_CONNECTION as error:
+            diagnosis = network.diagnose(error, setting="GITHUB_API_URL")
+            raise UnreachableError(f"Cannot reach GitHub at {self.root} {diagnosis}") from None
         except httpx.TimeoutException as error:
             raise QueryTimeoutError("GitHub did not answer in time; try again later.") from error
         except httpx.RequestError as error:
