@@ -88,9 +88,67 @@ def test_a_wrong_request_is_refused(tracker, github):
     github.disable("test_a")
     tracker.sync()
     with serving("serve", "--no-jobs") as url:
-        for query in ("at=soon", "platform=cuda", "status=off", "plaform=mac", "repo=a/b"):
+        for query in (
+            "at=soon",
+            "platform=cuda",
+            "status=off",
+            "plaform=mac",
+            "repo=a/b",
+            "by=suite",
+        ):
             reply = httpx.get(f"{url}/api/targets?{query}")
             assert reply.status_code == 400, query
             assert list(reply.json()) == ["error"]
         assert httpx.get(f"{url}/api/lists/other.json").status_code == 404
         assert httpx.post(f"{url}/api/targets").status_code == 405
+
+        for query in ("by=colour", "from=2026-05-02&to=2026-05-01"):
+            assert httpx.get(f"{url}/api/trend?{query}").status_code == 400, query
+        for path in ("api", "api/", "api/statu", "api/status/", "api/lists/", "api/a/b.json"):
+            reply = httpx.get(f"{url}/{path}")
+            assert reply.status_code == 404, path
+            assert "/api/status" in reply.json()["error"]
+
+
+def test_trend_and_stats_are_those_of_the_commands(tracker, github, cli):
+    github.disable("test_a", "mac", at=day(90)).close(day(95))
+    github.disable("test_b", "rocm", at=day(92))
+    tracker.sync()
+    with serving("serve", "--no-jobs") as url:
+        trend = httpx.get(f"{url}/api/trend?by=platform&platform=rocm&from=2026-06-08")
+        stats = httpx.get(f"{url}/api/stats?platform=mac")
+
+    options = ["--by", "platform", "--platform", "rocm", "--since", "2026-06-08"]
+    assert [point["count"] for point in trend.json()] == [1, 1, 1, 1]  # 3 midnights, and now
+    assert trend.json() == cli("trend", *options, "--format", "json").json
+    assert trend.headers["X-Source-Read"] == "false"
+    assert stats.json()["ends"]["reenabled"] == 1
+    assert stats.json() == cli("stats", "--platform", "mac", "--format", "json").json
+
+
+def test_a_caller_that_has_the_answer_gets_304_until_it_changes(tracker, github):
+    github.disable("test_a")
+    github.disable("test_b", at=day(102))
+    tracker.sync()
+
+    def ask(url, tag):
+        return httpx.get(url, headers={"If-None-Match": tag})
+
+    with serving("serve", "--no-jobs") as url:
+        for route in ("targets", "triage", "trend", "stats", "lists/disabled-tests-condensed.json"):
+            address = f"{url}/api/{route}"
+            tag = httpx.get(address).headers["ETag"]
+            reply = ask(address, tag)
+            assert reply.status_code == 304, route
+            assert reply.content == b""
+            assert reply.headers["ETag"] == tag
+        assert ask(address, f'"other", W/{tag}').status_code == 304
+        assert ask(address, '"other"').status_code == 200
+
+        tracker.sync(day(101))
+        reply = ask(address, tag)
+        assert reply.status_code == 304
+        assert reply.headers["X-Data-As-Of"] == "2026-06-11T09:00:00Z"
+
+        tracker.sync(day(103))
+        assert len(ask(address, tag).json()) == 2

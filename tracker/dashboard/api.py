@@ -1,21 +1,28 @@
-"""The read-only routes under /api."""
+"""The read-only routes for programs: those under /api, and /metrics."""
 
+import hashlib
 from collections.abc import Callable
 from http import HTTPStatus
+from typing import get_args
 
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from tracker.conventions.lists import LIST_NAMES
+from tracker.dashboard import metrics
 from tracker.dashboard.context import Site
 from tracker.errors import TrackerError, UsageError
 from tracker.formats import to_json
+from tracker.reports.change.trend import Point, daily_counts, points
 from tracker.reports.evidence.triage import triage
 from tracker.reports.query.choices import check
+from tracker.reports.query.episodes import By
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.links import KEYS, from_query
 from tracker.reports.query.reader import Reader, reading
+from tracker.reports.reenables.summary import all_stats
 from tracker.reports.service.health import health
 from tracker.reports.state.export import list_files
 from tracker.reports.state.targets import TargetRow, list_targets
@@ -23,15 +30,29 @@ from tracker.times import iso, wall_clock
 
 Handler = Callable[[Site, Reader, Request], Response]
 
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
 
 def routes(site: Site) -> list[Route]:
     """Every route of the API."""
-    return [
-        Route("/api/status", _endpoint(site, _status)),
-        Route("/api/targets", _endpoint(site, _targets)),
-        Route("/api/triage", _endpoint(site, _triage)),
-        Route("/api/lists/{name}.json", _endpoint(site, _ci_list)),
-    ]
+    handlers: dict[str, Handler] = {
+        "/api/status": _status,
+        "/api/targets": _targets,
+        "/api/triage": _triage,
+        "/api/trend": _trend,
+        "/api/stats": _stats,
+        "/api/lists/{name}.json": _ci_list,
+        "/metrics": _metrics,
+    }
+
+    def no_such_route(request: Request) -> Response:
+        message = f"There is no such route. Choose from: {', '.join(handlers)}."
+        return _error_reply(message, HTTPStatus.NOT_FOUND)
+
+    known = [Route(path, _endpoint(site, handler)) for path, handler in handlers.items()]
+    # Streamlit answers any other path with its page and status 200, which a monitor takes for good.
+    unknown = [Route(path, no_such_route) for path in ("/api", "/api/{rest:path}")]
+    return known + unknown
 
 
 def _endpoint(site: Site, handler: Handler) -> Callable[[Request], Response]:
@@ -63,14 +84,29 @@ def _targets(site: Site, reader: Reader, request: Request) -> Response:
     where = _filter_of(request)
     check(reader, where)
     rows = list_targets(reader, where)
-    return _data_reply(reader, where, to_json(rows, list[TargetRow]))
+    return _data_reply(request, reader, where, to_json(rows, list[TargetRow]))
 
 
 def _triage(site: Site, reader: Reader, request: Request) -> Response:
     """The lists of the `triage` command."""
     where = _filter_of(request)
     check(reader, where)
-    return _data_reply(reader, where, to_json(triage(reader, where)))
+    return _data_reply(request, reader, where, to_json(triage(reader, where)))
+
+
+def _trend(site: Site, reader: Reader, request: Request) -> Response:
+    """The points of the `trend` command."""
+    where = _filter_of(request, "by")
+    check(reader, where)
+    series = daily_counts(reader, where, _grouping_of(request))
+    return _data_reply(request, reader, where, to_json(points(series), list[Point]))
+
+
+def _stats(site: Site, reader: Reader, request: Request) -> Response:
+    """The figures of the `stats` command."""
+    where = _filter_of(request)
+    check(reader, where)
+    return _data_reply(request, reader, where, to_json(all_stats(reader, where)))
 
 
 def _ci_list(site: Site, reader: Reader, request: Request) -> Response:
@@ -80,29 +116,66 @@ def _ci_list(site: Site, reader: Reader, request: Request) -> Response:
     if name not in LIST_NAMES:
         return _error_reply(f"The lists are: {', '.join(LIST_NAMES)}.", HTTPStatus.NOT_FOUND)
     files = list_files(reader, where)
-    return _data_reply(reader, where, files[f"{name}.json"])
+    return _data_reply(request, reader, where, files[f"{name}.json"])
 
 
-def _filter_of(request: Request) -> Filter:
+def _metrics(site: Site, reader: Reader, request: Request) -> Response:
+    """The gauges that Prometheus scrapes."""
+    body = metrics.exposition(reader, site.settings, wall_clock())
+    return Response(body, headers=_HEADERS, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _filter_of(request: Request, *own_parameters: str) -> Filter:
     """The filter in the query string. A misspelled parameter must not pass for no filter."""
     parameters = request.query_params
-    unknown = set(parameters) - set(KEYS)
+    allowed = [*KEYS, *own_parameters]
+    unknown = set(parameters) - set(allowed)
     if unknown:
-        raise UsageError(f"{min(unknown)!r} is no parameter. Choose from: {', '.join(KEYS)}.")
-    return from_query({key: parameters.getlist(key) for key in parameters})
+        raise UsageError(f"{min(unknown)!r} is no parameter. Choose from: {', '.join(allowed)}.")
+
+    where = from_query({key: parameters.getlist(key) for key in parameters})
+    if where.since and where.until and where.since > where.until:
+        raise UsageError(f"{iso(where.since)} is after {iso(where.until)}. Give `from` first.")
+    return where
 
 
-def _data_reply(reader: Reader, where: Filter, body: str) -> Response:
-    """A reply whose headers say how far its data can be trusted."""
+def _grouping_of(request: Request) -> By | None:
+    text = request.query_params.get("by")
+    if not text:
+        return None
+    groupings: tuple[By, ...] = get_args(By)
+    for grouping in groupings:
+        if grouping == text:
+            return grouping
+    raise UsageError(f"by must be one of: {', '.join(groupings)}.")
+
+
+def _data_reply(request: Request, reader: Reader, where: Filter, body: str) -> Response:
+    """A reply whose headers say how far its data can be trusted. No body if the caller has it."""
     repos = reader.repos(where)
     complete = all(repo.scanned_at for repo in repos)
 
-    reply = _reply(body, HTTPStatus.OK)
+    # A tag of the body, and not of the data's version, outlasts every poll that changes no row.
+    tag = f'"{hashlib.sha256(body.encode()).hexdigest()[:32]}"'
+    if _is_held_by_caller(request, tag):
+        reply = Response(status_code=HTTPStatus.NOT_MODIFIED)
+    else:
+        reply = _reply(body, HTTPStatus.OK)
+    reply.headers["ETag"] = tag
+    reply.headers["Cache-Control"] = "no-cache"  # a cache may keep it, but must ask each time
     reply.headers["X-Data-As-Of"] = iso(reader.now(where))
     reply.headers["X-Data-Complete"] = "true" if complete else "false"
+    reply.headers["X-Source-Read"] = "true" if reader.knows_skips(where) else "false"
     if any(repo.sample for repo in repos):
         reply.headers["X-Data-Made-Up"] = "true"
     return reply
+
+
+def _is_held_by_caller(request: Request, tag: str) -> bool:
+    """A proxy that compresses a reply marks its tag as weak, and that is still the same data."""
+    listed = request.headers.get("If-None-Match", "").split(",")
+    held = {entry.strip().removeprefix("W/") for entry in listed}
+    return tag in held or "*" in held
 
 
 def _error_reply(message: str, status: HTTPStatus) -> Response:
@@ -110,5 +183,4 @@ def _error_reply(message: str, status: HTTPStatus) -> Response:
 
 
 def _reply(body: str, status: HTTPStatus) -> Response:
-    headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-    return Response(body, status_code=status, headers=headers, media_type="application/json")
+    return Response(body, status_code=status, headers=_HEADERS, media_type="application/json")

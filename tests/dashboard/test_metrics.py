@@ -1,0 +1,71 @@
+from collections import Counter
+from pathlib import Path
+
+import httpx
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.browser import serving
+from tests.fakes.issues import day
+from tracker.times import wall_clock
+
+REPO = "pytorch/pytorch"
+
+
+def scrape(url):
+    """Each gauge's values, by their labels in the order of the labels' names."""
+    reply = httpx.get(f"{url}/metrics", timeout=60)
+    assert reply.headers["Content-Type"].startswith("text/plain; version=0.0.4")
+    gauges = {}
+    for family in text_string_to_metric_families(reply.text):
+        values = {tuple(sample.labels.values()): sample.value for sample in family.samples}
+        gauges[family.name.removeprefix("flaky_tracker_")] = values
+    return gauges
+
+
+def test_the_counts_are_those_of_the_list():
+    with serving("demo") as url:
+        gauges = scrape(url)
+        rows = httpx.get(f"{url}/api/targets?status=all", timeout=60).json()
+
+    ended = ("reenabled", "never_disabled")
+    current = [row for row in rows if row["status"] not in ended]
+    statuses = Counter((row["kind"], row["repo"], row["status"]) for row in current)
+    verdicts = Counter((row["kind"], row["repo"], row["verdict"]) for row in rows if row["verdict"])
+    assert len(statuses) > 4
+    assert Counter(gauges["targets"]) == statuses
+    assert Counter(gauges["verdicts"]) == verdicts
+    assert gauges["data_made_up"] == {("made-up/demo",): 1}
+
+
+@pytest.mark.usefixtures("both_databases")
+def test_age_budget_and_failures_show_and_the_unknown_is_left_out(tracker, github, cli):
+    github.budgets = {"graphql": (5000, 3600)}
+    github.disable("test_a")
+    tracker.sync()
+    Path("taken").write_text("A file, where the digest's folder should be.")
+    Path("tracker.toml").write_text('[[digests]]\nname = "weekly"\nfolder = "taken/digests"\n')
+    assert cli("digest", "send", "weekly").code == 1
+
+    least_age = (wall_clock() - day(100)).total_seconds()
+    with serving("serve", "--no-jobs") as url:
+        gauges = scrape(url)
+    most_age = (wall_clock() - day(100)).total_seconds()
+
+    assert gauges["targets"]["test", REPO, "disabled"] == 1
+    assert gauges["targets"]["job", REPO, "unstable"] == 0
+    assert ("test", REPO, "skipped_in_source") not in gauges["targets"]
+    assert gauges["verdicts"] == {}
+    assert least_age <= gauges["data_age_seconds"][REPO,] <= most_age
+    assert gauges["data_stale"] == {(REPO,): 1}
+    assert gauges["api_budget_remaining"] == {(REPO,): tracker.repo().budget_remaining}
+    assert gauges["api_budget_limit"] == {(REPO,): 5000}
+    assert sum(gauges["failed_deliveries"].values()) == 1
+
+
+def test_with_no_data_the_scrape_works_and_counts_nothing():
+    with serving("serve", "--no-jobs") as url:
+        gauges = scrape(url)
+    assert gauges["targets"] == {}
+    assert gauges["data_age_seconds"] == {}
+    assert gauges["data_stale"] == {(REPO,): 1}
