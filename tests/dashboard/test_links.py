@@ -171,6 +171,27 @@ def test_the_numbers_of_reenables_lead_to_their_rows(page, site):
     expect(page).to_have_url(f"{site}/reenables")
 
 
+def test_a_reasons_bar_and_a_relapse_rate_lead_to_their_episodes(page, site):
+    visit(page, f"{site}/reenables")
+    rate = page.get_by_role("row").filter(has_text="100% of 2").get_by_role("cell").last
+    visit(page, rate.get_by_role("link", name="100%").evaluate("link => link.href"))
+    expect(names(page)).to_have_text(["test_moved", "test_relapsed"])
+
+    visit(page, f"{site}/reenables?from=2026-06-01")
+    bars = page.locator(".st-key-reasons .barlayer .point")
+    expect(bars.first).to_be_attached()
+    max(bars.all(), key=lambda bar: bar.bounding_box()["height"]).click(force=True)
+    expect(names(page)).to_have_text(["test_relapsed", "test_back"])
+
+
+def test_back_from_a_corrected_link_returns_to_where_the_link_was(page, site):
+    visit(page, f"{site}/status")
+    page.goto(f"{site}/tests?platform=win&owner=nobody")
+    expect(page.get_by_text("matches nothing here")).to_be_visible()
+    expect(names(page)).to_have_count(8)
+    go_back(page, f"{site}/status")
+
+
 def test_reenables_knows_a_test_that_is_skipped_in_source(page, site):
     visit(page, f"{site}/reenables")
     offenders = page.locator(".ft li")

@@ -155,7 +155,7 @@ def test_a_long_list_is_cut_until_more_is_asked_for(page, tracker, github):
 def test_a_bad_link_gets_a_notice_and_other_spellings_are_understood(page, demo):
     visit(page, f"{demo}/?platform=win&owner=nobody&from=soon&status=off")
     expect(page.get_by_text("matches nothing here")).to_have_count(3)
-    expect(page).to_have_url(f"{demo}/?platform=windows")
+    assert page.url.startswith(f"{demo}/?platform=windows&left_out=owner%3Dnobody&")
     expect(tile(page, "Not running")).to_have_text(count_not_running(demo, platform="windows"))
 
 

@@ -11,12 +11,12 @@ from tests.reports.worlds import END, add_skips, begin, skip_lives, worlds
 from tracker.history.state import NOT_RUNNING, Status
 from tracker.reports.change.day_rows import not_running_at
 from tracker.reports.change.overview import headlines
-from tracker.reports.change.trend import daily_counts, weekly_flow
+from tracker.reports.change.trend import daily_counts, weekly_flow, weekly_reasons
 from tracker.reports.change.week_rows import flow_rows
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import reading
 from tracker.reports.reenables import stats
-from tracker.reports.reenables.samples import Sample, sample_rows
+from tracker.reports.reenables.samples import RateCell, Sample, rate_rows, reason_rows, sample_rows
 from tracker.reports.state.debt import suite_grid
 from tracker.reports.state.targets import list_targets
 
@@ -61,6 +61,19 @@ def check_reenables(reader, where):
     assert counts[Sample.BEGUN] == sum(curve.episodes for curve in curves)
 
 
+def check_reasons_and_rates(reader, where):
+    series = weekly_reasons(reader, where)
+    for why, counts in series.values.items():
+        rows = [len(reason_rows(reader, where, monday, why)) for monday in series.times]
+        assert rows == counts
+
+    for by in ("reason", "platform"):
+        for rate in stats.relapses(reader, where, by)[:2]:
+            cell = RateCell(by=by, group=rate.group, days=rate.days)
+            assert len(rate_rows(reader, where, cell, Sample.RELAPSED)) == rate.relapsed
+            assert len(rate_rows(reader, where, cell, Sample.COULD_RELAPSE)) == rate.sample
+
+
 @settings(max_examples=15)
 @given(world=worlds, skips=skip_lives)
 def test_bars_points_and_tiles_count_their_rows(tracker, github, world, skips):
@@ -72,6 +85,7 @@ def test_bars_points_and_tiles_count_their_rows(tracker, github, world, skips):
             check_weeks(reader, where)
             check_history(reader, where)
             check_reenables(reader, where)
+            check_reasons_and_rates(reader, where)
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,14 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import streamlit as st
 
 from tracker.history.state import COVERED, Status
+from tracker.reports.change.weeks import monday_of
 from tracker.reports.findings.audit import Finding, Limits, all_findings, narrow
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader, reading
 from tracker.reports.service.health import Health, data_version, health
 from tracker.settings import Settings
 from tracker.store.database import Database
-from tracker.times import DAY, WEEK, midnight, wall_clock
+from tracker.times import WEEK, wall_clock
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -52,8 +53,7 @@ class PageContext:
         """The filter, starting that many Mondays ago if the viewer has chosen no start."""
         if self.where.since:
             return self.where
-        monday = midnight(self.now) - self.now.weekday() * DAY
-        return replace(self.where, since=monday - weeks * WEEK)
+        return replace(self.where, since=monday_of(self.now) - weeks * WEEK)
 
     @property
     def with_skips(self) -> Filter:

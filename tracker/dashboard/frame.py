@@ -127,7 +127,7 @@ def _draw_frame(context: PageContext, page: st.Page) -> None:
     with st.container():
         banners.show_warnings(context.health)
         if known.repos:
-            check_link(page, known)
+            check_link(page.url_path, known)
 
     if known.repos:
         dates_place = filters_place

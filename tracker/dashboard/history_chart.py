@@ -4,7 +4,7 @@ from datetime import UTC, datetime, time
 
 import streamlit as st
 
-from tracker.dashboard import clicks, episode_table, filters, markup, tables, widgets
+from tracker.dashboard import episode_table, filters, markup, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination
 from tracker.history.state import Status
@@ -66,7 +66,7 @@ def _show_chart(series: Series, waves: list[WaveRow]) -> None:
             query["on"] = platforms[trace]
         return Destination("", query)
 
-    clicks.chart(figure, key="history", leads_to=leads_to)
+    widgets.clickable_chart(figure, key="history", leads_to=leads_to)
 
 
 def _rows_of_wave(wave: WaveRow) -> Destination:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import NoReturn
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -88,3 +89,10 @@ def follow_if_asked(where: Filter) -> None:
         address = json.dumps(destination.address(where))
         method = "replace" if st.session_state[_SAME_STEP_KEY] else "assign"
         st.html(f"<script>location.{method}({address})</script>", unsafe_allow_javascript=True)
+
+
+def replace_address(destination: Destination) -> NoReturn:
+    """End this run, and open that address in place of the present one, which Back then skips."""
+    address = json.dumps(destination.address(Filter()))
+    st.html(f"<script>location.replace({address})</script>", unsafe_allow_javascript=True)
+    st.stop()

@@ -6,13 +6,15 @@ import streamlit as st
 
 from tracker.conventions.platforms import canonical
 from tracker.dashboard.filters import BLANK_VALUES, FIRST_DAY, LAST_DAY, options_of
+from tracker.dashboard.navigation import Destination, replace_address
 from tracker.errors import UsageError
 from tracker.reports.query.choices import Choices
 from tracker.reports.query.conditions import owner_labels
 from tracker.reports.query.links import from_query, to_query
 from tracker.text import one_line, shorten
 
-_DROPPED_KEY = "_dropped"
+_CHECKED_KEY = "_link_checked"
+_LEFT_OUT = "left_out"
 _MOST_WARNINGS = 5
 
 
@@ -24,42 +26,37 @@ class _Parameter:
     value: str
 
 
-def check_link(page: st.Page, known: Choices) -> None:
+def check_link(path: str, known: Choices) -> None:
     """Correct the link that opened this session, and say what had to be dropped from it.
 
     This must run before any widget reads the URL, since a widget drops a wrong value silently.
     """
-    is_new_session = _DROPPED_KEY not in st.session_state
-    if is_new_session:
-        _correct_link(page, known)
+    if st.session_state.get(_CHECKED_KEY):
+        return
+    _correct_link(path, known)
+    st.session_state[_CHECKED_KEY] = True
 
-    for parameter in st.session_state[_DROPPED_KEY][:_MOST_WARNINGS]:
+    for parameter in st.query_params.get_all(_LEFT_OUT)[:_MOST_WARNINGS]:
         # A backtick would end the code span, and Markdown would read the rest.
-        value = shorten(one_line(parameter.value), 60).replace("`", "'")
-        st.warning(
-            f"The link's `{parameter.key}={value}` matches nothing here, so it was left out."
-        )
-    st.session_state[_DROPPED_KEY] = []
+        quoted = shorten(one_line(parameter), 70).replace("`", "'")
+        st.warning(f"The link's `{quoted}` matches nothing here, so it was left out.")
 
 
-def _correct_link(page: st.Page, known: Choices) -> None:
+def _correct_link(path: str, known: Choices) -> None:
     """Open the page again with the values as its widgets spell them, if any differs."""
     given = {key: st.query_params.get_all(key) for key in st.query_params}
     corrected: dict[str, list[str]] = {}
-    dropped = []
     for key, values in given.items():
         for value in values:
-            parameter = _Parameter(key, value)
-            spellings = _respelled(parameter, known)
+            spellings = _respelled(_Parameter(key, value), known)
             if spellings:
                 corrected.setdefault(key, []).extend(spellings)
-            elif value and parameter not in dropped:
-                dropped.append(parameter)
+            elif value:
+                # The new address starts a new session, so only it can carry the notice.
+                corrected.setdefault(_LEFT_OUT, []).append(f"{key}={value}")
 
-    # The switch ends this run, so the warnings wait in the session for the next.
-    st.session_state[_DROPPED_KEY] = dropped
     if corrected != given:
-        st.switch_page(page, query_params=corrected)
+        replace_address(Destination(path, dict(corrected)))
 
 
 def _respelled(parameter: _Parameter, known: Choices) -> list[str]:

@@ -1,7 +1,7 @@
 """The small parts that several pages share."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import plotly.graph_objects as go
@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from tracker.dashboard import markup, place
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import page_of
+from tracker.dashboard.navigation import Destination, go_to, page_of
 from tracker.parsing import Kind
 
 T = TypeVar("T")
@@ -23,6 +23,28 @@ _CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScal
 def chart(figure: go.Figure, key: str) -> None:
     """Show a figure across the page, in the viewer's theme."""
     st.plotly_chart(figure, key=key, config=_CHART_CONFIG)
+
+
+def clickable_chart(
+    figure: go.Figure, *, key: str, leads_to: Callable[[int, int], Destination]
+) -> None:
+    """Show a figure whose marks lead somewhere. A click needs a mouse, so offer links too.
+
+    `leads_to` takes the number of the clicked trace, and that of its point.
+    """
+
+    def open_clicked() -> None:
+        points = st.session_state[key].selection.points
+        if points:
+            go_to(leads_to(points[0]["curve_number"], points[0]["point_index"]))
+
+    # Otherwise a click would pick every mark of its date.
+    figure.update_layout(hovermode="closest")
+    # Streamlit would make a drag pan, on a chart that takes clicks.
+    figure.update_layout(dragmode="zoom")
+    st.plotly_chart(
+        figure, key=key, on_select=open_clicked, selection_mode="points", config=_CHART_CONFIG
+    )
 
 
 def empty(text: str) -> None:

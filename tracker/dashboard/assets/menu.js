@@ -6,6 +6,7 @@ if (!window.listensToMenu) {
   const NARROWING_KEYS = [
     ...["test", "in", "job", "no_suite", "overdue"],
     ...["digest", "week", "recent", "section", "after", "line"], // of Changes
+    ...["went", "day", "on", "wave", "group", "days"], // of a chart's rows
   ];
 
   const leadToWholeList = (event) => {

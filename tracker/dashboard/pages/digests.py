@@ -141,7 +141,7 @@ def _show_deliveries(context: PageContext) -> None:
             delivery.error,
         ]
         rows.append(row)
-    markup.table(rows, header=header)
+    markup.records(rows, header=header)
 
 
 def _show_preview(context: PageContext) -> None:

@@ -6,17 +6,17 @@ from datetime import datetime
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import clicks, filters, history_chart, markup, results, tables, widgets
+from tracker.dashboard import bars, filters, history_chart, markup, results, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, not_running_address
 from tracker.history.reasons import Outcome
 from tracker.history.state import OFF, Status
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
-from tracker.presentation import figures, wording
+from tracker.presentation import wording
 from tracker.reports.change.moves import Change, Move
 from tracker.reports.change.overview import Headlines, Tile, headlines, latest_changes
-from tracker.reports.change.trend import Series, weekly_flow
+from tracker.reports.change.trend import weekly_flow
 from tracker.reports.findings.audit import CODES, count_by_code
 from tracker.reports.state.targets import list_targets
 from tracker.text import plural, spaced
@@ -187,33 +187,19 @@ def _show_weekly_flow(context: PageContext) -> None:
     if not series.times:
         widgets.empty("No test was disabled or re-enabled in these weeks.")
         return
-    starts = [Move.NEW, Move.AGAIN]
-    figure = figures.weekly(series, above=starts, below=list(Outcome), title="Episodes")
-    figure.update_traces(hovertemplate="%{x}: %{customdata:,}")
-    drawn_groups = [str(group) for group in [*starts, *Outcome] if group in series.values]
-
-    def leads_to(trace: int, point: int) -> Destination:
-        return _rows_of_bar(series.times[point], drawn_groups[trace])
-
-    clicks.chart(figure, key="flow", leads_to=leads_to)
-    _show_bar_links(context, series, drawn_groups)
+    bars.show(
+        context,
+        series,
+        above=[Move.NEW, Move.AGAIN],
+        below=list(Outcome),
+        title="Episodes",
+        key="flow",
+        rows_of=_rows_of_bar,
+    )
 
 
 def _rows_of_bar(monday: datetime, group: str) -> Destination:
     return Destination("changes", {"week": f"{monday:%Y-%m-%d}", "section": group})
-
-
-def _show_bar_links(context: PageContext, series: Series, groups: list[str]) -> None:
-    """The numbers of the weekly bars, each as a link to its rows."""
-    rows = []
-    for index, monday in enumerate(series.times):
-        row = [f"{monday:%Y-%m-%d}"]
-        for group in groups:
-            address = _rows_of_bar(monday, group).address(context.where)
-            row.append(markup.count_link(series.values[group][index], address))
-        rows.append(row)
-    header = ["Week from", *(figures.group_name(group).capitalize() for group in groups)]
-    markup.folded_table("The weeks in numbers", rows[::-1], header=header, is_open=False)
 
 
 def _show_findings(context: PageContext) -> None:

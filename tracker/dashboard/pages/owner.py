@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import clicks, markup, results, widgets
+from tracker.dashboard import markup, results, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, not_running_address
 from tracker.history.state import NOT_RUNNING, Status
@@ -167,7 +167,7 @@ def _show_bars(weeks: list[Week]) -> None:
         first_day = f"{weeks[point].start:%Y-%m-%d}"
         return Destination("owner", {"went": directions[trace], "week": first_day})
 
-    clicks.chart(figure, key="owner flow", leads_to=leads_to)
+    widgets.clickable_chart(figure, key="owner flow", leads_to=leads_to)
 
 
 def _show_oldest(context: PageContext, rows: list[TargetRow]) -> None:

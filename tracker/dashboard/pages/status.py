@@ -53,7 +53,7 @@ def _show_collect(state: Health) -> None:
         times = [_when(part.attempted_at), _when(part.finished_at)]
         rows.append([spaced(part.part), part.state, part.message, _progress(part), *times])
     header = ["Part", "State", "Message", "Progress", "Last attempt", "Last success"]
-    markup.table(rows, header=header)
+    markup.records(rows, header=header)
 
 
 def _progress(part: PartStatus) -> str:
@@ -70,7 +70,7 @@ def _show_failures(context: PageContext) -> None:
         st.success("No poll has failed.")
         return
     rows = [[failure.at, failure.repo, failure.message] for failure in failures]
-    markup.table(rows, header=["When (UTC)", "Repository", "Error"])
+    markup.records(rows, header=["When (UTC)", "Repository", "Error"])
 
 
 def _next_poll(state: Health) -> str:

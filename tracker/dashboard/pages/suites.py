@@ -34,11 +34,10 @@ def show(context: PageContext) -> None:
         parts = f"In brackets: the total = {wording.BY_ISSUE} + {wording.IN_SOURCE}."
     else:
         parts = "The total is in brackets. How many more are skipped in source is unknown."
-    markup.section(
-        "Suites by platform",
-        f"The {len(grid.suites)} of {grid.all_suites} suites with the most tests not running. "
-        f"{parts} Click a number for its tests.",
-    )
+    which = "Every suite with a test not running."
+    if len(grid.suites) < grid.all_suites:
+        which = f"The {len(grid.suites)} of {grid.all_suites} suites with the most not running."
+    markup.section("Suites by platform", f"{which} {parts} Click a number for its tests.")
     if context.where.only and len(context.where.platforms) > 1:
         st.caption(
             "With Only, a cell counts the tests whose issues name that platform alone. "

@@ -10,9 +10,8 @@ from tracker.dashboard import filters, markup, results, widgets
 from tracker.dashboard.context import PageContext
 from tracker.parsing import Kind
 from tracker.presentation.triage import EXPLANATIONS, HEADINGS, WHEN_EMPTY, risk_in_words
-from tracker.reports.evidence.candidates import Candidate
+from tracker.reports.evidence.candidates import Candidate, filters_needing_an_issue
 from tracker.reports.evidence.triage import Cause, TriageRow, triage
-from tracker.reports.query.filter import Filter
 from tracker.text import plural
 
 _ENTRIES_PER_PAGE = 10
@@ -60,7 +59,7 @@ def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
             return why_no_test_results
 
     where = context.where
-    needing_an_issue = _filters_that_need_an_issue(where)
+    needing_an_issue = [filters.LABELS[key] for key in filters_needing_an_issue(where)]
     if name == "candidates" and needing_an_issue:
         return (
             "A candidate has no issue yet, so it has no owner, assignee, label, status or verdict, "
@@ -74,19 +73,6 @@ def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
     if name == "candidates" and not all(repo.convention.keeps_failures for repo in repos):
         reason += " Where a bot files the issues, only tests that have had one keep their results."
     return reason
-
-
-def _filters_that_need_an_issue(where: Filter) -> list[str]:
-    """The labels of the filters that are set so that no test without an issue can pass them."""
-    needs_an_issue = {
-        "owner": where.owners and "none" not in map(str.lower, where.owners),
-        "assignee": where.assignees and not where.wants_unassigned,
-        "label": where.labels,
-        "status": where.statuses,
-        "verdict": where.verdicts,
-        "triaged": where.triaged,
-    }
-    return [filters.LABELS[key] for key, needs in needs_an_issue.items() if needs]
 
 
 def _show_ready(context: PageContext, row: TriageRow) -> None:

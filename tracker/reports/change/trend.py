@@ -7,10 +7,16 @@ from datetime import UTC, date, datetime
 from itertools import accumulate
 from math import ceil
 
-from sqlalchemy import case, func, select
+from sqlalchemy import func, select
 
-from tracker.history.reasons import Outcome
-from tracker.reports.change.weeks import Event, episode_end, episode_start, week_number, week_start
+from tracker.reports.change.weeks import (
+    Event,
+    episode_end,
+    episode_reason,
+    episode_start,
+    week_number,
+    week_start,
+)
 from tracker.reports.query.conditions import in_period
 from tracker.reports.query.episodes import By, episode_table, seconds
 from tracker.reports.query.filter import Filter
@@ -144,9 +150,7 @@ def weekly_flow(reader: Reader, where: Filter) -> Series:
 def weekly_reasons(reader: Reader, where: Filter) -> Series:
     """Each week's re-enables by reason, and its other ends by outcome."""
     rows = episode_table(reader, where)
-    end = episode_end(rows, reader.now(where))
-    why = case((end.group == Outcome.REENABLED, rows.c.reason), else_=end.group)
-    ends = _count_by_week(reader, where, Event(at=end.at, group=why))
+    ends = _count_by_week(reader, where, episode_reason(rows, reader.now(where)))
     return _weekly_series(ends, reader.now(where))
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, Subquery, case
 
+from tracker.history.reasons import Outcome
 from tracker.reports.change.moves import Move
 from tracker.reports.query.episodes import resolution, seconds
 from tracker.reports.query.periods import Condition
@@ -42,6 +43,13 @@ def episode_end(rows: Subquery, now: datetime) -> Event:
     """When each episode was settled, by its outcome."""
     settled = resolution(rows, now)
     return Event(at=settled.at, group=settled.outcome)
+
+
+def episode_reason(rows: Subquery, now: datetime) -> Event:
+    """When each episode was settled: a re-enable by its reason, and any other by its outcome."""
+    end = episode_end(rows, now)
+    why = case((end.group == Outcome.REENABLED, rows.c.reason), else_=end.group)
+    return Event(at=end.at, group=why)
 
 
 def week_number(instant: datetime) -> int:

@@ -44,11 +44,7 @@ class Candidate:
 
 def candidates(reader: Reader, where: Filter) -> list[Candidate]:
     """The most recent first."""
-    # A test with no issue has no labels, no status and no verdict.
-    wants_an_owner = where.owners and "none" not in map(str.lower, where.owners)
-    if wants_an_owner or where.labels or where.triaged or where.statuses or where.verdicts:
-        return []
-    if where.kind is Kind.JOB or (where.assignees and not where.wants_unassigned):
+    if where.kind is Kind.JOB or filters_needing_an_issue(where):
         return []
 
     rows = []
@@ -63,6 +59,19 @@ def candidates(reader: Reader, where: Filter) -> list[Candidate]:
                 rows.append(_candidate(repo, site, test, own))
     rows.sort(key=lambda row: (row.repo, row.file, row.suite, row.name))
     return sorted(rows, key=lambda row: row.last_seen, reverse=True)
+
+
+def filters_needing_an_issue(where: Filter) -> list[str]:
+    """The filters, by their URL parameters, that are set so that no candidate can pass them."""
+    needs_an_issue = {
+        "owner": where.owners and "none" not in map(str.lower, where.owners),
+        "assignee": where.assignees and not where.wants_unassigned,
+        "label": where.labels,
+        "status": where.statuses,
+        "verdict": where.verdicts,
+        "triaged": where.triaged,
+    }
+    return [key for key, needs in needs_an_issue.items() if needs]
 
 
 def _flaky_tests(

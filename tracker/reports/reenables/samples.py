@@ -1,15 +1,24 @@
-"""The episodes behind the headline numbers of `stats`."""
+"""The episodes behind the numbers of `stats`."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
 from tracker.history.reasons import Outcome
 from tracker.reports.change.episode_rows import EpisodeRow, episode_rows
-from tracker.reports.change.weeks import episode_end, episode_start
+from tracker.reports.change.weeks import episode_end, episode_reason, episode_start, week_number
 from tracker.reports.query.conditions import in_period
 from tracker.reports.query.episodes import episode_table
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.reports.reenables.stats import RELAPSE_DAYS, had_the_chance, is_undone, relapsed_within
+from tracker.reports.reenables.stats import (
+    RELAPSE_DAYS,
+    Split,
+    had_the_chance,
+    is_undone,
+    relapsed_within,
+    split_table,
+)
 
 HEADLINE_DAYS = max(RELAPSE_DAYS)
 
@@ -25,6 +34,15 @@ class Sample(StrEnum):
     BEGUN = "begun"
     COULD_RELAPSE = "could_relapse"
     RELAPSED = "relapsed"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RateCell:
+    """Which relapse rate is meant: that of one group, within so many days."""
+
+    by: Split
+    group: str
+    days: int
 
 
 def sample_rows(reader: Reader, where: Filter, sample: Sample) -> list[EpisodeRow]:
@@ -51,3 +69,21 @@ def sample_rows(reader: Reader, where: Filter, sample: Sample) -> list[EpisodeRo
         latest_by_test = {row.target_id: row for row in rows}
         return sorted(latest_by_test.values(), key=lambda row: row.at)
     return rows
+
+
+def reason_rows(reader: Reader, where: Filter, monday: datetime, why: str) -> list[EpisodeRow]:
+    """What `weekly_reasons` counts in that week, for that reason or outcome."""
+    table = episode_table(reader, where)
+    end = episode_reason(table, reader.now(where))
+    in_bar = (end.week == week_number(monday)) & (end.group == why)
+    return episode_rows(reader, table, end, in_period(reader, where, end.at) & in_bar)
+
+
+def rate_rows(reader: Reader, where: Filter, cell: RateCell, sample: Sample) -> list[EpisodeRow]:
+    """A rate's episodes: those that relapsed for `RELAPSED`, and else all that could have."""
+    now = reader.now(where)
+    table, group = split_table(reader, where, cell.by)
+    counts = relapsed_within if sample is Sample.RELAPSED else had_the_chance
+    in_cell = (group == cell.group) & counts(table, now, cell.days)
+    end = episode_end(table, now)
+    return episode_rows(reader, table, end, in_period(reader, where, end.at) & in_cell)

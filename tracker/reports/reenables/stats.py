@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from statistics import median
 from typing import Literal
 
-from sqlalchemy import Subquery, case, func, select
+from sqlalchemy import ColumnElement, Subquery, case, func, select
 
 from tracker.history.reasons import Outcome
 from tracker.history.state import NOT_RUNNING, OFF, state_of
@@ -17,6 +17,8 @@ from tracker.reports.query.filter import Filter
 from tracker.reports.query.periods import Condition
 from tracker.reports.query.reader import Reader
 from tracker.times import DAY, HOUR
+
+Split = Literal[By, "reason"]  # the ways to group relapse rates
 
 RELAPSE_DAYS = (7, 30)
 _AGE_BANDS = {
@@ -161,13 +163,10 @@ def survival(
     return dict(sorted(curves.items(), key=lambda item: -item[1].episodes))
 
 
-def relapses(
-    reader: Reader, where: Filter, by: By | Literal["reason"] | None = None
-) -> list[Relapse]:
+def relapses(reader: Reader, where: Filter, by: Split | None = None) -> list[Relapse]:
     """For each group, largest first, one row for each of `RELAPSE_DAYS`."""
     now = reader.now(where)
-    rows = episode_table(reader, where, None if by == "reason" else by)
-    group = rows.c.reason if by == "reason" else rows.c.group
+    rows, group = split_table(reader, where, by)
 
     query = select(group.label("name"))
     for days in RELAPSE_DAYS:
@@ -186,6 +185,17 @@ def relapses(
             rate = round(count / sample, 4) if sample else None
             rates.append(Relapse(row["name"], days, count, sample, rate))
     return rates
+
+
+def split_table(
+    reader: Reader, where: Filter, by: Split | None
+) -> tuple[Subquery, ColumnElement[str]]:
+    """The episodes, and the column that holds each one's group."""
+    if by == "reason":
+        rows = episode_table(reader, where)
+        return rows, rows.c.reason
+    rows = episode_table(reader, where, by)
+    return rows, rows.c.group
 
 
 def by_group(rows: list[Relapse]) -> dict[str, list[Relapse]]:

@@ -6,16 +6,16 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import episode_table, markup, tables, widgets
+from tracker.dashboard import bars, markup, tables, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import Destination
+from tracker.dashboard.pages.reenables import rows
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.change.trend import weekly_reasons
 from tracker.reports.reenables import stats
-from tracker.reports.reenables.samples import HEADLINE_DAYS, Sample, sample_rows
+from tracker.reports.reenables.samples import HEADLINE_DAYS, RateCell, Sample
 from tracker.reports.state.targets import list_targets
 from tracker.text import plural, spaced
 from tracker.times import DAY, readable
@@ -23,18 +23,6 @@ from tracker.times import DAY, readable
 _DEFAULT_WEEKS = 52
 _SURVIVAL_DAYS = 120
 _MOST_ROWS = 10
-
-# The heading of the rows behind each number.
-_SAMPLE_TITLES = {
-    Sample.TESTS: "Re-enabled, each with its latest re-enable",
-    Sample.REENABLED: "Ended in a re-enable",
-    Sample.UNDONE: "Re-enabled, and disabled again by the period's end",
-    Sample.HELD: "Re-enabled, and not disabled again by the period's end",
-    Sample.NOT_BACK: "Closed, not back",
-    Sample.BEGUN: "Begun in the period",
-    Sample.COULD_RELAPSE: f"Re-enabled at least {HEADLINE_DAYS} days before the period's end",
-    Sample.RELAPSED: f"Re-enabled, and disabled again within {HEADLINE_DAYS} days",
-}
 
 
 def show(context: PageContext) -> None:
@@ -49,9 +37,8 @@ def show(context: PageContext) -> None:
             "Status, Verdict, Assignee and Only choose tests as they are at the end of the "
             "period. The numbers cover the past of just those tests."
         )
-    sample_name = st.query_params.get("section", "")
-    if sample_name in set(Sample):
-        _show_sample(context, Sample(sample_name))
+    if rows.are_asked_for():
+        rows.show(context)
         return
 
     with widgets.tile_row():
@@ -75,19 +62,8 @@ def _period(context: PageContext) -> str:
     return f"From the first issue to {readable(context.now)}"
 
 
-def _show_sample(context: PageContext, sample: Sample) -> None:
-    """List the rows behind one of the page's numbers."""
-    rows = context.cached(sample_rows, context.where, sample)
-    count = plural(len(rows), "test" if sample is Sample.TESTS else "episode")
-    back = markup.inner_link("Back to Re-enables", Destination("reenables").address(context.where))
-    markup.section(f"{_SAMPLE_TITLES[sample]}: {count}", back)
-    if not context.reader.knows_skips(context.where):
-        st.warning(wording.SOURCE_UNREAD)
-    episode_table.show(context, rows)
-
-
 def _address(context: PageContext, sample: Sample) -> str:
-    return Destination("reenables", {"section": str(sample)}).address(context.where)
+    return rows.of_sample(sample).address(context.where)
 
 
 def _tile_link(context: PageContext, text: str, sample: Sample) -> str:
@@ -180,8 +156,15 @@ def _show_reasons(context: PageContext) -> None:
     if not series.times:
         widgets.empty("No episode that matches the filters ended in these weeks.")
         return
-    figure = figures.weekly(series, above=list(Reason), below=list(Outcome), title="Episodes ended")
-    widgets.chart(figure, key="reasons")
+    bars.show(
+        context,
+        series,
+        above=list(Reason),
+        below=list(Outcome),
+        title="Episodes ended",
+        key="reasons",
+        rows_of=rows.of_bar,
+    )
 
 
 def _choose_split(options: list[str], *, key: str) -> Any:
@@ -226,13 +209,24 @@ def _show_relapses(context: PageContext) -> None:
         return
 
     groups_have_colours = by in ("reason", "platform")
-    rows = []
+    lines = []
     for group in list(rates_by_group)[:_MOST_ROWS]:
         name = markup.dotted(group) if groups_have_colours else group
-        rates = [rate.text for rate in rates_by_group[group]]
-        rows.append([name, *rates])
+        rates = [_linked_rate(context, by, rate) for rate in rates_by_group[group]]
+        lines.append([name, *rates])
     periods = [f"Within {days} days" for days in stats.RELAPSE_DAYS]
-    markup.table(rows, header=[by.title(), *periods])
+    markup.table(lines, header=[by.title(), *periods])
+
+
+def _linked_rate(context: PageContext, by: stats.Split, rate: stats.Relapse) -> str:
+    """Such as "29% of 9,914", with each number as a link to its episodes."""
+    if rate.rate is None:
+        return rate.text
+    cell = RateCell(by=by, group=rate.group, days=rate.days)
+    relapsed = rows.of_rate(cell, Sample.RELAPSED).address(context.where)
+    had_the_chance = rows.of_rate(cell, Sample.COULD_RELAPSE).address(context.where)
+    share = markup.inner_link(f"{rate.rate:.0%}", relapsed)
+    return share + " of " + markup.count_link(rate.sample, had_the_chance)
 
 
 def _show_offenders(context: PageContext) -> None:
@@ -268,9 +262,9 @@ def _show_skipped(context: PageContext) -> None:
         return
 
     skipped = context.cached(list_targets, replace(where, statuses=(Status.SKIPPED_IN_SOURCE,)))
-    rows = [row for row in skipped if not where.since or row.since >= where.since]
-    if rows:
-        tables.target_table(context, rows, key="skipped", most_rows=_MOST_ROWS)
+    in_period = [row for row in skipped if not where.since or row.since >= where.since]
+    if in_period:
+        tables.target_table(context, in_period, key="skipped", most_rows=_MOST_ROWS)
     elif skipped:
         widgets.empty(f"None since From. Skipped from before it: {plural(len(skipped), 'test')}.")
     elif context.reader.knows_skips(where):
