@@ -9,6 +9,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from jobs import collect, digest, poll
 from jobs.runtime import Runtime
+from jobs.signals import finishing
 from tracker.errors import SourceError, StoppedError, TrackerError
 from tracker.reports.query.reader import reading
 
@@ -68,8 +69,10 @@ def running_jobs(runtime: Runtime) -> Iterator[None]:
     try:
         yield
     finally:
-        runtime.clock.stop()
-        scheduler.shutdown()
+        with finishing("the work in hand"):
+            runtime.clock.stop()
+            log.info("Stopping once the work in hand is finished.")
+            scheduler.shutdown()  # waits for the jobs, and so for a delivery in flight
 
 
 def run_once(runtime: Runtime) -> None:

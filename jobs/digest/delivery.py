@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from jobs.digest.addressing import address_today
 from jobs.runtime import Runtime
+from jobs.signals import finishing
 from tracker.digest.channels import CHANNELS
 from tracker.digest.channels.base import DeliveryError, Fault
 from tracker.errors import StoppedError, UsageError
@@ -86,11 +87,15 @@ def _left_to_another(delivery: Delivery) -> Outcome:
 
 
 def _deliver(runtime: Runtime, delivery: Delivery) -> Outcome | None:
-    """Claim a delivery, send it and record that, with no transaction open while it is sent.
-
-    None for one that was dropped before and still has nowhere to go.
-    """
+    """Give a delivery its turn. None for one that was dropped and still has nowhere to go."""
     runtime.clock.sleep(0)  # raises if the process has been told to stop
+    # A message that was taken but not recorded would be sent again.
+    with finishing("the delivery in flight"):
+        return _claim_and_send(runtime, delivery)
+
+
+def _claim_and_send(runtime: Runtime, delivery: Delivery) -> Outcome | None:
+    """Claim a delivery, send it and record that, with no transaction open while it is sent."""
     with runtime.db.write() as connection:
         address = address_today(connection, runtime.settings, delivery)
         if address is None:

@@ -11,9 +11,13 @@ SECRET = "T000/B000/s3cr3tpath"
 class FakeSlack(Loopback):
     def __init__(self):
         super().__init__(_Handler)
-        self.webhook = f"{self.url}/services/{SECRET}"
         self.messages = []
         self.script = deque()  # the replies to the next posts
+        self.on_post = lambda: None  # runs while the sender waits for the answer
+
+    @property
+    def webhook(self):
+        return f"{self.url}/services/{SECRET}"
 
 
 def breaks_a_limit(message):
@@ -30,9 +34,10 @@ def breaks_a_limit(message):
 class _Handler(Handler):
     def do_POST(self):
         message = json.loads(self.read_body())
+        self.server.on_post()
         if self.server.script:
             self.reply(*self.server.script.popleft())
-        elif self.path == "/apprise":
+        elif self.path.startswith("/apprise"):
             self.server.messages.append(message)
             self.reply(200, b"ok", {})
         elif not self.path.endswith(SECRET):
