@@ -1,11 +1,19 @@
 """Teams, Discord and the rest, through the optional Apprise library."""
 
 import logging
+from typing import TYPE_CHECKING
 
+from tracker import network
 from tracker.digest.channels.base import Channel, DeliveryError, Fault, secret
+from tracker.digest.channels.excerpt import excerpt
 from tracker.errors import UsageError
 from tracker.settings import Settings
 from tracker.store.digest_tables import Digest
+
+if TYPE_CHECKING:
+    from apprise import NotifyBase
+
+_SHARE_OF_LIMIT = 0.8  # the rest is for the escapes and tags that a service's own markup adds
 
 
 class AppriseChannel(Channel):
@@ -26,13 +34,46 @@ class AppriseChannel(Channel):
 
     def send(self, digest: Digest) -> None:
         # A zero-width space keeps a title's @everyone from being a mention.
-        body = digest.markdown.replace("@", "@\N{ZERO WIDTH SPACE}")
-        delivered = self._sender.notify(body=body, title=digest.subject, body_format="markdown")
-        if not delivered:
-            # Apprise gives no cause, so a wrong URL cannot be told from an outage.
+        markdown = digest.markdown.replace("@", "@\N{ZERO WIDTH SPACE}")
+        services = list(self._sender)  # a variable can hold several URLs
+        reached = 0
+        for service in services:
+            if _notify(service, title=digest.subject, markdown=markdown):
+                reached += 1
+
+        if reached == 0:
+            raise DeliveryError(self._why_it_failed(), fault=Fault.MENDABLE)
+        if reached < len(services):
+            # Trying again by itself would repeat it for the others without end.
             raise DeliveryError(
-                f"Apprise could not deliver it. Check {self.destination}.", fault=Fault.MENDABLE
+                f"Apprise reached only {reached} of the {len(services)} URLs in "
+                f"{self.destination}, and a retry goes to all. Give each a variable of its own.",
+                fault=Fault.PERMANENT,
             )
 
     def probe(self) -> str:
         return "Apprise knows the URL; nothing was sent"
+
+    def _why_it_failed(self) -> str:
+        """Apprise gives no cause that is safe to show, so a wrong URL looks like an outage."""
+        try:
+            network.check_proxies()
+        except network.NetworkSettingError as error:
+            return str(error)
+        return (
+            f"Apprise could not deliver it. Check {self.destination}, any proxy, "
+            "and that REQUESTS_CA_BUNDLE holds any private authority."
+        )
+
+
+def _notify(service: "NotifyBase", *, title: str, markdown: str) -> bool:
+    """Send one service as much as it takes, and say whether that arrived."""
+    import apprise
+
+    if service.overflow_mode != apprise.OverflowMode.SPLIT:  # the URL may ask for all, in parts
+        room = int(service.body_maxlen * _SHARE_OF_LIMIT) - len(title)
+        markdown = excerpt(markdown, room)
+        # Apprise's own cut can fall inside a line or a link, so it is only the last resort.
+        service.overflow_mode = apprise.OverflowMode.TRUNCATE
+    sender = apprise.Apprise(service)
+    return bool(sender.notify(body=markdown, title=title, body_format="markdown"))
