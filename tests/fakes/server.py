@@ -1,6 +1,7 @@
 """What the fake HTTP services share."""
 
 import json
+import ssl
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +12,14 @@ class Loopback(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.lock = threading.Lock()
+
+    def use_tls(self, certificate):
+        """Serve https:// with this trustme certificate. Call it before entering."""
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        certificate.configure_cert(context)
+        self.socket = context.wrap_socket(self.socket, server_side=True)
+        self.url = self.url.replace("http://", "https://")
+        return self
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -42,3 +51,13 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
+
+
+class Answering(Handler):
+    """Answers every request with an empty JSON object."""
+
+    def do_GET(self):
+        self.read_body()
+        self.reply(200, {}, {})
+
+    do_POST = do_GET

@@ -37,7 +37,7 @@ class _Handler(Handler):
         self.server.on_post()
         if self.server.script:
             self.reply(*self.server.script.popleft())
-        elif self.path.startswith("/apprise"):
+        elif self.path.split("/")[1] == "apprise":
             self.server.messages.append(message)
             self.reply(200, b"ok", {})
         elif not self.path.endswith(SECRET):
