@@ -2,8 +2,11 @@
 
 import logging
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from types import TracebackType
+
+from sqlalchemy import Connection
 
 from jobs.runtime import Runtime
 from tracker.errors import StoreError, TrackerError
@@ -14,14 +17,26 @@ log = logging.getLogger(__name__)
 _RENEWALS_A_TERM = 4
 
 
+class LeaseLostError(TrackerError):
+    """The lease ran out and passed to another process, so the work under it must end."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"{name}: this process stalled and another took its work over, "
+            "so it has dropped what it had not yet saved."
+        )
+
+
 class Lease:
     """The right to do a piece of work that only one process may do at a time.
 
     Call `take` or `wait` first. Inside `with`, a thread keeps the lease from running out.
+    The work must write through `db`, which saves nothing once the lease is lost.
     """
 
     def __init__(self, runtime: Runtime, name: str) -> None:
-        self._db = runtime.db
+        self.db = runtime.db.guarded_by(self._while_held)
+        self._unguarded_db = runtime.db
         self._clock = runtime.clock
         self._name = name
         self._holder = leases.new_holder()
@@ -31,8 +46,11 @@ class Lease:
 
     def take(self) -> bool:
         """Take the lease if it is free, and say whether it was."""
-        with self._db.write() as connection:
-            return leases.take(connection, self._name, self._holder, self._clock.now())
+        with self._unguarded_db.write() as connection:
+            if not leases.take(connection, self._name, self._holder, self._clock.now()):
+                return False
+            # That may have waited for a frozen process's lock, so the term begins only now.
+            return self._extend(connection)
 
     def wait(self) -> "Lease":
         """Take the lease as soon as it is free."""
@@ -43,9 +61,9 @@ class Lease:
         return self
 
     def check(self) -> None:
-        """Raise if the lease has run out and passed to another process."""
+        """Raise if the lease is known to be lost. This ends work early; `db` makes it safe."""
         if self._lost:
-            raise TrackerError("This work stalled, and another worker has taken it over.")
+            raise LeaseLostError(self._name)
 
     def __enter__(self) -> "Lease":
         self._renewer.start()
@@ -57,13 +75,30 @@ class Lease:
         self._done.set()
         self._renewer.join()
         # A lease that cannot be released just runs out.
-        with suppress(StoreError), self._db.write() as connection:
-            leases.release(connection, self._name, self._holder)
+        with suppress(StoreError), self._unguarded_db.write() as connection:
+            self._lost = not leases.release(connection, self._name, self._holder)
+        # A process that froze in a transaction wakes to a closed connection. Tell the real cause.
+        if self._lost and isinstance(error, StoreError):
+            raise LeaseLostError(self._name) from error
+
+    @contextmanager
+    def _while_held(self, connection: Connection) -> Iterator[None]:
+        """Let a transaction commit only if the lease is still ours."""
+        # Ask first as well, so that stale work does not get in the new holder's way.
+        if not leases.is_held_by(connection, self._name, self._holder):
+            raise LeaseLostError(self._name)
+        yield
+        # This locks the lease's row, so nobody can take it between here and the commit. Any
+        # earlier, the lock would keep the renewals out for the whole of a long write.
+        if not self._extend(connection):
+            raise LeaseLostError(self._name)
+
+    def _extend(self, connection: Connection) -> bool:
+        return leases.extend(connection, self._name, self._holder, self._clock.now())
 
     def _renew_until_done(self) -> None:
         pause = leases.TERM.total_seconds() / _RENEWALS_A_TERM
         while not self._lost and not self._done.wait(pause):
             # If the database is busy, there is time for another try.
-            with suppress(StoreError), self._db.write() as connection:
-                extended = leases.extend(connection, self._name, self._holder, self._clock.now())
-                self._lost = not extended
+            with suppress(StoreError), self._unguarded_db.write() as connection:
+                self._lost = not self._extend(connection)

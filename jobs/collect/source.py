@@ -40,7 +40,7 @@ def collect_source(task: Task) -> str:
     settings = task.runtime.settings
     if checkout := settings.checkout_of(task.repo.name):
         task.begin_step(f"Reading {checkout}.")
-        citations = scan_checkout(task.runtime.db, task.repo, checkout)
+        citations = scan_checkout(task.db, task.repo, checkout)
         return f"The checkout has {plural(len(citations), 'skip')} of tracked issues."
 
     url = settings.source_url_of(task.repo.name)
@@ -50,6 +50,7 @@ def collect_source(task: Task) -> str:
         return _Reading(task, clone, url).run()
     except GitError as error:
         clone.remote_head()  # raises if the fault is the network's, and the clone is then kept
+        task.note(message="Cloning afresh.")  # raises if the clone is now another worker's
         log.warning("%s: git failed (%s), so the source is cloned afresh.", task.repo.name, error)
         clone.discard()
     try:

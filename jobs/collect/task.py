@@ -24,6 +24,7 @@ class Task:
 
     def __init__(self, runtime: Runtime, repo: Repository, part: Part, lease: Lease) -> None:
         self.runtime = runtime
+        self.db = lease.db  # it saves nothing once another worker has taken over
         self.repo = repo
         self.part = part
         self._lease = lease
@@ -38,7 +39,7 @@ class Task:
     def writing(self) -> Iterator[Connection]:
         """A transaction, unless the work is no longer ours."""
         self.pause(0)
-        with self.runtime.db.write() as connection:
+        with self.db.write() as connection:
             yield connection
 
     def cursor(self) -> dict[str, Any] | None:

@@ -141,4 +141,5 @@ def _make(
         is_ours = outbox.advance(connection, stored, now, ledger.model_dump(mode="json"))
         if is_ours:
             archive(connection, digest, message, now, to, slot=subscription.latest_slot(now))
-            log.info("Made the digest %s", message.subject)
+    if is_ours:  # said only after the commit, which may fail
+        log.info("Made the digest %s", message.subject)

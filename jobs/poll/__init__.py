@@ -66,7 +66,7 @@ def _is_due(runtime: Runtime, name: str) -> bool:
 
 def _poll(runtime: Runtime, lease: Lease, name: str, *, full: bool, weekly_scan: bool) -> None:
     """Poll one repository and scan its checkout. A failure is recorded, and then raised."""
-    repo = open_repo(runtime.db, runtime.settings, name)
+    repo = open_repo(lease.db, runtime.settings, name)
     if weekly_scan and _last_scan_is_a_week_old(repo):
         full = True
     try:
@@ -74,16 +74,16 @@ def _poll(runtime: Runtime, lease: Lease, name: str, *, full: bool, weekly_scan:
             poll.run(full=full)
         checkout = runtime.settings.checkout_of(name)
         if checkout:
-            scan_checkout(runtime.db, repo, checkout)
+            scan_checkout(lease.db, repo, checkout)
     except SourceError as error:
-        _record_failure(runtime, repo, str(error))
+        _record_failure(runtime, lease, repo, str(error))
         raise
     except TrackerError:
         raise
     except Exception as error:  # a bug: it must show on the dashboard, and not stop the others
         log.debug("The poll failed.", exc_info=True)
         message = f"The poll hit a bug ({type(error).__name__}); run `sync` with -v and report it."
-        _record_failure(runtime, repo, message)
+        _record_failure(runtime, lease, repo, message)
         raise SourceError(message) from error
 
 
@@ -99,7 +99,7 @@ def _new_poll(runtime: Runtime, repo: Repository, lease: Lease) -> Poll:
     return AnonymousPoll(runtime, repo, lease)
 
 
-def _record_failure(runtime: Runtime, repo: Repository, message: str) -> None:
+def _record_failure(runtime: Runtime, lease: Lease, repo: Repository, message: str) -> None:
     # If the database fails as well, the poll's own error is still the one to report.
-    with suppress(StoreError), runtime.db.write() as connection:
+    with suppress(StoreError), lease.db.write() as connection:
         repos.record_failure(connection, repo, message, runtime.clock.now())

@@ -30,7 +30,7 @@ class Poll(ABC):
 
     def __init__(self, runtime: Runtime, repo: Repository, lease: Lease) -> None:
         self.runtime = runtime
-        self.db = runtime.db
+        self.db = lease.db
         self.repo = repo
         self._lease = lease
         self.client = Client(runtime.settings.github_api_url, runtime.settings.token, pacer=self)

@@ -1,8 +1,9 @@
 """Connections and transactions, with every database failure turned into a plain sentence."""
 
+import copy
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,18 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from tracker.errors import StoreError, UsageError
+from tracker.store.watchdog import Watchdog, new_session_name
 
 LOCK_WAIT_SECONDS = 15.0
 
+# What surrounds the statements of a write transaction. If it raises, nothing is saved.
+Guard = Callable[[Connection], AbstractContextManager[object]]
+
 _DAMAGED = "is damaged or is not a database. Restore a backup, or move it away and sync again"
+_DISCONNECTED = (
+    "closed the connection in the middle of a transaction, because this process had stalled "
+    "or the server went away. A worker tries again by itself; run any other command again"
+)
 _SQLITE_FAULTS = {
     sqlite3.SQLITE_BUSY: "is locked by another program. Stop that program, or try again later",
     sqlite3.SQLITE_FULL: "is on a full disk. Free some space and run this again",
@@ -37,11 +46,16 @@ class Database:
     def __init__(self, url: str) -> None:
         self.url = _checked(url)
         self.file: Path | None = None
+        self._guard: Guard = nullcontext
+        self._watchdog: Watchdog | None = None
         if self.url.get_backend_name() == "sqlite":
             self.file = Path(str(self.url.database).removeprefix("file:"))
             self.engine = _sqlite(self.url, self.file)
         else:
-            self.engine = _postgres(self.url)
+            session_name = new_session_name()
+            self.engine = _postgres(self.url, session_name)
+            self._watchdog = Watchdog(_postgres(self.url, session_name))
+            self._watchdog.start()
         self._writer = self.engine.execution_options(writes=True)
 
     @property
@@ -62,10 +76,18 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is saved whole or not at all."""
-        with self.explained(), self._writer.begin() as connection:
+        with self.explained(), self._writer.begin() as connection, self._guard(connection):
             yield connection
 
+    def guarded_by(self, guard: Guard) -> "Database":
+        """The same database and connections, with every write transaction inside `guard`."""
+        guarded = copy.copy(self)
+        guarded._guard = guard
+        return guarded
+
     def close(self) -> None:
+        if self._watchdog:
+            self._watchdog.stop()
         self.engine.dispose()
 
     @contextmanager
@@ -74,6 +96,8 @@ class Database:
         try:
             yield
         except (DBAPIError, sqlite3.Error) as error:
+            if isinstance(error, DBAPIError) and error.connection_invalidated:
+                raise StoreError(f"The database {self.name} {_DISCONNECTED}.") from error
             cause = error.orig if isinstance(error, DBAPIError) else error
             raise StoreError(f"The database {self.name} {_fault(cause)}.") from error
 
@@ -129,8 +153,9 @@ def _sqlite(url: URL, file: Path) -> Engine:
     return engine
 
 
-def _postgres(url: URL) -> Engine:
+def _postgres(url: URL, session_name: str) -> Engine:
+    options = {"connect_timeout": 10, "application_name": session_name}
     try:
-        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+        return create_engine(url, pool_pre_ping=True, connect_args=options)
     except ImportError:
         raise UsageError('PostgreSQL needs its extra: pip install ".[postgres]".') from None

@@ -38,8 +38,16 @@ def extend(connection: Connection, name: str, holder: str, now: datetime) -> boo
     return connection.execute(own, {"expires_at": now + TERM}).rowcount == 1
 
 
-def release(connection: Connection, name: str, holder: str) -> None:
-    connection.execute(leases.delete().where(leases.c.name == name, leases.c.holder == holder))
+def is_held_by(connection: Connection, name: str, holder: str) -> bool:
+    """False if someone else has had the lease since. Unlike `extend`, it locks nothing."""
+    current: str | None = connection.scalar(select(leases.c.holder).where(leases.c.name == name))
+    return current == holder
+
+
+def release(connection: Connection, name: str, holder: str) -> bool:
+    """Give the lease back. False if someone else has had it since."""
+    own = leases.delete().where(leases.c.name == name, leases.c.holder == holder)
+    return connection.execute(own).rowcount == 1
 
 
 def holders(connection: Connection, now: datetime) -> dict[str, str]:

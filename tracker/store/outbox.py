@@ -180,9 +180,13 @@ def drop(connection: Connection, delivery: Delivery) -> None:
 
 
 def record_sent(connection: Connection, delivery: Delivery, now: datetime) -> None:
+    """Note that it has arrived, unless another worker has noted that since.
+
+    This counts even if the claim has run out: it is true, and it saves sending another copy.
+    """
     statement = (
         deliveries.update()
-        .where(deliveries.c.id == delivery.id)
+        .where(deliveries.c.id == delivery.id, deliveries.c.state != DeliveryState.SENT)
         .values(state=DeliveryState.SENT, sent_at=now, due_at=None, error="")
     )
     connection.execute(statement)
