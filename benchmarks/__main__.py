@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import clicks, commands, parsing, requests, results, risk, source
+from benchmarks import clicks, commands, parsing, requests, results, risk, saved, source
 from benchmarks.figure import Figure, report
 from benchmarks.generated import generated_api
 from benchmarks.rig import Plan, Rig
@@ -28,6 +28,7 @@ class Part(StrEnum):
     LOAD = "load"
     SOURCE = "source"
     RESULTS = "results"
+    IMPORT = "import"
     RISK = "risk"
 
 
@@ -39,6 +40,7 @@ _MEASURES = {
     Part.LOAD: clicks.measure_under_load,
     Part.SOURCE: source.measure,
     Part.RESULTS: results.measure,
+    Part.IMPORT: saved.measure,
     Part.RISK: risk.measure,
 }
 

@@ -1,7 +1,8 @@
 """Imports saved issues."""
 
-from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -10,90 +11,158 @@ from tracker.errors import UsageError
 from tracker.parsing import is_tracked
 from tracker.records import Snapshot
 from tracker.settings import Settings
-from tracker.sources.saved import Saved, read_saved
+from tracker.sources.saved import Options, Saved, read_saved
 from tracker.sources.saved.dates import DateOrder
+from tracker.sources.saved.spool import Spool, open_spool
+from tracker.sources.saved.tracking import Tracking
 from tracker.store import issues, repos
 from tracker.text import plural
 
+_NUMBERS_SHOWN = 10
+
+
+@dataclass(slots=True)
+class _Tally:
+    """What became of one repository's issues."""
+
+    changed: int = 0
+    unchanged: int = 0
+    untracked: int = 0
+    newest: datetime | None = None  # the latest update of any
+    open_and_unseen: set[int] = field(default_factory=set)
+
+    def add(self, batch: list[Snapshot], *, tracked: set[int], changed: set[int]) -> None:
+        numbers = {snapshot.number for snapshot in batch}
+        self.changed += len(changed)
+        self.unchanged += len(tracked - changed)
+        self.untracked += len(numbers - tracked - changed)
+        self.open_and_unseen -= numbers
+        self.reach(max(snapshot.updated_at for snapshot in batch))
+
+    def reach(self, at: datetime) -> None:
+        self.newest = max(at, self.newest or at)
+
 
 def import_files(
-    runtime: Runtime, places: list[str], repo: str | None, date_order: DateOrder | None
+    runtime: Runtime,
+    places: list[str],
+    *,
+    repo: str | None,
+    date_order: DateOrder | None,
+    skip_bad_rows: bool,
 ) -> list[str]:
-    """Store all the files in one transaction, and return the lines of a report."""
-    files = [read_saved(place, runtime.clock.now(), date_order) for place in places]
-    by_repo: dict[str, list[Snapshot]] = defaultdict(list)
+    """Read all the files, store them in one transaction, and return the lines of a report."""
+    options = Options(
+        now=runtime.clock.now(),
+        tracking=_tracking(runtime, repo),
+        date_order=date_order,
+        skip_bad_rows=skip_bad_rows,
+    )
     report = []
-    for saved in files:
-        if repo:
-            _narrow_to(saved, repo)
-        for snapshot in _with_repositories(saved, repo, runtime.settings):
-            by_repo[str(snapshot.repo)].append(snapshot)
-        report.extend(_describe(saved))
-    with runtime.db.write() as connection:
-        for name in sorted(by_repo):
-            report.append(_store(connection, runtime.settings, name, by_repo[name]))
+    with open_spool() as spool:
+        for file, place in enumerate(places):
+            saved = read_saved(place, options, keep=partial(spool.add, file))
+            if repo:
+                _narrow_to(saved, repo)
+            for named_repo in saved.issues:
+                destination = repo or named_repo or _only_repository(saved, runtime.settings)
+                spool.route(file, named_repo=named_repo, repo=destination)
+            report.extend(_describe(saved))
+        with runtime.db.write() as connection:
+            for name in spool.repos():
+                report.extend(_store(connection, runtime.settings, name, spool))
     return report
 
 
+def _tracking(runtime: Runtime, repo: str | None) -> Tracking:
+    """What is followed in any repository, since a faulty row may not say which it is of."""
+    settings = runtime.settings
+    # The empty name stands for a repository that has no settings of its own.
+    names = [repo] if repo else ["", *settings.repos, *settings.repo]
+    rules = {settings.rules(name) for name in names}
+    stored_numbers = {}
+    with runtime.db.read() as connection:
+        for known in repos.all_repos(connection):
+            rules.add(known.rules)
+            stored_numbers[known.name] = issues.all_numbers(connection, known)
+    return Tracking(rules=frozenset(rules), stored_numbers=stored_numbers, forced_repo=repo)
+
+
 def _named_repositories(saved: Saved) -> set[str]:
-    return {snapshot.repo for snapshot in saved.snapshots if snapshot.repo}
+    return {name for name in saved.issues if name}
 
 
 def _narrow_to(saved: Saved, repo: str) -> None:
     """Apply `--repo`, which picks from a file of several repositories and overrules one of one."""
     named = _named_repositories(saved)
     if len(named) > 1:
-        kept = [snapshot for snapshot in saved.snapshots if snapshot.repo in (repo, None)]
-        saved.skipped["other repository's issue"] += len(saved.snapshots) - len(kept)
-        saved.snapshots = kept
+        for other in named - {repo}:
+            saved.skipped["other repository's issue"] += saved.issues.pop(other)
     elif named and repo not in named:
         saved.warnings.append(f"it names {min(named)}, but --repo puts it in {repo}")
 
 
-def _with_repositories(saved: Saved, repo: str | None, settings: Settings) -> list[Snapshot]:
-    """The file's issues, each with the repository that it is to be stored in."""
-    if repo:
-        return [replace(snapshot, repo=repo) for snapshot in saved.snapshots]
+def _only_repository(saved: Saved, settings: Settings) -> str:
+    """The repository of those issues of a file that name none."""
     candidates = sorted(_named_repositories(saved)) or settings.repos
-    snapshots = []
-    for snapshot in saved.snapshots:
-        if snapshot.repo:
-            snapshots.append(snapshot)
-        elif len(candidates) == 1:
-            snapshots.append(replace(snapshot, repo=candidates[0]))
-        else:
-            raise UsageError(f"{saved.name} does not say which repository it is from. Add --repo.")
-    return snapshots
+    if len(candidates) != 1:
+        raise UsageError(f"{saved.name} does not say which repository it is from. Add --repo.")
+    return candidates[0]
 
 
-def _store(connection: Connection, settings: Settings, name: str, snapshots: list[Snapshot]) -> str:
-    """Store one repository's issues, and return its line of the report."""
-    known_repo = repos.find(connection, name)
-    rules = known_repo.rules if known_repo else settings.rules(name)
-    numbers = {snapshot.number for snapshot in snapshots}
-    tracked = {snapshot.number for snapshot in snapshots if is_tracked(snapshot.title, rules)}
-    changed: set[int] = set()
-    # A file with nothing to track does not add its repository.
-    if known_repo or tracked:
-        repo = repos.ensure(connection, name, rules)
-        changed = issues.save_snapshots(connection, repo, snapshots)
-        newest = max(snapshot.updated_at for snapshot in snapshots)
-        if changed and (repo.as_of is None or newest > repo.as_of):
-            repos.update(connection, repo, as_of=newest)
-    unchanged = tracked - changed
-    untracked = numbers - tracked - changed
+def _store(connection: Connection, settings: Settings, name: str, spool: Spool) -> list[str]:
+    """Store one repository's issues, and return its lines of the report."""
+    repo = repos.find(connection, name)
+    rules = repo.rules if repo else settings.rules(name)
+    tally = _Tally()
+    if repo:
+        tally.open_and_unseen = set(issues.open_ids(connection, repo))
+
+    for batch in spool.batches(name):
+        tracked = {snapshot.number for snapshot in batch if is_tracked(snapshot.title, rules)}
+        # A file with nothing to track does not add its repository.
+        if repo is None and tracked:
+            repo = repos.ensure(connection, name, rules)
+        changed: set[int] = set()
+        if repo:
+            changed = issues.save_snapshots(connection, repo, batch)
+            # A close that has no time of day can be stored later than its file says.
+            for issue in issues.load_numbers(connection, repo, changed & tally.open_and_unseen):
+                if issue.closed_at:
+                    tally.reach(issue.closed_at)
+        tally.add(batch, tracked=tracked, changed=changed)
+
+    lines = [
+        f"{name}: {plural(tally.changed, 'tracked issue')} added or updated, "
+        f"{tally.unchanged:,} already known, {tally.untracked:,} skipped for having no prefix."
+    ]
+    if repo and tally.newest and (repo.as_of is None or tally.newest > repo.as_of):
+        if tally.changed:
+            repos.update(connection, repo, as_of=tally.newest)
+        if tally.open_and_unseen:
+            lines.append(_missing_warning(name, tally.open_and_unseen))
+    return lines
+
+
+def _missing_warning(name: str, numbers: set[int]) -> str:
+    """A list of open issues tells of a close only by leaving the issue out."""
+    shown = ", ".join(f"#{number}" for number in sorted(numbers)[:_NUMBERS_SHOWN])
+    if len(numbers) > _NUMBERS_SHOWN:
+        shown += f" and {len(numbers) - _NUMBERS_SHOWN:,} more"
+    verb = "is" if len(numbers) == 1 else "are"
     return (
-        f"{name}: {plural(len(changed), 'tracked issue')} added or updated, "
-        f"{len(unchanged):,} already known, {len(untracked):,} skipped for having no prefix."
+        f"Take care with {name}: {plural(len(numbers), 'open issue')} ({shown}) {verb} missing "
+        "from this newer data, and may be closed. Until you sync, or import a file saved with "
+        "`--state all`, what is missing counts as open."
     )
 
 
 def _describe(saved: Saved) -> list[str]:
     """One file's lines of the report."""
-    summary = f"read {plural(len(saved.snapshots), 'issue')}"
+    summary = f"read {plural(saved.issues.total(), 'issue')}"
     for what, count in saved.skipped.items():
         summary += f", skipped {plural(count, what)}"
     lines = [f"{saved.name}: {summary}."]
-    for warning in dict.fromkeys(saved.warnings):
+    for warning in saved.warnings:
         lines.append(f"Take care with {saved.name}: {warning}.")
     return lines

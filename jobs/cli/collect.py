@@ -78,13 +78,19 @@ def import_(
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, choice_option(help="How to read a date such as 01/02/2026.")
     ] = None,
+    skip_bad_rows: Annotated[
+        bool, typer.Option("--skip-bad-rows", help="Name the faulty rows, and import the others.")
+    ] = False,
 ) -> None:
     """Read saved issues: all of them, or none if any is faulty."""
     from jobs.imports import import_files
 
     repo_name = checked_repo(repo) if repo else None
     runtime = session_of(context).runtime
-    for line in import_files(runtime, files, repo_name, date_order):
+    report = import_files(
+        runtime, files, repo=repo_name, date_order=date_order, skip_bad_rows=skip_bad_rows
+    )
+    for line in report:
         print_stderr(line)
 
 

@@ -1,14 +1,22 @@
 """An approximate history, pieced together from states that were seen with no timeline."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from typing import TypeVar
 
+from tracker.conventions import generator
 from tracker.records import Event, EventKind, Issue, Revision, Snapshot
 
 T = TypeVar("T")
 
 _SAME_CLOSE = timedelta(minutes=1)  # sources round the time of one close differently
+_STAND_IN_NOTE = "\n\nThe saved file gave these in place of the body."
+
+
+def stand_in_body(platforms: Iterable[str]) -> str:
+    """A body for an issue of which only the platforms are known. The real one replaces it."""
+    return f"{generator.PLATFORM_LINE.capitalize()} {', '.join(platforms)}{_STAND_IN_NOTE}"
 
 
 def merge_snapshot(known: Issue | None, seen: Snapshot, url: str) -> Issue | None:
@@ -17,19 +25,42 @@ def merge_snapshot(known: Issue | None, seen: Snapshot, url: str) -> Issue | Non
         first = Revision(seen.created_at, seen.title, seen.body)
         blank = Issue(number=seen.number, url=url, updated_at=seen.updated_at, revisions=(first,))
         return _advance(blank, seen, after=seen.created_at)
+    if _was_never_open(known) and seen.closed_at and seen.updated_at >= known.updated_at:
+        mended = _advance(replace(known, events=()), seen, after=known.created_at)
+        return mended if mended != known else None
     if seen.updated_at > (known.deleted_at or known.updated_at):
         return _advance(known, seen, after=known.updated_at)
     if known.fetched_at:
         return None  # its timeline is exact
     filled = _fill_gaps(known, seen)
+    if _was_closed_later_that_day(known, seen):
+        closed_at = known.updated_at + timedelta(seconds=1)
+        close = Event(
+            closed_at, EventKind.CLOSED, state_reason=seen.state_reason or "", inferred=True
+        )
+        return replace(filled, updated_at=closed_at, events=(close,))
     return filled if filled != known else None
+
+
+def _was_never_open(known: Issue) -> bool:
+    """Whether rounded times have closed it at the instant of its creation."""
+    is_approximate = not known.fetched_at and not known.deleted_at
+    return is_approximate and len(known.events) == 1 and known.closed_at == known.created_at
+
+
+def _was_closed_later_that_day(known: Issue, seen: Snapshot) -> bool:
+    """Whether a close only looks older than the open state, because it has no time of day."""
+    if known.events or known.deleted_at or seen.closed_at is None:
+        return False
+    has_dates_alone = seen.created_at.time() == time.min
+    return has_dates_alone and seen.closed_at.date() == known.updated_at.date()
 
 
 def _advance(known: Issue, seen: Snapshot, after: datetime) -> Issue:
     """Add a newer state on top. What it implies is dated no earlier than `after`."""
     revisions = _with_body(known.revisions, seen.body)
     last = revisions[-1]
-    latest = Revision(seen.updated_at, seen.title, _either(seen.body, last.body))
+    latest = Revision(seen.updated_at, seen.title, _newer_body(last.body, seen.body))
     if latest.title != last.title or _lines(latest.body) != _lines(last.body):
         revisions = (*revisions, latest)
     return replace(
@@ -80,8 +111,36 @@ def _fill_gaps(known: Issue, seen: Snapshot) -> Issue:
 
 
 def _with_body(revisions: tuple[Revision, ...], body: str | None) -> tuple[Revision, ...]:
-    """The revisions, with this body wherever none was known."""
-    return tuple(revision._replace(body=_either(revision.body, body)) for revision in revisions)
+    """The revisions, with this body wherever none was known, or only a stand-in for it."""
+    filled = []
+    for revision in revisions:
+        if revision.body is None or _stands_in_for(revision.body, body):
+            filled.append(revision._replace(body=body))
+        else:
+            filled.append(revision)
+    return tuple(filled)
+
+
+def _stands_in_for(stand_in: str, body: str | None) -> bool:
+    if body is None or body.endswith(_STAND_IN_NOTE) or not stand_in.endswith(_STAND_IN_NOTE):
+        return False
+    return _platforms(stand_in) == _platforms(body)
+
+
+def _newer_body(known: str | None, seen: str | None) -> str | None:
+    """The body from now on. A stand-in changes the platforms of a real one, and nothing else."""
+    if seen is None:
+        return known
+    if known is None or known.endswith(_STAND_IN_NOTE) or not seen.endswith(_STAND_IN_NOTE):
+        return seen
+    if _platforms(seen) == _platforms(known):
+        return known
+    other_lines = [line for line in known.splitlines() if not _platforms(line)]
+    return "\n".join([seen.removesuffix(_STAND_IN_NOTE), *other_lines])
+
+
+def _platforms(body: str) -> set[str]:
+    return set(generator.platform_words(body))
 
 
 def _either(preferred: T | None, fallback: T) -> T:

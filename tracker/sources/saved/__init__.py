@@ -1,19 +1,37 @@
 """Issues from files that people have saved: JSON in GitHub's shapes, or a spreadsheet."""
 
-from collections import Counter, defaultdict
+import pickle
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import IO
 
-from tracker.encoding import decode
 from tracker.errors import SourceError
 from tracker.records import Snapshot
 from tracker.sources.saved import json_rows, table_rows
-from tracker.sources.saved.dates import DateOrder, DateReader, order_shown_by
+from tracker.sources.saved.dates import DateOrder, DateReader, orders_shown_by
+from tracker.sources.saved.faults import Faults
 from tracker.sources.saved.fields import DATE_FIELDS, Row
-from tracker.sources.saved.files import STANDARD_INPUT, read_unpacked
-from tracker.sources.saved.snapshots import is_pull_request, to_snapshot
+from tracker.sources.saved.files import STANDARD_INPUT, open_text
+from tracker.sources.saved.snapshots import (
+    is_pull_request,
+    readable_number,
+    to_snapshot,
+    warning_about,
+)
+from tracker.sources.saved.tracking import Tracking
 
-_FAULTS_SHOWN = 5
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    """How to read the files of one import."""
+
+    now: datetime
+    tracking: Tracking
+    date_order: DateOrder | None = None
+    skip_bad_rows: bool = False
 
 
 @dataclass(slots=True)
@@ -21,66 +39,104 @@ class Saved:
     """What one file held."""
 
     name: str
-    snapshots: list[Snapshot] = field(default_factory=list)
+    issues: Counter[str | None] = field(default_factory=Counter)  # by the repository they name
     skipped: Counter[str] = field(default_factory=Counter)  # by what the rows were
     warnings: list[str] = field(default_factory=list)
 
 
-def read_saved(place: str, now: datetime, date_order: DateOrder | None = None) -> Saved:
-    """Read a file, or standard input for `-`. Any faulty row refuses the whole."""
+def read_saved(place: str, options: Options, keep: Callable[[Snapshot], None]) -> Saved:
+    """Read a file, or standard input for `-`, and hand each issue to `keep`.
+
+    A file can be refused after some of its issues were handed over, so `keep` must not store them.
+    """
     saved = Saved(name="standard input" if place == STANDARD_INPUT else place)
     try:
-        text = decode(read_unpacked(place))
-        if not text.strip():
-            raise SourceError("it is empty; save it again")
-        if json_rows.looks_like_json(text):
-            rows = json_rows.read(text, saved.warnings)
-        else:
-            rows = table_rows.read(text)
-        dates = DateReader(order=date_order or order_shown_by(_date_texts(rows)), now=now)
-        _add_rows(saved, rows, dates)
+        # The last row may be the one that settles the order of dates, so all wait on disk.
+        with tempfile.TemporaryFile() as waiting:
+            rows = _copied_to(waiting, read_rows(place, saved.warnings))
+            shown_order = _date_order(rows, options.tracking)
+            dates = DateReader(order=options.date_order or shown_order, now=options.now)
+            for snapshot in _snapshots(_read_back(waiting), dates, options, saved):
+                saved.issues[snapshot.repo] += 1
+                keep(snapshot)
     except SourceError as error:
         raise SourceError(f"Nothing was imported. In {saved.name}, {error}.") from None
-    if any(snapshot.body is None for snapshot in saved.snapshots):
-        saved.warnings.append("it has no bodies, so its tests count as off on every platform")
+    except OSError as error:
+        raise SourceError(
+            f"Nothing was imported. A temporary file failed ({error.strerror}); "
+            "set TMPDIR to a folder with more room."
+        ) from None
     return saved
 
 
-def _date_texts(rows: list[Row]) -> list[str]:
-    texts = []
-    for row in rows:
-        for name in DATE_FIELDS:
-            if name in row.values:
-                texts.append(str(row.values[name]))
-    return texts
-
-
-def _add_rows(saved: Saved, rows: list[Row], dates: DateReader) -> None:
-    """Read every row before raising, so that one message can name all the faults."""
-    places_by_fault: dict[str, list[str]] = defaultdict(list)
-    for row in rows:
-        if is_pull_request(row):
-            saved.skipped["pull request"] += 1
-        elif row.is_note:
-            saved.skipped["note row"] += 1
+def read_rows(place: str, warnings: list[str]) -> Iterator[Row]:
+    """A file's rows, in whatever form it has. What the user should know is added to `warnings`."""
+    with open_text(place) as text:
+        if not text.start.strip():
+            raise SourceError("it is empty; save it again")
+        if json_rows.looks_like_json(text.start):
+            yield from json_rows.read(text, warnings)
         else:
-            try:
-                saved.snapshots.append(to_snapshot(row, dates))
-            except SourceError as error:
-                places_by_fault[str(error)].append(row.place)
-    if places_by_fault:
-        raise SourceError(_summarise(places_by_fault))
+            yield from table_rows.read(text, warnings)
 
 
-def _summarise(places_by_fault: dict[str, list[str]]) -> str:
-    """The first few faults, each with the first row that has it."""
-    lines = []
-    for fault, places in places_by_fault.items():
-        where = places[0]
-        if len(places) > 1:
-            where += f" and {len(places) - 1:,} more"
-        lines.append(f"{where}: {fault}")
-    shown = lines[:_FAULTS_SHOWN]
-    if len(lines) > len(shown):
-        shown.append(f"and {len(lines) - len(shown):,} more")
-    return ";\n  ".join(shown)
+def _copied_to(file: IO[bytes], rows: Iterable[Row]) -> Iterator[Row]:
+    for row in rows:
+        pickle.dump(row, file)
+        yield row
+
+
+def _read_back(file: IO[bytes]) -> Iterator[Row]:
+    end = file.tell()
+    file.seek(0)
+    while file.tell() < end:
+        yield pickle.load(file)
+
+
+def _date_order(rows: Iterable[Row], tracking: Tracking) -> DateOrder | None:
+    """The order that the dates settle. Ordinary issues have a say only if the others do not."""
+    of_tracked: set[DateOrder] = set()
+    of_ordinary: set[DateOrder] = set()
+    for row in rows:
+        shown = orders_shown_by(str(row.values.get(name)) for name in DATE_FIELDS)
+        if shown <= of_tracked:
+            continue
+        if tracking.is_ordinary(row):
+            of_ordinary |= shown
+        else:
+            of_tracked |= shown
+    orders = of_tracked or of_ordinary
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _snapshots(
+    rows: Iterable[Row], dates: DateReader, options: Options, saved: Saved
+) -> Iterator[Snapshot]:
+    """Read every row before raising, so that one message can name all the faults."""
+    faults = Faults()
+    for row in rows:
+        if is_pull_request(row) and not row.damage:
+            saved.skipped["pull request"] += 1
+            continue
+        if row.is_note:
+            saved.skipped["note row"] += 1
+            continue
+        try:
+            snapshot = to_snapshot(row, dates)
+        except SourceError as error:
+            if options.tracking.is_ordinary(row):
+                saved.skipped["ordinary issue's faulty row"] += 1
+            else:
+                faults.add(str(error), place=row.place, number=readable_number(row))
+            continue
+        warning = warning_about(row, snapshot)
+        if warning and warning not in saved.warnings:
+            saved.warnings.append(warning)
+        yield snapshot
+
+    if not faults.count:
+        return
+    if not options.skip_bad_rows:
+        raise SourceError(faults.refusal())
+    saved.skipped["faulty row"] = faults.count
+    saved.warnings.extend(faults.warnings())

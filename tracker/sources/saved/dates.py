@@ -34,8 +34,8 @@ _FILLER = datetime(2004, 1, 1, tzinfo=UTC)
 _OTHER_FILLER = datetime(2008, 3, 3, tzinfo=UTC)
 
 
-def order_shown_by(texts: Iterable[str]) -> DateOrder | None:
-    """Whether a file's dates put the day or the month first, if they settle it."""
+def orders_shown_by(texts: Iterable[str]) -> set[DateOrder]:
+    """The orders of day and month that some of these dates can only be in."""
     orders: set[DateOrder] = set()
     for text in texts:
         numeric = _NUMERIC.match(text)
@@ -46,9 +46,7 @@ def order_shown_by(texts: Iterable[str]) -> DateOrder | None:
             orders.add("dmy")
         if int(numeric["second"]) > _MONTHS:
             orders.add("mdy")
-    if len(orders) != 1:
-        return None
-    return orders.pop()
+    return orders
 
 
 class DateReader:

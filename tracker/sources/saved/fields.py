@@ -14,6 +14,7 @@ _SPELLINGS = {
     "url": "htmlurl url link",
     "repo": "repository repo repositoryurl",
     "body": "body description text content",
+    "platforms": "platforms platform",
     "state": "state status",
     "state_reason": "statereason reason closereason",
     "created": "createdat created createdon createddate creationdate datecreated opened openedat",
@@ -35,6 +36,8 @@ class Row:
     place: str  # such as "row 7", for messages
     values: dict[str, Any]  # by field
     is_note: bool = False  # a total or a remark among a table's rows
+    cells: tuple[str, ...] = ()  # the start of each of a table's, whatever its column
+    damage: str = ""  # why its cells cannot be matched to the columns
 
 
 @dataclass(frozen=True, slots=True)

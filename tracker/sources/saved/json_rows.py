@@ -7,30 +7,37 @@ from typing import Any
 
 from tracker.errors import SourceError
 from tracker.sources.saved.fields import Row, by_field
-from tracker.text import shorten
+from tracker.sources.saved.files import Text
+from tracker.sources.saved.json_shapes import DEEPEST, TOO_DEEP, Item, SearchNotes, issues_in
+from tracker.sources.saved.json_stream import IssueStream
 
-DEEPEST = 50
 # What may stand around documents: space, commas, record separators, remarks and Markdown fences.
 _GAP = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//|```)[^\n]*+)*+")
 # An object, or a list that is empty or starts with a list or an object. "[Note]" is neither.
 _START = re.compile(r"\{|\[\s*(?:[\[\]{]|$)")
-# The keys under which REST, GraphQL and PowerShell put the issues.
-_WRAPPERS = ("items", "data", "repository", "search", "issues", "nodes", "value")
-_TOO_DEEP = f"the JSON is nested over {DEEPEST} levels deep; save the issues alone"
 
 
 def looks_like_json(text: str) -> bool:
     return _START.match(text, _skip_gap(text, 0)) is not None
 
 
-def read(text: str, warnings: list[str]) -> list[Row]:
+def read(text: Text, warnings: list[str]) -> Iterator[Row]:
     """A row for each issue in the text. What the user should know is added to `warnings`."""
-    rows: list[Row] = []
-    for document in _documents(text):
-        for item in _issues(document, warnings):
-            item.pop("id", None)  # GitHub's own, and not the issue's number
-            rows.append(Row(place=f"item {len(rows) + 1}", values=by_field(item)))
-    return rows
+    notes = SearchNotes()
+    count = 0
+    for item in _items(text, notes):
+        count += 1
+        item.pop("id", None)  # GitHub's own, and not the issue's number
+        yield Row(place=f"item {count}", values=by_field(item))
+    warnings.extend(notes.warnings(held=count))
+
+
+def _items(text: Text, notes: SearchNotes) -> Iterator[Item]:
+    if text.is_streamed:
+        yield from IssueStream(text.blocks, notes)
+        return
+    for document in _documents(text.start):
+        yield from issues_in(document, notes)
 
 
 def _skip_gap(text: str, position: int) -> int:
@@ -48,9 +55,10 @@ def _documents(text: str) -> Iterator[Any]:
             document, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
-            raise SourceError(f"{place}: the JSON is broken ({error.msg}); save it again") from None
+            fault = f"the JSON is broken or cut short ({error.msg})"
+            raise SourceError(f"{place}: {fault}; save it again") from None
         except RecursionError:
-            raise SourceError(_TOO_DEEP) from None
+            raise SourceError(TOO_DEEP) from None
         except ValueError:
             raise SourceError("the JSON holds a number of absurd length; save it again") from None
         _check_depth(document)
@@ -62,31 +70,7 @@ def _check_depth(value: Any, depth: int = 1) -> None:
     if not isinstance(value, dict | list):
         return
     if depth > DEEPEST:
-        raise SourceError(_TOO_DEEP)
+        raise SourceError(TOO_DEEP)
     children = value.values() if isinstance(value, dict) else value
     for child in children:
         _check_depth(child, depth + 1)
-
-
-def _issues(value: Any, warnings: list[str]) -> Iterator[dict[str, Any]]:
-    """The issues in a value, however it wraps them."""
-    if isinstance(value, list):
-        for item in value:
-            yield from _issues(item, warnings)
-        return
-    if not isinstance(value, dict):
-        raise SourceError(f"{shorten(repr(value), 40)} stands where an issue should; save it again")
-    if "title" in value:
-        yield value
-        return
-    github_error = value.get("message") or value.get("errors")
-    if github_error:
-        said = shorten(str(github_error), 80)
-        raise SourceError(f"there is an error from GitHub ({said}); save it again")
-    wrappers = [key for key in _WRAPPERS if key in value]
-    if not wrappers or "number" in value:
-        yield value  # an issue whose title is missing, or has another name
-        return
-    if value.get("incomplete_results"):
-        warnings.append("GitHub marked a search in it as incomplete")
-    yield from _issues(value[wrappers[0]], warnings)

@@ -1,11 +1,15 @@
 """From one saved row to a `Snapshot`."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
+from tracker.conventions import generator
 from tracker.errors import SourceError
+from tracker.history.snapshots import stand_in_body
+from tracker.parsing import Rules, parse
 from tracker.records import Snapshot
 from tracker.sources.saved import cells
 from tracker.sources.saved.dates import DateReader
@@ -19,6 +23,9 @@ _URL = re.compile(
     r"(?:/(?P<kind>issues|pulls?)/(?P<number>\d+))?/?"
 )
 _OPEN_STATES = ("open", "opened", "reopened")
+# GitHub's internal ids passed this in its first years, and the busiest repositories are far below.
+_LEAST_INTERNAL_ID = 1_000_000
+_SHORTEST_LIFE = timedelta(seconds=1)
 _GH_FIELDS = "gh issue list --json number,title,body,state,createdAt,updatedAt,closedAt,url,labels"
 
 
@@ -51,6 +58,8 @@ def is_pull_request(row: Row) -> bool:
 
 def to_snapshot(row: Row, dates: DateReader) -> Snapshot:
     """Read a row. A field that the file lacks is None, which is not the same as empty."""
+    if row.damage:
+        raise SourceError(row.damage)
     values = row.values
     link = _link(values.get("url"))
     title = _title(values)
@@ -63,14 +72,38 @@ def to_snapshot(row: Row, dates: DateReader) -> Snapshot:
         created_at=times.created,
         updated_at=times.updated,
         closed_at=times.closed,
-        repo=link.repo or cells.repository(values.get("repo")),
+        repo=repository_of(row),
         url=link.page,
-        body=_body(values),
+        body=_body(values, title),
         author=cells.login(values.get("author")),
         state_reason=state_reason or None,
         labels=_names(values, "labels"),
         assignees=_names(values, "assignees"),
     )
+
+
+def repository_of(row: Row) -> str | None:
+    return _link(row.values.get("url")).repo or cells.repository(row.values.get("repo"))
+
+
+def readable_number(row: Row) -> int | None:
+    """The number of a row that may be faulty."""
+    try:
+        return _number(row.values, _link(row.values.get("url")))
+    except SourceError:
+        return None
+
+
+def warning_about(row: Row, snapshot: Snapshot) -> str | None:
+    """Why the row's test may be off on more platforms than its user expects."""
+    if "platforms" not in row.values:
+        if snapshot.body is None:
+            return "it has no bodies, so its tests count as off on every platform"
+        return None
+    names_platforms = cells.names(row.values["platforms"])
+    if names_platforms and snapshot.body and not generator.platform_words(snapshot.body):
+        return "some bodies name no platform, and CI goes by them, not by the platforms field"
+    return None
 
 
 def _missing(what: str) -> SourceError:
@@ -96,7 +129,12 @@ def _title(values: dict[str, Any]) -> str:
     return storable(str(title).replace("\xa0", " ").strip())
 
 
-def _body(values: dict[str, Any]) -> str | None:
+def _body(values: dict[str, Any], title: str) -> str | None:
+    """The body, or else what a field of platforms tells of it."""
+    platforms = cells.names(values.get("platforms"))
+    # The body of a list names its tests, so no stand-in will do for it.
+    if platforms and cells.is_empty(values.get("body")) and not parse(title, None, Rules()).is_list:
+        return stand_in_body(platforms)
     if "body" not in values:
         return None
     return storable(str(values["body"] or ""))
@@ -110,14 +148,28 @@ def _names(values: dict[str, Any], field: str) -> tuple[str, ...] | None:
 
 def _number(values: dict[str, Any], link: _Link) -> int:
     """The issue's number, from its own column, or else the URL, or else a column of ids."""
-    candidates = (values.get("number"), link.number, values.get("id"))
+    candidates = (values.get("number"), link.number)
     given = [value for value in candidates if not cells.is_empty(value)]
     if not given:
-        raise _missing("the issue's number")
+        return _number_from_id(values.get("id"))
     number = cells.issue_number(given[0])
     if link.number and link.number.lstrip("0") != str(number):
         raise SourceError(f"the number {number} is not the one in the URL; correct one of them")
     return number
+
+
+def _number_from_id(value: Any) -> int:
+    """People head a column of numbers "ID", but in a dump of the API that is something else."""
+    if cells.is_empty(value):
+        raise _missing("the issue's number")
+    with suppress(SourceError):
+        number = cells.issue_number(value)
+        if number < _LEAST_INTERNAL_ID:
+            return number
+    raise SourceError(
+        "`id` is GitHub's internal id, and no column has the issue's number; "
+        "add a `number` or `url` column"
+    )
 
 
 def _times(values: dict[str, Any], dates: DateReader) -> _Times:
@@ -135,7 +187,8 @@ def _times(values: dict[str, Any], dates: DateReader) -> _Times:
         raise _missing("the time of the close")
     if closed < created - DAY:
         raise SourceError("it was closed before it was created; correct the dates")
-    closed = max(closed, created)  # a date alone means 00:00
+    # A date alone means 00:00, and a time may be rounded. Yet the issue was open for a while.
+    closed = max(closed, created + _SHORTEST_LIFE)
     return _Times(created=created, updated=max(updated_or_created, closed), closed=closed)
 
 

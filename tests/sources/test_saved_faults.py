@@ -1,0 +1,197 @@
+"""Saved files that are rounded, partial or faulty."""
+
+import json
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from tests.sources.test_saved import run_import
+
+CASES = Path(__file__).parents[1] / "cases" / "saved"
+HEADER = "number,title,body,state,created_at,closed_at\n"
+TITLE = "DISABLED test_a (__main__.TestA)"
+GOOD_ROW = f"1,{TITLE},Platforms: mac,open,2026-03-02,\n"
+
+
+def rows(cli):
+    return cli("list", "--status", "all", "--format", "json").json
+
+
+def assert_refused(cli, result, words):
+    assert result.code == 1
+    assert words in result.err
+    assert "no data yet" in cli("list").err
+
+
+def issue(**fields):
+    return json.dumps(
+        {"number": 1, "title": TITLE, "state": "open", "created_at": "2026-03-02"} | fields
+    )
+
+
+def test_an_issue_that_was_opened_and_closed_on_one_day_has_an_episode(cli):
+    cli("import", CASES / "same-day.csv")
+    episodes = {row["name"]: row["episodes"] for row in rows(cli)}
+    assert episodes == {"test_same_day": 1, "test_other": 1}
+    assert "0 tracked issues added" in cli("import", CASES / "same-day.csv").err
+
+
+@pytest.mark.parametrize(
+    "times",
+    ["2026-03-02 09:00,2026-03-02 09:00", "2026-03-02 09:00,2026-03-02", "2026-03-02,2026-03-02"],
+)
+def test_a_rounded_close_ends_an_issue_that_was_seen_open_that_day(cli, times):
+    run_import(cli, issue(created_at="2026-03-02T09:00:00Z"))
+    run_import(cli, HEADER + f"1,{TITLE},,closed,{times}\n")
+    [row] = rows(cli)
+    assert row["status"] == "reenabled"
+    assert row["episodes"] == 1
+
+
+def test_importing_again_brings_back_an_issue_that_was_stored_with_no_time_open(cli, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("tracker.sources.saved.snapshots._SHORTEST_LIFE", timedelta(0))
+        cli("import", CASES / "same-day.csv")
+    assert len(rows(cli)) == 1
+    cli("import", CASES / "same-day.csv")
+    assert len(rows(cli)) == 2
+
+
+@pytest.mark.parametrize("options", [[], ["--skip-bad-rows"]])
+def test_a_table_that_was_cut_short_is_refused(cli, options):
+    result = cli("import", CASES / "cut-short.csv", *options)
+    assert_refused(cli, result, "row 3: the file stops inside this row")
+
+
+def test_a_cut_in_an_ordinary_issue_is_still_a_cut(cli):
+    assert_refused(cli, run_import(cli, HEADER + GOOD_ROW + "2,A bu"), "cut short")
+
+
+def test_a_whole_last_row_needs_no_line_break(cli):
+    result = run_import(cli, HEADER + GOOD_ROW.strip())
+    assert "no line break ends row 2" in result.err
+    assert len(rows(cli)) == 1
+
+
+def test_an_internal_id_is_no_number(cli):
+    assert_refused(cli, cli("import", CASES / "id-column.csv"), "`id` is GitHub's internal id")
+
+
+@pytest.mark.parametrize("internal_id", ["2734100221", "I_kwDOA", "7.3E+08"])
+def test_nor_is_any_other_form_of_it(cli, internal_id):
+    table = f"id,title,state,created\n{internal_id},{TITLE},open,2026-03-02\n"
+    assert_refused(cli, run_import(cli, table), "`id` is GitHub's internal id")
+
+
+def test_a_column_of_numbers_may_be_called_id(cli):
+    run_import(cli, f"ID,title,state,created\n1234,{TITLE},open,2026-03-02\n")
+    assert rows(cli)[0]["issues"] == [1234]
+
+
+def test_a_search_that_lacks_pages_gives_a_warning(cli):
+    assert "it holds 1 of 40 results" in cli("import", CASES / "short-search.json").err
+
+
+def test_the_pages_of_a_search_add_up(cli):
+    pages = [f'{{"total_count": 2, "items": [{issue(number=number)}]}}' for number in (1, 2)]
+    assert "results" not in run_import(cli, "".join(pages)).err
+
+
+def test_open_issues_that_a_newer_file_lacks_give_a_warning(cli):
+    assert "missing" not in cli("import", CASES / "snapshot-jan.json").err
+    result = cli("import", CASES / "snapshot-aug.json")
+    assert "2 open issues (#71, #72) are missing" in result.err
+    assert "may be closed" in result.err
+
+
+def test_an_older_file_may_lack_them(cli):
+    cli("import", CASES / "snapshot-aug.json")
+    assert "missing" not in cli("import", CASES / "snapshot-jan.json").err
+
+
+def test_a_field_of_platforms_stands_in_for_the_body(cli):
+    result = cli("import", CASES / "platforms-field.json")
+    assert "no bodies" not in result.err
+    assert rows(cli)[0]["platforms"] == ["xpu"]
+
+
+def test_so_does_a_column(cli):
+    run_import(cli, f"number,title,state,created,Platform\n1,{TITLE},open,2026-03-02,mac; rocm\n")
+    assert rows(cli)[0]["platforms"] == ["mac", "rocm"]
+
+
+def test_a_body_wins_over_the_field(cli):
+    result = run_import(cli, issue(body="It fails.", platforms=["mac"]))
+    assert "CI goes by them" in result.err
+    assert rows(cli)[0]["platforms"] != ["mac"]
+
+
+def test_the_field_does_not_make_a_list_unreadable(cli):
+    run_import(cli, issue(title="DISABLED MULTIPLE tests", platforms=["mac"]))
+    assert "unreadable" not in cli("audit", "--format", "json").out
+
+
+def test_a_real_body_replaces_a_stand_in_and_is_never_lost_to_one(cli):
+    run_import(cli, issue(platforms=["mac"]))
+    run_import(cli, issue(body="Platforms: mac\n\nTest file path: `test_beds.py`"))
+    run_import(cli, issue(platforms=["rocm"], updated_at="2026-04-01"))
+    [row] = cli("list", "--search", "test_beds", "--format", "json").json
+    assert row["platforms"] == ["rocm"]
+
+
+def test_stray_quotes_in_an_ordinary_issue_refuse_nothing(cli):
+    result = cli("import", CASES / "stray-quotes.csv")
+    assert "skipped 1 ordinary issue's faulty row" in result.err
+    assert rows(cli)[0]["issues"] == [102]
+
+
+@pytest.mark.parametrize(
+    "faulty_row",
+    [
+        "x,A bug,,open,2026-03-02,",
+        "2,A bug,,pending,2026-03-02,",
+        "2,A bug,,closed,2026-03-02,",
+        "2,A bug,,open,soon,",
+        "2,A bug, with a comma,,open,2026-03-02,x",
+        '2,A bug,"Two\nlines, "quoted" here",open,2026-03-02,',
+    ],
+)
+def test_nor_does_any_other_fault_in_one(cli, faulty_row):
+    assert run_import(cli, f"{HEADER}{faulty_row}\n{GOOD_ROW}").code == 0
+    assert len(rows(cli)) == 1
+
+
+def test_nor_does_its_order_of_day_and_month(cli):
+    run_import(cli, HEADER + f"1,{TITLE},,open,25/03/2026,\n2,A bug,,open,03/25/2026,\n")
+    assert rows(cli)[0]["since"] == "2026-03-25T00:00:00Z"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        f'{HEADER}2,"A bug,,open,2026-03-02,\n1,"{TITLE}",,open,2026-03-02,\n',
+        f"{HEADER}1,234,{TITLE},,open,2026-03-02,\n",
+    ],
+    ids=["swallowed by an open quote", "pushed into the next column"],
+)
+def test_a_tracked_issue_cannot_hide_in_a_row_that_looks_ordinary(cli, table):
+    assert_refused(cli, run_import(cli, table), "row 2")
+
+
+def test_a_stored_issue_that_lost_its_prefix_is_not_ordinary(cli):
+    run_import(cli, HEADER + GOOD_ROW)
+    assert run_import(cli, HEADER + "1,Fixed,,open,soon,\n").code == 1
+
+
+def test_a_refusal_names_the_way_on(cli):
+    assert_refused(cli, cli("import", CASES / "no-close-time.json"), "add --skip-bad-rows")
+    result = cli("import", CASES / "no-close-time.json", "--skip-bad-rows")
+    assert "#106 (item 2) was left out: the time of the close is missing" in result.err
+    assert [row["issues"] for row in rows(cli)] == [[105]]
+
+
+def test_many_faults_take_few_lines(cli):
+    table = HEADER + "".join(f"{n},{TITLE},,state {n},2026-03-02,\n" for n in range(1, 31))
+    assert "and 25 more" in run_import(cli, table).err
+    assert "10 more faulty rows" in run_import(cli, table, "--skip-bad-rows").err

@@ -1,0 +1,183 @@
+"""Large files are read in blocks, to the same rows as small ones. A cut is refused in both."""
+
+import gzip
+import json
+import tracemalloc
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.sources.test_saved import FORMS, GH, REST, listed, run_import, table
+from tracker.errors import SourceError
+from tracker.sources.saved import files, read_rows
+
+ISSUES = [REST[0] | {"body": "é 😀 中\r\n" * 9, "repository": {"full_name": "a/b"}}, *REST[1:]]
+GRAPHQL = {"data": {"repository": {"name": "b", "issues": {"nodes": GH, "totalCount": 9}}}}
+# A cut between two documents leaves a whole file.
+DOCUMENTS = {
+    "array": [json.dumps(ISSUES, indent=1, ensure_ascii=False)],
+    "search": [json.dumps({"items": ISSUES, "total_count": 9, "incomplete_results": True})],
+    "sorted keys": [json.dumps(ISSUES, sort_keys=True)],
+    "graphql": [json.dumps(GRAPHQL)],
+    "two wrappers": [json.dumps({"repository": "a/b", "issues": GH[:1], "items": GH[1:]})],
+    "lines": [json.dumps(issue) + "\n" for issue in ISSUES],
+    "pages": [json.dumps([issue]) for issue in ISSUES],
+}
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"]
+
+
+@pytest.fixture
+def stream(monkeypatch):
+    """Call it to have every file taken for a large one."""
+
+    def start(block=256):
+        monkeypatch.setattr(files, "LARGEST_READ_WHOLE", 0)
+        monkeypatch.setattr(files, "BLOCK", block)
+
+    return start
+
+
+@pytest.fixture(params=["whole", "streamed"])
+def both_readers(request, stream):
+    if request.param == "streamed":
+        stream()
+
+
+def read(data):
+    Path("saved").write_bytes(data if isinstance(data, bytes) else data.encode())
+    warnings = []
+    return list(read_rows("saved", warnings)), warnings
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("form", DOCUMENTS)
+def test_both_readers_of_json_give_the_same_rows_and_warnings(stream, form, encoding):
+    data = "".join(DOCUMENTS[form]).encode(encoding)
+    rows, warnings = read(data)
+    assert [row.values["number"] for row in rows] == [1001, 1002, 1003]
+    stream(block=64)
+    assert read(data) == (rows, warnings)
+
+
+@pytest.mark.parametrize("form", sorted(FORMS.keys() - {"pasted"}))
+def test_every_saved_form_can_be_streamed(stream, form):
+    whole = read(FORMS[form])
+    stream(block=128)
+    assert read(FORMS[form]) == whole
+
+
+@pytest.mark.parametrize("encoding", [*ENCODINGS, "cp1252"])
+def test_blocks_split_no_character_and_no_line_ending(stream, encoding):
+    rare = "é€" if encoding == "cp1252" else "é😀中"
+    lines = [f"{n},{'a' * (n % 7)} title,plain text\r\n" for n in range(20)]
+    lines += [f'{n},{"a" * (n % 7)} title,"{rare}\r\n{rare}"\r\n' for n in range(60)]
+    data = ("number,title,body\r\n" + "".join(lines)).encode(encoding)
+    whole = read(data)
+    stream(block=128)
+    assert read(data) == whole
+
+
+@pytest.mark.usefixtures("both_readers")
+@pytest.mark.parametrize("form", DOCUMENTS)
+@settings(max_examples=40)
+@given(encoding=st.sampled_from(ENCODINGS), choices=st.data())
+def test_json_that_is_cut_inside_a_document_is_refused(form, encoding, choices):
+    documents = DOCUMENTS[form]
+    index = choices.draw(st.integers(0, len(documents) - 1))
+    before = "".join(documents[:index])
+    start = len((before + documents[index][0]).encode(encoding))
+    end = len((before + documents[index].strip()).encode(encoding))
+    cut = choices.draw(st.integers(start, end - 1))
+    with pytest.raises(SourceError):
+        read("".join(documents).encode(encoding)[:cut])
+
+
+@pytest.mark.usefixtures("both_readers")
+@settings(max_examples=150)
+@given(encoding=st.sampled_from([*ENCODINGS, "cp1252"]), choices=st.data())
+def test_a_cut_table_is_refused_unless_the_cut_is_in_or_after_a_last_cell(encoding, choices):
+    data = table().encode(encoding)
+    whole_rows, _ = read(data)
+    cut = choices.draw(st.integers(0, len(data) - 1))
+    try:
+        rows, warnings = read(data[:cut])
+    except SourceError:
+        return
+    for row, whole in zip(rows, whole_rows, strict=False):
+        assert row.cells[:-1] == whole.cells[:-1]
+        assert row == whole or "no line break" in warnings[0]
+
+
+@pytest.mark.parametrize("text", [table(), json.dumps(REST)], ids=["table", "json"])
+@settings(max_examples=40)
+@given(choices=st.data())
+def test_gzip_that_is_cut_anywhere_is_refused(text, choices):
+    data = gzip.compress(text.encode(), mtime=0)
+    with pytest.raises(SourceError):
+        read(data[: choices.draw(st.integers(0, len(data) - 1))])
+
+
+@pytest.mark.usefixtures("both_readers")
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ("[" * 51 + "]" * 51, "nested over 50 levels"),
+        ('{"data":' * 51 + "1" + "}" * 51, "nested over 50 levels"),
+        ('{"title":' + "[" * 100_000, "nested over 50 levels"),
+        ('{"data": {"search": {"nodes": []}}, "errors": ["Timed out"]}', "Timed out"),
+        ('[{"title": "a"}, 7]', "7 stands where an issue should"),
+        ('[{"number": ' + "9" * 5000 + "}]", "save it again"),
+        ('[{"title": "a"}] <html>', "the JSON is broken"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_both_readers_refuse_the_same(data, words):
+    with pytest.raises(SourceError, match=words):
+        read(data)
+
+
+@pytest.mark.parametrize("start", ['[{"title": "', 'number,title\n1,"'])
+@pytest.mark.parametrize("filler", ["aa", "a\\n"])
+def test_one_endless_row_is_refused(stream, monkeypatch, start, filler):
+    stream()
+    monkeypatch.setattr(files, "LONGEST_ROW", 1000)
+    with pytest.raises(SourceError, match="over 1,000 characters"):
+        read(start + filler * 2000)
+
+
+def many_issues(count, body=""):
+    closed = REST[1] | {"html_url": None, "body": body}
+    return [
+        closed | {"number": n, "title": f"DISABLED test_{n} (__main__.TestA)"}
+        for n in range(1, count + 1)
+    ]
+
+
+def test_streaming_holds_a_small_part_of_the_file(stream):
+    stream(block=2**16)
+    Path("saved").write_text(json.dumps({"items": many_issues(500, body="word " * 2000)}))
+    tracemalloc.start()
+    try:
+        count = sum(1 for _ in read_rows("saved", []))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert count == 500
+    assert peak < Path("saved").stat().st_size / 2
+
+
+@pytest.mark.usefixtures("both_databases")
+def test_a_large_file_is_stored_whole_or_not_at_all(cli, stream):
+    stream(block=2**14)
+    issues = many_issues(600)
+    reopened = issues[499] | {"state": "open", "updated_at": "2026-05-01T00:00:00Z"}
+    text = json.dumps([reopened, *issues])
+    assert "cut short" in run_import(cli, text[:-1]).err
+    assert "no data yet" in cli("list").err
+
+    assert "600 tracked issues added" in run_import(cli, text).err
+    assert len(listed(cli)) == 600
+    [still_open] = cli("list", "--format", "json").json
+    assert still_open["episodes"] == 2
