@@ -22,6 +22,8 @@ from tracker.digest.channels.email import EmailChannel
 from tracker.digest.channels.slack import SlackChannel
 from tracker.errors import SourceError, TrackerError
 from tracker.settings import Settings
+from tracker.sources.git.clone import Clone
+from tracker.sources.git.program import Remote
 from tracker.sources.github.client import Client
 from tracker.sources.published import read_published
 from tracker.sources.storage import Storage
@@ -199,6 +201,14 @@ def test_a_refused_login_is_explained_for_plain_http_too(ask, proxy, monkeypatch
 @every_client
 def test_the_proxy_is_not_blamed_for_a_host_that_bypasses_it(ask):
     assert_is_explained(ask, "https://127.0.0.1:9", "refused.; check the network")
+
+
+def test_git_does_not_quote_a_malformed_proxys_password(monkeypatch):
+    def ask_git(url):
+        Clone(Path("clone").absolute(), Remote(url), NoWaits().sleep).remote_head()
+
+    use_proxy(monkeypatch, f"http://bot:{PROXY_PASSWORD}/x@127.0.0.1:9")
+    assert_is_explained(ask_git, "https://127.0.0.1:9/repo.git", "proxy")
 
 
 @pytest.mark.parametrize("command", ["sync", "worker --once", "doctor --format json"])

@@ -55,7 +55,8 @@ class Clone:
             listing = self._git_without_clone.transfer("ls-remote", "origin", "HEAD")
         except GitError as error:
             raise SourceError(
-                f"Cannot read {self._url} ({error}). Check the network, `source_url` and the token."
+                f"Cannot read {self._url} ({error}). Check the network, `source_url`, the token, "
+                "any proxy, and that GIT_SSL_CAINFO holds any private authority."
             ) from None
         if not listing:
             raise SourceError(f"{self._url} has no default branch. Check `source_url`.")

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,8 @@ from tracker.text import one_line, shorten
 _PROTOCOLS = "file:git:http:https:ssh"
 _PAUSE = 0.05  # seconds between looks at a running transfer
 _NO_FILTER = b"filtering not recognized by server"
+# Git takes a login for the proxy's host if its password has a bare /, ? or #, and then quotes it.
+_PROXY_NAME = re.compile(r"(Unsupported proxy|Invalid proxy URL|Could not resolve proxy).*")
 
 _SETTINGS = {
     "core.hooksPath": os.devnull,
@@ -187,6 +190,7 @@ class Git:
         if process.returncode == 0:
             return
         said = self._remote.without_secrets(_contents(errors).decode(errors="replace"))
+        said = _PROXY_NAME.sub(r"\1", said)
         causes = [line for line in said.splitlines() if line.startswith(("fatal:", "error:"))]
         cause = causes[0].partition(":")[2] if causes else said
         raise GitError(shorten(one_line(cause).strip(" ."), 300) or f"status {process.returncode}")
