@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import clicks, commands, parsing, requests, results, risk, saved, source
+from benchmarks import clicks, commands, parsing, plugin, requests, results, risk, saved, source
 from benchmarks.figure import Figure, report
 from benchmarks.generated import generated_api
 from benchmarks.rig import Plan, Rig
@@ -29,6 +29,7 @@ class Part(StrEnum):
     SOURCE = "source"
     RESULTS = "results"
     IMPORT = "import"
+    PLUGIN = "plugin"
     RISK = "risk"
 
 
@@ -41,6 +42,7 @@ _MEASURES = {
     Part.SOURCE: source.measure,
     Part.RESULTS: results.measure,
     Part.IMPORT: saved.measure,
+    Part.PLUGIN: plugin.measure,
     Part.RISK: risk.measure,
 }
 

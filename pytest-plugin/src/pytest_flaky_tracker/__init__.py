@@ -1,0 +1,22 @@
+"""A pytest plugin that quarantines the tests in flaky-tracker's `quarantine.json`.
+
+Its options are its whole interface. The modules are private.
+"""
+
+import pytest
+
+from pytest_flaky_tracker import _options
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    _options.add_to(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    options = _options.read(config)
+    if options is None:
+        return
+    # A session with no list should not even pay for loading the rest.
+    from pytest_flaky_tracker._start import start
+
+    start(config, options)

@@ -1,0 +1,114 @@
+"""Which entries cover a test? The rules are those of the tracker's `conventions` package."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from pytest_flaky_tracker._listing import Entry, Listing
+
+_Key = tuple[str, tuple[str, ...]]  # an entry's file and path
+
+_DEVICE_AND_DTYPE = re.compile(
+    r"(_cpu|_cuda)?_(bool|uint8|int(8|16|32|64)|bfloat16|float(16|32|64)|complex(64|128))$"
+)
+# GitHub's words for closing an issue, and its three ways to name one.
+_CLOSES = re.compile(
+    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s{1,10}"
+    r"(?:https?://[^/\s]{1,255}/)?(?P<repo>[\w.-]{1,100}/[\w.-]{1,100})?"
+    r"(?:#|/issues/)(?P<issue>\d{1,12})\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Address:
+    """The parts of a node id."""
+
+    file: str
+    classes: tuple[str, ...]
+    name: str
+    parameters: str  # with their brackets
+
+    @classmethod
+    def of(cls, node_id: str) -> "Address":
+        # Parameters may hold `::`, and pytest-xdist's `loadgroup` adds `@group` at the end.
+        file, _, rest = node_id.partition("::")
+        path, bracket, inside = rest.partition("[")
+        *classes, name = path.split("::")
+        parameters = bracket + inside[: inside.rfind("]") + 1]
+        return cls(file, tuple(classes), name.partition("@")[0], parameters)
+
+
+class Quarantine:
+    """A list, as it applies to one session."""
+
+    def __init__(self, listing: Listing, *, platforms: Collection[str], fixes: str = "") -> None:
+        self.listing = listing
+        self._platforms = platforms
+        self._fixed = _issues_closed_by(fixes, listing.repo)
+        self._covering_keys = _pytorch_keys if listing.rules == "pytorch" else _plain_keys
+        self._by_key: dict[_Key, list[Entry]] = defaultdict(list)
+        for entry in listing.entries:
+            self._by_key[entry.file, entry.path].append(entry)
+        self._by_node_id: dict[str, list[Entry]] = {}  # pytest asks several times for each test
+
+    def naming(self, node_id: str) -> list[Entry]:
+        """The entries that cover this test on any platform, the oldest issue first."""
+        if node_id not in self._by_node_id:
+            entries = []
+            for key in self._covering_keys(Address.of(node_id)):
+                entries += self._by_key.get(key, ())
+            self._by_node_id[node_id] = sorted(entries, key=lambda entry: entry.issue)
+        return self._by_node_id[node_id]
+
+    def holding(self, node_id: str) -> list[Entry]:
+        """The entries that quarantine this test here. None if the change claims to mend it."""
+        if not self.naming(node_id) or self.fixed(node_id):
+            return []
+        return self._on_this_platform(node_id)
+
+    def fixed(self, node_id: str) -> list[Entry]:
+        """The entries that would quarantine this test, had the change not closed their issues."""
+        return [entry for entry in self._on_this_platform(node_id) if entry.issue in self._fixed]
+
+    def _on_this_platform(self, node_id: str) -> list[Entry]:
+        return [
+            entry
+            for entry in self.naming(node_id)
+            if not entry.platforms or not entry.platforms.isdisjoint(self._platforms)
+        ]
+
+
+def _plain_keys(test: Address) -> set[_Key]:
+    """An entry covers what continues it at `::` or `[`. Without a file, it does so in any."""
+    keys: set[_Key] = {(test.file, ())}
+    for depth in range(1, len(test.classes) + 1):
+        keys.add((test.file, test.classes[:depth]))
+        keys.add(("", test.classes[:depth]))
+    for name in {test.name, test.name + test.parameters}:
+        keys.add((test.file, (*test.classes, name)))
+        keys.add(("", (*test.classes, name)))
+        keys.add(("", (*test.classes[-1:], name)))
+        keys.add(("", (name,)))
+    return keys
+
+
+def _pytorch_keys(test: Address) -> set[_Key]:
+    """A class matches by prefix, and a name also without its device and dtype. No file counts."""
+    suite = test.classes[-1] if test.classes else ""
+    keys: set[_Key] = set()
+    for name in {test.name, test.name + test.parameters, _DEVICE_AND_DTYPE.sub("", test.name)}:
+        keys.add(("", (name,)))
+        for length in range(1, len(suite) + 1):
+            keys.add(("", (suite[:length], name)))
+    return keys
+
+
+def _issues_closed_by(description: str, repo: str) -> set[int]:
+    """The issues of this repository that a pull request with this description would close."""
+    issues = set()
+    for match in _CLOSES.finditer(description):
+        if (match["repo"] or repo).lower() == repo.lower():
+            issues.add(int(match["issue"]))
+    return issues

@@ -1,0 +1,126 @@
+"""What the three modes do to a quarantined test."""
+
+import unittest
+from collections.abc import Generator
+from typing import cast
+
+import pytest
+
+from pytest_flaky_tracker._matching import Quarantine
+from pytest_flaky_tracker._text import issue_urls
+
+
+def was_forgiven(report: pytest.TestReport) -> bool:
+    """Whether this is a quarantined failure, which now reads as an expected one."""
+    return hasattr(report, "quarantined_failure")
+
+
+class Forgiver:
+    """Keeps the failures of quarantined tests from failing the session, in every mode."""
+
+    def __init__(self, quarantine: Quarantine) -> None:
+        self._quarantine = quarantine
+        self._with_failed_subtests: set[str] = set()
+
+    # This is the last moment before pytest counts a failure. It comes after pytest-rerunfailures
+    # has decided on a retry, and pytest-xdist reports a crashed worker through it too.
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
+        entries = self._quarantine.holding(report.nodeid)
+        if entries and self._has_failed(report):
+            # pytest and its plugins all know to let an expected failure pass.
+            report.outcome = "skipped"
+            report.wasxfail = f"quarantined by {issue_urls(entries)}"
+            report.quarantined_failure = True  # type: ignore[attr-defined]
+        return (yield)
+
+    def _has_failed(self, report: pytest.TestReport) -> bool:
+        """A test whose subtest failed arrives here as passed, and pytest would fail it later."""
+        if report.when != "call":
+            self._with_failed_subtests.discard(report.nodeid)
+            return report.failed
+        is_subtest = hasattr(report, "context")
+        if is_subtest and report.failed:
+            self._with_failed_subtests.add(report.nodeid)
+        if not is_subtest and report.passed and report.nodeid in self._with_failed_subtests:
+            report.longrepr = "A subtest failed."
+            return True
+        return report.failed
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        if was_forgiven(report):
+            return "quarantined", "q", "QUARANTINED"
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Hide the retries of quarantined tests from pytest-rerunfailures' `--fail-on-flaky`."""
+        for item in session.items:
+            if hasattr(item, "execution_count") and self._quarantine.holding(item.nodeid):
+                item.execution_count = 1
+
+
+class Skipper:
+    """The mode `skip`."""
+
+    def __init__(self, quarantine: Quarantine) -> None:
+        self._quarantine = quarantine
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        for item in items:
+            entries = self._quarantine.holding(item.nodeid)
+            if entries:
+                item.add_marker(pytest.mark.skip(reason=issue_urls(entries)))
+
+
+class Repeater:
+    """The mode `only`."""
+
+    def __init__(self, quarantine: Quarantine, runs: int) -> None:
+        self._quarantine = quarantine
+        self._runs = runs
+        self._is_repeating = False
+
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> None:
+        others = [item for item in items if not self._quarantine.holding(item.nodeid)]
+        items[:] = [item for item in items if self._quarantine.holding(item.nodeid)]
+        config.hook.pytest_deselected(items=others)
+
+    # Outermost, so that other plugins, such as a timeout, see each run by itself.
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        """Make all runs but the last, which is pytest's own."""
+        if not self._is_repeating:
+            self._is_repeating = True
+            try:
+                self._run_repeatedly(item)
+            finally:
+                self._is_repeating = False
+        return (yield)
+
+    def _run_repeatedly(self, item: pytest.Item) -> None:
+        state = _state_kept_by(item)
+        fresh_state = dict(state)
+        # pytest tears down all that the next item does not need: here, all but the session's.
+        next_item = cast(pytest.Item, item.session)
+        for _ in range(self._runs - 1):
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
+            state.clear()
+            state.update(fresh_state)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
+
+
+def _state_kept_by(item: pytest.Item) -> dict[str, object]:
+    """What one run would leave for the next: a method's `self`, or a doctest's globals."""
+    if isinstance(item, pytest.DoctestItem):
+        return item.dtest.globs
+    instance = getattr(item, "instance", None)
+    if isinstance(instance, unittest.TestCase):
+        return {}  # pytest makes a new one for each run
+    return getattr(instance, "__dict__", {})

@@ -1,0 +1,102 @@
+"""The plugin's options. Each is a flag, a variable and an ini key, in that order of rank."""
+
+import os
+import platform
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+import pytest
+
+_MOST_RUNS = 10_000
+_PLATFORM_ALIASES = {"darwin": "mac", "macos": "mac", "win": "windows"}
+
+
+class Mode(Enum):
+    """What becomes of a quarantined test."""
+
+    OBSERVE = "observe"
+    SKIP = "skip"
+    ONLY = "only"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What the user has asked for."""
+
+    source: str | Path  # a URL or a file
+    mode: Mode
+    runs: int
+    platforms: tuple[str, ...]
+    fixes: str  # the description of a pull request
+
+
+# By name: what the value is called in `--help`, and what it does.
+_OPTIONS = {
+    "list": ("URL_OR_FILE", "The quarantine.json to obey. With none, the plugin does nothing."),
+    "mode": ("MODE", "observe (the default), skip or only."),
+    "runs": ("N", "How many times each test runs in the mode `only`. Default: 1."),
+    "platform": ("NAME", "This session's platforms, with commas. Default: linux, mac or windows."),
+    "fixes": ("TEXT", "A pull request's description. 'Fixes #N' makes that issue's tests count."),
+}
+
+
+def add_to(parser: pytest.Parser) -> None:
+    group = parser.getgroup("quarantine", "tests that an issue has quarantined")
+    for name, (metavar, meaning) in _OPTIONS.items():
+        group.addoption(f"--quarantine-{name}", metavar=metavar, help=meaning)
+        parser.addini(f"quarantine_{name}", help=meaning)
+
+
+def read(config: pytest.Config) -> Options | None:
+    """The options of this session, or None if it has no list."""
+    source = _value(config, "list")
+    if not source:
+        return None
+    return Options(
+        source=_located(config, source),
+        mode=_mode(_value(config, "mode") or "observe"),
+        runs=_runs(_value(config, "runs") or "1"),
+        platforms=_platforms(_value(config, "platform") or platform.system()),
+        fixes=_value(config, "fixes"),
+    )
+
+
+def _value(config: pytest.Config, name: str) -> str:
+    """An empty flag undoes the ini key. An empty variable is how CI leaves one unset."""
+    flag = config.getoption(f"quarantine_{name}")
+    if flag is not None:
+        return str(flag).strip()
+    variable = os.environ.get(f"PYTEST_QUARANTINE_{name.upper()}")
+    return str(variable or config.getini(f"quarantine_{name}")).strip()
+
+
+def _located(config: pytest.Config, source: str) -> str | Path:
+    """A file that the ini file names lies relative to that, and any other to the command."""
+    if source.lower().startswith(("http://", "https://")):
+        return source
+    folder = config.invocation_params.dir
+    if config.inipath and source == config.getini("quarantine_list"):
+        folder = config.inipath.parent
+    return folder / Path(source).expanduser()
+
+
+def _mode(text: str) -> Mode:
+    try:
+        return Mode(text.lower())
+    except ValueError:
+        message = f"The quarantine mode is {text!r}. Choose observe, skip or only."
+        raise pytest.UsageError(message) from None
+
+
+def _runs(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= _MOST_RUNS):
+        message = f"The quarantine runs are {text!r}. Give a number from 1 to {_MOST_RUNS}."
+        raise pytest.UsageError(message)
+    return int(text)
+
+
+def _platforms(text: str) -> tuple[str, ...]:
+    """The names as the tracker spells them."""
+    words = text.lower().replace(",", " ").split()
+    return tuple(sorted({_PLATFORM_ALIASES.get(word, word) for word in words}))

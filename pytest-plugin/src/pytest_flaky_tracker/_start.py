@@ -1,0 +1,74 @@
+"""Gets the list once, and sets up the parts of the plugin that this process needs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pytest
+
+from pytest_flaky_tracker._attempts import Attempt, Recorder
+from pytest_flaky_tracker._fetch import fetch
+from pytest_flaky_tracker._junit import JUnitCorrector
+from pytest_flaky_tracker._listing import ListError, Listing, parse
+from pytest_flaky_tracker._matching import Quarantine
+from pytest_flaky_tracker._modes import Forgiver, Repeater, Skipper
+from pytest_flaky_tracker._options import Mode, Options
+from pytest_flaky_tracker._summary import NoListWarning, Summary
+from pytest_flaky_tracker._unmatched import UnmatchedFinder
+
+_INPUT_KEY = "quarantine_list"
+
+
+class _WorkerSupplier:
+    """Hands the list to pytest-xdist's workers, which must all collect the same tests."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[_INPUT_KEY] = self._data
+
+
+def start(config: pytest.Config, options: Options) -> None:
+    if not hasattr(config, "workerinput"):
+        _start_main_process(config, options)
+    elif _INPUT_KEY in config.workerinput:
+        quarantine = _obey(config, options, parse(config.workerinput[_INPUT_KEY]))
+        config.pluginmanager.register(UnmatchedFinder(config, quarantine))
+
+
+def _start_main_process(config: pytest.Config, options: Options) -> None:
+    register = config.pluginmanager.register
+    try:
+        data = fetch(options.source)
+        listing = parse(data)
+    except ListError as error:
+        register(NoListWarning(options, error))
+        _correct_junit(config, options, attempts={})
+        return
+
+    quarantine = _obey(config, options, listing)
+    recorder = Recorder(quarantine)
+    unmatched = UnmatchedFinder(config, quarantine)
+    register(_WorkerSupplier(data))
+    register(recorder)
+    register(unmatched)
+    register(Summary(options, quarantine, recorder, unmatched))
+    _correct_junit(config, options, recorder.attempts)
+
+
+def _obey(config: pytest.Config, options: Options, listing: Listing) -> Quarantine:
+    quarantine = Quarantine(listing, platforms=options.platforms, fixes=options.fixes)
+    config.pluginmanager.register(Forgiver(quarantine))
+    if options.mode is Mode.SKIP:
+        config.pluginmanager.register(Skipper(quarantine))
+    elif options.mode is Mode.ONLY:
+        config.pluginmanager.register(Repeater(quarantine, options.runs))
+    return quarantine
+
+
+def _correct_junit(
+    config: pytest.Config, options: Options, attempts: Mapping[str, list[Attempt]]
+) -> None:
+    if config.getoption("xmlpath", None):
+        config.pluginmanager.register(JUnitCorrector(config, options.platforms, attempts))

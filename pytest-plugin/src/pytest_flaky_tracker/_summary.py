@@ -1,0 +1,87 @@
+"""What the plugin says in the terminal."""
+
+from collections import Counter
+
+import pytest
+
+from pytest_flaky_tracker._attempts import Attempt, Recorder
+from pytest_flaky_tracker._fetch import describe
+from pytest_flaky_tracker._listing import ListError
+from pytest_flaky_tracker._matching import Quarantine
+from pytest_flaky_tracker._options import Options
+from pytest_flaky_tracker._text import issue_urls, one_line
+from pytest_flaky_tracker._unmatched import UnmatchedFinder
+
+_TITLE = "quarantine"
+
+
+class Summary:
+    """Names the list at the start, and each test that it touched at the end."""
+
+    def __init__(
+        self,
+        options: Options,
+        quarantine: Quarantine,
+        recorder: Recorder,
+        unmatched: UnmatchedFinder,
+    ) -> None:
+        self._options = options
+        self._quarantine = quarantine
+        self._recorder = recorder
+        self._unmatched = unmatched
+
+    def pytest_report_header(self) -> str:
+        listing = self._quarantine.listing
+        return one_line(
+            f"{_TITLE}: {len(listing.entries):,} listed for {listing.repo} at {listing.as_of}; "
+            f"mode {self._options.mode.value}, on {', '.join(self._options.platforms)}"
+        )
+
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        lines = self._lines()
+        if lines:
+            terminalreporter.section(_TITLE)
+        for line in lines:
+            terminalreporter.line(line)
+
+    def _lines(self) -> list[str]:
+        lines = []
+        for node_id, attempts in sorted(self._recorder.attempts.items()):
+            urls = issue_urls(self._quarantine.holding(node_id))
+            lines.append(f"{_outcomes(attempts)}: {node_id} ({urls})")
+            errors = [attempt.message for attempt in attempts if attempt.outcome == "failed"]
+            if errors:
+                first_line = errors[0].strip().partition("\n")[0]
+                lines.append(f"  - {one_line(first_line)}")
+
+        for node_id in sorted(self._recorder.fixed_tests):
+            urls = issue_urls(self._quarantine.fixed(node_id))
+            lines.append(f"counts as usual, since this change fixes it: {node_id} ({urls})")
+        for entry in self._unmatched.entries:
+            lines.append(f"matches no test: {one_line(str(entry))} ({issue_urls([entry])})")
+        return lines
+
+
+class NoListWarning:
+    """Says that the list could not be used.
+
+    It is no Python warning, since `-W error` would then stop the session, and a filter hide it.
+    """
+
+    def __init__(self, options: Options, error: ListError) -> None:
+        self._text = (
+            f"Warning: the list at {describe(options.source)} was not used, since {error}. "
+            "Every test counts as usual. Check --quarantine-list."
+        )
+
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        terminalreporter.section(_TITLE, yellow=True)
+        terminalreporter.line(one_line(self._text, most=1000), yellow=True)
+
+
+def _outcomes(attempts: list[Attempt]) -> str:
+    """Such as "failed", or "2 failed, 48 passed"."""
+    if len(attempts) == 1:
+        return attempts[0].outcome
+    counts = Counter(attempt.outcome for attempt in attempts)
+    return ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items()))

@@ -1,0 +1,220 @@
+import pytest
+
+EVERY_PHASE = """
+    import pytest
+
+    @pytest.fixture
+    def bad_setup():
+        raise OSError("no soil")
+
+    @pytest.fixture
+    def bad_teardown():
+        yield
+        raise OSError("no compost")
+
+    def test_setup(bad_setup): pass
+    def test_call(): raise ValueError("wilted \\x1b[31m")
+    def test_teardown(bad_teardown): pass
+    def test_twice(bad_teardown): assert False
+    def test_passes(): pass
+    def test_skips(): pytest.skip("winter")
+
+    @pytest.mark.xfail
+    def test_expected(): assert False
+
+    @pytest.mark.xfail
+    def test_unexpected(): pass
+"""
+
+
+def test_no_phase_can_fail_the_session_and_the_report_tells_the_truth(project, workers):
+    project.write(test_seed=EVERY_PHASE, test_tree="def test_ordinary(): pass")
+    project.quarantine("test_seed.py")
+    result = project.run(*workers, "-x", "-W", "error", "-o", "xfail_strict=true")
+
+    assert result.ret == 0
+    assert project.reported() == {
+        ("test_setup", "failure"): 1,
+        ("test_call", "failure"): 1,
+        ("test_teardown", "failure"): 1,
+        ("test_twice", "failure"): 1,
+        ("test_passes", "passed"): 1,
+        ("test_skips", "skipped"): 1,
+        ("test_expected", "skipped"): 1,
+        ("test_unexpected", "failure"): 1,  # it would fail a session, if it came back
+        ("test_ordinary", "passed"): 1,
+    }
+    suite = project.suite()
+    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["9", "5", "2"]
+    assert "def test_call" in suite.find("testcase[@name='test_call']/failure").text
+    result.stdout.fnmatch_lines(
+        [
+            "*= quarantine =*",
+            "failed: test_seed.py::test_call (https://*/issues/1)",
+            "  - ValueError: wilted*",
+            "passed: test_seed.py::test_passes (https://*/issues/1)",
+            "skipped: test_seed.py::test_skips (https://*/issues/1)",
+        ]
+    )
+
+
+def test_a_namesake_in_another_file_still_fails_the_session(project):
+    project.write(test_seed="def test_a(): assert False", test_tree="def test_a(): assert False")
+    project.quarantine("test_seed.py::test_a")
+    result = project.run()
+    assert result.ret == 1
+    assert result.parseoutcomes() == {"failed": 1, "quarantined": 1}
+    result.stdout.fnmatch_lines(["FAILED test_tree.py::test_a*"])
+
+
+def test_failed_subtests_are_forgiven(project, workers):
+    project.write(
+        test_seed="""
+        import unittest
+
+        def test_fixture(subtests):
+            for number in range(3):
+                with subtests.test(number=number):
+                    assert number != 1
+
+        class TestOld(unittest.TestCase):
+            def test_method(self):
+                with self.subTest():
+                    self.fail()
+        """
+    )
+    project.quarantine("test_seed.py")
+    result = project.run(*workers, "-x")
+    assert result.ret == 0
+    assert "failed" not in result.parseoutcomes()
+    assert project.reported() == {("test_fixture", "failure"): 1, ("test_method", "failure"): 1}
+
+
+def test_a_crash_of_a_worker_is_a_failure_that_is_forgiven(project):
+    project.write(test_seed="import os\ndef test_crash(): os._exit(1)\ndef test_next(): pass")
+    project.quarantine("test_seed.py::test_crash")
+    assert project.run("-n1").ret == 0
+    assert project.reported() == {("test_crash", "failure"): 1, ("test_next", "passed"): 1}
+
+
+def test_skip_gives_the_issue_as_the_reason(project):
+    project.write(test_seed="def test_a(): open('ran', 'w')\ndef test_b(): pass")
+    project.quarantine("test_seed.py::test_a")
+    result = project.run("--quarantine-mode=skip", "-rs")
+    result.assert_outcomes(passed=1, skipped=1)
+    result.stdout.fnmatch_lines(["SKIPPED*: https://*/issues/1"])
+    assert not (project.pytester.path / "ran").exists()
+    assert project.suite().find("testcase/skipped").get("message").endswith("/issues/1")
+
+
+def test_only_repeats_the_quarantined_with_fresh_state(project, workers):
+    project.write(
+        test_seed='''
+        """
+        >>> next(RUNS) >= 0
+        True
+        """
+        import itertools
+        import unittest
+        import pytest
+
+        RUNS = itertools.count()
+        THIRDS = itertools.cycle([True, True, False])
+
+        @pytest.fixture
+        def pot(): return []
+
+        @pytest.fixture(scope="module")
+        def bed(): return []
+
+        class TestPlain:
+            def test_fresh(self, pot, bed):
+                assert not pot and not bed and not vars(self)
+                pot.append(1), bed.append(1), setattr(self, "used", True)
+
+        class TestOld(unittest.TestCase):
+            def test_old(self):
+                assert not hasattr(self, "used")
+                self.used = True
+
+        @pytest.mark.xdist_group("bed")
+        @pytest.mark.parametrize("text", ["a::b@c"])
+        def test_flaky(text): assert next(THIRDS)
+        ''',
+        test_tree="def test_ordinary(): assert False",
+    )
+    project.quarantine("test_seed.py")
+    only = ["--quarantine-mode=only", "--quarantine-runs=6", "--doctest-modules"]
+    result = project.run(*only, *workers, "--dist=loadgroup")
+
+    assert result.ret == 0
+    assert project.reported() == {
+        ("test_seed", "passed"): 6,
+        ("test_fresh", "passed"): 6,
+        ("test_old", "passed"): 6,
+        ("test_flaky[a::b@c]", "passed"): 4,
+        ("test_flaky[a::b@c]", "failure"): 2,
+    }
+    result.stdout.fnmatch_lines(["2 failed, 4 passed: test_seed.py::test_flaky*"])
+
+
+def test_only_passes_with_none_to_run(project, workers):
+    project.write(test_seed="def test_a(): assert False")
+    assert project.run("--quarantine-mode=only", *workers).ret == 0
+    assert project.reported() == {}
+
+
+@pytest.mark.parametrize(("mode", "failed", "passed"), [("observe", 2, 1), ("only", 4, 2)])
+def test_retries_of_rerunfailures_are_attempts(project, mode, failed, passed):
+    project.write(
+        test_seed="""
+        import itertools
+
+        THIRDS = itertools.cycle([False, False, True])
+
+        def test_flaky(): assert next(THIRDS)
+        def test_broken(): assert False
+        """
+    )
+    project.quarantine("test_seed.py")
+    options = [f"--quarantine-mode={mode}", "--quarantine-runs=2"]
+    assert project.run(*options, "--reruns=2", "--fail-on-flaky").ret == 0
+    assert project.reported() == {
+        ("test_flaky", "failure"): failed,
+        ("test_flaky", "passed"): passed,
+        ("test_broken", "failure"): failed + passed,
+    }
+    assert project.suite().get("tests") == str(2 * (failed + passed))
+
+
+def test_an_entry_holds_only_on_its_platforms(project):
+    project.write(test_seed="def test_a(): assert False")
+    project.quarantine("test_seed.py::test_a", platforms=["mac", "tpu"])
+    assert project.run("--quarantine-platform=gpu").ret == 1
+    assert project.run("--quarantine-platform=gpu, MacOS").ret == 0
+    platform = project.suite().find("properties/property[@name='platform']")
+    assert platform.get("value") == "gpu, mac"
+
+
+def test_a_change_that_fixes_the_issue_makes_the_test_count(project):
+    project.write(test_seed="def test_a(): assert False\ndef test_b(): assert False")
+    project.quarantine("test_seed.py::test_a")
+    project.quarantine("test_seed.py")
+    result = project.run("--quarantine-fixes=Water it daily.\r\n\r\nFixes #1")
+    assert result.parseoutcomes() == {"failed": 1, "quarantined": 1}
+    result.stdout.fnmatch_lines(["counts as usual*: test_seed.py::test_a (*/issues/1)"])
+
+
+def test_an_entry_that_matches_nothing_in_a_collected_file_is_named(project, workers):
+    project.write(test_seed="def test_a(): pass\ndef test_b(): pass", test_tree="def test_c(): 1")
+    project.quarantine("test_seed.py::test_gone\n##[error]forged")
+    project.quarantine("test_seed.py::test_b", platforms=["tpu"])
+    project.quarantine("test_tree.py::test_elsewhere")
+
+    def unmatched(*arguments):
+        lines = project.run(*workers, *arguments).outlines
+        return [line.partition(" (")[0] for line in lines if line.startswith("matches no test")]
+
+    named = "matches no test: test_seed.py::test_gone ##[error]forged"
+    assert unmatched("test_seed.py", "-k", "test_a") == [named]
+    assert unmatched("test_seed.py::test_a") == []
