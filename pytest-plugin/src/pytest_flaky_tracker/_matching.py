@@ -56,7 +56,7 @@ class Quarantine:
     def naming(self, node_id: str) -> list[Entry]:
         """The entries that cover this test on any platform, the oldest issue first."""
         if node_id not in self._by_node_id:
-            entries = []
+            entries: list[Entry] = []
             for key in self._covering_keys(Address.of(node_id)):
                 entries += self._by_key.get(key, ())
             self._by_node_id[node_id] = sorted(entries, key=lambda entry: entry.issue)
