@@ -183,8 +183,9 @@ def test_a_collect_that_freezes_after_reading_the_source_does_not_save_it(
     # Its first look at the targets comes between the scan and the save.
     with frozen("after", "targets", "collect") as child:
         source.write_text("def test_a(): ...\n")
-        with taking_over(tracker):
-            collect.collect_due(tracker.runtime)
+        # No watchdog ends its read, so that only the lease stands in the way of its save.
+        tracker.clock.time = wall_clock() + HOUR
+        collect.collect_due(tracker.runtime)
         before = contents(tracker)
         child.send_signal(signal.SIGCONT)
         assert child.wait(60) == 1
