@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NoReturn
 from jobs.lease import Lease
 from jobs.runtime import Runtime
 from tracker.errors import SourceError
+from tracker.parsing import Rules
 from tracker.records import Snapshot
 from tracker.sources.github.client import Client
 from tracker.sources.github.rest import Rest
@@ -35,7 +36,9 @@ class Poll(ABC):
         self._lease = lease
         self.client = Client(runtime.settings.github_api_url, runtime.settings.token, pacer=self)
         self.rest = Rest(self.client, repo.name)
-        self.unfetched: set[int] = set()  # the issues that GitHub would not send
+        # The issues that GitHub would not send, each with its reason if it refused the token.
+        self.unfetched: dict[int, str] = {}
+        self.missed_changes = False  # whether the list of changes had null entries
 
     def run(self, *, full: bool) -> None:
         """Scan if that is needed, catch up on changes, and look for deletions once a day."""
@@ -57,7 +60,9 @@ class Poll(ABC):
         if self.unfetched:
             self._finish_incomplete(watermark=since, scan_start=scan_start)
         else:
-            self._finish(watermark=listed_at, scan_start=scan_start)
+            # A null entry does not say whose it is, so only listing it again can find the issue.
+            watermark = since if self.missed_changes else listed_at
+            self._finish(watermark=watermark, scan_start=scan_start)
 
     @abstractmethod
     def ask_name(self) -> str:
@@ -74,6 +79,10 @@ class Poll(ABC):
     @abstractmethod
     def check_open_issues(self, *, just_scanned: bool) -> None:
         """Find the deletions and transfers, which no list of changes shows."""
+
+    def cursor_after_scan(self) -> str | None:
+        """What later polls must remember of a scan that has ended."""
+        return None
 
     def close(self) -> None:
         self.client.close()
@@ -107,12 +116,7 @@ class Poll(ABC):
         return self.ask_name()
 
     def title_searches(self) -> list[str]:
-        """One query for each prefix. They match the word anywhere, so titles are checked again."""
-        searches = []
-        for prefix in self.repo.rules.prefixes.values():
-            phrase = prefix.replace('"', " ")
-            searches.append(f'repo:{self.current_name} is:issue in:title "{phrase}"')
-        return searches
+        return title_searches(self.current_name, self.repo.rules)
 
     def is_scanning(self, *, full: bool) -> bool:
         """Begin a scan if one is called for, and say whether one is now under way."""
@@ -174,7 +178,7 @@ class Poll(ABC):
             polled_at=local_time,
             attempted_at=local_time,
             error="",
-            **_end_of_scan(scan_start),
+            **self._end_of_scan(scan_start),
             **self._budget(),
         )
 
@@ -183,16 +187,27 @@ class Poll(ABC):
         # A first sync stays open, since its lists would be short. The next poll resumes it at
         # the cursor, which is at the end.
         finished_scan = None if self.repo.in_first_sync else scan_start
-        self.note(watermark=watermark, **_end_of_scan(finished_scan), **self._budget())
+        self.note(watermark=watermark, **self._end_of_scan(finished_scan), **self._budget())
         numbers = ", ".join(f"#{number}" for number in sorted(self.unfetched))
         count = plural(len(self.unfetched), "issue")
-        raise SourceError(
-            f"GitHub would not send {count} ({shorten(numbers, 80)}); the next poll retries."
-        )
+        message = f"GitHub would not send {count} ({shorten(numbers, 80)}); the next poll retries."
+        refusals = [said for said in self.unfetched.values() if said]
+        if refusals:
+            message += f" It says: {refusals[0]}"
+        raise SourceError(message)
+
+    def _end_of_scan(self, scan_start: datetime | None) -> dict[str, Any]:
+        """The repository's fields that mark a scan as finished, if there was one."""
+        if scan_start is None:
+            return {}
+        cursor = self.cursor_after_scan()
+        return {"scanned_at": scan_start, "scan_started_at": None, "scan_cursor": cursor}
 
 
-def _end_of_scan(scan_start: datetime | None) -> dict[str, Any]:
-    """The repository's fields that mark a scan as finished, if there was one."""
-    if scan_start is None:
-        return {}
-    return {"scanned_at": scan_start, "scan_started_at": None, "scan_cursor": None}
+def title_searches(name: str, rules: Rules) -> list[str]:
+    """One query for each prefix. They match the word anywhere, so titles are checked again."""
+    searches = []
+    for prefix in rules.prefixes.values():
+        phrase = prefix.replace('"', " ")
+        searches.append(f'repo:{name} is:issue in:title "{phrase}"')
+    return searches

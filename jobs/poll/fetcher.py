@@ -1,34 +1,53 @@
 """Works off the queue: fetches its issues in batches, and stores them."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from sqlalchemy import Connection
+
+from jobs.poll.batch_size import BatchSize
+from tracker.records import Issue
 from tracker.sources.github.errors import QueryTimeoutError, TransientError, UnreachableError
 from tracker.sources.github.graphql import Batch, GraphQL
+from tracker.sources.github.past import EditShape, with_stored_bodies
 from tracker.store import issues, queue
 from tracker.store.database import Database
 from tracker.store.tables import Repository
 
-_LARGEST_BATCH = 50
+log = logging.getLogger(__name__)
+
 _ISSUES_A_SAVE = 500  # a transaction costs about as much as a request
 _TRIES_ALONE = 6
-_SUCCESSES_BEFORE_GROWING = 3
+# What a poll does about edit histories of a shape that it does not expect.
+_REMEDIES = {
+    EditShape.OTHER_ORDER: "They are put in order by their times",
+    EditShape.NOT_BODIES: "They are not used, so past platforms are only as polls have seen them",
+}
 
 
 class Fetcher:
     """Fetches the queued issues, in batches as large as GitHub will answer.
 
-    An issue that fails even alone is added to `unfetched`, and stays in the queue.
+    An issue that is refused, or fails even alone, is added to `unfetched` and stays in the queue.
     """
 
-    def __init__(self, db: Database, repo: Repository, api: GraphQL, unfetched: set[int]) -> None:
+    def __init__(
+        self,
+        db: Database,
+        repo: Repository,
+        api: GraphQL,
+        size: BatchSize,
+        unfetched: dict[int, str],
+    ) -> None:
         self._db = db
         self._repo = repo
         self._api = api
         self._unfetched = unfetched
-        self._batch_size = _LARGEST_BATCH
-        self._successes = 0  # since the size last changed
+        self._size = size
+        self._size_at_first_failure: dict[int, int] = {}  # by the number of each issue in it
+        self._shapes_told: set[EditShape] = set()
         self._misses: Counter[int] = Counter()  # of each issue, when asked for alone
 
     def drain(self, *, full_loads_only: bool = False) -> None:
@@ -43,6 +62,7 @@ class Fetcher:
                 for batch in self._batches(waiting):
                     fetched.issues += batch.issues
                     fetched.gone += batch.gone
+                    fetched.edit_shapes |= batch.edit_shapes
             finally:  # a failure loses nothing that had arrived
                 self._save(fetched)
 
@@ -51,19 +71,20 @@ class Fetcher:
         with self._db.read() as connection:
             if queue.length(connection, self._repo) < fewest:
                 return {}
-            return queue.peek(connection, self._repo, _ISSUES_A_SAVE, but=self._unfetched)
+            return queue.peek(connection, self._repo, _ISSUES_A_SAVE, but=set(self._unfetched))
 
     def _batches(self, waiting: dict[int, str]) -> Iterator[Batch]:
         """Ask until each issue has arrived or is set aside."""
         while waiting:
-            asked = dict(islice(waiting.items(), self._batch_size))
+            asked = dict(islice(waiting.items(), self._size.value))
             batch = self._fetch(asked)
             yield batch
-            if batch.numbers:
-                self._note_success()
+            self._unfetched.update(batch.refused)
+            if batch.numbers or batch.refused:
+                self._size.note_success(len(asked))
             else:
                 self._note_failure(list(asked))
-            for number in self._unfetched.union(batch.numbers):
+            for number in (*self._unfetched, *batch.numbers):
                 waiting.pop(number, None)
 
     def _fetch(self, asked: dict[int, str]) -> Batch:
@@ -75,35 +96,58 @@ class Fetcher:
         except TransientError as error:
             alone = len(asked) == 1
             just_too_large = isinstance(error, QueryTimeoutError) and not alone
+            if alone:
+                self._set_aside(next(iter(asked)))
             if not just_too_large:
                 self._api.current_name()  # raises if the fault is GitHub's and not these issues'
-            if alone:
-                self._unfetched.update(asked)
             return Batch()
 
-    def _note_success(self) -> None:
-        """Double the batches again, once a few have got through."""
-        self._successes += 1
-        if self._successes >= _SUCCESSES_BEFORE_GROWING:
-            self._resize(min(self._batch_size * 2, _LARGEST_BATCH))
-
     def _note_failure(self, asked: list[int]) -> None:
-        """Halve a batch that brought nothing, and set aside an issue that fails even alone."""
+        """Shrink a batch that brought nothing, and set aside an issue that fails even alone."""
         if len(asked) > 1:
-            self._resize(len(asked) // 2)
+            for number in asked:
+                self._size_at_first_failure.setdefault(number, self._size.value)
+            self._size.note_failure(len(asked))
             return
         number = asked[0]
         self._misses[number] += 1
         if self._misses[number] >= _TRIES_ALONE:
-            self._unfetched.add(number)
+            self._set_aside(number)
 
-    def _resize(self, batch_size: int) -> None:
-        self._batch_size = batch_size
-        self._successes = 0
+    def _set_aside(self, number: int) -> None:
+        """Give up on an issue for this poll. It was not their size that failed its batches."""
+        self._unfetched[number] = ""
+        self._size.restore(self._size_at_first_failure.get(number, self._size.value))
 
     def _save(self, fetched: Batch) -> None:
+        self._warn_of_edit_shapes(fetched)
         with self._db.write() as connection:
-            issues.save(connection, self._repo, fetched.issues)
+            issues.save(connection, self._repo, self._keeping_the_past(connection, fetched))
             if fetched.gone:
                 issues.mark_deleted(connection, self._repo, fetched.gone, self._api.now)
             queue.remove(connection, self._repo, fetched.numbers)
+
+    def _keeping_the_past(self, connection: Connection, fetched: Batch) -> list[Issue]:
+        """The issues to store. Edits that cannot be read must not wipe out the stored bodies."""
+        unreadable = []
+        for number, shape in fetched.edit_shapes.items():
+            if shape is EditShape.NOT_BODIES:
+                unreadable.append(number)
+        by_number = {issue.number: issue for issue in fetched.issues}
+        for stored in issues.load_numbers(connection, self._repo, unreadable):
+            by_number[stored.number] = with_stored_bodies(by_number[stored.number], stored)
+        return list(by_number.values())
+
+    def _warn_of_edit_shapes(self, fetched: Batch) -> None:
+        """Tell of each unexpected shape, once a poll."""
+        for number, shape in fetched.edit_shapes.items():
+            if shape in _REMEDIES and shape not in self._shapes_told:
+                self._shapes_told.add(shape)
+                log.warning(
+                    "%s: edit histories such as that of #%d hold %s. %s. "
+                    "Run `flaky-tracker doctor --deep`, and report it.",
+                    self._repo.name,
+                    number,
+                    shape.value,
+                    _REMEDIES[shape],
+                )

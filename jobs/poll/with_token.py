@@ -8,17 +8,22 @@ from itertools import islice
 
 from jobs.lease import Lease
 from jobs.poll.base import Poll
+from jobs.poll.batch_size import batch_size_of
 from jobs.poll.fetcher import Fetcher
+from jobs.poll.scan_position import ScanPosition
 from jobs.runtime import Runtime
 from tracker.parsing import is_tracked
-from tracker.sources.github.errors import TransientError
-from tracker.sources.github.graphql import GraphQL, Page
+from tracker.records import Stub
+from tracker.sources.github.answers import Page
+from tracker.sources.github.errors import AccessError, TransientError
+from tracker.sources.github.graphql import GraphQL
 from tracker.store import issues, queue, repos
 from tracker.store.tables import Repository
 
 log = logging.getLogger(__name__)
 
 _PAGES_A_SAVE = 10  # a transaction costs about as much as a request
+_PAGES_READ_AGAIN = 5  # in one poll, of those that had null entries
 
 
 class TokenPoll(Poll):
@@ -29,17 +34,20 @@ class TokenPoll(Poll):
     def __init__(self, runtime: Runtime, repo: Repository, lease: Lease) -> None:
         super().__init__(runtime, repo, lease)
         self._api = GraphQL(self.client, repo.name)
-        self._fetcher = Fetcher(self.db, repo, self._api, self.unfetched)
+        size = batch_size_of(runtime, repo.name)
+        self._fetcher = Fetcher(self.db, repo, self._api, size, self.unfetched)
+        self._has_warned_of_holes = False
 
     def ask_name(self) -> str:
         return self._api.current_name()
 
     def scan(self, *, full: bool) -> datetime | None:
         if not self.is_scanning(full=full):
+            self._read_pages_with_holes()
             return None
         if not self.repo.scan_cursor:
             self._prepare_scan()
-        pages = self._api.scan(after=self.repo.scan_cursor)
+        pages = self._api.scan(after=ScanPosition.parse(self.repo.scan_cursor).cursor)
         while self._scan_next_pages(pages):
             self._fetcher.drain(full_loads_only=True)
             self.show_progress()
@@ -49,6 +57,9 @@ class TokenPoll(Poll):
         listed_at = None
         for page in self._api.changes(since):
             listed_at = listed_at or self.client.now
+            if page.holes:
+                self.missed_changes = True
+                self._warn_of_holes(page)
             with self.db.write() as connection:
                 queue.add_changed(connection, self.repo, page.stubs)
         # What came from a file, or from a poll with no token, gets its timeline now.
@@ -74,6 +85,32 @@ class TokenPoll(Poll):
             queue.add(connection, self.repo, to_fetch)
         self._fetcher.drain()
 
+    def cursor_after_scan(self) -> str | None:
+        position = ScanPosition.parse(self.repo.scan_cursor)
+        return ScanPosition(with_holes=position.with_holes).stored()
+
+    def _read_pages_with_holes(self) -> None:
+        """Ask again for a few of the last scan's pages, whose null entries may have filled."""
+        position = ScanPosition.parse(self.repo.scan_cursor)
+        for after in position.with_holes[:_PAGES_READ_AGAIN]:
+            page = next(self._api.scan(after=after))
+            position.with_holes.remove(after)
+            if page.holes:
+                position.with_holes.append(after)  # at the end, so that all get their turn
+            tracked = self._tracked(page)
+            with self.db.write() as connection:
+                queue.add_changed(connection, self.repo, tracked)
+                repos.update(connection, self.repo, scan_cursor=position.stored())
+
+    def _warn_of_holes(self, page: Page) -> None:
+        if self._has_warned_of_holes:
+            return
+        self._has_warned_of_holes = True
+        message = "GitHub's list of issues has null entries; later polls ask for them again."
+        if page.causes:
+            message += f" It says: {page.causes[0]}"
+        log.warning("%s: %s", self.repo.name, message)
+
     def _prepare_scan(self) -> None:
         """Fetch all that is stored, to find drift and deletions, and at first the open issues."""
         with self.db.write() as connection:
@@ -84,13 +121,16 @@ class TokenPoll(Poll):
 
     def _queue_open(self) -> None:
         """Search for the open issues, so that they show early. The scan finds them anyway."""
+        searches = self.title_searches()
         try:
-            for text in self.title_searches():
+            for text in searches:
                 for page in self._api.search(f"{text} is:open"):
                     with self.db.write() as connection:
                         queue.add_changed(connection, self.repo, page.stubs)
         except TransientError as error:
             log.debug("No head start: %s", error)
+        except AccessError as error:
+            log.warning("%s: the open issues cannot be shown early. %s", self.repo.name, error)
 
     def _scan_next_pages(self, pages: Iterator[Page]) -> bool:
         """Take the next few pages, and say whether there were any. A failure loses none."""
@@ -107,22 +147,31 @@ class TokenPoll(Poll):
 
     def _queue_pages(self, pages: list[Page]) -> None:
         """Queue the pages' tracked issues, and move the cursor in the same transaction."""
-        rules = self.repo.rules
-        cursor = self.repo.scan_cursor
+        position = ScanPosition.parse(self.repo.scan_cursor)
         done = self.repo.scan_done
         tracked = []
         for page in pages:
-            cursor = page.cursor or cursor  # an empty page has none
+            position.cursor = page.cursor or position.cursor  # an empty page has none
             done += len(page.stubs)
-            for stub in page.stubs:
-                if stub.number in self._stored_numbers or is_tracked(stub.title, rules):
-                    tracked.append(stub)
+            tracked += self._tracked(page)
+            if page.holes:
+                position.with_holes.append(page.after)
+                self._warn_of_holes(page)
+        cursor = position.stored()
         total = pages[-1].total
         with self.db.write() as connection:
             queue.add_changed(connection, self.repo, tracked)
             repos.update(
                 connection, self.repo, scan_cursor=cursor, scan_done=done, scan_total=total
             )
+
+    def _tracked(self, page: Page) -> list[Stub]:
+        rules = self.repo.rules
+        tracked = []
+        for stub in page.stubs:
+            if stub.number in self._stored_numbers or is_tracked(stub.title, rules):
+                tracked.append(stub)
+        return tracked
 
     @cached_property
     def _stored_numbers(self) -> set[int]:

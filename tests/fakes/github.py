@@ -17,6 +17,16 @@ from tests.fakes.server import Handler, Loopback
 REPO = "pytorch/pytorch"
 TOKEN = "ghp_secret123"
 
+SECONDARY_LIMIT = "You have exceeded a secondary rate limit. Please wait a few minutes."
+# As long as GitHub's own, and like them it ends in the cure.
+TOKEN_POLICY = (
+    "The 'made-up' organization forbids access via a fine-grained personal access tokens if the "
+    "token's lifetime is greater than 366 days. Although you appear to have the correct "
+    "authorization credentials, access to this resource is limited for that reason. Please adjust "
+    "your token's lifetime at the following URL: "
+    "https://github.example/settings/personal-access-tokens/1234567"
+)
+
 # Each is a status, a body and headers; or a word for a broken connection.
 FAULTS = {
     "bad_gateway": (502, b"<html>Bad gateway</html>", {}),
@@ -27,6 +37,7 @@ FAULTS = {
     "secondary_limit": (403, {"message": "a secondary rate limit"}, {"Retry-After": 1}),
     "too_many": (429, {"message": "Slow down"}, {"Retry-After": 1}),
     "rate_limited": (200, {"errors": [{"type": "RATE_LIMITED"}]}, {"Retry-After": 1}),
+    "quiet_limit": (200, {"errors": [{"message": SECONDARY_LIMIT}]}, {"Retry-After": 1}),
     "hang_up": "hang_up",
     "cut_short": "cut_short",
 }
@@ -59,6 +70,11 @@ class FakeGitHub(Loopback):
         self.always_null = set()  # the numbers of issues that are never sent
         self.spoil_search = lambda matches: matches
         self.spoil_timeline = lambda items: items
+        self.spoil_edits = lambda edits: edits  # newest first
+        self.spoil_entry = lambda connection, position, entry: entry  # may return None or an error
+        self.forbidden = {}  # the message for "repository", "search", "rest" or an issue's number
+        self.add_errors = lambda body: []  # to a GraphQL reply that has its data
+        self.timeouts = 0
         self.lag = timedelta()  # of the list of changes
 
         self._used = Counter()
@@ -148,10 +164,13 @@ class FakeGitHub(Loopback):
         if not allowed:
             refusal = {"message": "API rate limit exceeded", "errors": [{"type": "RATE_LIMIT"}]}
             return 200 if resource == "graphql" else 403, refusal, limits
+        if resource != "graphql" and "rest" in self.forbidden:
+            return 403, {"message": self.forbidden["rest"]}, limits
         if resource != "graphql":
             status, reply, more = rest.answer(self, path, dict(parse_qsl(url.query)))
             return status, reply, more | limits
         if len(body["variables"].get("ids", ())) > self.most_in_time:
+            self.timeouts += 1
             return 504, b"", limits
         return 200, graph.answer(self, body), limits
 

@@ -30,6 +30,8 @@ _MOST_LIMIT_WAITS = 12
 _LONGEST_WAIT = 3700.0  # seconds; a budget is renewed every hour
 _FIRST_UNADVISED_WAIT = 60  # seconds; what GitHub asks for when a refusal names no time
 _MOST_REDIRECTS = 5
+_LONGEST_MESSAGE = 2000  # characters; GitHub's longest refusals have about 500
+_SECONDARY_LIMIT = "secondary rate limit"
 _TIMEOUT = httpx.Timeout(30, connect=10)
 
 
@@ -116,11 +118,15 @@ class Client:
         return result
 
     def quote(self, message: object) -> str:
-        """The server's words, made safe to log and store."""
+        """The gist of the server's words, made safe to log and store."""
+        return shorten(self.quote_whole(message), 200).rstrip(".")
+
+    def quote_whole(self, message: object) -> str:
+        """The server's words, made safe to log and store, with the cure that they may hold."""
         text = str(message)
         if self._token:
             text = text.replace(self._token, "***")
-        return shorten(one_line(text), 200).rstrip(".")
+        return shorten(one_line(text), _LONGEST_MESSAGE)
 
     def _call_within_limits(
         self,
@@ -132,9 +138,10 @@ class Client:
         """Make one attempt. A refusal for the rate limit is waited out, and is not a failure."""
         resource = "search" if "/search/" in url.path else "core"  # each has its own limit
         for earlier_refusals in range(_MOST_LIMIT_WAITS):
-            wait = self._waits.pop(resource, None)
+            wait = self._waits.get(resource)
             if wait:
                 self._pacer.wait_for_rate_limit(min(wait, _LONGEST_WAIT))
+                del self._waits[resource]  # only now: a pacer that will not wait must stay barred
             reply = send(url, json)
             try:
                 self._note_time(reply)
@@ -209,12 +216,13 @@ class Client:
         status = reply.status_code
         if status == 429 or (status == 403 and _is_rate_limit(reply)):
             raise RateLimitError
+        if reply.is_success and _is_secondary_limit(reply):
+            raise RateLimitError
         if status == 401:
             cause = "rejected the token" if self.has_token else "wants a token"
             raise SourceError(f"GitHub {cause}; put a valid one in GITHUB_TOKEN.")
         if status == 403:
-            cure = "use a token that may read the repository's issues"
-            raise AccessError(self.quote(_message(reply)), cure)
+            raise AccessError(self.quote_whole(_refusal(reply)))
         if status >= 500:
             message = f"GitHub keeps failing with status {status}; try again later."
             if status in (502, 504):  # how a query that ran out of time ends
@@ -242,6 +250,26 @@ def _is_rate_limit(reply: httpx.Response) -> bool:
     """Whether a 403 is for a rate limit, and not for a lack of rights."""
     none_left = _header_number(reply, "x-ratelimit-remaining") == 0
     return none_left or "retry-after" in reply.headers or "rate limit" in reply.text.lower()
+
+
+def _is_secondary_limit(reply: httpx.Response) -> bool:
+    """Whether a reply with status 200 tells of a secondary limit, even beside some data."""
+    if _SECONDARY_LIMIT.encode() not in reply.content.lower():
+        return False
+    # An issue may well have these words too, so only GitHub's own messages count.
+    body = reply.json()
+    if not isinstance(body, dict):
+        return False
+    errors = [body, *(body.get("errors") or [])]
+    return any(_SECONDARY_LIMIT in str(error.get("message")).lower() for error in errors)
+
+
+def _refusal(reply: httpx.Response) -> str:
+    """What GitHub says of a 403. For SAML, only a header has the page that authorizes the token."""
+    _, _, page = reply.headers.get("x-github-sso", "").partition("url=")
+    if page:
+        return f"{_message(reply)} Authorize it at {page}"
+    return _message(reply)
 
 
 def _message(reply: httpx.Response) -> str:

@@ -24,10 +24,13 @@ class LowBudgetError(SourceError):
 
 
 class AccessError(SourceError):
-    """The token may not read this."""
+    """The token may not read this. GitHub's own message names the rule, and often the cure."""
 
-    def __init__(self, said: str, cure: str) -> None:
-        super().__init__(f"GitHub refused access ({said}); {cure}.")
+    def __init__(
+        self, said: str, cure: str = "use a token that may read the repository's issues"
+    ) -> None:
+        # GitHub's words come last, so that nothing sticks to a URL at their end.
+        super().__init__(f"GitHub refused access; {cure}. It says: {said}")
         self.said = said
 
 

@@ -4,67 +4,52 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar
 
 import httpx
 
 from tracker.errors import SourceError
-from tracker.records import Issue, Stub
-from tracker.sources.github import queries
+from tracker.records import Issue
+from tracker.sources.github import answers, queries
+from tracker.sources.github.answers import Answer, Page, QueryError
 from tracker.sources.github.client import Client
 from tracker.sources.github.errors import (
+    AccessError,
     QueryTimeoutError,
     RateLimitError,
     TransientError,
     unknown_repository,
 )
-from tracker.sources.github.nodes import Node, to_issue, to_stub
+from tracker.sources.github.nodes import to_issue
+from tracker.sources.github.past import EditShape, Node, edit_shape
 from tracker.times import iso
 
 T = TypeVar("T")
-_NO_ACCESS = ("NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES")
 _RATE_LIMITED = ("RATE_LIMITED", "RATE_LIMIT")
-# The paths of an error that concerns the repository, and not one issue in it.
-_WHOLE_REPOSITORY = (["repository"], ["repository", "issues"], None)
-
-
-@dataclass(frozen=True, slots=True)
-class Page:
-    """One page of a listing."""
-
-    stubs: list[Stub]
-    cursor: str | None  # where the next page starts
-    has_next: bool
-    total: int  # of the whole listing, or 0 if it does not say
+# The paths of an error that concerns the whole query, and not one issue in it.
+_WHOLE_QUERY: tuple[list[str], ...] = (
+    [],
+    ["repository"],
+    ["repository", "issues"],
+    ["search"],
+    ["nodes"],
+)
 
 
 @dataclass(slots=True)
 class Batch:
-    """The answer for several issues. Those in neither list must be asked for again."""
+    """The answer for several issues. Those that it does not name must be asked for again."""
 
     issues: list[Issue] = field(default_factory=list)
     gone: list[int] = field(default_factory=list)  # deleted or transferred
+    refused: dict[int, str] = field(default_factory=dict)  # GitHub's reason, by number
+    edit_shapes: dict[int, EditShape] = field(default_factory=dict)  # of each of `issues`
 
     @property
     def numbers(self) -> list[int]:
+        """The issues that need not be fetched again."""
         return [issue.number for issue in self.issues] + self.gone
-
-
-@dataclass(frozen=True, slots=True)
-class _Answer:
-    """A reply to a query. It can hold both data and errors."""
-
-    data: Node
-    errors: list[Node]
-
-
-@dataclass(frozen=True, slots=True)
-class _Nodes:
-    """The reply to a query for issues by their ids."""
-
-    repository_id: str
-    nodes: list[Node | None]  # in the order asked for
-    faults: dict[int, str]  # the type of error, by the node's position
 
 
 class GraphQL:
@@ -83,7 +68,7 @@ class GraphQL:
 
     def current_name(self) -> str:
         """What the repository is called now. Raises if it cannot be read."""
-        return self._ask(queries.REPOSITORY, self._repo_variables, _read_name)
+        return self._ask(queries.REPOSITORY, self._repo_variables, answers.read_name)
 
     def search(self, text: str) -> Iterator[Page]:
         """The issues that match a search, which can be silently short."""
@@ -99,42 +84,76 @@ class GraphQL:
 
     def fetch(self, node_ids: dict[int, str]) -> Batch:
         """Fetch whole issues. Raises QueryTimeoutError where a smaller batch may get through."""
-        variables = self._repo_variables | {"ids": list(node_ids.values())}
-        reply = self._ask(queries.ISSUES, variables, _read_nodes, can_shrink=len(node_ids) > 1)
-        fetched_at = self.now
         batch = Batch()
-        for position, (number, node) in enumerate(zip(node_ids, reply.nodes, strict=False)):
-            fault = reply.faults.get(position)
-            if fault == "NOT_FOUND":
-                batch.gone.append(number)
-                continue
-            if not node or fault is not None:
-                continue
-            # An issue that is malformed, or whose further pages fail, is left out of the batch.
-            with suppress(TransientError, LookupError, TypeError, ValueError):
-                in_this_repo = node["repository"]["id"] == reply.repository_id
-                if in_this_repo and node["number"] == number:
-                    self._add_further_pages(node)
-                    batch.issues.append(to_issue(node, fetched_at))
-                else:
-                    batch.gone.append(number)  # transferred
+        with_holes = self._fetch_into(batch, node_ids, is_second_try=False)
+        if with_holes:
+            # A null entry may be a passing fault, so it is passed over only if it comes twice.
+            with suppress(TransientError):
+                self._fetch_into(batch, with_holes, is_second_try=True)
         return batch
 
-    def _add_further_pages(self, node: Node) -> None:
-        """Complete the labels, edits and other lists of an issue that has more than a page."""
+    def further_page(self, connection: str, node_id: str, after: str | None) -> Answer:
+        """Ask for a page of an issue's labels, edits or other list."""
+        variables = {"id": node_id, "after": after}
+        return self._ask(queries.MORE[connection], variables, answers.read_further_page)
+
+    def _fetch_into(
+        self, batch: Batch, node_ids: dict[int, str], *, is_second_try: bool
+    ) -> dict[int, str]:
+        """Add to the batch what arrives, and return the issues held back for their null entries."""
+        variables = {**self._repo_variables, "ids": list(node_ids.values()), "again": is_second_try}
+        can_shrink = len(node_ids) > 1
+        answer = self._ask(queries.ISSUES, variables, answers.read_batch, can_shrink=can_shrink)
+        fetched_at = self.now
+        repository_id = answer.data["repository"]["id"]
+        # An error that points at nothing, as of a query that was cut off, may explain any null.
+        accepts_holes = is_second_try and all(error.path for error in answer.errors)
+
+        with_holes = {}
+        nodes = answer.data["nodes"]
+        for position, (number, node) in enumerate(zip(node_ids, nodes, strict=False)):
+            errors = answer.errors_of_node(position)
+            if _is_deleted(errors):
+                batch.gone.append(number)
+                continue
+            try:
+                _check_arrival(node, errors)
+                if node["repository"]["id"] != repository_id or node["number"] != number:
+                    batch.gone.append(number)  # transferred
+                    continue
+                errors += self._add_further_pages(node)
+                if _has_holes(node, errors) and not accepts_holes:
+                    with_holes[number] = node_ids[number]
+                    continue
+                batch.issues.append(to_issue(node, fetched_at))
+                batch.edit_shapes[number] = edit_shape(node)
+            except AccessError as error:
+                batch.refused[number] = error.said
+            except (TransientError, LookupError, TypeError, ValueError):
+                continue  # an issue that is malformed or incomplete is left out of the batch
+        return with_holes
+
+    def _add_further_pages(self, node: Node) -> list[QueryError]:
+        """Complete the lists of an issue that has more than a page. Return the entries' errors."""
+        errors = []
         for name in queries.CONNECTIONS:
             page_info = node[name]["pageInfo"]
             while page_info["hasNextPage"]:
-                variables = {"id": node["id"], "after": page_info["endCursor"]}
-                next_page = self._ask(queries.MORE[name], variables, _read_node)[name]
+                answer = self.further_page(name, node["id"], after=page_info["endCursor"])
+                errors += answer.errors
+                next_page = answer.data["node"][name]
                 node[name]["nodes"] += next_page["nodes"]
                 page_info = next_page["pageInfo"]
+        return errors
 
     def _pages(
         self, query: str, variables: dict[str, str], after: str | None = None
     ) -> Iterator[Page]:
         while True:
-            page = self._ask(query, variables | {"after": after}, _read_page)
+            read = partial(answers.read_page, after=after)
+            page = self._ask(query, variables | {"after": after}, read)
+            if page.holes:  # they may be a passing fault
+                page = self._ask(query, variables | {"after": after}, read)
             yield page
             if not page.has_next:
                 return
@@ -144,7 +163,7 @@ class GraphQL:
         self,
         query: str,
         variables: dict[str, Any],
-        read: Callable[[_Answer], T],
+        read: Callable[[Answer], T],
         *,
         can_shrink: bool = False,
     ) -> T:
@@ -156,70 +175,55 @@ class GraphQL:
             can_shrink=can_shrink,
         )
 
-    def _unwrap(self, reply: httpx.Response) -> _Answer:
+    def _unwrap(self, reply: httpx.Response) -> Answer:
         """Raise for a query that failed as a whole, which GraphQL reports with status 200."""
         if reply.is_client_error:
             raise SourceError(f"There is no GraphQL API at {reply.url}; check GITHUB_API_URL.")
         body = reply.json()
-        errors = body.get("errors") or []
+        errors = [self._read_error(error) for error in body.get("errors") or []]
+        has_data = bool(body.get("data"))
+        if any(error.type in _RATE_LIMITED for error in errors):
+            raise RateLimitError
         for error in errors:
-            if error.get("type") in _RATE_LIMITED:
-                raise RateLimitError
-            if error.get("type") in _NO_ACCESS and error.get("path") in _WHOLE_REPOSITORY:
+            if error.is_refusal and (error.path in _WHOLE_QUERY or not has_data):
+                raise AccessError(error.message)
+        for error in errors:
+            if error.is_not_found and error.path in _WHOLE_QUERY:
                 raise unknown_repository(self._repo)
-        if errors and not body.get("data"):
-            said = self._client.quote(errors[0].get("message"))
+        if errors and not has_data:
+            said = self._client.quote(errors[0].message)
             raise QueryTimeoutError(f"GitHub could not run a query ({said}); try again later.")
-        return _Answer(data=body["data"], errors=errors)
+        return Answer(data=body["data"], errors=errors)
+
+    def _read_error(self, error: Node) -> QueryError:
+        error_type = error.get("type") or ""
+        return QueryError(
+            type=error_type,
+            path=error.get("path") or [],
+            message=self._client.quote_whole(error.get("message") or error_type),
+        )
 
 
-def _read_name(answer: _Answer) -> str:
-    return str(answer.data["repository"]["nameWithOwner"])
+def _is_deleted(errors: list[QueryError]) -> bool:
+    """Whether all that GitHub says of a node is that the node itself is not found."""
+    if not errors:
+        return False
+    # A longer path than ["nodes", position] leads to one of the issue's fields.
+    return all(error.is_not_found and not error.path[2:] for error in errors)
 
 
-def _read_page(answer: _Answer) -> Page:
-    """Read a page of a listing. The only holes that it may have are issues deleted meanwhile."""
-    if "search" in answer.data:
-        listing = answer.data["search"]
-    else:
-        listing = answer.data["repository"]["issues"]
-    error_types = [error.get("type") for error in answer.errors]
-    deleted = error_types.count("NOT_FOUND")
-    if len(error_types) > deleted or listing["nodes"].count(None) > deleted:
-        raise TransientError("GitHub keeps leaving issues out of a list; try again later.")
-    return Page(
-        stubs=[to_stub(node) for node in listing["nodes"] if node],
-        cursor=listing["pageInfo"]["endCursor"],
-        has_next=listing["pageInfo"]["hasNextPage"],
-        total=listing.get("totalCount", 0),
-    )
+def _check_arrival(node: Node | None, errors: list[QueryError]) -> None:
+    """Raise unless the issue is whole, but for single entries of its lists."""
+    faults = [error for error in errors if not error.is_of_one_entry]
+    for fault in faults:
+        if fault.is_refusal:
+            raise AccessError(fault.message)
+    if faults or not node:
+        raise TransientError("GitHub sent only part of an issue; try again later.")
 
 
-def _read_nodes(answer: _Answer) -> _Nodes:
-    faults = {}
-    for error in answer.errors:
-        if _is_harmless(error):
-            continue
-        match error.get("path"):
-            case ["nodes", position]:
-                faults[position] = error.get("type") or ""
-            case ["nodes", position, *_]:  # the error is in one of the issue's fields
-                faults[position] = "PARTIAL"
-    return _Nodes(
-        repository_id=answer.data["repository"]["id"],
-        nodes=list(answer.data["nodes"]),
-        faults=faults,
-    )
-
-
-def _read_node(answer: _Answer) -> Node:
-    for error in answer.errors:
-        if not _is_harmless(error):
-            raise TransientError("GitHub sent only part of an issue's history; try again later.")
-    return dict(answer.data["node"])
-
-
-def _is_harmless(error: Node) -> bool:
-    """Whether an error is only of a closer that the token may not see. The close still stands."""
-    path = error.get("path") or []
-    return error.get("type") in _NO_ACCESS and "closer" in path
+def _has_holes(node: Node, errors: list[QueryError]) -> bool:
+    """Whether an entry of one of the issue's lists is missing, or a part of one."""
+    if answers.has_null_entries(node):
+        return True
+    return not all(error.is_of_a_hidden_closer for error in errors)

@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from tracker.conventions import bots
-from tracker.records import Event, EventKind, Issue, Revision, Stub
+from tracker.records import Event, EventKind, Issue, Stub
+from tracker.sources.github.past import Node, entries, revisions_of
 from tracker.text import storable
 from tracker.times import from_iso
-
-Node = dict[str, Any]
 
 
 def to_stub(node: Node) -> Stub:
@@ -29,9 +27,9 @@ def to_issue(node: Node, fetched_at: datetime) -> Issue:
         author=_login(node["author"]),
         updated_at=from_iso(node["updatedAt"]),
         fetched_at=fetched_at,
-        labels=tuple(storable(label["name"]) for label in node["labels"]["nodes"]),
-        assignees=tuple(user["login"] for user in node["assignees"]["nodes"] if user),
-        revisions=_revisions(node),
+        labels=tuple(storable(label["name"]) for label in entries(node, "labels")),
+        assignees=tuple(user["login"] for user in entries(node, "assignees")),
+        revisions=revisions_of(node),
         events=_events(node),
     )
     if node["state"] == "OPEN":
@@ -48,62 +46,10 @@ def _login(actor: Node | None) -> str:
     return str(actor["login"])
 
 
-def _revisions(node: Node) -> tuple[Revision, ...]:
-    """The title and body from each instant at which either changed."""
-    titles = _titles(node)
-    bodies = _bodies(node)
-    revisions = []
-    title = ""
-    body = ""
-    for at in sorted(titles.keys() | bodies.keys()):
-        title = titles.get(at, title)
-        body = bodies.get(at, body)
-        revisions.append(Revision(at=at, title=storable(title), body=storable(body)))
-    return tuple(revisions)
-
-
-def _titles(node: Node) -> dict[datetime, str]:
-    """Each title by the time from which it stood."""
-    created_at = from_iso(node["createdAt"])
-    timeline = node["timelineItems"]["nodes"]
-    renames = [item for item in timeline if item["__typename"] == "RenamedTitleEvent"]
-    original = renames[0]["previousTitle"] if renames else node["title"]
-    titles = {created_at: original}
-    for rename in renames:
-        renamed_at = max(from_iso(rename["createdAt"]), created_at)
-        titles[renamed_at] = rename["currentTitle"]
-    return _ending_in(node["title"], titles, node)
-
-
-def _bodies(node: Node) -> dict[datetime, str]:
-    """Each body by the time from which it stood."""
-    created_at = from_iso(node["createdAt"])
-    current = node["body"] or ""
-    # Edits come newest first, and the oldest is the original. Despite its name, "diff" holds
-    # the whole body, or nothing if someone has deleted that version.
-    oldest_first = reversed(node["userContentEdits"]["nodes"])
-    edits = [edit for edit in oldest_first if edit["diff"] is not None]
-    original = edits[0]["diff"] if edits else current
-    bodies = {created_at: original}
-    for edit in edits[1:]:
-        edited_at = max(from_iso(edit["editedAt"]), created_at)
-        bodies[edited_at] = edit["diff"]
-    return _ending_in(current, bodies, node)
-
-
-def _ending_in(current: str, texts: dict[datetime, str], node: Node) -> dict[datetime, str]:
-    """Make a history end in the issue's present text, which is right even where it has a hole."""
-    last_change = max(texts)
-    # A difference in white space alone is no missing edit.
-    if texts[last_change].split() != current.split():
-        last_change = max(last_change, from_iso(node["updatedAt"]))
-    return texts | {last_change: current}
-
-
 def _events(node: Node) -> tuple[Event, ...]:
     """The closes, the reopens and the comments by bots, oldest first."""
     events = []
-    for item in node["timelineItems"]["nodes"]:
+    for item in entries(node, "timelineItems"):
         at = from_iso(item["createdAt"])
         match item["__typename"]:
             case "ClosedEvent":

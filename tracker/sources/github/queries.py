@@ -76,8 +76,9 @@ query Changes($owner: String!, $name: String!, $after: String, $since: DateTime!
 }}"""
 
 # The repository is asked for too: a token that has lost access sees every issue as not found.
+# $again is for issues that came with null entries: it tells whether the first rename is one.
 ISSUES = f"""
-query Issues($owner: String!, $name: String!, $ids: [ID!]!) {{
+query Issues($owner: String!, $name: String!, $ids: [ID!]!, $again: Boolean!) {{
   repository(owner: $owner, name: $name) {{ id }}
   nodes(ids: $ids) {{
     ... on Issue {{
@@ -85,6 +86,9 @@ query Issues($owner: String!, $name: String!, $ids: [ID!]!) {{
       author {_ACTOR}
       repository {{ id }}
       {_FIRST_PAGES}
+      firstRename: timelineItems(first: 1, itemTypes: [RENAMED_TITLE_EVENT]) @include(if: $again) {{
+        nodes {{ __typename }}
+      }}
     }}
   }}
 }}"""
@@ -92,7 +96,7 @@ query Issues($owner: String!, $name: String!, $ids: [ID!]!) {{
 # For each connection, the query for a further page of it.
 MORE = {
     name: f"""
-    query More($id: ID!, $after: String!) {{
+    query More($id: ID!, $after: String) {{
       node(id: $id) {{ ... on Issue {{ {_one_page(name, ", after: $after")} }} }}
     }}"""
     for name in CONNECTIONS

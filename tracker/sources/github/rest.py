@@ -187,6 +187,6 @@ def _snapshot(item: dict[str, Any]) -> Snapshot:
         updated_at=from_iso(item["updated_at"]),
         closed_at=closed_at,
         state_reason=item.get("state_reason"),
-        labels=tuple(storable(label["name"]) for label in item["labels"]),
+        labels=tuple(storable(label["name"]) for label in item["labels"] if label),
         assignees=tuple(user["login"] for user in assignees if user),
     )

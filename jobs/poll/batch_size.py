@@ -1,0 +1,68 @@
+"""How many issues to ask for at once. GitHub charges extra for a query that times out."""
+
+from weakref import WeakKeyDictionary
+
+from jobs.runtime import Clock, Runtime
+
+LARGEST_BATCH = 50
+
+_STEP = 5
+_SUCCESSES_BEFORE_GROWING = 5
+_CAUTION = 8  # how many times as long to wait, after a larger size has failed
+_MOST_SUCCESSES_BEFORE_GROWING = 200
+
+
+class BatchSize:
+    """A size that shrinks fast, and grows back ever more slowly towards one that has failed."""
+
+    def __init__(self) -> None:
+        self.value = LARGEST_BATCH
+        self._proven = 0  # the largest batch that has got through, and has not failed twice since
+        self._successes = 0  # of full batches, since the size last changed
+        self._successes_needed = _SUCCESSES_BEFORE_GROWING
+        self._has_just_failed = False
+
+    def note_success(self, count: int) -> None:
+        """A batch of this many issues was answered in time."""
+        self._has_just_failed = False
+        if count > self._proven:
+            self._proven = count
+            self._successes_needed = _SUCCESSES_BEFORE_GROWING
+        if count < self.value:
+            return  # a short batch says nothing for a larger size
+        self._successes += 1
+        if self._successes >= self._successes_needed:
+            self._resize(min(self.value + _STEP, LARGEST_BATCH))
+
+    def note_failure(self, count: int) -> None:
+        """A batch of this many issues, at least two, brought nothing."""
+        half = count // 2
+        if count <= self._proven and not self._has_just_failed:
+            # A 502 has other causes too, so a size that has worked gets a second try.
+            self._has_just_failed = True
+        elif half <= self._proven < count:
+            longer = self._successes_needed * _CAUTION
+            self._successes_needed = min(longer, _MOST_SUCCESSES_BEFORE_GROWING)
+            self._resize(self._proven)
+        else:
+            self._proven = 0
+            self._resize(half)
+
+    def restore(self, size: int) -> None:
+        """Go back to an earlier size, since the failures turned out to have another cause."""
+        self._resize(max(size, self.value))
+
+    def _resize(self, size: int) -> None:
+        self.value = size
+        self._successes = 0
+        self._has_just_failed = False
+
+
+# By the clock, which is the one part of a runtime that all the polls of a worker share.
+_remembered: WeakKeyDictionary[Clock, dict[str, BatchSize]] = WeakKeyDictionary()
+
+
+def batch_size_of(runtime: Runtime, repo: str) -> BatchSize:
+    """The size as this process's earlier polls of the repository left it."""
+    sizes = _remembered.setdefault(runtime.clock, {})
+    return sizes.setdefault(repo, BatchSize())

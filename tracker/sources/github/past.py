@@ -1,0 +1,169 @@
+"""An issue's past titles and bodies, from renames and edits of which some may be missing."""
+
+import re
+from dataclasses import replace
+from datetime import datetime, timedelta
+from enum import Enum
+from typing import Any, TypeVar
+
+from tracker.records import Issue, Revision
+from tracker.text import storable
+from tracker.times import from_iso
+
+Node = dict[str, Any]
+Text = TypeVar("Text", str, str | None)
+
+_RENAME = "RenamedTitleEvent"
+_UNKNOWN_TITLE = ""  # it names no test, so nothing is claimed to have been off under it
+_SAME_INSTANT = timedelta(minutes=1)  # an issue and its first version are not stamped together
+_HUNK_OF_A_DIFF = re.compile(r"^@@ -\d", re.MULTILINE)
+
+
+class EditShape(Enum):
+    """What an issue's `userContentEdits` holds. Each value says so to the user."""
+
+    NOTHING_TO_TELL = "no version to compare with today's body"
+    WHOLE_BODIES = "whole bodies, newest first"
+    OTHER_ORDER = "whole bodies, but not newest first"
+    NOT_BODIES = "something other than whole bodies"
+
+
+def entries(node: Node, connection: str) -> list[Node]:
+    """One of an issue's lists, without its null entries."""
+    return [entry for entry in node[connection]["nodes"] if entry is not None]
+
+
+def revisions_of(node: Node) -> tuple[Revision, ...]:
+    """The title and body from each instant at which either changed."""
+    titles = _titles(node)
+    bodies = _bodies(node)
+    revisions = []
+    title = ""
+    body: str | None = ""
+    for at in sorted(titles.keys() | bodies.keys()):
+        title = titles.get(at, title)
+        body = bodies.get(at, body)
+        revisions.append(Revision(at=at, title=storable(title), body=body and storable(body)))
+    return tuple(revisions)
+
+
+def edit_shape(node: Node) -> EditShape:
+    """Check the edits against what is known for sure: the newest must be today's body."""
+    listed = node["userContentEdits"]["nodes"]
+    edits = _edits_oldest_first(node)
+    versions = [edit["diff"] for edit in edits if edit["diff"] is not None]
+    if not versions:
+        return EditShape.NOTHING_TO_TELL
+
+    is_in_order = edits == entries(node, "userContentEdits")[::-1]
+    if _are_alike(versions[-1], node["body"]):
+        return EditShape.WHOLE_BODIES if is_in_order else EditShape.OTHER_ORDER
+
+    newest_is_missing = listed[0] is None or listed[0]["diff"] is None
+    has_diffs = any(_HUNK_OF_A_DIFF.search(version) for version in versions)
+    if newest_is_missing and is_in_order and not has_diffs:
+        return EditShape.NOTHING_TO_TELL
+    return EditShape.NOT_BODIES
+
+
+def with_stored_bodies(issue: Issue, stored: Issue) -> Issue:
+    """An issue whose edits cannot be read, with the bodies that earlier polls saw."""
+    current = issue.revisions[-1].body
+    current_since = stored.revisions[-1].at
+    if not _are_alike(stored.revisions[-1].body, current):
+        current_since = max(current_since, issue.updated_at)
+
+    times = {revision.at for revision in (*issue.revisions, *stored.revisions)}
+    revisions = []
+    for at in sorted(times | {current_since}):
+        if at < issue.created_at:
+            continue  # a saved file may have rounded it down
+        body = current if at >= current_since else stored.revision_at(at).body
+        revisions.append(Revision(at=at, title=issue.revision_at(at).title, body=body))
+    return replace(issue, revisions=tuple(revisions))
+
+
+def _titles(node: Node) -> dict[datetime, str]:
+    """Each title by the time from which it stood, or from which it is known to have."""
+    created_at = from_iso(node["createdAt"])
+    titles = {created_at: _original_title(node)}
+    after_last_hole = None  # the time of the entry that follows the latest null one
+    follows_a_hole = False
+    for item in node["timelineItems"]["nodes"]:
+        if item is None:
+            follows_a_hole = True
+            continue
+        at = max(from_iso(item["createdAt"]), created_at)
+        if follows_a_hole:
+            after_last_hole = at
+            follows_a_hole = False
+        if item["__typename"] != _RENAME:
+            continue
+        # Each rename tells the title before it, and so what a missing one changed it to.
+        if after_last_hole and item["previousTitle"] != titles[max(titles)]:
+            titles[after_last_hole] = item["previousTitle"]
+        titles[at] = item["currentTitle"]
+        after_last_hole = None
+
+    if after_last_hole and not follows_a_hole and node["title"] != titles[max(titles)]:
+        titles[after_last_hole] = node["title"]
+    return _ending_in(node["title"], titles, node)
+
+
+def _original_title(node: Node) -> str:
+    # A null entry does not say what it was. A timeline that has any is fetched again, along
+    # with its first rename alone.
+    if "firstRename" in node and node["firstRename"]["nodes"] == [None]:
+        return _UNKNOWN_TITLE
+    for item in entries(node, "timelineItems"):
+        if item["__typename"] == _RENAME:
+            return str(item["previousTitle"])
+    return str(node["title"])
+
+
+def _bodies(node: Node) -> dict[datetime, str | None]:
+    """Each body by the time from which it stood. None is an original that GitHub does not give."""
+    created_at = from_iso(node["createdAt"])
+    current = node["body"] or ""
+    if not node["userContentEdits"]["nodes"] or edit_shape(node) is EditShape.NOT_BODIES:
+        return {created_at: current}
+
+    # Despite its name, "diff" holds the whole body, or nothing if someone has deleted that version.
+    edits = _edits_oldest_first(node)
+    bodies: dict[datetime, str | None] = {created_at: None}
+    if edits and _is_original(edits, node):
+        bodies[created_at] = edits.pop(0)["diff"]
+    for edit in edits:
+        if edit["diff"] is not None:
+            edited_at = max(from_iso(edit["editedAt"]), created_at)
+            bodies[edited_at] = edit["diff"]
+    return _ending_in(current, bodies, node)
+
+
+def _edits_oldest_first(node: Node) -> list[Node]:
+    # The sort is stable, so that edits of one second keep GitHub's order.
+    reverse_of_listed = reversed(entries(node, "userContentEdits"))
+    return sorted(reverse_of_listed, key=lambda edit: from_iso(edit["editedAt"]))
+
+
+def _is_original(edits: list[Node], node: Node) -> bool:
+    """Whether the oldest of these edits is the body that the issue was opened with."""
+    oldest_at = from_iso(edits[0]["editedAt"])
+    if oldest_at - from_iso(node["createdAt"]) <= _SAME_INSTANT:
+        return True
+    # The original is only recorded by the first edit, and so might bear that edit's time.
+    is_last_listed = node["userContentEdits"]["nodes"][-1] is edits[0]
+    return is_last_listed and len(edits) > 1 and from_iso(edits[1]["editedAt"]) == oldest_at
+
+
+def _ending_in(current: str, texts: dict[datetime, Text], node: Node) -> dict[datetime, Text]:
+    """Make a history end in the issue's present text, which is right even where it has a hole."""
+    last_change = max(texts)
+    if not _are_alike(texts[last_change], current):
+        last_change = max(last_change, from_iso(node["updatedAt"]))
+    return texts | {last_change: current}
+
+
+def _are_alike(one: str | None, other: str | None) -> bool:
+    """Whether two texts differ in white space at most, which is no missing edit."""
+    return (one or "").split() == (other or "").split()
