@@ -16,6 +16,13 @@ Host = Annotated[
     str | None, typer.Option(help="The address to listen on.", show_default="loopback")
 ]
 Port = Annotated[int | None, typer.Option(min=0, max=65_535, help="The port.", show_default="8501")]
+Deep = Annotated[
+    bool,
+    typer.Option(
+        "--deep",
+        help="Also try each query, Actions, the bucket and git. Write nothing, and hide secrets.",
+    ),
+]
 
 
 @app.command(**listed("Run", "serve --port 8080"))
@@ -73,12 +80,12 @@ def worker(
             session.runtime.clock.sleep(1)
 
 
-@app.command(**listed("Run", "doctor"))
-def doctor(context: typer.Context, form: FormatOption = Format.TABLE) -> None:
+@app.command(**listed("Run", "doctor --deep"))
+def doctor(context: typer.Context, deep: Deep = False, form: FormatOption = Format.TABLE) -> None:
     """Check the settings, the database, GitHub and the channels. It sends no digest."""
     from jobs.doctor import Check, examine
 
-    checks = examine(session_of(context).config)
+    checks = examine(session_of(context).config, deep=deep)
     rows = [[check.result, check.check, check.message] for check in checks]
     emit(checks, Check, form, show=lambda: table(["result", "check", "message"], rows))
 

@@ -112,7 +112,7 @@ class Rest:
         expected_length = min(promised or _PER_PAGE, _PER_PAGE)
         times_told: Counter[int] = Counter()  # by the total
         for _ in range(_MOST_ASKS):
-            page = self._search_page(query, page_number)
+            page = self.search_page(query, page_number)
             if len(page.snapshots) >= expected_length:
                 return page
             times_told[page.total] += 1
@@ -127,7 +127,9 @@ class Rest:
             "GitHub's search keeps changing its answer; set GITHUB_TOKEN, or retry."
         )
 
-    def _search_page(self, query: str, page_number: int) -> SearchPage:
+    def search_page(self, query: str, page_number: int) -> SearchPage:
+        """One page of a search as GitHub gives it, which may be falsely short."""
+
         def read(reply: httpx.Response) -> SearchPage:
             body = self._json(reply)
             if body["incomplete_results"]:

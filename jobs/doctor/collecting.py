@@ -1,0 +1,120 @@
+"""Tries what `collect` reads: Actions, one report from each store, and git."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import timedelta
+from fnmatch import fnmatchcase
+from functools import partial
+from itertools import islice
+
+from jobs.collect.report_stores import Artifacts, Bucket, ExpiredError, Store, Upload
+from jobs.doctor.check import Check, DoubtError, NotTriedError, attempt, not_tried
+from jobs.runtime import Clock
+from tracker.settings import Settings
+from tracker.sources.git.clone import Clone, cache_folder
+from tracker.sources.git.program import Remote
+from tracker.sources.github.actions import Actions, WorkflowRun
+from tracker.sources.github.client import Client
+from tracker.sources.junit.files import BrokenReportError
+from tracker.sources.storage import Storage
+from tracker.text import plural
+
+_RUNS_TO_LOOK_IN = 3
+_LARGEST_SAMPLE = 20 * 2**20  # bytes
+
+
+def try_collecting(
+    client: Client, settings: Settings, repo: str, name: str | None
+) -> Iterator[Check]:
+    """`name` is what the repository is called now, or None if it cannot be read."""
+    with closing(Storage(Clock().sleep)) as storage:
+        trials = _ActionsTrials(client, storage, settings, repo)
+        by_name = {"actions": trials.runs, "artifacts": trials.artifacts, "bucket": trials.bucket}
+        for trial_name, trial in by_name.items():
+            if name is None:
+                yield not_tried(f"{trial_name} {repo}", "The repository cannot be read.")
+            else:
+                yield attempt(f"{trial_name} {repo}", trial)
+    yield attempt(f"git {repo}", partial(_try_git, settings, repo))
+
+
+class _ActionsTrials:
+    """Lists the latest runs, and then looks for their reports."""
+
+    def __init__(self, client: Client, storage: Storage, settings: Settings, repo: str) -> None:
+        self._actions = Actions(client, repo)
+        self._storage = storage
+        self._settings = settings
+        self._repo = repo
+        self._runs: list[WorkflowRun] = []
+
+    def runs(self) -> str:
+        days = self._settings.job_window_days
+        since = self._actions.home.asked_at - timedelta(days=days)
+        # Under strict rules, the reports that are read are those of scheduled runs.
+        if self._settings.rules(self._repo).strict:
+            self._runs = self._latest(self._actions.runs(since, event="schedule"))
+        if not self._runs:
+            self._runs = self._latest(self._actions.runs(since))
+        if not self._runs:
+            raise NotTriedError(
+                f"Runs can be listed, but the default branch has none of the last {days} days "
+                "whose jobs could be."
+            )
+        jobs = self._actions.jobs(self._runs[0])
+        workflows = plural(len(self._actions.workflows), "workflow")
+        return f"{workflows}; run {self._runs[0].id} has {plural(len(jobs), 'job')}"
+
+    def artifacts(self) -> str:
+        if not self._settings.token:
+            raise NotTriedError("A download needs a token. Set GITHUB_TOKEN.")
+        return self._read_a_report(Artifacts(self._actions, self._storage))
+
+    def bucket(self) -> str:
+        url = self._settings.artifact_bucket_url_of(self._repo)
+        if url is None:
+            raise NotTriedError("There is no `artifact_bucket_url`.")
+        return self._read_a_report(Bucket(self._actions, self._storage, url))
+
+    @staticmethod
+    def _latest(runs: Iterator[WorkflowRun]) -> list[WorkflowRun]:
+        return list(islice(runs, _RUNS_TO_LOOK_IN))
+
+    def _read_a_report(self, store: Store) -> str:
+        upload = self._smallest_report(store)
+        try:
+            reports = store.read(upload)
+        except ExpiredError:
+            raise NotTriedError(f"{upload.name} is listed, but has expired.") from None
+        except BrokenReportError as error:
+            raise DoubtError(f"A download works, but this one is no report: {error}") from None
+        return f"{upload.name} can be downloaded, and has {plural(len(reports), 'JUnit file')}"
+
+    def _smallest_report(self, store: Store) -> Upload:
+        """The smallest report of the latest run that has a small one in this store."""
+        pattern = self._settings.report_artifacts_of(self._repo)
+        if not pattern:
+            raise NotTriedError("`report_artifacts` is empty.")
+        if not self._runs:
+            raise NotTriedError("There is no run whose reports could be asked for.")
+        for run in self._runs:
+            candidates = []
+            for upload in store.uploads(run, first_attempt=run.attempt):
+                if fnmatchcase(upload.name, pattern) and upload.size <= _LARGEST_SAMPLE:
+                    candidates.append(upload)
+            if candidates:
+                return min(candidates, key=lambda upload: upload.size)
+        raise NotTriedError(
+            f"Listing works, but there is no {pattern} of up to {_LARGEST_SAMPLE // 2**20} MB "
+            f"to download in the latest {plural(len(self._runs), 'run')}."
+        )
+
+
+def _try_git(settings: Settings, repo: str) -> str:
+    if settings.checkout_of(repo):
+        raise NotTriedError("`checkout` is read in its place.")
+    url = settings.source_url_of(repo)
+    if url is None:
+        raise NotTriedError("There is no `source_url`.")
+    clone = Clone(cache_folder(repo), Remote(url, settings.token_for(url)), Clock().sleep)
+    return f"the default branch is at {clone.remote_head()[:12]}; nothing was cloned"

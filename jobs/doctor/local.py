@@ -1,0 +1,106 @@
+"""The checks of the database, the source's settings and the channels."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import inspect, make_url, text
+from sqlalchemy.exc import ArgumentError
+
+from jobs.digest import unmatched_names
+from jobs.doctor.check import Check, NotTriedError, not_tried
+from jobs.runtime import Clock
+from tracker.digest.channels import CHANNELS, destinations
+from tracker.errors import TrackerError
+from tracker.reports.query.reader import reading
+from tracker.reports.service.health import health, notices
+from tracker.settings import Settings
+from tracker.store.database import Database
+from tracker.store.opening import open_database
+from tracker.store.schema import VERSIONS, check_health
+
+_WITHOUT_DEEP = "Run `doctor` without --deep."
+
+
+def database(settings: Settings, *, may_write: bool) -> Iterator[Check]:
+    try:
+        db = open_database(settings) if may_write else _existing_database(settings)
+        with closing(db):
+            if may_write:
+                check_health(db)
+                message = f"{db.name} is sound and can be written"
+            else:
+                _check_format(db)
+                message = f"{db.name} can be read, and has format {VERSIONS[-1]}"
+            with reading(db) as reader:
+                states = health(reader, settings, Clock().now())
+                warnings_by_name = unmatched_names(reader, settings)
+    except NotTriedError as error:
+        yield not_tried("database", str(error))
+        return
+    except TrackerError as error:
+        yield Check("database", "failed", str(error))
+        return
+    yield Check("database", "ok", message)
+    for notice in notices(states):
+        if notice.level != "info":
+            yield Check("data", "warning", f"{notice.text} Run `flaky-tracker sync`.")
+    for name, warnings in warnings_by_name.items():
+        for warning in warnings:
+            yield Check(f"digest {name}, filter", "warning", warning)
+
+
+def _existing_database(settings: Settings) -> Database:
+    """The database as it is. Opening a SQLite file that is not there would make it."""
+    address = settings.database_url.get_secret_value()
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        return Database(address)  # it raises the error that explains this
+    if url.get_backend_name() == "sqlite" and url.database:
+        file = Path(url.database.removeprefix("file:")).expanduser()
+        if not file.exists():
+            raise NotTriedError(f"There is no {file} yet. {_WITHOUT_DEEP}")
+    return Database(address)
+
+
+def _check_format(db: Database) -> None:
+    """Raise unless the database can be read as it is, with no migration."""
+    with db.read() as connection:
+        if not inspect(connection).has_table("alembic_version"):
+            raise NotTriedError(f"{db.name} is not set up. {_WITHOUT_DEEP}")
+        version = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if version != VERSIONS[-1]:
+        raise NotTriedError(f"{db.name} has format {version}, not {VERSIONS[-1]}. {_WITHOUT_DEEP}")
+
+
+def sources(settings: Settings) -> Iterator[Check]:
+    for repo in settings.repos:
+        path = settings.checkout_of(repo)
+        url = settings.source_url_of(repo)
+        if path and path.is_dir():
+            yield Check(f"checkout {repo}", "ok", str(path))
+        elif path:
+            yield Check(f"checkout {repo}", "failed", f"{path} is no folder. Correct `checkout`.")
+        elif url and shutil.which("git"):
+            yield Check(f"source {repo}", "ok", f"git is there to read {url}")
+        elif url:
+            yield Check(f"source {repo}", "warning", "There is no git to read it. Install git.")
+
+
+def channels(settings: Settings, *, may_write: bool) -> Iterator[Check]:
+    for subscription in settings.digests:
+        name = f"digest {subscription.name}"
+        if not destinations(subscription):
+            yield Check(name, "ok", "has no channel; it is kept for the dashboard")
+        for channel, destination in destinations(subscription):
+            if channel == "folder" and not may_write:
+                yield not_tried(f"{name}, {channel}", f"It takes writing. {_WITHOUT_DEEP}")
+                continue
+            try:
+                answer = CHANNELS[channel](settings, destination).probe()
+            except TrackerError as error:
+                yield Check(f"{name}, {channel}", "failed", str(error))
+            else:
+                yield Check(f"{name}, {channel}", "ok", f"{destination}: {answer}")

@@ -1,0 +1,161 @@
+"""Sends each request that a poll sends, once, and checks the shape of the edit histories."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+
+from jobs.doctor.check import Check, DoubtError, NotTriedError, attempt, not_tried
+from jobs.poll.base import title_searches
+from jobs.poll.batch_size import LARGEST_BATCH
+from tracker.errors import SourceError
+from tracker.settings import Settings
+from tracker.sources.github import queries
+from tracker.sources.github.answers import Page
+from tracker.sources.github.client import Client
+from tracker.sources.github.errors import AccessError, QueryTimeoutError
+from tracker.sources.github.graphql import Batch, GraphQL
+from tracker.sources.github.past import EditShape
+from tracker.sources.github.rest import Rest
+from tracker.text import plural
+from tracker.times import WEEK
+
+_SMALL_BATCH = 5
+_NO_ISSUE = "No list gave an issue to ask for."
+
+
+def try_polling(client: Client, settings: Settings, repo: str, name: str | None) -> Iterator[Check]:
+    """`name` is what the repository is called now, or None if it cannot be read."""
+    search = title_searches(name or repo, settings.rules(repo))[0]
+    if client.has_token:
+        trials = _GraphQLTrials(client, repo, search).by_name()
+    else:
+        trials = _RestTrials(client, repo, name or repo, search).by_name()
+    for trial_name, trial in trials.items():
+        if name is None:
+            yield not_tried(f"{trial_name} {repo}", "The repository cannot be read.")
+        else:
+            yield attempt(f"{trial_name} {repo}", trial)
+
+
+class _GraphQLTrials:
+    """The queries of a poll with a token. Each trial works with what the earlier ones brought."""
+
+    def __init__(self, client: Client, repo: str, search: str) -> None:
+        self._api = GraphQL(client, repo)
+        self._search = search
+        self._listed: dict[int, str] = {}  # node ids by number, the likeliest to be edited first
+        self._batch = Batch()
+
+    def by_name(self) -> dict[str, Callable[[], str]]:
+        trials: dict[str, Callable[[], str]] = {
+            "query search": lambda: self._list(self._api.search(f"{self._search} is:open")),
+            "query changes": lambda: self._list(self._api.changes(self._api.now - WEEK)),
+            "query scan": lambda: self._list(self._api.scan(after=None)),
+            "query issues": self._fetch,
+        }
+        for connection in queries.CONNECTIONS:
+            trials[f"query {connection}"] = partial(self._further_page, connection)
+        trials["edits"] = self._edits
+        return trials
+
+    def _list(self, pages: Iterator[Page]) -> str:
+        page = next(pages)
+        for stub in page.stubs:
+            self._listed[stub.number] = stub.node_id
+        summary = f"{plural(len(page.stubs), 'issue')} on the first page"
+        if page.holes:
+            said = "".join(f" It says: {cause}" for cause in page.causes[:1])
+            raise DoubtError(f"{summary}, and {page.holes} null, which polls pass over.{said}")
+        return summary
+
+    def _fetch(self) -> str:
+        if not self._listed:
+            raise NotTriedError(_NO_ISSUE)
+        try:
+            return self._fetch_first(LARGEST_BATCH)
+        except QueryTimeoutError:
+            summary = self._fetch_first(_SMALL_BATCH)
+        raise DoubtError(f"{summary}, after a larger one timed out. Polls will use smaller ones.")
+
+    def _fetch_first(self, count: int) -> str:
+        asked = dict(islice(self._listed.items(), count))
+        self._batch = self._api.fetch(asked)
+        if self._batch.refused:
+            raise AccessError(next(iter(self._batch.refused.values())))
+        arrived = len(self._batch.issues)
+        if not arrived:
+            raise SourceError(f"None of {plural(len(asked), 'issue')} arrived whole; report it.")
+        if arrived < len(asked):
+            raise DoubtError(f"Only {arrived} of {len(asked)} issues arrived. Polls ask again.")
+        return f"{plural(arrived, 'whole issue')} in one batch"
+
+    def _further_page(self, connection: str) -> str:
+        if not self._listed:
+            raise NotTriedError(_NO_ISSUE)
+        number, node_id = next(iter(self._listed.items()))
+        answer = self._api.further_page(connection, node_id, after=None)
+        entries = answer.data["node"][connection]["nodes"]
+        return f"a page of #{number}, with {len(entries)} in it"
+
+    def _edits(self) -> str:
+        shapes = self._batch.edit_shapes
+        if not shapes:
+            raise NotTriedError("No issue arrived.")
+        counts = Counter(shapes.values())
+        for number, shape in shapes.items():
+            if shape is EditShape.NOT_BODIES:
+                raise SourceError(
+                    f"userContentEdits holds {shape.value} for {plural(counts[shape], 'issue')}, "
+                    f"such as #{number}. Past platforms will be approximate; report it."
+                )
+        if counts[EditShape.OTHER_ORDER]:
+            raise DoubtError(f"userContentEdits holds {EditShape.OTHER_ORDER.value}; report it.")
+        edited = counts[EditShape.WHOLE_BODIES]
+        if not edited:
+            raise NotTriedError(f"No edit is among the {plural(len(shapes), 'issue')} fetched.")
+        return (
+            f"userContentEdits holds {EditShape.WHOLE_BODIES.value}, "
+            f"in {plural(edited, 'edited issue')}"
+        )
+
+
+class _RestTrials:
+    """The requests of a poll with no token."""
+
+    def __init__(self, client: Client, repo: str, name: str, search: str) -> None:
+        self._client = client
+        self._api = Rest(client, repo)
+        self._name = name
+        self._search = search
+        self._numbers: list[int] = []
+
+    def by_name(self) -> dict[str, Callable[[], str]]:
+        return {
+            "rest search": self._first_of_search,
+            "rest changes": self._first_of_changes,
+            "rest issue": self._one_issue,
+            "edits": self._edits,
+        }
+
+    def _first_of_search(self) -> str:
+        # A poll asks again until a short answer is sure, which would use up the minute's budget.
+        page = self._api.search_page(self._search, page_number=1)
+        self._numbers += [snapshot.number for snapshot in page.snapshots]
+        return f"{plural(len(page.snapshots), 'issue')} on the first page"
+
+    def _first_of_changes(self) -> str:
+        snapshots = next(self._api.changes(self._client.now - WEEK))
+        self._numbers += [snapshot.number for snapshot in snapshots]
+        return f"{plural(len(snapshots), 'issue')} on the first page"
+
+    def _one_issue(self) -> str:
+        if not self._numbers:
+            raise NotTriedError(_NO_ISSUE)
+        number = self._numbers[-1]
+        if self._api.issue(number, self._name) is None:
+            raise SourceError(f"#{number} is listed, but counts as gone when asked for; report it.")
+        return f"#{number} can be read"
+
+    def _edits(self) -> str:
+        raise NotTriedError("GraphQL needs a token. Set GITHUB_TOKEN.")
