@@ -9,6 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks import saved
+from benchmarks.rig import Plan, Rig
+from tests.conftest import CLOSED_PORT
 from tests.sources.test_saved import FORMS, GH, REST, listed, run_import, table
 from tracker.errors import SourceError
 from tracker.sources.saved import files, read_rows
@@ -110,6 +113,22 @@ def test_a_cut_table_is_refused_unless_the_cut_is_in_or_after_a_last_cell(encodi
         assert row == whole or "no line break" in warnings[0]
 
 
+@pytest.mark.usefixtures("both_readers")
+@settings(max_examples=60)
+@given(encoding=st.sampled_from(["utf-16", "utf-16-le", "utf-16-be"]), choices=st.data())
+def test_a_table_that_is_cut_inside_a_wide_character_is_refused(encoding, choices):
+    data = table().encode(encoding)
+    characters = choices.draw(st.integers(0, len(data) // 2 - 1))
+    with pytest.raises(SourceError):
+        read(data[: 2 * characters + 1])
+
+
+def test_a_fault_in_streamed_json_is_placed(stream):
+    stream()
+    with pytest.raises(SourceError, match="item 3: the JSON is broken"):
+        read('[{"title": "a"}, {"title": "b"}, {"title": c}]')
+
+
 @pytest.mark.parametrize("text", [table(), json.dumps(REST)], ids=["table", "json"])
 @settings(max_examples=40)
 @given(choices=st.data())
@@ -181,3 +200,10 @@ def test_a_large_file_is_stored_whole_or_not_at_all(cli, stream):
     assert len(listed(cli)) == 600
     [still_open] = cli("list", "--format", "json").json
     assert still_open["episodes"] == 2
+
+
+def test_the_benchmark_imports_what_it_generates(tmp_path):
+    plan = Plan(small=Rig(CLOSED_PORT, tmp_path / "unused.db"), large=None, repeats=1, pages=[])
+    peak, *_ = saved.measure(plan, dumps=saved.DUMPS[-1:], megabytes=1)
+    assert "CSV, long bodies" in peak.what
+    assert peak.value > 0

@@ -38,7 +38,7 @@ class Faults:
         untold = self.count - len(self._first_places) - self._repeats.total()
         if untold:
             lines.append(f"and {untold:,} more")
-        return ";\n  ".join(lines) + ".\nTo import the other rows, add --skip-bad-rows"
+        return ";\n  ".join(lines) + ". To import the other rows, add --skip-bad-rows"
 
     def warnings(self) -> list[str]:
         """A line for each of the first rows, for an import that goes on without them."""

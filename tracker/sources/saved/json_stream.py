@@ -54,13 +54,14 @@ class IssueStream:
                     )
             parser.close()
         except (ijson.JSONError, UnicodeDecodeError) as error:
+            yield from events  # those before the fault, so that the message can place it
             raise self._broken(error) from None
         yield from events
 
     def _broken(self, error: Exception) -> SourceError:
         cause = str(error).partition("\n")[0]  # the other lines quote the file
         return SourceError(
-            f"after item {self._issues_read}: the JSON is broken or cut short ({cause}); "
+            f"item {self._issues_read + 1}: the JSON is broken or cut short ({cause}); "
             "save it again, with nothing but strict JSON in a file of this size"
         )
 
