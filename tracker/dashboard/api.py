@@ -25,6 +25,7 @@ from tracker.reports.query.reader import Reader, reading
 from tracker.reports.reenables.summary import all_stats
 from tracker.reports.service.health import health
 from tracker.reports.state.export import list_files
+from tracker.reports.state.quarantine import quarantine_file
 from tracker.reports.state.targets import TargetRow, list_targets
 from tracker.times import iso, wall_clock
 
@@ -42,6 +43,7 @@ def routes(site: Site) -> list[Route]:
         "/api/trend": _trend,
         "/api/stats": _stats,
         "/api/lists/{name}.json": _ci_list,
+        "/api/quarantine.json": _quarantine,
         "/metrics": _metrics,
     }
 
@@ -119,6 +121,13 @@ def _ci_list(site: Site, reader: Reader, request: Request) -> Response:
     return _data_reply(request, reader, where, files[f"{name}.json"])
 
 
+def _quarantine(site: Site, reader: Reader, request: Request) -> Response:
+    """The list that the pytest plugin reads. It is always whole, so it takes no other filter."""
+    _refuse_other_parameters(request, allowed=["repo", "at"])
+    where = _filter_of(request)
+    return _data_reply(request, reader, where, quarantine_file(reader, where))
+
+
 def _metrics(site: Site, reader: Reader, request: Request) -> Response:
     """The gauges that Prometheus scrapes."""
     body = metrics.exposition(reader, site.settings, wall_clock())
@@ -126,17 +135,20 @@ def _metrics(site: Site, reader: Reader, request: Request) -> Response:
 
 
 def _filter_of(request: Request, *own_parameters: str) -> Filter:
-    """The filter in the query string. A misspelled parameter must not pass for no filter."""
+    """The filter in the query string."""
+    _refuse_other_parameters(request, allowed=[*KEYS, *own_parameters])
     parameters = request.query_params
-    allowed = [*KEYS, *own_parameters]
-    unknown = set(parameters) - set(allowed)
-    if unknown:
-        raise UsageError(f"{min(unknown)!r} is no parameter. Choose from: {', '.join(allowed)}.")
-
     where = from_query({key: parameters.getlist(key) for key in parameters})
     if where.since and where.until and where.since > where.until:
         raise UsageError(f"{iso(where.since)} is after {iso(where.until)}. Give `from` first.")
     return where
+
+
+def _refuse_other_parameters(request: Request, allowed: list[str]) -> None:
+    """A misspelled parameter must not pass for no filter."""
+    unknown = set(request.query_params) - set(allowed)
+    if unknown:
+        raise UsageError(f"{min(unknown)!r} is no parameter. Choose from: {', '.join(allowed)}.")
 
 
 def _grouping_of(request: Request) -> By | None:

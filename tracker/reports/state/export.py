@@ -22,14 +22,20 @@ def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
     return [issue for issue in candidates if is_in_force(issue, at, convention)]
 
 
-def ci_lists(reader: Reader, where: Filter) -> dict[str, CiList]:
-    """Refuses while the lists could be short: CI would take that for tests re-enabled."""
+def listable_repo(reader: Reader, where: Filter) -> Repository:
+    """The chosen repository, unless its lists could be short: CI would take that for re-enables."""
     repo = reader.repo(where)
     if repo.in_first_sync:
         raise NoDataError(
             f"The first sync of {repo.name} has not finished, so the lists could be short. "
             "Let `flaky-tracker sync` finish."
         )
+    return repo
+
+
+def ci_lists(reader: Reader, where: Filter) -> dict[str, CiList]:
+    """Each list by its name. Refuses while they could be short."""
+    repo = listable_repo(reader, where)
     at = reader.now(where)
     return build_lists(open_issues(reader, repo, at), at, repo.convention)
 

@@ -1,0 +1,92 @@
+"""`quarantine.json`: the tests that the pytest plugin holds back."""
+
+import json
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+
+from tracker.conventions import Convention, platforms
+from tracker.conventions.identity import TestIdentity, identity_of
+from tracker.parsing import Action, Kind
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.periods import holds_at
+from tracker.reports.query.reader import Reader
+from tracker.reports.state.export import listable_repo
+from tracker.store.tables import Repository, issues, spans, targets
+from tracker.times import iso
+
+# A plugin refuses a version that it does not know, so a new field alone must not raise this.
+_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, order=True)
+class Entry:
+    """One test, class or file that one issue switches off."""
+
+    file: str
+    classes: tuple[str, ...]
+    name: str
+    parameters: str
+    platforms: tuple[str, ...]  # empty for all
+    issue: int
+    url: str
+
+
+def quarantine_file(reader: Reader, where: Filter) -> str:
+    """The file's text, for the filter's one repository and its instant. Refuses to be short."""
+    repo = listable_repo(reader, where)
+    now = reader.now(where)
+    document: dict[str, object] = {
+        "version": _VERSION,
+        "repo": repo.name,
+        "rules": repo.rules.ci_rules,
+        "as_of": iso(now),
+    }
+    if repo.sample:
+        document["made_up"] = True
+    document["tests"] = [asdict(entry) for entry in entries(reader, repo, now)]
+    return json.dumps(document, indent=2) + "\n"
+
+
+def entries(reader: Reader, repo: Repository, at: datetime) -> list[Entry]:
+    """What the repository's issues switch off at that instant, sorted."""
+    query = (
+        select(targets.c.key, issues.c.number, issues.c.url, spans.c.platform)
+        .join_from(spans, issues)
+        .join(targets, targets.c.id == spans.c.target_id)
+        .where(
+            issues.c.repo_id == repo.id,
+            targets.c.kind == Kind.TEST,
+            spans.c.action == Action.DISABLED,
+            spans.c.effective,
+            holds_at(spans.c, at),
+        )
+    )
+    words_by_claim: dict[tuple[str, int, str], set[str]] = defaultdict(set)
+    for key, number, url, word in reader.rows(query):
+        words_by_claim[key, number, url].add(word)
+
+    listed = []
+    for (key, number, url), words in words_by_claim.items():
+        test = identity_of(key)
+        assert isinstance(test, TestIdentity)
+        entry = Entry(
+            file=test.file,
+            classes=test.classes,
+            name=test.name,
+            parameters=test.parameters,
+            platforms=_platforms_covered(words, repo.convention),
+            issue=number,
+            url=url,
+        )
+        listed.append(entry)
+    return sorted(listed)
+
+
+def _platforms_covered(words: set[str], convention: Convention) -> tuple[str, ...]:
+    """The plugin only looks for its platform among these, so none may be left implied."""
+    if platforms.ALL in words:
+        return ()
+    return platforms.normalise(convention.covered_platforms(words, among=platforms.KNOWN))
