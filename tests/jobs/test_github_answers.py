@@ -73,6 +73,15 @@ def test_a_refusal_keeps_all_of_githubs_message_and_hides_the_token(
     assert TOKEN not in tracker.repo().error
 
 
+def test_a_refusal_of_actions_keeps_githubs_message_too(cli, github):
+    github.add("UNSTABLE trunk / linux / test")
+    assert cli("sync").code == 0
+    github.actions.refuse = lambda path: (403, {"message": f"{TOKEN}: {TOKEN_POLICY}"}, {})
+    result = cli("collect")
+    assert result.code == 1
+    assert f"***: {TOKEN_POLICY}\n" in result.err
+
+
 def test_a_saml_refusal_gives_the_page_from_its_header(tracker, github):
     page = "https://github.example/orgs/made-up/sso?authorization_request=A1"
     headers = {"X-GitHub-SSO": f"required; url={page}"}
