@@ -1,0 +1,41 @@
+"""`publish`: a site that needs no server."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jobs.cli.options import Repo, listed, repo_names
+from jobs.cli.output import print_stderr
+from jobs.cli.session import session_of
+from tracker.errors import TrackerError
+from tracker.files import write_all
+from tracker.reports.query.filter import Filter
+from tracker.times import iso, wall_clock
+
+app = typer.Typer()
+
+
+@app.command(**listed("Run", "publish site/"))
+def publish(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
+    repo: Repo = None,
+) -> None:
+    """Write a static site: a page, the quarantine list, a badge, CI's lists and the digests."""
+    from tracker.site.build import site_files
+
+    session = session_of(context)
+    where = Filter(repos=repo_names([repo]))
+    with session.reading(where) as reader:
+        files = site_files(reader, where, session.settings, made_at=wall_clock())
+        name = reader.repo(where).name
+        now = reader.now(where)
+
+    try:
+        write_all({folder / path: content for path, content in files.items()})
+    except OSError as error:
+        raise TrackerError(
+            f"Cannot write to {folder} ({error.strerror}), so mend that or choose another folder."
+        ) from None
+    print_stderr(f"Published {name} as of {iso(now)}. Open {folder / 'index.html'}.")

@@ -1,0 +1,43 @@
+"""Every file of the site, made in memory."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.state.export import list_files
+from tracker.reports.state.quarantine import quarantine_file
+from tracker.settings import Settings
+from tracker.site.badge import badge_file
+from tracker.site.digests import public_digests
+from tracker.site.front_page import front_page
+from tracker.site.render import render
+
+
+def site_files(
+    reader: Reader, where: Filter, settings: Settings, made_at: datetime
+) -> dict[str, bytes]:
+    """Each file's content by its path. A page comes after all the files that it links to.
+
+    Raises NoDataError while the first sync is unfinished, as the lists do.
+    """
+    repo = reader.repo(where)
+    where = replace(where, repos=(repo.name,))
+
+    texts = {"quarantine.json": quarantine_file(reader, where)}
+    lists = list_files(reader, where)
+    for name, text in lists.items():
+        texts[f"lists/{name}"] = text
+
+    page = front_page(reader, where, settings, made_at)
+    texts["badge.json"] = badge_file(page.numbers, source_read=page.source_read, sample=repo.sample)
+
+    digests = public_digests(reader, repo)
+    for digest in digests:
+        texts[f"digests/{digest.file}"] = render("digest.html", repo=repo.name, digest=digest)
+    texts["digests/index.html"] = render("digests.html", repo=repo.name, digests=digests)
+
+    texts["index.html"] = render(
+        "index.html", repo=repo.name, page=page, lists=list(lists), digests=digests
+    )
+    return {path: text.encode() for path, text in texts.items()}

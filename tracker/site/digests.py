@@ -1,0 +1,97 @@
+"""The stored digests that may be published, written anew from their facts.
+
+Their stored HTML is not used: it links to a dashboard, which the site's readers may not have or be
+meant to know of, and its notices quote the errors of polls, even of other repositories.
+"""
+
+import base64
+from dataclasses import dataclass
+from datetime import datetime
+
+from tracker.digest.lines import Line
+from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
+from tracker.presentation import wording
+from tracker.reports.query.reader import Reader
+from tracker.reports.service.archive import archive, archived
+from tracker.reports.service.health import SAMPLE_NOTICE, Notice
+from tracker.store.digest_tables import Digest
+from tracker.store.tables import Repository
+
+MOST_DIGESTS = 50
+_MOST_LOOKED_AT = 2_000  # of all repositories, the newest first
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Section:
+    """One kind of a digest's rows, all of them."""
+
+    title: str
+    advice: str
+    lines: list[Line]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PublicDigest:
+    """A digest with nothing in it about its recipients, its dashboard or its polls."""
+
+    file: str
+    subject: str
+    start: datetime
+    end: datetime
+    notices: list[Notice]
+    chart_url: str  # a data: URL, or empty
+    news: list[Section]
+    totals: list[Section]
+
+
+def public_digests(reader: Reader, repo: Repository) -> list[PublicDigest]:
+    """The newest digests that are about this repository alone."""
+    digests = []
+    for entry in archive(reader, most=_MOST_LOOKED_AT):
+        stored = archived(reader, entry.id)
+        # An older digest does not list its repositories, so it may count another's tests.
+        if stored.facts.get("repos") == [repo.name]:
+            digests.append(_public(stored, repo))
+        if len(digests) == MOST_DIGESTS:
+            break
+    return digests
+
+
+def _public(stored: Digest, repo: Repository) -> PublicDigest:
+    totals = []
+    for total in (Total.BY_ISSUE, Total.IN_SOURCE, Total.JOBS_OFF):
+        listing = listing_of_total(stored.facts, total)
+        if listing and listing.rows:
+            totals.append(_section(listing))
+
+    chart_url = ""
+    if stored.chart:
+        chart_url = f"data:image/png;base64,{base64.b64encode(stored.chart).decode()}"
+    return PublicDigest(
+        file=f"{stored.end:%Y-%m-%d}-{stored.id}.html",
+        subject=stored.subject,
+        start=stored.start,
+        end=stored.end,
+        notices=_notices(stored.facts, repo),
+        chart_url=chart_url,
+        news=[_section(listing) for listing in listings(stored.facts)],
+        totals=totals,
+    )
+
+
+def _section(listing: Listing) -> Section:
+    # No wave is folded into one line, since there is no dashboard to unfold it.
+    lines = [listing.line_of(row) for row in listing.rows]
+    return Section(title=listing.title, advice=listing.advice, lines=lines)
+
+
+def _notices(facts: Facts, repo: Repository) -> list[Notice]:
+    told = []
+    if repo.sample:
+        told.append(Notice("info", SAMPLE_NOTICE))
+    if not facts["trusted"]:
+        told.append(Notice("warning", "The data was stale or incomplete when this was made."))
+    if not facts.get("source_read"):
+        text = f"The source had not been read. Of any re-enabled tests, {wording.MAY_HAVE_MOVED}."
+        told.append(Notice("info", text))
+    return told

@@ -1,0 +1,101 @@
+"""What the site's page says, taken from the reports that the commands print."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from tracker.history.state import Status
+from tracker.parsing import Kind
+from tracker.presentation import wording
+from tracker.reports.change.overview import Headlines, headlines
+from tracker.reports.change.trend import daily_counts
+from tracker.reports.evidence.triage import Triage, triage
+from tracker.reports.findings.audit import Limits, audit
+from tracker.reports.query.filter import Filter
+from tracker.reports.query.reader import Reader
+from tracker.reports.query.results import JUDGED
+from tracker.reports.service.health import Notice, health, notices
+from tracker.reports.state.targets import TargetRow, list_targets
+from tracker.settings import Settings
+from tracker.site.chart import Chart, history_chart
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Group:
+    """The rows behind one of the headline numbers."""
+
+    anchor: str
+    title: str
+    rows: list[TargetRow]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FrontPage:
+    """All that index.html shows of one repository."""
+
+    made_at: datetime
+    as_of: datetime
+    notices: list[Notice]
+    numbers: Headlines
+    source_read: bool
+    chart: Chart | None  # None if no test was ever off
+    triage: Triage
+    groups: list[Group]
+    untrusted: set[int]  # the issues that the plugin ignores
+
+
+def front_page(reader: Reader, where: Filter, settings: Settings, made_at: datetime) -> FrontPage:
+    """`where` names one repository, and `made_at` is this machine's time."""
+    source_read = reader.knows_skips(where)
+    return FrontPage(
+        made_at=made_at,
+        as_of=reader.now(where),
+        notices=_public_notices(reader, where, settings, made_at),
+        numbers=headlines(reader, where),
+        source_read=source_read,
+        chart=history_chart(daily_counts(reader, where.tests), source_read=source_read),
+        triage=triage(reader, where),
+        groups=_groups(list_targets(reader, replace(where, statuses=JUDGED))),
+        untrusted=_untrusted_issues(reader, where, settings),
+    )
+
+
+def _public_notices(
+    reader: Reader, where: Filter, settings: Settings, now: datetime
+) -> list[Notice]:
+    """The doubts about the data, without a poll's error, which may name a host or an account."""
+    (state,) = [state for state in health(reader, settings, now) if state.repo in where.repos]
+    told = notices([replace(state, error="", waiting_until=None)])
+    if state.error:
+        told.insert(0, Notice("error", "The last poll failed."))
+    return told
+
+
+def _groups(rows: list[TargetRow]) -> list[Group]:
+    by_issue = Group(anchor="by-issue", title=f"Tests {wording.BY_ISSUE}", rows=[])
+    in_source = Group(anchor="in-source", title=f"Tests {wording.IN_SOURCE}", rows=[])
+    unstable = Group(anchor="unstable-jobs", title="Unstable jobs", rows=[])
+    disabled = Group(anchor="disabled-jobs", title="Disabled jobs", rows=[])
+    failing = Group(anchor="unstable-tests", title="Tests that run and may fail", rows=[])
+    for row in rows:
+        if row.kind is Kind.JOB:
+            group = unstable if row.status is Status.UNSTABLE else disabled
+        elif row.status is Status.SKIPPED_IN_SOURCE:
+            group = in_source
+        elif row.status is Status.UNSTABLE:
+            group = failing
+        else:
+            group = by_issue
+        group.rows.append(row)
+
+    groups = [by_issue, in_source, unstable, disabled]
+    if failing.rows:
+        groups.append(failing)
+    return groups
+
+
+def _untrusted_issues(reader: Reader, where: Filter, settings: Settings) -> set[int]:
+    numbers = set()
+    for finding in audit(reader, where, Limits.of(settings)):
+        if finding.code == "untrusted_author" and finding.issue is not None:
+            numbers.add(finding.issue)
+    return numbers

@@ -1,0 +1,61 @@
+"""The site's templates, and the policy that keeps each page to itself."""
+
+import base64
+import hashlib
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup
+
+from tracker.history.verdicts import Verdict
+from tracker.presentation import colours, triage, wording
+from tracker.site.digests import MOST_DIGESTS
+from tracker.text import one_line, plural, spaced, web_link
+from tracker.times import iso, readable
+
+
+def _without_controls(value: object) -> object:
+    """Take escapes and direction overrides out of any text that a template prints."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return "\n".join(one_line(line) for line in value.split("\n"))
+    return value
+
+
+_templates = Environment(
+    loader=PackageLoader("tracker.site"),
+    autoescape=select_autoescape(["html"]),
+    undefined=StrictUndefined,
+    finalize=_without_controls,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters.update(
+    iso=iso, number="{:,}".format, plural=plural, readable=readable, spaced=spaced, web=web_link
+)
+_templates.globals.update(
+    colours=colours, most_digests=MOST_DIGESTS, triage=triage, verdicts=Verdict, wording=wording
+)
+
+
+def render(template: str, **values: Any) -> str:
+    """A whole page, with its style and script inside it."""
+    style = _asset("style.css")
+    script = _asset("script.js")
+    # By their hashes, these two may run and nothing else may, even if an escape were missed.
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    page = _templates.get_template(template)
+    return page.render(style=style, script=script, policy=Markup(policy), **values) + "\n"
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup(_templates.get_template(name).render())
+
+
+def _hash(source: str) -> str:
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"

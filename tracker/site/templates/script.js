@@ -1,0 +1,78 @@
+"use strict";
+
+// Says how old the page is, which only the reader's clock can know.
+function showAge(made) {
+  const hours = Math.floor((Date.now() - Date.parse(made.firstChild.dateTime)) / 3600000);
+  if (hours >= 48) {
+    made.append(`, ${Math.floor(hours / 24)} days ago`);
+  } else if (hours >= 2) {
+    made.append(`, ${hours} hours ago`);
+  }
+}
+
+// The words of a search. A pasted node id or title falls into the parts that a row shows.
+function wordsOf(query) {
+  const bare = query.toLowerCase().replace(/^(disabled|unstable) (?=\S+(::| \())|__main__\./g, "");
+  const words = bare.split(/::|[\s()]+/).filter(Boolean);
+  // A file's path depends on where pytest was started, so only its name counts.
+  return words.map((word) => word.replace(/^.*\/(?=[^/]+\.py$)/, ""));
+}
+
+function setUpSearch(search) {
+  const box = search.querySelector("input");
+  const status = search.querySelector("[role=status]");
+  const groups = Array.from(document.querySelectorAll("#groups details"), (details) => ({
+    details,
+    count: details.querySelector(".count"),
+    total: details.querySelector(".count").textContent,
+    rows: Array.from(details.querySelectorAll("tbody tr"), (element) => ({
+      element,
+      text: element.textContent.toLowerCase(),
+    })),
+  }));
+
+  function filter() {
+    const words = wordsOf(box.value);
+    const isSearching = words.length > 0;
+    let allMatches = 0;
+    for (const group of groups) {
+      let matches = 0;
+      for (const row of group.rows) {
+        const isMatch = words.every((word) => row.text.includes(word));
+        row.element.hidden = !isMatch;
+        matches += Number(isMatch);
+      }
+      group.count.textContent = isSearching ? `${matches} of ${group.total}` : group.total;
+      group.details.hidden = isSearching && matches === 0;
+      group.details.open = matches > 0;
+      allMatches += matches;
+    }
+    const summary = allMatches === 1 ? "1 match" : `${allMatches} matches`;
+    status.textContent = isSearching ? summary : "";
+  }
+
+  // The search is kept in the address, so that it can be shared.
+  function searchFor(query) {
+    box.value = query;
+    filter();
+    const address = new URL(location.href);
+    address.search = query ? new URLSearchParams({ q: query }) : "";
+    history.replaceState(null, "", address);
+  }
+
+  box.addEventListener("input", () => filter());
+  box.addEventListener("change", () => searchFor(box.value));
+  // A number leads to all of its rows, whatever was searched for before.
+  for (const link of document.querySelectorAll("main a[href^='#']")) {
+    link.addEventListener("click", () => searchFor(""));
+  }
+  box.value = new URLSearchParams(location.search).get("q") ?? "";
+  filter();
+  search.hidden = false;
+}
+
+// Only the front page has these.
+if (document.getElementById("search")) {
+  showAge(document.getElementById("made"));
+  setUpSearch(document.getElementById("search"));
+}
