@@ -23,12 +23,16 @@ def publish(
     repo: Repo = None,
 ) -> None:
     """Write a static site: a page, the quarantine list, a badge, CI's lists and the digests."""
+    from jobs.doctor.redaction import Redactor
     from tracker.site.build import site_files
 
     session = session_of(context)
     where = Filter(repos=repo_names([repo]))
+    redactor = Redactor(session.settings)
     with session.reading(where) as reader:
-        files = site_files(reader, where, session.settings, made_at=wall_clock())
+        files = site_files(
+            reader, where, session.settings, made_at=wall_clock(), redact=redactor.redact
+        )
         name = reader.repo(where).name
         now = reader.now(where)
 

@@ -11,15 +11,17 @@ from tracker.settings import Settings
 from tracker.site.badge import badge_file
 from tracker.site.digests import public_digests
 from tracker.site.front_page import front_page
+from tracker.site.redaction import Redact
 from tracker.site.render import render
 
 
 def site_files(
-    reader: Reader, where: Filter, settings: Settings, made_at: datetime
+    reader: Reader, where: Filter, settings: Settings, *, made_at: datetime, redact: Redact
 ) -> dict[str, bytes]:
     """Each file's content by its path. A page comes after all the files that it links to.
 
-    Raises NoDataError while the first sync is unfinished, as the lists do.
+    `redact` hides the secrets in a test's error. Raises NoDataError while the first sync is
+    unfinished, as the lists do.
     """
     repo = reader.repo(where)
     where = replace(where, repos=(repo.name,))
@@ -29,7 +31,7 @@ def site_files(
     for name, text in lists.items():
         texts[f"lists/{name}"] = text
 
-    page = front_page(reader, where, settings, made_at)
+    page = front_page(reader, where, settings, made_at=made_at, redact=redact)
     texts["badge.json"] = badge_file(page.numbers, source_read=page.source_read, sample=repo.sample)
 
     digests = public_digests(reader, repo)

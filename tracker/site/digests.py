@@ -5,12 +5,13 @@ meant to know of, and its notices quote the errors of polls, even of other repos
 """
 
 import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from tracker.digest.lines import Line
+from tracker.digest.lines import Line, Row
 from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
 from tracker.presentation import wording
+from tracker.reports.change.moves import Change
 from tracker.reports.query.reader import Reader
 from tracker.reports.service.archive import archive, archived
 from tracker.reports.service.health import SAMPLE_NOTICE, Notice
@@ -81,8 +82,18 @@ def _public(stored: Digest, repo: Repository) -> PublicDigest:
 
 def _section(listing: Listing) -> Section:
     # No wave is folded into one line, since there is no dashboard to unfold it.
-    lines = [listing.line_of(row) for row in listing.rows]
+    lines = [listing.line_of(_without_foreign_evidence(row)) for row in listing.rows]
     return Section(title=listing.title, advice=listing.advice, lines=lines)
+
+
+def _without_foreign_evidence(row: Row) -> Row:
+    """A commit or a pull request of another repository, perhaps private, can close an issue."""
+    if not isinstance(row, Change) or not row.evidence_url:
+        return row
+    own_repository, _, _ = row.url.rpartition("/issues/")
+    if row.evidence_url.startswith(f"{own_repository}/"):
+        return row
+    return replace(row, evidence=None, evidence_url=None)
 
 
 def _notices(facts: Facts, repo: Repository) -> list[Notice]:

@@ -17,6 +17,7 @@ from tracker.reports.service.health import Notice, health, notices
 from tracker.reports.state.targets import TargetRow, list_targets
 from tracker.settings import Settings
 from tracker.site.chart import Chart, history_chart
+from tracker.site.redaction import Redact, with_errors_redacted
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,7 +44,9 @@ class FrontPage:
     untrusted: set[int]  # the issues that the plugin ignores
 
 
-def front_page(reader: Reader, where: Filter, settings: Settings, made_at: datetime) -> FrontPage:
+def front_page(
+    reader: Reader, where: Filter, settings: Settings, *, made_at: datetime, redact: Redact
+) -> FrontPage:
     """`where` names one repository, and `made_at` is this machine's time."""
     source_read = reader.knows_skips(where)
     return FrontPage(
@@ -53,7 +56,7 @@ def front_page(reader: Reader, where: Filter, settings: Settings, made_at: datet
         numbers=headlines(reader, where),
         source_read=source_read,
         chart=history_chart(daily_counts(reader, where.tests), source_read=source_read),
-        triage=triage(reader, where),
+        triage=with_errors_redacted(triage(reader, where), redact),
         groups=_groups(list_targets(reader, replace(where, statuses=JUDGED))),
         untrusted=_untrusted_issues(reader, where, settings),
     )

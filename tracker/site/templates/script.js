@@ -12,10 +12,13 @@ function showAge(made) {
 
 // The words of a search. A pasted node id or title falls into the parts that a row shows.
 function wordsOf(query) {
-  const bare = query.toLowerCase().replace(/^(disabled|unstable) (?=\S+(::| \())|__main__\./g, "");
-  const words = bare.split(/::|[\s()]+/).filter(Boolean);
-  // A file's path depends on where pytest was started, so only its name counts.
-  return words.map((word) => word.replace(/^.*\/(?=[^/]+\.py$)/, ""));
+  let text = query.toLowerCase().trim();
+  text = text.replace(/^disabled (?=\S+(::| \())/, "").replace("__main__.", "");
+  if (text.includes("::")) {
+    // An issue need not name a test's file or its parameters to switch it off.
+    text = text.replace(/^\S+?\.py::/, "").replace(/\[.*\]$/, "");
+  }
+  return text.split(/::|[\s()]+/).filter(Boolean);
 }
 
 function setUpSearch(search) {

@@ -1,0 +1,174 @@
+"""The published page in Chromium, served from a sub-path."""
+
+import json
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
+from pathlib import Path
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.digest.test_digests import tick
+from tests.fakes.issues import day
+from tests.fakes.junit import attempts, saved
+from tests.fakes.server import Loopback
+
+SITE = Path("www/some/project")
+HOSTILE = "</pre></script><img src=/lure onerror=alert()>\"'{{lure}}"
+ROWS = "tbody tr:visible"
+
+
+@pytest.fixture
+def url(tmp_path):
+    with Loopback(partial(SimpleHTTPRequestHandler, directory=tmp_path / "www")) as server:
+        yield f"{server.url}/some/project/"
+
+
+@pytest.fixture
+def page(browser):
+    """It keeps the address of each request in `asked`. An error or a dialog fails the test."""
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.asked = []
+        complaints = []
+        page.on("request", lambda request: page.asked.append(request.url))
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda complaint: complaints.append(complaint))
+        yield page
+        assert complaints == []
+
+
+@pytest.fixture
+def small_site(tracker, github, cli):
+    github.disable("test_a", "linux")
+    github.disable("test_b", "rocm", suite="TestB")
+    github.add("UNSTABLE pull / linux-test / test (default)")
+    tracker.sync()
+    assert cli("publish", SITE).code == 0
+
+
+def test_each_number_is_the_commands_and_leads_to_its_rows(cli, page, url):
+    cli("--demo", "publish", SITE)
+    triage = cli("--demo", "triage", "--format", "json").json
+    today = cli("--demo", "trend", "--format", "json").json[-1]
+    jobs = cli("--demo", "list", "--status", "unstable", "--kind", "job", "--format", "json").json
+
+    page.goto(url)
+
+    expect(page.get_by_text("Made-up sample data")).to_be_visible()
+    expect(page.locator(".tile strong").first).to_have_text(str(today["not_running"]))
+    assert json.loads((SITE / "badge.json").read_text())["message"] == str(today["not_running"])
+    counts = {
+        "by-issue": today["count"],
+        "in-source": today["in_source"],
+        "unstable-jobs": len(jobs),
+        "ready": len(triage["ready"]),
+    }
+    for anchor, count in counts.items():
+        tile = page.locator(f".tile[href='#{anchor}']")
+        expect(tile.locator("strong")).to_have_text(str(count))
+        tile.click()
+        rows = page.locator(f"#{anchor}").locator("tbody tr, li")
+        expect(rows).to_have_count(count)
+        expect(rows.first).to_be_in_viewport()
+    for name in ("narrow", "not_run", "causes", "candidates"):
+        expect(page.locator(f"#{name} li")).to_have_count(len(triage[name]))
+    expect(page.locator("#narrow pre").first).to_have_text(triage["narrow"][0]["action"])
+    parts = f"{today['count']} off by an issue, {today['in_source']} skipped in source"
+    expect(page.locator(".chart title").first).to_have_text(f"{today['date']}: {parts}")
+    assert page.asked == [url]
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+    links = page.locator("a:not([href^='https:'])").evaluate_all("all => all.map(a => a.href)")
+    for link in links:
+        assert link.startswith(url)
+        assert httpx.get(link).is_success
+
+
+@pytest.mark.usefixtures("small_site")
+def test_what_is_not_known_is_not_shown_as_zero(page, url):
+    page.goto(url)
+
+    expect(page.locator(".tile strong")).to_have_text(["2", "2", "unknown", "1", "unknown"])
+    expect(page.get_by_text("The data is as of 2026-06-10 09:00 UTC")).to_be_visible()
+
+
+@pytest.mark.usefixtures("small_site")
+def test_searching_by_keyboard_from_a_file(page):
+    page.goto((SITE / "index.html").resolve().as_uri())
+    box = page.get_by_role("searchbox")
+
+    box.press_sequentially("ROCM test_")
+    expect(page.locator(ROWS)).to_contain_text(["test_b"])
+    expect(page.get_by_role("status")).to_have_text("1 match")
+    box.press("Enter")
+    page.reload()
+    expect(page.locator(ROWS)).to_have_count(1)
+
+    box.fill("DISABLED test_a (__main__.TestA)")
+    expect(page.get_by_role("status")).to_have_text("1 match")
+    box.fill("test/test_nn.py::TestA::test_a[1]")
+    expect(page.get_by_role("status")).to_have_text("1 match")
+    box.fill("nothing-like-it")
+    expect(page.get_by_role("status")).to_have_text("0 matches")
+
+    page.locator(".tile").first.press("Enter")
+    expect(page.locator(ROWS)).to_have_count(3)
+
+
+@pytest.mark.usefixtures("small_site")
+def test_the_rows_and_the_dark_theme_need_no_javascript(browser, url):
+    with browser.new_context(java_script_enabled=False, color_scheme="dark") as context:
+        page = context.new_page()
+        page.goto(url)
+
+        expect(page.locator(ROWS)).to_have_count(3)
+        expect(page.get_by_role("searchbox")).to_be_hidden()
+        expect(page.locator("body")).to_have_css("background-color", "rgb(17, 21, 28)")
+
+
+@pytest.mark.usefixtures("small_site")
+def test_the_policy_stops_a_request_even_to_its_own_host(browser, url):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(url)
+
+        assert page.evaluate("fetch('badge.json').then(() => 'sent', () => 'stopped')") == "stopped"
+
+
+def test_a_strangers_text_stays_text(tracker, github, cli, page, url, monkeypatch):
+    monkeypatch.setenv("TRACKER_REPOS", "acme/kiln")
+    tracker.configure()
+    details = {"repo": "acme/kiln", "at": day(99), "labels": [f"module: {HOSTILE}"]}
+    names = [f"test_{letter}[{HOSTILE}]" for letter in "abc"]
+    github.add(f"DISABLED tests/test_x.py::{names[0]}", **details)
+    github.add(f"DISABLED tests/test_x.py::{names[1]}", **details)
+    github.add(f"UNSTABLE ci / {HOSTILE}", **details)
+    tick(tracker, day(98, hours=1))
+    tick(tracker, day(105))
+    error = f"ValueError: {HOSTILE}"
+    cases = [attempts(name, 1, 1, classname="tests.test_x", error=error) for name in names]
+    cli("import-results", saved(*cases, at=day(104)))
+    cli("publish", SITE)
+
+    page.goto(url)
+    expect(page.locator("#by-issue td b")).to_have_text(names[:2])
+    expect(page.locator("#by-issue td:nth-child(5)").first).to_contain_text(HOSTILE)
+    expect(page.locator("#unstable-jobs td b")).to_contain_text("onerror=alert()")
+    expect(page.locator("#causes b")).to_contain_text(error)
+    expect(page.locator("#candidates pre").last).to_contain_text(error)
+    expect(page.locator("img")).to_have_count(0)
+
+    page.get_by_role("link", name="All digests").click()
+    page.get_by_role("link", name="2026-06-15").click()
+    expect(page.get_by_role("link", name=names[0]).first).to_be_visible()
+    expect(page.locator("img")).to_have_count(1)  # its chart
+    page.get_by_role("link", name="Overview").click()
+
+    expect(page.locator("h1")).to_have_text("acme/kiln")
+    pages = ["", "digests/index.html", "digests/2026-06-15-1.html", "index.html"]
+    assert page.asked == [url + name for name in pages]
