@@ -48,6 +48,7 @@ class Issue:
     events: tuple[Event, ...] = ()
     node_id: str = ""
     author: str = ""
+    association: str = ""  # the author's, in GitHub's word such as MEMBER; empty if unknown
     labels: tuple[str, ...] = ()
     assignees: tuple[str, ...] = ()
     fetched_at: datetime | None = None  # when its timeline was read; None if approximate
@@ -105,9 +106,11 @@ class Snapshot:
     body: str | None = None
     node_id: str | None = None
     author: str | None = None
+    association: str | None = None
     state_reason: str | None = None
     labels: tuple[str, ...] | None = None
     assignees: tuple[str, ...] | None = None
+    is_live: bool = False  # GitHub has just sent it, while a file can be of any age
 
 
 class Stub(NamedTuple):

@@ -36,6 +36,7 @@ from tracker.settings_types import (
     BucketUrl,
     GitUrl,
     LabelPrefix,
+    Login,
     Prefix,
     RepoName,
     RepoNames,
@@ -69,6 +70,7 @@ class RepoSettings(BaseModel):
     source_url: GitUrl | None = None  # "" turns it off
     artifact_bucket_url: BucketUrl | None = None  # likewise
     report_artifacts: str = "test-reports-*"  # likewise
+    trusted_authors: Annotated[tuple[Login, ...], OneOrMany] = ()
     # For these two, None leaves the choice to the convention, and () says that there are none.
     owner_labels: Annotated[tuple[LabelPrefix, ...] | None, OneOrMany] = None
     platforms: Annotated[tuple[Platform, ...] | None, OneOrMany] = None
@@ -262,6 +264,10 @@ class Settings(BaseSettings):
     def report_artifacts_of(self, repo: str) -> str:
         """The glob for the names of this repository's test reports. Empty if none are read."""
         return self.repo.get(repo, RepoSettings()).report_artifacts
+
+    def trusted_authors_of(self, repo: str) -> tuple[str, ...]:
+        """The logins, in lower case, that may quarantine a test without being members."""
+        return self.repo.get(repo, RepoSettings()).trusted_authors
 
     def token_for(self, url: str) -> str | None:
         """The token, if the URL is on the repositories' own host."""

@@ -58,6 +58,16 @@ def _bucket_url(text: str) -> str:
     return _web_root(text)
 
 
+def _login(text: str) -> str:
+    """Return a login in lower case, with a bot's as `name[bot]`. `gh` writes that `app/name`."""
+    login = text.strip().lower().removeprefix("@")
+    if login.startswith("app/"):
+        login = f"{login.removeprefix('app/')}[bot]"
+    if not re.fullmatch(r"[a-z0-9_.-]+(\[bot\])?", login):
+        raise ValueError(f'{text!r} is not one login; write ["name", "name[bot]"]')
+    return login
+
+
 def _split_at_commas(value: Any) -> Any:
     if not isinstance(value, str):
         return value
@@ -69,5 +79,6 @@ RepoNames = Annotated[list[RepoName], NoDecode, BeforeValidator(_split_at_commas
 WebRoot = Annotated[str, AfterValidator(_web_root)]
 GitUrl = Annotated[str, AfterValidator(_git_url)]
 BucketUrl = Annotated[str, AfterValidator(_bucket_url)]
+Login = Annotated[str, AfterValidator(_login)]
 Prefix = Annotated[str, Field(pattern=r"^\S(.*\S)?$", max_length=40)]
 LabelPrefix = Annotated[str, Field(min_length=1, max_length=50)]

@@ -78,6 +78,12 @@ class AnonymousPoll(Poll):
         in_turn = missing[start:] + missing[:start]
         self.verify(in_turn[:_MOST_VERIFIED])
 
+    def ask_again(self, node_ids: dict[int, str]) -> None:
+        """Search sends a hundred at a time. Those that it leaves out may take a few polls."""
+        self._search_open()
+        missing = sorted(node_ids.keys() - self._seen)
+        self.verify(missing[:_MOST_VERIFIED])
+
     def _search_open(self) -> None:
         for text in self.title_searches():
             for page in self.rest.search(f"{text} is:open"):

@@ -56,6 +56,7 @@ class Poll(ABC):
         if just_scanned or repo.checked_at is None or listed_at - repo.checked_at >= DAY:
             self.check_open_issues(just_scanned=just_scanned)
             self.note(checked_at=self.client.now)
+        self._learn_unknown_authors()
 
         if self.unfetched:
             self._finish_incomplete(watermark=since, scan_start=scan_start)
@@ -78,7 +79,11 @@ class Poll(ABC):
 
     @abstractmethod
     def check_open_issues(self, *, just_scanned: bool) -> None:
-        """Find the deletions and transfers, which no list of changes shows."""
+        """Find the deletions and transfers, and who has joined or left: no list shows those."""
+
+    @abstractmethod
+    def ask_again(self, node_ids: dict[int, str]) -> None:
+        """Store these open issues afresh. One that came from a saved file has no node id."""
 
     def cursor_after_scan(self) -> str | None:
         """What later polls must remember of a scan that has ended."""
@@ -145,6 +150,15 @@ class Poll(ABC):
             issues.mark_deleted(connection, self.repo, gone, self.client.now)
             issues.save_snapshots(connection, self.repo, snapshots)
         return snapshots
+
+    def _learn_unknown_authors(self) -> None:
+        """A file or an older database may not say who is a member, as quarantine.json needs."""
+        if self.repo.convention.is_strict:
+            return
+        with self.db.read() as connection:
+            unknown = issues.open_ids(connection, self.repo, only_unknown_authors=True)
+        if unknown:
+            self.ask_again(unknown)
 
     def _begin_scan(self) -> None:
         name = self.current_name  # this first request also tells GitHub's time

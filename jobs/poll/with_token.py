@@ -71,13 +71,18 @@ class TokenPoll(Poll):
     def check_open_issues(self, *, just_scanned: bool) -> None:
         with self.db.read() as connection:
             node_ids = issues.open_ids(connection, self.repo)
+        if just_scanned:  # a scan has fetched all that have an id
+            node_ids = {number: node_id for number, node_id in node_ids.items() if not node_id}
+        self.ask_again(node_ids)
+
+    def ask_again(self, node_ids: dict[int, str]) -> None:
         to_fetch = {}
         imported = []
         for number, node_id in node_ids.items():
-            if not node_id:
-                imported.append(number)
-            elif not just_scanned:  # a scan has fetched it already
+            if node_id:
                 to_fetch[number] = node_id
+            else:
+                imported.append(number)
         # A saved file has no node ids, so REST must first be asked for them.
         for snapshot in self.verify(imported):
             to_fetch[snapshot.number] = snapshot.node_id or ""

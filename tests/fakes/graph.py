@@ -141,6 +141,7 @@ def _issue(github, issue):
         "updatedAt": iso(state.updated),
         "closedAt": state.closed and iso(state.closed),
         "author": actor(issue.author),
+        "authorAssociation": issue.association,
         "repository": {"id": "else/where" if state.gone else issue.repo},
         "labels": _paged(github, "labels", [{"name": name} for name in state.labels]),
         "assignees": _paged(github, "assignees", [{"login": name} for name in issue.assignees]),

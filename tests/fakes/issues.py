@@ -38,6 +38,7 @@ class FakeIssue:
     body: str | None = ""
     at: datetime = START
     author: str | None = BOT
+    association: str = "MEMBER"
     labels: tuple = ("module: nn",)
     assignees: tuple = ()
     is_pull: bool = False

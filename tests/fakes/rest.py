@@ -67,6 +67,7 @@ def as_json(github, issue):
         "updated_at": iso(state.updated),
         "closed_at": state.closed and iso(state.closed),
         "user": issue.author and {"login": issue.author},
+        "author_association": issue.association,
         "labels": [{"name": name} for name in state.labels],
         "assignees": [{"login": name} for name in issue.assignees],
     } | ({"pull_request": {"url": issue.url}} if issue.is_pull else {})

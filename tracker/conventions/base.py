@@ -13,6 +13,8 @@ from tracker.conventions.rules import Rules
 
 _RERUN_FLAG = "rerun_disabled_tests"
 _LEAK_FLAG = "mem_leak_check"
+# Python's own words for a machine. Those with a version in them change at every upgrade.
+_MACHINE = re.compile(r"^darwin$|\d\.\d+\.\d|-\d\dbit")
 
 
 class Convention(ABC):
@@ -125,8 +127,12 @@ class Convention(ABC):
         """The platforms in what a report says of itself, such as `Windows 11` or `linux, gpu`."""
         names: list[str] = []
         for word in split_words(stated):
-            own_word = [word] if self.reads_platform(word, at=None) else []
-            names += self.platforms_of_job(word) or own_word
+            inside = self.platforms_of_job(word)
+            names += inside
+            # `linux-arm64` is linux, and also a word that an issue can name.
+            describes_a_machine = inside and _MACHINE.search(word)
+            if self.reads_platform(word, at=None) and not describes_a_machine:
+                names.append(word)
         return platforms.normalise(names)
 
     def narrowest(self, words: Iterable[str]) -> set[str]:

@@ -21,6 +21,19 @@ def stand_in_body(platforms: Iterable[str]) -> str:
 
 def merge_snapshot(known: Issue | None, seen: Snapshot, url: str) -> Issue | None:
     """The issue with what the snapshot adds, or None if it adds nothing. Nothing is taken away."""
+    merged = _merge_states(known, seen, url) or known
+    assert merged, "a new issue always has a state to add"
+    if seen.is_live:
+        # An author can be renamed, join or leave, and the issue does not count as updated.
+        merged = replace(merged, author=seen.author or merged.author)
+    is_newer = known is None or seen.updated_at > known.updated_at
+    if seen.association and (seen.is_live or is_newer or not merged.association):
+        merged = replace(merged, association=seen.association)
+    return merged if merged != known else None
+
+
+def _merge_states(known: Issue | None, seen: Snapshot, url: str) -> Issue | None:
+    """The same, for all but the author's association."""
     if known is None:
         first = Revision(seen.created_at, seen.title, seen.body)
         blank = Issue(number=seen.number, url=url, updated_at=seen.updated_at, revisions=(first,))

@@ -48,11 +48,15 @@ def first_created(connection: Connection, repo: Repository) -> datetime | None:
     return created_at
 
 
-def open_ids(connection: Connection, repo: Repository) -> dict[int, str]:
+def open_ids(
+    connection: Connection, repo: Repository, *, only_unknown_authors: bool = False
+) -> dict[int, str]:
     """The node id of each open issue, by its number."""
     query = select(issues.c.number, issues.c.node_id).where(
         issues.c.repo_id == repo.id, issues.c.closed_at.is_(None), issues.c.deleted_at.is_(None)
     )
+    if only_unknown_authors:
+        query = query.where(issues.c.association == "")
     return {row.number: row.node_id for row in connection.execute(query)}
 
 
@@ -136,6 +140,7 @@ def _issue(row: Row[Any], revision_rows: list[Row[Any]], event_rows: list[Row[An
         url=row.url,
         node_id=row.node_id,
         author=row.author,
+        association=row.association,
         labels=row.labels,
         assignees=row.assignees,
         updated_at=row.updated_at,
@@ -169,6 +174,7 @@ def _issue_row(repo: Repository, issue: Issue, coverage: Coverage) -> Values:
         "url": issue.url,
         "node_id": issue.node_id,
         "author": issue.author,
+        "association": issue.association,
         "labels": issue.labels,
         "assignees": issue.assignees,
         "created_at": issue.created_at,

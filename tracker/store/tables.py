@@ -83,6 +83,7 @@ class Issue(SQLModel, table=True):
     node_id: str
     url: str
     author: str
+    association: str
     labels: tuple[str, ...] = Field(sa_type=Names)
     assignees: tuple[str, ...] = Field(sa_type=Names)
     created_at: datetime = instant()

@@ -22,6 +22,7 @@ from tracker.reports.query.periods import holds_at
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.states import target_states
 from tracker.reports.state.export import open_issues
+from tracker.reports.state.quarantine import ignored_issues
 from tracker.store import missing
 from tracker.store.tables import Repository, issues, labels, spans, targets
 
@@ -35,6 +36,7 @@ CODES = {
     "line_ignored": "CI ignores a line of the list",
     "unreadable": "The title names nothing",
     "template_left": "The template is not filled in",
+    "untrusted_author": "The author is not trusted",
     "test_not_found": "The test is not in its file",
     "not_stopping": "The issue does not stop its test",
     "platforms_line_ignored": "CI ignores the platform line",
@@ -113,7 +115,8 @@ def _audit_repo(
     reader: Reader, repo: Repository, now: datetime, limits: Limits
 ) -> Iterator[Finding]:
     convention = repo.convention
-    about_targets = _target_problems(reader, repo, now, limits)
+    ignored = ignored_issues(reader, repo, now)
+    about_targets = _target_problems(reader, repo, now, limits, ignored)
     wants_owners = _has_owner_labels(reader, repo)
     for issue in open_issues(reader, repo, now):
         revision = issue.revision_at(now)
@@ -123,6 +126,7 @@ def _audit_repo(
         problems = [
             *parsed.problems,
             checks.no_owner(issue, convention) if wants_owners else None,
+            checks.untrusted_author(issue) if issue.number in ignored else None,
             checks.not_stopping(issue, convention, now),
             *about_targets[issue.number].values(),
         ]
@@ -141,7 +145,7 @@ def _audit_repo(
 
 
 def _target_problems(
-    reader: Reader, repo: Repository, now: datetime, limits: Limits
+    reader: Reader, repo: Repository, now: datetime, limits: Limits, ignored: set[int]
 ) -> dict[int, dict[str, Problem]]:
     """By issue and code: an issue with many targets gets each kind of finding once."""
     problems: dict[int, dict[str, Problem]] = defaultdict(dict)
@@ -151,7 +155,7 @@ def _target_problems(
         if gone := checks.not_found(history, not_found.get(history.identity.key)):
             for number in state.issues:
                 problems[number].setdefault(gone.code, gone)
-        for number, duplicate in checks.duplicates(history, now):
+        for number, duplicate in checks.duplicates(history, now, ignored=ignored):
             problems[number].setdefault(duplicate.code, duplicate)
         if overdue := checks.overdue(history, state, now, limits):
             problems[state.issues[0]].setdefault(overdue.code, overdue)

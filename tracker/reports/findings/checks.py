@@ -1,6 +1,6 @@
 """What can be wrong with an open issue, beyond what the parser sees in its text."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -69,13 +69,36 @@ def not_found(history: TargetHistory, missing: MissingTest | None) -> Problem | 
     return Problem("test_not_found", message, fix)
 
 
-def duplicates(history: TargetHistory, now: datetime) -> Iterator[tuple[int, Problem]]:
-    """Each issue that asks of this target what an older one does, by its number."""
+def untrusted_author(issue: Issue) -> Problem:
+    """Why the issue is left out of quarantine.json."""
+    author = shorten(issue.author, 60) or "its author"
+    cures = ["open the issue again from a member's account"]
+    if issue.author:
+        cures.insert(0, f'add "{author}" to `trusted_authors`')
+    cure = ", or ".join(cures)
+
+    if issue.association:
+        cause = f"GitHub does not show {author} as an owner, a member or a collaborator"
+        fix = f"If the test should be off, {cure}."
+    else:
+        cause = f"it is not yet known whether {author} is an owner, a member or a collaborator"
+        fix = f"Run `flaky-tracker sync`, which finds out. Or else {cure}."
+    return Problem("untrusted_author", f"The pytest plugin ignores this issue: {cause}.", fix)
+
+
+def duplicates(
+    history: TargetHistory, now: datetime, *, ignored: Collection[int]
+) -> Iterator[tuple[int, Problem]]:
+    """Each issue that asks of this target what an older one does, by its number.
+
+    Those that the plugin has `ignored` count as the newest, or the fix would end the quarantine.
+    """
     for action in Action:
         spans = [span for span in history.spans if span.action is action and span.is_in_force(now)]
         if not spans:
             continue
-        first, *others = sorted({span.issue for span in spans})
+        numbers = {span.issue for span in spans}
+        first, *others = sorted(numbers, key=lambda number: (number in ignored, number))
         together = platforms_named(spans)
         fix = f"Close it as a duplicate of #{first}."
         if together != platforms_named(span for span in spans if span.issue == first):

@@ -23,7 +23,8 @@ class Reader:
     """A read transaction, and the repositories as it sees them."""
 
     def __init__(self, connection: Connection, settings: Settings | None = None) -> None:
-        """`settings` gives the numbers of the verdict rules, in place of the defaults."""
+        """`settings` gives the trusted authors, and the verdict rules' numbers if not the usual."""
+        self._settings = settings
         self.connection = connection
         self.thresholds = settings.thresholds if settings else Thresholds()
         self.all_repos = repos.all_repos(connection)
@@ -65,6 +66,9 @@ class Reader:
 
     def repo_named(self, name: str) -> Repository:
         return next(repo for repo in self.all_repos if repo.name == name)
+
+    def trusted_authors(self, repo: Repository) -> tuple[str, ...]:
+        return self._settings.trusted_authors_of(repo.name) if self._settings else ()
 
     def knows_skips(self, where: Filter) -> bool:
         """Whether the source of every chosen repository has been read."""

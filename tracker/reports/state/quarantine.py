@@ -4,11 +4,13 @@ import json
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, Select, select
 
 from tracker.conventions import Convention, platforms
 from tracker.conventions.identity import TestIdentity, identity_of
+from tracker.conventions.trust import is_trusted
 from tracker.parsing import Action, Kind
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.periods import holds_at
@@ -46,16 +48,28 @@ def quarantine_file(reader: Reader, where: Filter) -> str:
     }
     if repo.sample:
         document["made_up"] = True
-    document["tests"] = [asdict(entry) for entry in entries(reader, repo, now)]
+    document["tests"] = [asdict(entry) for entry in _entries(reader, repo, now)]
     return json.dumps(document, indent=2) + "\n"
 
 
-def entries(reader: Reader, repo: Repository, at: datetime) -> list[Entry]:
-    """What the repository's issues switch off at that instant, sorted."""
-    query = (
-        select(targets.c.key, issues.c.number, issues.c.url, spans.c.platform)
-        .join_from(spans, issues)
-        .join(targets, targets.c.id == spans.c.target_id)
+def ignored_issues(reader: Reader, repo: Repository, at: datetime) -> set[int]:
+    """The issues that would be in the list at that instant, were their authors trusted."""
+    if repo.convention.is_strict:
+        return set()  # its bot turns strangers away, and then their issues are not effective
+    trusted_authors = reader.trusted_authors(repo)
+    query = _disabling(repo, at, *issues.c["number", "author", "association"]).distinct()
+    ignored = set()
+    for number, author, association in reader.rows(query):
+        if not is_trusted(author, association, trusted_authors):
+            ignored.add(number)
+    return ignored
+
+
+def _disabling(repo: Repository, at: datetime, *columns: ColumnElement[Any]) -> Select[Any]:
+    """These columns, for each span that switches a test off at that instant."""
+    return (
+        select(*columns)
+        .select_from(spans.join(issues).join(targets))
         .where(
             issues.c.repo_id == repo.id,
             targets.c.kind == Kind.TEST,
@@ -64,9 +78,16 @@ def entries(reader: Reader, repo: Repository, at: datetime) -> list[Entry]:
             holds_at(spans.c, at),
         )
     )
+
+
+def _entries(reader: Reader, repo: Repository, at: datetime) -> list[Entry]:
+    """What the issues of trusted authors switch off at that instant, sorted."""
+    ignored = ignored_issues(reader, repo, at)
+    query = _disabling(repo, at, targets.c.key, issues.c.number, issues.c.url, spans.c.platform)
     words_by_claim: dict[tuple[str, int, str], set[str]] = defaultdict(set)
     for key, number, url, word in reader.rows(query):
-        words_by_claim[key, number, url].add(word)
+        if number not in ignored:
+            words_by_claim[key, number, url].add(word)
 
     listed = []
     for (key, number, url), words in words_by_claim.items():

@@ -25,6 +25,7 @@ def to_issue(node: Node, fetched_at: datetime) -> Issue:
         node_id=node["id"],
         url=node["url"],
         author=_login(node["author"]),
+        association=node["authorAssociation"],
         updated_at=from_iso(node["updatedAt"]),
         fetched_at=fetched_at,
         labels=tuple(storable(label["name"]) for label in entries(node, "labels")),

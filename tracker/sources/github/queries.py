@@ -83,7 +83,7 @@ query Issues($owner: String!, $name: String!, $ids: [ID!]!, $again: Boolean!) {{
   nodes(ids: $ids) {{
     ... on Issue {{
       id number url title body createdAt updatedAt closedAt state stateReason
-      author {_ACTOR}
+      author {_ACTOR} authorAssociation
       repository {{ id }}
       {_FIRST_PAGES}
       firstRename: timelineItems(first: 1, itemTypes: [RENAMED_TITLE_EVENT]) @include(if: $again) {{

@@ -185,10 +185,13 @@ def _snapshot(item: dict[str, Any]) -> Snapshot:
         title=storable(item["title"]),
         body=storable(item["body"] or ""),
         author=author.get("login", ""),
+        # If it stayed unknown, every poll would ask again.
+        association=item.get("author_association") or "NONE",
         created_at=from_iso(item["created_at"]),
         updated_at=from_iso(item["updated_at"]),
         closed_at=closed_at,
         state_reason=item.get("state_reason"),
         labels=tuple(storable(label["name"]) for label in item["labels"] if label),
         assignees=tuple(user["login"] for user in assignees if user),
+        is_live=True,
     )

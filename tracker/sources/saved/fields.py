@@ -21,6 +21,7 @@ _SPELLINGS = {
     "updated": "updatedat updated updatedon updateddate lastupdated dateupdated modified",
     "closed": "closedat closedon closeddate dateclosed closed",
     "author": "author user authorlogin userlogin creator createdby reporter",
+    "association": "authorassociation",
     "labels": "labels label tags",
     "assignees": "assignees assignee assignedto",
     "pull_request": "pullrequest ispullrequest pullrequesturl",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from tracker.conventions import generator
+from tracker.conventions import generator, trust
 from tracker.errors import SourceError
 from tracker.history.snapshots import stand_in_body
 from tracker.parsing import Rules, parse
@@ -76,6 +76,7 @@ def to_snapshot(row: Row, dates: DateReader) -> Snapshot:
         url=link.page,
         body=_body(values, title),
         author=cells.login(values.get("author")),
+        association=_association(values.get("association")),
         state_reason=state_reason or None,
         labels=_names(values, "labels"),
         assignees=_names(values, "assignees"),
@@ -138,6 +139,12 @@ def _body(values: dict[str, Any], title: str) -> str | None:
     if "body" not in values:
         return None
     return storable(str(values["body"] or ""))
+
+
+def _association(value: Any) -> str | None:
+    """GitHub's word for the author. Its NONE is one, though such a cell is empty elsewhere."""
+    word = str(value or "").strip().upper()
+    return word if word in trust.ASSOCIATIONS else None
 
 
 def _names(values: dict[str, Any], field: str) -> tuple[str, ...] | None:
