@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from tracker.conventions.base import Convention
-from tracker.conventions.generator import Acceptance, ListLine
+from tracker.conventions.generator import Acceptance, ListLine, split_words
 from tracker.conventions.identity import JobIdentity, TestIdentity
 from tracker.conventions.platforms import ALL
 
 _PLATFORM_WORD = re.compile(r"[a-z0-9][a-z0-9_.+-]{0,39}")
+_ONE_NAME = re.compile(r"[^\s\[]+(?:\[.*\])?")
 
 
 class NoRules(Convention):
@@ -22,7 +23,7 @@ class NoRules(Convention):
         return True
 
     def lines_that_count(self, lines: list[ListLine]) -> list[ListLine]:
-        return lines
+        return [_split_after_any_name(line) for line in lines]
 
     def reads_platform(self, word: str, at: datetime | None) -> bool:
         return _PLATFORM_WORD.fullmatch(word) is not None
@@ -59,3 +60,13 @@ class NoRules(Convention):
         if test.file.endswith(".py"):
             return f"{test.file}::{path}"
         return f"{test.file} {path}".strip()
+
+
+def _split_after_any_name(line: ListLine) -> ListLine:
+    """Platforms may follow a node id too. A colon among its parameters belongs to it."""
+    test, _, words = line.whole.rpartition(":")
+    if test.count("[") > test.count("]") and "]" in words:
+        return ListLine(line.whole, line.whole, [])
+    if _ONE_NAME.fullmatch(test) and words.startswith(" "):
+        return ListLine(line.whole, test, split_words(words))
+    return line

@@ -73,7 +73,16 @@ def _with_brackets(text: str) -> Test | None:
 
 def _may_hold_a_suite(bracket: re.Match[str]) -> bool:
     """A bracket that touches the name is more likely part of it, as in `Offload(params)`."""
+    if _is_among_parameters(bracket):
+        return False
     return bool(bracket["space"] or _TEST_WORD.search(bracket["path"]))
+
+
+def _is_among_parameters(bracket: re.Match[str]) -> bool:
+    """Whether it stands inside square brackets, as in `test_x[at noon (UTC)]`."""
+    before = bracket.string[: bracket.start()]
+    after = bracket.string[bracket.end() :]
+    return before.count("[") > before.count("]") and after.count("]") > after.count("[")
 
 
 def _likeness_to_a_suite(bracket: re.Match[str]) -> tuple[bool, bool]:
