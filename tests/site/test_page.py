@@ -172,3 +172,24 @@ def test_a_strangers_text_stays_text(tracker, github, cli, page, url, monkeypatc
     expect(page.locator("h1")).to_have_text("acme/kiln")
     pages = ["", "digests/index.html", "digests/2026-06-15-1.html", "index.html"]
     assert page.asked == [url + name for name in pages]
+
+
+def test_an_issue_that_the_plugin_ignores_is_marked(tracker, github, cli, page, url, monkeypatch):
+    monkeypatch.setenv("TRACKER_REPOS", "acme/kiln")
+    tracker.configure()
+    details = {"repo": "acme/kiln", "at": day(97)}
+    github.add("DISABLED tests/test_x.py::test_ours", author="member", **details)
+    github.add(
+        "DISABLED tests/test_x.py::test_theirs", author="stranger", association="NONE", **details
+    )
+    tracker.sync()
+    cli("publish", SITE)
+
+    page.goto(url)
+    expect(page.locator(ROWS)).to_have_count(2)
+    page.get_by_role("link", name="1 open issue").click()
+
+    expect(page.locator(ROWS)).to_have_count(1)
+    expect(page.locator(ROWS)).to_contain_text("test_theirs")
+    expect(page.locator(ROWS)).to_contain_text("The plugin ignores #2")
+    assert "test_theirs" not in (SITE / "quarantine.json").read_text()

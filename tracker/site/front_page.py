@@ -9,11 +9,11 @@ from tracker.presentation import wording
 from tracker.reports.change.overview import Headlines, headlines
 from tracker.reports.change.trend import daily_counts
 from tracker.reports.evidence.triage import Triage, triage
-from tracker.reports.findings.audit import Limits, audit
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.results import JUDGED
 from tracker.reports.service.health import Notice, health, notices
+from tracker.reports.state.quarantine import ignored_issues
 from tracker.reports.state.targets import TargetRow, list_targets
 from tracker.settings import Settings
 from tracker.site.chart import Chart, history_chart
@@ -48,17 +48,18 @@ def front_page(
     reader: Reader, where: Filter, settings: Settings, *, made_at: datetime, redact: Redact
 ) -> FrontPage:
     """`where` names one repository, and `made_at` is this machine's time."""
+    as_of = reader.now(where)
     source_read = reader.knows_skips(where)
     return FrontPage(
         made_at=made_at,
-        as_of=reader.now(where),
+        as_of=as_of,
         notices=_public_notices(reader, where, settings, made_at),
         numbers=headlines(reader, where),
         source_read=source_read,
         chart=history_chart(daily_counts(reader, where.tests), source_read=source_read),
         triage=with_errors_redacted(triage(reader, where), redact),
         groups=_groups(list_targets(reader, replace(where, statuses=JUDGED))),
-        untrusted=_untrusted_issues(reader, where, settings),
+        untrusted=ignored_issues(reader, reader.repo(where), as_of),
     )
 
 
@@ -94,11 +95,3 @@ def _groups(rows: list[TargetRow]) -> list[Group]:
     if failing.rows:
         groups.append(failing)
     return groups
-
-
-def _untrusted_issues(reader: Reader, where: Filter, settings: Settings) -> set[int]:
-    numbers = set()
-    for finding in audit(reader, where, Limits.of(settings)):
-        if finding.code == "untrusted_author" and finding.issue is not None:
-            numbers.add(finding.issue)
-    return numbers
