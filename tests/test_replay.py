@@ -75,15 +75,28 @@ def collected(database):
     return tables
 
 
-def kill_a_collect(replay, after_requests):
+def kill(command, replay, after_requests):
     counts = []
 
     def has_come_far_enough():
         counts.append(replay().get("requests", 0))
         return sum(counts) >= after_requests
 
-    with process("collect", stderr=subprocess.DEVNULL):
+    with process(command, stderr=subprocess.DEVNULL):
         eventually(has_come_far_enough)
+
+
+@pytest.mark.parametrize("replay", [["--faults", "0.1"]], indirect=True, ids=["faulty"])
+def test_after_faults_and_five_kills_the_lists_are_those_published(cli, replay, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "any")
+    for after_requests in (5, 40, 100, 60, 100):
+        kill("sync", replay, after_requests)
+        assert "has not finished" in cli("export", "short").err
+
+    assert cli("sync").code == 0
+    for published in (REPLAY / "data/published").iterdir():
+        assert cli("export", published.name, "--at", published.name).code == 0
+        assert files(published.name) == files(published)
 
 
 @pytest.mark.parametrize("replay", [["--ordinary", "0"]], indirect=True, ids=["quick sync"])
@@ -104,7 +117,7 @@ def test_collect_is_cheap_and_ends_the_same_after_faults_and_kills(cli, replay, 
 
     monkeypatch.setenv("TRACKER_DATABASE_URL", f"sqlite:///{Path('faulty.db').absolute()}")
     for after_requests in (60, 100, 60):
-        kill_a_collect(replay, after_requests)
+        kill("collect", replay, after_requests)
     assert cli("collect").code == 0
     expected = collected("tracker.db")
     assert all(expected.values())
