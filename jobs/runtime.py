@@ -7,6 +7,7 @@ from datetime import datetime
 
 from tracker.errors import StoppedError
 from tracker.settings import Settings
+from tracker.sources.github.batch_size import BatchSize
 from tracker.store.database import Database
 from tracker.times import wall_clock
 
@@ -42,3 +43,5 @@ class Runtime:
     db: Database
     clock: Clock = field(default_factory=Clock)
     progress: Callable[[str, int, int], None] = _show_no_progress
+    # By repository, so that a worker's next poll does not try a size that has timed out.
+    batch_sizes: dict[str, BatchSize] = field(default_factory=dict)

@@ -7,11 +7,11 @@ from itertools import islice
 
 from jobs.doctor.check import Check, DoubtError, NotTriedError, attempt, not_tried
 from jobs.poll.base import title_searches
-from jobs.poll.batch_size import LARGEST_BATCH
 from tracker.errors import SourceError
 from tracker.settings import Settings
 from tracker.sources.github import queries
 from tracker.sources.github.answers import Page
+from tracker.sources.github.batch_size import LARGEST_BATCH
 from tracker.sources.github.client import Client
 from tracker.sources.github.errors import AccessError, QueryTimeoutError
 from tracker.sources.github.graphql import Batch, GraphQL

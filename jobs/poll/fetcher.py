@@ -7,8 +7,8 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from jobs.poll.batch_size import BatchSize
 from tracker.records import Issue
+from tracker.sources.github.batch_size import BatchSize
 from tracker.sources.github.errors import QueryTimeoutError, TransientError, UnreachableError
 from tracker.sources.github.graphql import Batch, GraphQL
 from tracker.sources.github.past import EditShape, with_stored_bodies

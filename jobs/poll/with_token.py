@@ -8,13 +8,13 @@ from itertools import islice
 
 from jobs.lease import Lease
 from jobs.poll.base import Poll
-from jobs.poll.batch_size import batch_size_of
 from jobs.poll.fetcher import Fetcher
 from jobs.poll.scan_position import ScanPosition
 from jobs.runtime import Runtime
 from tracker.parsing import is_tracked
 from tracker.records import Stub
 from tracker.sources.github.answers import Page
+from tracker.sources.github.batch_size import BatchSize
 from tracker.sources.github.errors import AccessError, TransientError
 from tracker.sources.github.graphql import GraphQL
 from tracker.store import issues, queue, repos
@@ -34,7 +34,7 @@ class TokenPoll(Poll):
     def __init__(self, runtime: Runtime, repo: Repository, lease: Lease) -> None:
         super().__init__(runtime, repo, lease)
         self._api = GraphQL(self.client, repo.name)
-        size = batch_size_of(runtime, repo.name)
+        size = runtime.batch_sizes.setdefault(repo.name, BatchSize())
         self._fetcher = Fetcher(self.db, repo, self._api, size, self.unfetched)
         self._has_warned_of_holes = False
 

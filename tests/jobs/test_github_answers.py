@@ -5,12 +5,12 @@ import random
 
 import pytest
 
-from jobs.poll.batch_size import BatchSize
 from tests.fakes.github import SECONDARY_LIMIT, TOKEN, TOKEN_POLICY
 from tests.fakes.graph import failure
 from tests.fakes.issues import day
 from tests.jobs.test_sync import many, queries
 from tracker.errors import SourceError
+from tracker.sources.github.batch_size import BatchSize
 from tracker.store import issues
 
 NULLS = {
@@ -207,7 +207,7 @@ def test_entries_cut_off_by_a_resource_limit_are_not_passed_over(tracker, github
 
 
 @pytest.mark.parametrize("how", ["null", "deleted", "dropped"])
-def test_a_missing_original_body_is_stored_as_unknown(tracker, github, how):
+def test_a_missing_original_body_invents_no_change(tracker, github, how):
     edited_twice(github)
     if how == "null":
         spoil(github, "userContentEdits", 2)
@@ -217,8 +217,7 @@ def test_a_missing_original_body_is_stored_as_unknown(tracker, github, how):
         github.spoil_edits = lambda edits: edits[:2]
     tracker.sync()
     assert bodies(tracker) == [
-        (day(0), None),
-        (day(2), "Platforms: mac"),
+        (day(0), "Platforms: mac"),
         (day(4), "Platforms: win"),
     ]
 

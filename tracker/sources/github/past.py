@@ -2,20 +2,18 @@
 
 import re
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import Enum
-from typing import Any, TypeVar
+from typing import Any
 
 from tracker.records import Issue, Revision
 from tracker.text import storable
 from tracker.times import from_iso
 
 Node = dict[str, Any]
-Text = TypeVar("Text", str, str | None)
 
 _RENAME = "RenamedTitleEvent"
 _UNKNOWN_TITLE = ""  # it names no test, so nothing is claimed to have been off under it
-_SAME_INSTANT = timedelta(minutes=1)  # an issue and its first version are not stamped together
 _HUNK_OF_A_DIFF = re.compile(r"^@@ -\d", re.MULTILINE)
 
 
@@ -39,11 +37,11 @@ def revisions_of(node: Node) -> tuple[Revision, ...]:
     bodies = _bodies(node)
     revisions = []
     title = ""
-    body: str | None = ""
+    body = ""
     for at in sorted(titles.keys() | bodies.keys()):
         title = titles.get(at, title)
         body = bodies.get(at, body)
-        revisions.append(Revision(at=at, title=storable(title), body=body and storable(body)))
+        revisions.append(Revision(at=at, title=storable(title), body=storable(body)))
     return tuple(revisions)
 
 
@@ -121,22 +119,21 @@ def _original_title(node: Node) -> str:
     return str(node["title"])
 
 
-def _bodies(node: Node) -> dict[datetime, str | None]:
-    """Each body by the time from which it stood. None is an original that GitHub does not give."""
+def _bodies(node: Node) -> dict[datetime, str]:
+    """Each body by the time from which it stood."""
     created_at = from_iso(node["createdAt"])
     current = node["body"] or ""
-    if not node["userContentEdits"]["nodes"] or edit_shape(node) is EditShape.NOT_BODIES:
+    # Despite its name, "diff" holds the whole body, or nothing if someone has deleted that version.
+    edits = [edit for edit in _edits_oldest_first(node) if edit["diff"] is not None]
+    if not edits or edit_shape(node) is EditShape.NOT_BODIES:
         return {created_at: current}
 
-    # Despite its name, "diff" holds the whole body, or nothing if someone has deleted that version.
-    edits = _edits_oldest_first(node)
-    bodies: dict[datetime, str | None] = {created_at: None}
-    if edits and _is_original(edits, node):
-        bodies[created_at] = edits.pop(0)["diff"]
-    for edit in edits:
-        if edit["diff"] is not None:
-            edited_at = max(from_iso(edit["editedAt"]), created_at)
-            bodies[edited_at] = edit["diff"]
+    # If the original is missing, the oldest known version stands in for it. An unknown body would
+    # read as every platform, and its first edit as a re-enable on most of them.
+    bodies = {created_at: edits[0]["diff"]}
+    for edit in edits[1:]:
+        edited_at = max(from_iso(edit["editedAt"]), created_at)
+        bodies[edited_at] = edit["diff"]
     return _ending_in(current, bodies, node)
 
 
@@ -146,17 +143,7 @@ def _edits_oldest_first(node: Node) -> list[Node]:
     return sorted(reverse_of_listed, key=lambda edit: from_iso(edit["editedAt"]))
 
 
-def _is_original(edits: list[Node], node: Node) -> bool:
-    """Whether the oldest of these edits is the body that the issue was opened with."""
-    oldest_at = from_iso(edits[0]["editedAt"])
-    if oldest_at - from_iso(node["createdAt"]) <= _SAME_INSTANT:
-        return True
-    # The original is only recorded by the first edit, and so might bear that edit's time.
-    is_last_listed = node["userContentEdits"]["nodes"][-1] is edits[0]
-    return is_last_listed and len(edits) > 1 and from_iso(edits[1]["editedAt"]) == oldest_at
-
-
-def _ending_in(current: str, texts: dict[datetime, Text], node: Node) -> dict[datetime, Text]:
+def _ending_in(current: str, texts: dict[datetime, str], node: Node) -> dict[datetime, str]:
     """Make a history end in the issue's present text, which is right even where it has a hole."""
     last_change = max(texts)
     if not _are_alike(texts[last_change], current):

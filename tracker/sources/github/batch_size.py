@@ -1,9 +1,5 @@
 """How many issues to ask for at once. GitHub charges extra for a query that times out."""
 
-from weakref import WeakKeyDictionary
-
-from jobs.runtime import Clock, Runtime
-
 LARGEST_BATCH = 50
 
 _STEP = 5
@@ -56,13 +52,3 @@ class BatchSize:
         self.value = size
         self._successes = 0
         self._has_just_failed = False
-
-
-# By the clock, which is the one part of a runtime that all the polls of a worker share.
-_remembered: WeakKeyDictionary[Clock, dict[str, BatchSize]] = WeakKeyDictionary()
-
-
-def batch_size_of(runtime: Runtime, repo: str) -> BatchSize:
-    """The size as this process's earlier polls of the repository left it."""
-    sizes = _remembered.setdefault(runtime.clock, {})
-    return sizes.setdefault(repo, BatchSize())
