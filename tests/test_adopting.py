@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.fakes.actions import zipped
+from tests.fakes.actions import FakeStorage, zipped
 from tests.fakes.issues import day
 from tests.support import ROOT
 from tracker import Rules, parse
@@ -75,7 +75,8 @@ class Project:
 @pytest.fixture
 def project(github, cli, monkeypatch):
     monkeypatch.setenv("TRACKER_REPOS", REPO)
-    return Project(github, cli)
+    with FakeStorage(github.actions, REPO):
+        yield Project(github, cli)
 
 
 def test_a_members_issue_turns_a_session_green_and_a_strangers_does_not(project):

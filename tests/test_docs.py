@@ -15,7 +15,11 @@ from tracker.reports.query.links import KEYS
 from tracker.settings import RepoSettings, Settings
 from tracker.subscription import Subscription
 
-PAGES = [ROOT / "README.md", ROOT / "pytest-plugin/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "pytest-plugin/README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 
 PROGRAM = typer.main.get_command(app)
 
