@@ -201,8 +201,10 @@ class _Reading:
         job = self._job_of(upload, cursor)
         name = job.name if job else upload.name.removesuffix(".zip")
         platforms = self._platforms_in(name)
-        if not platforms:
-            platforms = self._convention.platforms_of_report(reports[0].platform)
+        # The plugin may have run as `gpu` in a job that is only called `ubuntu`.
+        if not platforms or not self._convention.is_strict:
+            stated = self._convention.platforms_of_report(reports[0].platform)
+            platforms = normalise([*platforms, *stated])
         if job:
             return JobRun(name=name, platforms=platforms, at=job.started_at, url=job.url)
         return JobRun(name=name, platforms=platforms, at=upload.at, url=cursor.run.url)

@@ -223,6 +223,15 @@ def test_without_rules_every_report_is_read_and_names_give_platforms(actions, tr
     assert stored == {(("gpu", "linux"), 3, 0), (("mac",), 0, 1)}
 
 
+@pytest.mark.usefixtures("no_rules")
+def test_without_rules_a_reports_own_platform_counts_beside_its_name(actions, tracker):
+    platform = '<properties><property name="platform" value="gpu"/></properties>'
+    xml = f'<testsuite>{platform}<testcase classname="TestA" name="test_a"/></testsuite>'
+    actions.run("ci", day(99)).upload("test-reports-ubuntu", zipped(xml))
+    run_collect(tracker)
+    assert [row.platforms for row in rows(tracker, results)] == [("gpu", "linux")]
+
+
 @pytest.mark.parametrize(
     ("details", "words"),
     [

@@ -35,7 +35,6 @@ jobs:
         run: pip install . "$SOURCE#subdirectory=pytest-plugin"
       - name: Test
         run: pytest --quarantine-mode=only --quarantine-runs=50 --junit-xml=report.xml
-      # The name has no platform in it, so the tracker takes the one in the report.
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
