@@ -31,6 +31,23 @@ def test_stays_broken(): assert False
 def test_ordinary(): pass
 """
 
+ODD_TESTS = """
+import pytest
+
+HELD = iter([False, True])
+NOT_HELD = iter([False, True])
+
+def test_held(): assert next(HELD)
+def test_not_held(): assert next(NOT_HELD)
+
+@pytest.mark.parametrize(("a", "b"), [(1, 2), (2, 2)])
+def test_pair(a, b): assert a == 1
+
+def test_with_subtests(subtests):
+    for number in range(3):
+        with subtests.test(number=number): pass
+"""
+
 
 def command_of(workflow, step_name):
     """The words of a step's `run`."""
@@ -116,6 +133,27 @@ def test_three_nights_tell_healed_from_broken_and_a_close_makes_a_test_count(pro
     project.track("Poll", "Publish")
     assert len(json.loads(Path(".flaky-site/quarantine.json").read_text())["tests"]) == 1
     assert project.test("tests.yml") == 1
+
+
+def test_a_report_gives_every_attempt_to_the_right_test(project, cli):
+    Path("tests/v1.2").mkdir()
+    Path("tests/v1.2/check_odd.py").write_text(ODD_TESTS)
+    for test in ("test_held", "test_pair[1-2]", "test_pair[2-2]"):
+        project.github.add(f"DISABLED tests/v1.2/check_odd.py::{test}", repo=REPO)
+    project.track("Poll", "Publish")
+
+    options = ["--quarantine-list=.flaky-site/quarantine.json", "--reruns=1", "--junit-xml=r.xml"]
+    subprocess.run([sys.executable, "-m", "pytest", "tests/v1.2", *options], check=True)
+    counts = cli("import-results", "r.xml", "--format", "json").json
+    assert counts == {"files": 1, "passed": 4, "failed": 4, "skipped": 0}
+    verdicts = {row["name"]: row["verdict"] for row in cli("list", "--format", "json").json}
+    assert verdicts == {
+        "test_held": "flaky",
+        "test_pair[1-2]": "passing",
+        "test_pair[2-2]": "broken",
+    }
+    (candidate,) = cli("triage", "--format", "json").json["candidates"]
+    assert candidate["title"] == "DISABLED tests/v1.2/check_odd.py::test_not_held"
 
 
 def test_the_parser_reads_the_template_as_it_is_and_filled_in():

@@ -67,7 +67,8 @@ def test_a_namesake_in_another_file_still_fails_the_session(project):
     result.stdout.fnmatch_lines(["FAILED test_tree.py::test_a*"])
 
 
-def test_failed_subtests_are_forgiven(project, workers):
+@pytest.mark.parametrize("options", [[], ["-n2"], ["--reruns=0"]], ids=["alone", "xdist", "reruns"])
+def test_failed_subtests_are_forgiven(project, options):
     project.write(
         test_seed="""
         import unittest
@@ -84,7 +85,7 @@ def test_failed_subtests_are_forgiven(project, workers):
         """
     )
     project.quarantine("test_seed.py")
-    result = project.run(*workers, "-x")
+    result = project.run(*options, "-x")
     assert result.ret == 0
     assert "failed" not in result.parseoutcomes()
     assert project.reported() == {("test_fixture", "failure"): 1, ("test_method", "failure"): 1}
@@ -190,7 +191,9 @@ def test_retries_of_rerunfailures_are_attempts(project, mode, failed, passed):
 def test_an_entry_holds_only_on_its_platforms(project):
     project.write(test_seed="def test_a(): assert False")
     project.quarantine("test_seed.py::test_a", platforms=["mac", "tpu"])
-    assert project.run("--quarantine-platform=gpu").ret == 1
+    result = project.run("--quarantine-platform=gpu")
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["counts, since it is off only on mac, tpu: test_seed.py::test_a*"])
     assert project.run("--quarantine-platform=gpu, MacOS").ret == 0
     platform = project.suite().find("properties/property[@name='platform']")
     assert platform.get("value") == "gpu, mac"
@@ -202,7 +205,9 @@ def test_a_change_that_fixes_the_issue_makes_the_test_count(project):
     project.quarantine("test_seed.py")
     result = project.run("--quarantine-fixes=Water it daily.\r\n\r\nFixes #1")
     assert result.parseoutcomes() == {"failed": 1, "quarantined": 1}
-    result.stdout.fnmatch_lines(["counts as usual*: test_seed.py::test_a (*/issues/1)"])
+    result.stdout.fnmatch_lines(
+        ["counts, since this change fixes it: test_seed.py::test_a (*/issues/1)"]
+    )
 
 
 def test_an_entry_that_matches_nothing_in_a_collected_file_is_named(project, workers):
@@ -210,11 +215,15 @@ def test_an_entry_that_matches_nothing_in_a_collected_file_is_named(project, wor
     project.quarantine("test_seed.py::test_gone\n##[error]forged")
     project.quarantine("test_seed.py::test_b", platforms=["tpu"])
     project.quarantine("test_tree.py::test_elsewhere")
+    project.quarantine("backend/test_seed.py::test_a")
+    project.quarantine("x" * 5000)
 
     def unmatched(*arguments):
         lines = project.run(*workers, *arguments).outlines
         return [line.partition(" (")[0] for line in lines if line.startswith("matches no test")]
 
-    named = "matches no test: test_seed.py::test_gone ##[error]forged"
-    assert unmatched("test_seed.py", "-k", "test_a") == [named]
+    assert unmatched("test_seed.py", "-k", "test_a") == [
+        "matches no test: test_seed.py::test_gone ##[error]forged",
+        "matches no test: backend/test_seed.py::test_a",
+    ]
     assert unmatched("test_seed.py::test_a") == []

@@ -13,6 +13,7 @@ _DOTTED = re.compile(r"(?:(?P<module>[\w.]+)\.)?(?P<suite>[A-Z]\w*)\.(?P<name>\w
 _BARE = re.compile(r"[^\s\[]+(?:\[.*\])?")
 _FILE = re.compile(r"[\w./\\-]+\.py")
 _RUST = re.compile(r"(?:(?P<binary>[\w:/-]+) )?(?P<path>\w+(?:::\w+)*)")
+_XDIST_GROUP = re.compile(r"@[^\]@]*$")  # as pytest-xdist's `loadgroup` ends a node id
 _TEST_NAME = re.compile(r"test[_A-Z0-9]")
 _TEST_WORD = re.compile(r"__main__|Test|(?<![A-Za-z])test")
 
@@ -27,11 +28,18 @@ def read_test(text: str, *, any_runner: bool = False) -> Test | None:
         return None
     forms = [_as_listed, _with_brackets, _node_id, _dotted, _bare]
     if any_runner:
+        text = _without_backticks(text)
         forms = [_as_listed, _whole_file, _with_brackets, _node_id, _rust_test, _dotted, _bare]
     for form in forms:
         if test := form(text):
             return test
     return None
+
+
+def _without_backticks(text: str) -> str:
+    if text.startswith("`") and text.endswith("`"):
+        return text.strip("` ")
+    return text
 
 
 def _as_listed(text: str) -> Test | None:
@@ -99,6 +107,7 @@ def _node_id(text: str) -> Test | None:
     name += bracket + parameters
     if classes[0].endswith(".py"):
         file = _tidy_path(classes.pop(0))
+        name = _XDIST_GROUP.sub("", name) or name
         identity = TestIdentity.of(name, tuple(classes), file)
         return Test(name, identity.suite, file=file, path=identity)
     if _TEST_WORD.search(head):

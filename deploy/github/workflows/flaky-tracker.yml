@@ -78,7 +78,10 @@ jobs:
       - uses: actions/upload-pages-artifact@v4
         if: ${{ !cancelled() && steps.publish.outcome == 'success' }}
         with:
+          name: site-${{ github.run_attempt }}
           path: .flaky-site
       - uses: actions/deploy-pages@v4
         id: deploy
         if: ${{ !cancelled() && steps.publish.outcome == 'success' }}
+        with:
+          artifact_name: site-${{ github.run_attempt }}

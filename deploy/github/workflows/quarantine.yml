@@ -21,6 +21,7 @@ jobs:
       matrix:
         os: [ubuntu-latest] # add every system that your tests run on
     runs-on: ${{ matrix.os }}
+    timeout-minutes: 120
     defaults:
       run:
         shell: bash
@@ -33,10 +34,12 @@ jobs:
           python-version: "3.13"
       - name: Install # replace "." with what your tests need
         run: pip install . "$SOURCE#subdirectory=pytest-plugin"
+      # pytest-randomly would give every repeat the same seed, and so the same outcome.
       - name: Test
-        run: pytest --quarantine-mode=only --quarantine-runs=50 --junit-xml=report.xml
+        run: pytest -p no:randomly --quarantine-mode=only --quarantine-runs=50 --junit-xml=report.xml
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: test-reports-${{ strategy.job-index }}-quarantine
+          overwrite: true
           path: report.xml

@@ -1,4 +1,4 @@
-# An ordinary test job that obeys the list. Take its `env` and its last three steps into your own.
+# An ordinary test job that obeys the list. Merge all of it into your own, the `edited` trigger too.
 # It has not yet run on GitHub.
 name: tests
 
@@ -18,6 +18,9 @@ env:
 jobs:
   test:
     runs-on: ubuntu-latest
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v5
         with:
@@ -36,5 +39,6 @@ jobs:
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() && github.event_name == 'push' }}
         with:
-          name: test-reports-tests
+          name: test-reports-${{ strategy.job-index }}-tests # one name for each leg of a matrix
+          overwrite: true
           path: report.xml

@@ -1,4 +1,4 @@
-"""What really happened each time that a quarantined test ran."""
+"""What really happened each time that a test ran, where pytest's own report hides it."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ import pytest
 
 from pytest_flaky_tracker._matching import Quarantine
 from pytest_flaky_tracker._modes import was_forgiven
+
+_Place = tuple[str, object]  # a node id, and the worker of pytest-xdist that runs it
 
 
 @dataclass
@@ -19,23 +21,21 @@ class Attempt:
     message: str = ""  # the error, or the reason for the skip
     details: str = ""
     seconds: float = 0
-    counted: int = 0  # how much it added to `tests` in pytest's own JUnit report
+    has_setup: bool = False
 
     def add(self, report: pytest.TestReport) -> None:
         """Take in one phase. The first failure stands."""
         self.seconds += report.duration
-        call_passed = report.passed and report.when == "call"
-        self.counted += call_passed or report.skipped
+        self.has_setup |= report.when == "setup"
         if self.outcome == "failed":
             return
 
-        was_retried = str(report.outcome) == "rerun"  # by pytest-rerunfailures
-        if was_forgiven(report) or was_retried:
+        if was_forgiven(report) or _was_retried(report):
             self.outcome = "failed"
             self.details = report.longreprtext
             crash = getattr(report.longrepr, "reprcrash", None)
             self.message = crash.message if crash else self.details
-        elif call_passed:
+        elif report.passed and report.when == "call":
             self.outcome = "passed"
         elif report.skipped:
             self.outcome = "skipped"
@@ -43,30 +43,53 @@ class Attempt:
 
 
 class Recorder:
-    """Keeps the attempts of each quarantined test, by node id."""
+    """Keeps, by node id, every attempt of a quarantined test and the retried ones of any other."""
 
     def __init__(self, quarantine: Quarantine) -> None:
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
-        self.fixed_tests: set[str] = set()
+        self.retries: dict[str, list[Attempt]] = defaultdict(list)
+        self.ordinary_tests: set[str] = set()
+        self.failed_tests: set[str] = set()  # of the ordinary ones
         self._quarantine = quarantine
-        self._under_way: dict[tuple[str, object], Attempt] = {}
+        self._under_way: dict[_Place, Attempt] = {}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        node_id = report.nodeid
-        if not self._quarantine.naming(node_id):
-            return
-        if self._quarantine.fixed(node_id):
-            self.fixed_tests.add(node_id)
-        if not self._quarantine.holding(node_id):
-            return
+        if self._quarantine.holding(report.nodeid):
+            self._add_quarantined(report)
+        else:
+            self._add_ordinary(report)
 
-        key = (node_id, getattr(report, "node", None))  # pytest-xdist's workers report in between
-        if report.when == "setup" or key not in self._under_way:
-            self._under_way[key] = Attempt()
-            self.attempts[node_id].append(self._under_way[key])
-        self._under_way[key].add(report)
+    def _add_quarantined(self, report: pytest.TestReport) -> None:
+        place = _place_of(report)
+        attempt = self._under_way.get(place)
+        # Under pytest-rerunfailures, subtests are reported before their test's set-up, and in its
+        # older versions a retried attempt has no teardown.
+        if attempt is None or (report.when == "setup" and attempt.has_setup):
+            attempt = self._under_way[place] = Attempt()
+            self.attempts[report.nodeid].append(attempt)
+        attempt.add(report)
         if report.when == "teardown":
-            del self._under_way[key]
+            del self._under_way[place]
+
+    def _add_ordinary(self, report: pytest.TestReport) -> None:
+        if report.when == "setup":
+            self.ordinary_tests.add(report.nodeid)
+            self._under_way.pop(_place_of(report), None)
+        if report.failed:
+            self.failed_tests.add(report.nodeid)
+        elif _was_retried(report) and _place_of(report) not in self._under_way:
+            retry = self._under_way[_place_of(report)] = Attempt()
+            retry.add(report)
+            self.retries[report.nodeid].append(retry)
+
+
+def _place_of(report: pytest.TestReport) -> _Place:
+    return report.nodeid, getattr(report, "node", None)
+
+
+def _was_retried(report: pytest.TestReport) -> bool:
+    """Whether this failed, and pytest-rerunfailures runs the test again."""
+    return str(report.outcome) == "rerun"
 
 
 def _reason_for_skip(report: pytest.TestReport) -> str:

@@ -7,33 +7,34 @@ import copy
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import pytest
 
-from pytest_flaky_tracker._attempts import Attempt
+from pytest_flaky_tracker._attempts import Attempt, Recorder
 from pytest_flaky_tracker._matching import Address
+
+_Names = tuple[str | None, str | None]
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class JUnitCorrector:
-    """Adds the platform, and gives each attempt of a quarantined test a case of its own."""
+    """Gives the report its platform, each case its file, and each attempt its true outcome."""
 
-    def __init__(
-        self,
-        config: pytest.Config,
-        platforms: Sequence[str],
-        attempts: Mapping[str, list[Attempt]],
-    ) -> None:
+    def __init__(self, config: pytest.Config, platforms: Sequence[str], recorder: Recorder) -> None:
         # Found as pytest finds it, and before a test can change the working folder.
         self._path = Path(os.path.expandvars(config.getoption("xmlpath"))).expanduser().absolute()
         self._prefix = config.getoption("junitprefix")
-        self._platforms = platforms
-        self._attempts = attempts
+        self._recorder = recorder
+        self._properties = {"platform": ", ".join(platforms)}
+        if not config.pluginmanager.has_plugin("repeat"):
+            # The tracker would take the parameters `[1-2]` and `[2-2]` for pytest-repeat's.
+            self._properties["exact_names"] = "true"
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
@@ -41,47 +42,72 @@ class JUnitCorrector:
             return
         tree = ElementTree.parse(self._path)
         for suite in tree.iter("testsuite"):
-            self._add_platform(suite)
-            self._replace_cases(suite)
+            self._add_properties(suite)
+            self._correct_cases(suite)
         tree.write(self._path, encoding="utf-8", xml_declaration=True)
 
-    def _add_platform(self, suite: Element) -> None:
+    def _add_properties(self, suite: Element) -> None:
         properties = suite.find("properties")
         if properties is None:
             properties = Element("properties")
             suite.insert(0, properties)
-        SubElement(properties, "property", name="platform", value=", ".join(self._platforms))
+        for name, value in self._properties.items():
+            SubElement(properties, "property", name=name, value=value)
 
-    def _replace_cases(self, suite: Element) -> None:
-        node_ids = {self._names_in_report(node_id): node_id for node_id in self._attempts}
-        children = []
-        originals: dict[str, list[Element]] = defaultdict(list)
-        for child in suite:
-            node_id = node_ids.get((child.get("classname"), child.get("name")))
-            if node_id:
-                originals[node_id].append(child)
-            else:
-                children.append(child)
+    def _correct_cases(self, suite: Element) -> None:
+        cases_by_name: dict[_Names, list[Element]] = defaultdict(list)
+        for case in suite.iterfind("testcase"):
+            cases_by_name[case.get("classname"), case.get("name")].append(case)
 
-        # The tracker takes more cases than `tests` for hidden retries, so the count must fit.
-        tests = int(suite.attrib["tests"])
-        for node_id, attempts in self._attempts.items():
-            own = originals[node_id] or [Element("testcase")]
-            for index, attempt in enumerate(attempts):
-                original = own[min(index, len(own) - 1)]
-                children.append(_case(Address.of(node_id), attempt, original))
-                tests += 1 - attempt.counted
+        for node_id in self._recorder.ordinary_tests:
+            test = Address.of(node_id)
+            cases = cases_by_name[self._names_in_report(node_id, test)]
+            for case in cases:
+                # A dotted name alone does not say where the file's part ends.
+                case.attrib.setdefault("file", test.file)
+            if cases and node_id in self._recorder.retries:
+                _fold_retries(cases, self._recorder.retries[node_id])
+        for node_id, attempts in self._recorder.attempts.items():
+            test = Address.of(node_id)
+            names = self._names_in_report(node_id, test)
+            cases_by_name[names] = _cases_of(test, attempts, originals=cases_by_name[names])
 
-        suite[:] = children
-        suite.set("tests", str(tests))
+        others = [child for child in suite if child.tag != "testcase"]
+        all_cases = list(chain.from_iterable(cases_by_name.values()))
+        suite[:] = others + all_cases
+        suite.set("tests", str(len(all_cases)))
         suite.set("failures", str(len(suite.findall("testcase/failure"))))
         suite.set("skipped", str(len(suite.findall("testcase/skipped"))))
 
-    def _names_in_report(self, node_id: str) -> tuple[str | None, str | None]:
+    def _names_in_report(self, node_id: str, test: Address) -> _Names:
         """The `classname` and the `name` under which pytest has written a test."""
-        test = Address.of(node_id)
-        classname = ".".join(filter(None, [self._prefix, _classname(test)]))
+        classname = f"{self._prefix}.{_classname(test)}" if self._prefix else _classname(test)
         return classname, node_id.removeprefix("::".join([test.file, *test.classes, ""]))
+
+
+def _fold_retries(cases: list[Element], retries: list[Attempt]) -> None:
+    """Put an ordinary test's retries inside its last case, as Surefire does."""
+    ghosts = [case for case in cases[:-1] if not _has_outcome(case)]
+    for ghost in ghosts[: len(retries)]:
+        cases.remove(ghost)
+    last = cases[-1]
+    tag = "rerunFailure" if _has_outcome(last) else "flakyFailure"
+    for retry in retries:
+        SubElement(last, tag, type="", message=_legal(retry.message))
+
+
+def _has_outcome(case: Element) -> bool:
+    return any(child.tag in ("failure", "error", "skipped") for child in case)
+
+
+def _cases_of(test: Address, attempts: list[Attempt], originals: list[Element]) -> list[Element]:
+    """A case for each attempt of a quarantined test. pytest may have written fewer, or none."""
+    originals = originals or [Element("testcase")]
+    cases = []
+    for index, attempt in enumerate(attempts):
+        original = originals[min(index, len(originals) - 1)]
+        cases.append(_case(test, attempt, original))
+    return cases
 
 
 def _classname(test: Address) -> str:
@@ -95,7 +121,7 @@ def _case(test: Address, attempt: Attempt, original: Element) -> Element:
     case[:] = [child for child in case if child.tag != "skipped"]
     case.set("classname", _classname(test))
     case.set("name", _legal(test.name + test.parameters))
-    case.set("file", test.file)  # a dotted name alone does not say where the file's part ends
+    case.set("file", test.file)
     case.set("time", f"{attempt.seconds:.3f}")
     if attempt.outcome == "failed":
         failure = SubElement(case, "failure", message=_legal(attempt.message))

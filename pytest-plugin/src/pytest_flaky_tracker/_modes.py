@@ -15,6 +15,10 @@ def was_forgiven(report: pytest.TestReport) -> bool:
     return hasattr(report, "quarantined_failure")
 
 
+def is_subtest(report: pytest.TestReport) -> bool:
+    return hasattr(report, "context")  # in pytest 9, and in pytest-subtests before it
+
+
 class Forgiver:
     """Keeps the failures of quarantined tests from failing the session, in every mode."""
 
@@ -36,15 +40,14 @@ class Forgiver:
 
     def _has_failed(self, report: pytest.TestReport) -> bool:
         """A test whose subtest failed arrives here as passed, and pytest would fail it later."""
-        if report.when != "call":
-            self._with_failed_subtests.discard(report.nodeid)
-            return report.failed
-        is_subtest = hasattr(report, "context")
-        if is_subtest and report.failed:
-            self._with_failed_subtests.add(report.nodeid)
-        if not is_subtest and report.passed and report.nodeid in self._with_failed_subtests:
-            report.longrepr = "A subtest failed."
-            return True
+        if is_subtest(report):
+            if report.failed:
+                self._with_failed_subtests.add(report.nodeid)
+        elif report.when == "call" and report.nodeid in self._with_failed_subtests:
+            self._with_failed_subtests.remove(report.nodeid)
+            if report.passed:
+                report.longrepr = "A subtest failed."
+                return True
         return report.failed
 
     @pytest.hookimpl(tryfirst=True)

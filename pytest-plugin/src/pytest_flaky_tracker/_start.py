@@ -1,11 +1,10 @@
 """Gets the list once, and sets up the parts of the plugin that this process needs."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pytest
 
-from pytest_flaky_tracker._attempts import Attempt, Recorder
+from pytest_flaky_tracker._attempts import Recorder
 from pytest_flaky_tracker._fetch import fetch
 from pytest_flaky_tracker._junit import JUnitCorrector
 from pytest_flaky_tracker._listing import ListError, Listing, parse
@@ -16,6 +15,7 @@ from pytest_flaky_tracker._summary import NoListWarning, Summary
 from pytest_flaky_tracker._unmatched import UnmatchedFinder
 
 _INPUT_KEY = "quarantine_list"
+_NO_LIST = Listing(repo="", rules="none", as_of="", entries=[])
 
 
 class _WorkerSupplier:
@@ -44,17 +44,15 @@ def _start_main_process(config: pytest.Config, options: Options) -> None:
         listing = parse(data)
     except ListError as error:
         register(NoListWarning(options, error))
-        _correct_junit(config, options, attempts={})
+        _record(config, options, Quarantine(_NO_LIST, platforms=options.platforms))
         return
 
     quarantine = _obey(config, options, listing)
-    recorder = Recorder(quarantine)
+    recorder = _record(config, options, quarantine)
     unmatched = UnmatchedFinder(config, quarantine)
-    register(_WorkerSupplier(data))
-    register(recorder)
     register(unmatched)
+    register(_WorkerSupplier(data))
     register(Summary(options, quarantine, recorder, unmatched))
-    _correct_junit(config, options, recorder.attempts)
 
 
 def _obey(config: pytest.Config, options: Options, listing: Listing) -> Quarantine:
@@ -67,8 +65,10 @@ def _obey(config: pytest.Config, options: Options, listing: Listing) -> Quaranti
     return quarantine
 
 
-def _correct_junit(
-    config: pytest.Config, options: Options, attempts: Mapping[str, list[Attempt]]
-) -> None:
+def _record(config: pytest.Config, options: Options, quarantine: Quarantine) -> Recorder:
+    """Start keeping the true outcomes, and have any JUnit report corrected by them."""
+    recorder = Recorder(quarantine)
+    config.pluginmanager.register(recorder)
     if config.getoption("xmlpath", None):
-        config.pluginmanager.register(JUnitCorrector(config, options.platforms, attempts))
+        config.pluginmanager.register(JUnitCorrector(config, options.platforms, recorder))
+    return recorder

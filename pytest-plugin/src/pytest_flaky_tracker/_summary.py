@@ -1,6 +1,7 @@
 """What the plugin says in the terminal."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import pytest
 
@@ -45,21 +46,32 @@ class Summary:
             terminalreporter.line(line)
 
     def _lines(self) -> list[str]:
-        lines = []
-        for node_id, attempts in sorted(self._recorder.attempts.items()):
-            urls = issue_urls(self._quarantine.holding(node_id))
-            lines.append(f"{_outcomes(attempts)}: {node_id} ({urls})")
-            errors = [attempt.message for attempt in attempts if attempt.outcome == "failed"]
-            if errors:
-                first_line = errors[0].strip().partition("\n")[0]
-                lines.append(f"  - {one_line(first_line)}")
-
-        for node_id in sorted(self._recorder.fixed_tests):
-            urls = issue_urls(self._quarantine.fixed(node_id))
-            lines.append(f"counts as usual, since this change fixes it: {node_id} ({urls})")
+        lines = [*self._quarantined(), *self._listed_but_counting()]
         for entry in self._unmatched.entries:
             lines.append(f"matches no test: {one_line(str(entry))} ({issue_urls([entry])})")
         return lines
+
+    def _quarantined(self) -> Iterator[str]:
+        for node_id, attempts in sorted(self._recorder.attempts.items()):
+            urls = issue_urls(self._quarantine.holding(node_id))
+            yield f"{_outcomes(attempts)}: {node_id} ({urls})"
+            errors = [attempt.message for attempt in attempts if attempt.outcome == "failed"]
+            if errors:
+                first_line = errors[0].strip().partition("\n")[0]
+                yield f"  - {one_line(first_line)}"
+
+    def _listed_but_counting(self) -> Iterator[str]:
+        """Why a test counts although an issue names it."""
+        listed = filter(self._quarantine.naming, self._recorder.ordinary_tests)
+        for node_id in sorted(listed):
+            fixed = self._quarantine.fixed(node_id)
+            if fixed:
+                yield f"counts, since this change fixes it: {node_id} ({issue_urls(fixed)})"
+            elif node_id in self._recorder.failed_tests:
+                entries = self._quarantine.naming(node_id)
+                platforms = {platform for entry in entries for platform in entry.platforms}
+                where = one_line(", ".join(sorted(platforms)))
+                yield f"counts, since it is off only on {where}: {node_id} ({issue_urls(entries)})"
 
 
 class NoListWarning:

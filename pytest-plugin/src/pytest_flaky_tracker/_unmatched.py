@@ -1,5 +1,6 @@
 """Entries that name no test, as after a rename or a typo."""
 
+import os
 from typing import Any
 
 import pytest
@@ -30,7 +31,7 @@ class UnmatchedFinder:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         # pytest reports no file of which only some node ids were asked for.
-        if report.passed:
+        if report.passed and "::" not in report.nodeid:
             self._collected.add(report.nodeid)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -38,10 +39,20 @@ class UnmatchedFinder:
         if self._config.getoption("lf", False) or session.testsfailed:
             return
         for position, entry in enumerate(self._quarantine.listing.entries):
-            if entry.file and entry.file in self._collected and entry not in self._matched:
+            if entry.file and entry not in self._matched and self._was_collected(entry.file):
                 self._positions.add(position)
         if hasattr(self._config, "workeroutput"):
             self._config.workeroutput[_OUTPUT_KEY] = sorted(self._positions)
+
+    def _was_collected(self, file: str) -> bool:
+        """Also if a title gives its path from another folder than pytest's rootdir."""
+        if file in self._collected:
+            return True
+        if os.path.exists(self._config.rootpath / file):  # noqa: PTH110 - it raises for no name
+            return False
+        return any(
+            file.endswith(f"/{path}") or path.endswith(f"/{file}") for path in self._collected
+        )
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:

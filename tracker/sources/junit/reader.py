@@ -99,6 +99,7 @@ class _Handler(ContentHandler):
         self._suites = [_Suite()]
         self._times: list[datetime] = []
         self._platform = ""
+        self._has_exact_names = False
 
         # The case in hand
         self._case: AttributesImpl | None = None
@@ -110,7 +111,8 @@ class _Handler(ContentHandler):
 
     def report(self, digest: str) -> Report:
         tally = self._suites[0].tally
-        tally.join_repeats()
+        if not self._has_exact_names:
+            tally.join_repeats()
         return Report(tally, digest, min(self._times, default=None), self._platform)
 
     def startElement(self, name: str, attrs: AttributesImpl) -> None:  # noqa: N802
@@ -130,6 +132,8 @@ class _Handler(ContentHandler):
             self._start_suite(name, attrs)
         elif name == "property" and attrs.get("name") in _PLATFORM_PROPERTIES:
             self._platform = attrs.get("value", "")
+        elif name == "property" and attrs.get("name") == "exact_names":  # says our pytest plugin
+            self._has_exact_names = attrs.get("value") == "true"
 
     def endElement(self, name: str) -> None:  # noqa: N802
         self._depth -= 1
