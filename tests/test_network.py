@@ -121,7 +121,8 @@ def assert_is_explained(ask, url, message):
 
 
 @every_client
-def test_an_authority_in_ssl_cert_file_is_trusted(ask, url):
+def test_an_authority_in_ssl_cert_file_is_trusted(ask, url, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_DIR", "long-gone")
     ask(url)
 
 
@@ -144,6 +145,7 @@ def test_a_certificate_for_another_host_is_refused(ask):
 @every_client
 @pytest.mark.parametrize(("name", "value", "message"), BAD_CERTIFICATE_SETTINGS)
 def test_a_bad_certificate_setting_is_explained(ask, url, monkeypatch, name, value, message):
+    monkeypatch.delenv("SSL_CERT_FILE")
     monkeypatch.setenv(name, value)
     assert_is_explained(ask, url, message)
 
@@ -161,6 +163,7 @@ def test_mail_heeds_the_certificate_settings_and_no_proxy(monkeypatch, scheme):
         ask_mail(url)
         for name, value, message in BAD_CERTIFICATE_SETTINGS:
             with monkeypatch.context() as patch:
+                patch.delenv("SSL_CERT_FILE")
                 patch.setenv(name, value)
                 assert_is_explained(ask_mail, url, message)
 

@@ -52,6 +52,7 @@ def tls_context() -> ssl.SSLContext:
                 f"SSL_CERT_FILE names {file}, which cannot be read ({cause}); "
                 "name a file of PEM certificates, or unset it."
             ) from None
+        return context  # it may be all that is needed, so a stale folder beside it is no fault
 
     folders = os.environ.get("SSL_CERT_DIR")
     if folders and not any(_is_folder(folder) for folder in folders.split(os.pathsep)):
