@@ -11,7 +11,7 @@ from tracker.errors import UsageError
 from tracker.parsing import is_tracked
 from tracker.records import Snapshot
 from tracker.settings import Settings
-from tracker.sources.saved import Options, Saved, read_saved
+from tracker.sources.saved import Options, Saved, read_saved, warn_of_missing_pages
 from tracker.sources.saved.dates import DateOrder
 from tracker.sources.saved.spool import Spool, open_spool
 from tracker.sources.saved.tracking import Tracking
@@ -59,6 +59,7 @@ def import_files(
         skip_bad_rows=skip_bad_rows,
     )
     report = []
+    files = []
     with open_spool() as spool:
         for file, place in enumerate(places):
             saved = read_saved(place, options, keep=partial(spool.add, file))
@@ -67,6 +68,9 @@ def import_files(
             for named_repo in saved.issues:
                 destination = repo or named_repo or _only_repository(saved, runtime.settings)
                 spool.route(file, named_repo=named_repo, repo=destination)
+            files.append(saved)
+        warn_of_missing_pages(files)
+        for saved in files:
             report.extend(_describe(saved))
         with runtime.db.write() as connection:
             for name in spool.repos():

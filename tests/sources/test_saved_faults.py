@@ -192,6 +192,64 @@ def test_a_refusal_names_the_way_on(cli):
 
 
 def test_many_faults_take_few_lines(cli):
-    table = HEADER + "".join(f"{n},{TITLE},,state {n},2026-03-02,\n" for n in range(1, 31))
+    table = HEADER + "".join(f"{n},{TITLE},,state {n},2026-03-02,\n" for n in range(2, 32))
+    table += GOOD_ROW
     assert "and 25 more" in run_import(cli, table).err
     assert "10 more faulty rows" in run_import(cli, table, "--skip-bad-rows").err
+
+
+@pytest.mark.parametrize("options", [[], ["--skip-bad-rows"]])
+def test_a_file_with_no_good_row_is_refused_without_advice_to_skip(cli, options):
+    result = cli("import", CASES / "id-column.csv", *options)
+    assert_refused(cli, result, "internal id")
+    assert "--skip-bad-rows" not in result.err
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "Exported from GitHub on 3 May",
+        "Exported on May 3, 2026",
+        "2,Docs typo,x,open,2026-03-02",
+        f"2,Docs typo,x,open,2026-03-02\n3,{TITLE},x,open,2026-03-02",
+    ],
+)
+def test_a_whole_table_may_end_in_a_short_line(cli, ending):
+    result = run_import(cli, HEADER + GOOD_ROW + ending)
+    assert result.code == 0
+    assert "no line break ends" in result.err
+    assert len(rows(cli)) == 1
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        f"{HEADER}{GOOD_ROW}2,{TITLE},x,open,2026-03-02",
+        f"{HEADER}{GOOD_ROW}2,Docs typo,x,open,2026-",
+        "number,created,state,title,body\n2,2026-03-02,open,DISAB",
+    ],
+)
+def test_a_short_last_row_that_matters_or_shows_a_cut_is_refused(cli, table):
+    assert_refused(cli, run_import(cli, table, "--skip-bad-rows"), "cut short")
+
+
+@pytest.mark.parametrize(
+    "body", ['It says "boom" and\nTODO fix it\nthanks', 'It says "boom" here\n', 'A 5" pot\n\nOK']
+)
+def test_a_stray_quote_in_a_body_of_several_lines_harms_no_other_row(cli, body):
+    table = f'{HEADER}2,Crash,"{body}",open,2026-03-02,\n1,{TITLE},"x",open,2026-03-02,\n'
+    result = run_import(cli, table)
+    assert "skipped 1 ordinary issue's faulty row" in result.err
+    assert rows(cli)[0]["issues"] == [1]
+
+
+def test_an_issue_that_an_open_quote_swallows_is_named(cli):
+    table = f'{HEADER}2,"A bug,,open,2026-03-02,\n3,"{TITLE}",,open,2026-03-02,\n{GOOD_ROW}'
+    assert "swallowed #3" in run_import(cli, table, "--skip-bad-rows").err
+
+
+def test_the_pages_of_a_search_add_up_across_files(cli):
+    for number in (1, 2, 3):
+        Path(f"p{number}").write_text(f'{{"total_count": 3, "items": [{issue(number=number)}]}}')
+    assert "hold 2 of 3 results" in cli("import", "p1", "p2", "p2").err
+    assert "results" not in cli("import", "p1", "p2", "p3").err

@@ -15,6 +15,7 @@ from tests.conftest import CLOSED_PORT
 from tests.sources.test_saved import FORMS, GH, REST, listed, run_import, table
 from tracker.errors import SourceError
 from tracker.sources.saved import files, read_rows
+from tracker.sources.saved.json_shapes import SearchNotes
 
 ISSUES = [REST[0] | {"body": "é 😀 中\r\n" * 9, "repository": {"full_name": "a/b"}}, *REST[1:]]
 GRAPHQL = {"data": {"repository": {"name": "b", "issues": {"nodes": GH, "totalCount": 9}}}}
@@ -51,7 +52,7 @@ def both_readers(request, stream):
 def read(data):
     Path("saved").write_bytes(data if isinstance(data, bytes) else data.encode())
     warnings = []
-    return list(read_rows("saved", warnings)), warnings
+    return list(read_rows("saved", warnings, SearchNotes())), warnings
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
@@ -109,7 +110,7 @@ def test_a_cut_table_is_refused_unless_the_cut_is_in_or_after_a_last_cell(encodi
     except SourceError:
         return
     for row, whole in zip(rows, whole_rows, strict=False):
-        assert row.cells[:-1] == whole.cells[:-1]
+        assert row.may_be_cut or row.is_note or row.cells[:-1] == whole.cells[:-1]
         assert row == whole or "no line break" in warnings[0]
 
 
@@ -121,6 +122,32 @@ def test_a_table_that_is_cut_inside_a_wide_character_is_refused(encoding, choice
     characters = choices.draw(st.integers(0, len(data) // 2 - 1))
     with pytest.raises(SourceError):
         read(data[: 2 * characters + 1])
+
+
+@pytest.mark.parametrize("padding", range(64))
+def test_half_a_surrogate_pair_is_replaced_wherever_a_block_ends(stream, padding):
+    stream(block=64)
+    body = " " * padding + "\ude00 😀 \\ud83d \ud83d\nPlatforms: rocm" + " " * 128
+    [row], _ = read(json.dumps([{"title": "a", "body": body}]))
+    assert row.values["body"].strip() == "\ufffd 😀 \\ud83d \ufffd\nPlatforms: rocm"
+
+
+def test_splitting_cures_json_that_is_not_strict(stream):
+    text = '[{"title": "a", "closedAt": NaN}]'
+    assert len(read(text)[0]) == 1
+    stream()
+    with pytest.raises(SourceError, match="split it into files of under"):
+        read(text)
+
+
+@pytest.mark.usefixtures("both_readers")
+@pytest.mark.parametrize("errors", [[], [{"path": ["search", "nodes", 0]}]])
+def test_a_null_among_the_nodes_is_passed_over(errors):
+    rows, warnings = read(
+        json.dumps({"data": {"search": {"nodes": [None, *GH]}}, "errors": errors})
+    )
+    assert len(rows) == 3
+    assert warnings == ["it has 1 null in place of issues, passed over"]
 
 
 def test_a_fault_in_streamed_json_is_placed(stream):
@@ -146,6 +173,7 @@ def test_gzip_that_is_cut_anywhere_is_refused(text, choices):
         ('{"data":' * 51 + "1" + "}" * 51, "nested over 50 levels"),
         ('{"title":' + "[" * 100_000, "nested over 50 levels"),
         ('{"data": {"search": {"nodes": []}}, "errors": ["Timed out"]}', "Timed out"),
+        ('{"data": {"repository": null}}', "None stands where an issue should"),
         ('[{"title": "a"}, 7]', "7 stands where an issue should"),
         ('[{"number": ' + "9" * 5000 + "}]", "save it again"),
         ('[{"title": "a"}] <html>', "the JSON is broken"),
@@ -179,7 +207,7 @@ def test_streaming_holds_a_small_part_of_the_file(stream):
     Path("saved").write_text(json.dumps({"items": many_issues(500, body="word " * 2000)}))
     tracemalloc.start()
     try:
-        count = sum(1 for _ in read_rows("saved", []))
+        count = sum(1 for _ in read_rows("saved", [], SearchNotes()))
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

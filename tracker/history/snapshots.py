@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 _SAME_CLOSE = timedelta(minutes=1)  # sources round the time of one close differently
 _STAND_IN_NOTE = "\n\nThe saved file gave these in place of the body."
+_DAY_ALONE_NOTE = "The saved file gave only the day."  # marks a close whose time is a guess
+_SECOND = timedelta(seconds=1)
 
 
 def stand_in_body(platforms: Iterable[str]) -> str:
@@ -21,8 +23,13 @@ def stand_in_body(platforms: Iterable[str]) -> str:
 
 def merge_snapshot(known: Issue | None, seen: Snapshot, url: str) -> Issue | None:
     """The issue with what the snapshot adds, or None if it adds nothing. Nothing is taken away."""
-    merged = _merge_states(known, seen, url) or known
+    exact = _with_exact_times(known, seen) if known and not known.fetched_at else known
+    merged = _merge_states(exact, seen, url) or exact
     assert merged, "a new issue always has a state to add"
+    if exact != known:
+        # Only now, or the snapshot that gave the times would not have counted as newer.
+        times = [merged.updated_at, merged.created_at, *(event.at for event in merged.events)]
+        merged = replace(merged, updated_at=max(times))
     if seen.is_live:
         # An author can be renamed, join or leave, and the issue does not count as updated.
         merged = replace(merged, author=seen.author or merged.author)
@@ -30,6 +37,71 @@ def merge_snapshot(known: Issue | None, seen: Snapshot, url: str) -> Issue | Non
     if seen.association and (seen.is_live or is_newer or not merged.association):
         merged = replace(merged, association=seen.association)
     return merged if merged != known else None
+
+
+def _with_exact_times(known: Issue, seen: Snapshot) -> Issue:
+    """The issue with the snapshot's times, however old it is, where only their days were known."""
+    midnight = datetime.combine(seen.created_at, time.min, seen.created_at.tzinfo)
+    if known.created_at == midnight and seen.created_at > midnight:
+        known = _created_at(known, seen.created_at)
+    if seen.closed_at is None:
+        return known if seen.is_live else _open_until(known, seen.updated_at)
+    if _is_day_alone(seen.closed_at, created_at=seen.created_at):
+        return known
+    return _closed_at(known, seen.closed_at, state_reason=seen.state_reason or "")
+
+
+def _created_at(known: Issue, at: datetime) -> Issue:
+    """Move the creation later, and with it whatever would then come before it."""
+    revisions = tuple(revision._replace(at=max(revision.at, at)) for revision in known.revisions)
+    events = tuple(event._replace(at=max(event.at, at + _SECOND)) for event in known.events)
+    return replace(known, revisions=revisions, events=events)
+
+
+def _closed_at(known: Issue, at: datetime, state_reason: str) -> Issue:
+    """Give this time to the close just before it, if only that one's day was known."""
+    earlier = [event for event in known.events if event.at < at]
+    if not earlier or known.close_in_force(at) != earlier[-1]:
+        return known
+    close = earlier[-1]
+    if not _lacks_time(close, known) or close.at.date() != at.date():
+        return known
+    events = []
+    for event in known.events:
+        if event == close:
+            events.append(_close(at, state_reason=state_reason or close.state_reason))
+        elif event.at == close.at:
+            events.append(event._replace(at=at))  # the reopen that this close implied
+        else:
+            events.append(event)
+    return replace(known, events=tuple(events))
+
+
+def _open_until(known: Issue, at: datetime) -> Issue:
+    """Put a close that has no time of day after a moment of that day when the issue was open."""
+    if len(known.events) != 1 or not _lacks_time(known.events[0], known):
+        return known
+    close = known.events[0]
+    if at.time() == time.min or at.date() != close.at.date() or at + _SECOND < close.at:
+        return known
+    moved = close._replace(at=at + _SECOND, text=_DAY_ALONE_NOTE)
+    return replace(known, events=(moved,), updated_at=max(known.updated_at, moved.at))
+
+
+def _is_day_alone(closed_at: datetime, *, created_at: datetime) -> bool:
+    """Whether a close is where a bare date puts it: at 00:00, or a second after the creation."""
+    return closed_at.time() == time.min or closed_at - created_at <= _SECOND
+
+
+def _lacks_time(close: Event, issue: Issue) -> bool:
+    """Whether only the day of a stored close is known."""
+    if close.text == _DAY_ALONE_NOTE:
+        return True
+    return close.inferred and _is_day_alone(close.at, created_at=issue.created_at)
+
+
+def _close(at: datetime, *, state_reason: str, text: str = "") -> Event:
+    return Event(at, EventKind.CLOSED, text=text, state_reason=state_reason, inferred=True)
 
 
 def _merge_states(known: Issue | None, seen: Snapshot, url: str) -> Issue | None:
@@ -47,10 +119,8 @@ def _merge_states(known: Issue | None, seen: Snapshot, url: str) -> Issue | None
         return None  # its timeline is exact
     filled = _fill_gaps(known, seen)
     if _was_closed_later_that_day(known, seen):
-        closed_at = known.updated_at + timedelta(seconds=1)
-        close = Event(
-            closed_at, EventKind.CLOSED, state_reason=seen.state_reason or "", inferred=True
-        )
+        closed_at = known.updated_at + _SECOND
+        close = _close(closed_at, state_reason=seen.state_reason or "", text=_DAY_ALONE_NOTE)
         return replace(filled, updated_at=closed_at, events=(close,))
     return filled if filled != known else None
 
@@ -95,10 +165,12 @@ def _state_changes(known: Issue, seen: Snapshot, after: datetime) -> list[Event]
     if seen.closed_at is None:
         if known.closed_at is None:
             return []
-        return [Event(seen.updated_at, EventKind.REOPENED, inferred=True)]
+        return [Event(max(seen.updated_at, known.closed_at), EventKind.REOPENED, inferred=True)]
 
     closed_at = max(seen.closed_at, after)
-    close = Event(closed_at, EventKind.CLOSED, state_reason=seen.state_reason or "", inferred=True)
+    close = _close(closed_at, state_reason=seen.state_reason or "")
+    if closed_at > seen.closed_at and _is_day_alone(seen.closed_at, created_at=seen.created_at):
+        close = close._replace(text=_DAY_ALONE_NOTE)
     if known.closed_at is None:
         return [close]
     if seen.closed_at - known.closed_at < _SAME_CLOSE:

@@ -15,6 +15,7 @@ from tracker.sources.saved.dates import DateOrder, DateReader, orders_shown_by
 from tracker.sources.saved.faults import Faults
 from tracker.sources.saved.fields import DATE_FIELDS, Row
 from tracker.sources.saved.files import STANDARD_INPUT, open_text
+from tracker.sources.saved.json_shapes import SearchNotes
 from tracker.sources.saved.snapshots import (
     is_pull_request,
     readable_number,
@@ -42,6 +43,7 @@ class Saved:
     issues: Counter[str | None] = field(default_factory=Counter)  # by the repository they name
     skipped: Counter[str] = field(default_factory=Counter)  # by what the rows were
     warnings: list[str] = field(default_factory=list)
+    search: SearchNotes = field(default_factory=SearchNotes)
 
 
 def read_saved(place: str, options: Options, keep: Callable[[Snapshot], None]) -> Saved:
@@ -53,7 +55,7 @@ def read_saved(place: str, options: Options, keep: Callable[[Snapshot], None]) -
     try:
         # The last row may be the one that settles the order of dates, so all wait on disk.
         with tempfile.TemporaryFile() as waiting:
-            rows = _copied_to(waiting, read_rows(place, saved.warnings))
+            rows = _copied_to(waiting, read_rows(place, saved.warnings, saved.search))
             shown_order = _date_order(rows, options.tracking)
             dates = DateReader(order=options.date_order or shown_order, now=options.now)
             for snapshot in _snapshots(_read_back(waiting), dates, options, saved):
@@ -69,13 +71,31 @@ def read_saved(place: str, options: Options, keep: Callable[[Snapshot], None]) -
     return saved
 
 
-def read_rows(place: str, warnings: list[str]) -> Iterator[Row]:
+def warn_of_missing_pages(files: list[Saved]) -> None:
+    """Add a warning to each search that lacks results. Those of one total are taken for one."""
+    for saved in files:
+        total = saved.search.total
+        # By their first issue, so that a page that was saved twice counts once.
+        pages = {
+            file.search.first_issue: file.search.held
+            for file in files
+            if file.search.total == total
+        }
+        held = sum(pages.values())
+        if held < total:
+            holders = "it holds" if len(pages) == 1 else "it and the other pages hold"
+            saved.warnings.append(
+                f"{holders} {held:,} of {total:,} results; import the other pages too"
+            )
+
+
+def read_rows(place: str, warnings: list[str], search: SearchNotes) -> Iterator[Row]:
     """A file's rows, in whatever form it has. What the user should know is added to `warnings`."""
     with open_text(place) as text:
         if not text.start.strip():
             raise SourceError("it is empty; save it again")
         if json_rows.looks_like_json(text.start):
-            yield from json_rows.read(text, warnings)
+            yield from json_rows.read(text, warnings, search)
         else:
             yield from table_rows.read(text, warnings)
 
@@ -109,12 +129,22 @@ def _date_order(rows: Iterable[Row], tracking: Tracking) -> DateOrder | None:
     return orders.pop() if len(orders) == 1 else None
 
 
+def _is_sound_and_ordinary(row: Row, dates: DateReader, tracking: Tracking) -> bool:
+    try:
+        to_snapshot(row, dates)
+    except SourceError:
+        return False
+    return tracking.is_ordinary(row)
+
+
 def _snapshots(
     rows: Iterable[Row], dates: DateReader, options: Options, saved: Saved
 ) -> Iterator[Snapshot]:
     """Read every row before raising, so that one message can name all the faults."""
     faults = Faults()
     for row in rows:
+        if row.may_be_cut and not _is_sound_and_ordinary(row, dates, options.tracking):
+            raise table_rows.cut_short(row.place)
         if is_pull_request(row) and not row.damage:
             saved.skipped["pull request"] += 1
             continue
@@ -134,9 +164,15 @@ def _snapshots(
             saved.warnings.append(warning)
         yield snapshot
 
-    if not faults.count:
-        return
-    if not options.skip_bad_rows:
+    if faults.count:
+        _leave_out_or_refuse(faults, options, saved)
+
+
+def _leave_out_or_refuse(faults: Faults, options: Options, saved: Saved) -> None:
+    """Go on without the faulty rows, if the user asked for that and any other row was good."""
+    if not saved.issues:
         raise SourceError(faults.refusal())
+    if not options.skip_bad_rows:
+        raise SourceError(f"{faults.refusal()}. To import the other rows, add --skip-bad-rows")
     saved.skipped["faulty row"] = faults.count
     saved.warnings.extend(faults.warnings())

@@ -28,7 +28,7 @@ class Faults:
             self._named_rows.append(f"{name} was left out: {fault}")
 
     def refusal(self) -> str:
-        """The first few faults, each with the first row that has it, and the way on."""
+        """The first few faults, each with the first row that has it."""
         lines = []
         for fault, place in self._first_places.items():
             if self._repeats[fault]:
@@ -38,7 +38,7 @@ class Faults:
         untold = self.count - len(self._first_places) - self._repeats.total()
         if untold:
             lines.append(f"and {untold:,} more")
-        return ";\n  ".join(lines) + ". To import the other rows, add --skip-bad-rows"
+        return ";\n  ".join(lines)
 
     def warnings(self) -> list[str]:
         """A line for each of the first rows, for an import that goes on without them."""

@@ -39,6 +39,7 @@ class Row:
     is_note: bool = False  # a total or a remark among a table's rows
     cells: tuple[str, ...] = ()  # the start of each of a table's, whatever its column
     damage: str = ""  # why its cells cannot be matched to the columns
+    may_be_cut: bool = False  # the file stops before its last cell, which may just be empty
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,15 +21,13 @@ def looks_like_json(text: str) -> bool:
     return _START.match(text, _skip_gap(text, 0)) is not None
 
 
-def read(text: Text, warnings: list[str]) -> Iterator[Row]:
+def read(text: Text, warnings: list[str], notes: SearchNotes) -> Iterator[Row]:
     """A row for each issue in the text. What the user should know is added to `warnings`."""
-    notes = SearchNotes()
-    count = 0
     for item in _items(text, notes):
-        count += 1
+        notes.add_issue(item)
         item.pop("id", None)  # GitHub's own, and not the issue's number
-        yield Row(place=f"item {count}", values=by_field(item))
-    warnings.extend(notes.warnings(held=count))
+        yield Row(place=f"item {notes.issues}", values=by_field(item))
+    warnings.extend(notes.warnings())
 
 
 def _items(text: Text, notes: SearchNotes) -> Iterator[Item]:

@@ -1,5 +1,7 @@
 """Issues from JSON that is too large to hold, one at a time."""
 
+import re
+import string
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -18,6 +20,24 @@ from tracker.sources.saved.json_shapes import (
 )
 
 _Event = tuple[str, Any]  # ijson's name for a token, and its value
+_ESCAPE_CHARACTERS = "\\u" + string.hexdigits
+# An escaped backslash and a whole pair are matched too, so that no part of them is taken for half.
+_SURROGATE = re.compile(
+    r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>ud[89a-f][0-9a-f]{2}))",
+    re.IGNORECASE,
+)
+
+
+def _without_half_pairs(blocks: Iterable[str]) -> Iterator[str]:
+    """The text with U+FFFD for each lone surrogate escape, which ijson refuses or garbles."""
+    waiting = ""  # the end of a block, which may be the start of an escape
+    for block in blocks:
+        text = waiting + block
+        end = len(text.rstrip(_ESCAPE_CHARACTERS)) or len(text)
+        waiting = text[end:]
+        yield _SURROGATE.sub(lambda match: "\ufffd" if match["half"] else match[0], text[:end])
+    if waiting:
+        yield waiting
 
 
 class IssueStream:
@@ -25,7 +45,7 @@ class IssueStream:
 
     def __init__(self, blocks: Iterable[str], notes: SearchNotes) -> None:
         self._notes = notes
-        self._events = self._parse(blocks)
+        self._events = self._parse(_without_half_pairs(blocks))
         self._issues_read = 0
 
     def __iter__(self) -> Iterator[Item]:
@@ -62,7 +82,8 @@ class IssueStream:
         cause = str(error).partition("\n")[0]  # the other lines quote the file
         return SourceError(
             f"item {self._issues_read + 1}: the JSON is broken or cut short ({cause}); "
-            "save it again, with nothing but strict JSON in a file of this size"
+            "save it again or, if it is whole but not strict JSON (as with NaN), "
+            f"split it into files of under {files.LARGEST_READ_WHOLE // 2**20} MB"
         )
 
     def _issues(self, first: _Event, depth: int) -> Iterator[Item]:
@@ -70,7 +91,10 @@ class IssueStream:
         kind, value = first
         if kind == "start_array":
             for event in self._elements(depth):
-                yield from self._issues(event, depth + 1)
+                if event[0] == "null":
+                    self._notes.nulls += 1
+                else:
+                    yield from self._issues(event, depth + 1)
             return
         if kind == "start_map":
             value = {}

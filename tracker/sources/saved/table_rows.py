@@ -3,17 +3,20 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from tracker.errors import SourceError
 from tracker.sources.saved import files
 from tracker.sources.saved.fields import Row, by_field, field_of
+from tracker.text import shorten
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
 _LONGEST_HEADER = 10_000  # characters
 _LONGEST_TITLE = 256  # GitHub's limit
+_NUMBER_OR_URL = re.compile(r"\S*?(?P<number>[0-9]{1,12})/?")
+_LONGEST_URL = 300
 _QUOTING_CURE = 'close every quote, and write a quote inside a cell as ""'
 
 
@@ -47,6 +50,7 @@ class _Lines:
     def __init__(self, lines: Iterator[str]) -> None:
         self._lines = lines
         self._length = 0
+        self._read_ahead: str | None = None
         self.of_row: list[str] = []
         self.ran_out = False
 
@@ -54,7 +58,8 @@ class _Lines:
         return self
 
     def __next__(self) -> str:
-        line = next(self._lines, None)
+        line = self.peek()
+        self._read_ahead = None
         if line is None:
             self.ran_out = True
             raise StopIteration
@@ -62,6 +67,12 @@ class _Lines:
         self._length += len(line)
         _check_length(self._length)
         return line
+
+    def peek(self) -> str | None:
+        """The next line, which stays unread."""
+        if self._read_ahead is None:
+            self._read_ahead = next(self._lines, None)
+        return self._read_ahead
 
     def start_row(self) -> None:
         self.of_row = []
@@ -76,21 +87,38 @@ def read(text: files.Text, warnings: list[str]) -> Iterator[Row]:
     heading = next(records)
     _check_heading(heading)
     columns = heading.cells
+    fewest_cells = len(columns)  # of any sound row so far
     for record in records:
         if not _filled(record.cells) or record.cells == columns:
             continue
         row = _row(record, columns, header.delimiter)
         if record.is_unended and not (row.is_note and _is_total(record)):
-            if len(record.cells) < len(columns):
-                raise _cut_short(record)
+            if len(record.cells) < fewest_cells and not _is_footer(row):
+                if not _lacks_only_last_cell(record, columns):
+                    raise cut_short(row.place)
+                row = replace(row, may_be_cut=True)
             # Some programs end a whole file so, and a cut in the last cell looks the same.
             warnings.append(f"no line break ends {row.place}, so check that its last cell is whole")
+        if row.values.get("created") and not row.damage:
+            fewest_cells = min(fewest_cells, len(record.cells))
         yield row
 
 
-def _cut_short(record: _Record) -> SourceError:
+def _is_footer(row: Row) -> bool:
+    """Whether it is a remark, and not what a cut has left of an issue."""
+    return row.is_note or row.values.get("number", "").strip()[:1].isalpha()
+
+
+def _lacks_only_last_cell(record: _Record, columns: list[str]) -> bool:
+    """Whether it is one cell short, and does not stop in its title, which could hide a prefix."""
+    if len(record.cells) != len(columns) - 1:
+        return False
+    return "title" in by_field(dict.fromkeys(columns[:-2]))
+
+
+def cut_short(place: str) -> SourceError:
     return SourceError(
-        f"row {record.number}: the file stops inside this row, so it was cut short; "
+        f"{place}: the file stops inside this row, so it was cut short; "
         "save it again or, if the row is whole, end it with a line break"
     )
 
@@ -101,9 +129,7 @@ def _find_header(text: str) -> _Header:
     candidates = []
     for index, line in enumerate(first_lines):
         for delimiter in _DELIMITERS:
-            start = line[:_LONGEST_HEADER]
-            reader = csv.reader([start], delimiter=delimiter, skipinitialspace=True)
-            fields = by_field(dict.fromkeys(next(reader, [])))
+            fields = by_field(dict.fromkeys(_cells_of(line, delimiter)))
             if "title" in fields:
                 header = _Header(lines_above=index, delimiter=delimiter, known_columns=len(fields))
                 candidates.append(header)
@@ -125,6 +151,7 @@ def _records(text: files.Text, header: _Header) -> Iterator[_Record]:
     lines = _Lines(islice(_split(text.blocks), header.lines_above, None))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
     number = header.lines_above
+    number_column = _number_column(header_line, delimiter)
     while True:
         number += 1
         lines.start_row()
@@ -143,7 +170,53 @@ def _records(text: files.Text, header: _Header) -> Iterator[_Record]:
                     f"row {number}: the quoting is broken, or the file was cut short; "
                     f"save it again, or {_QUOTING_CURE}"
                 ) from None
+            if number_column is not None:
+                damage += _finish_broken_row(lines, delimiter, number_column)
         yield _Record(number=number, cells=cells, text="".join(lines.of_row), damage=damage)
+
+
+def _cells_of(line: str, delimiter: str) -> list[str]:
+    """The cells at the start of one line, read forgivingly."""
+    reader = csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True)
+    return next(reader, [])
+
+
+def _number_column(header_line: str, delimiter: str) -> int | None:
+    """The column that has an issue's number on its row's first line, so before any body."""
+    for index, column in enumerate(_cells_of(header_line, delimiter)):
+        match = field_of(column)
+        if match and match.name == "body":
+            break
+        if match and match.name in ("number", "id", "url"):
+            return index
+    return None
+
+
+def _finish_broken_row(lines: _Lines, delimiter: str, number_column: int) -> str:
+    """Read on to the next issue, since a stray quote ends a body early.
+
+    Returns a remark on any issues that the row has swallowed instead.
+    """
+    swallowed = []
+    for line in lines.of_row[1:]:
+        number = _number_in(line, delimiter, number_column)
+        if number:
+            swallowed.append(f"#{number}")
+    while not _number_in(lines.peek() or "", delimiter, number_column):
+        if next(lines, None) is None:
+            break
+    if not swallowed:
+        return ""
+    return f" (the row has swallowed {shorten(', '.join(swallowed), 200)})"
+
+
+def _number_in(line: str, delimiter: str, number_column: int) -> str | None:
+    """The number of the issue whose row this line seems to start."""
+    cells = _cells_of(line, delimiter)
+    if len(cells) < 2 or len(cells) <= number_column:
+        return None
+    match = _NUMBER_OR_URL.fullmatch(cells[number_column].strip()[:_LONGEST_URL])
+    return match["number"] if match else None
 
 
 def _split(blocks: Iterable[str]) -> Iterator[str]:
@@ -167,7 +240,7 @@ def _check_heading(heading: _Record) -> None:
     if heading.damage:
         raise SourceError(f"row {heading.number}: {heading.damage}")
     if heading.is_unended:
-        raise _cut_short(heading)
+        raise cut_short(f"row {heading.number}")
     taken = set()
     for column in heading.cells:
         match = field_of(column)
