@@ -37,6 +37,14 @@ class Event(NamedTuple):
     inferred: bool = False  # worked out from the issue's state, not read from its timeline
 
 
+class Gap(StrEnum):
+    """Why the past of an issue is approximate even though its timeline was read."""
+
+    NONE = ""
+    NULL_ENTRIES = "null_entries"
+    UNREADABLE_EDITS = "unreadable_edits"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Issue:
     """An issue with its whole known past. Revisions and events are oldest first."""
@@ -52,6 +60,7 @@ class Issue:
     labels: tuple[str, ...] = ()
     assignees: tuple[str, ...] = ()
     fetched_at: datetime | None = None  # when its timeline was read; None if approximate
+    gap: Gap = Gap.NONE
     deleted_at: datetime | None = None
 
     @property

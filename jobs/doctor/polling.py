@@ -10,7 +10,7 @@ from jobs.poll.base import title_searches
 from tracker.errors import SourceError
 from tracker.settings import Settings
 from tracker.sources.github import queries
-from tracker.sources.github.answers import Page
+from tracker.sources.github.answers import Page, causes_of_holes, has_holes, it_says
 from tracker.sources.github.batch_size import LARGEST_BATCH
 from tracker.sources.github.client import Client
 from tracker.sources.github.errors import AccessError, QueryTimeoutError
@@ -65,7 +65,7 @@ class _GraphQLTrials:
             self._listed[stub.number] = stub.node_id
         summary = f"{plural(len(page.stubs), 'issue')} on the first page"
         if page.holes:
-            said = "".join(f" It says: {cause}" for cause in page.causes[:1])
+            said = it_says(page.causes)
             raise DoubtError(f"{summary}, and {page.holes} null, which polls pass over.{said}")
         return summary
 
@@ -88,6 +88,15 @@ class _GraphQLTrials:
             raise SourceError(f"None of {plural(len(asked), 'issue')} arrived whole; report it.")
         if arrived < len(asked):
             raise DoubtError(f"Only {arrived} of {len(asked)} issues arrived. Polls ask again.")
+        if self._batch.holes:
+            causes = []
+            for holes in self._batch.holes.values():
+                causes += holes.causes
+            count_with_holes = len(self._batch.holes)
+            raise DoubtError(
+                f"{plural(arrived, 'issue')} in one batch, {count_with_holes} with null entries, "
+                f"which polls pass over.{it_says(causes)}"
+            )
         return f"{plural(arrived, 'whole issue')} in one batch"
 
     def _further_page(self, connection: str) -> str:
@@ -95,8 +104,12 @@ class _GraphQLTrials:
             raise NotTriedError(_NO_ISSUE)
         number, node_id = next(iter(self._listed.items()))
         answer = self._api.further_page(connection, node_id, after=None)
-        entries = answer.data["node"][connection]["nodes"]
-        return f"a page of #{number}, with {len(entries)} in it"
+        node = answer.data["node"]
+        summary = f"a page of #{number}, with {len(node[connection]['nodes'])} in it"
+        if has_holes(node, connection, answer.errors):
+            said = it_says(causes_of_holes(answer.errors))
+            raise DoubtError(f"{summary}. It has null entries, which polls pass over.{said}")
+        return summary
 
     def _edits(self) -> str:
         shapes = self._batch.edit_shapes

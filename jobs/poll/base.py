@@ -53,6 +53,7 @@ class Poll(ABC):
         listed_at = self.catch_up(since - OVERLAP)
 
         just_scanned = scan_start is not None
+        self._note_unlisted_issues(just_scanned=just_scanned)
         if just_scanned or repo.checked_at is None or listed_at - repo.checked_at >= DAY:
             self.check_open_issues(just_scanned=just_scanned)
             self.note(checked_at=self.client.now)
@@ -150,6 +151,14 @@ class Poll(ABC):
             issues.mark_deleted(connection, self.repo, gone, self.client.now)
             issues.save_snapshots(connection, self.repo, snapshots)
         return snapshots
+
+    def _note_unlisted_issues(self, *, just_scanned: bool) -> None:
+        """Store whether the scan or the list of changes has null entries, for the notices."""
+        # Once a scan has ended, its cursor holds only the pages that had some.
+        pages_with_holes = self.cursor_after_scan() if just_scanned else self.repo.scan_cursor
+        has_unlisted_issues = self.missed_changes or bool(pages_with_holes)
+        if has_unlisted_issues != self.repo.has_unlisted_issues:
+            self.note(has_unlisted_issues=has_unlisted_issues)
 
     def _learn_unknown_authors(self) -> None:
         """A file or an older database may not say who is a member, as quarantine.json needs."""

@@ -3,14 +3,17 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from sqlalchemy import Connection
 
-from tracker.records import Issue
+from tracker.records import Gap, Issue
+from tracker.sources.github.answers import it_says
 from tracker.sources.github.batch_size import BatchSize
 from tracker.sources.github.errors import QueryTimeoutError, TransientError, UnreachableError
 from tracker.sources.github.graphql import Batch, GraphQL
+from tracker.sources.github.holes import fill_holes
 from tracker.sources.github.past import EditShape, with_stored_bodies
 from tracker.store import issues, queue
 from tracker.store.database import Database
@@ -20,6 +23,7 @@ log = logging.getLogger(__name__)
 
 _ISSUES_A_SAVE = 500  # a transaction costs about as much as a request
 _TRIES_ALONE = 6
+_MOST_CAUSES_TOLD = 3  # a message can have a request's id in it, and so never repeat
 # What a poll does about edit histories of a shape that it does not expect.
 _REMEDIES = {
     EditShape.OTHER_ORDER: "They are put in order by their times",
@@ -48,6 +52,7 @@ class Fetcher:
         self._size = size
         self._size_at_first_failure: dict[int, int] = {}  # by the number of each issue in it
         self._shapes_told: set[EditShape] = set()
+        self._causes_told: set[str] = set()
         self._misses: Counter[int] = Counter()  # of each issue, when asked for alone
 
     def drain(self, *, full_loads_only: bool = False) -> None:
@@ -63,6 +68,7 @@ class Fetcher:
                     fetched.issues += batch.issues
                     fetched.gone += batch.gone
                     fetched.edit_shapes |= batch.edit_shapes
+                    fetched.holes |= batch.holes
             finally:  # a failure loses nothing that had arrived
                 self._save(fetched)
 
@@ -120,6 +126,7 @@ class Fetcher:
         self._size.restore(self._size_at_first_failure.get(number, self._size.value))
 
     def _save(self, fetched: Batch) -> None:
+        self._warn_of_holes(fetched)
         self._warn_of_edit_shapes(fetched)
         with self._db.write() as connection:
             issues.save(connection, self._repo, self._keeping_the_past(connection, fetched))
@@ -128,15 +135,39 @@ class Fetcher:
             queue.remove(connection, self._repo, fetched.numbers)
 
     def _keeping_the_past(self, connection: Connection, fetched: Batch) -> list[Issue]:
-        """The issues to store. Edits that cannot be read must not wipe out the stored bodies."""
-        unreadable = []
+        """The issues to store. What is null or cannot be read must not wipe out what is stored."""
+        unreadable = set()
         for number, shape in fetched.edit_shapes.items():
             if shape is EditShape.NOT_BODIES:
-                unreadable.append(number)
+                unreadable.add(number)
+        with_gaps = unreadable | fetched.holes.keys()
+
         by_number = {issue.number: issue for issue in fetched.issues}
-        for stored in issues.load_numbers(connection, self._repo, unreadable):
-            by_number[stored.number] = with_stored_bodies(by_number[stored.number], stored)
+        for stored in issues.load_numbers(connection, self._repo, with_gaps):
+            number = stored.number
+            if number in fetched.holes:
+                by_number[number] = fill_holes(by_number[number], stored, fetched.holes[number])
+            if number in unreadable:
+                by_number[number] = with_stored_bodies(by_number[number], stored)
+        for number in with_gaps:
+            gap = Gap.NULL_ENTRIES if number in fetched.holes else Gap.UNREADABLE_EDITS
+            by_number[number] = replace(by_number[number], gap=gap)
         return list(by_number.values())
+
+    def _warn_of_holes(self, fetched: Batch) -> None:
+        """Tell of null entries, once a poll for each thing that GitHub says of them."""
+        for number, holes in fetched.holes.items():
+            said = it_says(holes.causes)
+            if said not in self._causes_told and len(self._causes_told) < _MOST_CAUSES_TOLD:
+                self._causes_told.add(said)
+                log.warning(
+                    "%s: issues such as #%d have null entries in %s. What is stored of them "
+                    "is kept, and polls ask for them again once a day.%s",
+                    self._repo.name,
+                    number,
+                    ", ".join(holes.connections),
+                    said,
+                )
 
     def _warn_of_edit_shapes(self, fetched: Batch) -> None:
         """Tell of each unexpected shape, once a poll."""

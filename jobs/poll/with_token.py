@@ -13,7 +13,7 @@ from jobs.poll.scan_position import ScanPosition
 from jobs.runtime import Runtime
 from tracker.parsing import is_tracked
 from tracker.records import Stub
-from tracker.sources.github.answers import Page
+from tracker.sources.github.answers import Page, it_says
 from tracker.sources.github.batch_size import BatchSize
 from tracker.sources.github.errors import AccessError, TransientError
 from tracker.sources.github.graphql import GraphQL
@@ -71,6 +71,8 @@ class TokenPoll(Poll):
     def check_open_issues(self, *, just_scanned: bool) -> None:
         with self.db.read() as connection:
             node_ids = issues.open_ids(connection, self.repo)
+            # No list tells when a null entry has filled, so closed issues with one are asked too.
+            node_ids |= issues.ids_with_null_entries(connection, self.repo)
         if just_scanned:  # a scan has fetched all that have an id
             node_ids = {number: node_id for number, node_id in node_ids.items() if not node_id}
         self.ask_again(node_ids)
@@ -112,9 +114,7 @@ class TokenPoll(Poll):
             return
         self._has_warned_of_holes = True
         message = "GitHub's list of issues has null entries; later polls ask for them again."
-        if page.causes:
-            message += f" It says: {page.causes[0]}"
-        log.warning("%s: %s", self.repo.name, message)
+        log.warning("%s: %s%s", self.repo.name, message, it_says(page.causes))
 
     def _prepare_scan(self) -> None:
         """Fetch all that is stored, to find drift and deletions, and at first the open issues."""

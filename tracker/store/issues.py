@@ -12,7 +12,7 @@ from tracker.history.snapshots import merge_snapshot
 from tracker.history.spans import Coverage, coverage_of
 from tracker.parsing import PARSER_VERSION, Rules, is_tracked
 from tracker.parsing.body import error_signature
-from tracker.records import Event, EventKind, Issue, Revision, Snapshot
+from tracker.records import Event, EventKind, Gap, Issue, Revision, Snapshot
 from tracker.store import bulk, derive, repos, spans
 from tracker.store.bulk import Values
 from tracker.store.tables import Repository, events, issues, revisions
@@ -57,6 +57,14 @@ def open_ids(
     )
     if only_unknown_authors:
         query = query.where(issues.c.association == "")
+    return {row.number: row.node_id for row in connection.execute(query)}
+
+
+def ids_with_null_entries(connection: Connection, repo: Repository) -> dict[int, str]:
+    """The node id of each issue that last came with null entries, by its number."""
+    query = select(issues.c.number, issues.c.node_id).where(
+        issues.c.repo_id == repo.id, issues.c.gap == Gap.NULL_ENTRIES, issues.c.deleted_at.is_(None)
+    )
     return {row.number: row.node_id for row in connection.execute(query)}
 
 
@@ -145,6 +153,7 @@ def _issue(row: Row[Any], revision_rows: list[Row[Any]], event_rows: list[Row[An
         assignees=row.assignees,
         updated_at=row.updated_at,
         fetched_at=row.fetched_at,
+        gap=Gap(row.gap),
         deleted_at=row.deleted_at,
         revisions=tuple(map(_revision, revision_rows)),
         events=tuple(map(_event, event_rows)),
@@ -181,6 +190,7 @@ def _issue_row(repo: Repository, issue: Issue, coverage: Coverage) -> Values:
         "updated_at": issue.updated_at,
         "closed_at": issue.closed_at,
         "fetched_at": issue.fetched_at,
+        "gap": issue.gap.value,
         "deleted_at": issue.deleted_at,
         "error_signature": error_signature(coverage.latest.error),
         "error_key": coverage.latest.error_key,

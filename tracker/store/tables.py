@@ -37,6 +37,7 @@ class Repository(SQLModel, table=True):
     scan_cursor: str | None = None
     scan_done: int = 0
     scan_total: int = 0
+    has_unlisted_issues: bool = False  # the scan or the list of changes has null entries
     source_scanned_at: datetime | None = instant(default=None)
 
     # On this machine's clock.
@@ -75,6 +76,7 @@ class Issue(SQLModel, table=True):
         UniqueConstraint("repo_id", "number", name="uq_issues_number"),
         Index("ix_issues_closed_at", "closed_at", "repo_id"),
         Index("ix_issues_fetched_at", "fetched_at", "repo_id"),
+        Index("ix_issues_gap", "gap", "repo_id"),
     )
 
     id: int = Field(primary_key=True)
@@ -91,6 +93,7 @@ class Issue(SQLModel, table=True):
     closed_at: datetime | None = instant()
     deleted_at: datetime | None = instant()
     fetched_at: datetime | None = instant()
+    gap: str
     # Derived from its text.
     error_signature: str
     error_key: str  # the target that the sample error is from

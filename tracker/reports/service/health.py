@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import func, select
 
+from tracker.records import Gap
 from tracker.reports.query.reader import Reader
 from tracker.reports.service.collecting import PartStatus, part_statuses
 from tracker.settings import Settings
@@ -17,6 +18,10 @@ from tracker.times import readable
 
 _INTERVALS_UNTIL_STALE = 3
 SAMPLE_NOTICE = "Made-up sample data: none of these tests, issues or people is real."
+UNLISTED_NOTICE = (
+    "Some issues could not be listed, because GitHub sent null in their place. "
+    "Tests and jobs may be missing or out of date."
+)
 
 
 class Notice(NamedTuple):
@@ -46,7 +51,9 @@ class Health:
     scan_done: int
     scan_total: int
     queued: int
+    has_unlisted_issues: bool  # GitHub's lists have null entries
     approximate_issues: int
+    issues_with_gaps: int  # those of the approximate ones that were fetched with a token
     waiting_until: datetime | None
     budget_remaining: int | None
     budget_limit: int | None
@@ -117,16 +124,27 @@ def _notices(state: Health) -> list[Notice]:
         )
     elif state.as_of and not state.last_poll:
         doubts.append(Notice("warning", "The data comes from saved files and has not been polled."))
+    if state.has_unlisted_issues:
+        doubts.append(Notice("warning", UNLISTED_NOTICE))
     if state.waiting_until:
         until = readable(state.waiting_until)
         doubts.append(Notice("info", f"Waiting for GitHub's rate limit until {until}."))
     if state.approximate_issues:
-        text = (
-            f"The history of {plural(state.approximate_issues, 'issue')} is approximate. A sync "
-            "with GITHUB_TOKEN set adds reopens, edits and the reason for each close."
-        )
-        doubts.append(Notice("info", text))
+        doubts.append(Notice("info", _approximate_history(state)))
     return doubts
+
+
+def _approximate_history(state: Health) -> str:
+    """How many issues have an approximate history, and why."""
+    text = f"The history of {plural(state.approximate_issues, 'issue')} is approximate."
+    if state.issues_with_gaps:
+        text += (
+            f" For {plural(state.issues_with_gaps, 'issue')}, GitHub left entries out or sent "
+            "edits that are not whole bodies, so past states and platforms may be wrong."
+        )
+    if state.approximate_issues > state.issues_with_gaps:
+        text += " A sync with GITHUB_TOKEN set adds reopens, edits and the reason for each close."
+    return text
 
 
 def _health(
@@ -135,8 +153,11 @@ def _health(
     """`held` names the leases that a living worker has."""
     interval = settings.poll_interval
     age = now - repo.polled_at if repo.polled_at else None
-    approximate = select(func.count()).where(
-        issues.c.fetched_at.is_(None), issues.c.repo_id == repo.id
+    count = select(func.count()).where(issues.c.repo_id == repo.id)
+    never_fetched = reader.connection.scalar(count.where(issues.c.fetched_at.is_(None))) or 0
+    has_gap = issues.c.gap.in_([Gap.NULL_ENTRIES, Gap.UNREADABLE_EDITS])
+    with_gaps = (
+        reader.connection.scalar(count.where(has_gap, issues.c.fetched_at.is_not(None))) or 0
     )
     waiting = repo.waiting_until if repo.waiting_until and repo.waiting_until > now else None
     return Health(
@@ -156,7 +177,9 @@ def _health(
         scan_done=repo.scan_done,
         scan_total=repo.scan_total,
         queued=queue.length(reader.connection, repo),
-        approximate_issues=reader.connection.scalar(approximate) or 0,
+        has_unlisted_issues=repo.has_unlisted_issues,
+        approximate_issues=never_fetched + with_gaps,
+        issues_with_gaps=with_gaps,
         waiting_until=waiting,
         budget_remaining=repo.budget_remaining,
         budget_limit=repo.budget_limit,

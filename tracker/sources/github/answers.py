@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tracker.records import Stub
-from tracker.sources.github import queries
 from tracker.sources.github.errors import AccessError, TransientError
 from tracker.sources.github.nodes import to_stub
 from tracker.sources.github.past import Node
@@ -123,6 +122,17 @@ def read_further_page(answer: Answer) -> Answer:
     return answer
 
 
-def has_null_entries(node: Node) -> bool:
-    """Whether any of an issue's lists has a null entry."""
-    return any(None in node[name]["nodes"] for name in queries.CONNECTIONS)
+def has_holes(node: Node, connection: str, errors: list[QueryError]) -> bool:
+    """Whether one of an issue's lists lacks an entry, or a part of one."""
+    if None in node[connection]["nodes"]:
+        return True
+    return any(connection in error.path and not error.is_of_a_hidden_closer for error in errors)
+
+
+def causes_of_holes(errors: list[QueryError]) -> list[str]:
+    return [error.message for error in errors if not error.is_of_a_hidden_closer]
+
+
+def it_says(causes: list[str]) -> str:
+    """GitHub's first message, to end a warning with, or nothing if it gave none."""
+    return f" It says: {causes[0]}" if causes else ""

@@ -21,6 +21,7 @@ from tracker.sources.github.errors import (
     TransientError,
     unknown_repository,
 )
+from tracker.sources.github.holes import Holes
 from tracker.sources.github.nodes import to_issue
 from tracker.sources.github.past import EditShape, Node, edit_shape
 from tracker.times import iso
@@ -45,6 +46,7 @@ class Batch:
     gone: list[int] = field(default_factory=list)  # deleted or transferred
     refused: dict[int, str] = field(default_factory=dict)  # GitHub's reason, by number
     edit_shapes: dict[int, EditShape] = field(default_factory=dict)  # of each of `issues`
+    holes: dict[int, Holes] = field(default_factory=dict)  # of those of `issues` that have any
 
     @property
     def numbers(self) -> list[int]:
@@ -122,11 +124,14 @@ class GraphQL:
                     batch.gone.append(number)  # transferred
                     continue
                 errors += self._add_further_pages(node)
-                if _has_holes(node, errors) and not accepts_holes:
+                holes = _holes_of(node, errors)
+                if holes and not accepts_holes:
                     with_holes[number] = node_ids[number]
                     continue
                 batch.issues.append(to_issue(node, fetched_at))
                 batch.edit_shapes[number] = edit_shape(node)
+                if holes:
+                    batch.holes[number] = holes
             except AccessError as error:
                 batch.refused[number] = error.said
             except (TransientError, LookupError, TypeError, ValueError):
@@ -154,6 +159,12 @@ class GraphQL:
             page = self._ask(query, variables | {"after": after}, read)
             if page.holes:  # they may be a passing fault
                 page = self._ask(query, variables | {"after": after}, read)
+            # Passing over a whole page would make a fault look like an empty repository.
+            if page.holes > 1 and not page.stubs:
+                raise TransientError(
+                    "GitHub sent a page of issues that are all null; try again later."
+                    + answers.it_says(page.causes)
+                )
             yield page
             if not page.has_next:
                 return
@@ -222,8 +233,9 @@ def _check_arrival(node: Node | None, errors: list[QueryError]) -> None:
         raise TransientError("GitHub sent only part of an issue; try again later.")
 
 
-def _has_holes(node: Node, errors: list[QueryError]) -> bool:
-    """Whether an entry of one of the issue's lists is missing, or a part of one."""
-    if answers.has_null_entries(node):
-        return True
-    return not all(error.is_of_a_hidden_closer for error in errors)
+def _holes_of(node: Node, errors: list[QueryError]) -> Holes | None:
+    """What the issue's lists lack, or None if they are whole."""
+    connections = [name for name in queries.CONNECTIONS if answers.has_holes(node, name, errors)]
+    if not connections:
+        return None
+    return Holes(node=node, connections=connections, causes=answers.causes_of_holes(errors))

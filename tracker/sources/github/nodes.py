@@ -33,6 +33,11 @@ def to_issue(node: Node, fetched_at: datetime) -> Issue:
         revisions=revisions_of(node),
         events=_events(node),
     )
+    return ending_in_its_state(issue, node)
+
+
+def ending_in_its_state(issue: Issue, node: Node) -> Issue:
+    """Make the events end in the issue's present state, which is right even if some are missing."""
     if node["state"] == "OPEN":
         return _ending_open(issue)
     return _ending_closed(issue, node)

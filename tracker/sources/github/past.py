@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime
 from enum import Enum
-from typing import Any
+from typing import Any, Literal
 
 from tracker.records import Issue, Revision
 from tracker.text import storable
@@ -81,6 +81,48 @@ def with_stored_bodies(issue: Issue, stored: Issue) -> Issue:
     return replace(issue, revisions=tuple(revisions))
 
 
+def with_stored_texts(issue: Issue, stored: Issue, part: Literal["title", "body"]) -> Issue:
+    """An issue with some renames or edits missing, with the stored titles or bodies as its past."""
+    sent = _changes(issue, part)
+    texts = _changes(stored, part)
+    adds_nothing = all(_is_among(text, sent) for text in texts.values())
+    if not texts or (adds_nothing and not stored.fetched_at):
+        return issue  # GitHub dates these texts better than a file or a poll with no token did
+
+    texts |= {at: text for at, text in sent.items() if at > stored.updated_at}
+    texts = _ending_in(sent[max(sent)], texts, issue.updated_at)
+
+    times = {revision.at for revision in issue.revisions} | texts.keys()
+    revisions: list[Revision] = []
+    text = texts[min(texts)]
+    for at in sorted(times):
+        text = texts.get(at, text)
+        if at < issue.created_at:
+            continue  # a saved file may have rounded it down
+        other = issue.revision_at(at)
+        title = text if part == "title" else other.title
+        body = text if part == "body" else other.body
+        if not revisions or (title, body) != (revisions[-1].title, revisions[-1].body):
+            revisions.append(Revision(at=at, title=title, body=body))
+    return replace(issue, revisions=tuple(revisions))
+
+
+def _changes(issue: Issue, part: Literal["title", "body"]) -> dict[datetime, str]:
+    """Each known title or body by the time from which it stood."""
+    texts = {}
+    previous = None
+    for revision in issue.revisions:
+        text = revision.title if part == "title" else revision.body
+        if text is not None and text != previous:
+            texts[revision.at] = text
+            previous = text
+    return texts
+
+
+def _is_among(text: str, texts: dict[datetime, str]) -> bool:
+    return any(_are_alike(text, other) for other in texts.values())
+
+
 def _titles(node: Node) -> dict[datetime, str]:
     """Each title by the time from which it stood, or from which it is known to have."""
     created_at = from_iso(node["createdAt"])
@@ -105,7 +147,7 @@ def _titles(node: Node) -> dict[datetime, str]:
 
     if after_last_hole and not follows_a_hole and node["title"] != titles[max(titles)]:
         titles[after_last_hole] = node["title"]
-    return _ending_in(node["title"], titles, node)
+    return _ending_in(node["title"], titles, from_iso(node["updatedAt"]))
 
 
 def _original_title(node: Node) -> str:
@@ -134,7 +176,7 @@ def _bodies(node: Node) -> dict[datetime, str]:
     for edit in edits[1:]:
         edited_at = max(from_iso(edit["editedAt"]), created_at)
         bodies[edited_at] = edit["diff"]
-    return _ending_in(current, bodies, node)
+    return _ending_in(current, bodies, from_iso(node["updatedAt"]))
 
 
 def _edits_oldest_first(node: Node) -> list[Node]:
@@ -143,11 +185,13 @@ def _edits_oldest_first(node: Node) -> list[Node]:
     return sorted(reverse_of_listed, key=lambda edit: from_iso(edit["editedAt"]))
 
 
-def _ending_in(current: str, texts: dict[datetime, str], node: Node) -> dict[datetime, str]:
+def _ending_in(
+    current: str, texts: dict[datetime, str], updated_at: datetime
+) -> dict[datetime, str]:
     """Make a history end in the issue's present text, which is right even where it has a hole."""
     last_change = max(texts)
     if not _are_alike(texts[last_change], current):
-        last_change = max(last_change, from_iso(node["updatedAt"]))
+        last_change = max(last_change, updated_at)
     return texts | {last_change: current}
 
 
