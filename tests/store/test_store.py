@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import Integer, TypeDecorator, literal, select
 from sqlmodel import SQLModel
 
 from jobs import poll
@@ -14,7 +15,7 @@ from jobs.lease import Lease
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.support import COMMAND, eventually, process
-from tracker.errors import TrackerError
+from tracker.errors import StoppedError, TrackerError
 from tracker.store import database, digest_tables, leases
 
 on_both = pytest.mark.usefixtures("both_databases")
@@ -183,3 +184,15 @@ def test_another_worker_takes_over_from_one_that_dies(tracker, github, monkeypat
             first.wait()
             eventually(lambda: tracker.repo().polled_at)
     assert tracker.statuses() == {"test_a": "disabled"}
+
+
+def test_a_stop_inside_a_statement_is_a_stop_and_no_bug(tracker):
+    class Interrupted(TypeDecorator):
+        impl = Integer
+        cache_ok = True
+
+        def process_bind_param(self, value, dialect):
+            raise StoppedError
+
+    with pytest.raises(StoppedError), tracker.db.write() as connection:
+        connection.execute(select(literal(1, Interrupted)))

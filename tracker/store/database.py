@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, StatementError
 
-from tracker.errors import StoreError, UsageError
+from tracker.errors import StoppedError, StoreError, UsageError
 from tracker.store.watchdog import Watchdog, new_session_name
 
 LOCK_WAIT_SECONDS = 15.0
@@ -100,6 +100,11 @@ class Database:
                 raise StoreError(f"The database {self.name} {_DISCONNECTED}.") from error
             cause = error.orig if isinstance(error, DBAPIError) else error
             raise StoreError(f"The database {self.name} {_fault(cause)}.") from error
+        except StatementError as error:
+            # SQLAlchemy wraps a SIGTERM that comes while it prepares a statement's values.
+            if isinstance(error.orig, StoppedError):
+                raise error.orig from None
+            raise
 
 
 def _fault(cause: BaseException | None) -> str:
