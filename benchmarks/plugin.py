@@ -1,13 +1,12 @@
 """What the pytest plugin adds to a session of tests that do nothing, which is its worst case."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 from benchmarks.figure import Figure
 from benchmarks.rig import Plan
@@ -17,28 +16,32 @@ _TESTS_IN_A_FILE = 100
 _ENTRIES_IN_A_FILE = 10
 
 _WITH_PLUGIN = ["-p", "pytest_flaky_tracker", "--quarantine-list=quarantine.json"]
-_REPORTS = {"": [], ", with a JUnit report": ["--junit-xml=report.xml"]}
 
 
 def measure(plan: Plan) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         _write_project(folder)
-        _seconds(folder, _WITH_PLUGIN)  # pytest compiles the tests once
+        _cpu_seconds(_start(folder, _WITH_PLUGIN))  # pytest compiles the tests once
 
-        for note, report in _REPORTS.items():
-            with_plugin = []
-            without = []
-            for _ in range(plan.repeats):
-                without.append(_seconds(folder, report))
-                with_plugin.append(_seconds(folder, [*_WITH_PLUGIN, *report]))
-            yield Figure(
-                what=f"Plugin: 10,000 tests against 1,000 entries{note}",
-                value=median(with_plugin),
-                floor=median(without),
-                unit="s",
-                target=1.05,
-            )
+        for note, is_reported in (("", False), (", with a JUnit report", True)):
+            pairs = [_side_by_side(folder, note, is_reported) for _ in range(plan.repeats)]
+            pairs.sort(key=lambda pair: pair.ratio or 0)
+            yield pairs[len(pairs) // 2]
+
+
+def _side_by_side(folder: Path, note: str, is_reported: bool) -> Figure:
+    """Both sessions at once on one core: from run to run, its speed varies by more than 5%."""
+    without = _start(folder, ["--junit-xml=without.xml"] if is_reported else [])
+    report = ["--junit-xml=with.xml"] if is_reported else []
+    with_plugin = _start(folder, [*_WITH_PLUGIN, *report])
+    return Figure(
+        what=f"Plugin: 10,000 tests against 1,000 entries{note}",
+        value=_cpu_seconds(with_plugin),
+        floor=_cpu_seconds(without),
+        unit="s",
+        target=1.05,
+    )
 
 
 def _write_project(folder: Path) -> None:
@@ -68,9 +71,20 @@ def _write_project(folder: Path) -> None:
     (folder / "pytest.ini").touch()
 
 
-def _seconds(folder: Path, arguments: list[str]) -> float:
-    """The wall time of a whole session, with no plugin but any that the arguments name."""
+def _start(folder: Path, arguments: list[str]) -> subprocess.Popen[bytes]:
+    """A whole session, with no plugin but any that the arguments name. It needs Linux."""
     command = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload", *arguments]
-    started = time.perf_counter()
-    subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - started
+    # Compiling the tests anew would swell both times, and so hide the plugin's share.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    session = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    os.sched_setaffinity(session.pid, {min(os.sched_getaffinity(0))})
+    return session
+
+
+def _cpu_seconds(session: subprocess.Popen[bytes]) -> float:
+    """Wait for a session's end."""
+    _, status, usage = os.wait4(session.pid, 0)
+    session.returncode = os.waitstatus_to_exitcode(status)
+    if session.returncode:
+        raise SystemExit("A session of the plugin's benchmark failed.")
+    return usage.ru_utime + usage.ru_stime

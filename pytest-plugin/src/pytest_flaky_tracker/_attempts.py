@@ -47,20 +47,22 @@ class Recorder:
 
     def __init__(self, quarantine: Quarantine) -> None:
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
-        self.retries: dict[str, list[Attempt]] = defaultdict(list)
+        self.retries: dict[str, dict[int, Attempt]] = defaultdict(dict)
         self.ordinary_tests: set[str] = set()
         self.failed_tests: set[str] = set()  # of the ordinary ones
         self._quarantine = quarantine
         self._under_way: dict[_Place, Attempt] = {}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.passed and report.when != "setup" and not self._under_way:
+            return  # the usual case: a later phase of an ordinary test
         if self._quarantine.holding(report.nodeid):
             self._add_quarantined(report)
         else:
             self._add_ordinary(report)
 
     def _add_quarantined(self, report: pytest.TestReport) -> None:
-        place = _place_of(report)
+        place = (report.nodeid, getattr(report, "node", None))
         attempt = self._under_way.get(place)
         # Under pytest-rerunfailures, subtests are reported before their test's set-up, and in its
         # older versions a retried attempt has no teardown.
@@ -74,17 +76,14 @@ class Recorder:
     def _add_ordinary(self, report: pytest.TestReport) -> None:
         if report.when == "setup":
             self.ordinary_tests.add(report.nodeid)
-            self._under_way.pop(_place_of(report), None)
+        if report.passed:
+            return
         if report.failed:
             self.failed_tests.add(report.nodeid)
-        elif _was_retried(report) and _place_of(report) not in self._under_way:
-            retry = self._under_way[_place_of(report)] = Attempt()
-            retry.add(report)
-            self.retries[report.nodeid].append(retry)
-
-
-def _place_of(report: pytest.TestReport) -> _Place:
-    return report.nodeid, getattr(report, "node", None)
+        elif _was_retried(report):
+            # An attempt can fail in two phases, which then have the same number.
+            retries = self.retries[report.nodeid]
+            retries.setdefault(getattr(report, "rerun", 0), Attempt()).add(report)
 
 
 def _was_retried(report: pytest.TestReport) -> bool:

@@ -66,7 +66,7 @@ class JUnitCorrector:
                 # A dotted name alone does not say where the file's part ends.
                 case.attrib.setdefault("file", test.file)
             if cases and node_id in self._recorder.retries:
-                _fold_retries(cases, self._recorder.retries[node_id])
+                _fold_retries(cases, list(self._recorder.retries[node_id].values()))
         for node_id, attempts in self._recorder.attempts.items():
             test = Address.of(node_id)
             names = self._names_in_report(node_id, test)

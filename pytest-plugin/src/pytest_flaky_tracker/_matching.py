@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from pytest_flaky_tracker._listing import Entry, Listing
 
@@ -21,8 +21,7 @@ _CLOSES = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(NamedTuple):
     """The parts of a node id."""
 
     file: str
@@ -51,26 +50,31 @@ class Quarantine:
         self._by_key: dict[_Key, list[Entry]] = defaultdict(list)
         for entry in listing.entries:
             self._by_key[entry.file, entry.path].append(entry)
-        self._by_node_id: dict[str, list[Entry]] = {}  # pytest asks several times for each test
+        self._by_node_id: dict[str, Sequence[Entry]] = {}  # asked several times for each test
 
-    def naming(self, node_id: str) -> list[Entry]:
+    def naming(self, node_id: str) -> Sequence[Entry]:
         """The entries that cover this test on any platform, the oldest issue first."""
-        if node_id not in self._by_node_id:
-            entries: list[Entry] = []
-            for key in self._covering_keys(Address.of(node_id)):
-                entries += self._by_key.get(key, ())
-            self._by_node_id[node_id] = sorted(entries, key=lambda entry: entry.issue)
-        return self._by_node_id[node_id]
+        entries = self._by_node_id.get(node_id)
+        if entries is None:
+            entries = self._by_node_id[node_id] = self._look_up(Address.of(node_id))
+        return entries
 
     def holding(self, node_id: str) -> list[Entry]:
         """The entries that quarantine this test here. None if the change claims to mend it."""
-        if not self.naming(node_id) or self.fixed(node_id):
+        if not self.naming(node_id) or (self._fixed and self.fixed(node_id)):
             return []
         return self._on_this_platform(node_id)
 
     def fixed(self, node_id: str) -> list[Entry]:
         """The entries that would quarantine this test, had the change not closed their issues."""
         return [entry for entry in self._on_this_platform(node_id) if entry.issue in self._fixed]
+
+    def _look_up(self, test: Address) -> Sequence[Entry]:
+        keys = self._by_key.keys() & self._covering_keys(test)
+        if not keys:
+            return ()
+        entries = [entry for key in keys for entry in self._by_key[key]]
+        return sorted(entries, key=lambda entry: entry.issue)
 
     def _on_this_platform(self, node_id: str) -> list[Entry]:
         return [

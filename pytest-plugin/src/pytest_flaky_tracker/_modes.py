@@ -30,13 +30,17 @@ class Forgiver:
     # has decided on a retry, and pytest-xdist reports a crashed worker through it too.
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
+        if report.failed or self._with_failed_subtests:
+            self._forgive(report)
+        return (yield)
+
+    def _forgive(self, report: pytest.TestReport) -> None:
         entries = self._quarantine.holding(report.nodeid)
         if entries and self._has_failed(report):
             # pytest and its plugins all know to let an expected failure pass.
             report.outcome = "skipped"
             report.wasxfail = f"quarantined by {issue_urls(entries)}"
             report.quarantined_failure = True  # type: ignore[attr-defined]
-        return (yield)
 
     def _has_failed(self, report: pytest.TestReport) -> bool:
         """A test whose subtest failed arrives here as passed, and pytest would fail it later."""
