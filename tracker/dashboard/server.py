@@ -2,7 +2,8 @@
 
 import logging
 import socket
-from contextlib import AbstractContextManager
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, ExitStack, asynccontextmanager
 
 import streamlit as st
 
@@ -39,10 +40,18 @@ def run_server(site: Site, host: str, port: int, jobs: AbstractContextManager[No
     def page() -> None:
         draw(site)
 
-    app = st.App(page, routes=routes(site))
+    running = ExitStack()
+
+    # The jobs start only once the server handles signals, so that none is lost with work in hand.
+    @asynccontextmanager
+    async def lifespan(_app: st.App) -> AsyncIterator[None]:
+        running.enter_context(jobs)
+        yield
+
+    app = st.App(page, routes=routes(site), lifespan=lifespan)
     host_in_url = f"[{host}]" if _is_ipv6(host) else host
     log.info("The dashboard is at http://%s:%s", host_in_url, port)
-    with jobs:
+    with running:
         app.run(config=options)
 
 
