@@ -85,14 +85,17 @@ def follow_if_asked(where: Filter) -> None:
     """Send the browser to the page that `go_to` asked for, if any, as a link would."""
     destination = st.session_state.pop(_DESTINATION_KEY, None)
     if destination:
-        # `st.switch_page` puts the path and the query in the history apart, so Back takes two.
-        address = json.dumps(destination.address(where))
-        method = "replace" if st.session_state[_SAME_STEP_KEY] else "assign"
-        st.html(f"<script>location.{method}({address})</script>", unsafe_allow_javascript=True)
+        _send_browser(destination.address(where), same_step=st.session_state[_SAME_STEP_KEY])
 
 
 def replace_address(destination: Destination) -> NoReturn:
     """End this run, and open that address in place of the present one, which Back then skips."""
-    address = json.dumps(destination.address(Filter()))
-    st.html(f"<script>location.replace({address})</script>", unsafe_allow_javascript=True)
+    _send_browser(destination.address(Filter()), same_step=True)
     st.stop()
+
+
+def _send_browser(address: str, *, same_step: bool) -> None:
+    # `st.switch_page` puts the path and the query in the history apart, so Back takes two.
+    method = "replace" if same_step else "assign"
+    script = f"<script>location.{method}({json.dumps(address)})</script>"
+    st.html(script, unsafe_allow_javascript=True)
