@@ -8,7 +8,7 @@ import typer
 from jobs.cli.output import Format
 from tracker.errors import UsageError
 from tracker.reports.query.filter import Filter
-from tracker.times import iso, parse_instant
+from tracker.times import parse_instant
 
 
 def listed(panel: str, example: str) -> dict[str, Any]:
@@ -49,9 +49,9 @@ def repo_names(names: list[str | None]) -> tuple[str, ...]:
 
 def period(where: Filter, since: datetime | None, until: datetime | None) -> Filter:
     """The filter between two instants. Raises UsageError if they are the wrong way round."""
-    if since and until and since > until:
-        raise UsageError(f"{iso(since)} is after {iso(until)}. Give the earlier date first.")
-    return where.between(since, until)
+    between = where.between(since, until)
+    between.check_period()
+    return between
 
 
 def comma_separated(values: list[str] | None) -> list[str]:

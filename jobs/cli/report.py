@@ -234,7 +234,7 @@ def export(
     repo: Repo = None,
 ) -> None:
     """Write the three lists that CI reads."""
-    from tracker.files import write_whole
+    from tracker.files import write_all
     from tracker.reports.state.export import list_files
 
     where = Filter(repos=repo_names([repo]), until=at)
@@ -243,8 +243,7 @@ def export(
         now = reader.now(where)
 
     try:
-        for name, text in files.items():
-            write_whole(folder / name, text.encode())
+        write_all({folder / name: text.encode() for name, text in files.items()})
     except OSError as error:
         raise TrackerError(f"Cannot write to {folder}: {error.strerror}. Choose another.") from None
     print_stderr(f"Wrote the lists of {iso(now)} to {folder}.")

@@ -102,8 +102,13 @@ def test_a_wrong_request_is_refused(tracker, github):
         assert httpx.get(f"{url}/api/lists/other.json").status_code == 404
         assert httpx.post(f"{url}/api/targets").status_code == 405
 
-        for query in ("by=colour", "from=2026-05-02&to=2026-05-01"):
-            assert httpx.get(f"{url}/api/trend?{query}").status_code == 400, query
+        backwards = "from=2026-05-02&to=2026-05-01"
+        for path in ("trend?by=colour", f"trend?{backwards}", f"stats?{backwards}"):
+            assert httpx.get(f"{url}/api/{path}").status_code == 400, path
+        # These are of one instant, so `from` plays no part in them.
+        for path in ("targets", "triage", "lists/unstable-jobs.json"):
+            assert httpx.get(f"{url}/api/{path}?{backwards}").status_code == 200, path
+
         for path in ("api", "api/", "api/statu", "api/status/", "api/lists/", "api/a/b.json"):
             reply = httpx.get(f"{url}/{path}")
             assert reply.status_code == 404, path

@@ -99,6 +99,7 @@ def _triage(site: Site, reader: Reader, request: Request) -> Response:
 def _trend(site: Site, reader: Reader, request: Request) -> Response:
     """The points of the `trend` command."""
     where = _filter_of(request, "by")
+    where.check_period()
     check(reader, where)
     series = daily_counts(reader, where, _grouping_of(request))
     return _data_reply(request, reader, where, to_json(points(series), list[Point]))
@@ -107,6 +108,7 @@ def _trend(site: Site, reader: Reader, request: Request) -> Response:
 def _stats(site: Site, reader: Reader, request: Request) -> Response:
     """The figures of the `stats` command."""
     where = _filter_of(request)
+    where.check_period()
     check(reader, where)
     return _data_reply(request, reader, where, to_json(all_stats(reader, where)))
 
@@ -138,10 +140,7 @@ def _filter_of(request: Request, *own_parameters: str) -> Filter:
     """The filter in the query string."""
     _refuse_other_parameters(request, allowed=[*KEYS, *own_parameters])
     parameters = request.query_params
-    where = from_query({key: parameters.getlist(key) for key in parameters})
-    if where.since and where.until and where.since > where.until:
-        raise UsageError(f"{iso(where.since)} is after {iso(where.until)}. Give `from` first.")
-    return where
+    return from_query({key: parameters.getlist(key) for key in parameters})
 
 
 def _refuse_other_parameters(request: Request, allowed: list[str]) -> None:

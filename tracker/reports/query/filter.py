@@ -9,6 +9,7 @@ from tracker.history.state import NOT_RUNNING, Status
 from tracker.history.verdicts import Verdict
 from tracker.history.views import View
 from tracker.parsing import Kind
+from tracker.times import iso
 
 NOBODY = "none"  # as an assignee
 STATUS_NAMES: dict[str, tuple[Status, ...]] = {
@@ -68,6 +69,13 @@ class Filter:
 
     def between(self, since: datetime | None, until: datetime | None) -> "Filter":
         return replace(self, since=since, until=until)
+
+    def check_period(self) -> None:
+        """Raise UsageError if the period ends before it starts."""
+        if self.since and self.until and self.since > self.until:
+            raise UsageError(
+                f"{iso(self.since)} is after {iso(self.until)}. Give the earlier date first."
+            )
 
 
 def statuses_named(names: Collection[str]) -> tuple[Status, ...]:
