@@ -39,6 +39,8 @@ def add_issues(github):
     github.disable("test_back", number=4).close(day(94))
     github.disable("test_rocm", "rocm", suite="TestB", number=5, at=day(2))
     github.disable("test_both", "rocm, mac", suite="TestB", number=6, at=day(92))
+    github.add("UNSTABLE pull / linux-oak / test (a)", number=7, at=day(10)).close(day(60))
+    github.add("UNSTABLE trunk / linux-elm / test (b)", number=8, at=day(30))
     for index in range(12):
         platform = "mac" if index < 4 else "windows"
         at = day(50, minutes=index)
@@ -74,10 +76,11 @@ def tile(page, label):
     return page.get_by_test_id("stMetric").filter(has_text=label)
 
 
-def click_point(page, *, trace, date):
-    # The tiles can arrive after the chart, and push it down.
-    expect(page.get_by_test_id("stMetricValue")).to_have_count(4)
-    chart = page.locator(".st-key-history .js-plotly-plot")
+def click_point(page, *, trace, date, key="history"):
+    if key == "history":
+        # The Overview's tiles can arrive after the chart, and push it down.
+        expect(page.get_by_test_id("stMetricValue")).to_have_count(4)
+    chart = page.locator(f".st-key-{key} .js-plotly-plot")
     expect(chart.locator(".js-line").first).to_be_attached()
     chart.scroll_into_view_if_needed()
     page.mouse.click(*chart.evaluate(PLACE_OF_POINT, [trace, date]), delay=100)
@@ -143,6 +146,42 @@ def test_an_owners_bar_leads_to_its_tests(page, site):
     tallest.click(force=True)
     expect(page.get_by_role("heading", name="A test went out 2 times")).to_be_visible()
     expect(page.locator(".ft li a")).to_have_text(["test_relapsed", "test_back"])
+
+
+def test_a_point_of_an_owners_history_leads_to_that_days_tests(page, site):
+    owners_view = f"{site}/owner?owner=module%3A+nn"
+    visit(page, owners_view)
+    click_point(page, trace=1, date="2026-04-11", key="owner-history")
+    expect(names(page)).to_have_count(5)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    assert download.value.suggested_filename == "tests-2026-04-11.csv"
+    assert len(download.value.path().read_text().splitlines()) == 1 + 5
+    go_back(page, owners_view)
+
+
+def test_the_charts_of_jobs_lead_to_their_jobs(page, site):
+    visit(page, f"{site}/jobs?status=unstable")
+    expect(page.get_by_text("Not applied here: Status.")).to_be_visible()
+    click_point(page, trace=0, date="2026-04-11", key="job-history")
+    expect(page.get_by_role("heading", name="2 jobs off")).to_be_visible()
+    expect(names(page)).to_have_count(2)
+
+    visit(page, f"{site}/jobs")
+    page.locator(".st-key-job-timeline .barlayer .point").last.click(force=True)
+    expect(page.get_by_role("heading", name="trunk / linux-elm / test (b)")).to_be_visible()
+    go_back(page, f"{site}/jobs")
+
+
+def test_a_survival_curve_leads_to_its_episodes(page, site):
+    visit(page, f"{site}/reenables?curves=platform")
+    page.get_by_text("The curves in numbers").press("Enter")
+    page.get_by_role("row", name="windows 8").get_by_role("link").press("Enter")
+    expect(page.get_by_role("heading", name="(platform windows): 8 episodes")).to_be_visible()
+    expect(names(page)).to_have_count(8)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    assert len(download.value.path().read_text().splitlines()) == 1 + 8
 
 
 def test_the_numbers_of_reenables_lead_to_their_rows(page, site):

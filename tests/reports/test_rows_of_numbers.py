@@ -9,14 +9,21 @@ from hypothesis import given, settings
 from tests.fakes.issues import day
 from tests.reports.worlds import END, add_skips, begin, skip_lives, worlds
 from tracker.history.state import NOT_RUNNING, Status
-from tracker.reports.change.day_rows import not_running_at
+from tracker.reports.change.day_rows import counted_at
 from tracker.reports.change.overview import headlines
 from tracker.reports.change.trend import daily_counts, weekly_flow, weekly_reasons
 from tracker.reports.change.week_rows import flow_rows
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import reading
 from tracker.reports.reenables import stats
-from tracker.reports.reenables.samples import RateCell, Sample, rate_rows, reason_rows, sample_rows
+from tracker.reports.reenables.samples import (
+    RateCell,
+    Sample,
+    curve_rows,
+    rate_rows,
+    reason_rows,
+    sample_rows,
+)
 from tracker.reports.state.debt import suite_grid
 from tracker.reports.state.targets import list_targets
 
@@ -45,7 +52,7 @@ def check_history(reader, where):
     series = daily_counts(reader, where, "platform" if where.platforms else None)
     for group in series.values:
         for at, count in zip(series.times[:3], series.not_running(group), strict=False):
-            assert len(not_running_at(reader, where, at, group)) == count
+            assert len(counted_at(reader, where, at, group)) == count
 
 
 def check_reenables(reader, where):
@@ -59,6 +66,9 @@ def check_reenables(reader, where):
     assert counts[Sample.UNDONE] == undone
     assert counts[Sample.HELD] == ends.reenabled - undone
     assert counts[Sample.BEGUN] == sum(curve.episodes for curve in curves)
+    for by in ("platform", "owner"):
+        for group, curve in stats.survival(reader, where, by).items():
+            assert len(curve_rows(reader, where, by, group)) == curve.episodes
 
 
 def check_reasons_and_rates(reader, where):
@@ -84,6 +94,7 @@ def test_bars_points_and_tiles_count_their_rows(tracker, github, world, skips):
         for where in FILTERS:
             check_weeks(reader, where)
             check_history(reader, where)
+            check_history(reader, where.jobs)
             check_reenables(reader, where)
             check_reasons_and_rates(reader, where)
 

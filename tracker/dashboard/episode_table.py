@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tracker.dashboard import markup, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.tables import Field
+from tracker.formats import to_csv
 from tracker.parsing import Kind
 from tracker.presentation.figures import group_name
 from tracker.reports.change.episode_rows import EpisodeRow
@@ -29,4 +30,6 @@ def show(context: PageContext, rows: Sequence[EpisodeRow]) -> None:
         Field("Episode", lambda row: row.episode, lambda row: -row.episode),
         Field("Opened by", lambda row: markup.issue_link(row.issue, row.url)),
     ]
-    tables.show(rows[::-1], fields, key="episodes", page_size=_ROWS_PER_PAGE)
+    newest_first = rows[::-1]
+    widgets.offer_csv("episodes.csv", lambda: to_csv(newest_first, EpisodeRow))
+    tables.show(newest_first, fields, key="episodes", page_size=_ROWS_PER_PAGE)

@@ -59,6 +59,18 @@ def copyable(text: str) -> None:
     markup.show(block.format(text))
 
 
+def offer_csv(file_name: str, make_text: Callable[[], str]) -> None:
+    """Show a button that downloads a table, whose text is made only on a click."""
+    st.download_button(
+        "Download CSV",
+        data=make_text,
+        file_name=file_name,
+        mime="text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
 def choose_list(parameter: str, *, labels: Mapping[str, str], counts: Mapping[str, int]) -> str:
     """Offer a button for each counted list, and return the name of the chosen one.
 

@@ -256,6 +256,7 @@ def timeline(bars: Sequence[TimelineBar], since: datetime | None, now: datetime)
             width=0.3,
             # The outline keeps a bar of a few minutes in sight.
             marker={"color": colour(state), "line": {"width": 1, "color": colour(state)}},
+            customdata=[bar.lane for bar in state_bars],
             hovertext=[_describe(bar) for bar in state_bars],
             hoverinfo="text",
         )

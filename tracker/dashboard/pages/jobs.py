@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import detail, filters, markup, tables, widgets
+from tracker.dashboard import days, detail, filters, markup, tables, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import Destination
+from tracker.dashboard.navigation import Destination, page_of
 from tracker.history.state import OFF, Status
 from tracker.parsing import Kind
 from tracker.presentation import figures
@@ -33,6 +33,10 @@ def show(context: PageContext) -> None:
     if st.query_params.get("overdue"):
         _show_overdue(context)
         return
+    if days.are_asked_for():
+        _show_way_back(context)
+        days.show_rows(_with_any_status(context))
+        return
     _show_timeline(context)
     _show_longest(context)
     _show_history(context)
@@ -40,7 +44,9 @@ def show(context: PageContext) -> None:
 
 def _show_timeline(context: PageContext) -> None:
     markup.section(
-        "Jobs by workflow", f"Up to {_MOST_LANES}: those that are off now, then the most recent."
+        "Jobs by workflow",
+        f"Up to {_MOST_LANES}: those that are off now, then the most recent. "
+        "Click a bar for its job.",
     )
     where = context.recent(weeks=_DEFAULT_WEEKS)
     bars = context.cached(job_timeline, where, _MOST_LANES)
@@ -48,7 +54,11 @@ def _show_timeline(context: PageContext) -> None:
         widgets.empty("No job that matches the filters was off in this period.")
         return
     figure = figures.timeline(bars, since=where.since, now=context.now)
-    widgets.chart(figure, key="job timeline")
+
+    def leads_to(trace: int, point: int) -> Destination:
+        return page_of(Kind.JOB, name=figure.data[trace].customdata[point], suite="")
+
+    widgets.clickable_chart(figure, key="job timeline", leads_to=leads_to)
 
 
 def _show_longest(context: PageContext) -> None:
@@ -82,8 +92,12 @@ def _summary(context: PageContext, jobs: list[TargetRow]) -> str:
     )
 
 
-def _show_overdue(context: PageContext) -> None:
+def _show_way_back(context: PageContext) -> None:
     markup.show(markup.inner_link("← All jobs", Destination("jobs").address(context.where)))
+
+
+def _show_overdue(context: PageContext) -> None:
+    _show_way_back(context)
     days_allowed = context.site.settings.overdue_job_days
     jobs = overdue(context.cached(list_targets, context.where.jobs), days_allowed, context.now)
     markup.section("Overdue jobs", f"{plural(len(jobs), 'job')} off for over {days_allowed} days.")
@@ -96,16 +110,24 @@ def _show_table(context: PageContext, jobs: list[TargetRow]) -> None:
     if all(job.status in OFF for job in jobs):
         tables.target_table(context, oldest_first(jobs), key="jobs", most_rows=_ROWS_PER_PAGE)
         return
-    days = context.cached(days_off, context.where.jobs, [job.id for job in jobs])
-    ranked = sorted(jobs, key=lambda job: -days[job.id])
-    total: tables.Field[TargetRow] = tables.Field("Days off in all", lambda job: int(days[job.id]))
+    days_by_id = context.cached(days_off, context.where.jobs, [job.id for job in jobs])
+    ranked = sorted(jobs, key=lambda job: -days_by_id[job.id])
+    total = tables.Field[TargetRow]("Days off in all", lambda job: int(days_by_id[job.id]))
     tables.target_table(context, ranked, key="jobs", most_rows=_ROWS_PER_PAGE, extra=[total])
 
 
 def _show_history(context: PageContext) -> None:
-    markup.section("Jobs off over time", "Unstable and disabled jobs together, at each midnight.")
-    series = context.cached(daily_counts, context.where.jobs)
+    explanation = "Unstable and disabled jobs together, at each midnight. "
+    markup.section("Jobs off over time", explanation + days.invitation(context, "jobs"))
+    series = context.cached(daily_counts, _with_any_status(context).where)
     if not series.times:
         widgets.empty("No job that matches the filters has been off.")
         return
-    widgets.chart(figures.history(series, "Jobs off", height=240), key="job history")
+    figure = figures.history(series, "Jobs off", height=240)
+    days.show_chart(figure, series, path="jobs", key="job history")
+
+
+def _with_any_status(context: PageContext) -> PageContext:
+    """Leave out Status, and say so. The history of only today's jobs would always rise."""
+    filters.say_ignored(context.where, ["status"], why="A status is of one day only.")
+    return replace(context, where=replace(context.where.jobs, statuses=()))

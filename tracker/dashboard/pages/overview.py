@@ -6,7 +6,7 @@ from datetime import datetime
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import bars, filters, history_chart, markup, results, tables, widgets
+from tracker.dashboard import bars, days, filters, history_chart, markup, results, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, not_running_address
 from tracker.history.reasons import Outcome
@@ -26,7 +26,7 @@ _MOST_ITEMS = 6
 _MOST_TARGETS = 300
 
 # The views of the rows behind the history, by the value of the parameter `section`.
-_ROW_VIEWS = {"day": history_chart.show_day, "wave": history_chart.show_wave}
+_ROW_VIEWS = {days.SECTION: days.show_rows, "wave": history_chart.show_wave}
 
 _UNSTABLE_JOBS = Destination("jobs", {"status": str(Status.UNSTABLE)})
 _DISABLED_JOBS = Destination("jobs", {"status": str(Status.DISABLED)})

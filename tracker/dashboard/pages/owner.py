@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import markup, results, widgets
+from tracker.dashboard import days, markup, results, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, not_running_address
 from tracker.history.state import NOT_RUNNING, Status
@@ -38,6 +38,11 @@ def show(context: PageContext) -> None:
     context = _with_honoured_filters(context)
     if not context.where.owners:
         _offer_owners(context)
+        return
+
+    if days.are_asked_for():
+        _show_way_back(context)
+        days.show_rows(context)
         return
 
     period = context.recent(weeks=_DEFAULT_WEEKS)
@@ -150,9 +155,9 @@ def _show_charts(context: PageContext, period: Filter, weeks: list[Week]) -> Non
         return
     with st.grid(2, min_column_width=340, gap="medium"):
         with st.container(gap="xxsmall"):
-            markup.section("Tests not running over time", "The count at each midnight.")
+            markup.section("Tests not running over time", days.invitation(context, "owner"))
             line = figures.history(series, wording.NOT_RUNNING, height=_CHART_HEIGHT)
-            widgets.chart(line, key="owner history")
+            days.show_chart(line, series, path="owner", key="owner history")
         with st.container(gap="xxsmall"):
             _show_bars(weeks)
 
@@ -240,9 +245,13 @@ def _show_week_table(context: PageContext, weeks: list[Week]) -> None:
     markup.table(rows, header=["Week from", "Came in", "Went out", "Change"])
 
 
+def _show_way_back(context: PageContext) -> None:
+    markup.show(markup.inner_link("The owner's view", Destination("owner").address(context.where)))
+
+
 def _show_crossings(context: PageContext, weeks: list[Week], direction: str) -> None:
     """List what came in or went out, in the week that the URL names or else in all."""
-    markup.show(markup.inner_link("The owner's view", Destination("owner").address(context.where)))
+    _show_way_back(context)
     first_day = st.query_params.get("week")
     if first_day:
         weeks = [week for week in weeks if f"{week.start:%Y-%m-%d}" == first_day]

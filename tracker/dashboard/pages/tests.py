@@ -113,11 +113,4 @@ def _offer_csv(context: PageContext, where: Filter, *, no_suite: bool) -> None:
     def make_csv(reader: Reader) -> str:
         return to_csv(_list_tests(reader, where, None, no_suite=no_suite), TargetRow)
 
-    st.download_button(
-        "Download CSV",
-        data=context.on_demand(make_csv),
-        file_name="tests.csv",
-        mime="text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    widgets.offer_csv("tests.csv", context.on_demand(make_csv))

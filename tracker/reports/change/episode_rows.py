@@ -1,10 +1,11 @@
 """The episodes that a number counts, as rows to show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from sqlalchemy import Subquery, select
 
+from tracker.records import INTERNAL
 from tracker.reports.change.weeks import Event
 from tracker.reports.query.periods import Condition
 from tracker.reports.query.reader import Reader
@@ -22,7 +23,7 @@ class EpisodeRow:
     episode: int
     issue: int
     url: str
-    target_id: int
+    target_id: int = field(metadata=INTERNAL)
 
 
 def episode_rows(

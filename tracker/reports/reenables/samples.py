@@ -8,7 +8,7 @@ from tracker.history.reasons import Outcome
 from tracker.reports.change.episode_rows import EpisodeRow, episode_rows
 from tracker.reports.change.weeks import episode_end, episode_reason, episode_start, week_number
 from tracker.reports.query.conditions import in_period
-from tracker.reports.query.episodes import episode_table
+from tracker.reports.query.episodes import By, episode_table
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.reports.reenables.stats import (
@@ -69,6 +69,14 @@ def sample_rows(reader: Reader, where: Filter, sample: Sample) -> list[EpisodeRo
         latest_by_test = {row.target_id: row for row in rows}
         return sorted(latest_by_test.values(), key=lambda row: row.at)
     return rows
+
+
+def curve_rows(reader: Reader, where: Filter, by: By, group: str) -> list[EpisodeRow]:
+    """The episodes that one group's survival curve is made of."""
+    table = episode_table(reader, where, by)
+    start = episode_start(table)
+    in_group = table.c.group == group
+    return episode_rows(reader, table, start, in_period(reader, where, start.at) & in_group)
 
 
 def reason_rows(reader: Reader, where: Filter, monday: datetime, why: str) -> list[EpisodeRow]:

@@ -93,14 +93,7 @@ def show_parts(parts: list[Part], where: Filter) -> None:
     all_entries = []
     for part in parts:
         all_entries += part.entries
-    st.download_button(
-        "Download CSV",
-        data=lambda: to_csv(all_entries, Entry),
-        file_name="changes.csv",
-        mime="text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    widgets.offer_csv("changes.csv", lambda: to_csv(all_entries, Entry))
     for part in parts:
         markup.section(f"{part.title}: {plural(len(part.entries), part.noun)}", part.advice)
         shown = widgets.one_page(part.entries, size=_ROWS_PER_PAGE, key=part.title)

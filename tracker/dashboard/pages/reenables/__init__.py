@@ -195,6 +195,12 @@ def _show_survival(context: PageContext) -> None:
     figure = figures.survival(curves, days=_SURVIVAL_DAYS, by_platform=by == "platform")
     widgets.chart(figure, key="survival")
 
+    lines = []
+    for group in list(curves)[: len(figure.data)]:
+        address = rows.of_curve(by, group).address(context.where)
+        lines.append([group or "all tests", markup.count_link(curves[group].episodes, address)])
+    markup.folded_table("The curves in numbers", lines, header=["Curve", "Episodes"], is_open=False)
+
 
 def _show_relapses(context: PageContext) -> None:
     markup.section(

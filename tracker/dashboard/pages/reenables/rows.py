@@ -12,10 +12,12 @@ from tracker.errors import UsageError
 from tracker.presentation import figures, wording
 from tracker.reports.change.episode_rows import EpisodeRow
 from tracker.reports.change.weeks import monday_of
+from tracker.reports.query.episodes import By
 from tracker.reports.reenables.samples import (
     HEADLINE_DAYS,
     RateCell,
     Sample,
+    curve_rows,
     rate_rows,
     reason_rows,
     sample_rows,
@@ -47,6 +49,13 @@ def of_bar(monday: datetime, why: str) -> Destination:
     return Destination("reenables", {"section": _BAR, "week": f"{monday:%Y-%m-%d}", "group": why})
 
 
+def of_curve(by: By | None, group: str) -> Destination:
+    """The rows of one survival curve."""
+    if by is None:
+        return of_sample(Sample.BEGUN)
+    return Destination("reenables", {"section": str(Sample.BEGUN), "curves": by, "group": group})
+
+
 def of_rate(cell: RateCell, sample: Sample) -> Destination:
     """The rows above or below the line of one relapse rate."""
     place = {"relapses": cell.by, "group": cell.group, "days": str(cell.days)}
@@ -70,10 +79,22 @@ def show(context: PageContext) -> None:
         cell = _cell_in_url(group)
         title = f"{_TITLES[Sample(section)].format(days=cell.days)} ({cell.by} {group})"
         rows = context.cached(rate_rows, context.where, cell, Sample(section))
+    elif group is not None and section == Sample.BEGUN:
+        by = _curves_in_url()
+        title = f"{_TITLES[Sample.BEGUN]} ({by} {group})"
+        rows = context.cached(curve_rows, context.where, by, group)
     else:
         title = _TITLES[Sample(section)].format(days=HEADLINE_DAYS)
         rows = context.cached(sample_rows, context.where, Sample(section))
     _show_rows(context, title, rows, noun="test" if section == Sample.TESTS else "episode")
+
+
+def _curves_in_url() -> By:
+    splits: tuple[By, ...] = get_args(By)
+    for by in splits:
+        if st.query_params.get("curves") == by:
+            return by
+    raise UsageError("This link names no curve. Open Re-enables from the menu.")
 
 
 def _cell_in_url(group: str) -> RateCell:
