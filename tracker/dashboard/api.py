@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import get_args
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.requests import Request
@@ -18,7 +17,7 @@ from tracker.formats import to_json
 from tracker.reports.change.trend import Point, daily_counts, points
 from tracker.reports.evidence.triage import triage
 from tracker.reports.query.choices import check
-from tracker.reports.query.episodes import By
+from tracker.reports.query.episodes import GROUPINGS, By
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.links import KEYS, from_query
 from tracker.reports.query.reader import Reader, reading
@@ -154,11 +153,9 @@ def _grouping_of(request: Request) -> By | None:
     text = request.query_params.get("by")
     if not text:
         return None
-    groupings: tuple[By, ...] = get_args(By)
-    for grouping in groupings:
-        if grouping == text:
-            return grouping
-    raise UsageError(f"by must be one of: {', '.join(groupings)}.")
+    if text not in GROUPINGS:
+        raise UsageError(f"by must be one of: {', '.join(GROUPINGS)}.")
+    return text
 
 
 def _data_reply(request: Request, reader: Reader, where: Filter, body: str) -> Response:

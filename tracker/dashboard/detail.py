@@ -6,7 +6,7 @@ import streamlit as st
 
 from tracker.dashboard import answers, filters, markup, results, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import Destination, page_of
+from tracker.dashboard.navigation import page_of
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures
@@ -24,7 +24,7 @@ _IGNORED_FILTERS = [key for key in filters.LABELS if key not in ("repo", "to")]
 
 def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
     """Show the target's whole story, once for each repository that has it."""
-    markup.show(markup.inner_link(f"← All {kind}s", Destination(f"{kind}s").address(context.where)))
+    widgets.way_back(context, f"← All {kind}s", f"{kind}s")
 
     # The other filters are left out, so that they cannot hide a target that a link names.
     where = Filter(repos=context.where.repos, kind=kind, until=context.where.until)

@@ -47,6 +47,11 @@ def clickable_chart(
     )
 
 
+def way_back(context: PageContext, label: str, path: str) -> None:
+    """Show a link to the main view of a page, with the reader's filters."""
+    markup.show(markup.inner_link(label, Destination(path).address(context.where)))
+
+
 def empty(text: str) -> None:
     """Say why there is nothing to show."""
     st.info(text, icon=":material/search_off:")
@@ -59,10 +64,11 @@ def copyable(text: str) -> None:
     markup.show(block.format(text))
 
 
-def offer_csv(file_name: str, make_text: Callable[[], str]) -> None:
+def offer_csv(file_name: str, make_text: Callable[[], str], help_text: str | None = None) -> None:
     """Show a button that downloads a table, whose text is made only on a click."""
     st.download_button(
         "Download CSV",
+        help=help_text,
         data=make_text,
         file_name=file_name,
         mime="text/csv",

@@ -102,13 +102,10 @@ def _show_differences(context: PageContext, differences: list[Difference]) -> No
 
 
 def _offer_csv(differences: list[Difference], *, since: datetime, until: datetime) -> None:
-    st.download_button(
-        "Download CSV",
-        help="The differences of every kind.",
-        data=partial(to_csv, differences, Difference),
-        file_name=f"changes-{since:%Y-%m-%d}-to-{until:%Y-%m-%d}.csv",
-        mime="text/csv",
-        on_click="ignore",
+    widgets.offer_csv(
+        f"changes-{since:%Y-%m-%d}-to-{until:%Y-%m-%d}.csv",
+        partial(to_csv, differences, Difference),
+        help_text="The differences of every kind.",
     )
 
 

@@ -34,7 +34,7 @@ def show(context: PageContext) -> None:
         _show_overdue(context)
         return
     if days.are_asked_for():
-        _show_way_back(context)
+        widgets.way_back(context, "← All jobs", "jobs")
         days.show_rows(_with_any_status(context))
         return
     _show_timeline(context)
@@ -92,12 +92,8 @@ def _summary(context: PageContext, jobs: list[TargetRow]) -> str:
     )
 
 
-def _show_way_back(context: PageContext) -> None:
-    markup.show(markup.inner_link("← All jobs", Destination("jobs").address(context.where)))
-
-
 def _show_overdue(context: PageContext) -> None:
-    _show_way_back(context)
+    widgets.way_back(context, "← All jobs", "jobs")
     days_allowed = context.site.settings.overdue_job_days
     jobs = overdue(context.cached(list_targets, context.where.jobs), days_allowed, context.now)
     markup.section("Overdue jobs", f"{plural(len(jobs), 'job')} off for over {days_allowed} days.")

@@ -41,9 +41,7 @@ def show(context: PageContext) -> None:
     any_status = replace(context, where=replace(context.where, statuses=()))
     show_rows = _ROW_VIEWS.get(st.query_params.get("section", ""))
     if show_rows:
-        markup.show(
-            markup.inner_link("Back to the Overview", Destination("").address(context.where))
-        )
+        widgets.way_back(context, "Back to the Overview", "")
         filters.say_ignored(context.where, ["status"], why="The history does not go by it either.")
         show_rows(any_status)
         return

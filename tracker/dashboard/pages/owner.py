@@ -41,7 +41,7 @@ def show(context: PageContext) -> None:
         return
 
     if days.are_asked_for():
-        _show_way_back(context)
+        widgets.way_back(context, "The owner's view", "owner")
         days.show_rows(context)
         return
 
@@ -245,13 +245,9 @@ def _show_week_table(context: PageContext, weeks: list[Week]) -> None:
     markup.table(rows, header=["Week from", "Came in", "Went out", "Change"])
 
 
-def _show_way_back(context: PageContext) -> None:
-    markup.show(markup.inner_link("The owner's view", Destination("owner").address(context.where)))
-
-
 def _show_crossings(context: PageContext, weeks: list[Week], direction: str) -> None:
     """List what came in or went out, in the week that the URL names or else in all."""
-    _show_way_back(context)
+    widgets.way_back(context, "The owner's view", "owner")
     first_day = st.query_params.get("week")
     if first_day:
         weeks = [week for week in weeks if f"{week.start:%Y-%m-%d}" == first_day]

@@ -22,12 +22,10 @@ def counted_at(
     This is more than the list with an earlier "now": the verdict, the assignee and `only`
     choose the history's targets as they are at its end. The filter's statuses play no part.
     """
-    if where.kind is Kind.JOB:
-        then = replace(where, statuses=OFF)
-    else:
+    if where.kind is not Kind.JOB:
         where = where.tests
-        then = replace(where, statuses=NOT_RUNNING)
-    then = replace(then, until=at, verdicts=(), assignees=(), only=False)
+    statuses = OFF if where.kind is Kind.JOB else NOT_RUNNING
+    then = replace(where, until=at, statuses=statuses, verdicts=(), assignees=(), only=False)
     if platform:
         then = replace(then, platforms=(platform,))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from sqlalchemy import (
     BigInteger,
@@ -30,6 +30,7 @@ from tracker.reports.query.states import target_states
 from tracker.store.tables import episodes, labels, suites, tests
 
 By = Literal["platform", "suite", "owner"]
+GROUPINGS: tuple[By, ...] = get_args(By)
 
 _FOREVER = 2**40  # in Unix seconds; stands in for an end that has not come
 _COLUMNS = (

@@ -12,7 +12,7 @@ from tracker.errors import UsageError
 from tracker.presentation import figures, wording
 from tracker.reports.change.episode_rows import EpisodeRow
 from tracker.reports.change.weeks import monday_of
-from tracker.reports.query.episodes import By
+from tracker.reports.query.episodes import GROUPINGS, By
 from tracker.reports.reenables.samples import (
     HEADLINE_DAYS,
     RateCell,
@@ -90,11 +90,10 @@ def show(context: PageContext) -> None:
 
 
 def _curves_in_url() -> By:
-    splits: tuple[By, ...] = get_args(By)
-    for by in splits:
-        if st.query_params.get("curves") == by:
-            return by
-    raise UsageError("This link names no curve. Open Re-enables from the menu.")
+    by = st.query_params.get("curves")
+    if by not in GROUPINGS:
+        raise UsageError("This link names no curve. Open Re-enables from the menu.")
+    return by
 
 
 def _cell_in_url(group: str) -> RateCell:
