@@ -62,6 +62,40 @@ def settle(page):
     page.locator('[data-test-script-state="notRunning"]').wait_for()
 
 
+class SlowLine:
+    """Stands between a page and its server, and can hold back what the server sends."""
+
+    def __init__(self, page):
+        self._page = page
+        self._held = None
+        page.route_web_socket("**/_stcore/stream", self._connect)
+
+    def _connect(self, browser_end):
+        self._browser_end = browser_end
+        browser_end.connect_to_server().on_message(self._pass_on)
+
+    def _pass_on(self, message):
+        if self._held is None:
+            self._browser_end.send(message)
+        else:
+            self._held.append(message)
+
+    def hold(self):
+        self._held = []
+
+    def wait_until_holding(self, text):
+        def is_held():
+            self._page.wait_for_timeout(10)  # Playwright calls handlers only while it is called
+            return any(text.encode() in message for message in self._held)
+
+        eventually(is_held, seconds=40)
+
+    def release(self):
+        held, self._held = self._held, None
+        for message in held:
+            self._browser_end.send(message)
+
+
 def choose(page, key, option):
     """Pick an option in the filter that has this key."""
     box = page.locator(f".st-key-{key} input")

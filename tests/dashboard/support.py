@@ -9,6 +9,5 @@ def visit(page, url):
 
 
 def sort_by(page, title):
-    """Sort the Tests table. `choose` ends with Escape, which would clear this box."""
-    page.locator(".st-key-order-tests input").click()
-    page.get_by_role("option", name=title, exact=True).click()
+    page.get_by_role("button", name="Sort by").click()
+    page.get_by_role("menuitem", name=title, exact=True).click()

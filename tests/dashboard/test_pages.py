@@ -11,7 +11,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import choose, click_first_row, serving, settle
+from tests.browser import SlowLine, choose, click_first_row, serving, settle
 from tests.dashboard.support import sort_by, visit
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
@@ -144,7 +144,8 @@ def test_a_long_list_is_cut_until_more_is_asked_for(page, tracker, github):
         page.get_by_role("button", name="Show more").click()
         expect(page.get_by_text("600 disabled")).to_be_visible()
 
-        page.get_by_role("button", name="Page 6").click()
+        page.get_by_role("button", name="Page 1").click()
+        page.get_by_role("menuitem", name="Page 6").click()
         expect(page.get_by_text("501 to 600 of 600")).to_be_visible()
         click_first_row(page)
         expect(page.get_by_text("Each links to its evidence")).to_be_visible()
@@ -194,7 +195,7 @@ def test_back_undoes_a_sort_or_a_page_and_returns_to_both(page, demo):
     sort_by(page, "Name")
     expect(page).to_have_url(by_name)
     settle(page)
-    page.get_by_role("button", name="Next page").press("Enter")
+    page.get_by_role("button", name="Next").press("Enter")
     expect(page).to_have_url(f"{by_name}&page_tests=2")
     expect(page.get_by_text("101 to ")).to_be_visible()
     settle(page)
@@ -211,6 +212,40 @@ def test_back_undoes_a_sort_or_a_page_and_returns_to_both(page, demo):
     page.go_back()
     expect(page).to_have_url(start)
     expect(names.first).to_have_text(newest)
+
+
+def test_a_second_back_before_the_first_is_drawn_is_not_taken_for_a_click(page, demo):
+    line = SlowLine(page)
+    names = page.locator(".records td:first-child a")
+    start = f"{demo}/tests?status=all"
+    visit(page, start)
+    newest = names.all_inner_texts()
+    sort_by(page, "Name")
+    expect(names.first).not_to_have_text(newest[0])
+    settle(page)
+    page.get_by_role("button", name="Next").click()
+    expect(page.get_by_text("101 to ")).to_be_visible()
+    settle(page)
+
+    line.hold()
+    page.go_back()
+    line.wait_until_holding("1 to 100 of")
+    page.go_back()
+    line.release()
+    expect(names).to_have_text(newest)
+    expect(page).to_have_url(start)
+
+
+def test_the_first_page_and_the_default_order_leave_the_url(page, demo):
+    start = f"{demo}/tests?status=all"
+    visit(page, f"{start}&sort_tests=Name&page_tests=2")
+    expect(page.get_by_role("button", name="Sort by: Name")).to_be_visible()
+    page.get_by_role("button", name="Previous").click()
+    expect(page).to_have_url(f"{start}&sort_tests=Name")
+    expect(page.get_by_role("button", name="Previous")).to_be_disabled()
+    settle(page)
+    sort_by(page, "Default order")
+    expect(page).to_have_url(start)
 
 
 def test_a_page_is_dropped_where_it_no_longer_applies(page, demo):
@@ -236,7 +271,7 @@ def test_a_page_is_dropped_where_it_no_longer_applies(page, demo):
     visit(page, f"{demo}/tests?status=all&sort_tests=nonsense&page_tests=-1")
     expect(page.get_by_text("1 to 100 of")).to_be_visible()
     visit(page, f"{demo}/tests?status=all&page_tests=999")
-    expect(page.get_by_role("button", name="Next page")).to_be_disabled()
+    expect(page.get_by_role("button", name="Next")).to_be_disabled()
 
 
 def test_the_demos_rows_have_their_relapse_risk_and_a_job_has_its_results(page, demo):

@@ -99,7 +99,7 @@ def test_the_page_and_the_api_have_the_lists_of_the_command(page, site, cli):
 
     open_list(page, "Nothing runs it")
     expect(page.get_by_text("1 to 10 of 12")).to_be_visible()
-    page.get_by_role("button", name="Next page").click()
+    page.get_by_role("button", name="Next").click()
     expect(entries).to_contain_text(["test_idle_10", "test_idle_11"])
     expect(page).to_have_url(f"{site}/triage?list=not_run&page_not_run=2")
 

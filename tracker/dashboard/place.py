@@ -3,6 +3,9 @@
 These parameters are not bound to their widgets, as the filters are. Streamlit adds an entry to the
 history whenever it takes a bound parameter out, and Back would then land on a view never seen.
 When a filter changes, assets/history.js takes the `positions` out.
+
+Only buttons and menus set them, since those hold no value. A widget that holds one sends it with
+every run, and just after Back that old value would pass for a click.
 """
 
 import re
@@ -43,13 +46,6 @@ def step_to(parameters: Mapping[str, str | None]) -> None:
     """Set these parameters, and take out those that are None, as one step for Back to undo."""
     # Each write to `st.query_params` is a step, so an empty list stands in for `del`.
     st.query_params.update({key: value or [] for key, value in parameters.items()})
-
-
-def set_widget(key: str, value: object) -> None:
-    """Before a widget is drawn: make it show what the URL says, as it must after Back."""
-    # Setting it on every run would undo a click that is still on its way.
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
 
 
 def _slug(list_name: str) -> str:

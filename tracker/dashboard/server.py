@@ -22,8 +22,6 @@ OPTIONS: dict[str, object] = {
     "client.showErrorDetails": "none",
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
-    # A list's page is set from the URL, and `st.pagination` always has a default besides.
-    "global.disableWidgetStateDuplicationWarning": True,
     "logger.hideWelcomeMessage": True,  # it looks up this machine's public address
     "logger.level": "warning",
     "theme.base": str(ASSETS / "theme.toml"),

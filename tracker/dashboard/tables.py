@@ -15,6 +15,8 @@ from tracker.text import plural, spaced
 
 Row = TypeVar("Row")
 
+_DEFAULT_ORDER = "Default order"
+
 
 @dataclass(frozen=True)
 class Field(Generic[Row]):
@@ -45,23 +47,23 @@ def show(rows: Sequence[Row], fields: Sequence[Field[Row]], *, key: str, page_si
 def _choose_order(titles: list[str], *, key: str) -> str | None:
     """Offer the columns to sort by, and return the one that the URL names, if any."""
     parameter = place.sort_parameter(key)
-    widget_key = f"order {key}"
+    menu_key = f"order {key}"
 
     def sort_from_the_top() -> None:
-        place.step_to({parameter: st.session_state[widget_key], place.page_parameter(key): None})
+        choice = st.session_state[menu_key]
+        title = None if choice == _DEFAULT_ORDER else choice
+        place.step_to({parameter: title, place.page_parameter(key): None})
 
-    title = st.query_params.get(parameter)
-    place.set_widget(widget_key, title if title in titles else None)
-    return st.selectbox(
-        "Sort by",
-        titles,
-        index=None,
-        placeholder="Sort by",
-        label_visibility="collapsed",
-        key=widget_key,
-        on_change=sort_from_the_top,
-        width=190,
+    order = st.query_params.get(parameter)
+    if order not in titles:
+        order = None
+    st.menu_button(
+        f"Sort by: {order}" if order else "Sort by",
+        [_DEFAULT_ORDER, *titles],
+        key=menu_key,
+        on_click=sort_from_the_top,
     )
+    return order
 
 
 def target_table(

@@ -108,19 +108,35 @@ def one_page(entries: Sequence[T], *, size: int, key: str) -> Sequence[T]:
     page_count = math.ceil(len(entries) / size)
     if page_count <= 1:
         return entries
-    widget_key = f"page {key}"
-
-    def turn_page() -> None:
-        number = st.session_state[widget_key]
-        place.step_to({place.page_parameter(key): str(number) if number > 1 else None})
-
-    place.set_widget(widget_key, place.page_number(key, page_count=page_count))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        page = st.pagination(page_count, key=widget_key, on_change=turn_page)
-        first = (page - 1) * size
-        shown = entries[first : first + size]
+    page = place.page_number(key, page_count=page_count)
+    first = (page - 1) * size
+    shown = entries[first : first + size]
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
+        _offer_pages(page, page_count=page_count, key=key)
         st.caption(f"{first + 1:,} to {first + len(shown):,} of {len(entries):,}", width="content")
     return shown
+
+
+def _offer_pages(page: int, *, page_count: int, key: str) -> None:
+    """Show a menu of all pages, between buttons for the two that are next to this one."""
+    menu_key = f"page {key}"
+
+    def turn_to(number: int) -> None:
+        place.step_to({place.page_parameter(key): str(number) if number > 1 else None})
+
+    def button(label: str, number: int) -> None:
+        exists = 1 <= number <= page_count
+        st.button(label, key=f"{label} {key}", on_click=turn_to, args=[number], disabled=not exists)
+
+    button("Previous", page - 1)
+    st.menu_button(
+        f"Page {page:,}",
+        range(1, page_count + 1),
+        format_func=lambda number: f"Page {number:,}",
+        key=menu_key,
+        on_click=lambda: turn_to(st.session_state[menu_key]),
+    )
+    button("Next", page + 1)
 
 
 def tile_row() -> DeltaGenerator:
