@@ -248,6 +248,15 @@ def test_the_first_page_and_the_default_order_leave_the_url(page, demo):
     expect(page).to_have_url(start)
 
 
+def test_a_long_menu_of_pages_fits_the_window_and_gives_the_focus_back(page, demo):
+    page.set_viewport_size({"width": 1280, "height": 500})
+    visit(page, f"{demo}/tests?status=all&more=true")
+    page.get_by_role("button", name="Page 1").press("Enter")
+    expect(page.get_by_test_id("stMenuButtonBody")).to_be_in_viewport(ratio=1)
+    page.get_by_role("menuitem", name="Page 12").press("Enter")
+    expect(page.get_by_role("button", name="Page 12")).to_be_focused()
+
+
 def test_a_page_is_dropped_where_it_no_longer_applies(page, demo):
     start = f"{demo}/tests?status=all&sort_tests=Name&page_tests=2"
     visit(page, start)
