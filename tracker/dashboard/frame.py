@@ -35,6 +35,8 @@ from tracker.store.opening import open_database
 ASSETS = Path(__file__).with_name("assets")
 _STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
 _SCRIPTS = "".join(path.read_text(encoding="utf-8") for path in sorted(ASSETS.glob("*.js")))
+# Streamlit may run a script again, and these must add their listeners only once.
+_SCRIPTS_ONCE = "if (!window.isListening) { window.isListening = true;\n" + _SCRIPTS + "}"
 _LOGO = (ASSETS / "logo.svg").read_text(encoding="utf-8")
 _ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
 _SIDEBAR_PIXELS = 250
@@ -141,7 +143,7 @@ def _draw_frame(context: PageContext, page: st.Page) -> None:
         _draw_page(replace(context, where=where), entry, freshness_place)
     except TrackerError as error:
         banners.show_error(error)
-    st.html(f"<script>{_SCRIPTS}</script>", unsafe_allow_javascript=True)
+    st.html(f"<script>{_SCRIPTS_ONCE}</script>", unsafe_allow_javascript=True)
     with st.sidebar:
         watch(
             context.site,

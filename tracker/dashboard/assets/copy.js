@@ -1,12 +1,9 @@
-// Makes the buttons of widgets.copyable work. Streamlit may run this again, so it listens once.
-if (!window.listensForCopy) {
-  window.listensForCopy = true;
-  document.addEventListener("click", (event) => {
-    const button = event.target.closest(".copyable button");
-    if (!button) return;
-    // Unlike navigator.clipboard, this also works on a page that is served over plain HTTP.
-    getSelection().selectAllChildren(button.previousElementSibling);
-    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
-    setTimeout(() => (button.textContent = "Copy"), 2000);
-  });
-}
+// Makes the buttons of widgets.copyable work.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest(".copyable button");
+  if (!button) return;
+  // Unlike navigator.clipboard, this also works on a page that is served over plain HTTP.
+  getSelection().selectAllChildren(button.previousElementSibling);
+  button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+});

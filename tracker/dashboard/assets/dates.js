@@ -1,11 +1,8 @@
 // Streamlit takes a typed date only when its field is left, and ignores Enter. A click on a
 // download would then both leave the field and fetch the file of the date before.
-if (!window.listensForEnter) {
-  window.listensForEnter = true;
-  document.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && event.target.matches(".stDateInput [role=spinbutton]")) {
-      event.target.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
-      event.target.blur();
-    }
-  }, { capture: true });
-}
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches(".stDateInput [role=spinbutton]")) {
+    event.target.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
+    event.target.blur();
+  }
+}, { capture: true });

@@ -1,24 +1,21 @@
 // Streamlit's menu does nothing for the page that is already open, so it would not lead from one
-// test back to the list. Streamlit may run this again, so it listens once.
-if (!window.listensToMenu) {
-  window.listensToMenu = true;
-  const MENU_LINK = '[data-testid="stTopNavLink"], [data-testid="stSidebarNavLink"]';
-  const NARROWING_KEYS = [
-    ...["test", "in", "job", "no_suite", "overdue"],
-    ...["digest", "week", "recent", "section", "after", "line"], // of Changes
-    ...["went", "day", "on", "wave", "group", "days"], // of a chart's rows
-  ];
+// test back to the list.
+const MENU_LINK = '[data-testid="stTopNavLink"], [data-testid="stSidebarNavLink"]';
+const NARROWING_KEYS = [
+  ...["test", "in", "job", "no_suite", "overdue"],
+  ...["digest", "week", "recent", "section", "after", "line"], // of Changes
+  ...["went", "day", "on", "wave", "group", "days"], // of a chart's rows
+];
 
-  const leadToWholeList = (event) => {
-    const link = event.target.closest(MENU_LINK);
-    if (!link || link.pathname !== location.pathname) return;
-    const address = new URL(location);
-    if (!NARROWING_KEYS.some((key) => address.searchParams.has(key))) return;
+const leadToWholeList = (event) => {
+  const link = event.target.closest(MENU_LINK);
+  if (!link || link.pathname !== location.pathname) return;
+  const address = new URL(location);
+  if (!NARROWING_KEYS.some((key) => address.searchParams.has(key))) return;
 
-    NARROWING_KEYS.forEach((key) => address.searchParams.delete(key));
-    event.preventDefault();
-    event.stopPropagation();
-    location.assign(address);
-  };
-  document.addEventListener("click", leadToWholeList, { capture: true });
-}
+  NARROWING_KEYS.forEach((key) => address.searchParams.delete(key));
+  event.preventDefault();
+  event.stopPropagation();
+  location.assign(address);
+};
+document.addEventListener("click", leadToWholeList, { capture: true });
