@@ -71,6 +71,7 @@ class RepoSettings(BaseModel):
     artifact_bucket_url: BucketUrl | None = None  # likewise
     report_artifacts: str = "test-reports-*"  # likewise
     trusted_authors: Annotated[tuple[Login, ...], OneOrMany] = ()
+    publish_errors: bool = False  # whether public text may quote failure messages from CI
     # For these two, None leaves the choice to the convention, and () says that there are none.
     owner_labels: Annotated[tuple[LabelPrefix, ...] | None, OneOrMany] = None
     platforms: Annotated[tuple[Platform, ...] | None, OneOrMany] = None
@@ -268,6 +269,10 @@ class Settings(BaseSettings):
     def trusted_authors_of(self, repo: str) -> tuple[str, ...]:
         """The logins, in lower case, that may quarantine a test without being members."""
         return self.repo.get(repo, RepoSettings()).trusted_authors
+
+    def publishes_errors(self, repo: str) -> bool:
+        """Whether the site and text to paste may quote this repository's failure messages."""
+        return self.repo.get(repo, RepoSettings()).publish_errors
 
     def token_for(self, url: str) -> str | None:
         """The token, if the URL is on the repositories' own host."""
