@@ -1,31 +1,24 @@
 import json
 import os
+import shutil
 import signal
 import sys
 import uuid
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 import pytest
-from hypothesis import HealthCheck, settings
-from sqlalchemy import create_engine, make_url
+from sqlalchemy import NullPool, create_engine, make_url
 
 from jobs.cli import main
 from jobs.runtime import Runtime
 from tests.browser import chromium, find_chromium
 from tests.fakes.github import TOKEN, FakeGitHub
-from tests.support import FakeClock, Tracker, need
+from tests.support import ROOT, FakeClock, Tracker, need
 from tracker.settings import Settings
+from tracker.store.database import Database
 from tracker.store.opening import open_database
-
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
-settings.load_profile("seeded")
+from tracker.store.schema import migrate
 
 CLOSED_PORT = "http://127.0.0.1:9"
 
@@ -34,12 +27,14 @@ def pytest_configure():
     """pytest-socket confines this process. A dead proxy confines the ones that it starts."""
     for name in list(os.environ):
         if (
-            name.upper().startswith(("TRACKER_", "GH_TOKEN", "GITHUB_TOKEN"))
+            name.upper().startswith(("TRACKER_", "GH_TOKEN", "GITHUB_TOKEN", "SSL_CERT_"))
             or "PROXY" in name.upper()
         ):
             del os.environ[name]
     os.environ.update(GITHUB_API_URL=CLOSED_PORT, HTTP_PROXY=CLOSED_PORT, HTTPS_PROXY=CLOSED_PORT)
     os.environ["NO_PROXY"] = "127.0.0.1,localhost"
+    # Matplotlib would otherwise list the system's fonts again in each test's own cache folder.
+    os.environ["MPLCONFIGDIR"] = str(ROOT / ".matplotlib_cache")
 
 
 @pytest.fixture(autouse=True)
@@ -58,26 +53,58 @@ def github(monkeypatch):
         yield server
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(scope="session")
+def _migrated_file(tmp_path_factory):
+    file = tmp_path_factory.mktemp("migrated") / "tracker.db"
+    _migrate(f"sqlite:///{file}")
+    return file
+
+
+@pytest.fixture(scope="session")
+def _migrated_on_postgres():
+    with _postgres_database() as url:
+        _migrate(url)
+        yield make_url(url).database
+
+
+def _migrate(url):
+    with closing(Database(url)) as db:
+        migrate(db)
+
+
+@contextmanager
+def _postgres_database(template="template1"):
+    """The URL of a new database, which is dropped afterwards."""
+    server = need(os.environ.get("TEST_POSTGRES_URL"), "a PostgreSQL server in TEST_POSTGRES_URL")
+    url = make_url(server).set(drivername="postgresql+psycopg")
+    name = f"test_{uuid.uuid4().hex}"
+    admin = create_engine(url, isolation_level="AUTOCOMMIT", poolclass=NullPool)
+    with admin.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template}")
+        yield url.set(database=name).render_as_string(hide_password=False)
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 def both_databases(request, monkeypatch):
+    """Runs the test on each database. It starts empty, or migrated if the test has a `tracker`."""
     if request.param == "sqlite":
         yield
         return
-    server = need(os.environ.get("TEST_POSTGRES_URL"), "a PostgreSQL server in TEST_POSTGRES_URL")
-    url, name = make_url(server).set(drivername="postgresql+psycopg"), f"test_{uuid.uuid4().hex}"
-    admin = create_engine(url, isolation_level="AUTOCOMMIT")
-    with admin.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name}")
-        own = url.set(database=name).render_as_string(hide_password=False)
-        monkeypatch.setenv("TRACKER_DATABASE_URL", own)
+    template = "template1"
+    if "tracker" in request.fixturenames:
+        template = request.getfixturevalue("_migrated_on_postgres")
+    with _postgres_database(template) as url:
+        monkeypatch.setenv("TRACKER_DATABASE_URL", url)
         yield
-        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-    admin.dispose()
 
 
 @pytest.fixture
-def tracker(github):
+def tracker(github, tmp_path, _migrated_file):
     """On SQLite, or on each database where the test uses `both_databases`."""
+    file = tmp_path / "tracker.db"
+    if os.environ["TRACKER_DATABASE_URL"] == f"sqlite:///{file}" and not file.exists():
+        shutil.copy(_migrated_file, file)
     with closing(open_database(Settings())) as db:
         yield Tracker(Runtime(Settings(), db, FakeClock(github)))
 

@@ -1,6 +1,7 @@
 """Helpers for tests: a controlled clock, a tracker to drive, and real processes."""
 
 import json
+import math
 import os
 import socket
 import subprocess
@@ -11,6 +12,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import hypothesis
 import pytest
 
 from jobs import poll
@@ -34,6 +36,12 @@ def need(found, what):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs {what}.")
     return found
+
+
+def examples(count):
+    """Give a property this many examples with --all, and a fifth of them without."""
+    share = hypothesis.settings().max_examples / 100
+    return hypothesis.settings(max_examples=math.ceil(count * share))
 
 
 def free_port():

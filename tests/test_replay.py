@@ -13,7 +13,10 @@ import pytest
 from tests.support import ROOT, eventually, process
 
 REPLAY = ROOT.parent / "shared/replay"
-pytestmark = pytest.mark.skipif(not REPLAY.exists(), reason=f"There is no replay at {REPLAY}.")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not REPLAY.exists(), reason=f"There is no replay at {REPLAY}."),
+]
 
 
 @pytest.fixture

@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 from tests.browser import serving
 from tests.support import eventually, need
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def installed():

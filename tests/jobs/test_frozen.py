@@ -33,7 +33,8 @@ on_both = pytest.mark.usefixtures("both_databases")
 
 
 def on_postgres(test):
-    return pytest.mark.parametrize("both_databases", ["postgres"], indirect=True)(on_both(test))
+    only_postgres = [pytest.param("postgres", marks=pytest.mark.postgres)]
+    return pytest.mark.parametrize("both_databases", only_postgres, indirect=True)(on_both(test))
 
 
 LOG = Path("child.log")

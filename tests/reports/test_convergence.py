@@ -4,12 +4,13 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import select
 
 from tests.fakes.issues import day
 from tests.reports.worlds import END, TITLES, add_skips, begin, forget, instants, skip_lives, worlds
+from tests.support import examples
 from tracker.conventions.lists import DISABLED_JOBS, TESTS, UNSTABLE_JOBS
 from tracker.conventions.platforms import KNOWN, normalise
 from tracker.history.episodes import SHORTEST_GAP
@@ -55,7 +56,7 @@ def everything(tracker):
     return seen
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(worlds, st.lists(instants, max_size=5).map(sorted))
 def test_any_polls_end_in_the_state_of_one_fresh_sync(tracker, github, world, polls):
     begin(tracker, github, world)
@@ -70,7 +71,7 @@ def test_any_polls_end_in_the_state_of_one_fresh_sync(tracker, github, world, po
     assert polled == everything(tracker)
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(worlds, skip_lives, st.lists(views, min_size=3, max_size=3))
 def test_the_database_holds_the_episodes_of_the_pure_history(
     tracker, github, world, skips, filters
@@ -122,7 +123,7 @@ def may_be_in_a_short_gap(reader, at):
     return bool(reader.rows(select(spans.c.id).where(just_ended)))
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(worlds, st.lists(st.tuples(instants, st.sampled_from(KNOWN)), min_size=4, max_size=4))
 def test_show_list_trend_and_export_agree(tracker, github, world, questions):
     begin(tracker, github, world)
@@ -151,7 +152,7 @@ def test_show_list_trend_and_export_agree(tracker, github, world, questions):
             assert any(row.issues for row in job) == bool(is_disabled or lists[UNSTABLE_JOBS])
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(worlds, skip_lives, views, instants)
 def test_both_parts_of_not_running_are_those_of_the_list(tracker, github, world, skips, where, at):
     begin(tracker, github, world)
@@ -196,7 +197,7 @@ def platforms_off(row):
     return row.platforms if row and row.status in OFF else None
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(worlds, skip_lives, views, st.lists(instants, min_size=2, max_size=2).map(sorted))
 def test_a_comparison_is_the_difference_of_two_lists(tracker, github, world, skips, where, period):
     begin(tracker, github, world)

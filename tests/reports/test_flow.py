@@ -3,17 +3,18 @@
 from datetime import timedelta
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 from tests.fakes.issues import day
 from tests.reports.worlds import END, add_skips, begin, skip_lives, worlds
+from tests.support import examples
 from tracker.reports.change.flow import weeks_in_and_out
 from tracker.reports.change.trend import daily_counts
 from tracker.reports.reenables.stats import repeat_offenders
 from tracker.times import midnight
 
 
-@settings(max_examples=15)
+@examples(15)
 @given(world=worlds, skips=skip_lives)
 def test_in_minus_out_is_the_change_of_the_line(tracker, github, world, skips):
     begin(tracker, github, world)

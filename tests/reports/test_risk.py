@@ -1,13 +1,14 @@
 """Relapse risk learns from one repository, and only from what was known at the time."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.risk import Brier, evaluate
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.reports.worlds import forget
+from tests.support import examples
 from tracker.history.risk import Sample, Situation, situation_of
 from tracker.history.state import NOT_RUNNING
 from tracker.records import Citation, DatedSkip
@@ -151,7 +152,7 @@ pauses = st.sampled_from([0.02, 1, 14, 29, 30, 31, 45])
 lives = st.lists(st.lists(pauses, min_size=1, max_size=8), min_size=1, max_size=6)
 
 
-@settings(max_examples=12)
+@examples(12)
 @given(lives, st.integers(31, 120))
 def test_a_later_sync_gives_the_same_risks_at_the_same_instant(tracker, github, lives, days):
     github.reset()

@@ -4,10 +4,11 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 from tests.fakes.issues import day
 from tests.reports.worlds import END, add_skips, begin, skip_lives, worlds
+from tests.support import examples
 from tracker.history.state import NOT_RUNNING, Status
 from tracker.reports.change.day_rows import counted_at
 from tracker.reports.change.overview import headlines
@@ -84,7 +85,7 @@ def check_reasons_and_rates(reader, where):
             assert len(rate_rows(reader, where, cell, Sample.COULD_RELAPSE)) == rate.sample
 
 
-@settings(max_examples=15)
+@examples(15)
 @given(world=worlds, skips=skip_lives)
 def test_bars_points_and_tiles_count_their_rows(tracker, github, world, skips):
     begin(tracker, github, world)
