@@ -1,4 +1,4 @@
-"""Puts the released database where `TRACKER_DATABASE_URL` points, and reads it with plain SQL."""
+"""Puts a released database where `TRACKER_DATABASE_URL` points, and reads it with plain SQL."""
 
 import os
 import sqlite3
@@ -7,19 +7,20 @@ from pathlib import Path
 
 from sqlalchemy import MetaData, NullPool, create_engine, func, make_url, select
 
-from tests.released import made_up
+from tests.released import made_up, made_up_0006
 
 HERE = Path(__file__).parent
+SETTINGS = {"0002": made_up.SETTINGS, "0006": made_up_0006.SETTINGS}
 
 
-def install():
-    """Load the release's rows, and write its settings into the working folder."""
-    Path("tracker.toml").write_text(made_up.SETTINGS)
+def install(version="0002"):
+    """Load that format's rows, and write its settings into the working folder."""
+    Path("tracker.toml").write_text(SETTINGS[version])
     url = make_url(os.environ["TRACKER_DATABASE_URL"])
     if url.get_backend_name() == "sqlite":
-        _load_sqlite(url.database)
+        _load_sqlite(url.database, version)
     else:
-        _load_postgres(url)
+        _load_postgres(url, version)
 
 
 def read_tables(url=None):
@@ -33,6 +34,22 @@ def read_tables(url=None):
     return tables
 
 
+def values_of(tables, table, columns):
+    """The table's rows in those columns, with each issue known by its repository and number.
+
+    Reading an issue again stores it under a new id, which no user sees.
+    """
+    issue_keys = {issue["id"]: (issue["repo_id"], issue["number"]) for issue in tables["issues"]}
+    id_column = "id" if table == "issues" else "issue_id"
+    rows = []
+    for row in tables[table]:
+        values = {column: row[column] for column in sorted(columns)}
+        if id_column in values:
+            values[id_column] = issue_keys[values[id_column]]
+        rows.append(values)
+    return sorted(rows, key=repr)
+
+
 def _reflect(connection):
     """The tables, parents first."""
     metadata = MetaData()
@@ -40,18 +57,18 @@ def _reflect(connection):
     return metadata.sorted_tables
 
 
-def _load_sqlite(path):
+def _load_sqlite(path, version):
     with closing(sqlite3.connect(path)) as connection:
-        connection.executescript((HERE / "format-0002.sql").read_text(encoding="utf-8"))
+        connection.executescript((HERE / f"format-{version}.sql").read_text(encoding="utf-8"))
         # The release left its files in this mode, which a dump does not record.
         connection.execute("PRAGMA journal_mode = WAL")
 
 
-def _load_postgres(url):
-    _load_sqlite("released.db")
+def _load_postgres(url, version):
+    _load_sqlite("released.db", version)
     rows = read_tables("sqlite:///released.db")
     with create_engine(url, poolclass=NullPool).begin() as connection:
-        connection.exec_driver_sql((HERE / "format-0002-postgres.sql").read_text())
+        connection.exec_driver_sql((HERE / f"format-{version}-postgres.sql").read_text())
         for table in _reflect(connection):
             if not rows[table.name]:
                 continue

@@ -1,4 +1,15 @@
-"""Describes output by its field names, whatever the values."""
+"""Describes output in brief: JSON by its field names, and a digest by its news."""
+
+CHANGES = ("new", "again", "reenabled", "skipped_in_source")
+OTHER_NEWS = (
+    "platform_changes",
+    "skips_added",
+    "skips_found",
+    "skips_removed",
+    "became_ready",
+    "began_failing",
+    "findings",
+)
 
 
 def fields_of(value, path=""):
@@ -26,3 +37,15 @@ def missing_fields(released, value):
             if name not in present.get(path, ()):
                 missing.append(f"{path} {name}")
     return missing
+
+
+def news_in(facts):
+    """Every row of a digest that claims a change, as its section and what it is about."""
+    news = []
+    for section in CHANGES + OTHER_NEWS:
+        for row in facts[section]:
+            news.append((section, row.get("name") or f"#{row['issue']} {row['code']}"))
+    for section in CHANGES:
+        for row in facts["jobs"][section]:
+            news.append((f"jobs.{section}", row["name"]))
+    return news

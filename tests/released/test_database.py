@@ -1,4 +1,4 @@
-"""A database that the release wrote opens whole, and its readers get no false news."""
+"""A database that commit 3b05564 wrote opens whole, and its readers get no false news."""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -8,7 +8,9 @@ import pytest
 from tests.fakes.git import Upstream
 from tests.fakes.slack import FakeSlack
 from tests.released import database, made_up
+from tests.released.database import values_of
 from tests.released.made_up import LAST_DIGEST
+from tests.released.shapes import news_in
 
 # What cannot be worked out again, and how many rows of it the release wrote.
 KEPT_TABLES = {
@@ -57,9 +59,6 @@ STATUSES = {
     "test_picked": ("reenabled", [42]),
 }
 
-CHANGES = ("new", "again", "reenabled", "skipped_in_source")
-OTHER_NEWS = ("platform_changes", "skips_found", "skips_removed", "findings")
-
 # A poll after a day asks only what changed. One after more than a week scans everything.
 after_any_gap = pytest.mark.parametrize(
     "gap", [timedelta(days=1), timedelta(days=8)], ids=["poll", "full-scan"]
@@ -102,34 +101,6 @@ def first_digests(released, github, issues, slack, cli):
         return {digest["name"]: digest["facts"] for digest in made}
 
     return run
-
-
-def values_of(tables, table, columns):
-    """The table's rows in those columns, with each issue known by its repository and number.
-
-    Reading an issue again stores it under a new id, which no user sees.
-    """
-    issue_keys = {issue["id"]: (issue["repo_id"], issue["number"]) for issue in tables["issues"]}
-    id_column = "id" if table == "issues" else "issue_id"
-    rows = []
-    for row in tables[table]:
-        values = {column: row[column] for column in sorted(columns)}
-        if id_column in values:
-            values[id_column] = issue_keys[values[id_column]]
-        rows.append(values)
-    return sorted(rows, key=repr)
-
-
-def news_in(facts):
-    """Every row of a digest that claims a change, as its section and what it is about."""
-    news = []
-    for section in CHANGES + OTHER_NEWS:
-        for row in facts[section]:
-            news.append((section, row.get("name") or f"#{row['issue']} {row['code']}"))
-    for section in CHANGES:
-        for row in facts["jobs"][section]:
-            news.append((f"jobs.{section}", row["name"]))
-    return news
 
 
 def test_every_row_survives(released, cli):

@@ -1,4 +1,4 @@
-"""What commit 3b05564 released still works. A later version may only add to it.
+"""What commits 3b05564 and 2d285f5 released still works. A later version may only add to it.
 
 The long lists of names are in `interface.toml`.
 """
@@ -18,6 +18,7 @@ from playwright.sync_api import expect
 import tracker
 from tests.browser import serving
 from tests.fakes.github import TOKEN
+from tests.fakes.junit import attempts, suite
 from tests.released import database, made_up
 from tests.released.shapes import missing_fields
 
@@ -31,6 +32,14 @@ poll_minutes = 15
 checkout = "src"
 overdue_test_days = 90
 overdue_job_days = 14
+source_url = "file:///made-up/pytorch.git"
+artifact_bucket_url = "http://127.0.0.1:9"
+keep_results_days = 90
+ready_passes = 150
+ready_runs = 3
+test_window_days = 7
+job_runs = 10
+job_window_days = 14
 host = "127.0.0.1"
 port = 8501
 public_url = "https://flaky.example.org"
@@ -44,6 +53,12 @@ checkout = "src"
 
 [repo."made-up/orchard"]
 ci_rules = "none"
+source_url = ""
+artifact_bucket_url = ""
+report_artifacts = "junit-*"
+trusted_authors = ["github-actions[bot]"]
+owner_labels = ["team: "]
+platforms = ["linux", "mac"]
 
 [[digests]]
 name = "rocm"
@@ -87,6 +102,14 @@ WRONG_VALUES = {
     "TRACKER_POLL_MINUTES": "soon",
     "TRACKER_OVERDUE_TEST_DAYS": "many",
     "TRACKER_OVERDUE_JOB_DAYS": "many",
+    "TRACKER_SOURCE_URL": "no address",
+    "TRACKER_ARTIFACT_BUCKET_URL": "no address",
+    "TRACKER_KEEP_RESULTS_DAYS": "many",
+    "TRACKER_READY_PASSES": "many",
+    "TRACKER_READY_RUNS": "many",
+    "TRACKER_TEST_WINDOW_DAYS": "many",
+    "TRACKER_JOB_RUNS": "many",
+    "TRACKER_JOB_WINDOW_DAYS": "many",
     "TRACKER_PORT": "any",
     "TRACKER_PUBLIC_URL": "no address",
 }
@@ -94,8 +117,9 @@ WRONG_VALUES = {
 CHOICES = {
     "list --status": (
         "all disabled partly_reenabled unstable ineffective skipped_in_source reenabled "
-        "never_disabled"
+        "never_disabled not_running"
     ),
+    "list --verdict": "not_run broken flaky ready passing",
     "list --kind": "test job",
     "list --format": "table json csv",
     "trend --by": "platform suite owner",
@@ -112,6 +136,8 @@ QUERY = {
     "owner": "module: nn",
     "label": "module: nn",
     "triaged": "no",
+    "assignee": "none",
+    "verdict": "ready",
     "status": "disabled",
     "search": "test_reopened",
     "from": "2025-08-01",
@@ -135,6 +161,21 @@ def filled(github, cli, monkeypatch):
     assert cli("sync").code == 0
     Path("src").mkdir()
     Path("src/test_garden.py").write_text('@skip("pytorch/pytorch#8")\ndef test_skipped(): ...\n')
+
+    def garden(name, **counts):
+        return attempts(name, classname="TestGarden", **counts)
+
+    cases = {
+        "windows": [garden("test_edited", passed=50), garden("test_bindweed", passed=50)],
+        "rocm": [garden(name, passed=1, failed=1) for name in ("test_edited", "test_fixed")]
+        + [garden("test_reopened", failed=1)],
+    }
+    for platform, report in cases.items():
+        paths = [Path(f"{platform}-{hour}.xml") for hour in (13, 14, 15)]
+        for hour, path in zip((13, 14, 15), paths, strict=True):
+            path.write_text(suite(*report, at=made_up.on(9, 27, hour)))
+        imported = cli("import-results", *paths, "--repo=pytorch/pytorch", "--platform", platform)
+        assert imported.code == 0, imported.err
 
 
 def kinds_of(arguments):
@@ -288,12 +329,28 @@ def test_the_api_has_its_routes_parameters_and_fields(cli):
 
         for key, value in QUERY.items():
             assert httpx.get(f"{url}/api/targets", params={key: value}).status_code == 200, key
+        assert httpx.get(f"{url}/api/targets?platform=rocm&only=true").status_code == 200
+        assert httpx.get(f"{url}/api/trend?by=platform").status_code == 200
+
+        gauges = httpx.get(f"{url}/metrics").text
+        for name in RELEASED["metrics"]["gauges"].split():
+            assert f"# TYPE flaky_tracker_{name} gauge" in gauges
 
         for name in LISTS:
             reply = httpx.get(f"{url}/api/lists/{name}", params={"repo": "pytorch/pytorch"})
             assert reply.text == Path("lists", name).read_text()
             assert reply.headers["X-Data-As-Of"] == "2025-09-28T12:00:00Z"
             assert reply.headers["X-Data-Complete"] == "true"
+            assert reply.headers["X-Source-Read"] == "true"
+            assert "ETag" in reply.headers
+
+
+@pytest.mark.usefixtures("filled")
+def test_the_site_has_its_files(cli):
+    assert cli("publish", "site", "--repo", "pytorch/pytorch").code == 0
+
+    for name in RELEASED["site"]["files"].split():
+        assert Path("site", name).is_file(), name
 
 
 @pytest.mark.xdist_group("browser")
@@ -314,7 +371,11 @@ def test_python_has_its_names():
     ("name", "required", "optional"),
     [
         ("parse", ["title"], ["body", "rules"]),
-        ("Rules", [], ["ci_rules", "disabled_prefix", "unstable_prefix"]),
+        (
+            "Rules",
+            [],
+            ["ci_rules", "disabled_prefix", "unstable_prefix", "owner_labels", "platforms"],
+        ),
         ("Parsed", ["kind"], ["action", "targets", "problems", "error"]),
         ("Problem", ["code", "message", "fix"], []),
     ],
@@ -330,6 +391,17 @@ def test_python_takes_its_arguments(name, required, optional):
     assert by_position.arguments == arguments
     assert by_keyword.arguments == arguments
     assert list(fewest.arguments) == required
+
+
+def test_parse_takes_an_instant():
+    """CI has known the word xpu only since 2025-08-29."""
+    title = "DISABLED test_x (__main__.TestY)"
+
+    before = tracker.parse(title, "Platforms: xpu", at=made_up.on(8, 1))
+    after = tracker.parse(title, "Platforms: xpu", at=made_up.on(9, 1))
+
+    assert before.targets[0].platforms == ()
+    assert after.targets[0].platforms == ("xpu",)
 
 
 def test_rules_have_their_fields_and_defaults():
