@@ -63,9 +63,9 @@ def measure(plan: Plan, shape: Shape | None = None) -> Iterator[Figure]:
         target=300,
     )
     # The clone is bare, so a file can only be read with git.
-    reading = [command for command in second.git_commands if " ls-remote " not in command]
+    reading = [command for command in second.git_commands if str(clone) in command]
     yield Figure(
-        what="`collect` with no new commit: git commands besides `ls-remote`",
+        what="`collect` with no new commit: git commands in the clone",
         value=len(reading),
         target=0,
     )

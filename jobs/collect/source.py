@@ -11,7 +11,7 @@ from jobs.scan import scan_checkout, warn_of_unread
 from tracker.errors import SourceError
 from tracker.records import Commit, MissingTest
 from tracker.sources.git.clone import Clone, Version, cache_folder
-from tracker.sources.git.program import GitError, Remote
+from tracker.sources.git.program import GitError, Remote, TransferError
 from tracker.sources.skips.dating import SkipDater
 from tracker.sources.skips.missing import find_missing, locate
 from tracker.sources.skips.python import LARGEST_FILE, is_source
@@ -50,14 +50,18 @@ def collect_source(task: Task) -> str:
         return _Reading(task, clone, url).run()
     except GitError as error:
         clone.remote_head()  # raises if the fault is the network's, and the clone is then kept
-        task.note(message="Cloning afresh.")  # raises if the clone is now another worker's
-        log.warning("%s: git failed (%s), so the source is cloned afresh.", task.repo.name, error)
-        clone.discard()
+        name = task.repo.name
+        if isinstance(error, TransferError) and clone.is_sound():
+            log.warning("%s: a fetch failed (%s), so it is tried again.", name, error)
+        else:
+            task.note(message="Cloning afresh.")  # raises if the clone is now another worker's
+            log.warning("%s: git failed (%s), so the source is cloned afresh.", name, error)
+            clone.discard()
     try:
         return _Reading(task, clone, url).run()
     except GitError as error:
         raise SourceError(
-            f"git cannot clone {url} ({error}). Check the network, and the space in "
+            f"git cannot fetch {url} ({error}). Check the network, and the space in "
             f"{cache_folder(task.repo.name).parent}."
         ) from None
 

@@ -48,7 +48,7 @@ class Upstream:
 
 
 class GitServer(Loopback):
-    """Serves an upstream at /repo.git, and keeps each of git's requests' headers.
+    """Serves an upstream at /repo.git, and keeps the headers of git's requests and its replies.
 
     As Enterprise Server does, it has an API on the same host. That has no workflow runs.
     """
@@ -57,6 +57,8 @@ class GitServer(Loopback):
         super().__init__(_Handler)
         self.upstream = upstream
         self.requests = []
+        self.replies = []
+        self.refuses = lambda body: False
         self.redirect_to = None
         self.on_request = lambda: None
         upstream.git("config", "uploadpack.allowFilter", "true")
@@ -73,6 +75,9 @@ class _Handler(Handler):
         if self.server.redirect_to:
             self.reply(301, b"", {"Location": self.server.redirect_to + self.path})
             return
+        if self.server.refuses(body):
+            self.reply(502, b"", {})
+            return
         url = urlsplit(self.path)
         variables = {
             "GIT_PROJECT_ROOT": str(self.server.upstream.folder),
@@ -87,6 +92,7 @@ class _Handler(Handler):
         environment = os.environ | _NO_SETTINGS | variables
         output = subprocess.check_output(["git", "http-backend"], input=body, env=environment)
         head, _, content = output.partition(b"\r\n\r\n")
+        self.server.replies.append(content)
         self.reply(200, content, dict(line.split(": ") for line in head.decode().splitlines()))
 
     do_POST = do_GET

@@ -1,6 +1,7 @@
 """`collect` against real git repositories."""
 
 import base64
+import re
 import shutil
 import subprocess
 import threading
@@ -263,6 +264,39 @@ def test_blobs_come_many_to_a_request(upstream, cli, monkeypatch):
         assert cli("collect").code == 0
     assert len(cached_blobs()) == 32
     assert len(server.requests) < 12
+
+
+@pytest.mark.usefixtures("skipped")
+def test_no_ref_but_the_default_branch_is_downloaded(upstream, cli, monkeypatch):
+    for ref in ("refs/pull/1/head", "refs/heads/side", "refs/tags/v1"):
+        upstream.git("update-ref", ref, "HEAD")
+    with GitServer(upstream) as server:
+        monkeypatch.setenv("TRACKER_SOURCE_URL", f"{server.url}/repo.git")
+        assert cli("collect").code == 0
+        assert "no commit after" in cli("collect").err
+    assert set(re.findall(rb"refs/[\w/]+", b"".join(server.replies))) == {b"refs/heads/trunk"}
+
+
+@pytest.mark.usefixtures("skipped")
+@pytest.mark.parametrize(("part", "failures"), [("blobs", 1), ("blobs", 2), ("commits", 2)])
+def test_a_failed_fetch_keeps_the_clone(upstream, tracker, cli, monkeypatch, part, failures):
+    with GitServer(upstream) as server:
+        monkeypatch.setenv("TRACKER_SOURCE_URL", f"{server.url}/repo.git")
+        cli("collect")
+        blobs = cached_blobs()
+        upstream.commit(day(50), {"t.py": source(test_a=None, test_b=None)})
+        new_blob = upstream.git("rev-parse", "HEAD:t.py")
+        request = {"blobs": f"want {new_blob}", "commits": "have "}[part].encode()
+        refusals = iter([True] * failures)
+        server.refuses = lambda body: request in body and next(refusals, False)
+
+        result = cli("collect")
+
+        assert result.code == (0 if failures == 1 else 1)
+        assert "a fetch failed" in result.err
+        assert cached_blobs() >= blobs
+        assert cli("collect").code == 0
+    assert tracker.statuses() == {"test_a": "reenabled"}
 
 
 @pytest.mark.usefixtures("skipped")

@@ -1,6 +1,7 @@
 """The clone in the cache: one branch's commits and trees, and only the blobs that are asked for."""
 
 import shutil
+import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +18,9 @@ from tracker.records import Commit
 from tracker.sources.git.program import Git, GitError, Remote
 
 _BRANCH = "refs/heads/tracked"
-_FETCH = ("fetch", "origin", "--quiet", "--no-tags", "--filter=blob:none", "--no-write-fetch-head")
+_INIT = ("init", "--quiet", "--bare", "--template=")
+_FETCH = ("fetch", "origin", "--quiet", "--no-tags", "--no-write-fetch-head")
+_NO_BLOBS = "--filter=blob:none"
 _BLOBS_A_REQUEST = 50_000
 _REGULAR_FILE = "100"  # how the mode starts; links and submodules have others
 _LATEST_DATE = datetime(9000, 1, 1, tzinfo=UTC).timestamp()  # a commit can claim any date
@@ -44,29 +47,40 @@ class Clone:
 
     def __init__(self, folder: Path, remote: Remote, pause: Callable[[float], None]) -> None:
         self._folder = folder
-        self._url = remote.url
+        self._remote = remote
+        self._pause = pause
         self._git = Git(folder, remote, pause)
-        # A folder that never exists, so that a damaged clone cannot pass for a network fault.
-        self._git_without_clone = Git(folder.with_suffix(".none"), remote, pause)
 
     def remote_head(self) -> str:
         """The latest commit of the default branch. It needs no clone, so it tests the network."""
-        try:
-            listing = self._git_without_clone.transfer("ls-remote", "origin", "HEAD")
-        except GitError as error:
-            raise SourceError(
-                f"Cannot read {self._url} ({error}). Check the network, `source_url`, the token, "
-                "any proxy, and that GIT_SSL_CAINFO holds any private authority."
-            ) from None
-        if not listing:
-            raise SourceError(f"{self._url} has no default branch. Check `source_url`.")
-        return listing.split()[0].decode()
+        # `ls-remote` would download every ref, and GitHub keeps some for each pull request. A fetch
+        # asks only for the ref that it names, and this one brings a single commit with no trees.
+        with tempfile.TemporaryDirectory() as folder:
+            git = Git(Path(folder), self._remote, self._pause)
+            try:
+                git.run(*_INIT)
+                git.transfer(*_FETCH, "--depth=1", "--filter=tree:0", f"HEAD:{_BRANCH}")
+                return git.run("rev-parse", _BRANCH).decode().strip()
+            except GitError as error:
+                raise SourceError(
+                    f"Cannot read the default branch of {self._remote.url} ({error}). Check the "
+                    "network, `source_url`, the token, any proxy, and that GIT_SSL_CAINFO holds "
+                    "any private authority."
+                ) from None
 
     def update(self) -> None:
         """Bring the default branch, even if it was rewritten."""
         if not self._folder.exists():
             self._create()
-        self._git.transfer(*_FETCH, f"+HEAD:{_BRANCH}")
+        self._git.transfer(*_FETCH, _NO_BLOBS, f"+HEAD:{_BRANCH}")
+
+    def is_sound(self) -> bool:
+        """Whether every commit and tree can be read, and no killed git has left a lock."""
+        try:
+            self._git.run("rev-list", "--all", "--objects", _NO_BLOBS, "--quiet")
+        except GitError:
+            return False
+        return not any(self._folder.rglob("*.lock"))
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -129,7 +143,7 @@ class Clone:
         while batch := list(islice(remaining, _BLOBS_A_REQUEST)):
             # Told of our commits, the server would take their blobs for ours as well.
             no_negotiation = ("-c", "fetch.negotiationAlgorithm=noop")
-            self._git.transfer(*no_negotiation, *_FETCH, "--stdin", lines=batch)
+            self._git.transfer(*no_negotiation, *_FETCH, _NO_BLOBS, "--stdin", lines=batch)
 
     def read_blobs(self, blobs: list[str], most_bytes: int) -> Generator[bytes, None, None]:
         """The contents of each, in order. One that is longer is cut just past `most_bytes`."""
@@ -151,7 +165,7 @@ class Clone:
                 f"Cannot make {self._folder}: {error.strerror}. "
                 "Set XDG_CACHE_HOME to a place that can be written."
             ) from None
-        self._git.run("init", "--quiet", "--bare", "--template=")
+        self._git.run(*_INIT)
 
 
 def _fields(output: IO[bytes]) -> Iterator[str]:

@@ -54,6 +54,10 @@ class GitError(SourceError):
     """A git command failed. The message is git's own."""
 
 
+class TransferError(GitError):
+    """A command that talks to the remote failed. The clone may well be sound."""
+
+
 @dataclass(frozen=True, slots=True)
 class Remote:
     """Where to fetch from. The token is only given if the URL is on its own host."""
@@ -114,8 +118,8 @@ class Git:
         ):
             assert process.stdout is not None
             yield process.stdout
-            process.wait()
-            self._check(process, errors)
+            if process.wait() != 0:
+                raise GitError(self._cause(process, errors))
 
     def transfer(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
         """The output of a command that talks to the remote. It can be stopped at any time."""
@@ -128,7 +132,8 @@ class Git:
                 self._pause(0)
                 self._refuse_a_full_clone(errors)
             self._refuse_a_full_clone(errors)
-            self._check(process, errors)
+            if process.returncode != 0:
+                raise TransferError(self._cause(process, errors))
             return _contents(output)
 
     @contextmanager
@@ -186,14 +191,13 @@ class Git:
                 "there, or keep a clone of your own and give its path as `source_url`."
             )
 
-    def _check(self, process: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
-        if process.returncode == 0:
-            return
+    def _cause(self, process: subprocess.Popen[bytes], errors: IO[bytes]) -> str:
+        """Why a command failed, in git's words and without secrets."""
         said = self._remote.without_secrets(_contents(errors).decode(errors="replace"))
         said = _PROXY_NAME.sub(r"\1", said)
         causes = [line for line in said.splitlines() if line.startswith(("fatal:", "error:"))]
         cause = causes[0].partition(":")[2] if causes else said
-        raise GitError(shorten(one_line(cause).strip(" ."), 300) or f"status {process.returncode}")
+        return shorten(one_line(cause).strip(" ."), 300) or f"status {process.returncode}"
 
 
 def _ends_within(process: subprocess.Popen[bytes], seconds: float) -> bool:
