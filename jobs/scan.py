@@ -1,9 +1,10 @@
 """Scans a checkout for skips and records them."""
 
 import logging
+import shlex
 from pathlib import Path
 
-from tracker.errors import NoDataError
+from tracker.errors import NoDataError, SourceError
 from tracker.records import Citation
 from tracker.sources.skips.folder import scan_source
 from tracker.sources.skips.missing import find_missing, locate
@@ -15,8 +16,13 @@ from tracker.text import plural
 log = logging.getLogger(__name__)
 
 
-def scan_checkout(db: Database, repo: Repository, root: Path) -> list[Citation]:
-    """Record what the folder holds now, and return its citations of tracked issues."""
+def scan_checkout(
+    db: Database, repo: Repository, root: Path, *, force: bool = False
+) -> list[Citation]:
+    """Record what the folder holds now, and return its citations of tracked issues.
+
+    Without `force`, a folder that holds none of the files of the stored skips is refused.
+    """
     if repo.as_of is None:
         raise NoDataError(f"{repo.name} has no issues yet. Run `flaky-tracker sync` first.")
     scan = scan_source(root, repo.name)
@@ -24,6 +30,15 @@ def scan_checkout(db: Database, repo: Repository, root: Path) -> list[Citation]:
 
     with db.read() as connection:
         open_tests = missing.open_tests(connection, repo)
+        skipped_files = skips.current_paths(connection, repo)
+    if skipped_files and not force and not any(map(scan.holds, skipped_files)):
+        raise SourceError(
+            f"{root} holds none of the files that have skips, such as {min(skipped_files)}, so "
+            f"the skips were left as they were. Give the root of a checkout of {repo.name}. If "
+            "those files really have moved or gone, run "
+            f"`flaky-tracker scan-source {shlex.quote(str(root))} --repo {repo.name} --force`."
+        )
+
     paths = locate(open_tests, scan.files)
     missing_tests = find_missing(open_tests, paths, scan.read, repo.convention)
 

@@ -146,6 +146,9 @@ def scan_source(
     context: typer.Context,
     path: Annotated[Path, typer.Argument(exists=True, help="The root of a checkout.")],
     repo: Repo = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Scan it even if it has no file of the stored skips.")
+    ] = False,
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Record the skips in a checkout that cite tracked issues, in place of the last scan's."""
@@ -155,7 +158,7 @@ def scan_source(
     where = Filter(repos=repo_names([repo]))
     with session.reading(where) as reader:
         repository = reader.repo(where)
-    citations = scan_checkout(session.db, repository, path)
+    citations = scan_checkout(session.db, repository, path, force=force)
     rows = [[f"#{citation.issue}", f"{citation.path}:{citation.line}"] for citation in citations]
     emit(citations, Citation, form, show=lambda: table(["issue", "skip"], rows))
 

@@ -81,6 +81,7 @@ class _Reading:
             self._since = issues.first_created(connection, repo) or self._now
             self._open_tests = missing.open_tests(connection, repo)
             self._stored_skips = skips.dated(connection, repo)
+            self._skipped_files = skips.current_paths(connection, repo)
         self._looked_for = {
             (file, test.key) for file, tests in self._open_tests.items() for test in tests
         }
@@ -101,13 +102,15 @@ class _Reading:
             dater = SkipDater(self._task.repo.name, self._tracked, self._stored_skips)
             dater.untracked.update(cursor.untracked)
             versions = self._clone.changes(commits[ids.index(cursor.head) :], is_source)
+            self._read(versions, dater)
         else:  # the first time, or the branch was rewritten
             dater = SkipDater(self._task.repo.name, self._tracked, earlier=[])
             needed = _needed(commits, self._since)
             versions = self._clone.files(needed[0], is_source)
             versions += self._clone.changes(needed, is_source)
+            self._read(versions, dater)
+            self._refuse_another_project(versions, dater)
 
-        self._read(versions, dater)
         self._save(commits[-1], dater, self._missing_tests(commits[-1]))
         warn_of_unread(dater.unread)
         return _summary(commits[-1], dater, versions)
@@ -134,6 +137,18 @@ class _Reading:
                 data = next(contents) if version.blob else b""
                 dater.add_version(version.path, version.commit, data)
                 self._task.advance(done)
+
+    def _refuse_another_project(self, versions: list[Version], dater: SkipDater) -> None:
+        """The history of a wrong `source_url` would make every skipped test look re-enabled."""
+        if not self._skipped_files or dater.skips():
+            return
+        if self._skipped_files.isdisjoint(version.path for version in versions):
+            raise SourceError(
+                f"{self._url} holds none of the files that have skips, such as "
+                f"{min(self._skipped_files)}, so the skips were left as they were. Check "
+                "`source_url`. If it is right, run `flaky-tracker scan-source --force` once on "
+                "a checkout of it."
+            )
 
     def _missing_tests(self, head: Commit) -> list[MissingTest]:
         blobs = {file.path: str(file.blob) for file in self._clone.files(head, is_source)}

@@ -188,6 +188,54 @@ def test_a_rewritten_branch_is_read_again(upstream, tracker, cli):
     assert tracker.rows()["test_a"].since == day(40)
 
 
+@pytest.fixture
+def other_project(skipped, cli):
+    """A repository that has none of the files of the stored skips."""
+    assert cli("collect").code == 0
+    other = Upstream("other")
+    other.commit(day(0), {"setup.py": ""})
+    return other
+
+
+@pytest.mark.parametrize(
+    ("command", "variable"),
+    [
+        ("scan-source other", None),
+        ("sync", "TRACKER_CHECKOUT"),
+        ("collect", "TRACKER_CHECKOUT"),
+        ("collect", "TRACKER_SOURCE_URL"),
+    ],
+)
+def test_the_source_of_another_project_is_refused_until_forced(
+    other_project, tracker, cli, monkeypatch, command, variable
+):
+    if variable:
+        monkeypatch.setenv(variable, str(other_project.folder))
+
+    refused = cli(*command.split())
+
+    assert refused.code == 1
+    assert "none of the files that have skips, such as t.py" in refused.err
+    assert "--force" in refused.err
+    assert tracker.statuses() == {"test_a": "skipped_in_source"}
+
+    assert cli("scan-source", "other", "--force").code == 0
+    assert cli(*command.split()).code == 0
+    assert tracker.statuses() == {"test_a": "reenabled"}
+
+
+@pytest.mark.usefixtures("other_project")
+@pytest.mark.parametrize(
+    ("content", "expected"), [("", "reenabled"), ("def broken(: #1", "skipped_in_source")]
+)
+def test_a_folder_with_a_file_of_the_skips_is_scanned(tracker, cli, content, expected):
+    Path("other/t.py").write_text(content)
+
+    assert cli("scan-source", "other").code == 0
+
+    assert tracker.statuses() == {"test_a": expected}
+
+
 def garble_the_packs(folder):
     for pack in folder.glob("objects/pack/*.pack"):
         pack.chmod(0o644)

@@ -60,6 +60,12 @@ def record_scan(
     return tracked
 
 
+def current_paths(connection: Connection, repo: Repository) -> set[str]:
+    """The files that hold a skip now."""
+    query = select(skips.c.path).where(skips.c.repo_id == repo.id, skips.c.end.is_(None))
+    return set(connection.scalars(query))
+
+
 def dated(connection: Connection, repo: Repository) -> list[DatedSkip]:
     """The skips that came from git's history."""
     rows = connection.execute(_of(repo).where(skips.c.added_in != "").order_by(skips.c.id))

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from tracker.errors import SourceError
 from tracker.records import Citation
@@ -21,6 +21,10 @@ class Scan:
     files: dict[str, Path] = field(default_factory=dict)  # those that were read, by path
     citations: list[Citation] = field(default_factory=list)
     unread: dict[str, str] = field(default_factory=dict)  # why, by the path of a file or folder
+
+    def holds(self, path: str) -> bool:
+        """Whether the file is there, or may be in a folder that could not be read."""
+        return path in self.files or any(map(PurePosixPath(path).is_relative_to, self.unread))
 
     def read(self, path: str) -> bytes:
         """One of the files again."""
