@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
 
-from tracker.conventions.identity import TestIdentity
 from tracker.conventions.index import CoverIndex
 from tracker.history.results import TestResult
 from tracker.parsing import Kind
@@ -14,8 +13,6 @@ from tracker.sources.junit.names import place_of
 from tracker.sources.junit.tally import Group, Tally
 from tracker.store import results
 from tracker.store.tables import Repository
-
-_LONGEST_KEY = 2000  # bytes; PostgreSQL cannot index much more, and no title is half as long
 
 
 @dataclass(slots=True)
@@ -65,10 +62,5 @@ class ResultKeeper:
 
         for result in tally.results(filter_for):
             test = self._convention.identify(result.identity)
-            if _can_be_stored(test) and wanted.covering(test):
+            if wanted.covering(test):
                 yield replace(result, identity=test)
-
-
-def _can_be_stored(test: TestIdentity) -> bool:
-    place = test.file + "".join(test.classes)
-    return bool(test.name) and "\n" not in place and len(test.key.encode()) <= _LONGEST_KEY

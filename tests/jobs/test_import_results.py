@@ -221,3 +221,26 @@ def test_the_order_in_which_runs_arrive_does_not_matter(cli, tracker, github, mo
 
     assert all(row["verdict"] for row in answers[0][0])
     assert answers[0] == answers[1]
+
+
+@pytest.mark.usefixtures("both_databases")
+def test_a_flaky_test_is_stored_whatever_its_name(cli, tracker, github, monkeypatch):
+    monkeypatch.setenv("TRACKER_REPOS", "acme/kiln")
+    tracker.configure()
+    github.disable("test_other", repo="acme/kiln")
+    tracker.sync()
+    noise = random.Random(0).randbytes(3000).hex()  # PostgreSQL would compress a simpler name
+    tests = [
+        (f"test_a[{noise}1]", "TestA"),
+        (f"test_a[{noise}2]", "TestA"),
+        ("試" * 900, "A." * 3000 + "A"),
+        ("[1] clay", "KilnTest"),  # as JUnit 5 names a parameterized test
+        ("fires", "a kiln\nwhen hot"),
+        ("", "TestA"),
+    ]
+    cases = [attempts(name, 2, 1, classname=classname) for name, classname in tests]
+
+    assert cli("import-results", saved(*cases, at=day(99))).code == 0
+
+    assert [counts for _name, *counts in stored(tracker)] == [[2, 1]] * len(tests)
+    assert cli("triage").code == 0

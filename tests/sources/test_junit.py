@@ -1,6 +1,7 @@
 """Reading JUnit files, folders and zips."""
 
 import codecs
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -198,3 +199,72 @@ def test_the_limits_hold_for_a_zip_and_those_inside_it_together(monkeypatch, lim
 def test_a_method_that_cannot_be_bounded_is_refused():
     with pytest.raises(BrokenReportError, match="another method than deflate"):
         read(zipped({"a.xml": ONE_PASS}, zipfile.ZIP_BZIP2))
+
+
+@pytest.mark.parametrize("empty", [{"a.xml": ""}, {"a.xml": "\n"}, {"a.zip": ""}], ids=str)
+def test_an_empty_file_in_a_zip_or_a_folder_is_ignored(empty):
+    members = empty | {"b.xml": ONE_PASS}
+    Path("folder").mkdir()
+    for name, content in members.items():
+        Path("folder", name).write_text(content)
+
+    assert [totals(report) for report in read(zipped(members), "a.zip")] == [(1, 0, 0)]
+    assert [totals(report) for report in read_path(Path("folder"))] == [(1, 0, 0)]
+
+
+@pytest.fixture
+def traced_memory():
+    tracemalloc.start()
+    yield tracemalloc.get_traced_memory
+    tracemalloc.stop()
+
+
+@pytest.mark.parametrize("attribute", ["name", "classname", "file"])
+def test_huge_names_stay_distinct_and_are_not_held_in_memory(attribute, traced_memory):
+    members = {
+        f"{number}.xml": suite(f'<testcase {attribute}="{"a" * 2**20}{number}"/>')
+        for number in range(5)
+    }
+    before, _ = traced_memory()
+
+    reports = read(zipped(members), "a.zip")
+
+    assert traced_memory()[0] - before < 2**20
+    everything = [report.tally.results(lambda _group: lambda _name: True) for report in reports]
+    assert len({result.identity for (result,) in everything}) == 5
+
+
+def test_the_repeats_of_a_test_with_a_long_name_are_joined():
+    start = f"test_a[{'x' * 5000}"
+    repeats = [attempts(f"{start}-{step}-10]", passed=1) for step in range(1, 11)]
+    (report,) = read(suite(*repeats, attempts(f"{start}]", failed=1)))
+
+    assert list(by_name(report).values()) == [(10, 1)]
+
+
+def test_the_reports_of_a_zip_share_a_limit_on_memory(monkeypatch):
+    monkeypatch.setattr(reader, "MOST_MEMORY", 2**20)
+    many = suite(*(attempts(f"test_{number:0900}", passed=1) for number in range(600)))
+    repeated = suite(attempts(f"test_{0:0900}", passed=2000))
+
+    assert len(read(zipped({"a.xml": many, "b.xml": repeated}))) == 2
+    with pytest.raises(BrokenReportError, match="need over 1 MB of memory"):
+        read(zipped({"a.xml": many, "b.xml": many}))
+
+
+@pytest.mark.parametrize("tag", ["<{}/>", '<testcase {}=""/>'])
+def test_the_names_of_tags_and_attributes_cannot_fill_the_memory(tag):
+    with pytest.raises(BrokenReportError, match="too many or too long"):
+        read(suite(tag.format("a" * 2**20)))
+
+
+def test_adding_a_failing_suite_does_not_copy_the_failures_before_it(traced_memory):
+    (earlier,) = read(suite(*(attempts(f"test_{number}", failed=1) for number in range(1000))))
+    (later,) = read(suite(attempts("test_last", failed=1)))
+    tracemalloc.reset_peak()
+    before, _ = traced_memory()
+
+    earlier.tally.take(later.tally)
+
+    assert traced_memory()[1] - before < 5000  # bytes; a copy takes over 30,000
+    assert len(earlier.tally.errors) == 1001

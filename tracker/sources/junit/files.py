@@ -33,7 +33,7 @@ class BrokenReportError(SourceError):
 
 
 def read_path(path: Path) -> Iterator[Report]:
-    """Every report at this path. In a folder or a zip, other kinds of XML are passed over."""
+    """Every report at this path. A folder or a zip may also hold other XML and empty files."""
     if not path.is_dir():
         yield from _read_file(path, is_named=True)
         return
@@ -63,13 +63,15 @@ def _read_file(path: Path, *, is_named: bool) -> Iterator[Report]:
         raise BrokenReportError(str(path), error.strerror) from None
 
 
-def _read_xml(stream: Readable, name: str, *, is_named: bool) -> Iterator[Report]:
+def _read_xml(
+    stream: Readable, name: str, *, is_named: bool, memory_in_use: int = 0
+) -> Iterator[Report]:
     try:
-        report = read_report(stream)
+        report = read_report(stream, memory_in_use)
     except SourceError as error:
         if is_named or not isinstance(error, NotJUnitError):
             raise BrokenReportError(name, error) from None
-        log.debug("Passed over %s: %s.", name, error)
+        log.debug("Ignored %s: %s.", name, error)
     else:
         yield report
 
@@ -85,6 +87,7 @@ class _Unpacking:
     def __init__(self) -> None:
         self._members = 0
         self._bytes = 0
+        self._memory = 0
 
     def read(self, file: IO[bytes], name: str, *, depth: int) -> Iterator[Report]:
         if depth > DEEPEST_ZIP:
@@ -102,7 +105,11 @@ class _Unpacking:
         self._members += len(archive.infolist())
         if self._members > MOST_MEMBERS:
             raise BrokenReportError(name, f"it has over {MOST_MEMBERS:,} members")
-        members = [member for member in archive.infolist() if _may_be_a_report(member.filename)]
+        members = [
+            member
+            for member in archive.infolist()
+            if member.file_size and _may_be_a_report(member.filename)
+        ]
         self._bytes += sum(member.file_size for member in members)
         if self._bytes > LARGEST_UNPACKED:
             raise BrokenReportError(name, f"it unpacks to over {LARGEST_UNPACKED // 2**30} GB")
@@ -117,7 +124,9 @@ class _Unpacking:
             raise BrokenReportError(name, "it is packed by another method than deflate")
         with archive.open(member) as stream:
             if name.lower().endswith(".xml"):
-                yield from _read_xml(stream, name, is_named=False)
+                for report in _read_xml(stream, name, is_named=False, memory_in_use=self._memory):
+                    self._memory += report.memory
+                    yield report
             elif member.file_size > LARGEST_INNER_ZIP:
                 limit = f"{LARGEST_INNER_ZIP // 2**20} MB"
                 raise BrokenReportError(name, f"it is a zip of over {limit} inside a zip")

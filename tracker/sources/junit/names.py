@@ -1,14 +1,36 @@
 """A JUnit case as a test identity. Each runner fills `classname` in its own way."""
 
+import hashlib
 import re
 from dataclasses import replace
 from functools import lru_cache
 
 from tracker.conventions.identity import TestIdentity
 
+# In bytes. Together they keep a test's key under 2,000, which is about what PostgreSQL can index.
+LONGEST_NAME = 1000
+LONGEST_PLACE = 350  # a `classname` or a `file`
+
+# The bracket that closes the parameters, with any attempt number of pytest-repeat before it.
+_ENDING = re.compile(r"(?:[\[-]\d{1,6}-\d{1,6})?\]$")
+_LONGEST_ENDING = 15
 _DOTTED = re.compile(r"[\w$-]+(?:\.[\w$-]+)*")
 _PYTHON_MODULE = re.compile(r"test|.*_tests?$")
 _RUST_PATH = re.compile(r"\w+(?:::\w+)+")
+
+
+def fit(text: str, limit: int) -> str:
+    """The text if it is within the limit, or else its start and a hash that keeps it distinct."""
+    if len(text) * 4 <= limit:  # a character has at most four bytes
+        return text
+    match = _ENDING.search(text[-_LONGEST_ENDING:])
+    ending = match[0] if match else ""
+    stem = text.removesuffix(ending).encode()
+    if len(stem) <= limit:
+        return text
+    mark = f"…{hashlib.sha256(stem).hexdigest()[:16]}"
+    start = stem[: limit - len(mark.encode())].decode(errors="ignore")
+    return start + mark + ending
 
 
 def identity_of_case(classname: str, file: str, name: str) -> TestIdentity:
@@ -16,14 +38,16 @@ def identity_of_case(classname: str, file: str, name: str) -> TestIdentity:
     if _RUST_PATH.fullmatch(name):  # cargo-nextest, whose classname is the binary
         *modules, name = name.split("::")
         return TestIdentity(file=classname, classes=tuple(modules), name=name)
-    test = TestIdentity.of(name.removesuffix("()"))  # JUnit 5 adds the brackets
+    test = TestIdentity.of(name.removesuffix("()") or "(no name)")  # JUnit 5 adds the brackets
     return replace(place_of(classname, file), name=test.name, parameters=test.parameters)
 
 
 @lru_cache(maxsize=10_000)
 def place_of(classname: str, file: str) -> TestIdentity:
     """The file and the classes of a case."""
-    file = file.replace("\\", "/").removeprefix("./")
+    # Line breaks separate the parts of a test's key.
+    classname = classname.replace("\n", " ")
+    file = file.replace("\n", " ").replace("\\", "/").removeprefix("./")
     if "::" in classname:
         return TestIdentity(file=classname)  # a binary of cargo-nextest
     if not _DOTTED.fullmatch(classname):

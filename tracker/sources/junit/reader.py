@@ -1,6 +1,7 @@
 """Reads one JUnit file."""
 
 import hashlib
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,12 +15,18 @@ from defusedxml.expatreader import create_parser
 
 from tracker.errors import SourceError
 from tracker.parsing.body import error_signature
+from tracker.sources.junit.names import LONGEST_NAME, LONGEST_PLACE, fit
 from tracker.sources.junit.tally import Group, Tally
 from tracker.text import shorten
 from tracker.times import in_utc
 
 DEEPEST_NESTING = 100
 LONGEST_TAG = 16 * 2**20  # bytes; the parser must hold a whole tag in memory
+MOST_MEMORY = 400 * 2**20  # bytes, for the tests of one file or zip; a million take half of it
+LARGEST_VOCABULARY = 100_000  # characters in the distinct names of tags and attributes
+_MEMORY_OF_A_TEST = 100  # bytes, besides its name
+_MEMORY_OF_A_GROUP = 600
+_MEMORY_OF_AN_ERROR = 500
 _CHUNK = 2**20
 _ERROR_TEXT_KEPT = 4000  # characters
 
@@ -32,7 +39,7 @@ _PLATFORM_PROPERTIES = frozenset({"platform", "os.name"})
 
 
 class NotJUnitError(SourceError):
-    """XML of another kind."""
+    """XML of another kind, or an empty file."""
 
 
 class Readable(Protocol):
@@ -49,23 +56,35 @@ class Report:
     digest: str  # of its content
     at: datetime | None  # when its first suite began
     platform: str
+    memory: int  # roughly the bytes that its tally takes
 
 
-def read_report(stream: Readable) -> Report:
-    """Raises SourceError with a clause that says what is wrong with it."""
+def read_report(stream: Readable, memory_in_use: int = 0) -> Report:
+    """Raises SourceError with a clause that says what is wrong with it.
+
+    `memory_in_use` is that of the reports which share MOST_MEMORY with this one.
+    """
     handler = _Handler()
     parser = create_parser()
     parser.setContentHandler(handler)
     digest = hashlib.sha256()
     in_one_tag = 0
+    is_blank = True
     try:
         while chunk := stream.read(_CHUNK):
             digest.update(chunk)
+            is_blank = is_blank and chunk.isspace()
             handler.has_advanced = False
             parser.feed(chunk)
             in_one_tag = 0 if handler.has_advanced else in_one_tag + len(chunk)
             if in_one_tag > LONGEST_TAG:
                 raise SourceError(f"it has a tag of over {LONGEST_TAG // 2**20} MB")
+            if memory_in_use + handler.memory > MOST_MEMORY:
+                raise SourceError(f"its tests need over {MOST_MEMORY // 2**20} MB of memory")
+            if sum(map(len, handler.vocabulary)) > LARGEST_VOCABULARY:
+                raise SourceError("the names of its tags and attributes are too many or too long")
+        if is_blank:
+            raise NotJUnitError("it is empty")
         parser.close()
     except SAXParseException as error:
         place = f"{error.getMessage()} on line {error.getLineNumber()}"
@@ -74,8 +93,6 @@ def read_report(stream: Readable) -> Report:
         raise SourceError("it declares entities, which no report needs") from None
     except (ValueError, LookupError) as error:
         raise SourceError(f"its encoding cannot be read ({shorten(str(error), 80)})") from None
-    if not handler.has_root:
-        raise SourceError("it is empty")
     return handler.report(digest.hexdigest())
 
 
@@ -95,9 +112,11 @@ class _Handler(ContentHandler):
         super().__init__()
         self.has_root = False
         self.has_advanced = False
+        self.memory = 0
+        self.vocabulary: set[str] = set()  # the parser keeps each of these names to the end
         self._depth = 0
         self._suites = [_Suite()]
-        self._times: list[datetime] = []
+        self._at: datetime | None = None
         self._platform = ""
         self._has_exact_names = False
 
@@ -113,10 +132,12 @@ class _Handler(ContentHandler):
         tally = self._suites[0].tally
         if not self._has_exact_names:
             tally.join_repeats()
-        return Report(tally, digest, min(self._times, default=None), self._platform)
+        return Report(tally, digest, self._at, self._platform, self.memory)
 
     def startElement(self, name: str, attrs: AttributesImpl) -> None:  # noqa: N802
         self.has_advanced = True
+        self.vocabulary.add(name)
+        self.vocabulary.update(attrs.keys())
         self._depth += 1
         if self._depth > DEEPEST_NESTING:
             raise SourceError(f"it is nested over {DEEPEST_NESTING} levels deep")
@@ -131,7 +152,7 @@ class _Handler(ContentHandler):
         elif name in _ROOTS:
             self._start_suite(name, attrs)
         elif name == "property" and attrs.get("name") in _PLATFORM_PROPERTIES:
-            self._platform = attrs.get("value", "")
+            self._platform = attrs.get("value", "")[:LONGEST_NAME]
         elif name == "property" and attrs.get("name") == "exact_names":  # says our pytest plugin
             self._has_exact_names = attrs.get("value") == "true"
 
@@ -154,7 +175,8 @@ class _Handler(ContentHandler):
         says_how_many = name == "testsuite" and tests.isdecimal() and len(tests) < 10
         self._suites.append(_Suite(declared=int(tests) if says_how_many else None))
         with suppress(ValueError, OverflowError):  # the time is optional
-            self._times.append(in_utc(datetime.fromisoformat(attrs.get("timestamp", ""))))
+            at = in_utc(datetime.fromisoformat(attrs.get("timestamp", "")))
+            self._at = min(at, self._at or at)
 
     def _end_suite(self) -> None:
         suite = self._suites.pop()
@@ -180,25 +202,40 @@ class _Handler(ContentHandler):
         suite = self._suites[-1]
         suite.cases += 1
         tally = suite.tally
-        group = Group(case.get("classname", ""), case.get("file", ""))
-        name = case.get("name", "")
+        group = Group(
+            fit(case.get("classname", ""), LONGEST_PLACE), fit(case.get("file", ""), LONGEST_PLACE)
+        )
+        name = fit(case.get("name", ""), LONGEST_NAME)
 
         failures = self._failed_attempts + self._has_failed
         if failures:
-            tally.failed[group][name] += failures
+            self._count(tally.failed, group, name, failures)
             if (group, name) not in tally.errors:
                 tally.errors[group, name] = error_signature(self._error)
+                self.memory += _MEMORY_OF_AN_ERROR
         if not self._has_failed:
             if self._is_skipped or case.get("status") in _NOT_RUN:
                 tally.skipped += 1
             else:
-                tally.passed[group][name] += 1
+                self._count(tally.passed, group, name, 1)
 
         self._case = None
         self._has_failed = False
         self._is_skipped = False
         self._failed_attempts = 0
         self._error = ""
+
+    def _count(
+        self, counts: dict[Group, Counter[str]], group: Group, name: str, attempts: int
+    ) -> None:
+        names = counts[group]
+        if not names:
+            self.memory += _MEMORY_OF_A_GROUP + len(group.classname) + len(group.file)
+        if name in names:
+            names[name] += attempts
+        else:
+            names[name] = attempts
+            self.memory += _MEMORY_OF_A_TEST + len(name)
 
 
 def _headline(failure: AttributesImpl) -> str:

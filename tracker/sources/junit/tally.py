@@ -50,7 +50,8 @@ class Tally:
                     own[group].update(names)
                 else:
                     own[group] = names
-        self.errors = other.errors | self.errors
+        for test, error in other.errors.items():
+            self.errors.setdefault(test, error)
         self.skipped += other.skipped
 
     def expose_retries(self, surplus: int) -> None:
