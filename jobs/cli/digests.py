@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -16,6 +17,7 @@ from tracker.times import iso, wall_clock
 
 if TYPE_CHECKING:
     from tracker.digest.facts import Digest
+    from tracker.store.outbox import Destination
     from tracker.subscription import Subscription
 
 app = typer.Typer(help="Render, send or retry a digest now.", no_args_is_help=True)
@@ -85,16 +87,29 @@ def send(
 def retry(
     context: typer.Context,
     name: Annotated[str | None, typer.Argument(help="By default, every digest.")] = None,
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="The new address in the settings, for digests that failed for a removed one.",
+        ),
+    ] = None,
 ) -> None:
     """Try failed deliveries again now, with today's settings."""
-    from jobs.digest import retry_failed
+    from jobs.digest import redirect_failed, retry_failed
+    from jobs.digest.delivery import REDIRECT_HINT
 
     session = session_of(context)
-    if name is not None:
-        _subscription_named(session, name)  # refuses a name that the settings do not have
+    subscription = _subscription_named(session, name)  # refuses a name that the settings lack
+    if to is None:
+        attempts = retry_failed(session.runtime, name)
+    elif name is None:
+        raise UsageError("--to needs the digest's name: `digest retry NAME --to ADDRESS`.")
+    else:
+        attempts = redirect_failed(session.runtime, name, _destination_at(subscription, to))
 
     outcomes = []
-    for outcome in retry_failed(session.runtime, name):
+    for outcome in attempts:
         outcomes.append(outcome)
         if not outcome.failed:
             say(outcome.text)
@@ -104,6 +119,21 @@ def retry(
         raise TrackerError("\n".join(failures))
     if not outcomes:
         say("There is no failed delivery to try again.")
+        if to is None:
+            print_stderr(REDIRECT_HINT)
+
+
+def _destination_at(subscription: Subscription, address: str) -> Destination:
+    """The subscription's destination with this mail address, folder or variable."""
+    from tracker.digest.channels import destinations
+
+    for destination in destinations(subscription):
+        if destination.address in (address, str(Path(address).absolute())):
+            return destination
+    raise UsageError(
+        f"The digest {subscription.name} does not go to {address}. "
+        "Check the spelling, or add it to that digest in the settings first."
+    )
 
 
 def _subscription_named(session: Session, name: str | None) -> Subscription:

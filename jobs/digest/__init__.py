@@ -1,7 +1,7 @@
 """The digests' jobs: making those that are due, delivering them, and forgetting them."""
 
 from jobs.digest.checks import check_subscription, check_subscriptions, unmatched_names
-from jobs.digest.delivery import deliver_due, release_held, retry_failed
+from jobs.digest.delivery import deliver_due, redirect_failed, release_held, retry_failed
 from jobs.digest.making import archive, make_due
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "check_subscriptions",
     "deliver_due",
     "make_due",
+    "redirect_failed",
     "release_held",
     "retry_failed",
     "unmatched_names",

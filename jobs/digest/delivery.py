@@ -7,10 +7,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from jobs.digest.addressing import address_today
 from jobs.runtime import Runtime
 from jobs.signals import finishing
-from tracker.digest.channels import CHANNELS
+from tracker.digest.channels import CHANNELS, destinations
 from tracker.digest.channels.base import DeliveryError, Fault
 from tracker.errors import StoppedError, UsageError
 from tracker.settings import Settings
@@ -19,6 +18,8 @@ from tracker.store.digest_tables import Delivery, DeliveryState, Digest
 from tracker.store.outbox import Destination
 
 log = logging.getLogger(__name__)
+
+REDIRECT_HINT = "If an address was replaced, run `digest retry NAME --to NEW_ADDRESS`."
 
 _FIRST_RETRY = timedelta(minutes=1)
 _LONGEST_RETRY = timedelta(hours=6)
@@ -65,7 +66,24 @@ def retry_failed(runtime: Runtime, name: str | None = None) -> Iterator[Outcome]
     """Try at once each delivery whose last try failed, of one subscription or of all."""
     with runtime.db.read() as connection:
         unsent = outbox.unsent_after_failure(connection, name)
+    return _deliver_now(runtime, unsent)
 
+
+def redirect_failed(runtime: Runtime, name: str, to: Destination) -> Iterator[Outcome]:
+    """Send a new destination the digests that failed for one that the settings no longer have.
+
+    The failed deliveries are kept, so that several new destinations can each be sent the digests.
+    """
+    with runtime.db.write() as connection:
+        for delivery in outbox.unsent_after_failure(connection, name):
+            if delivery.channel == to.channel and _is_removed(connection, runtime, delivery):
+                outbox.drop(connection, delivery)
+                outbox.queue(connection, delivery.digest_id, [to], runtime.clock.now())
+        unsent = outbox.unsent_to(connection, name, to)
+    return _deliver_now(runtime, unsent)
+
+
+def _deliver_now(runtime: Runtime, unsent: list[Delivery]) -> Iterator[Outcome]:
     for delivery in unsent:
         if _is_being_sent(delivery, runtime.clock.now()):
             yield _left_to_another(delivery)
@@ -97,16 +115,15 @@ def _deliver(runtime: Runtime, delivery: Delivery) -> Outcome | None:
 def _claim_and_send(runtime: Runtime, delivery: Delivery) -> Outcome | None:
     """Claim a delivery, send it and record that, with no transaction open while it is sent."""
     with runtime.db.write() as connection:
-        address = address_today(connection, runtime.settings, delivery)
-        if address is None:
+        if delivery.error and _is_removed(connection, runtime, delivery):
             return _drop(connection, delivery)
-        digest = outbox.claim(connection, delivery, runtime.clock.now(), address)
+        digest = outbox.claim(connection, delivery, runtime.clock.now())
     if digest is None:
         return _left_to_another(delivery)
 
-    place = f"{delivery.channel} {address}"
+    place = f"{delivery.channel} {delivery.destination}"
     try:
-        _send(runtime.settings, digest, Destination(delivery.channel, address))
+        _send(runtime.settings, digest, Destination(delivery.channel, delivery.destination))
     except DeliveryError as error:
         outlook = _record_failure(runtime, delivery, error)
         return Outcome(f"{place}: {error} {outlook}", failed=True)
@@ -116,12 +133,22 @@ def _claim_and_send(runtime: Runtime, delivery: Delivery) -> Outcome | None:
     return Outcome(f"Sent {digest.name} of {digest.made_at:%Y-%m-%d} to {place}.")
 
 
+def _is_removed(connection: Connection, runtime: Runtime, delivery: Delivery) -> bool:
+    """Whether the settings no longer send the delivery's subscription to its destination."""
+    name = outbox.subscription_name(connection, delivery)
+    destination = Destination(delivery.channel, delivery.destination)
+    for subscription in runtime.settings.digests:
+        if subscription.name == name:
+            return destination not in destinations(subscription)
+    return True
+
+
 def _drop(connection: Connection, delivery: Delivery) -> Outcome | None:
     if delivery.state == DeliveryState.DROPPED:
         return None
     outbox.drop(connection, delivery)
     place = f"{delivery.channel} {delivery.destination}"
-    return Outcome(f"{place}: Not sent, because the settings no longer have it.")
+    return Outcome(f"{place}: Not sent, because the settings no longer have it. {REDIRECT_HINT}")
 
 
 def _send(settings: Settings, digest: Digest, to: Destination) -> None:

@@ -1,5 +1,8 @@
 """Faults that an operator can mend, `digest retry`, and subscriptions that match nothing."""
 
+import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,7 @@ import trustme
 from jobs import digest as job
 from jobs.scheduler import DigestJob, run_once
 from tests.digest.test_delivery import deliver, make_one, use_smtp
+from tests.digest.test_digests import subscribe, tick
 from tests.fakes.issues import day
 from tests.fakes.mail import LOGIN, mail_server
 from tests.fakes.slack import FakeSlack
@@ -106,26 +110,92 @@ def test_a_post_goes_out_once_its_url_is_mended(tracker, monkeypatch, key):
         assert len(slack.messages) == 1
 
 
-def test_a_digest_goes_to_the_folder_that_replaces_a_bad_one(tracker):
+def write_settings(**subscription):
+    lines = [f"{key} = {json.dumps(value)}" for key, value in subscription.items()]
+    Path("tracker.toml").write_text("\n".join(["[[digests]]", 'name = "all"', *lines]))
+
+
+def test_a_digest_goes_to_another_folder_only_when_asked(tracker, cli):
     Path("file").touch()
     make_one(tracker, folder="file/out")
     with pytest.raises(TrackerError, match="Check `folder`"):
         run_once(tracker.runtime)
-    restart(tracker, folder="mended")
+    restart(tracker, folder="fixed")
     run_once(tracker.runtime)
-    assert len(list(Path("mended").glob("*.md"))) == 1
+    assert not Path("fixed").exists()
+
+    write_settings(folder="fixed")
+    assert cli("digest", "retry", "all", "--to", "fixed").code == 0
+    assert len(list(Path("fixed").glob("*.md"))) == 1
+
+
+@pytest.mark.parametrize("refusal", ["550 No such user", "451 Later"])
+def test_neither_a_worker_nor_retry_guesses_a_recipient(tracker, box, refusal):
+    box.refusals = {"bbo@example.org": refusal}
+    make_one(tracker, email=[ANN, "bbo@example.org"])
+    deliver(tracker)
+
+    restart(tracker, email=[ANN, "vendor@example.com", BOB])
+    deliver(tracker, hours=1)
+    retry(tracker)
+
+    assert recipients(box) == [ANN]
 
 
 @on_both
-def test_retry_follows_a_corrected_address_and_repeats_nothing(tracker, box):
-    box.refusals = {"bbo@example.org": "550 No such user"}
-    make_one(tracker, email=[ANN, "bbo@example.org"])
-    assert deliver(tracker)["bbo@example.org"].state == "failed"
+def test_retry_to_sends_to_that_address_alone_and_once(tracker, box, cli):
+    box.refusals = {"bbo@example.org": "550 No such user", "cy@example.org": "550 Full"}
+    make_one(tracker, email=[ANN, "bbo@example.org", "cy@example.org"])
+    deliver(tracker)
+    box.refusals = {}
+    write_settings(email=[ANN, "vendor@example.com", BOB, "cy@example.org"])
 
-    restart(tracker, email=[ANN, "newcomer@example.org", BOB])
-    assert len(retry(tracker)) == 1
-    assert retry(tracker) == []
+    first = cli("digest", "retry", "all", "--to", BOB)
+    for address in (BOB, ANN):
+        assert "no failed delivery" in cli("digest", "retry", "all", "--to", address).out
+
+    assert first.code == 0
+    assert f"to email {BOB}." in first.out
     assert recipients(box) == [ANN, BOB]
+
+
+def test_retry_to_needs_a_digest_that_has_the_address(tracker, box, cli):
+    box.refusals = {"bbo@example.org": "550 No such user"}
+    make_one(tracker, email="bbo@example.org")
+    deliver(tracker)
+    write_settings(email=BOB)
+
+    unnamed = cli("digest", "retry", "--to", BOB)
+    mistyped = cli("digest", "retry", "all", "--to", "bob@example.com")
+
+    assert (unnamed.code, mistyped.code) == (2, 2)
+    assert "needs the digest's name" in unnamed.err
+    assert "does not go to bob@example.com" in mistyped.err
+    assert recipients(box) == []
+
+
+def test_a_restored_database_repeats_a_mail_under_its_message_id(tracker, box):
+    subscribe(tracker, email=ANN)
+    tracker.sync(day(105))
+    with closing(sqlite3.connect("tracker.db")) as live, closing(sqlite3.connect("")) as backup:
+        live.backup(backup)
+        run_once(tracker.runtime)
+        backup.backup(live)
+    for now in (day(105, hours=3), day(112)):
+        tracker.travel(now)
+        run_once(tracker.runtime)
+
+    first, repeat, next_week = [mail["Message-ID"] for _, mail in box.received]
+    assert first == repeat != next_week
+
+
+def test_two_subscriptions_of_one_slot_have_different_message_ids(tracker, box):
+    tracker.configure(digests=[{"name": name, "email": ANN} for name in ("équipe a", "équipe b")])
+    tick(tracker, day(98, hours=1))
+    tick(tracker, day(105))
+    deliver(tracker)
+
+    assert len({mail["Message-ID"] for _, mail in box.received}) == 2
 
 
 def test_a_removed_recipient_gets_nothing_until_put_back(tracker, box):
@@ -135,7 +205,8 @@ def test_a_removed_recipient_gets_nothing_until_put_back(tracker, box):
     box.refusals = {}
 
     restart(tracker, email=ANN)
-    assert retry(tracker) == [f"email {BOB}: Not sent, because the settings no longer have it."]
+    (outcome,) = retry(tracker)
+    assert outcome.startswith(f"email {BOB}: Not sent, because the settings no longer have it.")
     restart(tracker, email=[ANN, "newcomer@example.org"])
     assert retry(tracker) == []
     assert recipients(box) == [ANN]

@@ -83,21 +83,27 @@ def add(connection: Connection, digest: bulk.Values, destinations: Iterable[Dest
     """Archive a digest, with one pending delivery for each destination, and return its id."""
     inserted = connection.execute(digests.insert().returning(digests.c.id), digest)
     digest_id: int = inserted.scalar_one()
+    queue(connection, digest_id, destinations, digest["made_at"])
+    return digest_id
 
+
+def queue(
+    connection: Connection, digest_id: int, destinations: Iterable[Destination], due_at: datetime
+) -> None:
+    """Add a pending delivery for each destination that the digest does not have yet."""
     rows = []
-    for destination in dict.fromkeys(destinations):  # one that is listed twice gets it once
+    for destination in destinations:
         row = {
             "digest_id": digest_id,
             "channel": destination.channel,
             "destination": destination.address,
             "state": DeliveryState.PENDING,
             "attempts": 0,
-            "due_at": digest["made_at"],
+            "due_at": due_at,
             "error": "",
         }
         rows.append(row)
-    bulk.insert(connection, deliveries, rows)
-    return digest_id
+    bulk.insert_missing(connection, deliveries, rows)
 
 
 def archived_facts(connection: Connection) -> Iterator[ArchivedFacts]:
@@ -133,6 +139,22 @@ def unsent_after_failure(connection: Connection, name: str | None = None) -> lis
     return [Delivery(**row._asdict()) for row in connection.execute(query)]
 
 
+def unsent_to(connection: Connection, name: str, to: Destination) -> list[Delivery]:
+    """A subscription's deliveries to one destination that have not been sent, oldest first."""
+    query = (
+        select(deliveries)
+        .join(digests)
+        .where(
+            digests.c.name == name,
+            deliveries.c.channel == to.channel,
+            deliveries.c.destination == to.address,
+            deliveries.c.state != DeliveryState.SENT,
+        )
+        .order_by(deliveries.c.id)
+    )
+    return [Delivery(**row._asdict()) for row in connection.execute(query)]
+
+
 def make_held_due(connection: Connection, now: datetime) -> None:
     """End the wait of every held delivery."""
     is_held = deliveries.c.state == DeliveryState.HELD
@@ -146,24 +168,10 @@ def subscription_name(connection: Connection, delivery: Delivery) -> str | None:
     return name
 
 
-def sibling_addresses(connection: Connection, delivery: Delivery) -> set[str]:
-    """Every address of the delivery's channel to which its digest has gone or is to go."""
-    query = select(deliveries.c.destination).where(
-        deliveries.c.digest_id == delivery.digest_id, deliveries.c.channel == delivery.channel
-    )
-    return set(connection.scalars(query))
-
-
-def claim(
-    connection: Connection, delivery: Delivery, now: datetime, address: str | None = None
-) -> Digest | None:
-    """Take a delivery on, and return its digest. None if another worker got there first.
-
-    With an `address`, the delivery goes there from now on.
-    """
+def claim(connection: Connection, delivery: Delivery, now: datetime) -> Digest | None:
+    """Take a delivery on, and return its digest. None if another worker got there first."""
     statement = _update_if_unchanged(delivery).values(
         state=DeliveryState.SENDING,
-        destination=address or delivery.destination,
         attempts=delivery.attempts + 1,
         due_at=now + _TIME_TO_SEND,
     )

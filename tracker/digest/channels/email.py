@@ -1,5 +1,6 @@
 """A digest as a mail."""
 
+import hashlib
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime, parseaddr
@@ -43,8 +44,7 @@ class EmailChannel(Channel):
         message["From"] = self._sender
         message["To"] = self.destination
         message["Date"] = format_datetime(digest.made_at)
-        # The same for every try, so that a mailbox can drop a repeat.
-        message["Message-ID"] = f"<digest.{digest.id}.{digest.made_at:%Y%m%d%H%M%S}@{self._domain}>"
+        message["Message-ID"] = f"<digest.{_unique_name(digest)}@{self._domain}>"
         message["Auto-Submitted"] = "auto-generated"  # keeps out-of-office replies away
 
         message.set_content(digest.text)
@@ -61,3 +61,13 @@ class EmailChannel(Channel):
             # `page` is now the multipart/related, which must name its root's type (RFC 2387).
             page.set_param("type", "text/html")
         return message
+
+
+def _unique_name(digest: Digest) -> str:
+    """The same for every try, and after a database is restored, so a mailbox can drop a repeat."""
+    if digest.slot is None:  # sent by hand, so each one is a new mail
+        return f"{digest.id}.{digest.made_at:%Y%m%d%H%M%S}"
+    # Two trackers with one sender may each have a "weekly", and only the repositories differ.
+    subscription = "\n".join([digest.name, *sorted(digest.facts.get("repos", []))])
+    fingerprint = hashlib.sha256(subscription.encode()).hexdigest()[:16]
+    return f"{fingerprint}.{digest.slot:%Y%m%d%H%M%S}"
