@@ -1,8 +1,14 @@
 """Writing files so that a reader never sees half of one."""
 
+import glob
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+
+from tracker.times import wall_clock
+
+_LONGEST_WRITE_SECONDS = 3600
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -15,6 +21,9 @@ def write_all(files: Mapping[Path, bytes]) -> None:
 
     All drafts are written first, so that a full disk leaves every old file as it was.
     """
+    for path in files:
+        remove_drafts(path.parent, glob.escape(path.name))
+
     drafts = {}
     try:
         for path, data in files.items():
@@ -27,3 +36,26 @@ def write_all(files: Mapping[Path, bytes]) -> None:
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path, pattern: str) -> None:
+    """Delete the drafts that a killed process left of the files that match this glob."""
+    for draft in folder.glob(f".{pattern}.*"):
+        pid = draft.suffix.removeprefix(".")
+        if draft.with_suffix("").match(f".{pattern}") and pid.isdecimal():
+            with suppress(FileNotFoundError):  # its writer has just finished
+                if _is_abandoned(draft, int(pid)):
+                    draft.unlink()
+
+
+def _is_abandoned(draft: Path, pid: int) -> bool:
+    # Age counts too, because the writer's id may have gone to another process.
+    if wall_clock().timestamp() - draft.stat().st_mtime > _LONGEST_WRITE_SECONDS:
+        return True
+    if os.name != "posix":
+        return False
+    try:
+        os.kill(pid, 0)  # signal 0 only asks whether the process exists
+    except (OSError, OverflowError) as error:
+        return not isinstance(error, PermissionError)
+    return False

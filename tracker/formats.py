@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from tracker.records import INTERNAL
+from tracker.text import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -46,7 +47,10 @@ def write_csv(rows: Iterable[Mapping[str, Any]], header: list[str]) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, list):
         value = ", ".join(map(str, value))
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
     # The apostrophe keeps a spreadsheet from running the text as a formula.
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
-        return f"'{value}"
-    return value
+    if text.lstrip().startswith(_FORMULA_STARTS):
+        return f"'{text}"
+    return text

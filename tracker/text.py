@@ -4,7 +4,14 @@ import re
 from datetime import timedelta
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
+_CONTROLS = (
+    "\x00-\x08\x0b-\x1f\x7f-\x9f"  # control characters, apart from tab and line feed
+    "\u2028\u2029"  # the separators of lines and paragraphs
+    "\u061c\u200e\u200f\u202a-\u202e\u2066-\u206f"  # marks that change the direction of text
+    "\ud800-\udfff"  # lone surrogates
+)
+_CONTROL = re.compile(f"[{_CONTROLS}]+")
+_CONTROL_OR_BREAK = re.compile(f"[\t\n{_CONTROLS}]+")
 # Markdown's own marks, and what starts a formula, a directive or an automatic link in its dialects.
 _MARKUP = re.compile(
     r"""
@@ -60,7 +67,17 @@ def storable(text: str) -> str:
 
 def one_line(text: str) -> str:
     """Make text safe for a terminal or a header: no breaks, escapes or direction overrides."""
-    return _CONTROL.sub(" ", text)
+    return _CONTROL_OR_BREAK.sub(" ", text)
+
+
+def printable(text: str) -> str:
+    """Make text safe for a page or a file: like `one_line`, but lines and tabs stay."""
+    return _CONTROL.sub(" ", text.replace("\r\n", "\n"))
+
+
+def code_span(text: str) -> str:
+    """Text as inline code, in which GitHub sees no Markdown, link or @mention."""
+    return "`" + one_line(text).replace("`", "'") + "`"
 
 
 def markdown(text: str) -> str:

@@ -9,7 +9,7 @@ from jobs.cli.options import Repo, listed, repo_names
 from jobs.cli.output import print_stderr
 from jobs.cli.session import session_of
 from tracker.errors import TrackerError
-from tracker.files import write_all
+from tracker.files import remove_drafts, write_all
 from tracker.reports.query.filter import Filter
 from tracker.times import iso, wall_clock
 
@@ -23,23 +23,21 @@ def publish(
     repo: Repo = None,
 ) -> None:
     """Write a static site: a page, the quarantine list, a badge, CI's lists and the digests."""
-    from jobs.doctor.redaction import Redactor
     from tracker.site.build import site_files
 
     session = session_of(context)
     where = Filter(repos=repo_names([repo]))
-    redactor = Redactor(session.settings)
     with session.reading(where) as reader:
-        files = site_files(
-            reader, where, session.settings, made_at=wall_clock(), redact=redactor.redact
-        )
+        files = site_files(reader, where, session.settings, made_at=wall_clock())
         name = reader.repo(where).name
         now = reader.now(where)
 
     try:
+        # A digest that a killed run was writing may no longer be among the site's files.
+        remove_drafts(folder / "digests", "????-??-??-*.html")
         write_all({folder / path: content for path, content in files.items()})
     except OSError as error:
         raise TrackerError(
-            f"Cannot write to {folder} ({error.strerror}), so mend that or choose another folder."
+            f"Cannot write to {folder} ({error.strerror}), so fix that or choose another folder."
         ) from None
     print_stderr(f"Published {name} as of {iso(now)}. Open {folder / 'index.html'}.")

@@ -55,8 +55,7 @@ def _print(report: Triage) -> None:
 
     say(f"{HEADINGS['causes']} (causes): {len(report.causes):,}")
     for cause in report.causes:
-        first, *rest = cause.action.splitlines()
-        say(f"  {first}", *(f"    {line}" for line in rest))
+        say(f"  {cause.error}", *(f"    {line}" for line in cause.action.splitlines()))
     say("", f"{HEADINGS['candidates']} (candidates): {len(report.candidates):,}")
     for candidate in report.candidates:
         say(f"  {full_name(candidate.name, candidate.suite)}: {candidate.evidence}")

@@ -42,6 +42,7 @@ def pass_enough(cli, names, platform):
 @pytest.fixture
 def site(tracker, github, cli):
     """A server with entries in each of the five lists."""
+    Path("tracker.toml").write_text('[repo."pytorch/pytorch"]\npublish_errors = true')
     github.disable("test_ready", "mac", number=7)
     github.disable("test_ready_too", "windows", number=8)
     github.disable("test_narrow", "mac, windows", number=9)

@@ -142,7 +142,7 @@ def test_a_folder_that_cannot_be_written_keeps_its_files(cli):
 
     assert result.code == 1
     assert result.err.splitlines()[-1] == (
-        "Cannot write to site (File exists), so mend that or choose another folder."
+        "Cannot write to site (File exists), so fix that or choose another folder."
     )
     assert contents() == before
 
@@ -238,8 +238,8 @@ def test_no_recipient_channel_error_path_or_secret_gets_out(
     assert "planted-dashboard" in stored.html
     assert len(list(SITE.glob("digests/2*.html"))) == 1
     assert "The last poll failed." in contents()["index.html"]
-    assert "one error: OSError: …/data.txt" in all_text()
-    assert "It failed with `OSError: …/data.txt" in all_text()
+    assert "one error: `OSError`" in all_text()
+    assert "It failed with `OSError`" in all_text()
     assert "planted" not in all_text().lower()
     assert "ghp_" not in all_text()
     assert str(tmp_path) not in all_text()

@@ -16,7 +16,7 @@ from tracker.reports.state.detail import Detail
 from tracker.reports.state.lookup import find_target
 from tracker.reports.state.skipped import SkipStatus
 from tracker.reports.state.targets import TargetRow, list_targets
-from tracker.text import plural, spaced
+from tracker.text import plural, printable, spaced
 from tracker.times import readable
 
 _IGNORED_FILTERS = [key for key in filters.LABELS if key not in ("repo", "to")]
@@ -56,7 +56,7 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
         _show_events(detail)
         if detail.sample_error:
             markup.section("Sample error", "From the newest issue that has one.")
-            st.code(detail.sample_error, language=None, wrap_lines=True)
+            st.code(printable(detail.sample_error), language=None, wrap_lines=True)
         if kind is Kind.TEST:
             _show_waves(context, detail.target)
 

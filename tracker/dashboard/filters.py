@@ -16,6 +16,7 @@ from tracker.history.verdicts import Verdict
 from tracker.reports.query.choices import Choices
 from tracker.reports.query.filter import STATUS_NAMES, Filter, statuses_named, verdicts_named
 from tracker.reports.query.links import to_query
+from tracker.text import one_line
 
 FIRST_DAY = date(2008, 1, 1)  # the year in which GitHub opened
 LAST_DAY = date(2100, 1, 1)
@@ -74,7 +75,14 @@ def draw(known: Choices, *, path: str, sidebar: DeltaGenerator, dates: DeltaGene
     bound: dict[str, Any] = {"bind": "query-params"}
 
     def multiselect(key: str, placeholder: str = "Any") -> None:
-        sidebar.multiselect(LABELS[key], options[key], key=key, placeholder=placeholder, **bound)
+        sidebar.multiselect(
+            LABELS[key],
+            options[key],
+            format_func=one_line,
+            key=key,
+            placeholder=placeholder,
+            **bound,
+        )
 
     def date_input(key: str) -> None:
         dates.date_input(

@@ -12,7 +12,7 @@ import streamlit as st
 from markupsafe import Markup, escape
 
 from tracker.presentation.colours import colour
-from tracker.text import one_line, spaced, web_link
+from tracker.text import one_line, printable, spaced, web_link
 
 _LONGEST_UNWRAPPED = 22  # characters in a table's cell
 
@@ -135,7 +135,7 @@ def table_head(names: Sequence[str]) -> Markup:
 
 def show(content: Markup) -> None:
     """Put HTML on the page, where the `.ft` rules of style.css apply to it."""
-    st.html(str(Markup('<div class="ft">{}</div>').format(content)))
+    st.html(printable(str(Markup('<div class="ft">{}</div>').format(content))))
 
 
 def _breakable(text: str) -> Markup:

@@ -11,7 +11,7 @@ from tracker.errors import UsageError
 from tracker.reports.query.choices import Choices
 from tracker.reports.query.conditions import owner_labels
 from tracker.reports.query.links import from_query, to_query
-from tracker.text import one_line, shorten
+from tracker.text import code_span, shorten
 
 _CHECKED_KEY = "_link_checked"
 _LEFT_OUT = "left_out"
@@ -38,8 +38,8 @@ def check_link(path: str, known: Choices) -> None:
 
     for parameter in st.query_params.get_all(_LEFT_OUT)[:_MOST_WARNINGS]:
         # A backtick would end the code span, and Markdown would read the rest.
-        quoted = shorten(one_line(parameter), 70).replace("`", "'")
-        st.warning(f"The link's `{quoted}` matches nothing here, so it was left out.")
+        quoted = code_span(shorten(parameter, 70))
+        st.warning(f"The link's {quoted} matches nothing here, so it was left out.")
 
 
 def _correct_link(path: str, known: Choices) -> None:

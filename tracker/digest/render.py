@@ -11,7 +11,7 @@ from tracker.digest.facts import Digest
 from tracker.digest.outline import Outline, outline
 from tracker.formats import plain
 from tracker.presentation import colours
-from tracker.text import markdown
+from tracker.text import markdown, printable
 
 CHART_ID = "trend@flaky-tracker"  # the Content-ID by which a mail's HTML names its chart
 
@@ -90,4 +90,4 @@ def standalone(html: str, chart: bytes | None) -> str:
 
 
 def _fill(template: str, content: Outline, **extra: str) -> str:
-    return _templates.get_template(template).render(digest=content, **extra)
+    return printable(_templates.get_template(template).render(digest=content, **extra))

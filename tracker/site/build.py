@@ -5,33 +5,31 @@ from datetime import datetime
 
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
-from tracker.reports.state.export import list_files
+from tracker.reports.state.export import public_list_files
 from tracker.reports.state.quarantine import quarantine_file
 from tracker.settings import Settings
 from tracker.site.badge import badge_file
 from tracker.site.digests import public_digests
 from tracker.site.front_page import front_page
-from tracker.site.redaction import Redact
 from tracker.site.render import render
 
 
 def site_files(
-    reader: Reader, where: Filter, settings: Settings, *, made_at: datetime, redact: Redact
+    reader: Reader, where: Filter, settings: Settings, *, made_at: datetime
 ) -> dict[str, bytes]:
     """Each file's content by its path. A page comes after all the files that it links to.
 
-    `redact` hides the secrets in a test's error. Raises NoDataError while the first sync is
-    unfinished, as the lists do.
+    Raises NoDataError while the first sync is unfinished, as the lists do.
     """
     repo = reader.repo(where)
     where = replace(where, repos=(repo.name,))
 
-    texts = {"quarantine.json": quarantine_file(reader, where)}
-    lists = list_files(reader, where)
+    texts = {"quarantine.json": quarantine_file(reader, where, public=True)}
+    lists = public_list_files(reader, where)
     for name, text in lists.items():
         texts[f"lists/{name}"] = text
 
-    page = front_page(reader, where, settings, made_at=made_at, redact=redact)
+    page = front_page(reader, where, settings, made_at=made_at)
     texts["badge.json"] = badge_file(page.numbers, source_read=page.source_read, sample=repo.sample)
 
     digests = public_digests(reader, repo)

@@ -12,6 +12,8 @@ from tracker.digest.lines import Line, Row
 from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
 from tracker.presentation import wording
 from tracker.reports.change.moves import Change
+from tracker.reports.evidence.public import holds_url, public_name
+from tracker.reports.findings.audit import Finding
 from tracker.reports.query.reader import Reader
 from tracker.reports.service.archive import archive, archived
 from tracker.reports.service.health import SAMPLE_NOTICE, Notice
@@ -82,18 +84,36 @@ def _public(stored: Digest, repo: Repository) -> PublicDigest:
 
 def _section(listing: Listing) -> Section:
     # No wave is folded into one line, since there is no dashboard to unfold it.
-    lines = [listing.line_of(_without_foreign_evidence(row)) for row in listing.rows]
+    lines = [listing.line_of(_public_row(row)) for row in listing.rows]
     return Section(title=listing.title, advice=listing.advice, lines=lines)
 
 
-def _without_foreign_evidence(row: Row) -> Row:
+def _public_row(row: Row) -> Row:
+    if isinstance(row, Finding):
+        return _public_finding(row)
+    if isinstance(row, Change):
+        row = _with_public_evidence(row)
+    return replace(row, name=public_name(row.name), suite=public_name(row.suite))
+
+
+def _public_finding(finding: Finding) -> Finding:
+    """Its advice is left out where that may quote a URL or names an untrusted author."""
+    text = f"{finding.title} {finding.message} {finding.fix}"
+    is_shortened = "…" in text  # what is left of a URL cannot be recognised
+    if holds_url(text) or is_shortened or finding.code == "untrusted_author":
+        return replace(finding, title=public_name(finding.title), message="", fix="")
+    return finding
+
+
+def _with_public_evidence(change: Change) -> Change:
     """A commit or a pull request of another repository, perhaps private, can close an issue."""
-    if not isinstance(row, Change) or not row.evidence_url:
-        return row
-    own_repository, _, _ = row.url.rpartition("/issues/")
-    if row.evidence_url.startswith(f"{own_repository}/"):
-        return row
-    return replace(row, evidence=None, evidence_url=None)
+    own_repository, _, _ = change.url.rpartition("/issues/")
+    if change.evidence_url and not change.evidence_url.startswith(f"{own_repository}/"):
+        return replace(change, evidence=None, evidence_url=None)
+    # Evidence can quote the test's name, and may have been cut in the middle of its URL.
+    if holds_url(f"{change.name} {change.evidence}"):
+        return replace(change, evidence=None)
+    return change
 
 
 def _notices(facts: Facts, repo: Repository) -> list[Notice]:

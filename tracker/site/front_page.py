@@ -17,7 +17,6 @@ from tracker.reports.state.quarantine import ignored_issues
 from tracker.reports.state.targets import TargetRow, list_targets
 from tracker.settings import Settings
 from tracker.site.chart import Chart, history_chart
-from tracker.site.redaction import Redact, with_errors_redacted
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,7 +44,7 @@ class FrontPage:
 
 
 def front_page(
-    reader: Reader, where: Filter, settings: Settings, *, made_at: datetime, redact: Redact
+    reader: Reader, where: Filter, settings: Settings, *, made_at: datetime
 ) -> FrontPage:
     """`where` names one repository, and `made_at` is this machine's time."""
     as_of = reader.now(where)
@@ -57,7 +56,7 @@ def front_page(
         numbers=headlines(reader, where),
         source_read=source_read,
         chart=history_chart(daily_counts(reader, where.tests), source_read=source_read),
-        triage=with_errors_redacted(triage(reader, where), redact),
+        triage=triage(reader, where),
         groups=_groups(list_targets(reader, replace(where, statuses=JUDGED))),
         untrusted=ignored_issues(reader, reader.repo(where), as_of),
     )

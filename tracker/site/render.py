@@ -10,28 +10,26 @@ from markupsafe import Markup
 
 from tracker.history.verdicts import Verdict
 from tracker.presentation import colours, triage, wording
+from tracker.reports.evidence.public import public_name
 from tracker.site.digests import MOST_DIGESTS
-from tracker.text import one_line, plural, spaced, web_link
+from tracker.text import plural, printable, spaced, web_link
 from tracker.times import iso, readable
-
-
-def _without_controls(value: object) -> object:
-    """Take escapes and direction overrides out of any text that a template prints."""
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return "\n".join(one_line(line) for line in value.split("\n"))
-    return value
-
 
 _templates = Environment(
     loader=PackageLoader("tracker.site"),
     autoescape=select_autoescape(["html"]),
     undefined=StrictUndefined,
-    finalize=_without_controls,
     trim_blocks=True,
     lstrip_blocks=True,
 )
 _templates.filters.update(
-    iso=iso, number="{:,}".format, plural=plural, readable=readable, spaced=spaced, web=web_link
+    iso=iso,
+    number="{:,}".format,
+    plural=plural,
+    public=public_name,
+    readable=readable,
+    spaced=spaced,
+    web=web_link,
 )
 _templates.globals.update(
     colours=colours, most_digests=MOST_DIGESTS, triage=triage, verdicts=Verdict, wording=wording
@@ -48,7 +46,8 @@ def render(template: str, **values: Any) -> str:
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     page = _templates.get_template(template)
-    return page.render(style=style, script=script, policy=Markup(policy), **values) + "\n"
+    html = page.render(style=style, script=script, policy=Markup(policy), **values)
+    return printable(html) + "\n"
 
 
 @cache

@@ -10,7 +10,7 @@ from tracker.dashboard.navigation import Destination
 from tracker.parsing import parse
 from tracker.parsing.effect import effects
 from tracker.reports.findings.audit import CODES, Finding, count_by_code, disabling_nothing
-from tracker.text import plural
+from tracker.text import plural, printable
 from tracker.times import readable
 
 _FINDINGS_PER_PAGE = 10
@@ -109,7 +109,7 @@ def _show_checker(context: PageContext) -> None:
         return
 
     parsed = parse(title.strip(), body, rules_by_repo[repo_name])
-    st.text("\n".join(effects(parsed)))
+    st.text(printable("\n".join(effects(parsed))))
     for problem in parsed.problems[:_MOST_PROBLEMS]:
         _show_fault(CODES[problem.code], message=problem.message, fix=problem.fix)
     if parsed.targets and not parsed.problems:

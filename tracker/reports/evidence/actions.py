@@ -4,6 +4,7 @@ from tracker.conventions.identity import TestIdentity
 from tracker.history.state import Status
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import FAILING, UNNAMED, Verdict
+from tracker.reports.evidence.public import public_test
 from tracker.reports.query.results import Judgement
 from tracker.reports.state.targets import TargetRow
 
@@ -43,7 +44,7 @@ def narrower_line(row: TargetRow, history: TargetHistory, judgement: Judgement) 
     words = ", ".join(kept)
     if all(history.mentions[number].is_list for number in row.issues):
         assert isinstance(history.identity, TestIdentity)
-        return f"{convention.spelling(history.identity)}: {words}"
+        return f"{convention.spelling(public_test(history.identity))}: {words}"
     return f"Platforms: {words}"
 
 

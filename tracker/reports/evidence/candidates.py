@@ -1,5 +1,6 @@
 """Tests that are flaky and have no issue yet, each with an issue to file."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urlencode
@@ -12,6 +13,7 @@ from tracker.conventions.index import CoverIndex
 from tracker.history.results import Result
 from tracker.history.state import COVERED, NOT_RUNNING
 from tracker.parsing import Kind, parse
+from tracker.reports.evidence.public import holds_url, public_error, public_test
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.results import extent, results_by_test, select_results
@@ -19,7 +21,7 @@ from tracker.reports.query.search import has_words, named_test
 from tracker.reports.query.states import target_states
 from tracker.store.result_tables import results, runs
 from tracker.store.tables import Repository, issues
-from tracker.text import one_line, plural
+from tracker.text import code_span, one_line, plural
 
 _LONGEST_TITLE = 256  # GitHub's limit
 
@@ -54,9 +56,14 @@ def candidates(reader: Reader, where: Filter) -> list[Candidate]:
             continue
         with_an_issue = _with_an_issue(reader, repo, where)
         site = _site_of(reader, repo)
+        # Tests that differ only in a URL among their parameters share one issue.
+        to_file: dict[TestIdentity, list[Result]] = defaultdict(list)
         for test, own in flaky.items():
             if not with_an_issue.covering(test) and _matches(repo, test, own, where):
-                rows.append(_candidate(repo, site, test, own))
+                to_file[public_test(test)] += own
+        publish_errors = reader.publishes_errors(repo.name)
+        for test, own in to_file.items():
+            rows.append(_candidate(repo, site, test, own, publish_errors=publish_errors))
     rows.sort(key=lambda row: (row.repo, row.file, row.suite, row.name))
     return sorted(rows, key=lambda row: row.last_seen, reverse=True)
 
@@ -122,7 +129,9 @@ def _matches(repo: Repository, test: TestIdentity, own: list[Result], where: Fil
     return has_the_words or repo.convention.covers(named_test(repo, where.search), test)
 
 
-def _candidate(repo: Repository, site: str, test: TestIdentity, own: list[Result]) -> Candidate:
+def _candidate(
+    repo: Repository, site: str, test: TestIdentity, own: list[Result], *, publish_errors: bool
+) -> Candidate:
     failures = [result for result in own if result.failed]
     latest = max(failures, key=lambda result: (result.at, result.url, result.error))
     platforms = _where_to_disable(failures, repo.convention)
@@ -130,7 +139,7 @@ def _candidate(repo: Repository, site: str, test: TestIdentity, own: list[Result
     evidence = f"passed and failed in {flaky_runs}, last on {latest.at:%Y-%m-%d}"
 
     title = _title(test, repo.convention)
-    body = _body(platforms, evidence, latest) if title else ""
+    body = _body(platforms, evidence, latest, publish_errors=publish_errors) if title else ""
     action = "No title can switch off a test of this name. Rename it, or skip it in its source."
     url = ""
     if title:
@@ -164,7 +173,7 @@ def _where_to_disable(failures: list[Result], convention: Convention) -> tuple[s
 def _title(test: TestIdentity, convention: Convention) -> str:
     """Only one that, read back, switches this test off."""
     title = f"{convention.rules.disabled_prefix} {convention.spelling(test) or ''}"
-    if len(title) > _LONGEST_TITLE or title != one_line(title):
+    if len(title) > _LONGEST_TITLE or title != one_line(title) or holds_url(title):
         return ""
     for target in parse(title, "", convention.rules).targets:
         if target.effective and convention.covers(target.identity, test):
@@ -172,11 +181,13 @@ def _title(test: TestIdentity, convention: Convention) -> str:
     return ""
 
 
-def _body(platforms: tuple[str, ...], evidence: str, failure: Result) -> str:
+def _body(
+    platforms: tuple[str, ...], evidence: str, failure: Result, *, publish_errors: bool
+) -> str:
     lines = [f"Platforms: {', '.join(platforms)}"] if platforms else []
     lines.append(f"This test {evidence}. {failure.url}".strip())
     if failure.error:
-        # In the middle of a line and in backticks, a stranger's words are neither read nor a ping.
-        error = one_line(failure.error).replace("`", "'")
-        lines.append(f"It failed with `{error}`")
+        error = public_error(failure.error, publish_errors=publish_errors)
+        # In the middle of a line, an error cannot be read as a `Platforms:` line.
+        lines.append(f"It failed with {code_span(error)}")
     return "\n\n".join(lines)

@@ -10,11 +10,13 @@ from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.reports.evidence import actions, words
 from tracker.reports.evidence.candidates import Candidate, candidates
+from tracker.reports.evidence.public import public_error, public_name
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.reports.query.results import JUDGED, Judgement, has_results, judgements
 from tracker.reports.query.states import target_states
 from tracker.reports.state.targets import TargetRow, target_rows
+from tracker.text import code_span
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +44,7 @@ class Cause:
     """One error behind several tests that are not running."""
 
     error: str
+    public_error: str  # what the site and the actions say in its place
     tests: list[TriageRow]
     owners: tuple[str, ...]
     action: str
@@ -96,7 +99,7 @@ def triage(reader: Reader, where: Filter) -> Triage:
     report.ready.sort(key=lambda row: (row.relapse_risk is None, row.relapse_risk))
     for error, tests in sorted(by_error.items(), key=lambda item: (-len(item[1]), item[0])):
         if error and len(tests) > 1:
-            report.causes.append(_cause(error, tests))
+            report.causes.append(_cause(reader, error, tests))
     return report
 
 
@@ -145,16 +148,27 @@ def _error_of(row: TargetRow, history: TargetHistory, judgement: Judgement | Non
     return next(filter(None, quoted), "")
 
 
-def _cause(error: str, tests: list[TriageRow]) -> Cause:
+def _cause(reader: Reader, error: str, tests: list[TriageRow]) -> Cause:
+    """Its action is for pasting into an issue, so all untrusted text in it is inline code."""
+    publish_errors = all(reader.publishes_errors(test.repo) for test in tests)
+    public = public_error(error, publish_errors=publish_errors)
     owners = tuple(sorted({owner for test in tests for owner in test.owners}))
-    lines = [f"{len(tests):,} tests are not running because of one error: {error}"]
+
+    lines = [f"{len(tests):,} tests are not running because of one error: {code_span(public)}"]
     for test in tests:
+        name = f"{public_name(test.name)} ({public_name(test.suite) or 'no suite'})"
         issues = ", ".join(f"#{number}" for number in test.issues)
-        lines.append(f"- {test.name} ({test.suite or 'no suite'}): {issues}")
-    lines.append(f"Owners: {', '.join(owners) or 'none'}")
-    shared = f"Fix the error that it shares with {len(tests) - 1:,} more: {error}"
-    tests = [replace(test, action=shared) for test in tests]
-    return Cause(error=error, tests=tests, owners=owners, action="\n".join(lines))
+        lines.append(f"- {code_span(name)}: {issues}")
+    lines.append(f"Owners: {', '.join(map(code_span, owners)) or 'none'}")
+
+    shared = f"Fix the error that it shares with {len(tests) - 1:,} more: {code_span(public)}"
+    return Cause(
+        error=error,
+        public_error=public,
+        tests=[replace(test, action=shared) for test in tests],
+        owners=owners,
+        action="\n".join(lines),
+    )
 
 
 def _row(row: TargetRow, *, action: str, paste: str = "", url: str = "") -> TriageRow:

@@ -70,6 +70,9 @@ class Reader:
     def trusted_authors(self, repo: Repository) -> tuple[str, ...]:
         return self._settings.trusted_authors_of(repo.name) if self._settings else ()
 
+    def publishes_errors(self, repo_name: str) -> bool:
+        return self._settings is not None and self._settings.publishes_errors(repo_name)
+
     def knows_skips(self, where: Filter) -> bool:
         """Whether the source of every chosen repository has been read."""
         return all(repo.source_scanned_at for repo in self.repos(where))

@@ -4,9 +4,11 @@ import json
 from datetime import datetime
 
 from tracker.conventions.lists import CiList, build_lists
+from tracker.conventions.trust import is_trusted
 from tracker.errors import NoDataError
 from tracker.history.phases import is_in_force
 from tracker.records import Issue
+from tracker.reports.evidence.public import holds_url
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.periods import open_at
 from tracker.reports.query.reader import Reader
@@ -42,7 +44,27 @@ def ci_lists(reader: Reader, where: Filter) -> dict[str, CiList]:
 
 def list_files(reader: Reader, where: Filter) -> dict[str, str]:
     """Each file's text by its name, byte for byte as CI's generator writes it."""
+    return _as_files(ci_lists(reader, where))
+
+
+def public_list_files(reader: Reader, where: Filter) -> dict[str, str]:
+    """The same files for the site: without untrusted authors, or any entry that holds a URL."""
+    repo = listable_repo(reader, where)
+    at = reader.now(where)
+    trusted = open_issues(reader, repo, at)
+    if not repo.convention.is_strict:  # otherwise a bot has already turned untrusted users away
+        authors = reader.trusted_authors(repo)
+        trusted = [each for each in trusted if is_trusted(each.author, each.association, authors)]
+
+    # The generator lists a test with parameters as a job of that name, which switches nothing off.
+    lists = {}
+    for name, entries in build_lists(trusted, at, repo.convention).items():
+        lists[name] = {key: entry for key, entry in entries.items() if not holds_url(key)}
+    return _as_files(lists)
+
+
+def _as_files(lists: dict[str, CiList]) -> dict[str, str]:
     return {
         f"{name}.json": json.dumps(entries, sort_keys=True, indent=2)
-        for name, entries in ci_lists(reader, where).items()
+        for name, entries in lists.items()
     }

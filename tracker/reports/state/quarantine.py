@@ -12,6 +12,7 @@ from tracker.conventions import Convention, platforms
 from tracker.conventions.identity import TestIdentity, identity_of
 from tracker.conventions.trust import is_trusted
 from tracker.parsing import Action, Kind
+from tracker.reports.evidence.public import holds_url, public_test
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.periods import holds_at
 from tracker.reports.query.reader import Reader
@@ -36,8 +37,11 @@ class Entry:
     url: str
 
 
-def quarantine_file(reader: Reader, where: Filter) -> str:
-    """The file's text, for the filter's one repository and its instant. Refuses to be short."""
+def quarantine_file(reader: Reader, where: Filter, *, public: bool = False) -> str:
+    """The file's text, for the filter's one repository and its instant. Refuses to be short.
+
+    A `public` list leaves out parameters that hold a URL, so that entry covers any parameters.
+    """
     repo = listable_repo(reader, where)
     now = reader.now(where)
     document: dict[str, object] = {
@@ -48,7 +52,7 @@ def quarantine_file(reader: Reader, where: Filter) -> str:
     }
     if repo.sample:
         document["made_up"] = True
-    document["tests"] = [asdict(entry) for entry in _entries(reader, repo, now)]
+    document["tests"] = [asdict(entry) for entry in _entries(reader, repo, now, public=public)]
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -80,7 +84,7 @@ def _disabling(repo: Repository, at: datetime, *columns: ColumnElement[Any]) -> 
     )
 
 
-def _entries(reader: Reader, repo: Repository, at: datetime) -> list[Entry]:
+def _entries(reader: Reader, repo: Repository, at: datetime, *, public: bool) -> list[Entry]:
     """What the issues of trusted authors switch off at that instant, sorted."""
     ignored = ignored_issues(reader, repo, at)
     query = _disabling(repo, at, targets.c.key, issues.c.number, issues.c.url, spans.c.platform)
@@ -89,10 +93,14 @@ def _entries(reader: Reader, repo: Repository, at: datetime) -> list[Entry]:
         if number not in ignored:
             words_by_claim[key, number, url].add(word)
 
-    listed = []
+    listed = set()
     for (key, number, url), words in words_by_claim.items():
         test = identity_of(key)
         assert isinstance(test, TestIdentity)
+        if public:
+            test = public_test(test)
+            if holds_url(test.key):
+                continue  # no Python function, class or file has a URL in its name
         entry = Entry(
             file=test.file,
             classes=test.classes,
@@ -102,7 +110,7 @@ def _entries(reader: Reader, repo: Repository, at: datetime) -> list[Entry]:
             issue=number,
             url=url,
         )
-        listed.append(entry)
+        listed.add(entry)
     return sorted(listed)
 
 

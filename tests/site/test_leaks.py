@@ -1,0 +1,207 @@
+"""What CI's reports and untrusted authors must not get into the site, text to paste or CSV."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from tests.fakes.issues import day
+from tests.fakes.junit import attempts, saved
+from tests.site.test_publish import SITE, all_text, contents
+from tests.support import ROOT
+
+KILN = "made-up/kiln"
+URL = "https://ci:planted@db.example/x?key=planted"
+UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+)
+
+
+@pytest.fixture
+def kiln(tracker, github, cli):
+    """Opens issues in a project with no bot, and imports a report. Returns what `triage` says."""
+
+    def build(*titles, cases=(), settings=""):
+        Path("tracker.toml").write_text(f'[repo."{KILN}"]\n{settings}')
+        tracker.configure(repos=[KILN])
+        for title in titles:
+            github.add(f"DISABLED {title}", repo=KILN, at=day(99))
+        tracker.sync()
+        if cases:
+            report = saved(*cases, at=day(99, hours=1))
+            assert cli("import-results", report, "--platform", "linux").code == 0
+        assert cli("digest", "send", "weekly").code == 0
+        assert cli("publish", SITE).code == 0
+        return cli("triage", "--format", "json").json
+
+    return build
+
+
+def failing_alike(kiln, error, settings=""):
+    """A cause of two tests, and a candidate, all with this error."""
+    cases = [attempts(name, 1, 1, error=error) for name in ("test_a", "test_b", "test_new")]
+    report = kiln("test_a", "test_b", cases=cases, settings=settings)
+    (cause,), (candidate,) = report["causes"], report["candidates"]
+    return cause, candidate
+
+
+@pytest.mark.parametrize(
+    ("error", "shown"),
+    [
+        ("OSError: login with password=planted", "OSError"),
+        ("java.io.IOException: Authorization: Bearer planted", "IOException"),
+        (f"ConnectionError: {'x' * 120} https://ci:planted{'y' * 40}@host", "ConnectionError"),
+        ("assert 'planted' == 'key'", "AssertionError"),
+        ("planted.example.KeyError: 'a'", "KeyError"),
+        ("planted: no such key", "(message not shown)"),
+        ("Planted", "(message not shown)"),
+        ("key_plantedError: x", "(message not shown)"),
+        ("PlantedError is the password", "(message not shown)"),
+    ],
+)
+def test_only_the_type_of_an_error_is_public(kiln, error, shown):
+    cause, candidate = failing_alike(kiln, error)
+
+    assert "planted" not in all_text().lower()
+    to_paste = [cause["action"], cause["tests"], candidate]
+    assert "planted" not in json.dumps(to_paste).lower()
+    assert f"one error: `{shown}`" in cause["action"]
+    assert f"It failed with `{shown}`" in all_text()
+    assert "planted" in cause["error"].lower()
+
+
+def test_published_errors_are_whole_and_mention_nobody(kiln):
+    error = "OSError: `@ann` [see](/srv/data) @bob"
+
+    cause, candidate = failing_alike(kiln, error, settings="publish_errors = true")
+
+    assert error in contents()["index.html"]
+    for text in (cause["action"], cause["tests"][0]["action"], candidate["body"]):
+        assert "`OSError: '@ann' [see](/srv/data) @bob`" in text
+
+
+def test_names_in_a_causes_text_mention_nobody(kiln):
+    names = ["test_a[@ann]", "test_a[`@bob`]"]
+
+    report = kiln(*names, cases=[attempts(name, failed=1) for name in names])
+
+    (cause,) = report["causes"]
+    assert cause["action"].count("@") == 2
+    assert "@" not in re.sub("`[^`]*`", "", cause["action"])
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [URL, f"{'a' * 80}-{URL}-{'b' * 12}", "https%3A%2F%2Fplanted.example", "ci:planted@db"],
+)
+def test_parameters_that_hold_a_url_are_in_no_public_file(kiln, github, parameters):
+    def case(name, **counts):
+        return attempts(f"{name}[{parameters}]", classname="test_kiln", **counts)
+
+    closed = github.add(f"DISABLED test_kiln.py::test_back[{parameters}]", repo=KILN, at=day(95))
+    closed.close(day(97), pull=7)
+    report = kiln(
+        f"test_kiln.py::test_a[{parameters}]",
+        f"test_kiln.py::test_a[{parameters}]",  # a duplicate, which a digest reports by its title
+        f"test_kiln.py::test_b[{parameters}]",
+        f"test_kiln.py::test_idle[{parameters}]",
+        cases=[
+            case("test_a", failed=1),
+            case("test_b", failed=1),
+            case("test_new", passed=1, failed=1),
+            attempts(f"fetches {parameters}", passed=1, failed=1),
+        ],
+    )
+
+    assert "planted" not in all_text()
+    (digest,) = SITE.glob("digests/2*.html")
+    for words in ("test_back", "test_idle", "Duplicate issue"):
+        assert words in digest.read_text(encoding="utf-8")
+    assert "planted" not in report["causes"][0]["action"]
+    assert {row["title"] for row in report["candidates"]} == {"", "DISABLED test_kiln.py::test_new"}
+
+
+def test_the_plugin_still_quarantines_a_test_whose_parameters_hold_a_url(kiln):
+    kiln(f"test_kiln.py::test_a[{URL}]", "test_kiln.py::test_b[wet]")
+    Path("test_kiln.py").write_text(
+        "import pytest\n"
+        f"@pytest.mark.parametrize('url', [{URL!r}])\n"
+        "def test_a(url): assert False\n"
+        "@pytest.mark.parametrize('clay', ['wet', 'dry'])\n"
+        "def test_b(clay): assert False\n"
+    )
+
+    command = [sys.executable, "-m", "pytest", "--quarantine-list=site/quarantine.json"]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+
+    assert re.findall(r"^FAILED (\S+)", run.stdout, re.MULTILINE) == ["test_kiln.py::test_b[dry]"]
+    assert "planted" not in contents()["quarantine.json"]
+
+
+def test_the_sites_lists_leave_out_untrusted_authors_and_export_does_not(kiln, github, cli):
+    for author in ("mallory", "helper"):
+        for title in (f"DISABLED test_{author[0]} (__main__.TestA)", f"UNSTABLE {author[0]} / a"):
+            github.add(title, repo=KILN, at=day(99), author=author, association="NONE")
+
+    kiln("test_a (__main__.TestA)", settings='trusted_authors = ["helper"]')
+    cli("export", "exported")
+
+    lists = {name: list(json.loads(text)) for name, text in contents(SITE / "lists").items()}
+    assert lists["unstable-jobs.json"] == ["h / a"]
+    assert [key.split()[0] for key in lists["disabled-tests-condensed.json"]] == [
+        "test_a",
+        "test_h",
+    ]
+    assert "mallory" not in all_text()
+    assert "mallory" in contents(Path("exported"))["unstable-jobs.json"]
+
+
+def test_csv_and_pages_hold_no_control_character(kiln, cli):
+    kiln("test_a[\x1b[2J\x9b\u202e\u2067\u200f\u061c!]")
+
+    dashboard = AppTest.from_file(str(ROOT / "app.py"), default_timeout=60).run()
+    texts = {
+        "csv": cli("list", "--format", "csv").out,
+        "site": contents()["index.html"],
+        "digest": cli("digest", "preview", "--format", "html").out,
+        "dashboard": "".join(element.proto.body for element in dashboard.get("html")),
+    }
+
+    for name, text in texts.items():
+        assert "[2J" in text, name
+    assert [name for name, text in texts.items() if UNPRINTABLE.search(text)] == []
+
+
+def test_a_control_character_does_not_hide_a_formula(kiln, cli):
+    kiln("\x1b=1+1 / linux")
+
+    assert ",' =1+1 / linux," in cli("list", "--format", "csv").out
+
+
+def test_the_next_publish_deletes_the_drafts_of_a_killed_one(kiln, cli):
+    kiln("test_a")
+    whole = set(contents())
+    die_after_the_drafts = (
+        "import os, pathlib, jobs.cli\n"
+        "pathlib.Path.replace = lambda *_: os._exit(9)\n"
+        "jobs.cli.main()"
+    )
+    with subprocess.Popen([sys.executable, "-c", die_after_the_drafts, "publish", SITE]) as killed:
+        assert killed.wait() == 9
+    assert len(contents()) == 2 * len(whole)
+    (SITE / f"digests/.2020-01-06-1.html.{killed.pid}").touch()  # no longer among the newest
+    reused_id = SITE / f".badge.json.{os.getppid()}"
+    reused_id.touch()
+    os.utime(reused_id, (0, 0))
+    to_keep = {f".index.html.{os.getppid()}", f".mine.json.{killed.pid}", ".index.html.swp"}
+    for name in to_keep:
+        (SITE / name).touch()
+
+    assert cli("publish", SITE).code == 0
+
+    assert set(contents()) == whole | to_keep
