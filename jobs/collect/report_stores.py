@@ -1,5 +1,6 @@
 """The two places where a run's reports lie: its artifacts, and the bucket."""
 
+import re
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from tracker.sources.junit.reader import Report
 from tracker.sources.storage import LARGEST_DOWNLOAD, RefusedError, Storage, TooLargeError
 
 _MOST_FAULTS_IN_A_ROW = 3
+# PyTorch puts this in an artifact's name, and leaves it out of the name of its copy in the bucket.
+ATTEMPT_IN_NAME = re.compile(r"runattempt(?P<attempt>[0-9]{1,4})-")
 
 
 class ExpiredError(SourceError):
@@ -124,16 +127,16 @@ class Artifacts(Store):
         starts = self._actions.attempt_starts(run)
         uploads = []
         for artifact in artifacts:
-            attempt = 1 + sum(start <= artifact.created_at for start in starts)
+            attempt = _attempt_of(artifact, starts)
             upload = Upload(
                 name=artifact.name,
-                attempt=attempt,
+                attempt=attempt or 1,
                 size=artifact.size,
-                at=artifact.created_at,
+                at=artifact.created_at or run.created_at,
                 store=self,
                 locate=partial(self._locate, artifact),
             )
-            if first_attempt <= attempt <= run.attempt:
+            if attempt is None or first_attempt <= attempt <= run.attempt:
                 uploads.append(upload)
         return uploads
 
@@ -142,3 +145,12 @@ class Artifacts(Store):
         if url is None:
             raise ExpiredError
         return url
+
+
+def _attempt_of(artifact: Artifact, attempt_starts: list[datetime]) -> int | None:
+    """None if neither its name nor its time says."""
+    if match := ATTEMPT_IN_NAME.search(artifact.name):
+        return int(match["attempt"])
+    if artifact.created_at is None:
+        return None
+    return 1 + sum(start <= artifact.created_at for start in attempt_starts)

@@ -7,21 +7,32 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from jobs.collect.report_stores import Artifacts, Bucket, ExpiredError, PutOffError, Store, Upload
-from jobs.collect.runs import RunCursor, RunReader, record_of
+from jobs.collect.report_stores import (
+    ATTEMPT_IN_NAME,
+    Artifacts,
+    Bucket,
+    ExpiredError,
+    PutOffError,
+    Store,
+    Upload,
+)
+from jobs.collect.runs import RunCursor, RunReader, record_of, worth_listing
 from jobs.collect.task import Task
 from jobs.results import JobReports, ResultKeeper
 from tracker.conventions.platforms import normalise
 from tracker.records import JobRun
 from tracker.sources.github.actions import WorkflowJob, WorkflowRun
-from tracker.sources.github.errors import LowBudgetError, NotFoundError, TransientError
+from tracker.sources.github.errors import LowBudgetError
 from tracker.sources.junit.files import BrokenReportError
 from tracker.sources.junit.reader import Report
+from tracker.sources.junit.tally import Tally
 from tracker.sources.storage import Storage
 from tracker.store import results
 from tracker.text import plural
 
 _EXPIRED = "expired"
+# A rerun job repeats each test 15 or 50 times. Any other job tries a test at most 9 times.
+_FEWEST_REPEATS = 10
 _JOB_ID = re.compile(r"[_-](?P<id>[0-9]{1,20})(?:\.zip)?$")
 
 
@@ -65,16 +76,12 @@ class _Reading:
         if self._has_token:
             self._stores.append(Artifacts(reader.actions, storage))
         # With any change to these, a run may have reports that were not looked for.
-        rules = self._convention.rules.ci_rules
-        self._looked_in = f"{rules} {bucket_url} {self._has_token} {self._pattern}"
+        self._looked_in = f"{reader.rules} {bucket_url} {self._has_token} {self._pattern}"
 
     def read(self) -> None:
         self._task.begin_step("Reading test reports.")
         for run in self._runs():
-            try:
-                self._read_run(self._reader.cursor_of(run))
-            except (TransientError, NotFoundError) as error:
-                self._reader.put_off(error)
+            self._read_run(self._reader.cursor_of(run))
 
     def summary(self) -> str:
         assert self._repo.as_of is not None
@@ -87,7 +94,7 @@ class _Reading:
         if _EXPIRED in problems:
             sentences.append(f"{plural(problems.count(_EXPIRED), 'artifact')} had expired.")
         if broken:
-            sentences.append(f"Passed over {plural(len(broken), 'broken report')}: {broken[0]}.")
+            sentences.append(f"Skipped {plural(len(broken), 'broken report')}: {broken[0]}.")
         if not self._has_token:
             sentences.append("With no token, artifacts are not read; set GITHUB_TOKEN.")
         return " ".join(sentences)
@@ -100,15 +107,25 @@ class _Reading:
             yield from actions.runs(since)
             return
 
-        scheduled = set()
-        for run in actions.runs(since, event="schedule"):
-            scheduled.add(run.id)
-            yield run
+        scheduled = list(actions.runs(since, event="schedule"))
+        chosen = {run.id: run for run in worth_listing(scheduled, self._has_rerun_jobs)}
         # Rerun jobs are rare in other runs, and are known only where the jobs were listed anyway.
-        for cursor in list(self._reader.cursors.values()):
-            run = cursor.run
-            if cursor.report_jobs and run.id not in scheduled and run.created_at >= since:
-                yield run
+        for cursor in self._reader.cursors.values():
+            if (
+                cursor.report_jobs
+                and self._reader.has_jobs(cursor)
+                and cursor.run.created_at >= since
+            ):
+                chosen.setdefault(cursor.run.id, cursor.run)
+        yield from chosen.values()
+
+    def _has_rerun_jobs(self, run: WorkflowRun) -> bool:
+        cursor = self._reader.cursor_of(run)
+        return self._know_jobs(cursor) and bool(cursor.report_jobs)
+
+    def _know_jobs(self, cursor: RunCursor) -> bool:
+        """List the run's jobs if need be. False if GitHub fails to."""
+        return self._reader.has_jobs(cursor) or self._reader.try_to_list_jobs(cursor)
 
     def _read_run(self, cursor: RunCursor) -> None:
         first_attempt = 1
@@ -116,12 +133,13 @@ class _Reading:
             first_attempt = cursor.reports_attempt + 1
         if first_attempt > cursor.run.attempt:
             return
-        if self._convention.is_strict and not self._jobs_by_id(cursor):
+        if self._convention.is_strict and not self._has_rerun_jobs(cursor.run):
             return
 
         haul = _Haul()
         with self._task.runtime.db.read() as connection:
             known = results.report_keys(connection, self._repo, record_of(cursor.run).key)
+        known = set(map(_without_attempt, known))
         copies_by_key = self._uploads(cursor, first_attempt, haul)
         try:
             for key in sorted(copies_by_key.keys() - known):
@@ -145,8 +163,11 @@ class _Reading:
                 self._put_off(error, haul)
                 continue
             for upload in filter(self._matches, uploads):
+                if _JOB_ID.search(upload.name) and not self._know_jobs(cursor):
+                    haul.is_complete = False
+                    continue
                 job = self._job_of(upload, cursor)
-                name = upload.name.removesuffix(".zip")
+                name = _without_attempt(upload.name.removesuffix(".zip"))
                 if job:
                     copies_by_key[name].append(upload)
                     jobs_with_report.add(job.id)
@@ -166,17 +187,12 @@ class _Reading:
         match = _JOB_ID.search(upload.name)
         if match is None:
             return None
-        return self._jobs_by_id(cursor).get(int(match["id"]))
-
-    def _jobs_by_id(self, cursor: RunCursor) -> dict[int, WorkflowJob]:
-        if not self._reader.has_jobs(cursor):
-            self._reader.list_jobs(cursor)
-        return {job.id: job for job in cursor.report_jobs}
+        return next((job for job in cursor.report_jobs if job.id == int(match["id"])), None)
 
     def _read_report(self, cursor: RunCursor, key: str, copies: list[Upload], haul: _Haul) -> None:
         """Read the first copy that can be read. A problem is noted only if it is for good."""
         problem = _EXPIRED
-        passing_fault = None
+        transient_error = None
         for upload in copies:
             try:
                 reports = upload.store.read(upload)
@@ -185,17 +201,26 @@ class _Reading:
             except BrokenReportError as error:
                 problem = str(error)
             except PutOffError as error:
-                passing_fault = error
+                transient_error = error
             else:
-                job = JobReports(self._job_run(cursor, upload, reports), keys=[key])
-                for report in reports:
-                    job.tally.take(report.tally)
-                haul.read.append(job)
+                haul.read.append(self._job_reports(cursor, key, upload, reports))
                 return
-        if passing_fault:
-            self._put_off(passing_fault, haul)
+        if transient_error:
+            self._put_off(transient_error, haul)
         elif haul.is_complete:  # or else a store that was not listed may have a sound copy
             haul.problems[key] = problem
+
+    def _job_reports(
+        self, cursor: RunCursor, key: str, upload: Upload, reports: list[Report]
+    ) -> JobReports:
+        tally = Tally()
+        for report in reports:
+            tally.take(report.tally)
+        job = self._job_of(upload, cursor)
+        is_in_doubt = job is not None and self._convention.may_hide_a_flag(job.name)
+        if self._convention.is_strict and is_in_doubt and tally.attempts_per_test < _FEWEST_REPEATS:
+            tally = Tally()  # it was no rerun job, so the report is only noted as read
+        return JobReports(self._job_run(cursor, upload, reports), keys=[key], tally=tally)
 
     def _job_run(self, cursor: RunCursor, upload: Upload, reports: list[Report]) -> JobRun:
         job = self._job_of(upload, cursor)
@@ -231,6 +256,11 @@ class _Reading:
             for key, problem in haul.problems.items():
                 results.add_reports(connection, run_id, [key], run.created_at, problem)
         self._new_reports += len(haul.read)
+
+
+def _without_attempt(name: str) -> str:
+    """The name that a report has in both stores."""
+    return ATTEMPT_IN_NAME.sub("", name)
 
 
 def _has_word(name: str, word: str) -> bool:

@@ -15,13 +15,22 @@ from tracker.parsing.jobs import read_job
 from tracker.records import Run, ShardResult
 from tracker.sources.github.actions import Actions, WorkflowJob, WorkflowRun
 from tracker.sources.github.client import Client
-from tracker.sources.github.errors import LowBudgetError
+from tracker.sources.github.errors import LowBudgetError, NotFoundError, TransientError
 from tracker.store import results
 from tracker.text import plural
-from tracker.times import DAY
+from tracker.times import DAY, HOUR
 
 _LONGEST_WAIT = 120  # seconds; for a longer one, the work is put off
 _MOST_FAULTY_RUNS = 5
+# Raise it with any change to which jobs are wanted, so that stored runs are listed again.
+_LISTING_VERSION = 2
+
+# A workflow with more runs of one event is sampled before all their jobs are listed.
+_MOST_RUNS_UNSAMPLED = 100
+# A sample starts with the runs of the latest period, within these bounds on their number.
+_LATEST_PERIOD = 30 * HOUR  # has a run of every daily schedule, even while today's is unfinished
+FEWEST_LATEST_RUNS = 30
+_MOST_LATEST_RUNS = 60
 
 
 class RunCursor(BaseModel):
@@ -29,7 +38,7 @@ class RunCursor(BaseModel):
 
     run: WorkflowRun
     jobs_attempt: int = 0  # the last attempt whose jobs were listed
-    ci_rules: str = ""  # under which they were
+    listed_under: str = ""  # the rules by which they were read
     targets: set[str] = set()  # the keys of the job targets whose shards were stored then
     report_jobs: list[WorkflowJob] = []  # the jobs whose reports are wanted
     reports_attempt: int = 0  # the last attempt whose reports have all been dealt with
@@ -49,14 +58,15 @@ class RunReader:
         self.window = min(settings.job_window_days, settings.keep_results_days) * DAY
         self.faults: list[str] = []  # why something is left for the next pass
         self.rerun_ids: set[int] = set()
-        self._faulty_runs = 0
+        self._faulty_runs: set[int] = set()
 
-        self._targets: dict[str, set[str]] = defaultdict(set)  # their keys, by workflow
+        self.rules = f"{self.convention.rules.ci_rules} {_LISTING_VERSION}"
+        self._targets: dict[str, set[JobIdentity]] = defaultdict(set)  # by workflow
         with task.runtime.db.read() as connection:
             stored = results.cursors(connection, task.repo)
             for target in results.named_by_issues(connection, task.repo, Kind.JOB):
                 assert isinstance(target, JobIdentity)
-                self._targets[target.workflow].add(target.key)
+                self._targets[target.workflow].add(target)
         self.cursors = {key: RunCursor.model_validate(cursor) for key, cursor in stored.items()}
 
     def close(self) -> None:
@@ -83,10 +93,10 @@ class RunReader:
             raise SourceError(self._message(summary()))
         return self._message(summary())
 
-    def put_off(self, error: SourceError) -> None:
+    def put_off(self, run: WorkflowRun, error: SourceError) -> None:
         """Leave a run for the next pass, unless so many fail that the fault must be GitHub's."""
-        self._faulty_runs += 1
-        if self._faulty_runs >= _MOST_FAULTY_RUNS:
+        self._faulty_runs.add(run.id)
+        if len(self._faulty_runs) >= _MOST_FAULTY_RUNS:
             raise error
         self.faults.append(str(error))
 
@@ -99,21 +109,27 @@ class RunReader:
 
     def has_jobs(self, cursor: RunCursor) -> bool:
         """Whether the jobs of the run's latest attempt have been listed."""
-        has_same_rules = cursor.ci_rules == self.convention.rules.ci_rules
-        return has_same_rules and cursor.jobs_attempt >= cursor.run.attempt
+        return cursor.listed_under == self.rules and cursor.jobs_attempt >= cursor.run.attempt
 
-    def list_jobs(self, cursor: RunCursor) -> None:
-        """List the run's jobs, and store all that either part needs of them."""
+    def try_to_list_jobs(self, cursor: RunCursor) -> bool:
+        """List the run's jobs and store all that either part needs, or else put the run off."""
         run = cursor.run
-        jobs = self.actions.jobs(run)
+        if run.id in self._faulty_runs:
+            return False
+        try:
+            jobs = self.actions.jobs(run)
+        except (TransientError, NotFoundError) as error:
+            self.put_off(run, error)
+            return False
         targets = self._targets[self.workflow_in_titles(run.workflow)]
         cursor.jobs_attempt = run.attempt
-        cursor.ci_rules = self.convention.rules.ci_rules
-        cursor.targets = targets
-        cursor.report_jobs = [job for job in jobs if self._has_wanted_report(job)]
+        cursor.listed_under = self.rules
+        cursor.targets = {target.key for target in targets}
+        cursor.report_jobs = [job for job in jobs if self._has_wanted_report(run, job)]
         with self.task.writing() as connection:
             run_id = self.save(connection, cursor)
             results.replace_shards(connection, run_id, self._shards(run, jobs, targets))
+        return True
 
     def save(self, connection: Connection, cursor: RunCursor) -> int:
         """Store the cursor, and return its run's id in the database."""
@@ -126,22 +142,34 @@ class RunReader:
         job = read_job(f"{name} / job", Action.UNSTABLE, self.convention)
         return job.workflow if job else name
 
-    def _has_wanted_report(self, job: WorkflowJob) -> bool:
-        return not self.convention.is_strict or self.convention.is_rerun_job(job.name)
+    def _has_wanted_report(self, run: WorkflowRun, job: WorkflowJob) -> bool:
+        if not self.convention.is_strict or self.convention.is_rerun_job(job.name):
+            return True
+        return run.event == "schedule" and self.convention.may_hide_a_flag(job.name)
+
+    def _ordinary_jobs(self, run: WorkflowRun, jobs: list[WorkflowJob]) -> list[WorkflowJob]:
+        """The jobs that are known not to be reruns or leak checks."""
+        convention = self.convention
+        ordinary = [job for job in jobs if not convention.is_extra_job(job.name)]
+        if not convention.is_strict or run.event != "schedule":
+            return ordinary
+        # A run with extra jobs has each shard once for each flag, so names without flags repeat.
+        cut = [job for job in ordinary if convention.may_hide_a_flag(job.name)]
+        distinct = {(job.name, job.attempt) for job in cut}
+        has_extra_jobs = len(ordinary) < len(jobs) or len(distinct) < len(cut)
+        return [job for job in ordinary if job not in cut] if has_extra_jobs else ordinary
 
     def _shards(
-        self, run: WorkflowRun, jobs: list[WorkflowJob], targets: set[str]
+        self, run: WorkflowRun, jobs: list[WorkflowJob], targets: set[JobIdentity]
     ) -> list[ShardResult]:
         shards = []
-        # Of two jobs with one name only the first is stored, and that must not hide a failure.
-        for job in sorted(jobs, key=lambda job: job.conclusion not in ("failure", "timed_out")):
+        # Cut names can be equal. Only the first such job is stored, so the worst goes first.
+        for job in sorted(self._ordinary_jobs(run, jobs), key=_worst_first):
             named = read_job(f"{run.workflow} / {job.name}", Action.UNSTABLE, self.convention)
-            if named is None or self.convention.is_extra_job(job.name):
-                continue
-            if any(target.key in targets for target in self.convention.covering(named.identity)):
+            if named and self.convention.covering(named.identity) & targets:
                 shard = ShardResult(
                     name=job.name,
-                    job_key=named.key,
+                    job_key=named.identity.key,
                     attempt=job.attempt,
                     conclusion=job.conclusion,
                     url=job.url,
@@ -167,3 +195,42 @@ class RunReader:
 
 def record_of(run: WorkflowRun) -> Run:
     return Run(key=f"actions {run.id}", name=run.workflow, at=run.created_at, url=run.url)
+
+
+def worth_listing(
+    runs: list[WorkflowRun], is_promising: Callable[[WorkflowRun], bool]
+) -> list[WorkflowRun]:
+    """The runs, without those of a busy workflow and event whose sample has no promising run.
+
+    Listing a run's jobs costs a request, and a workflow can run hundreds of times in the window.
+    """
+    groups = defaultdict(list)
+    for run in runs:
+        groups[run.workflow, run.event].append(run)
+    left_out = set()
+    for key, group in groups.items():
+        if len(group) > _MOST_RUNS_UNSAMPLED and not any(map(is_promising, _sample(group))):
+            left_out.add(key)
+    return [run for run in runs if (run.workflow, run.event) not in left_out]
+
+
+def _sample(runs: list[WorkflowRun]) -> list[WorkflowRun]:
+    """The latest runs, the last of each earlier day, and any that took unusually long.
+
+    `collect` runs several times a day, so a job that one sample misses is found when it runs again.
+    """
+    since = runs[0].created_at - _LATEST_PERIOD
+    in_period = sum(run.created_at >= since for run in runs)
+    count = min(max(in_period, FEWEST_LATEST_RUNS), _MOST_LATEST_RUNS)
+    sample, earlier = runs[:count], runs[count:]
+    longest = max(run.duration for run in sample)
+    days = {run.created_at.date() for run in sample}
+    for run in earlier:
+        if run.created_at.date() not in days or run.duration > 2 * longest:
+            sample.append(run)
+            days.add(run.created_at.date())
+    return sample
+
+
+def _worst_first(job: WorkflowJob) -> tuple[bool, bool]:
+    return job.conclusion not in ("failure", "timed_out"), job.conclusion == "success"

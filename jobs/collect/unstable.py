@@ -1,16 +1,17 @@
 """Reads how the unstable jobs have ended lately."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
-from jobs.collect.runs import RunReader, record_of
+from jobs.collect.runs import FEWEST_LATEST_RUNS, RunReader, record_of, worth_listing
 from jobs.collect.task import Task
-from tracker.conventions.identity import JobIdentity, identity_of
+from tracker.conventions.identity import Identity, JobIdentity, identity_of
 from tracker.history.results import Shard
 from tracker.history.verdicts import counted_runs
 from tracker.sources.github.actions import WorkflowRun
-from tracker.sources.github.errors import NotFoundError, TransientError
 from tracker.store import results
 from tracker.text import one_line, plural, shorten
 
@@ -66,27 +67,36 @@ class _Reading:
         return iter(heapq.merge(*listings, key=lambda run: run.created_at, reverse=True))
 
     def _read_workflow(self, runs: Iterator[WorkflowRun], unstable: set[JobIdentity]) -> None:
-        """Go back until each job has as many runs that count as its verdict looks at."""
-        enough = self._task.runtime.settings.job_runs
-        counted: Counter[JobIdentity] = Counter()
-        wanting = unstable
-        for run in runs:
-            cursor = self._reader.cursor_of(run)
-            has_new_target = any(job.key not in cursor.targets for job in wanting)
-            if has_new_target or not self._reader.has_jobs(cursor):
-                try:
-                    self._reader.list_jobs(cursor)
-                except (TransientError, NotFoundError) as error:
-                    self._reader.put_off(error)
-                    continue
-                self._new_runs += 1
-            counted.update(self._counts_for(run, wanting))
-            wanting = {job for job in wanting if counted[job] < enough}
-            if not wanting:
-                return
+        """The latest runs are usually enough, and then no further page of runs is fetched."""
+        latest = list(islice(runs, FEWEST_LATEST_RUNS))
+        wanting = [job for job in sorted(unstable) if not self._read_job(job, latest)]
+        if wanting:
+            all_runs = [*latest, *runs]
+            for job in wanting:
+                self._read_job(job, worth_listing(all_runs, partial(self._has_job, job)))
 
-    def _counts_for(self, run: WorkflowRun, jobs: set[JobIdentity]) -> list[JobIdentity]:
-        """Those of the jobs for which this run is a pass or a failure."""
+    def _read_job(self, job: JobIdentity, runs: list[WorkflowRun]) -> bool:
+        """Go back until as many runs count as its verdict looks at. Say whether there were."""
+        missing = self._task.runtime.settings.job_runs
+        for run in runs:
+            missing -= len(counted_runs(self._shards(job, run)))
+            if not missing:
+                return True
+        return False
+
+    def _has_job(self, job: JobIdentity, run: WorkflowRun) -> bool:
+        return bool(self._shards(job, run))
+
+    def _shards(self, job: JobIdentity, run: WorkflowRun) -> list[Shard]:
+        """The job's shards in this run, whose jobs are listed first if need be."""
+        cursor = self._reader.cursor_of(run)
+        is_listed = job.key in cursor.targets and self._reader.has_jobs(cursor)
+        if not is_listed and self._reader.try_to_list_jobs(cursor):
+            self._new_runs += 1
+        return self._stored_shards(run)[job]
+
+    def _stored_shards(self, run: WorkflowRun) -> dict[Identity, list[Shard]]:
+        """The run's shards, under each job that covers them."""
         with self._task.runtime.db.read() as connection:
             stored = results.shards_of(connection, self._task.repo, record_of(run).key)
         shards = defaultdict(list)
@@ -101,4 +111,4 @@ class _Reading:
             )
             for target in self._reader.convention.covering(identity_of(result.job_key)):
                 shards[target].append(shard)
-        return [job for job in jobs if counted_runs(shards[job])]
+        return shards

@@ -1,5 +1,6 @@
 """Tries what `collect` reads: Actions, one report from each store, and git."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
@@ -19,7 +20,9 @@ from tracker.sources.junit.files import BrokenReportError
 from tracker.sources.storage import Storage
 from tracker.text import plural
 
-_RUNS_TO_LOOK_IN = 3
+_RUNS_TO_CHOOSE_FROM = 1000
+_RUNS_TO_LOOK_IN = 25
+_REPORTS_TO_TRY = 3
 _LARGEST_SAMPLE = 20 * 2**20  # bytes
 
 
@@ -53,9 +56,9 @@ class _ActionsTrials:
         since = self._actions.home.asked_at - timedelta(days=days)
         # Under strict rules, the reports that are read are those of scheduled runs.
         if self._settings.rules(self._repo).strict:
-            self._runs = self._latest(self._actions.runs(since, event="schedule"))
+            self._runs = _likeliest(self._actions.runs(since, event="schedule"))
         if not self._runs:
-            self._runs = self._latest(self._actions.runs(since))
+            self._runs = _likeliest(self._actions.runs(since))
         if not self._runs:
             raise NotTriedError(
                 f"Runs can be listed, but the default branch has none of the last {days} days "
@@ -76,38 +79,51 @@ class _ActionsTrials:
             raise NotTriedError("There is no `artifact_bucket_url`.")
         return self._read_a_report(Bucket(self._actions, self._storage, url))
 
-    @staticmethod
-    def _latest(runs: Iterator[WorkflowRun]) -> list[WorkflowRun]:
-        return list(islice(runs, _RUNS_TO_LOOK_IN))
-
     def _read_a_report(self, store: Store) -> str:
-        upload = self._smallest_report(store)
-        try:
-            reports = store.read(upload)
-        except ExpiredError:
-            raise NotTriedError(f"{upload.name} is listed, but has expired.") from None
-        except BrokenReportError as error:
-            raise DoubtError(f"A download works, but this one is no report: {error}") from None
-        return f"{upload.name} can be downloaded, and has {plural(len(reports), 'JUnit file')}"
-
-    def _smallest_report(self, store: Store) -> Upload:
-        """The smallest report of the latest run that has a small one in this store."""
         pattern = self._settings.report_artifacts_of(self._repo)
         if not pattern:
             raise NotTriedError("`report_artifacts` is empty.")
         if not self._runs:
             raise NotTriedError("There is no run whose reports could be asked for.")
+        problem: Exception = NotTriedError(
+            f"Listing works, but there is no {pattern} of up to {_LARGEST_SAMPLE // 2**20} MB "
+            f"to download in {plural(len(self._runs), 'recent run')}."
+        )
+        for upload in islice(self._small_reports(store, pattern), _REPORTS_TO_TRY):
+            try:
+                files = plural(len(store.read(upload)), "JUnit file")
+            except ExpiredError:
+                problem = NotTriedError(f"{upload.name} is listed, but has expired.")
+            except BrokenReportError as error:
+                problem = DoubtError(f"A download works, but this one is no report: {error}")
+            else:
+                return f"{upload.name} can be downloaded, and has {files}"
+        raise problem
+
+    def _small_reports(self, store: Store, pattern: str) -> Iterator[Upload]:
+        """Each run's smallest, middle and largest, since all its smallest may hold no XML."""
         for run in self._runs:
-            candidates = []
+            small = []
             for upload in store.uploads(run, first_attempt=run.attempt):
                 if fnmatchcase(upload.name, pattern) and upload.size <= _LARGEST_SAMPLE:
-                    candidates.append(upload)
-            if candidates:
-                return min(candidates, key=lambda upload: upload.size)
-        raise NotTriedError(
-            f"Listing works, but there is no {pattern} of up to {_LARGEST_SAMPLE // 2**20} MB "
-            f"to download in the latest {plural(len(self._runs), 'run')}."
-        )
+                    small.append(upload)
+            small.sort(key=lambda upload: upload.size)
+            if small:
+                for position in sorted({0, len(small) // 2, len(small) - 1}):
+                    yield small[position]
+
+
+def _likeliest(runs: Iterator[WorkflowRun]) -> list[WorkflowRun]:
+    """The runs to look for a report in: each workflow's latest, then its second latest, and so on.
+
+    So a busy workflow cannot crowd out the others. Tests take long, so longer runs come first.
+    """
+    seen: Counter[str] = Counter()
+    ranks = {}
+    for run in islice(runs, _RUNS_TO_CHOOSE_FROM):
+        ranks[run] = (seen[run.workflow], -run.duration)
+        seen[run.workflow] += 1
+    return sorted(ranks, key=ranks.__getitem__)[:_RUNS_TO_LOOK_IN]
 
 
 def _try_git(settings: Settings, repo: str) -> str:

@@ -54,6 +54,7 @@ class FakeUpload:
     store: str  # "github" or "bucket"
     expired: bool = False  # as the listing says
     gone: bool = False  # as a download says
+    has_time: bool = True
     id: int = field(default_factory=lambda: next(_ids))
 
 
@@ -66,6 +67,7 @@ class FakeRun:
     status: str = "completed"
     fork: bool = False
     attempt: int = 1
+    minutes: int = 1
     jobs: list = field(default_factory=list)
     uploads: list = field(default_factory=list)
     id: int = field(default_factory=lambda: next(_ids))
@@ -99,6 +101,15 @@ class FakeActions:
     def run(self, workflow, at, **details):
         self.runs.append(FakeRun(workflow, at, **details))
         return self.runs[-1]
+
+    def busy(self, workflow, count, until, job, *, days=14, **details):
+        """That many runs with one job, evenly over the days before `until`, newest first."""
+        step = timedelta(days=days) / count
+        runs = []
+        for number in range(count):
+            runs.append(self.run(workflow, until - step * number, **details))
+            runs[-1].job(job)
+        return runs
 
     def answer(self, url, query):
         """Reply to a request for this URL, which has no query."""
@@ -170,6 +181,7 @@ def _run_json(run, workflow_id):
         "run_attempt": run.attempt,
         "created_at": iso(run.at),
         "run_started_at": iso(run.start_of(run.attempt)),
+        "updated_at": iso(run.start_of(run.attempt) + timedelta(minutes=run.minutes)),
         "html_url": f"https://example.org/runs/{run.id}",
         "repository": {"id": 1},
         "head_repository": {"id": 2 if run.fork else 1},
@@ -193,7 +205,7 @@ def _artifact_json(run, upload):
         "name": upload.name,
         "size_in_bytes": len(upload.data),
         "expired": upload.expired,
-        "created_at": iso(run.start_of(upload.attempt)),
+        "created_at": iso(run.start_of(upload.attempt)) if upload.has_time else None,
     }
 
 

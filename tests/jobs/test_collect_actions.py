@@ -118,6 +118,9 @@ def test_nothing_is_read_twice_and_no_secret_leaks(storage, actions, tracker, gi
     [
         {"event": "pull_request"},
         {"event": "pull_request_target"},
+        {"event": "issue_comment"},
+        {"event": "workflow_run"},
+        {"event": "repository_dispatch"},
         {"fork": True},
         {"branch": "main"},
         {"status": "in_progress"},
@@ -208,6 +211,167 @@ def test_a_name_in_both_stores_counts_once_for_each_attempt(actions, tracker, af
             run_collect(tracker)
     run_collect(tracker)
     assert passes(tracker) == 111
+
+
+def artifact_name(job):
+    return job.report_name.replace("reports-", f"reports-runattempt{job.attempt}-")
+
+
+@pytest.mark.usefixtures("storage")
+@pytest.mark.parametrize("rules", ["pytorch", "none"])
+@pytest.mark.parametrize("is_copied_later", [False, True])
+def test_a_report_with_another_name_in_each_store_counts_once(
+    actions, tracker, rules, is_copied_later
+):
+    tracker.configure(repo={REPO: {"ci_rules": rules}})
+    tracker.sync()
+    run = actions.run("nightly", day(99), event="schedule")
+    run.job(RERUN.replace("rocm", "xpu"))  # it has no report, so both stores are listed
+    job = run.job(RERUN)
+    run.upload(artifact_name(job), report(test_a=(50, 0)))
+    if is_copied_later:
+        run_collect(tracker)
+        tracker.configure(repo={REPO: {"ci_rules": rules, "report_artifacts": "test-*"}})
+    run.upload(job.report_name, report(test_a=(50, 0)), "bucket")
+    run_collect(tracker)
+    assert passes(tracker) == 50
+
+
+@pytest.mark.usefixtures("storage")
+def test_an_artifact_with_no_time_counts_once(actions, tracker):
+    run = add_rerun(actions, has_time=False)
+    run_collect(tracker)
+    assert passes(tracker) == 5
+    run.rerun()
+    run.upload(run.job(RERUN).report_name, report(test_a=(2, 0)), has_time=False)
+    run_collect(tracker)
+    assert passes(tracker) == 7
+
+
+@pytest.mark.usefixtures("storage")
+@pytest.mark.parametrize(
+    ("ending", "event", "attempts", "counts"),
+    [
+        ("big, rerun_disabled_te...", "schedule", 1, True),
+        ("big, unstable, rer...", "schedule", 1, True),
+        ("big, rerun_disabled_tests, unsta...", "schedule", 1, True),
+        ("big, mem_leak_ch...", "schedule", 50, False),
+        # With the flag cut off, only the report can tell.
+        ("big, r...", "schedule", 50, True),
+        ("linux.rocm.gp...", "schedule", 15, True),
+        ("linux.rocm.gp...", "schedule", 9, False),
+        ("linux.rocm.gp...", "push", 50, False),
+    ],
+)
+def test_a_rerun_job_with_a_cut_name(actions, tracker, ending, event, attempts, counts):
+    run = actions.run("trunk", day(99), event=event)
+    job = run.job(f"linux-rocm / test (default, 1, 1, {ending}")
+    run.upload(job.report_name, report(test_a=(attempts, 0)))
+    run_collect(tracker)
+    assert passes(tracker) == (attempts if counts else 0)
+
+
+@pytest.mark.usefixtures("storage")
+@pytest.mark.parametrize(
+    ("event", "endings", "stored"),
+    [
+        ("push", ["big, unsta..."], 1),
+        ("schedule", ["big, unsta..."], 1),
+        ("schedule", ["big, rerun_disabled_te...", "big, mem_le..."], 0),
+        ("schedule", ["big, mem_leak_check)", "bigger.runn..."], 0),
+        ("schedule", ["bigger.runn...", "bigger.runn..."], 0),
+    ],
+)
+def test_an_extra_job_with_a_cut_name_is_no_run_of_the_unstable_job(
+    actions, tracker, event, endings, stored
+):
+    run = actions.run("trunk", day(99), event=event)
+    for ending in endings:
+        run.job(f"linux / test (default, 1, 2, {ending}")
+    run_collect(tracker)
+    assert len(rows(tracker, job_results)) == stored
+
+
+@pytest.mark.usefixtures("storage")
+def test_of_shards_whose_cut_names_are_equal_the_worst_is_stored(actions, tracker):
+    run = actions.run("trunk", day(99))
+    for conclusion in ("success", "failure", "cancelled"):
+        run.job("linux / test (default, ...", conclusion)
+    run_collect(tracker)
+    assert [row.conclusion for row in rows(tracker, job_results)] == ["failure"]
+
+
+@pytest.mark.usefixtures("storage")
+@pytest.mark.parametrize(
+    ("scheduled_job", "days"), [("update", 14), ("linux / test (default)", 14), ("update", 1)]
+)
+def test_busy_workflows_with_nothing_to_read_take_few_requests(
+    actions, tracker, github, scheduled_job, days
+):
+    actions.busy("unrelated", 600, day(100), scheduled_job, days=days, event="schedule")
+    actions.busy("trunk", 300, day(100), "other / test (default, 1, 1, big)", days=days)
+    add_rerun(actions, day(88))
+    github.requests.clear()
+    run_collect(tracker)
+    assert passes(tracker) == 5
+    assert len(github.requests) < 150
+    github.requests.clear()
+    run_collect(tracker)
+    assert not job_listings(github)
+
+
+@pytest.mark.usefixtures("storage")
+@pytest.mark.parametrize(
+    ("count", "days", "minutes"),
+    [
+        pytest.param(110, [99, 98, 90], 1, id="a daily schedule"),
+        pytest.param(110, [90], 200, id="the run takes long"),
+        pytest.param(60, [90], 1, id="the workflow is not busy"),
+    ],
+)
+def test_the_one_schedule_with_rerun_jobs_is_found(actions, tracker, count, days, minutes):
+    actions.busy("nightly", count, day(100), "build", event="schedule")
+    for number in days:
+        add_rerun(actions, day(number, hours=8)).minutes = minutes
+    run_collect(tracker)
+    assert passes(tracker) == 5 * len(days)
+
+
+@pytest.mark.usefixtures("storage")
+def test_a_rerun_that_the_sample_missed_is_read_with_the_next_one(actions, tracker, github):
+    actions.busy("nightly", 110, day(100), "build", event="schedule")
+    add_rerun(actions, day(94, hours=8))
+    run_collect(tracker)
+    add_rerun(actions, day(101, hours=8))
+    github.now = day(102)
+    run_collect(tracker)
+    assert passes(tracker) == 10
+
+
+@pytest.mark.usefixtures("storage")
+@pytest.mark.parametrize(
+    "positions",
+    [
+        pytest.param([25, 50, 75, 100], id="in few runs"),
+        pytest.param(range(60, 70), id="removed a week ago"),
+    ],
+)
+def test_a_job_that_is_only_in_some_runs_is_found(actions, tracker, positions):
+    pushes = actions.busy("trunk", 110, day(100), "other / build")
+    for position in positions:
+        pushes[position].job(SHARD)
+    run_collect(tracker)
+    assert len(rows(tracker, job_results)) == len(positions)
+
+
+@pytest.mark.usefixtures("storage")
+def test_a_weekly_job_is_found_without_listing_every_push(actions, tracker, github):
+    actions.busy("trunk", 110, day(100), "other / build")
+    for number in (87, 94):
+        actions.run("trunk", day(number), event="schedule").job(SHARD)
+    run_collect(tracker)
+    assert len(rows(tracker, job_results)) == 2
+    assert job_listings(github).total() < 50
 
 
 @pytest.mark.usefixtures("no_rules")

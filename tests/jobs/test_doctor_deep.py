@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.fakes.actions import SIGNATURE, FakeStorage, report
+from tests.fakes.actions import SIGNATURE, FakeStorage, report, zipped
 from tests.fakes.git import GitServer, Upstream
 from tests.fakes.github import REPO, SECONDARY_LIMIT, TOKEN, TOKEN_POLICY
 from tests.fakes.issues import day
@@ -71,6 +71,18 @@ def test_it_writes_nothing(cli, storage, monkeypatch, is_synced):
     assert files() == before
     assert rows["database"]["result"] == ("ok" if is_synced else "skipped")
     assert rows["digest a, folder"]["result"] == "skipped"
+
+
+def test_it_finds_a_report_among_the_runs_of_a_busy_schedule(cli, github, storage):
+    github.actions.busy("update-viablestrict", 600, day(100), "update", event="schedule")
+    assert {"artifacts", "bucket"} < named(deep(cli), "ok")
+    assert len(github.requests) <= 25
+
+
+def test_a_zip_with_no_report_is_not_the_only_one_tried(cli, github, storage):
+    for number in range(5):
+        github.actions.runs[0].upload(f"test-reports-empty-{number}", zipped(""))
+    assert deep(cli)["artifacts"]["result"] == "ok"
 
 
 def test_with_no_token_it_tries_rest(cli, storage, monkeypatch):

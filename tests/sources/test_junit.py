@@ -201,12 +201,12 @@ def test_a_method_that_cannot_be_bounded_is_refused():
         read(zipped({"a.xml": ONE_PASS}, zipfile.ZIP_BZIP2))
 
 
-@pytest.mark.parametrize("empty", [{"a.xml": ""}, {"a.xml": "\n"}, {"a.zip": ""}], ids=str)
+@pytest.mark.parametrize("empty", ["", "\n", "\ufeff", '<?xml version="1.0"?>\n'])
 def test_an_empty_file_in_a_zip_or_a_folder_is_ignored(empty):
-    members = empty | {"b.xml": ONE_PASS}
+    members = {"a.xml": empty, "a.zip": "", "b.xml": ONE_PASS}
     Path("folder").mkdir()
     for name, content in members.items():
-        Path("folder", name).write_text(content)
+        Path("folder", name).write_text(content, encoding="utf-8")
 
     assert [totals(report) for report in read(zipped(members), "a.zip")] == [(1, 0, 0)]
     assert [totals(report) for report in read_path(Path("folder"))] == [(1, 0, 0)]

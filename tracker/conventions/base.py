@@ -13,6 +13,7 @@ from tracker.conventions.rules import Rules
 
 _RERUN_FLAG = "rerun_disabled_tests"
 _LEAK_FLAG = "mem_leak_check"
+_CUT_WORD = re.compile(r", (\w{3,})\.\.\.$")  # a shorter start could be that of any word
 # Python's own words for a machine. Those with a version in them change at every upgrade.
 _MACHINE = re.compile(r"^darwin$|\d\.\d+\.\d|-\d\dbit")
 
@@ -156,11 +157,18 @@ class Convention(ABC):
         """Whether a job runs the disabled tests again and again."""
         return _RERUN_FLAG in _flags_of(name)
 
+    def may_hide_a_flag(self, name: str) -> bool:
+        """Whether GitHub has cut a job's name too early to show if it is an extra job."""
+        return name.endswith("...") and not self.is_extra_job(name)
+
     @abstractmethod
     def spelling(self, test: TestIdentity) -> str | None:
         """The test as a title must have it. None if no title could switch it off."""
 
 
 def _flags_of(job_name: str) -> set[str]:
-    """The words in the brackets of a job's name."""
-    return set(re.findall(r"\w+", job_name.partition("(")[2]))
+    """The words in the brackets of a job's name, with a flag that GitHub has cut made whole."""
+    words = set(re.findall(r"\w+", job_name.partition("(")[2]))
+    if cut := _CUT_WORD.search(job_name):
+        words.update(flag for flag in (_RERUN_FLAG, _LEAK_FLAG) if flag.startswith(cut[1]))
+    return words

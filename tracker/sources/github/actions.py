@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -19,6 +19,9 @@ RESERVED_SHARE = 0.5  # of the hourly rate limit, which is left to the polls
 
 _PER_PAGE = 100
 _MOST_RUNS_A_QUERY = 1000
+# Runs of other events, such as `issue_comment` and `workflow_run`, name the default branch even
+# when they test a pull request's code.
+_EVENTS_OF_THE_BRANCH = frozenset({"push", "schedule", "workflow_dispatch"})
 _CURE = 'use a token with "Actions: read", and check that the repository has Actions turned on'
 
 
@@ -32,6 +35,9 @@ class WorkflowRun:
     created_at: datetime
     attempt_started_at: datetime
     url: str
+    # A stored run may lack these.
+    event: str = ""
+    duration: timedelta = timedelta()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,7 +59,7 @@ class Artifact:
     id: int
     name: str
     size: int
-    created_at: datetime
+    created_at: datetime | None
     expired: bool
 
 
@@ -161,13 +167,16 @@ class Actions:
     def _read_run(self, item: dict[str, Any]) -> _ListedRun:
         # A run's own name can be anything that its workflow's `run-name` says.
         workflow = self.workflows.get(item["workflow_id"]) or storable(item["name"] or "")
+        started_at = from_iso(item.get("run_started_at") or item["created_at"])
         run = WorkflowRun(
             id=int(item["id"]),
             workflow=workflow,
             attempt=int(item.get("run_attempt", 1)),
             created_at=from_iso(item["created_at"]),
-            attempt_started_at=from_iso(item.get("run_started_at") or item["created_at"]),
+            attempt_started_at=started_at,
             url=item["html_url"],
+            event=item["event"],
+            duration=from_iso(item["updated_at"]) - started_at,
         )
         # The filter on the branch also matches a fork's branch of the same name.
         head_repository = item["head_repository"] or {}  # empty for a deleted fork
@@ -175,7 +184,7 @@ class Actions:
             item["status"] == "completed"
             and item["head_branch"] == self.home.default_branch
             and head_repository.get("id") == item["repository"]["id"]
-            and not item["event"].startswith("pull_request")
+            and run.event in _EVENTS_OF_THE_BRANCH
         )
         return _ListedRun(run, counts)
 
@@ -237,11 +246,12 @@ def _read_job(item: dict[str, Any]) -> WorkflowJob:
 
 
 def _read_artifact(item: dict[str, Any]) -> Artifact:
+    created_at = item["created_at"] or item.get("updated_at")
     return Artifact(
         id=int(item["id"]),
         name=storable(item["name"]),
         size=int(item["size_in_bytes"]),
-        created_at=from_iso(item["created_at"]),
+        created_at=from_iso(created_at) if created_at else None,
         expired=bool(item["expired"]),
     )
 

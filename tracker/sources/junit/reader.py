@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
+from xml.parsers.expat.errors import XML_ERROR_NO_ELEMENTS
 from xml.sax import SAXParseException
 from xml.sax.handler import ContentHandler
 from xml.sax.xmlreader import AttributesImpl
@@ -69,11 +70,9 @@ def read_report(stream: Readable, memory_in_use: int = 0) -> Report:
     parser.setContentHandler(handler)
     digest = hashlib.sha256()
     in_one_tag = 0
-    is_blank = True
     try:
         while chunk := stream.read(_CHUNK):
             digest.update(chunk)
-            is_blank = is_blank and chunk.isspace()
             handler.has_advanced = False
             parser.feed(chunk)
             in_one_tag = 0 if handler.has_advanced else in_one_tag + len(chunk)
@@ -83,16 +82,17 @@ def read_report(stream: Readable, memory_in_use: int = 0) -> Report:
                 raise SourceError(f"its tests need over {MOST_MEMORY // 2**20} MB of memory")
             if sum(map(len, handler.vocabulary)) > LARGEST_VOCABULARY:
                 raise SourceError("the names of its tags and attributes are too many or too long")
-        if is_blank:
-            raise NotJUnitError("it is empty")
         parser.close()
     except SAXParseException as error:
-        place = f"{error.getMessage()} on line {error.getLineNumber()}"
-        raise SourceError(f"it is cut short or is not XML ({place})") from None
+        if handler.has_root or error.getMessage() != XML_ERROR_NO_ELEMENTS:
+            place = f"{error.getMessage()} on line {error.getLineNumber()}"
+            raise SourceError(f"it is cut short or is not XML ({place})") from None
     except DefusedXmlException:
         raise SourceError("it declares entities, which no report needs") from None
     except (ValueError, LookupError) as error:
         raise SourceError(f"its encoding cannot be read ({shorten(str(error), 80)})") from None
+    if not handler.has_root:
+        raise NotJUnitError("it is empty")
     return handler.report(digest.hexdigest())
 
 

@@ -42,6 +42,13 @@ class Tally:
     def all_failed(self) -> int:
         return sum(names.total() for names in self.failed.values())
 
+    @property
+    def attempts_per_test(self) -> float:
+        """The mean, over the tests that ran."""
+        groups = self.passed.keys() | self.failed.keys()
+        tests = sum(len(self._names_in(group)) for group in groups)
+        return (self.all_passed + self.all_failed) / tests if tests else 0
+
     def take(self, other: "Tally") -> None:
         """Add another's attempts. Its counters are taken over, so it must not be used again."""
         for own, others in ((self.passed, other.passed), (self.failed, other.failed)):
