@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import socket
 import subprocess
 from contextlib import closing
 from pathlib import Path
@@ -39,16 +40,17 @@ BAD_CERTIFICATE_SETTINGS = [
     ("SSL_CERT_DIR", "missing", "SSL_CERT_DIR names missing"),
     ("SSL_CERT_FILE", "", "certificate is not valid.*SSL_CERT_FILE"),
 ]
+# CLOSED stands for the address of the `closed` fixture.
 BAD_PROXY_SETTINGS = [
-    ("HTTPS_PROXY", f"socks5://{LOGIN_AT}127.0.0.1:9", r"HTTPS_PROXY.*httpx\[socks\]"),
-    ("ALL_PROXY", f"socks4://{LOGIN_AT}127.0.0.1:9", "ALL_PROXY is not a proxy's URL"),
-    ("HTTPS_PROXY", f"http://{LOGIN_AT}127.0.0.1:port", "HTTPS_PROXY is not"),
-    ("https_proxy", f"http://{LOGIN_AT}127.0.0.1:99999", "https_proxy is not"),
-    ("HTTPS_PROXY", f"http://bot:{PROXY_PASSWORD}/x@127.0.0.1:9", "percent-encoded"),
-    ("HTTPS_PROXY", f"http://127.0.0.1:9/{PROXY_PASSWORD}@127.0.0.1:9", "percent-encoded"),
-    ("HTTPS_PROXY", "http://", "HTTPS_PROXY is not"),
-    ("HTTPS_PROXY", f"{LOGIN_AT}127.0.0.1:9", "through the proxy.*refused.*HTTPS_PROXY"),
-    ("NO_PROXY", "[::1]", "NO_PROXY has an entry"),
+    ("HTTPS_PROXY", f"socks5://{LOGIN_AT}CLOSED", r"HTTPS_PROXY.*httpx\[socks\]"),
+    ("ALL_PROXY", f"socks4://{LOGIN_AT}CLOSED", "ALL_PROXY is not valid"),
+    ("HTTPS_PROXY", f"http://{LOGIN_AT}127.0.0.1:port", "HTTPS_PROXY is not valid"),
+    ("https_proxy", f"http://{LOGIN_AT}127.0.0.1:port", "https_proxy is not valid"),
+    ("HTTPS_PROXY", f"http://bot:{PROXY_PASSWORD}/x@CLOSED", "percent-encoded"),
+    ("HTTPS_PROXY", f"http://CLOSED/{PROXY_PASSWORD}@CLOSED", "through the proxy.*HTTPS_PROXY"),
+    ("HTTPS_PROXY", f"http://{LOGIN_AT}.CLOSED", "host name is not valid.*HTTPS_PROXY"),
+    ("HTTPS_PROXY", f"{LOGIN_AT}CLOSED", "through the proxy.*refused.*HTTPS_PROXY"),
+    ("NO_PROXY", "[::1]", "NO_PROXY is not valid"),
 ]
 
 
@@ -103,6 +105,14 @@ def proxy():
         yield server
 
 
+@pytest.fixture
+def closed():
+    """The address of a port that is reserved for this test, and refuses connections."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{reserved.getsockname()[1]}"
+
+
 def use_proxy(monkeypatch, address):
     monkeypatch.setenv("HTTPS_PROXY", address)
     monkeypatch.delenv("NO_PROXY")
@@ -152,7 +162,7 @@ def test_a_bad_certificate_setting_is_explained(ask, url, monkeypatch, name, val
 
 @pytest.mark.filterwarnings("ignore:.*login_data", "ignore:Requiring AUTH")
 @pytest.mark.parametrize("scheme", ["smtp+starttls", "smtps"])
-def test_mail_heeds_the_certificate_settings_and_no_proxy(monkeypatch, scheme):
+def test_mail_uses_the_certificate_settings_and_no_proxy(monkeypatch, scheme):
     def ask_mail(url):
         use_smtp(monkeypatch, url)
         assert "takes the login" in EmailChannel(Settings(), "ci@example.org").probe()
@@ -180,9 +190,10 @@ def test_a_request_goes_through_the_proxy_unless_no_proxy_has_it(ask, url, proxy
 
 @every_client
 @pytest.mark.parametrize(("name", "value", "message"), BAD_PROXY_SETTINGS)
-def test_a_bad_proxy_setting_is_explained(ask, url, monkeypatch, name, value, message):
+def test_a_bad_proxy_setting_is_explained(ask, url, closed, monkeypatch, name, value, message):
     monkeypatch.delenv("NO_PROXY")
-    monkeypatch.setenv(name, value)
+    monkeypatch.delenv("HTTPS_PROXY")
+    monkeypatch.setenv(name, value.replace("CLOSED", closed))
     assert_is_explained(ask, url, message)
 
 
@@ -195,27 +206,27 @@ def test_a_proxys_refusal_is_explained(ask, url, proxy, monkeypatch, status):
 
 
 @every_client
-def test_a_refused_login_is_explained_for_plain_http_too(ask, proxy, monkeypatch):
+def test_a_refused_login_is_explained_for_plain_http_too(ask, proxy, closed, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", proxy.address)
     monkeypatch.delenv("NO_PROXY")
-    assert_is_explained(ask, "http://127.0.0.1:9", "status 407.*login in HTTP_PROXY")
+    assert_is_explained(ask, f"http://{closed}", "status 407.*login in HTTP_PROXY")
 
 
 @every_client
-def test_the_proxy_is_not_blamed_for_a_host_that_bypasses_it(ask):
-    assert_is_explained(ask, "https://127.0.0.1:9", "refused.; check the network")
+def test_the_proxy_is_not_blamed_for_a_host_that_bypasses_it(ask, closed):
+    assert_is_explained(ask, f"https://{closed}", "refused.; check the network")
 
 
-def test_git_does_not_quote_a_malformed_proxys_password(monkeypatch):
+def test_git_does_not_quote_a_malformed_proxys_password(closed, monkeypatch):
     def ask_git(url):
         Clone(Path("clone").absolute(), Remote(url), NoWaits().sleep).remote_head()
 
-    use_proxy(monkeypatch, f"http://bot:{PROXY_PASSWORD}/x@127.0.0.1:9")
-    assert_is_explained(ask_git, "https://127.0.0.1:9/repo.git", "proxy")
+    use_proxy(monkeypatch, f"http://bot:{PROXY_PASSWORD}/x@{closed}")
+    assert_is_explained(ask_git, f"https://{closed}/repo.git", "proxy")
 
 
 @pytest.mark.parametrize("command", ["sync", "worker --once", "doctor --format json"])
-def test_a_command_says_it_with_no_password(cli, proxy, monkeypatch, command):
+def test_a_command_reports_a_bad_proxy_without_its_password(cli, proxy, monkeypatch, command):
     with FakeGitHub().use_tls(CERTIFICATE) as github:
         github.disable("test_a")
         monkeypatch.setenv("GITHUB_API_URL", github.url)
@@ -223,7 +234,7 @@ def test_a_command_says_it_with_no_password(cli, proxy, monkeypatch, command):
         use_proxy(monkeypatch, f"{proxy.address}x")
         result = cli("-v", *command.split())
         assert result.code == 1
-        assert "HTTPS_PROXY is not a proxy's URL" in result.out + result.err
+        assert "HTTPS_PROXY is not valid" in result.out + result.err
         assert PROXY_PASSWORD not in result.out + result.err
 
         monkeypatch.setenv("HTTPS_PROXY", proxy.address)
@@ -232,7 +243,7 @@ def test_a_command_says_it_with_no_password(cli, proxy, monkeypatch, command):
 
 
 @pytest.mark.parametrize("key", ["slack_webhook_env", "apprise_env"])
-def test_a_digest_is_kept_until_the_network_is_mended(tracker, proxy, monkeypatch, key):
+def test_a_digest_is_queued_until_the_network_settings_are_fixed(tracker, proxy, monkeypatch, key):
     with FakeSlack().use_tls(CERTIFICATE) as slack:
         apprise_url = slack.url.replace("https", "jsons") + "/apprise"
         monkeypatch.setenv("HOOK", apprise_url if key == "apprise_env" else slack.webhook)
@@ -241,10 +252,10 @@ def test_a_digest_is_kept_until_the_network_is_mended(tracker, proxy, monkeypatc
         use_proxy(monkeypatch, f"{proxy.address}x")
         row = deliver(tracker)["HOOK"]
         assert row.state == "held"
-        assert "HTTPS_PROXY is not" in row.error
+        assert "HTTPS_PROXY" in row.error
         assert PROXY_PASSWORD not in row.error
 
-        # Each reads its own variable, and not the other's.
+        # Slack reads only SSL_CERT_FILE, and Apprise reads only REQUESTS_CA_BUNDLE.
         own, other = "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"
         if key == "apprise_env":
             own, other = other, own

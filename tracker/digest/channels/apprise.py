@@ -3,7 +3,6 @@
 import logging
 from typing import TYPE_CHECKING
 
-from tracker import network
 from tracker.digest.channels.base import Channel, DeliveryError, Fault, secret
 from tracker.digest.channels.excerpt import excerpt
 from tracker.errors import UsageError
@@ -42,7 +41,12 @@ class AppriseChannel(Channel):
                 reached += 1
 
         if reached == 0:
-            raise DeliveryError(self._why_it_failed(), fault=Fault.MENDABLE)
+            # Apprise gives no cause that is safe to show, so a wrong URL looks like an outage.
+            raise DeliveryError(
+                f"Apprise could not deliver it. Check {self.destination}, any HTTPS_PROXY or "
+                "HTTP_PROXY, and that REQUESTS_CA_BUNDLE holds any private authority.",
+                fault=Fault.MENDABLE,
+            )
         if reached < len(services):
             # Trying again by itself would repeat it for the others without end.
             raise DeliveryError(
@@ -53,17 +57,6 @@ class AppriseChannel(Channel):
 
     def probe(self) -> str:
         return "Apprise knows the URL; nothing was sent"
-
-    def _why_it_failed(self) -> str:
-        """Apprise gives no cause that is safe to show, so a wrong URL looks like an outage."""
-        try:
-            network.check_proxies()
-        except network.NetworkSettingError as error:
-            return str(error)
-        return (
-            f"Apprise could not deliver it. Check {self.destination}, any proxy, "
-            "and that REQUESTS_CA_BUNDLE holds any private authority."
-        )
 
 
 def _notify(service: "NotifyBase", *, title: str, markdown: str) -> bool:
