@@ -6,9 +6,13 @@ import subprocess
 from contextlib import contextmanager, suppress
 
 import httpx
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support import COMMAND, eventually, free_port, process
+
+expect.set_options(timeout=40_000)
+
+PHONE = {"width": 390, "height": 844}
 
 _ONLY_LOOPBACK = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -62,6 +66,19 @@ def settle(page):
     page.locator('[data-test-script-state="notRunning"]').wait_for()
 
 
+def visit(page, url):
+    page.goto(url)
+    settle(page)
+
+
+def go_back(page, url):
+    """Press Back once, which must lead to this address."""
+    settle(page)
+    page.go_back()
+    expect(page).to_have_url(url)
+    settle(page)
+
+
 class SlowLine:
     """Stands between a page and its server, and can hold back what the server sends."""
 
@@ -103,6 +120,21 @@ def choose(page, key, option):
     box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()
     page.keyboard.press("Escape")
+
+
+def sort_by(page, title):
+    page.get_by_role("button", name="Sort by").click()
+    page.get_by_role("menuitem", name=title, exact=True).click()
+
+
+def names(page):
+    """The links in the first column of the page's tables."""
+    return page.locator(".records td:first-child a")
+
+
+def tile(page, label):
+    """The headline number that has this label."""
+    return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
 
 
 def click_first_row(page):

@@ -11,14 +11,16 @@ import pytest
 from sqlalchemy import NullPool, create_engine, make_url
 
 from jobs.cli import main
+from jobs.demo import fill
 from jobs.runtime import Runtime
 from tests.browser import chromium, find_chromium
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.support import ROOT, FakeClock, Tracker, need
-from tracker.settings import Settings
+from tracker.settings import Settings, demo_settings
 from tracker.store.database import Database
 from tracker.store.opening import open_database
 from tracker.store.schema import migrate
+from tracker.times import wall_clock
 
 CLOSED_PORT = "http://127.0.0.1:9"
 
@@ -107,6 +109,24 @@ def tracker(github, tmp_path, _migrated_file):
         shutil.copy(_migrated_file, file)
     with closing(open_database(Settings())) as db:
         yield Tracker(Runtime(Settings(), db, FakeClock(github)))
+
+
+@pytest.fixture(scope="session")
+def demo_home(tmp_path_factory):
+    """An XDG_DATA_HOME in which the demo's database, which takes seconds to fill, is ready."""
+    folder = tmp_path_factory.mktemp("demo")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(folder))
+        settings = demo_settings()
+    with closing(open_database(settings)) as db:
+        fill(db, settings, wall_clock())
+    return folder
+
+
+@pytest.fixture
+def filled_demo(demo_home, monkeypatch):
+    """Spares `--demo` the filling of its database."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(demo_home))
 
 
 @pytest.fixture(scope="module")

@@ -37,6 +37,11 @@ def pytest_configure(config):
     sys.dont_write_bytecode = False
 
 
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:  # on one worker, so that they share their servers
+        item.add_marker(pytest.mark.xdist_group("browser"))
+
+
 def pytest_collection_modifyitems(config, items):
     unwanted = _unwanted_markers(config)
     kept, left_out = [], []

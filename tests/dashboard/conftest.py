@@ -3,6 +3,27 @@ from pathlib import Path
 
 import pytest
 
+from tests.dashboard.support import Dashboard
+from tracker.settings import demo_settings
+
+
+@pytest.fixture
+def dashboard():
+    """On the test's own database and tracker.toml."""
+    with Dashboard() as own:
+        yield own
+
+
+@pytest.fixture(scope="session")
+def demo(demo_home):
+    """The dashboard of the made-up sample. All tests share it, and its server."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(demo_home))
+        settings = demo_settings()
+    environment = {"XDG_DATA_HOME": str(demo_home)}
+    with Dashboard(settings, command="demo", environment=environment) as shared:
+        yield shared
+
 
 @pytest.fixture
 def imported(cli):

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import serving, settle
+from tests.browser import (
+    serving,
+    settle,
+)
 from tests.digest.test_delivery import use_smtp
 from tests.fakes.mail import mail_server
-
-pytestmark = pytest.mark.xdist_group("browser")
-expect.set_options(timeout=40_000)
 
 SETTINGS = """
 [[digests]]
@@ -24,6 +24,7 @@ email = "ci@example.org"
 """
 
 
+@pytest.mark.slow
 def test_an_open_page_follows_the_outbox_and_keeps_the_chosen_digest(
     browser, cli, github, monkeypatch
 ):

@@ -1,20 +1,18 @@
 from collections import Counter
 from pathlib import Path
 
-import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.browser import serving
 from tests.fakes.issues import day
 from tracker.times import wall_clock
 
 REPO = "pytorch/pytorch"
 
 
-def scrape(url):
+def scrape(dashboard):
     """Each gauge's values, by their labels in the order of the labels' names."""
-    reply = httpx.get(f"{url}/metrics", timeout=60)
+    reply = dashboard.api.get("/metrics")
     assert reply.headers["Content-Type"].startswith("text/plain; version=0.0.4")
     gauges = {}
     for family in text_string_to_metric_families(reply.text):
@@ -23,10 +21,9 @@ def scrape(url):
     return gauges
 
 
-def test_the_counts_are_those_of_the_list():
-    with serving("demo") as url:
-        gauges = scrape(url)
-        rows = httpx.get(f"{url}/api/targets?status=all", timeout=60).json()
+def test_the_counts_are_those_of_the_list(demo):
+    gauges = scrape(demo)
+    rows = demo.api.get("/api/targets?status=all").json()
 
     ended = ("reenabled", "never_disabled")
     current = [row for row in rows if row["status"] not in ended]
@@ -39,7 +36,7 @@ def test_the_counts_are_those_of_the_list():
 
 
 @pytest.mark.usefixtures("both_databases")
-def test_age_budget_and_failures_show_and_the_unknown_is_left_out(tracker, github, cli):
+def test_age_budget_and_failures_show_and_the_unknown_is_left_out(tracker, github, cli, dashboard):
     github.budgets = {"graphql": (5000, 3600)}
     github.disable("test_a")
     tracker.sync()
@@ -48,8 +45,7 @@ def test_age_budget_and_failures_show_and_the_unknown_is_left_out(tracker, githu
     assert cli("digest", "send", "weekly").code == 1
 
     least_age = (wall_clock() - day(100)).total_seconds()
-    with serving("serve", "--no-jobs") as url:
-        gauges = scrape(url)
+    gauges = scrape(dashboard)
     most_age = (wall_clock() - day(100)).total_seconds()
 
     assert gauges["targets"]["test", REPO, "disabled"] == 1
@@ -63,9 +59,8 @@ def test_age_budget_and_failures_show_and_the_unknown_is_left_out(tracker, githu
     assert sum(gauges["failed_deliveries"].values()) == 1
 
 
-def test_with_no_data_the_scrape_works_and_counts_nothing():
-    with serving("serve", "--no-jobs") as url:
-        gauges = scrape(url)
+def test_with_no_data_the_scrape_works_and_counts_nothing(dashboard):
+    gauges = scrape(dashboard)
     assert gauges["targets"] == {}
     assert gauges["data_age_seconds"] == {}
     assert gauges["data_stale"] == {(REPO,): 1}

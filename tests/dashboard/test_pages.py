@@ -1,18 +1,24 @@
-import csv
-import os
 import re
 import sys
 import threading
 import tomllib
-from pathlib import Path
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlencode
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import SlowLine, choose, click_first_row, serving, settle
-from tests.dashboard.support import sort_by, visit
+from tests.browser import (
+    PHONE,
+    SlowLine,
+    choose,
+    click_first_row,
+    names,
+    serving,
+    settle,
+    sort_by,
+    tile,
+    visit,
+)
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.support import ROOT
@@ -20,9 +26,6 @@ from tracker.dashboard.server import OPTIONS
 from tracker.store import collections, repos
 from tracker.subscription import Subscription
 from tracker.times import DAY, wall_clock
-
-pytestmark = pytest.mark.xdist_group("browser")
-expect.set_options(timeout=40_000)
 
 PAGES = {
     "": "Tests not running over time",
@@ -39,6 +42,8 @@ PAGES = {
     "status": "Recent errors",
 }
 
+EVIL = '<img src=x onerror="window.hit=1"> **b** `c` :smile: $x$ <a href="//e.test">l</a>'
+
 LABELS_OUTSIDE_THE_CHART = """chart => {
     const frame = chart.getBoundingClientRect();
     const labels = chart.querySelectorAll(
@@ -52,53 +57,46 @@ LABELS_OUTSIDE_THE_CHART = """chart => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    with serving("demo", cwd=folder, env=os.environ | {"XDG_DATA_HOME": str(folder)}) as url:
-        yield url
-
-
-def tile(page, label):
-    return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
-
-
-def count_not_running(url, **query):
+def count_not_running(dashboard, **query):
     params = {"kind": "test", "status": "not_running", **query}
-    return str(len(httpx.get(f"{url}/api/targets", params=params).json()))
-
-
-def download(page, label):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=label).last.click()
-    return Path(started.value.path()).read_text(encoding="utf-8")
+    return str(len(dashboard.api.get("/api/targets", params=params).json()))
 
 
 @pytest.mark.parametrize("path", PAGES)
-def test_every_page_of_the_demo_says_that_it_is_made_up(page, demo, path):
-    visit(page, f"{demo}/{path}")
-    expect(page.get_by_text(PAGES[path]).first).to_be_visible()
-    expect(page.get_by_text("Made-up sample data")).to_be_visible()
-    expect(page.locator(".ft h2").first).to_have_css("font-size", "18px")
+def test_every_page_of_the_demo_says_that_it_is_made_up(demo, path):
+    view = demo.open(path)
+    assert PAGES[path] in view.text
+    assert "Made-up sample data" in view.text
+
+
+@pytest.mark.slow
+def test_every_page_is_drawn_with_the_style_sheet(page, demo):
+    for path, words in PAGES.items():
+        visit(page, f"{demo.url}/{path}")
+        expect(page.get_by_text(words).first).to_be_visible()
+        expect(page.get_by_text("Made-up sample data")).to_be_visible()
+        expect(page.locator(".ft h2").first).to_have_css("font-size", "18px")
+        expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
 def test_a_filter_holds_across_pages_and_in_a_shared_link(page, demo):
-    visit(page, demo)
+    visit(page, demo.url)
     expect(tile(page, "Not running")).to_have_text(count_not_running(demo))
     choose(page, "platform", "mac")
     on_mac = count_not_running(demo, platform="mac")
     assert on_mac != count_not_running(demo)
     expect(tile(page, "Not running")).to_have_text(on_mac)
     page.get_by_role("link", name="Suites").click()
-    expect(page).to_have_url(f"{demo}/suites?platform=mac")
-    visit(page, f"{demo}/?platform=mac")
+    expect(page).to_have_url(f"{demo.url}/suites?platform=mac")
+    visit(page, f"{demo.url}/?platform=mac")
     expect(tile(page, "Not running")).to_have_text(on_mac)
     page.get_by_role("link", name="Clear filters").click()
     expect(tile(page, "Not running")).to_have_text(count_not_running(demo))
 
 
+@pytest.mark.slow
 def test_a_chart_is_redrawn_for_a_filter_and_for_a_new_width(page, demo):
-    visit(page, demo)
+    visit(page, demo.url)
     line = page.get_by_test_id("stPlotlyChart").first.locator(".js-line").first
     unfiltered = line.get_attribute("d")
     choose(page, "platform", "mac")
@@ -109,59 +107,63 @@ def test_a_chart_is_redrawn_for_a_filter_and_for_a_new_width(page, demo):
     expect(line).not_to_have_attribute("d", wide)
 
 
+@pytest.mark.slow
 def test_charts_are_in_utc_wherever_the_viewer_is(page, demo):
-    visit(page, demo)
+    visit(page, demo.url)
     page.locator(".js-line").first.wait_for(state="attached")
     page.locator(".nsewdrag").first.hover()
     expect(page.locator(".hoverlayer").first).to_contain_text(" 00:00 UTC")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["", "jobs", "reenables?curves=owner"])
 def test_no_label_of_a_chart_is_cut_off_on_a_phone(page, demo, path):
-    page.set_viewport_size({"width": 390, "height": 844})
-    visit(page, f"{demo}/{path}")
+    page.set_viewport_size(PHONE)
+    visit(page, f"{demo.url}/{path}")
     charts = page.get_by_test_id("stPlotlyChart")
     expect(charts.locator(".xtitle")).to_have_count(2)
     for chart in charts.all():
         assert chart.evaluate(LABELS_OUTSIDE_THE_CHART) == []
 
 
+@pytest.mark.slow
 def test_a_search_that_is_left_for_another_page_holds_there(page, demo):
-    visit(page, demo)
+    visit(page, demo.url)
     page.locator(".st-key-search input").fill("nothing_like_this")
     page.get_by_test_id("stTopNav").get_by_role("link", name="Tests").click()
     expect(page.get_by_text("No test matches")).to_be_visible()
     expect(page.get_by_text("Tests not running over time")).to_have_count(0)
 
 
-def test_a_long_list_is_cut_until_more_is_asked_for(page, tracker, github):
+@pytest.mark.slow
+def test_a_long_list_is_cut_until_more_is_asked_for(page, tracker, github, dashboard):
     lines = "\n".join(f"test_{n} (__main__.TestA)" for n in range(600))
     github.add("DISABLED MULTIPLE x", f"disable the following tests:\n```\n{lines}\n```")
     tracker.sync()
-    with serving("serve", "--no-jobs") as url:
-        visit(page, f"{url}/tests")
-        expect(page.get_by_text("The 500 most recent")).to_be_visible()
-        page.get_by_role("button", name="Show more").click()
-        expect(page.get_by_text("600 disabled")).to_be_visible()
+    visit(page, f"{dashboard.url}/tests")
+    expect(page.get_by_text("The 500 most recent")).to_be_visible()
+    page.get_by_role("button", name="Show more").click()
+    expect(page.get_by_text("600 disabled")).to_be_visible()
 
-        page.get_by_role("button", name="Page 1").click()
-        page.get_by_role("menuitem", name="Page 6").click()
-        expect(page.get_by_text("501 to 600 of 600")).to_be_visible()
-        click_first_row(page)
-        expect(page.get_by_text("Each links to its evidence")).to_be_visible()
-        page.go_back()
-        expect(page.get_by_text("501 to 600 of 600")).to_be_visible()
-
-
-def test_a_bad_link_gets_a_notice_and_other_spellings_are_understood(page, demo):
-    visit(page, f"{demo}/?platform=win&owner=nobody&from=soon&status=off")
-    expect(page.get_by_text("matches nothing here")).to_have_count(3)
-    assert page.url.startswith(f"{demo}/?platform=windows&left_out=owner%3Dnobody&")
-    expect(tile(page, "Not running")).to_have_text(count_not_running(demo, platform="windows"))
+    page.get_by_role("button", name="Page 1").click()
+    page.get_by_role("menuitem", name="Page 6").click()
+    expect(page.get_by_text("501 to 600 of 600")).to_be_visible()
+    click_first_row(page)
+    expect(page.get_by_text("Each links to its evidence")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("501 to 600 of 600")).to_be_visible()
 
 
+def test_a_bad_link_gets_a_notice_and_other_spellings_are_understood(demo):
+    view = demo.open("?platform=win&owner=nobody&from=soon&status=off")
+    assert view.text.count("matches nothing here") == 3
+    assert view.address.startswith("?platform=windows&left_out=owner%3Dnobody&")
+    assert view.tiles["Not running"].value == count_not_running(demo, platform="windows")
+
+
+@pytest.mark.slow
 def test_a_row_opens_the_tests_own_url_and_back_returns(page, demo):
-    visit(page, f"{demo}/tests?status=partly_reenabled")
+    visit(page, f"{demo.url}/tests?status=partly_reenabled")
     click_first_row(page)
     expect(page).to_have_url(re.compile(r"test=test_\w+&in=Test"))
     visit(page, page.url)
@@ -169,29 +171,26 @@ def test_a_row_opens_the_tests_own_url_and_back_returns(page, demo):
     expect(page.get_by_text("now disabled on rocm")).to_be_visible()
     expect(page.get_by_text("Tensor-likes are not close")).to_be_visible()
     page.get_by_role("link", name="All tests").click()
-    expect(page).to_have_url(f"{demo}/tests?status=partly_reenabled")
+    expect(page).to_have_url(f"{demo.url}/tests?status=partly_reenabled")
 
 
-def test_a_cell_of_the_heat_map_leads_to_the_tests_that_it_counts(page, demo):
+def test_a_cell_of_the_heat_map_leads_to_the_tests_that_it_counts(demo):
     a_month_ago = f"{wall_clock() - 30 * DAY:%Y-%m-%d}"
-    visit(page, f"{demo}/suites?to={a_month_ago}")
-    cell = page.locator(".heat td a").first
-    count = cell.inner_text()
-    cell.click()
-    expect(page).to_have_url(re.compile(r"/tests\?(?=.*suite=Test)(?=.*platform=\w+)"))
-    expect(page.get_by_text("Click a row for its history")).to_be_visible()
-    query = dict(parse_qsl(urlsplit(page.url).query))
+    cell = demo.open(f"suites?to={a_month_ago}").links(".heat td a")[0]
+    view = demo.open(cell.address)
+    assert re.match(r"tests\?(?=.*suite=Test)(?=.*platform=\w+)", view.address)
+    assert "Click a row for its history" in view.text
+    query = view.app.query_params
     assert query["to"] == a_month_ago
     assert query["status"] == "not_running"
-    assert count_not_running(demo, **query) == count
+    assert count_not_running(demo, **query) == cell.text
 
 
 def test_back_undoes_a_sort_or_a_page_and_returns_to_both(page, demo):
-    names = page.locator(".records td:first-child a")
-    start = f"{demo}/tests?status=all"
+    start = f"{demo.url}/tests?status=all"
     by_name = f"{start}&sort_tests=Name"
     visit(page, start)
-    newest = names.first.inner_text()
+    newest = names(page).first.inner_text()
     sort_by(page, "Name")
     expect(page).to_have_url(by_name)
     settle(page)
@@ -199,29 +198,29 @@ def test_back_undoes_a_sort_or_a_page_and_returns_to_both(page, demo):
     expect(page).to_have_url(f"{by_name}&page_tests=2")
     expect(page.get_by_text("101 to ")).to_be_visible()
     settle(page)
-    second_page = names.all_inner_texts()
+    second_page = names(page).all_inner_texts()
     assert second_page == sorted(second_page)
 
     click_first_row(page)
     expect(page.get_by_text("Each links to its evidence")).to_be_visible()
     page.go_back()
-    expect(names).to_have_text(second_page)
+    expect(names(page)).to_have_text(second_page)
     page.go_back()
     expect(page).to_have_url(by_name)
     expect(page.get_by_text("1 to 100 of")).to_be_visible()
     page.go_back()
     expect(page).to_have_url(start)
-    expect(names.first).to_have_text(newest)
+    expect(names(page).first).to_have_text(newest)
 
 
+@pytest.mark.slow
 def test_a_second_back_before_the_first_is_drawn_is_not_taken_for_a_click(page, demo):
     line = SlowLine(page)
-    names = page.locator(".records td:first-child a")
-    start = f"{demo}/tests?status=all"
+    start = f"{demo.url}/tests?status=all"
     visit(page, start)
-    newest = names.all_inner_texts()
+    newest = names(page).all_inner_texts()
     sort_by(page, "Name")
-    expect(names.first).not_to_have_text(newest[0])
+    expect(names(page).first).not_to_have_text(newest[0])
     settle(page)
     page.get_by_role("button", name="Next").click()
     expect(page.get_by_text("101 to ")).to_be_visible()
@@ -232,12 +231,13 @@ def test_a_second_back_before_the_first_is_drawn_is_not_taken_for_a_click(page, 
     line.wait_until_holding("1 to 100 of")
     page.go_back()
     line.release()
-    expect(names).to_have_text(newest)
+    expect(names(page)).to_have_text(newest)
     expect(page).to_have_url(start)
 
 
+@pytest.mark.slow
 def test_the_first_page_and_the_default_order_leave_the_url(page, demo):
-    start = f"{demo}/tests?status=all"
+    start = f"{demo.url}/tests?status=all"
     visit(page, f"{start}&sort_tests=Name&page_tests=2")
     expect(page.get_by_role("button", name="Sort by: Name")).to_be_visible()
     page.get_by_role("button", name="Previous").click()
@@ -248,22 +248,24 @@ def test_the_first_page_and_the_default_order_leave_the_url(page, demo):
     expect(page).to_have_url(start)
 
 
+@pytest.mark.slow
 def test_a_long_menu_of_pages_fits_the_window_and_gives_the_focus_back(page, demo):
     page.set_viewport_size({"width": 1280, "height": 500})
-    visit(page, f"{demo}/tests?status=all&more=true")
+    visit(page, f"{demo.url}/tests?status=all&more=true")
     page.get_by_role("button", name="Page 1").press("Enter")
     expect(page.get_by_test_id("stMenuButtonBody")).to_be_in_viewport(ratio=1)
     page.get_by_role("menuitem", name="Page 12").press("Enter")
     expect(page.get_by_role("button", name="Page 12")).to_be_focused()
 
 
+@pytest.mark.slow
 def test_a_page_is_dropped_where_it_no_longer_applies(page, demo):
-    start = f"{demo}/tests?status=all&sort_tests=Name&page_tests=2"
+    start = f"{demo.url}/tests?status=all&sort_tests=Name&page_tests=2"
     visit(page, start)
     clear = page.get_by_role("link", name="Clear filters")
     expect(clear).to_have_attribute("href", "tests?sort_tests=Name")
     choose(page, "platform", "linux")
-    expect(page).to_have_url(f"{demo}/tests?platform=linux&sort_tests=Name&status=all")
+    expect(page).to_have_url(f"{demo.url}/tests?platform=linux&sort_tests=Name&status=all")
     expect(page.get_by_text("1 to 100 of")).to_be_visible()
     settle(page)
     page.go_back()
@@ -271,90 +273,92 @@ def test_a_page_is_dropped_where_it_no_longer_applies(page, demo):
     expect(page.get_by_text("101 to ")).to_be_visible()
     settle(page)
     sort_by(page, "Since")
-    expect(page).to_have_url(f"{demo}/tests?status=all&sort_tests=Since")
+    expect(page).to_have_url(f"{demo.url}/tests?status=all&sort_tests=Since")
     expect(page.get_by_text("1 to 100 of")).to_be_visible()
     settle(page)
     page.get_by_role("link", name="Jobs", exact=True).click()
-    expect(page).to_have_url(f"{demo}/jobs?status=all")
-
-    visit(page, f"{demo}/tests?status=all&sort_tests=nonsense&page_tests=-1")
-    expect(page.get_by_text("1 to 100 of")).to_be_visible()
-    visit(page, f"{demo}/tests?status=all&page_tests=999")
-    expect(page.get_by_role("button", name="Next")).to_be_disabled()
+    expect(page).to_have_url(f"{demo.url}/jobs?status=all")
 
 
-def test_the_demos_rows_have_their_relapse_risk_and_a_job_has_its_results(page, demo):
-    rows = httpx.get(f"{demo}/api/targets").json()
+def test_an_order_or_a_page_that_does_not_exist_gives_the_nearest(demo):
+    assert "1 to 100 of" in demo.open("tests?status=all&sort_tests=nonsense&page_tests=-1").text
+    last_page = demo.open("tests?status=all&page_tests=999")
+    assert last_page.app.button("Next tests").disabled
+
+
+def test_the_demos_rows_have_their_relapse_risk_and_a_job_has_its_results(demo):
+    rows = demo.api.get("/api/targets").json()
     test = next(row for row in rows if row["verdict"] and row["relapse_risk"] is not None)
-    visit(page, f"{demo}/tests?search={test['issues'][0]}")
-    row = page.get_by_role("row").filter(has_text=test["name"]).first
-    expect(row).to_contain_text(f"{test['relapse_risk']:.0%} relapse risk")
+    row = demo.open(f"tests?search={test['issues'][0]}").parts("tr", test["name"])[0]
+    assert f"{test['relapse_risk']:.0%} relapse risk" in row.text
 
     job = next(row for row in rows if row["kind"] == "job" and row["verdict"] == "flaky")
-    visit(page, f"{demo}/jobs?{urlencode({'job': job['name']})}")
-    expect(page.get_by_role("row", name="Verdict")).to_contain_text("flaky")
-    expect(page.get_by_text(job["verdict_evidence"])).to_be_visible()
-    expect(page.locator(".ft summary").first).to_contain_text(
-        re.compile(r"passed, [1-9]\d* failed")
-    )
+    view = demo.open(f"jobs?{urlencode({'job': job['name']})}")
+    assert "flaky" in view.part("tr", "Verdict").text
+    assert job["verdict_evidence"] in view.text
+    assert re.search(r"passed, [1-9]\d* failed", view.texts(".ft summary")[0])
 
 
-def test_triage_counts_tests_and_jobs_apart(page, demo):
-    kinds = [row["kind"] for row in httpx.get(f"{demo}/api/triage").json()["ready"]]
-    visit(page, f"{demo}/triage?list=ready")
+def test_triage_counts_tests_and_jobs_apart(demo):
+    kinds = [row["kind"] for row in demo.api.get("/api/triage").json()["ready"]]
     by_kind = f"{kinds.count('test')} tests and {kinds.count('job')} job"
-    expect(page.get_by_text(by_kind)).to_be_visible()
+    assert by_kind in demo.open("triage?list=ready").text
 
 
-def test_an_owner_and_a_job_lead_to_their_details(page, demo):
-    visit(page, f"{demo}/suites")
-    click_first_row(page)
-    expect(page).to_have_url(re.compile(r"/tests\?.*owner=(module|oncall)"))
-    expect(page).to_have_url(re.compile("status=not_running"))
-    visit(page, f"{demo}/jobs")
-    click_first_row(page)
-    expect(page.get_by_text("Each links to its evidence")).to_be_visible()
+def test_an_owner_and_a_job_lead_to_their_details(demo):
+    owner = demo.open("suites").links(".records td a")[0]
+    address = demo.open(owner.address).address
+    assert re.match(r"tests\?.*owner=(module|oncall)", address)
+    assert "status=not_running" in address
+    job = demo.open("jobs").links(".records td a")[0]
+    assert "Each links to its evidence" in demo.open(job.address).text
 
 
 @pytest.mark.usefixtures("imported")
-def test_compare_offers_the_lists_after_an_import(page):
-    with serving("serve", "--no-jobs") as url:
-        visit(page, f"{url}/compare")
-        assert "test_a (__main__.TestA)" in download(page, "disabled-tests-condensed.json")
+def test_compare_offers_the_lists_after_an_import(dashboard):
+    listed = dashboard.open("compare").download("disabled-tests-condensed.json")
+    assert "test_a (__main__.TestA)" in listed.text
 
 
-def test_compare_asks_for_one_repository_before_it_offers_the_lists(page, tracker, github):
+def test_compare_asks_for_one_repository_before_it_offers_the_lists(dashboard, tracker, github):
     github.disable("test_a")
     github.disable("test_b", repo="made/up")
     tracker.configure(repos=["pytorch/pytorch", "made/up"])
     tracker.sync()
-    with serving("serve", "--no-jobs") as url:
-        visit(page, f"{url}/compare")
-        expect(page.get_by_text("about one repository")).to_be_visible()
-        choose(page, "repo", "made/up")
-        assert "test_b (__main__.TestA)" in download(page, "disabled-tests-condensed.json")
+    view = dashboard.open("compare")
+    assert "about one repository" in view.text
+    view.choose("repo", "made/up")
+    assert "test_b (__main__.TestA)" in view.download("disabled-tests-condensed.json").text
 
 
-def test_downloads(page, demo):
-    visit(page, f"{demo}/tests?platform=xpu&status=not_running")
-    rows = list(csv.DictReader(download(page, "Download CSV").splitlines()))
+def test_downloads(demo):
+    rows = demo.open("tests?platform=xpu&status=not_running").download().rows
     assert str(len(rows)) == count_not_running(demo, platform="xpu")
-    visit(page, f"{demo}/compare")
-    served = httpx.get(f"{demo}/api/lists/unstable-jobs.json").text
-    assert download(page, "unstable-jobs.json") == served != "{}"
+    served = demo.api.get("/api/lists/unstable-jobs.json").text
+    assert demo.open("compare").download("unstable-jobs.json").text == served != "{}"
 
 
-def test_a_title_can_be_checked_before_filing(page, demo):
-    visit(page, f"{demo}/audit")
-    page.get_by_text("Check a title and body").click()
-    page.get_by_label("Title", exact=True).fill("DISABLED TestQ.test_q")
-    page.get_by_role("button", name="Check", exact=True).click()
-    expect(page.get_by_text("DISABLED test_q (__main__.TestQ)")).to_be_visible()
+def test_a_download_reaches_the_browser(page, demo):
+    """A table's file is made only on the click, and a list's file beforehand."""
+    buttons = {"tests?platform=xpu": "Download CSV", "compare": "unstable-jobs.json"}
+    for address, label in buttons.items():
+        visit(page, f"{demo.url}/{address}")
+        with page.expect_download() as started:
+            page.get_by_role("button", name=label).last.click()
+        expected = demo.open(address).download(label)
+        assert started.value.suggested_filename == expected.name
+        assert started.value.path().read_bytes().decode() == expected.text
 
 
+def test_a_title_can_be_checked_before_filing(demo):
+    view = demo.open("audit").fill("Title", "DISABLED TestQ.test_q").click("Check")
+    assert "DISABLED test_q (__main__.TestQ)" in view.text
+
+
+@pytest.mark.slow
 def test_the_digest_preview_comes_with_the_toml_that_subscribes_to_it(page, demo):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    visit(page, f"{demo}/digests?platform=rocm&owner=inductor")
+    visit(page, f"{demo.url}/digests?platform=rocm&owner=inductor")
     page.get_by_role("tab", name="Preview and subscribe").click()
     preview = page.get_by_role("tabpanel", name="Preview and subscribe").frame_locator("iframe")
     expect(preview.get_by_role("heading", name="preview:")).to_be_visible()
@@ -368,33 +372,45 @@ def test_the_digest_preview_comes_with_the_toml_that_subscribes_to_it(page, demo
     assert subscription.only is True
 
 
-def test_hostile_text_stays_text_and_breaks_no_layout(page, cli, github):
-    evil = '<img src=x onerror="window.hit=1"> **b** `c` :smile: $x$ <a href="//e.test">l</a>'
+@pytest.fixture
+def hostile(cli, github):
+    """The addresses that show made-up issues whose text is markup, a formula or very long."""
     long = "test_" + "x" * 200
-    error = f"Platforms: linux\nSample error message\n```\nError: {evil}\n```"
+    error = f"Platforms: linux\nSample error message\n```\nError: {EVIL}\n```"
     github.add(
-        f"DISABLED {long} (pkg.<locals>.TestA)", error, at=day(99), labels=[f"module: {evil}"]
+        f"DISABLED {long} (pkg.<locals>.TestA)", error, at=day(99), labels=[f"module: {EVIL}"]
     )
-    github.add(f"DISABLED {long} (__main__.TestA)", error, at=day(99), labels=[f"module: {evil}"])
-    github.add(f"UNSTABLE =1+1 {evil} / b", at=day(99))
+    github.add(f"DISABLED {long} (__main__.TestA)", error, at=day(99), labels=[f"module: {EVIL}"])
+    github.add(f"UNSTABLE =1+1 {EVIL} / b", at=day(99))
     github.add("DISABLED =cmd.x (__main__.TestA)", at=day(99))
     cli("sync")
+    return [*PAGES, "reenables?curves=owner", f"tests?test={long}&in=TestA"]
+
+
+def test_hostile_text_stays_text(dashboard, hostile):
+    for address in hostile:
+        view = dashboard.open(address)
+        assert view.parts('img[src="x"], a[href^="//e.test"]') == [], address
+    assert f"module: {EVIL}" in view.text
+    assert ",'=cmd.x," in dashboard.open("tests").download().text
+
+
+@pytest.mark.slow
+def test_hostile_text_runs_no_script_and_breaks_no_layout(page, dashboard, hostile):
     page.set_viewport_size({"width": 820, "height": 1100})
-    with serving("serve", "--no-jobs") as url:
-        for path in [*PAGES, "reenables?curves=owner", f"tests?test={long}&in=TestA"]:
-            visit(page, f"{url}/{path}")
-            expect(page.locator(".stPlotlyChart:not(:has(svg))")).to_have_count(0)
-            assert page.locator('img[src="x"], a[href^="//e.test"], .katex').count() == 0
-            assert page.evaluate("window.hit") is None
-            main = page.get_by_test_id("stMain")
-            assert main.evaluate("main => main.scrollWidth <= main.clientWidth"), path
-        expect(page.get_by_text(f"module: {evil}", exact=True).last).to_be_visible()
-        visit(page, f"{url}/jobs")
-        expect(page.locator(".ytick").first).to_contain_text('=1+1 <img src=x onerror="')
-        visit(page, f"{url}/tests")
-        assert ",'=cmd.x," in download(page, "Download CSV")
+    for address in hostile:
+        visit(page, f"{dashboard.url}/{address}")
+        expect(page.locator(".stPlotlyChart:not(:has(svg))")).to_have_count(0)
+        assert page.locator('img[src="x"], a[href^="//e.test"], .katex').count() == 0
+        assert page.evaluate("window.hit") is None
+        main = page.get_by_test_id("stMain")
+        assert main.evaluate("main => main.scrollWidth <= main.clientWidth"), address
+    expect(page.get_by_text(f"module: {EVIL}", exact=True).last).to_be_visible()
+    visit(page, f"{dashboard.url}/jobs")
+    expect(page.locator(".ytick").first).to_contain_text('=1+1 <img src=x onerror="')
 
 
+@pytest.mark.slow
 def test_an_empty_database_says_why_and_fills_in_by_itself(page, cli, github):
     github.disable("test_a")
     streamlit = [sys.executable, "-m", "streamlit", "run", "app.py"]
@@ -414,13 +430,14 @@ def test_streamlit_run_has_the_same_safe_options_as_serve():
     assert written.items() <= OPTIONS.items()
 
 
-def test_with_no_network_it_says_why(page):
-    with serving("serve") as url:
-        visit(page, url)
-        expect(page.get_by_text("Cannot reach GitHub")).to_be_visible()
-        expect(page.get_by_text("flaky-tracker demo")).to_be_visible()
+def test_with_no_network_it_says_why(dashboard, cli):
+    assert cli("sync").code == 1
+    view = dashboard.open()
+    assert "Cannot reach GitHub" in view.text
+    assert "flaky-tracker demo" in view.text
 
 
+@pytest.mark.slow
 def test_the_first_sync_shows_progress_and_the_lists_wait_for_it(page, github):
     for n in range(150):
         github.disable(f"test_{n}")
@@ -445,16 +462,14 @@ def test_the_first_sync_shows_progress_and_the_lists_wait_for_it(page, github):
         expect(tile(page, "Not running")).to_have_text("150")
 
 
-def test_stale_data_warns_on_every_page(page, tracker, github):
+def test_stale_data_warns_on_every_page(dashboard, tracker, github):
     github.disable("test_a")
     tracker.sync()
-    with serving("serve", "--no-jobs") as url:
-        for path in ("", "audit", "status"):
-            visit(page, f"{url}/{path}")
-            expect(page.get_by_text("The data is stale")).to_be_visible()
+    for path in ("", "audit", "status"):
+        assert "The data is stale" in dashboard.open(path).text
 
 
-def test_each_pasted_form_gets_a_sentence_that_names_its_issue(page, tracker, github):
+def test_each_pasted_form_gets_a_sentence_that_names_its_issue(dashboard, tracker, github):
     github.disable("test_view", "rocm", suite="TestView", number=7)
     github.disable("test_view", "mac", suite="TestViewCUDA", number=8).close(day(1))
     github.add("DISABLED pull / linux / test", number=9)
@@ -468,59 +483,52 @@ def test_each_pasted_form_gets_a_sentence_that_names_its_issue(page, tracker, gi
         "pull / linux / test (default, 1, 3, big)": "Disabled by #9",
         "https://github.com/pytorch/pytorch/issues/7": "Skipped on rocm by #7",
     }
-    with serving("serve", "--no-jobs") as url:
-        visit(page, f"{url}/tests")
-        search = page.locator(".st-key-search input")
-        for text, sentence in forms.items():
-            search.fill("")
-            search.press("Enter")
-            expect(page.locator(".answer")).to_have_count(0)
-            search.fill(text)
-            search.press("Enter")
-            expect(page.locator(".answer").first).to_contain_text(sentence)
-        rows = httpx.get(f"{url}/api/targets", params={"search": "TestViewCPU.test_view"}).json()
-        assert [row["issues"] for row in rows] == [[7]]
+    view = dashboard.open("tests")
+    for text, sentence in forms.items():
+        assert view.fill("Search", "").texts(".answer") == []
+        assert sentence in view.fill("Search", text).texts(".answer")[0]
+    rows = dashboard.api.get("/api/targets?search=TestViewCPU.test_view").json()
+    assert [row["issues"] for row in rows] == [[7]]
 
-        visit(page, f"{url}/tests?test=test_view&in=TestViewCUDA")
-        expect(page.locator(".answer")).to_contain_text("Skipped on rocm by #7")
-        expect(page.get_by_text("re-enabled")).to_have_count(0)
+    view = dashboard.open("tests?test=test_view&in=TestViewCUDA")
+    assert "Skipped on rocm by #7" in view.part(".answer").text
+    assert "re-enabled" not in view.text.lower()
 
 
-def test_the_headline_leads_to_a_list_of_both_its_parts(page, demo):
+def test_the_headline_leads_to_a_list_of_both_its_parts(demo):
     in_source = count_not_running(demo, status="skipped_in_source")
-    visit(page, demo)
-    expect(page.get_by_text(f"off by an issue, {in_source} skipped in source")).to_be_visible()
-    page.get_by_role("link", name=f"{count_not_running(demo)} tests not running").click()
-    expect(page.get_by_text(f"{in_source} skipped in source. Click a row")).to_be_visible()
+    overview = demo.open()
+    assert f"off by an issue, {in_source} skipped in source" in overview.text
+    listed = overview.follow(f"{count_not_running(demo)} tests not running")
+    assert f"{in_source} skipped in source. Click a row" in listed.text
 
 
-def test_a_search_for_a_skipped_test_warns_and_its_page_links_the_commit(page, demo):
-    row = httpx.get(f"{demo}/api/targets?status=skipped_in_source").json()[0]
-    visit(page, f"{demo}/tests?search={row['issues'][0]}")
-    expect(page.get_by_text("still not running")).to_be_visible()
-    visit(page, f"{demo}/tests?test={row['name']}&in={row['suite']}")
-    link = page.get_by_role("link", name=row["skip"], exact=True)
-    expect(link).to_have_attribute("href", re.compile("/commit/[0-9a-f]{40}$"))
+def test_a_search_for_a_skipped_test_warns_and_its_page_links_the_commit(demo):
+    row = demo.api.get("/api/targets?status=skipped_in_source").json()[0]
+    assert "still not running" in demo.open(f"tests?search={row['issues'][0]}").text
+    view = demo.open(f"tests?test={row['name']}&in={row['suite']}")
+    assert re.search("/commit/[0-9a-f]{40}$", view.link(row["skip"]))
 
 
-def test_the_demo_has_a_missing_test_and_says_who_stayed(page, demo):
-    visit(page, f"{demo}/audit")
-    expect(page.get_by_text("The test is not in its file").first).to_be_visible()
-    visit(page, f"{demo}/reenables")
-    expect(page.get_by_text("ended in another disable")).to_be_visible()
+def test_the_demo_has_a_missing_test_and_says_who_stayed(demo):
+    assert "The test is not in its file" in demo.open("audit").text
+    assert "ended in another disable" in demo.open("reenables").text
 
 
-def test_an_unread_source_is_said_and_the_status_page_follows_collect(page, tracker, github):
+def test_an_unread_source_is_said(dashboard, tracker, github):
     github.disable("test_a").close(day(99))
     tracker.sync(day(100))
-    with serving("serve", "--no-jobs") as url:
-        for path in ("reenables", "compare", "tests?status=reenabled", ""):
-            visit(page, f"{url}/{path}")
-            expect(page.get_by_text("only have moved").first).to_be_visible()
-        expect(page.get_by_text("an unknown number skipped in source")).to_be_visible()
+    for address in ("reenables", "compare", "tests?status=reenabled", ""):
+        assert "only have moved" in dashboard.open(address).text
+    assert "an unknown number skipped in source" in dashboard.open().text
 
-        visit(page, f"{url}/status")
-        with tracker.db.write() as connection:
-            failure = {"state": "failed", "message": "No git here.", "attempted_at": day(100)}
-            collections.update(connection, repos.find(connection, REPO), "source", **failure)
-        expect(page.get_by_text("No git here.")).to_be_visible()
+
+@pytest.mark.slow
+def test_the_status_page_follows_collect(page, dashboard, tracker, github):
+    github.disable("test_a").close(day(99))
+    tracker.sync(day(100))
+    visit(page, f"{dashboard.url}/status")
+    with tracker.db.write() as connection:
+        failure = {"state": "failed", "message": "No git here.", "attempted_at": day(100)}
+        collections.update(connection, repos.find(connection, REPO), "source", **failure)
+    expect(page.get_by_text("No git here.")).to_be_visible()

@@ -1,21 +1,15 @@
 """Verdicts on the pages, from made-up issues and results."""
 
-import re
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 from xml.sax.saxutils import quoteattr
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import choose, serving
-from tests.dashboard.support import visit
+from tests.browser import PHONE, choose, visit
 from tests.fakes.issues import day
 from tracker.store.result_tables import results
-
-pytestmark = pytest.mark.xdist_group("browser")
-expect.set_options(timeout=40_000)
 
 EVIL = '<img src=x onerror="window.hit=1"> **b** $x$ <a href="//e.test">l</a>'
 RUN_URL = "https://ci.example/runs/1"
@@ -40,8 +34,8 @@ def pass_enough(cli, names, platform):
 
 
 @pytest.fixture
-def site(tracker, github, cli):
-    """A server with entries in each of the five lists."""
+def site(dashboard, tracker, github, cli):
+    """A dashboard with entries in each of the five lists."""
     Path("tracker.toml").write_text('[repo."pytorch/pytorch"]\npublish_errors = true')
     github.disable("test_ready", "mac", number=7)
     github.disable("test_ready_too", "windows", number=8)
@@ -63,13 +57,12 @@ def site(tracker, github, cli):
         connection.execute(results.update().values(url=RUN_URL))
         oldest = results.update().where(results.c.at == day(97))
         connection.execute(oldest.values(url="javascript:window.hit=1"))
-    with serving("serve", "--no-jobs") as url:
-        yield url
+    return dashboard
 
 
-def open_list(page, heading):
-    page.get_by_role("button", name=heading).click()
-    expect(page.get_by_role("heading", name=heading)).to_be_visible()
+def open_list(view, heading):
+    view.click(heading)
+    assert view.parts("h2", heading)
 
 
 def clipboard(page):
@@ -80,123 +73,119 @@ def copy_button(page):
     return page.get_by_role("button", name="Copy", exact=True).first
 
 
-def test_the_page_and_the_api_have_the_lists_of_the_command(page, site, cli):
+def test_the_page_and_the_api_have_the_lists_of_the_command(site, cli):
     report = cli("triage", "--format", "json").json
-    assert httpx.get(f"{site}/api/triage").json() == report
-    on_windows = httpx.get(f"{site}/api/triage?platform=windows").json()
+    assert site.api.get("/api/triage").json() == report
+    on_windows = site.api.get("/api/triage?platform=windows").json()
     assert on_windows == cli("triage", "--platform", "windows", "--format", "json").json
     assert [row["name"] for row in on_windows["ready"]] == ["test_ready_too"]
-    assert httpx.get(f"{site}/api/triage?verdict=good").status_code == 400
+    assert site.api.get("/api/triage?verdict=good").status_code == 400
 
-    entries = page.locator(".entry")
-    actions = page.locator(".copyable div")
-    visit(page, f"{site}/triage")
-    expect(entries).to_have_count(2)
-    expect(entries.first).to_contain_text("150 passes in 3 runs on mac")
-    expect(entries.first).to_contain_text("Close #7.")
+    view = site.open("triage")
+    first, _second = view.texts(".entry")
+    assert "150 passes in 3 runs on mac" in first
+    assert "Close #7." in first
 
-    open_list(page, "Ready on some platforms")
-    expect(actions).to_have_text(["Platforms: windows"])
+    open_list(view, "Ready on some platforms")
+    assert view.texts(".copyable div") == ["Platforms: windows"]
 
-    open_list(page, "Nothing runs it")
-    expect(page.get_by_text("1 to 10 of 12")).to_be_visible()
-    page.get_by_role("button", name="Next").click()
-    expect(entries).to_contain_text(["test_idle_10", "test_idle_11"])
-    expect(page).to_have_url(f"{site}/triage?list=not_run&page_not_run=2")
+    open_list(view, "Nothing runs it")
+    assert "1 to 10 of 12" in view.text
+    view.click("Next")
+    assert view.texts(".entry > a:first-child") == ["test_idle_10", "test_idle_11"]
+    assert view.address == "triage?list=not_run&page_not_run=2"
 
-    open_list(page, "One error behind several tests")
-    expect(page).to_have_url(f"{site}/triage?list=causes")
-    expect(entries.get_by_role("link")).to_have_text(["test_broken", "#10", "test_narrow", "#9"])
+    open_list(view, "One error behind several tests")
+    assert view.address == "triage?list=causes"
+    assert view.texts(".entry a") == ["test_broken", "#10", "test_narrow", "#9"]
 
-    open_list(page, "Flaky, with no issue")
+    open_list(view, "Flaky, with no issue")
     (candidate,) = report["candidates"]
-    address = page.get_by_role("link", name="Open a prefilled issue").get_attribute("href")
+    address = view.link("Open a prefilled issue")
     assert urlsplit(address).path == "/pytorch/pytorch/issues/new"
     assert parse_qs(urlsplit(address).query) == {
         "title": ["DISABLED test_flaky (__main__.TestA)"],
         "body": [candidate["body"]],
     }
 
-    visit(page, f"{site}/triage?list=narrow&search=test_idle")
-    expect(page.get_by_text("Under these filters, no issue can be narrowed")).to_be_visible()
-    visit(page, f"{site}/triage?list=candidates&verdict=ready&assignee=none")
-    reason = page.get_by_text("A candidate has no issue yet")
-    expect(reason).to_contain_text("To see any, clear Verdict.")
+    view = site.open("triage?list=narrow&search=test_idle")
+    assert "Under these filters, no issue can be narrowed" in view.text
+    view = site.open("triage?list=candidates&verdict=ready&assignee=none")
+    assert "To see any, clear Verdict." in view.part("p", "A candidate has no issue yet").text
 
 
+@pytest.mark.slow
 def test_an_action_is_copied_by_one_click_or_by_keyboard_even_on_a_phone(page, site):
-    report = httpx.get(f"{site}/api/triage").json()
+    report = site.api.get("/api/triage").json()
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.set_viewport_size({"width": 390, "height": 844})
+    page.set_viewport_size(PHONE)
 
-    visit(page, f"{site}/triage")
+    visit(page, f"{site.url}/triage")
     # A finger cannot hover, so the button must show without that.
     assert copy_button(page).evaluate("button => button.checkVisibility({opacityProperty: true})")
     copy_button(page).click()
     assert clipboard(page) == report["ready"][0]["paste"]
 
-    visit(page, f"{site}/triage?list=narrow")
+    visit(page, f"{site.url}/triage?list=narrow")
     page.get_by_role("link", name="#9").focus()
     page.keyboard.press("Tab")
     expect(copy_button(page)).to_be_focused()
     page.keyboard.press("Enter")
     assert clipboard(page) == "Platforms: windows"
 
-    visit(page, f"{site}/triage?list=causes")
+    visit(page, f"{site.url}/triage?list=causes")
     copy_button(page).click()
     assert clipboard(page) == report["causes"][0]["action"]
 
 
+@pytest.mark.slow
 def test_the_verdict_filter_is_in_the_url_and_holds_after_back(page, site):
-    visit(page, f"{site}/triage")
+    visit(page, f"{site.url}/triage")
     choose(page, "verdict", "broken")
-    expect(page).to_have_url(f"{site}/triage?verdict=broken")
+    expect(page).to_have_url(f"{site.url}/triage?verdict=broken")
     expect(page.get_by_role("button", name="Ready to come back 0")).to_be_visible()
 
     page.get_by_role("link", name="test_narrow").click()
     expect(page.get_by_role("heading", name="test_narrow")).to_be_visible()
     page.go_back()
-    expect(page).to_have_url(f"{site}/triage?verdict=broken")
+    expect(page).to_have_url(f"{site.url}/triage?verdict=broken")
     expect(page.get_by_role("button", name="Ready to come back 0")).to_be_visible()
 
     page.get_by_role("link", name="Clear filters").click()
     expect(page.get_by_role("button", name="Ready to come back 2")).to_be_visible()
 
 
-def test_the_overview_counts_the_rows_that_its_link_shows(page, site):
-    names_by_query = {"": {"test_ready", "test_ready_too"}, "platform=mac": {"test_ready"}}
-    for query, names in names_by_query.items():
-        visit(page, f"{site}/?{query}")
-        page.get_by_role("link", name=re.compile(f"^{len(names)} tests? could come back")).click()
-        expect(page.get_by_text(f"{len(names)} disabled. Click a row")).to_be_visible()
-        table = page.locator(".records")
-        expect(table.locator("tbody tr")).to_have_count(len(names))
-        assert set(table.locator("tbody td:first-child a").all_text_contents()) == names
-        assert "Verdict" in table.locator("th").all_text_contents()
+def test_the_overview_counts_the_rows_that_its_link_shows(site):
+    for query, words, expected in (
+        ("", "2 tests", ["test_ready", "test_ready_too"]),
+        ("platform=mac", "1 test", ["test_ready"]),
+    ):
+        view = site.open(f"?{query}").follow(f"{words} could come back today")
+        assert f"{len(expected)} disabled. Click a row" in view.text
+        assert len(view.rows) == len(expected)
+        assert sorted(view.names) == expected
+        assert "Verdict" in view.texts(".records th")
 
-    visit(page, f"{site}/?verdict=broken")
-    expect(page.get_by_text("No test could come back today")).to_be_visible()
-
-
-def test_a_tests_page_has_its_evidence_and_links_only_to_web_addresses(page, site):
-    visit(page, f"{site}/tests?test=test_ready&in=TestA")
-    expect(page.get_by_role("row", name="Verdict")).to_contain_text("ready")
-    expect(page.get_by_text("150 passes in 3 runs on mac")).to_be_visible()
-    expect(page.get_by_text("At 95% confidence, it fails in under")).to_be_visible()
-    expect(page.locator("details tbody tr")).to_have_count(3)
-    links = page.locator("details a")
-    assert [link.get_attribute("href") for link in links.all()] == [RUN_URL, RUN_URL]
-
-    visit(page, f"{site}/jobs?job=pull / linux / test")
-    expect(page.get_by_text("There are no results of jobs yet")).to_be_visible()
-    visit(page, f"{site}/triage?to={day(50):%Y-%m-%d}")
-    expect(page.get_by_text("all newer than the To date")).to_be_visible()
+    assert "No test could come back today" in site.open("?verdict=broken").text
 
 
+def test_a_tests_page_has_its_evidence_and_links_only_to_web_addresses(site):
+    view = site.open("tests?test=test_ready&in=TestA")
+    assert "ready" in view.part("tr", "Verdict").text
+    assert "150 passes in 3 runs on mac" in view.text
+    assert "At 95% confidence, it fails in under" in view.text
+    assert len(view.parts("details tbody tr")) == 3
+    assert [link.address for link in view.links("details a")] == [RUN_URL, RUN_URL]
+
+    assert "There are no results of jobs yet" in site.open("jobs?job=pull / linux / test").text
+    assert "all newer than the To date" in site.open(f"triage?to={day(50):%Y-%m-%d}").text
+
+
+@pytest.mark.slow
 def test_an_error_from_a_report_stays_text(page, site):
-    page.set_viewport_size({"width": 390, "height": 844})
+    page.set_viewport_size(PHONE)
     for name in ("causes", "candidates"):
-        visit(page, f"{site}/triage?list={name}")
+        visit(page, f"{site.url}/triage?list={name}")
         expect(page.locator(".copyable div").last).to_contain_text("<img src=x onerror=")
         assert page.locator('img[src="x"], a[href^="//e.test"], .katex').count() == 0
         assert page.evaluate("window.hit") is None
@@ -204,16 +193,23 @@ def test_an_error_from_a_report_stays_text(page, site):
         assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
 
 
-def test_with_no_results_pages_say_how_to_get_some_and_then_fill_in(page, tracker, github, cli):
+def test_with_no_results_pages_say_how_to_get_some(dashboard, tracker, github, cli):
     github.disable("test_a", "mac")
     tracker.sync(day(100))
-    with serving("serve", "--no-jobs") as url:
-        for path in ("", "tests?test=test_a&in=TestA", "tests?verdict=ready", "triage"):
-            visit(page, f"{url}/{path}")
-            expect(page.get_by_text(HOW_TO_GET_RESULTS)).to_be_visible()
+    for address in ("", "tests?test=test_a&in=TestA", "tests?verdict=ready", "triage"):
+        assert HOW_TO_GET_RESULTS in dashboard.open(address).text
 
-        pass_enough(cli, ["test_a"], "mac")
-        expect(page.get_by_role("button", name="Ready to come back 1")).to_be_visible()
-        expect(page.get_by_text(HOW_TO_GET_RESULTS)).to_have_count(0)
-        visit(page, url)
-        expect(page.get_by_text("1 test could come back today")).to_be_visible()
+    pass_enough(cli, ["test_a"], "mac")
+    assert "1 test could come back today" in dashboard.open().text
+
+
+@pytest.mark.slow
+def test_an_open_page_fills_in_when_results_come(page, dashboard, tracker, github, cli):
+    github.disable("test_a", "mac")
+    tracker.sync(day(100))
+    visit(page, f"{dashboard.url}/triage")
+    expect(page.get_by_text(HOW_TO_GET_RESULTS)).to_be_visible()
+
+    pass_enough(cli, ["test_a"], "mac")
+    expect(page.get_by_role("button", name="Ready to come back 1")).to_be_visible()
+    expect(page.get_by_text(HOW_TO_GET_RESULTS)).to_have_count(0)
