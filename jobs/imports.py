@@ -16,6 +16,7 @@ from tracker.sources.saved.dates import DateOrder
 from tracker.sources.saved.spool import Spool, open_spool
 from tracker.sources.saved.tracking import Tracking
 from tracker.store import issues, repos
+from tracker.store.opening import ensure_repo
 from tracker.text import plural
 
 _NUMBERS_SHOWN = 10
@@ -75,6 +76,7 @@ def import_files(
         with runtime.db.write() as connection:
             for name in spool.repos():
                 report.extend(_store(connection, runtime.settings, name, spool))
+                _note_prefixes_read(connection, name)
     return report
 
 
@@ -126,7 +128,7 @@ def _store(connection: Connection, settings: Settings, name: str, spool: Spool) 
         tracked = {snapshot.number for snapshot in batch if is_tracked(snapshot.title, rules)}
         # A file with nothing to track does not add its repository.
         if repo is None and tracked:
-            repo = repos.ensure(connection, name, rules)
+            repo = ensure_repo(connection, settings, name)
         changed: set[int] = set()
         if repo:
             changed = issues.save_snapshots(connection, repo, batch)
@@ -146,6 +148,13 @@ def _store(connection: Connection, settings: Settings, name: str, spool: Spool) 
         if tally.open_and_unseen:
             lines.append(_missing_warning(name, tally.open_and_unseen))
     return lines
+
+
+def _note_prefixes_read(connection: Connection, name: str) -> None:
+    """If a repository has never been polled, only files can bring the issues of new prefixes."""
+    repo = repos.find(connection, name)
+    if repo and repo.has_new_prefixes and repo.attempted_at is None:
+        repos.update(connection, repo, has_new_prefixes=False)
 
 
 def _missing_warning(name: str, numbers: set[int]) -> str:

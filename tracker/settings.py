@@ -76,6 +76,12 @@ class RepoSettings(BaseModel):
     owner_labels: Annotated[tuple[LabelPrefix, ...] | None, OneOrMany] = None
     platforms: Annotated[tuple[Platform, ...] | None, OneOrMany] = None
 
+    @field_validator("owner_labels", "platforms", mode="before")
+    @classmethod
+    def _default_as_none(cls, value: Any) -> Any:
+        """TOML has no null, and leaving the key out would keep the stored value."""
+        return None if value == "default" else value
+
     @field_validator("platforms")
     @classmethod
     def _distinct_words(cls, platforms: tuple[str, ...] | None) -> tuple[str, ...] | None:
@@ -221,8 +227,12 @@ class Settings(BaseSettings):
             job_window=timedelta(days=self.job_window_days),
         )
 
+    def keys_given(self, repo: str) -> set[str]:
+        """The keys that this repository's table sets. The others are only at their defaults."""
+        return self.repo.get(repo, RepoSettings()).model_fields_set
+
     def rules(self, repo: str) -> Rules:
-        """How this repository's CI reads its issues."""
+        """How this repository's CI reads its issues, going by these settings alone."""
         own = self.repo.get(repo, RepoSettings())
         default_rules: CiRules = "pytorch" if repo == DEFAULT_REPO else "none"
         return Rules(

@@ -156,7 +156,9 @@ class Poll(ABC):
         """Store whether the scan or the list of changes has null entries, for the notices."""
         # Once a scan has ended, its cursor holds only the pages that had some.
         pages_with_holes = self.cursor_after_scan() if just_scanned else self.repo.scan_cursor
-        has_unlisted_issues = self.missed_changes or bool(pages_with_holes)
+        # An issue that has taken the place of a null entry is missing until it has been fetched.
+        awaits_a_fetch = self.repo.has_unlisted_issues and bool(self.unfetched)
+        has_unlisted_issues = self.missed_changes or bool(pages_with_holes) or awaits_a_fetch
         if has_unlisted_issues != self.repo.has_unlisted_issues:
             self.note(has_unlisted_issues=has_unlisted_issues)
 
@@ -202,8 +204,21 @@ class Poll(ABC):
             attempted_at=local_time,
             error="",
             **self._end_of_scan(scan_start),
+            **self._settled(),
             **self._budget(),
         )
+
+    def _settled(self) -> dict[str, Any]:
+        """The repository's fields that a complete poll puts beyond doubt."""
+        repo = self.repo
+        fields: dict[str, Any] = {}
+        if repo.has_new_prefixes:
+            fields["has_new_prefixes"] = False
+        # Many repositories have no settings file. Rules that these settings do not explain show
+        # that this one has a file somewhere else, which may name trusted authors.
+        if repo.trusted_authors is None and repo.rules == self.runtime.settings.rules(repo.name):
+            fields["trusted_authors"] = ()
+        return fields
 
     def _finish_incomplete(self, *, watermark: datetime, scan_start: datetime | None) -> NoReturn:
         """Fail the poll, and leave the data's time alone. The queue keeps what is missing."""

@@ -157,13 +157,14 @@ def test_readers_are_told_while_a_list_has_holes(tracker, github, cli, listing):
 
     tracker.sync(day(100, hours=1))
     exported = cli("export", "lists")
-    assert exported.code == 0
+    assert exported.code == 1
     assert UNLISTED_NOTICE in exported.err
     assert UNLISTED_NOTICE in cli("doctor", "--format", "json").out
 
     mend(github)
     tracker.sync(day(100, hours=2))
     assert UNLISTED_NOTICE not in cli("list").err
+    assert cli("export", "lists").code == 0
 
 
 def test_edits_that_are_not_bodies_count_as_approximate_at_no_cost(tracker, github, cli):

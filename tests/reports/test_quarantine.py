@@ -219,7 +219,8 @@ def test_a_file_gives_the_association_where_it_has_one(tracker, github, cli):
     import_issues(cli, member, stranger, unknown)
 
     untrusted = findings(cli)
-    assert listed_issues() == [1]
+    with pytest.raises(NoDataError, match="such as #3, it is not known"):
+        the_list()
     assert "does not show" in untrusted[2]["message"]
     assert "not yet known" in untrusted[3]["message"]
 
@@ -245,7 +246,8 @@ def test_the_next_poll_learns_the_author_of_an_imported_issue(either_access, tra
     saved = as_json(github, github.add(SPROUTS))
     del saved["author_association"]
     import_issues(cli, saved)
-    assert listed_issues() == []
+    with pytest.raises(NoDataError, match="not known"):
+        the_list()
 
     tracker.sync(day(100, minutes=15))
 
@@ -259,7 +261,8 @@ def test_the_next_poll_learns_the_authors_in_a_released_database(
     made_up.add_issues(github)
     (repo,) = [row for row in database.read_tables()["repositories"] if row["ci_rules"] == "none"]
     monkeypatch.setenv("TRACKER_REPOS", repo["name"])
-    assert listed_issues(repos=(repo["name"],)) == []
+    assert cli("publish", "site", "--repo", repo["name"]).code == 1
+    assert not Path("site").exists()
     github.now = datetime.fromtimestamp(repo["checked_at"], UTC) + timedelta(hours=12)
 
     assert cli("sync").code == 0

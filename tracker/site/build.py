@@ -19,7 +19,7 @@ def site_files(
 ) -> dict[str, bytes]:
     """Each file's content by its path. A page comes after all the files that it links to.
 
-    Raises NoDataError while the first sync is unfinished, as the lists do.
+    Raises NoDataError if a list could be short.
     """
     repo = reader.repo(where)
     where = replace(where, repos=(repo.name,))

@@ -120,8 +120,9 @@ def mark_deleted(
 def reparse(connection: Connection, repo: Repository, rules: Rules) -> None:
     """Derive everything again from the raw issues, under these rules and this parser."""
     if rules.prefixes != repo.rules.prefixes:
-        # Issues with the new prefixes have been passed over so far.
-        repos.update(connection, repo, access="", scan_started_at=None, scan_cursor=None)
+        # Issues with the new prefixes have been ignored so far. With no `access`, a poll scans.
+        repos.update(connection, repo, has_new_prefixes=True, access="")
+        repos.update(connection, repo, scan_started_at=None, scan_cursor=None)
     repos.update(connection, repo, parser_version=PARSER_VERSION, **asdict(rules))
     for chunk in bulk.chunks(sorted(all_numbers(connection, repo)), _BATCH):
         save(connection, repo, load_numbers(connection, repo, chunk))

@@ -1,8 +1,15 @@
-"""Opens a database, ready to use."""
+"""Opens a database, and stores the settings that say how each repository's issues are read.
+
+A setting that is absent never replaces the stored one, because a command may be run where the
+settings file is out of reach.
+"""
 
 import logging
+from dataclasses import asdict, replace
 
-from tracker.parsing import PARSER_VERSION, Rules
+from sqlalchemy import Connection
+
+from tracker.parsing import PARSER_VERSION
 from tracker.settings import Settings
 from tracker.store import issues, repos
 from tracker.store.database import Database
@@ -19,22 +26,59 @@ def open_database(settings: Settings) -> Database:
     with db.read() as connection:
         stored = repos.all_repos(connection)
     for repo in stored:
-        # A command that is run without the settings file must not undo its rules.
-        is_configured = repo.name in settings.repo
-        _apply(db, repo, settings.rules(repo.name) if is_configured else repo.rules)
+        _store_rules(db, settings, repo)
+        _store_trusted_authors(db, settings, repo)
+        if repo.name in settings.repos or repo.name in settings.repo:
+            _warn_of_absent_settings(settings, repo)
     return db
 
 
 def open_repo(db: Database, settings: Settings, name: str) -> Repository:
-    """A repository to write to, under the rules in the settings."""
+    """A repository to write to, brought up to date with the settings."""
     with db.write() as connection:
-        repo = repos.ensure(connection, name, settings.rules(name))
-    _apply(db, repo, settings.rules(name))
+        repo = ensure_repo(connection, settings, name)
+    _store_rules(db, settings, repo)
+    _store_trusted_authors(db, settings, repo)
     return repo
 
 
-def _apply(db: Database, repo: Repository, rules: Rules) -> None:
+def ensure_repo(connection: Connection, settings: Settings, name: str) -> Repository:
+    """The repository, added with its settings if it is new."""
+    return repos.ensure(connection, name, settings.rules(name), settings.trusted_authors_of(name))
+
+
+def _store_rules(db: Database, settings: Settings, repo: Repository) -> None:
+    given = settings.keys_given(repo.name)
+    configured = asdict(settings.rules(repo.name))
+    rules = replace(repo.rules, **{key: configured[key] for key in given & configured.keys()})
     if repo.rules != rules or repo.parser_version != PARSER_VERSION:
         log.info("%s: the rules or the parser changed; reading its issues again.", repo.name)
         with db.write() as connection:
             issues.reparse(connection, repo, rules)
+
+
+def _store_trusted_authors(db: Database, settings: Settings, repo: Repository) -> None:
+    is_given = "trusted_authors" in settings.keys_given(repo.name)
+    # After an upgrade nothing is stored, so a table without the key means that there are none.
+    is_first_table = repo.trusted_authors is None and repo.name in settings.repo
+    authors = settings.trusted_authors_of(repo.name)
+    if (is_given or is_first_table) and repo.trusted_authors != authors:
+        with db.write() as connection:
+            repos.touch(connection, repo)
+            repos.update(connection, repo, trusted_authors=authors)
+
+
+def _warn_of_absent_settings(settings: Settings, repo: Repository) -> None:
+    """Someone who deletes a key may expect its default to come back."""
+    configured = asdict(settings.rules(repo.name))
+    kept = [key for key, value in asdict(repo.rules).items() if value != configured[key]]
+    if repo.trusted_authors and not settings.trusted_authors_of(repo.name):
+        kept.append("trusted_authors")
+    if kept:
+        log.warning(
+            "%s: the settings leave out %s, so what is stored still applies. To change that, "
+            'give a value under [repo."%s"] in tracker.toml.',
+            repo.name,
+            ", ".join(kept),
+            repo.name,
+        )

@@ -22,17 +22,20 @@ def find(connection: Connection, name: str) -> Repository | None:
     return next((repo for repo in all_repos(connection) if repo.name == name), None)
 
 
-def ensure(connection: Connection, name: str, rules: Rules) -> Repository:
-    """The repository, added with these rules if it is new."""
+def ensure(
+    connection: Connection, name: str, rules: Rules, trusted_authors: tuple[str, ...] = ()
+) -> Repository:
+    """The repository, added with these settings if it is new."""
     if repo := find(connection, name):
         return repo
     row = {
         "name": name,
         "parser_version": PARSER_VERSION,
+        "trusted_authors": trusted_authors,
         **asdict(rules),
     }
     bulk.insert_missing(connection, repositories, [row])
-    return ensure(connection, name, rules)
+    return ensure(connection, name, rules, trusted_authors)
 
 
 def update(connection: Connection, repo: Repository, **values: Any) -> None:

@@ -23,6 +23,9 @@ class Repository(SQLModel, table=True):
     unstable_prefix: str
     owner_labels: tuple[str, ...] | None = Field(default=None, sa_type=Names)
     platforms: tuple[str, ...] | None = Field(default=None, sa_type=Names)
+    # None after an upgrade from a format that did not store them, until they are known.
+    trusted_authors: tuple[str, ...] | None = Field(default=None, sa_type=Names)
+    has_new_prefixes: bool = False  # the issues that have them are still to be fetched
     parser_version: int
     version: int = 0  # goes up with every change that a report could show
     sample: bool = False  # made up by `demo`

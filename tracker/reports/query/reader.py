@@ -23,7 +23,7 @@ class Reader:
     """A read transaction, and the repositories as it sees them."""
 
     def __init__(self, connection: Connection, settings: Settings | None = None) -> None:
-        """`settings` gives the trusted authors, and the verdict rules' numbers if not the usual."""
+        """`settings` gives the verdict rules' numbers, and whether errors may be published."""
         self._settings = settings
         self.connection = connection
         self.thresholds = settings.thresholds if settings else Thresholds()
@@ -66,9 +66,6 @@ class Reader:
 
     def repo_named(self, name: str) -> Repository:
         return next(repo for repo in self.all_repos if repo.name == name)
-
-    def trusted_authors(self, repo: Repository) -> tuple[str, ...]:
-        return self._settings.trusted_authors_of(repo.name) if self._settings else ()
 
     def publishes_errors(self, repo_name: str) -> bool:
         return self._settings is not None and self._settings.publishes_errors(repo_name)

@@ -3,17 +3,20 @@
 import json
 from datetime import datetime
 
+from sqlalchemy import select
+
 from tracker.conventions.lists import CiList, build_lists
 from tracker.conventions.trust import is_trusted
 from tracker.errors import NoDataError
 from tracker.history.phases import is_in_force
+from tracker.parsing import parse
 from tracker.records import Issue
 from tracker.reports.evidence.public import holds_url
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.periods import open_at
 from tracker.reports.query.reader import Reader
 from tracker.store import issues as stored
-from tracker.store.tables import Repository, issues
+from tracker.store.tables import Repository, issues, revisions
 
 
 def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
@@ -28,11 +31,32 @@ def listable_repo(reader: Reader, where: Filter) -> Repository:
     """The chosen repository, unless its lists could be short: CI would take that for re-enables."""
     repo = reader.repo(where)
     if repo.in_first_sync:
-        raise NoDataError(
-            f"The first sync of {repo.name} has not finished, so the lists could be short. "
-            "Let `flaky-tracker sync` finish."
-        )
-    return repo
+        cause = f"The first sync of {repo.name} has not finished"
+        remedy = "Let `flaky-tracker sync` finish."
+    elif repo.has_new_prefixes:
+        cause = f"The prefixes of {repo.name} have changed since its issues were read"
+        remedy = "Run `flaky-tracker sync`, or import its files again if it is never polled."
+    elif repo.has_unlisted_issues:
+        cause = f"GitHub sent null in the place of some issues of {repo.name}"
+        remedy = "Run `flaky-tracker sync`, which asks for them again."
+    elif number := _list_with_no_body(reader, repo, reader.now(where)):
+        cause = f"{repo.name}#{number} names its tests in a body that was not imported"
+        remedy = "Run `flaky-tracker sync`, or import a file that has the bodies."
+    else:
+        return repo
+    raise NoDataError(f"{cause}, so the lists could be short. {remedy}")
+
+
+def _list_with_no_body(reader: Reader, repo: Repository, at: datetime) -> int | None:
+    """The number of a MULTIPLE issue that is open at that instant, and whose tests are unknown."""
+    has_no_body = issues.c.id.in_(select(revisions.c.issue_id).where(revisions.c.body.is_(None)))
+    for issue in stored.load(reader.connection, repo, issues.c.fetched_at.is_(None), has_no_body):
+        if not is_in_force(issue, at, repo.convention):
+            continue
+        revision = issue.revision_at(at)
+        if revision.body is None and parse(revision.title, None, repo.rules).is_list:
+            return issue.number
+    return None
 
 
 def ci_lists(reader: Reader, where: Filter) -> dict[str, CiList]:
@@ -53,7 +77,7 @@ def public_list_files(reader: Reader, where: Filter) -> dict[str, str]:
     at = reader.now(where)
     trusted = open_issues(reader, repo, at)
     if not repo.convention.is_strict:  # otherwise a bot has already turned untrusted users away
-        authors = reader.trusted_authors(repo)
+        authors = repo.trusted_authors or ()
         trusted = [each for each in trusted if is_trusted(each.author, each.association, authors)]
 
     # The generator lists a test with parameters as a job of that name, which switches nothing off.

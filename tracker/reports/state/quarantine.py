@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Select, select
 from tracker.conventions import Convention, platforms
 from tracker.conventions.identity import TestIdentity, identity_of
 from tracker.conventions.trust import is_trusted
+from tracker.errors import NoDataError
 from tracker.parsing import Action, Kind
 from tracker.reports.evidence.public import holds_url, public_test
 from tracker.reports.query.filter import Filter
@@ -18,6 +19,7 @@ from tracker.reports.query.periods import holds_at
 from tracker.reports.query.reader import Reader
 from tracker.reports.state.export import listable_repo
 from tracker.store.tables import Repository, issues, spans, targets
+from tracker.text import plural
 from tracker.times import iso
 
 # A plugin refuses a version that it does not know, so a new field alone must not raise this.
@@ -44,6 +46,7 @@ def quarantine_file(reader: Reader, where: Filter, *, public: bool = False) -> s
     """
     repo = listable_repo(reader, where)
     now = reader.now(where)
+    _refuse_unknown_trust(reader, repo, now)
     document: dict[str, object] = {
         "version": _VERSION,
         "repo": repo.name,
@@ -58,15 +61,37 @@ def quarantine_file(reader: Reader, where: Filter, *, public: bool = False) -> s
 
 def ignored_issues(reader: Reader, repo: Repository, at: datetime) -> set[int]:
     """The issues that would be in the list at that instant, were their authors trusted."""
+    return set(_untrusted(reader, repo, at))
+
+
+def _untrusted(reader: Reader, repo: Repository, at: datetime) -> dict[int, str]:
+    """Each ignored issue's author association, by its number. It is empty where it is unknown."""
     if repo.convention.is_strict:
-        return set()  # its bot turns strangers away, and then their issues are not effective
-    trusted_authors = reader.trusted_authors(repo)
+        return {}  # its bot closes the issues of untrusted users, which are then not effective
     query = _disabling(repo, at, *issues.c["number", "author", "association"]).distinct()
-    ignored = set()
+    untrusted = {}
     for number, author, association in reader.rows(query):
-        if not is_trusted(author, association, trusted_authors):
-            ignored.add(number)
-    return ignored
+        if not is_trusted(author, association, repo.trusted_authors or ()):
+            untrusted[number] = association
+    return untrusted
+
+
+def _refuse_unknown_trust(reader: Reader, repo: Repository, at: datetime) -> None:
+    """An issue may only be left out of the list if its author is known not to be trusted."""
+    untrusted = _untrusted(reader, repo, at)
+    unknown = [number for number, association in untrusted.items() if not association]
+    if unknown:
+        raise NoDataError(
+            f"For {plural(len(unknown), 'issue')} of {repo.name}, such as #{min(unknown)}, it is "
+            "not known whether the author is a member, so the quarantine list could be short. "
+            "Run `flaky-tracker sync`, with --full if the list is for an earlier date."
+        )
+    if untrusted and repo.trusted_authors is None:
+        raise NoDataError(
+            f"The trusted authors of {repo.name} have not been stored since the upgrade, so the "
+            "quarantine list could be short. Run this where tracker.toml is in reach, or give it "
+            "with --config. If there is no such file, run `flaky-tracker sync`."
+        )
 
 
 def _disabling(repo: Repository, at: datetime, *columns: ColumnElement[Any]) -> Select[Any]:
