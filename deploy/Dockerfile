@@ -7,9 +7,11 @@ RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /
 
 WORKDIR /src
 COPY pyproject.toml README.md LICENSE ./
+COPY deploy/constraints.txt deploy/
 COPY tracker tracker
 COPY jobs jobs
-RUN pip install --no-cache-dir ".[postgres,apprise]" && useradd --create-home --home-dir /data tracker
+RUN pip install --no-cache-dir -c deploy/constraints.txt ".[postgres,apprise]"
+RUN useradd --create-home --home-dir /data tracker
 
 USER tracker
 WORKDIR /data

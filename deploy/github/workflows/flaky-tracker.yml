@@ -41,8 +41,14 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
+      # The clone has the versions of the dependencies that its commit was tested with.
       - name: Install
-        run: pip install "$SOURCE"
+        run: |
+          url="${SOURCE#git+}"
+          git clone --quiet "${url%@*}" "$RUNNER_TEMP/flaky-tracker"
+          cd "$RUNNER_TEMP/flaky-tracker"
+          git checkout --quiet "${url##*@}"
+          pip install -c deploy/constraints.txt .
 
       - uses: actions/cache/restore@v5
         with:
