@@ -14,6 +14,7 @@ from tests.fakes.issues import day
 from tests.fakes.junit import attempts, saved
 from tests.site.test_publish import SITE, all_text, contents
 from tests.support import ROOT
+from tracker.digest.render import standalone
 
 KILN = "made-up/kiln"
 URL = "https://ci:planted@db.example/x?key=planted"
@@ -97,7 +98,14 @@ def test_names_in_a_causes_text_mention_nobody(kiln):
 
 @pytest.mark.parametrize(
     "parameters",
-    [URL, f"{'a' * 80}-{URL}-{'b' * 12}", "https%3A%2F%2Fplanted.example", "ci:planted@db"],
+    [
+        URL,
+        f"{'a' * 80}-{URL}-{'b' * 12}",
+        "https%3A%2F%2Fplanted.example",
+        "ci:planted@db",
+        "//planted.example",
+        "/login?key=planted",
+    ],
 )
 def test_parameters_that_hold_a_url_are_in_no_public_file(kiln, github, parameters):
     def case(name, **counts):
@@ -124,6 +132,15 @@ def test_parameters_that_hold_a_url_are_in_no_public_file(kiln, github, paramete
         assert words in digest.read_text(encoding="utf-8")
     assert "planted" not in report["causes"][0]["action"]
     assert {row["title"] for row in report["candidates"]} == {"", "DISABLED test_kiln.py::test_new"}
+
+
+def test_parameters_with_no_url_stay(kiln):
+    parameters = {"[7//2]", "[a/b.txt]", "[cuda:0]", "[a@b]", "[why?]", "[x=1]"}
+
+    kiln(*(f"test_kiln.py::test_a{each}" for each in parameters))
+
+    entries = json.loads(contents()["quarantine.json"])["tests"]
+    assert {entry["parameters"] for entry in entries} == parameters
 
 
 def test_the_plugin_still_quarantines_a_test_whose_parameters_hold_a_url(kiln):
@@ -175,6 +192,10 @@ def test_csv_and_pages_hold_no_control_character(kiln, cli):
     for name, text in texts.items():
         assert "[2J" in text, name
     assert [name for name, text in texts.items() if UNPRINTABLE.search(text)] == []
+
+
+def test_a_stored_digest_is_shown_without_control_characters():
+    assert standalone("<b>test_a\u202eb</b>", chart=None) == "<b>test_a b</b>"
 
 
 def test_a_control_character_does_not_hide_a_formula(kiln, cli):

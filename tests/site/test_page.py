@@ -142,6 +142,7 @@ def test_the_policy_stops_a_request_even_to_its_own_host(browser, url):
 
 def test_a_strangers_text_stays_text(tracker, github, cli, page, url, monkeypatch):
     monkeypatch.setenv("TRACKER_REPOS", "acme/kiln")
+    Path("tracker.toml").write_text('[repo."acme/kiln"]\npublish_errors = true')
     tracker.configure()
     details = {"repo": "acme/kiln", "at": day(99), "labels": [f"module: {HOSTILE}"]}
     names = [f"test_{letter}[{HOSTILE}]" for letter in "abc"]

@@ -37,7 +37,6 @@ def check_link(path: str, known: Choices) -> None:
     st.session_state[_CHECKED_KEY] = True
 
     for parameter in st.query_params.get_all(_LEFT_OUT)[:_MOST_WARNINGS]:
-        # A backtick would end the code span, and Markdown would read the rest.
         quoted = code_span(shorten(parameter, 70))
         st.warning(f"The link's {quoted} matches nothing here, so it was left out.")
 

@@ -83,6 +83,7 @@ def to_facts(digest: Digest, content: Outline) -> dict[str, Any]:
 
 def standalone(html: str, chart: bytes | None) -> str:
     """The page with its chart inside it, for a browser. Mail programs drop such images."""
+    html = printable(html)  # an older version may have stored it with control characters
     if chart is None:
         return html
     encoded = base64.b64encode(chart).decode()

@@ -29,6 +29,8 @@ _URL = re.compile(
       :\\*/\\*/                  # as written, or escaped as in JSON
     | %3A%2F%2F                  # percent-encoded
     | (?<!:):[^\s:@]{1,200}@\w   # user:password@host, with no scheme
+    | (?<![\w/])//\w             # //host, but not a division
+    | \?[\w.-]{1,200}=           # the query of a relative URL
     """,
     re.VERBOSE | re.IGNORECASE,
 )
