@@ -266,6 +266,21 @@ def test_a_damaged_cache_is_cloned_afresh(upstream, tracker, cli, damage):
 
 
 @pytest.mark.usefixtures("skipped")
+def test_git_starts_no_fetch_of_its_own_for_a_damaged_blob(upstream, cli, tmp_path, monkeypatch):
+    cli("collect")
+    garble_the_packs(cache_folder(REPO))
+    upstream.commit(day(50), {"t.py": source(test_a=None)})
+    trace, settings = tmp_path / "trace", tmp_path / "gitconfig"
+    settings.write_text(f"[trace2]\nnormalTarget = {trace}")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+
+    assert cli("collect").code == 0
+
+    commands = set(re.findall(r"cmd_name fetch \((.*)\)", trace.read_text()))
+    assert commands == {"fetch"}  # one that cat-file starts is "cat-file/fetch"
+
+
+@pytest.mark.usefixtures("skipped")
 @pytest.mark.parametrize(
     ("variable", "value", "words"),
     [

@@ -175,6 +175,8 @@ class Git:
             if not name.startswith(_UNSAFE_VARIABLES)
         }
         environment.update(GIT_ALLOW_PROTOCOL=protocols, GIT_TERMINAL_PROMPT="0", LC_ALL="C")
+        # Otherwise git starts thousands of fetches, all refused, for one blob in a damaged pack.
+        environment["GIT_NO_LAZY_FETCH"] = "1"
         settings = _SETTINGS | self._remote.settings()
         inherited = int(environment.get("GIT_CONFIG_COUNT") or 0)
         for index, (key, value) in enumerate(settings.items(), start=inherited):
