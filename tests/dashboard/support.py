@@ -56,7 +56,7 @@ class Dashboard(ExitStack):
 
     @cached_property
     def api(self):
-        """An httpx client for `/api` and `/metrics`."""
+        """An HTTP client for `/api` and `/metrics`."""
         return self.enter_context(TestClient(Starlette(routes=routes(self.site))))
 
     @cached_property
