@@ -11,10 +11,15 @@ from tracker.errors import UsageError
 from tracker.parsing import is_tracked
 from tracker.records import Snapshot
 from tracker.settings import Settings
-from tracker.sources.saved import Options, Saved, read_saved, warn_of_missing_pages
+from tracker.sources.saved import (
+    FileSummary,
+    ImportOptions,
+    TrackedIssues,
+    read_saved,
+    warn_of_missing_pages,
+)
 from tracker.sources.saved.dates import DateOrder
 from tracker.sources.saved.spool import Spool, open_spool
-from tracker.sources.saved.tracking import Tracking
 from tracker.store import issues, repos
 from tracker.store.opening import ensure_repo
 from tracker.text import plural
@@ -53,9 +58,9 @@ def import_files(
     skip_bad_rows: bool,
 ) -> list[str]:
     """Read all the files, store them in one transaction, and return the lines of a report."""
-    options = Options(
+    options = ImportOptions(
         now=runtime.clock.now(),
-        tracking=_tracking(runtime, repo),
+        tracked=_tracked_issues(runtime, repo),
         date_order=date_order,
         skip_bad_rows=skip_bad_rows,
     )
@@ -80,7 +85,7 @@ def import_files(
     return report
 
 
-def _tracking(runtime: Runtime, repo: str | None) -> Tracking:
+def _tracked_issues(runtime: Runtime, repo: str | None) -> TrackedIssues:
     """What is followed in any repository, since a faulty row may not say which it is of."""
     settings = runtime.settings
     # The empty name stands for a repository that has no settings of its own.
@@ -91,14 +96,14 @@ def _tracking(runtime: Runtime, repo: str | None) -> Tracking:
         for known in repos.all_repos(connection):
             rules.add(known.rules)
             stored_numbers[known.name] = issues.all_numbers(connection, known)
-    return Tracking(rules=frozenset(rules), stored_numbers=stored_numbers, forced_repo=repo)
+    return TrackedIssues(rules=frozenset(rules), stored_numbers=stored_numbers, forced_repo=repo)
 
 
-def _named_repositories(saved: Saved) -> set[str]:
+def _named_repositories(saved: FileSummary) -> set[str]:
     return {name for name in saved.issues if name}
 
 
-def _narrow_to(saved: Saved, repo: str) -> None:
+def _narrow_to(saved: FileSummary, repo: str) -> None:
     """Apply `--repo`, which picks from a file of several repositories and overrules one of one."""
     named = _named_repositories(saved)
     if len(named) > 1:
@@ -108,7 +113,7 @@ def _narrow_to(saved: Saved, repo: str) -> None:
         saved.warnings.append(f"it names {min(named)}, but --repo puts it in {repo}")
 
 
-def _only_repository(saved: Saved, settings: Settings) -> str:
+def _only_repository(saved: FileSummary, settings: Settings) -> str:
     """The repository of those issues of a file that name none."""
     candidates = sorted(_named_repositories(saved)) or settings.repos
     if len(candidates) != 1:
@@ -170,7 +175,7 @@ def _missing_warning(name: str, numbers: set[int]) -> str:
     )
 
 
-def _describe(saved: Saved) -> list[str]:
+def _describe(saved: FileSummary) -> list[str]:
     """One file's lines of the report."""
     summary = f"read {plural(saved.issues.total(), 'issue')}"
     for what, count in saved.skipped.items():

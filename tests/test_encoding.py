@@ -11,12 +11,8 @@ UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "
     "text",
     [
         "",
-        "a=1",
-        "café",
-        "# é",
         'name = "Zoë"\n',
         '[{"a":"“x” €5"}]',
-        "\x1b[31mFAILED\x1b[0m é",
         "charset=utf-8 é",
         "number,title\n" * 500 + "1,ü",
     ],
@@ -24,6 +20,20 @@ UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "
 )
 def test_short_files_and_lone_accents_are_read(text, encoding):
     assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["a=1", "café", "# é", "\x1b[31mFAILED\x1b[0m", "\x1b[31mé\x1b[0m"]
+)
+def test_a_few_characters_and_coloured_logs_are_read(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_wide_text_that_is_too_short_to_recognise_is_refused(encoding):
+    with pytest.raises(SourceError, match="save it again as UTF-8"):
+        decode("a=1".encode(encoding))
 
 
 @pytest.mark.parametrize("encoding", UNICODE)

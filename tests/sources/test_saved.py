@@ -72,7 +72,7 @@ FORMS = {
     "paginated": json.dumps(REST[:1]) + json.dumps(REST[1:]),
     "slurped": json.dumps([REST[:1], REST[1:]]),
     "json lines": "\n\n".join(map(json.dumps, REST)),
-    "pasted": f"// Saved on Monday\n```json\n{json.dumps(REST)}\n```\n",
+    "joined files": "".join(f"\ufeff{json.dumps(issue)}\r\n" for issue in REST) + "\x1a",
     "number cells": table().replace("1001", "1.001E+03").replace("1002", '"1,002"'),
     "gzip": gzip.compress(json.dumps(REST).encode()),
     "bom": json.dumps(GH).encode("utf-8-sig"),
@@ -134,18 +134,22 @@ SHORT = "number,title,state,created\n"
         ("<html>Sign in</html>", "no header with a title column"),
         ('{"message": "Bad credentials"}', "an error from GitHub (Bad credentials)"),
         (json.dumps(REST)[:-30], "the JSON is broken"),
+        (f"// Saved on Monday\n{json.dumps(REST)}", "line 1, item 1: the JSON is broken"),
+        (f"```json\n{json.dumps(REST)}\n```\n", "with no comments, Markdown fences or NaN"),
+        ('[{"title": "a", "closedAt": NaN}]', "with no comments, Markdown fences or NaN"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "it is not text"),
         (gzip.compress(b"[]", mtime=0)[:-6], "cut short"),
         ("[" * 100_000, "nested over 50 levels"),
         ("[" * 60 + "]" * 60, "nested over 50 levels"),
         (b"PK\x03\x04", "save the sheet as CSV"),
-        ('[{"number": 1, "title": "DISABLED a"}]', "item 1: the time of creation is missing"),
+        ('[{"number": 1, "title": "DISABLED a"}]', "item 1: the creation time is missing"),
         ("title\nDISABLED a\nDISABLED b\n", "row 2 and 1 more: the issue's number is missing"),
         (SHORT + "1,DISABLED a,open,2026-03-01\n2,,open,2026-03-01", "row 3: the title is missing"),
         (SHORT + "1,DISABLED a,open,01/02/2026", "row 2: '01/02/2026' could be day or month first"),
         (SHORT + "1,DISABLED a,open,March 2026", "'March 2026' is not a date"),
         (SHORT + "1,DISABLED a,open,2026-03-01 10:00 PST", "is not a date"),
         (SHORT + "1,DISABLED a,open,2999-03-01", "in the future"),
-        (SHORT + "1,DISABLED a,closed,2026-03-01", "the time of the close is missing"),
+        (SHORT + "1,DISABLED a,closed,2026-03-01", "the closing time is missing"),
         (SHORT + "1,DISABLED a,pending,2026-03-01", "write open or closed"),
         (SHORT + "1.8E+05,DISABLED a,open,2026-03-01", "may be rounded"),
         (SHORT + "1.5,DISABLED a,open,2026-03-01", "not an issue's number"),
@@ -154,7 +158,7 @@ SHORT = "number,title,state,created\n"
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_fault_is_named_and_nothing_is_imported(cli, data, words):
+def test_an_error_is_explained_and_nothing_is_imported(cli, data, words):
     Path("good.json").write_text(FORMS["rest"])
     result = run_import(cli, data, "good.json")
     assert result.code == 1
@@ -162,14 +166,14 @@ def test_a_fault_is_named_and_nothing_is_imported(cli, data, words):
     assert "no data yet" in cli("list").err
 
 
-def test_an_ambiguous_date_can_be_settled(cli):
+def test_an_ambiguous_date_is_read_with_date_order(cli):
     result = run_import(cli, SHORT + "1,UNSTABLE a,open,01/02/2026", "--date-order", "dmy")
     assert "no bodies" in result.err
     assert listed(cli)[0][3] == "2026-02-01T00:00:00Z"
 
 
-def test_too_much_is_refused_even_when_packed_small(cli, monkeypatch):
-    monkeypatch.setattr(files, "LARGEST", 2**20)
+def test_the_size_limit_applies_to_unpacked_data(cli, monkeypatch):
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 2**20)
     assert "over 1 MB" in run_import(cli, gzip.compress(b" " * 2**21)).err
 
 
@@ -192,13 +196,13 @@ def test_an_import_never_replaces_richer_or_newer_data(cli, tracker, github):
     assert row.owners == before.owners
 
 
-def test_a_fuller_file_fills_the_gaps_of_a_bare_one(cli):
+def test_a_file_with_more_fields_completes_an_earlier_import(cli):
     run_import(cli, SHORT + f"1001,{ISSUES[0][1]},open,{ISSUES[0][3]}")
     run_import(cli, FORMS["gh"])
     assert listed(cli)[0][2:] == (["mac"], "2026-03-02T09:00:00Z", [1001], ["module: nn"])
 
 
-def test_an_imported_issue_that_github_no_longer_has_is_found_gone(cli, tracker, github):
+def test_an_imported_issue_that_github_no_longer_has_is_marked_deleted(cli, tracker, github):
     run_import(cli, SHORT + "9,UNSTABLE a,open,2026-03-02")
     tracker.sync()
     assert tracker.rows()["a"].reason == "deleted"

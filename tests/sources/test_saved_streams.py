@@ -1,4 +1,4 @@
-"""Large files are read in blocks, to the same rows as small ones. A cut is refused in both."""
+"""Files are streamed in bounded memory, and a file that was cut short is refused."""
 
 import gzip
 import json
@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 from benchmarks import saved
 from benchmarks.rig import Plan, Rig
 from tests.conftest import CLOSED_PORT
-from tests.sources.test_saved import FORMS, GH, REST, listed, run_import, table
+from tests.sources.test_saved import GH, REST, listed, run_import, table
+from tracker.encoding import encoding_of
 from tracker.errors import SourceError
 from tracker.sources.saved import files, read_rows
-from tracker.sources.saved.json_shapes import SearchNotes
+from tracker.sources.saved.json_rows import SearchCounts
 
 ISSUES = [REST[0] | {"body": "é 😀 中\r\n" * 9, "repository": {"full_name": "a/b"}}, *REST[1:]]
 GRAPHQL = {"data": {"repository": {"name": "b", "issues": {"nodes": GH, "totalCount": 9}}}}
@@ -32,58 +33,32 @@ DOCUMENTS = {
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"]
 
 
-@pytest.fixture
-def stream(monkeypatch):
-    """Call it to have every file taken for a large one."""
-
-    def start(block=256):
-        monkeypatch.setattr(files, "LARGEST_READ_WHOLE", 0)
-        monkeypatch.setattr(files, "BLOCK", block)
-
-    return start
-
-
-@pytest.fixture(params=["whole", "streamed"])
-def both_readers(request, stream):
-    if request.param == "streamed":
-        stream()
-
-
 def read(data):
     Path("saved").write_bytes(data if isinstance(data, bytes) else data.encode())
     warnings = []
-    return list(read_rows("saved", warnings, SearchNotes())), warnings
+    return list(read_rows("saved", warnings, SearchCounts())), warnings
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 @pytest.mark.parametrize("form", DOCUMENTS)
-def test_both_readers_of_json_give_the_same_rows_and_warnings(stream, form, encoding):
-    data = "".join(DOCUMENTS[form]).encode(encoding)
-    rows, warnings = read(data)
+def test_json_gives_the_same_rows_in_any_encoding_and_block_size(monkeypatch, form, encoding):
+    text = "".join(DOCUMENTS[form])
+    rows, warnings = read(text)
     assert [row.values["number"] for row in rows] == [1001, 1002, 1003]
-    stream(block=64)
-    assert read(data) == (rows, warnings)
-
-
-@pytest.mark.parametrize("form", sorted(FORMS.keys() - {"pasted"}))
-def test_every_saved_form_can_be_streamed(stream, form):
-    whole = read(FORMS[form])
-    stream(block=128)
-    assert read(FORMS[form]) == whole
+    monkeypatch.setattr(files, "BLOCK_SIZE", 64)
+    assert read(text.encode(encoding)) == (rows, warnings)
 
 
 @pytest.mark.parametrize("encoding", [*ENCODINGS, "cp1252"])
-def test_blocks_split_no_character_and_no_line_ending(stream, encoding):
-    rare = "é€" if encoding == "cp1252" else "é😀中"
-    lines = [f"{n},{'a' * (n % 7)} title,plain text\r\n" for n in range(20)]
-    lines += [f'{n},{"a" * (n % 7)} title,"{rare}\r\n{rare}"\r\n' for n in range(60)]
-    data = ("number,title,body\r\n" + "".join(lines)).encode(encoding)
-    whole = read(data)
-    stream(block=128)
-    assert read(data) == whole
+@pytest.mark.parametrize("padding", range(4))
+def test_the_first_accent_may_come_late_in_a_file(monkeypatch, encoding, padding):
+    monkeypatch.setattr(files, "BLOCK_SIZE", 128)
+    header = "number,title,body\r\n1,a,"
+    plain = "x" * (1022 + padding - len(header) - 1)  # the accent is at the end of a block
+    [row], _ = read(f'{header}"{plain}é\r\nand €5"\r\n'.encode(encoding))
+    assert row.values["body"] == f"{plain}é\nand €5"
 
 
-@pytest.mark.usefixtures("both_readers")
 @pytest.mark.parametrize("form", DOCUMENTS)
 @settings(max_examples=40)
 @given(encoding=st.sampled_from(ENCODINGS), choices=st.data())
@@ -98,7 +73,6 @@ def test_json_that_is_cut_inside_a_document_is_refused(form, encoding, choices):
         read("".join(documents).encode(encoding)[:cut])
 
 
-@pytest.mark.usefixtures("both_readers")
 @settings(max_examples=150)
 @given(encoding=st.sampled_from([*ENCODINGS, "cp1252"]), choices=st.data())
 def test_a_cut_table_is_refused_unless_the_cut_is_in_or_after_a_last_cell(encoding, choices):
@@ -110,11 +84,12 @@ def test_a_cut_table_is_refused_unless_the_cut_is_in_or_after_a_last_cell(encodi
     except SourceError:
         return
     for row, whole in zip(rows, whole_rows, strict=False):
-        assert row.may_be_cut or row.is_note or row.cells[:-1] == whole.cells[:-1]
+        assert (
+            row.may_be_cut or row.is_note or row.possible_titles[:-1] == whole.possible_titles[:-1]
+        )
         assert row == whole or "no line break" in warnings[0]
 
 
-@pytest.mark.usefixtures("both_readers")
 @settings(max_examples=60)
 @given(encoding=st.sampled_from(["utf-16", "utf-16-le", "utf-16-be"]), choices=st.data())
 def test_a_table_that_is_cut_inside_a_wide_character_is_refused(encoding, choices):
@@ -125,35 +100,25 @@ def test_a_table_that_is_cut_inside_a_wide_character_is_refused(encoding, choice
 
 
 @pytest.mark.parametrize("padding", range(64))
-def test_half_a_surrogate_pair_is_replaced_wherever_a_block_ends(stream, padding):
-    stream(block=64)
+def test_half_a_surrogate_pair_is_replaced_wherever_a_block_ends(monkeypatch, padding):
+    monkeypatch.setattr(files, "BLOCK_SIZE", 64)
     body = " " * padding + "\ude00 😀 \\ud83d \ud83d\nPlatforms: rocm" + " " * 128
     [row], _ = read(json.dumps([{"title": "a", "body": body}]))
     assert row.values["body"].strip() == "\ufffd 😀 \\ud83d \ufffd\nPlatforms: rocm"
 
 
-def test_splitting_cures_json_that_is_not_strict(stream):
-    text = '[{"title": "a", "closedAt": NaN}]'
-    assert len(read(text)[0]) == 1
-    stream()
-    with pytest.raises(SourceError, match="split it into files of under"):
-        read(text)
-
-
-@pytest.mark.usefixtures("both_readers")
 @pytest.mark.parametrize("errors", [[], [{"path": ["search", "nodes", 0]}]])
-def test_a_null_among_the_nodes_is_passed_over(errors):
+def test_a_null_among_the_nodes_is_skipped(errors):
     rows, warnings = read(
         json.dumps({"data": {"search": {"nodes": [None, *GH]}}, "errors": errors})
     )
     assert len(rows) == 3
-    assert warnings == ["it has 1 null in place of issues, passed over"]
+    assert warnings == ["skipped 1 null in its list of issues"]
 
 
-def test_a_fault_in_streamed_json_is_placed(stream):
-    stream()
-    with pytest.raises(SourceError, match="item 3: the JSON is broken"):
-        read('[{"title": "a"}, {"title": "b"}, {"title": c}]')
+def test_a_json_error_gives_the_line_and_the_item():
+    with pytest.raises(SourceError, match="line 2, item 3: the JSON is broken"):
+        read('[{"title": "a"},\n{"title": "b"}, {"title": c}]')
 
 
 @pytest.mark.parametrize("text", [table(), json.dumps(REST)], ids=["table", "json"])
@@ -165,7 +130,6 @@ def test_gzip_that_is_cut_anywhere_is_refused(text, choices):
         read(data[: choices.draw(st.integers(0, len(data) - 1))])
 
 
-@pytest.mark.usefixtures("both_readers")
 @pytest.mark.parametrize(
     ("data", "words"),
     [
@@ -173,23 +137,23 @@ def test_gzip_that_is_cut_anywhere_is_refused(text, choices):
         ('{"data":' * 51 + "1" + "}" * 51, "nested over 50 levels"),
         ('{"title":' + "[" * 100_000, "nested over 50 levels"),
         ('{"data": {"search": {"nodes": []}}, "errors": ["Timed out"]}', "Timed out"),
-        ('{"data": {"repository": null}}', "None stands where an issue should"),
-        ('[{"title": "a"}, 7]', "7 stands where an issue should"),
+        ('{"data": {"repository": null}}', "but None was found"),
+        ('[{"title": "a"}, 7]', "but 7 was found"),
         ('[{"number": ' + "9" * 5000 + "}]", "save it again"),
         ('[{"title": "a"}] <html>', "the JSON is broken"),
     ],
     ids=lambda value: value[:20],
 )
-def test_both_readers_refuse_the_same(data, words):
+def test_json_that_is_too_deep_or_holds_no_issues_is_refused(data, words):
     with pytest.raises(SourceError, match=words):
         read(data)
 
 
 @pytest.mark.parametrize("start", ['[{"title": "', 'number,title\n1,"'])
 @pytest.mark.parametrize("filler", ["aa", "a\\n"])
-def test_one_endless_row_is_refused(stream, monkeypatch, start, filler):
-    stream()
-    monkeypatch.setattr(files, "LONGEST_ROW", 1000)
+def test_one_endless_row_is_refused(monkeypatch, start, filler):
+    monkeypatch.setattr(files, "BLOCK_SIZE", 256)
+    monkeypatch.setattr(files, "MAX_ROW_LENGTH", 1000)
     with pytest.raises(SourceError, match="over 1,000 characters"):
         read(start + filler * 2000)
 
@@ -202,22 +166,21 @@ def many_issues(count, body=""):
     ]
 
 
-def test_streaming_holds_a_small_part_of_the_file(stream):
-    stream(block=2**16)
-    Path("saved").write_text(json.dumps({"items": many_issues(500, body="word " * 2000)}))
+def test_streaming_holds_a_small_part_of_the_file():
+    Path("saved").write_text(json.dumps({"items": many_issues(1500, body="word " * 2000)}))
+    encoding_of(b"a")  # chardet loads its models once
     tracemalloc.start()
     try:
-        count = sum(1 for _ in read_rows("saved", [], SearchNotes()))
+        count = sum(1 for _ in read_rows("saved", [], SearchCounts()))
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert count == 500
+    assert count == 1500
     assert peak < Path("saved").stat().st_size / 2
 
 
 @pytest.mark.usefixtures("both_databases")
-def test_a_large_file_is_stored_whole_or_not_at_all(cli, stream):
-    stream(block=2**14)
+def test_a_large_file_is_stored_whole_or_not_at_all(cli):
     issues = many_issues(600)
     reopened = issues[499] | {"state": "open", "updated_at": "2026-05-01T00:00:00Z"}
     text = json.dumps([reopened, *issues])

@@ -1,110 +1,95 @@
-"""The text of a saved file or of standard input, unpacked, limited in size and read in blocks."""
+"""Opens a saved file or standard input as lines of text, in bounded memory."""
 
 import gzip
+import io
 import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from tracker.encoding import decode
+from tracker.encoding import BYTE_ORDER_MARK, DOS_END_OF_FILE, NOT_TEXT, encoding_of
 from tracker.errors import SourceError
 
 STANDARD_INPUT = "-"
-LARGEST = 512 * 2**20  # bytes, once unpacked
-LARGEST_READ_WHOLE = 16 * 2**20
-LONGEST_ROW = 4_000_000  # characters; GitHub allows a body 65,536
-BLOCK = 2**20  # bytes; a multiple of the widest code unit
-_WIDEST_CODE_UNIT = 4  # bytes, in UTF-32
-_GZIP_MARK = b"\x1f\x8b"
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx or .zip, and .xls
-
-
-@dataclass(frozen=True, slots=True)
-class Text:
-    """A file's text, which can be read once."""
-
-    start: str  # its first block, which is all of it unless it is streamed
-    blocks: Iterator[str]  # all of them, with the first
-    is_streamed: bool
-
-
-def is_streamed(size: int) -> bool:
-    """Whether a file of this many bytes is read in blocks, and its JSON by the strict reader."""
-    return size > LARGEST_READ_WHOLE
+MAX_FILE_BYTES = 512 * 2**20  # once unpacked
+MAX_ROW_LENGTH = 4_000_000  # characters; GitHub allows 65,536 in a body
+BLOCK_SIZE = 2**18  # a multiple of 4, so that a block starts on a UTF-16 or UTF-32 code unit
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx or .zip, and .xls
 
 
 @contextmanager
-def open_text(place: str) -> Iterator[Text]:
-    """Open a file, or standard input for `-`, and unpack it if it is gzipped."""
+def open_lines(path: str) -> Iterator[Iterator[str]]:
+    """The lines of a file, or of standard input for `-`. Gzipped input is unpacked.
+
+    Every line break becomes LF. A line longer than `BLOCK_SIZE` comes in several pieces, because
+    a whole JSON file is often one line.
+    """
     with ExitStack() as stack:
-        file = _unpacked_copy(place, stack)
-        if _starts_with(file, _WORKBOOK_MARKS):
+        file = _unpacked_copy(path, stack)
+        if _starts_with(file, *_WORKBOOK_SIGNATURES):
             raise SourceError("there is a workbook or an archive; save the sheet as CSV")
-        streamed = is_streamed(file.tell())
+        encoding = encoding_of(_sample(file))
         file.seek(0)
-        blocks = map(decode, _blocks(file) if streamed else [file.read()])
-        start = next(blocks)
-        yield Text(start=start, blocks=chain([start], blocks), is_streamed=streamed)
+        yield _lines(stack.enter_context(io.TextIOWrapper(file, encoding)))
 
 
-def _unpacked_copy(place: str, stack: ExitStack) -> IO[bytes]:
-    """A temporary copy, positioned at its end. A pipe has no size until it has been read."""
+def _unpacked_copy(path: str, stack: ExitStack) -> IO[bytes]:
+    """Copy the input to a temporary file, since a pipe cannot be measured or read twice."""
     try:
-        if place == STANDARD_INPUT:
+        if path == STANDARD_INPUT:
             copy = _copy(sys.stdin.buffer, stack)
         else:
-            with Path(place).open("rb") as file:
+            with Path(path).open("rb") as file:
                 copy = _copy(file, stack)
-        if not _starts_with(copy, (_GZIP_MARK,)):
-            return copy
-        copy.seek(0)
-        return _copy(gzip.GzipFile(fileobj=copy, mode="rb"), stack)
+        if _starts_with(copy, _GZIP_SIGNATURE):
+            return _copy(gzip.GzipFile(fileobj=copy, mode="rb"), stack)
+        return copy
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise SourceError("the gzip data is damaged or cut short; save it again") from None
     except OSError as error:
-        cure = "check the path, and that the temporary folder has room"
-        raise SourceError(f"reading failed ({error.strerror}); {cure}") from None
+        remedy = "check the path, and that the temporary folder has room"
+        raise SourceError(f"reading failed ({error.strerror}); {remedy}") from None
 
 
 def _copy(source: IO[bytes] | gzip.GzipFile, stack: ExitStack) -> IO[bytes]:
     copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    while block := source.read(BLOCK):
+    while block := source.read(BLOCK_SIZE):
         copy.write(block)
-        if copy.tell() > LARGEST:
-            raise SourceError(f"there is over {LARGEST // 2**20} MB; split it into several files")
+        if copy.tell() > MAX_FILE_BYTES:
+            limit = f"{MAX_FILE_BYTES // 2**20} MB"
+            raise SourceError(f"there is over {limit}; split it into several files")
+    copy.seek(0)
     return copy
 
 
-def _starts_with(file: IO[bytes], marks: tuple[bytes, ...]) -> bool:
-    position = file.tell()
+def _starts_with(file: IO[bytes], *signatures: bytes) -> bool:
+    start = file.read(max(map(len, signatures)))
     file.seek(0)
-    start = file.read(max(map(len, marks)))
-    file.seek(position)
-    return start.startswith(marks)
+    return start.startswith(signatures)
 
 
-def _blocks(file: IO[bytes]) -> Iterator[bytes]:
-    """The file in pieces that can each be decoded alone. None is short, the last included."""
-    pending = file.read(BLOCK)
-    while more := file.read(BLOCK):
-        end = _last_boundary(pending) if len(more) == BLOCK else 0
-        if end:
-            yield pending[:end]
-        pending = pending[end:] + more
-        if len(pending) > _WIDEST_CODE_UNIT * LONGEST_ROW:
-            raise SourceError("it is not text; save it again as UTF-8")
-    yield pending
+def _sample(file: IO[bytes]) -> bytes:
+    """The bytes to detect the encoding from.
+
+    UTF-8 and Windows-1252 look the same up to the first byte that is not ASCII, which can be
+    anywhere in the file.
+    """
+    while block := file.read(BLOCK_SIZE):
+        if not block.isascii():
+            return block + file.read(BLOCK_SIZE)  # that byte may be the last of its block
+    file.seek(0)
+    return file.read(BLOCK_SIZE)
 
 
-def _last_boundary(data: bytes) -> int:
-    """The last offset that splits no character and no CRLF, whatever the encoding; or else 0."""
-    for end in range(len(data), 0, -_WIDEST_CODE_UNIT):
-        unit = data[end - _WIDEST_CODE_UNIT : end]
-        if unit.isascii() and b"\r" not in unit:
-            return end
-    return 0
+def _lines(text: IO[str]) -> Iterator[str]:
+    try:
+        while line := text.readline(BLOCK_SIZE):
+            # Files that were joined with `cat` or `copy` have these marks in the middle too.
+            if line := line.lstrip(BYTE_ORDER_MARK).rstrip(DOS_END_OF_FILE):
+                yield line
+    except UnicodeError:
+        raise SourceError(NOT_TEXT) from None

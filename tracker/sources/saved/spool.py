@@ -1,4 +1,4 @@
-"""Snapshots that wait on disk until every file has been read."""
+"""Keeps snapshots on disk until every file has been read."""
 
 import pickle
 import sqlite3
@@ -13,9 +13,9 @@ _BATCH_BYTES = 4 * 2**20
 
 
 class Spool:
-    """Holds any number of snapshots, and gives them back in order of their issues' numbers.
+    """Holds any number of snapshots, and returns them in order of issue number.
 
-    What it unpickles is only what it pickled itself, into a file that has no name.
+    Unpickling is safe here: only this class writes the data, to an unnamed temporary file.
     """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -29,16 +29,16 @@ class Spool:
         self._connection.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", row)
 
     def route(self, file: int, *, named_repo: str | None, repo: str) -> None:
-        """Send to `repo` those snapshots of a file that name `named_repo`."""
+        """Assign a file's snapshots that name `named_repo` to `repo`."""
         self._connection.execute("INSERT INTO routes VALUES (?, ?, ?)", (file, named_repo, repo))
 
     def repos(self) -> list[str]:
-        """The repositories that snapshots were sent to."""
+        """The repositories that snapshots were assigned to."""
         rows = self._connection.execute("SELECT DISTINCT repo FROM routes ORDER BY repo")
         return [repo for (repo,) in rows]
 
     def batches(self, repo: str) -> Iterator[list[Snapshot]]:
-        """A repository's snapshots, a few megabytes at a time. One issue's stay together."""
+        """A repository's snapshots, a few megabytes at a time. An issue is never split."""
         rows = self._connection.execute(
             "SELECT number, pickled FROM snapshots"
             " WHERE (file, ifnull(named_repo, ''))"
@@ -68,6 +68,6 @@ def open_spool() -> Iterator[Spool]:
             yield Spool(connection)
         except sqlite3.OperationalError as error:
             raise SourceError(
-                f"Nothing was imported. A temporary file failed ({error}); "
+                f"Nothing was imported. Cannot use a temporary file ({error}); "
                 "set TMPDIR to a folder with more room."
             ) from None

@@ -1,290 +1,221 @@
-"""Issues from CSV or TSV, whatever stands above the header."""
+"""Reads issues from a table, such as CSV or TSV. Titles and notes may surround the table."""
 
 import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import count, islice
 
 from tracker.errors import SourceError
 from tracker.sources.saved import files
-from tracker.sources.saved.fields import Row, by_field, field_of
-from tracker.text import shorten
+from tracker.sources.saved.rows import SavedRow, by_field, field_of
 
 _DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 50  # lines
-_LONGEST_HEADER = 10_000  # characters
-_LONGEST_TITLE = 256  # GitHub's limit
-_NUMBER_OR_URL = re.compile(r"\S*?(?P<number>[0-9]{1,12})/?")
-_LONGEST_URL = 300
-_QUOTING_CURE = 'close every quote, and write a quote inside a cell as ""'
+_HEADER_SEARCH_LINES = 50
+_MAX_HEADER_LENGTH = 10_000
+_MAX_TITLE_LENGTH = 256  # GitHub's limit
+_QUOTING_REMEDY = 'close every quote, and write a quote inside a cell as ""'
 
 
 @dataclass(frozen=True, slots=True)
-class _Header:
-    """A line that could be the table's header, when split at this delimiter."""
+class _Layout:
+    """Where a table starts, and how its cells are separated."""
 
     lines_above: int
     delimiter: str
-    known_columns: int
+    has_spaces: bool  # people who type a table put a space after each delimiter
 
 
 @dataclass(frozen=True, slots=True)
-class _Record:
+class _TableRow:
     """The cells of one row."""
 
-    number: int  # as a spreadsheet counts rows
+    location: str  # such as "row 7", as a spreadsheet counts rows
     cells: list[str]
-    text: str  # as the file has it
-    damage: str = ""
+    text: str  # as it is in the file
+    error: str = ""
 
     @property
-    def is_unended(self) -> bool:
-        """Whether the file stops in it, with no line break."""
+    def lacks_line_break(self) -> bool:
         return not self.text.endswith("\n")
 
 
-class _Lines:
-    """The lines of a text. It keeps those of the current row, which may need a second reading."""
+def read(start: str, lines: Iterable[str], warnings: list[str]) -> Iterator[SavedRow]:
+    """Yield the rows under the header, except blank rows and repeated headers.
 
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines = lines
-        self._length = 0
-        self._read_ahead: str | None = None
-        self.of_row: list[str] = []
-        self.ran_out = False
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        line = self.peek()
-        self._read_ahead = None
-        if line is None:
-            self.ran_out = True
-            raise StopIteration
-        self.of_row.append(line)
-        self._length += len(line)
-        _check_length(self._length)
-        return line
-
-    def peek(self) -> str | None:
-        """The next line, which stays unread."""
-        if self._read_ahead is None:
-            self._read_ahead = next(self._lines, None)
-        return self._read_ahead
-
-    def start_row(self) -> None:
-        self.of_row = []
-        self._length = 0
-
-
-def read(text: files.Text, warnings: list[str]) -> Iterator[Row]:
-    """The rows under the header, but for blank ones and repeats of the header."""
-    csv.field_size_limit(files.LARGEST)  # an issue's body can be longer than the default allows
-    header = _find_header(text.start)
-    records = _records(text, header)
-    heading = next(records)
-    _check_heading(heading)
-    columns = heading.cells
-    fewest_cells = len(columns)  # of any sound row so far
-    for record in records:
-        if not _filled(record.cells) or record.cells == columns:
+    `start` is a copy of the first lines, in which to look for the header.
+    """
+    layout = _find_layout(start)
+    table = _parse(lines, layout)
+    columns = _column_names(next(table))
+    fewest_cells = len(columns)  # in any valid row so far
+    for table_row in table:
+        if not _filled(table_row.cells) or table_row.cells == columns:
             continue
-        row = _row(record, columns, header.delimiter)
-        if record.is_unended and not (row.is_note and _is_total(record)):
-            if len(record.cells) < fewest_cells and not _is_footer(row):
-                if not _lacks_only_last_cell(record, columns):
-                    raise cut_short(row.place)
+        row = _match_to_columns(table_row, columns, layout.delimiter)
+        if table_row.lacks_line_break and not (row.is_note and _is_total(table_row)):
+            if len(table_row.cells) < fewest_cells and not _is_footer(row):
+                if not _lacks_only_last_cell(table_row, columns):
+                    raise cut_short(row.location)
                 row = replace(row, may_be_cut=True)
-            # Some programs end a whole file so, and a cut in the last cell looks the same.
-            warnings.append(f"no line break ends {row.place}, so check that its last cell is whole")
-        if row.values.get("created") and not row.damage:
-            fewest_cells = min(fewest_cells, len(record.cells))
+            # Some programs end a complete file this way, and a cut in the last cell looks the same.
+            warnings.append(
+                f"no line break ends {row.location}, so check that its last cell is complete"
+            )
+        if row.values.get("created") and not row.error:
+            fewest_cells = min(fewest_cells, len(table_row.cells))
         yield row
 
 
-def _is_footer(row: Row) -> bool:
-    """Whether it is a remark, and not what a cut has left of an issue."""
-    return row.is_note or row.values.get("number", "").strip()[:1].isalpha()
-
-
-def _lacks_only_last_cell(record: _Record, columns: list[str]) -> bool:
-    """Whether it is one cell short, and does not stop in its title, which could hide a prefix."""
-    if len(record.cells) != len(columns) - 1:
-        return False
-    return "title" in by_field(dict.fromkeys(columns[:-2]))
-
-
-def cut_short(place: str) -> SourceError:
+def cut_short(location: str) -> SourceError:
     return SourceError(
-        f"{place}: the file stops inside this row, so it was cut short; "
-        "save it again or, if the row is whole, end it with a line break"
+        f"{location}: the file stops inside this row, so it was cut short; "
+        "save it again or, if the row is complete, end it with a line break"
     )
 
 
-def _find_header(text: str) -> _Header:
-    """The line and delimiter that give a title column, and the most other known columns."""
-    first_lines = text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
-    candidates = []
-    for index, line in enumerate(first_lines):
+def _find_layout(start: str) -> _Layout:
+    """Choose the line and delimiter that give a title column and the most other known columns."""
+    best = None
+    most_fields = 0
+    for index, line in enumerate(start.split("\n", _HEADER_SEARCH_LINES)[:_HEADER_SEARCH_LINES]):
         for delimiter in _DELIMITERS:
-            fields = by_field(dict.fromkeys(_cells_of(line, delimiter)))
-            if "title" in fields:
-                header = _Header(lines_above=index, delimiter=delimiter, known_columns=len(fields))
-                candidates.append(header)
-    if not candidates:
+            [cells] = csv.reader(
+                [line[:_MAX_HEADER_LENGTH]], delimiter=delimiter, skipinitialspace=True
+            )
+            fields = by_field(dict.fromkeys(cells))
+            if "title" in fields and len(fields) > most_fields:
+                table = start.split("\n", index)[-1]
+                has_spaces = f"{delimiter} " in line or f'{delimiter} "' in table
+                best = _Layout(lines_above=index, delimiter=delimiter, has_spaces=has_spaces)
+                most_fields = len(fields)
+    if best is None:
         raise SourceError(
-            f"there is no JSON, and no header with a title column in the first {_HEADER_WITHIN} "
-            "lines; add one, such as number,title,body,state,created_at,closed_at"
+            "there is no JSON, and no header with a title column in the first "
+            f"{_HEADER_SEARCH_LINES} lines; add one, such as "
+            "number,title,body,state,created_at,closed_at"
         )
-    return max(candidates, key=lambda header: header.known_columns)
+    return best
 
 
-def _records(text: files.Text, header: _Header) -> Iterator[_Record]:
-    """The header's record, and each one under it."""
-    delimiter = header.delimiter
-    table_start = text.start.split("\n", header.lines_above)[-1]
-    header_line = table_start.partition("\n")[0]
-    # People who type a table put a space after each delimiter.
-    is_spaced = f"{delimiter} " in header_line or f'{delimiter} "' in table_start
-    lines = _Lines(islice(_split(text.blocks), header.lines_above, None))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
-    number = header.lines_above
-    number_column = _number_column(header_line, delimiter)
-    while True:
-        number += 1
-        lines.start_row()
-        damage = ""
+def _parse(pieces: Iterable[str], layout: _Layout) -> Iterator[_TableRow]:
+    """Yield the header and each row under it."""
+    row_lines: list[str] = []  # the text of the row that is being read
+
+    def lines() -> Iterator[str]:
+        length = 0
+        for line in islice(_whole_lines(pieces), layout.lines_above, None):
+            length = len(line) + (length if row_lines else 0)
+            _check_length(length)
+            row_lines.append(line)
+            yield line
+
+    csv.field_size_limit(files.MAX_FILE_BYTES)  # an issue's body can exceed the default limit
+    reader = csv.reader(
+        lines(), delimiter=layout.delimiter, skipinitialspace=layout.has_spaces, strict=True
+    )
+    for number in count(layout.lines_above + 1):
+        location = f"row {number}"
+        row_lines.clear()
         try:
             cells = next(reader)
         except StopIteration:
             return
-        except csv.Error as error:
-            damage = f"the quoting is broken ({error}); {_QUOTING_CURE}"
-            # A forgiving reading shows where the row ends, and whether it matters.
-            again = chain(lines.of_row.copy(), lines)
-            cells = next(csv.reader(again, delimiter=delimiter, skipinitialspace=is_spaced))
-            if lines.ran_out:
-                raise SourceError(
-                    f"row {number}: the quoting is broken, or the file was cut short; "
-                    f"save it again, or {_QUOTING_CURE}"
-                ) from None
-            if number_column is not None:
-                damage += _finish_broken_row(lines, delimiter, number_column)
-        yield _Record(number=number, cells=cells, text="".join(lines.of_row), damage=damage)
+        except csv.Error:
+            yield _badly_quoted_row(location, "".join(row_lines), layout.delimiter)
+        else:
+            yield _TableRow(location, cells, "".join(row_lines))
 
 
-def _cells_of(line: str, delimiter: str) -> list[str]:
-    """The cells at the start of one line, read forgivingly."""
-    reader = csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True)
-    return next(reader, [])
+def _badly_quoted_row(location: str, text: str, delimiter: str) -> _TableRow:
+    """A row that `csv` rejected. Raises if it is not clear where the next row starts."""
+    if text.count('"') % 2:
+        raise SourceError(
+            f"{location}: the quoting is broken, or the file was cut short; "
+            f"save it again, or {_QUOTING_REMEDY}"
+        )
+    # The row is never imported. These rough cells only show which issue it is about.
+    cells = text.replace('"', "").split(delimiter)
+    return _TableRow(location, cells, text, error=f"the quoting is broken; {_QUOTING_REMEDY}")
 
 
-def _number_column(header_line: str, delimiter: str) -> int | None:
-    """The column that has an issue's number on its row's first line, so before any body."""
-    for index, column in enumerate(_cells_of(header_line, delimiter)):
-        match = field_of(column)
-        if match and match.name == "body":
-            break
-        if match and match.name in ("number", "id", "url"):
-            return index
-    return None
-
-
-def _finish_broken_row(lines: _Lines, delimiter: str, number_column: int) -> str:
-    """Read on to the next issue, since a stray quote ends a body early.
-
-    Returns a remark on any issues that the row has swallowed instead.
-    """
-    swallowed = []
-    for line in lines.of_row[1:]:
-        number = _number_in(line, delimiter, number_column)
-        if number:
-            swallowed.append(f"#{number}")
-    while not _number_in(lines.peek() or "", delimiter, number_column):
-        if next(lines, None) is None:
-            break
-    if not swallowed:
-        return ""
-    return f" (the row has swallowed {shorten(', '.join(swallowed), 200)})"
-
-
-def _number_in(line: str, delimiter: str, number_column: int) -> str | None:
-    """The number of the issue whose row this line seems to start."""
-    cells = _cells_of(line, delimiter)
-    if len(cells) < 2 or len(cells) <= number_column:
-        return None
-    match = _NUMBER_OR_URL.fullmatch(cells[number_column].strip()[:_LONGEST_URL])
-    return match["number"] if match else None
-
-
-def _split(blocks: Iterable[str]) -> Iterator[str]:
-    """Each line, with its line break if it has one."""
-    unfinished = ""
-    for block in blocks:
-        *lines, unfinished = (unfinished + block).split("\n")
-        for line in lines:
-            yield line + "\n"
-        _check_length(len(unfinished))
-    if unfinished:
-        yield unfinished
+def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
+    """Join the pieces of long lines, since `csv` takes the end of a string for a line break."""
+    line = ""
+    for piece in pieces:
+        line += piece
+        _check_length(len(line))
+        if line.endswith("\n"):
+            yield line
+            line = ""
+    if line:
+        yield line
 
 
 def _check_length(length: int) -> None:
-    if length > files.LONGEST_ROW:
-        raise SourceError(f"a row is over {files.LONGEST_ROW:,} characters long; {_QUOTING_CURE}")
+    if length > files.MAX_ROW_LENGTH:
+        raise SourceError(
+            f"a row is over {files.MAX_ROW_LENGTH:,} characters long; {_QUOTING_REMEDY}"
+        )
 
 
-def _check_heading(heading: _Record) -> None:
-    if heading.damage:
-        raise SourceError(f"row {heading.number}: {heading.damage}")
-    if heading.is_unended:
-        raise cut_short(f"row {heading.number}")
-    taken = set()
-    for column in heading.cells:
+def _column_names(header: _TableRow) -> list[str]:
+    if header.error:
+        raise SourceError(f"{header.location}: {header.error}")
+    if header.lacks_line_break:
+        raise cut_short(header.location)
+    seen = set()
+    for column in header.cells:
         match = field_of(column)
-        if match is None:
-            continue
-        if match in taken:
+        if match and match in seen:
             raise SourceError(f"two columns are called {column.strip()!r}; remove or rename one")
-        taken.add(match)
+        seen.add(match)
+    return header.cells
 
 
-def _filled(cells: list[str]) -> list[str]:
-    return [cell for cell in cells if cell.strip()]
-
-
-def _row(record: _Record, columns: list[str], delimiter: str) -> Row:
-    place = f"row {record.number}"
+def _match_to_columns(row: _TableRow, columns: list[str], delimiter: str) -> SavedRow:
     # Some programs leave out the empty cells at the end of a row.
-    padding = [""] * (len(columns) - len(record.cells))
-    values = by_field(dict(zip(columns, record.cells + padding, strict=False)))
-    if not record.damage and _is_note(record, values):
-        return Row(place=place, values={}, is_note=True)
+    padding = [""] * (len(columns) - len(row.cells))
+    values = by_field(dict(zip(columns, row.cells + padding, strict=False)))
+    if not row.error and _is_note(row, values):
+        return SavedRow(location=row.location, values={}, is_note=True)
 
-    damage = record.damage
-    if not damage and _filled(record.cells[len(columns) :]):
-        damage = "it has more cells than the header; quote its text"
-    cells = record.cells
-    if damage:
-        # A quote that was left open swallows the next row, which may be one that matters.
-        cells = re.split(f'["\n{delimiter}]', record.text)
-    starts = tuple(cell[:_LONGEST_TITLE] for cell in cells)
-    return Row(place=place, values=values, cells=starts, damage=damage)
+    error = row.error
+    if not error and _filled(row.cells[len(columns) :]):
+        error = "it has more cells than the header; quote its text"
+    # An unclosed quote pulls the next row into a cell, and that row may be a tracked issue.
+    cells = re.split(f'["\n{delimiter}]', row.text) if error else row.cells
+    titles = tuple(cell[:_MAX_TITLE_LENGTH] for cell in cells)
+    return SavedRow(location=row.location, values=values, possible_titles=titles, error=error)
 
 
-def _is_note(record: _Record, values: dict[str, str]) -> bool:
+def _is_note(row: _TableRow, values: dict[str, str]) -> bool:
     """Whether it is a line such as "Total: 12", with too little in it to be a damaged issue."""
-    if _is_total(record) and not values.get("created"):
+    if _is_total(row) and not values.get("created"):
         return True
-    filled = _filled(record.cells)
+    filled = _filled(row.cells)
     first = filled[0].strip()
     looks_like_a_number = first.lstrip("#").isdecimal()
     looks_like_a_title = first.split()[0].isupper()
     return len(filled) == 1 and not looks_like_a_number and not looks_like_a_title
 
 
-def _is_total(record: _Record) -> bool:
-    first = _filled(record.cells)[0]
+def _is_total(row: _TableRow) -> bool:
+    first = _filled(row.cells)[0]
     return first.strip().lower().startswith(("total", "sum", "count"))
+
+
+def _is_footer(row: SavedRow) -> bool:
+    """Whether a short last row is a note, and not the start of an issue that was cut off."""
+    return row.is_note or row.values.get("number", "").strip()[:1].isalpha()
+
+
+def _lacks_only_last_cell(row: _TableRow, columns: list[str]) -> bool:
+    """Whether it is one cell short and its title is complete. A cut title could hide a prefix."""
+    if len(row.cells) != len(columns) - 1:
+        return False
+    return "title" in by_field(dict.fromkeys(columns[:-2]))
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell.strip()]

@@ -1,4 +1,4 @@
-"""Saved files that are rounded, partial or faulty."""
+"""Saved files that are rounded, incomplete or invalid."""
 
 import json
 from datetime import timedelta
@@ -51,7 +51,7 @@ def test_a_rounded_close_ends_an_issue_that_was_seen_open_that_day(cli, times):
 
 def test_importing_again_brings_back_an_issue_that_was_stored_with_no_time_open(cli, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("tracker.sources.saved.snapshots._SHORTEST_LIFE", timedelta(0))
+        patch.setattr("tracker.sources.saved.rows._MIN_TIME_OPEN", timedelta(0))
         cli("import", CASES / "same-day.csv")
     assert len(rows(cli)) == 1
     cli("import", CASES / "same-day.csv")
@@ -64,7 +64,7 @@ def test_a_table_that_was_cut_short_is_refused(cli, options):
     assert_refused(cli, result, "row 3: the file stops inside this row")
 
 
-def test_a_cut_in_an_ordinary_issue_is_still_a_cut(cli):
+def test_a_table_cut_inside_an_untracked_issue_is_refused(cli):
     assert_refused(cli, run_import(cli, HEADER + GOOD_ROW + "2,A bu"), "cut short")
 
 
@@ -74,12 +74,12 @@ def test_a_whole_last_row_needs_no_line_break(cli):
     assert len(rows(cli)) == 1
 
 
-def test_an_internal_id_is_no_number(cli):
+def test_an_internal_id_is_not_an_issue_number(cli):
     assert_refused(cli, cli("import", CASES / "id-column.csv"), "`id` is GitHub's internal id")
 
 
 @pytest.mark.parametrize("internal_id", ["2734100221", "I_kwDOA", "7.3E+08"])
-def test_nor_is_any_other_form_of_it(cli, internal_id):
+def test_other_forms_of_an_internal_id_are_refused(cli, internal_id):
     table = f"id,title,state,created\n{internal_id},{TITLE},open,2026-03-02\n"
     assert_refused(cli, run_import(cli, table), "`id` is GitHub's internal id")
 
@@ -105,7 +105,7 @@ def test_open_issues_that_a_newer_file_lacks_give_a_warning(cli):
     assert "may be closed" in result.err
 
 
-def test_an_older_file_may_lack_them(cli):
+def test_an_older_file_may_lack_open_issues(cli):
     cli("import", CASES / "snapshot-aug.json")
     assert "missing" not in cli("import", CASES / "snapshot-jan.json").err
 
@@ -116,14 +116,14 @@ def test_a_field_of_platforms_stands_in_for_the_body(cli):
     assert rows(cli)[0]["platforms"] == ["xpu"]
 
 
-def test_so_does_a_column(cli):
+def test_a_column_of_platforms_stands_in_for_the_body(cli):
     run_import(cli, f"number,title,state,created,Platform\n1,{TITLE},open,2026-03-02,mac; rocm\n")
     assert rows(cli)[0]["platforms"] == ["mac", "rocm"]
 
 
 def test_a_body_wins_over_the_field(cli):
     result = run_import(cli, issue(body="It fails.", platforms=["mac"]))
-    assert "CI goes by them" in result.err
+    assert "CI reads the body" in result.err
     assert rows(cli)[0]["platforms"] != ["mac"]
 
 
@@ -132,7 +132,7 @@ def test_the_field_does_not_make_a_list_unreadable(cli):
     assert "unreadable" not in cli("audit", "--format", "json").out
 
 
-def test_a_real_body_replaces_a_stand_in_and_is_never_lost_to_one(cli):
+def test_a_real_body_replaces_a_placeholder_but_not_the_reverse(cli):
     run_import(cli, issue(platforms=["mac"]))
     run_import(cli, issue(body="Platforms: mac\n\nTest file path: `test_beds.py`"))
     run_import(cli, issue(platforms=["rocm"], updated_at="2026-04-01"))
@@ -140,14 +140,14 @@ def test_a_real_body_replaces_a_stand_in_and_is_never_lost_to_one(cli):
     assert row["platforms"] == ["rocm"]
 
 
-def test_stray_quotes_in_an_ordinary_issue_refuse_nothing(cli):
+def test_stray_quotes_in_an_untracked_issue_are_ignored(cli):
     result = cli("import", CASES / "stray-quotes.csv")
-    assert "skipped 1 ordinary issue's faulty row" in result.err
+    assert "skipped 1 invalid untracked row" in result.err
     assert rows(cli)[0]["issues"] == [102]
 
 
 @pytest.mark.parametrize(
-    "faulty_row",
+    "invalid_row",
     [
         "x,A bug,,open,2026-03-02,",
         "2,A bug,,pending,2026-03-02,",
@@ -157,12 +157,12 @@ def test_stray_quotes_in_an_ordinary_issue_refuse_nothing(cli):
         '2,A bug,"Two\nlines, "quoted" here",open,2026-03-02,',
     ],
 )
-def test_nor_does_any_other_fault_in_one(cli, faulty_row):
-    assert run_import(cli, f"{HEADER}{faulty_row}\n{GOOD_ROW}").code == 0
+def test_other_errors_in_an_untracked_issue_are_ignored(cli, invalid_row):
+    assert run_import(cli, f"{HEADER}{invalid_row}\n{GOOD_ROW}").code == 0
     assert len(rows(cli)) == 1
 
 
-def test_nor_does_its_order_of_day_and_month(cli):
+def test_the_date_order_of_tracked_issues_takes_precedence(cli):
     run_import(cli, HEADER + f"1,{TITLE},,open,25/03/2026,\n2,A bug,,open,03/25/2026,\n")
     assert rows(cli)[0]["since"] == "2026-03-25T00:00:00Z"
 
@@ -175,27 +175,27 @@ def test_nor_does_its_order_of_day_and_month(cli):
     ],
     ids=["swallowed by an open quote", "pushed into the next column"],
 )
-def test_a_tracked_issue_cannot_hide_in_a_row_that_looks_ordinary(cli, table):
+def test_a_tracked_issue_cannot_hide_in_a_row_that_looks_untracked(cli, table):
     assert_refused(cli, run_import(cli, table), "row 2")
 
 
-def test_a_stored_issue_that_lost_its_prefix_is_not_ordinary(cli):
+def test_a_stored_issue_that_lost_its_prefix_must_be_valid(cli):
     run_import(cli, HEADER + GOOD_ROW)
     assert run_import(cli, HEADER + "1,Fixed,,open,soon,\n").code == 1
 
 
-def test_a_refusal_names_the_way_on(cli):
+def test_the_error_suggests_skip_bad_rows(cli):
     assert_refused(cli, cli("import", CASES / "no-close-time.json"), "add --skip-bad-rows")
     result = cli("import", CASES / "no-close-time.json", "--skip-bad-rows")
-    assert "#106 (item 2) was left out: the time of the close is missing" in result.err
+    assert "#106 (item 2) was skipped: the closing time is missing" in result.err
     assert [row["issues"] for row in rows(cli)] == [[105]]
 
 
-def test_many_faults_take_few_lines(cli):
+def test_many_errors_are_summarised(cli):
     table = HEADER + "".join(f"{n},{TITLE},,state {n},2026-03-02,\n" for n in range(2, 32))
     table += GOOD_ROW
     assert "and 25 more" in run_import(cli, table).err
-    assert "10 more faulty rows" in run_import(cli, table, "--skip-bad-rows").err
+    assert "10 more invalid rows" in run_import(cli, table, "--skip-bad-rows").err
 
 
 @pytest.mark.parametrize("options", [[], ["--skip-bad-rows"]])
@@ -234,18 +234,22 @@ def test_a_short_last_row_that_matters_or_shows_a_cut_is_refused(cli, table):
 
 
 @pytest.mark.parametrize(
-    "body", ['It says "boom" and\nTODO fix it\nthanks', 'It says "boom" here\n', 'A 5" pot\n\nOK']
+    "row",
+    [
+        '2,Crash,"It says "boom" and\nTODO fix it\nthanks",open,2026-03-02,',
+        f'2,"A bug,,open,2026-03-02,\n3,"{TITLE}",,open,2026-03-02,',
+    ],
 )
-def test_a_stray_quote_in_a_body_of_several_lines_harms_no_other_row(cli, body):
-    table = f'{HEADER}2,Crash,"{body}",open,2026-03-02,\n1,{TITLE},"x",open,2026-03-02,\n'
-    result = run_import(cli, table)
-    assert "skipped 1 ordinary issue's faulty row" in result.err
+def test_an_unclosed_quote_refuses_the_file_since_it_can_hide_other_rows(cli, row):
+    result = run_import(cli, f"{HEADER}{GOOD_ROW}{row}\n{GOOD_ROW}", "--skip-bad-rows")
+    assert_refused(cli, result, "row 3: the quoting is broken")
+
+
+def test_a_tracked_row_with_stray_quotes_can_be_skipped(cli):
+    table = f'{HEADER}2,{TITLE},"It says "boom" here",open,2026-03-02,\n{GOOD_ROW}'
+    result = run_import(cli, table, "--skip-bad-rows")
+    assert "#2 (row 2) was skipped: the quoting is broken" in result.err
     assert rows(cli)[0]["issues"] == [1]
-
-
-def test_an_issue_that_an_open_quote_swallows_is_named(cli):
-    table = f'{HEADER}2,"A bug,,open,2026-03-02,\n3,"{TITLE}",,open,2026-03-02,\n{GOOD_ROW}'
-    assert "swallowed #3" in run_import(cli, table, "--skip-bad-rows").err
 
 
 def test_the_pages_of_a_search_add_up_across_files(cli):
