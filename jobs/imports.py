@@ -86,7 +86,7 @@ def import_files(
 
 
 def _tracked_issues(runtime: Runtime, repo: str | None) -> TrackedIssues:
-    """What is followed in any repository, since a faulty row may not say which it is of."""
+    """The tracked issues of every repository, since an invalid row may not name its own."""
     settings = runtime.settings
     # The empty name stands for a repository that has no settings of its own.
     names = [repo] if repo else ["", *settings.repos, *settings.repo]

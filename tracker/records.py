@@ -5,6 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from tracker.text import plain_spaces
+
 # The metadata of a dataclass field that JSON and CSV leave out. The key is pydantic's.
 INTERNAL = {"exclude": True}
 
@@ -62,6 +64,12 @@ class Issue:
     fetched_at: datetime | None = None  # when its timeline was read; None if approximate
     gap: Gap = Gap.NONE
     deleted_at: datetime | None = None
+
+    def __post_init__(self) -> None:
+        # Labels from every source pass through here. A pasted "module: nn" can have a no-break
+        # space, and must still name the same owner.
+        labels = (plain_spaces(label).strip() for label in self.labels)
+        object.__setattr__(self, "labels", tuple(dict.fromkeys(filter(None, labels))))
 
     @property
     def created_at(self) -> datetime:

@@ -25,6 +25,7 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+_ZERO_WIDTH_SPACE = re.compile("[\u200b\u2060\ufeff]")
 _PLAIN_URL = re.compile(r"https?://[\w.:/#?&=%~+,@-]+", re.ASCII)
 _SECONDS_IN = {"day": 86400, "hour": 3600, "minute": 60}
 
@@ -63,6 +64,11 @@ def shorten(text: str, width: int) -> str:
 def storable(text: str) -> str:
     """Replace what a database cannot hold: NUL and lone surrogates."""
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def plain_spaces(text: str) -> str:
+    """Turn each run of white space, such as a no-break space, into one ordinary space."""
+    return re.sub(r"\s+", " ", _ZERO_WIDTH_SPACE.sub("", text))
 
 
 def one_line(text: str) -> str:

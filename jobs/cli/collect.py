@@ -79,10 +79,10 @@ def import_(
         Literal["dmy", "mdy"] | None, choice_option(help="How to read a date such as 01/02/2026.")
     ] = None,
     skip_bad_rows: Annotated[
-        bool, typer.Option("--skip-bad-rows", help="Name the faulty rows, and import the others.")
+        bool, typer.Option("--skip-bad-rows", help="List the invalid rows, and import the others.")
     ] = False,
 ) -> None:
-    """Read saved issues: all of them, or none if any is faulty."""
+    """Read saved issues: all of them, or none if any is invalid."""
     from jobs.imports import import_files
 
     repo_name = checked_repo(repo) if repo else None

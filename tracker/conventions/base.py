@@ -10,6 +10,7 @@ from tracker.conventions import labels, platforms
 from tracker.conventions.generator import Acceptance, ListLine, split_words
 from tracker.conventions.identity import Identity, JobIdentity, TestIdentity
 from tracker.conventions.rules import Rules
+from tracker.text import plain_spaces
 
 _RERUN_FLAG = "rerun_disabled_tests"
 _LEAK_FLAG = "mem_leak_check"
@@ -39,7 +40,7 @@ class Convention(ABC):
         self.platform_words = platforms.spellings(self.platforms)
         self.owner_prefixes = labels.OWNER_PREFIXES
         if rules.owner_labels is not None:
-            self.owner_prefixes = tuple(rules.owner_labels)
+            self.owner_prefixes = tuple(map(plain_spaces, rules.owner_labels))
 
     # Reading an issue
 

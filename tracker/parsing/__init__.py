@@ -7,7 +7,7 @@ from tracker.parsing.model import Job, Parsed, Problem, Target, Test
 from tracker.parsing.prefixes import is_tracked
 
 # Raise it with any change to what is parsed or derived: databases then derive everything again.
-PARSER_VERSION = 3
+PARSER_VERSION = 4
 
 __all__ = [
     "PARSER_VERSION",

@@ -15,7 +15,7 @@ from tracker.history.snapshots import stand_in_body
 from tracker.parsing import Rules, parse
 from tracker.records import Snapshot
 from tracker.sources.saved.dates import DateReader
-from tracker.text import shorten, storable, web_link
+from tracker.text import plain_spaces, shorten, storable, web_link
 from tracker.times import DAY
 
 DATE_FIELDS = ("created", "updated", "closed")
@@ -45,6 +45,7 @@ _EMPTY_VALUES = frozenset({"", "null", "none", "nan", "nat", "n/a", "na", "#n/a"
 _OPEN_STATES = ("open", "opened", "reopened")
 _SCIENTIFIC = re.compile(r"[1-9][.,](?P<decimals>[0-9]+)[eE]\+?0?(?P<exponent>[0-8])")
 _IN_THOUSANDS = re.compile(r"[0-9]{1,3}(?:[,.'\s][0-9]{3}){1,2}")
+_ESCAPED_NO_BREAK_SPACE = re.compile(r"\\(?:xa0|u00a0|u202f)")
 # A repository, an issue or a pull request, on the site or in the API.
 _URL = re.compile(
     r"https?://[^/]+/(?:api/v3/)?(?P<api>repos/)?(?P<repo>[\w.-]+/[\w.-]+)"
@@ -349,8 +350,9 @@ def _names(value: Any) -> tuple[str, ...]:
     if isinstance(value, dict):
         value = value.get("nodes", [value])
     if not isinstance(value, list):
-        parts = re.split(r"[,;|\n]", str(value or ""))
-        value = [part.strip(" []'\"") for part in parts]  # pandas writes a list as ['a', 'b']
+        # pandas writes a list as ['a', 'b'], and a no-break space in it as an escape.
+        parts = re.split(r"[,;|\n]", _ESCAPED_NO_BREAK_SPACE.sub(" ", str(value or "")))
+        value = [plain_spaces(part).strip(" []'\"") for part in parts]
     all_names = [_name(item) for item in value]
     return tuple(name for name in dict.fromkeys(all_names) if name)
 
