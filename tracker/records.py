@@ -147,12 +147,13 @@ class Citation:
     path: str
     line: int
     function: str = ""  # the test function that it sits on, sits in or names
-    suite: str | None = ""  # likewise the class; None in a skip from format 0002
+    suite: str = ""  # likewise the class
+    conditional: bool = False  # whether the test may still run on some platform, device or dtype
     # The file's other functions, as `Class.function`, whose names are this one's or continue it.
     rivals: tuple[str, ...] = field(default=(), metadata=INTERNAL)
 
     @property
-    def identity(self) -> tuple[int, str, str | None, str]:
+    def identity(self) -> tuple[int, str, str, str]:
         """What makes it the same skip in another version of its file."""
         return self.issue, self.path, self.suite, self.function
 

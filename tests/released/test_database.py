@@ -1,5 +1,7 @@
 """A database that commit 3b05564 wrote opens whole, and its readers get no false news."""
 
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -200,3 +202,36 @@ def test_the_first_collect_keeps_the_released_skips(cli, monkeypatch):
     assert cli("collect").code == 0
     assert skipped() == now != set()
     assert skipped("--at", "2025-09-01") == earlier != now
+
+
+def test_the_first_scan_corrects_the_released_skips_in_place(released, first_digests, cli):
+    Path("src").mkdir()
+    Path("src/test_garden.py").write_text(
+        'class TestGarden:\n  @skip("#8")\n  def test_skipped(self): ...\n'
+        'class TestPond:\n  @skipIfRocm(msg="#22")\n  def test_carp(self): ...\n'
+    )
+
+    assert cli("scan-source", "src", "--repo", "pytorch/pytorch").code == 0
+
+    upgraded = database.read_tables()
+    assert [skip["conditional"] for skip in upgraded["skips"]] == [False, True, True]
+    columns = {"id", "issue", "start", "end"}
+    assert values_of(upgraded, "skips", columns) == values_of(released, "skips", columns)
+    for name, facts in first_digests(timedelta(days=1)).items():
+        assert news_in(facts) == [], name
+
+
+@pytest.mark.parametrize("suite_of_eel", ["TestPond", "TestGarden", ""])
+def test_a_skip_that_named_no_function_stays_on_its_whole_list(cli, suite_of_eel):
+    database.install()
+    with closing(sqlite3.connect("tracker.db")) as connection, connection:
+        connection.execute("UPDATE skips SET function = '' WHERE issue = 22")
+        connection.execute(
+            "UPDATE tests SET suite_id = (SELECT id FROM suites WHERE repo_id = 2 AND name = ?) "
+            "WHERE target_id = (SELECT id FROM targets WHERE name = 'test_eel')",
+            [suite_of_eel],
+        )
+
+    rows = cli("list", "--status", "skipped_in_source", "--format", "json").json
+
+    assert {row["name"] for row in rows} == {"test_skipped", "test_carp_cuda", "test_eel"}

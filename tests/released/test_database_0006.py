@@ -155,6 +155,21 @@ def test_the_next_digest_is_quiet_after_everything_is_read_again(next_digests):
     assert next_digests(timedelta(days=1), *commands) == {"everything": [], "rocm": []}
 
 
+def test_the_next_scan_corrects_the_conditions_in_place(released, next_digests, cli):
+    def conditional_issues():
+        return {skip["issue"] for skip in database.read_tables()["skips"] if skip["conditional"]}
+
+    assert cli("list").code == 0
+    assert conditional_issues() == {4, 5, 6, 7, 45}
+
+    assert next_digests(timedelta(days=1), "collect") == {"everything": [], "rocm": []}
+
+    assert conditional_issues() == {5, 7, 45}
+    columns = released["skips"][0].keys() - {"id"}
+    skips = values_of(database.read_tables(), "skips", columns)
+    assert skips == values_of(released, "skips", columns)
+
+
 def test_the_next_digest_tells_exactly_what_happened(next_digests, github, issues, upstream):
     soon_after = LAST_DIGEST + timedelta(hours=3)
     issues[1].close(soon_after, pull=904)

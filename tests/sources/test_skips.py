@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from tests.fakes.issues import day
+from tracker.reports.query.reader import reading
 from tracker.reports.reenables.stats import count_ends
+from tracker.sources.skips.finder import find_citations
 from tracker.sources.skips.folder import scan_source
 
 URL = "https://github.com/pytorch/pytorch/issues/1"
@@ -63,6 +65,83 @@ def test_a_mention_is_not_a_skip(source):
     assert scan(source) == []
 
 
+def conditions_in(source):
+    data = source.replace("URL", URL).encode()
+    return {c.conditional for c in find_citations("t.py", data, "pytorch/pytorch", {1})}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '@unittest.skip("URL")\ndef test_a(): ...',
+        '@pytest.mark.skip(reason="URL")\nclass TestA: ...',
+        "@unittest.expectedFailure  # URL\ndef test_a(): ...",
+        '@skipIf(True, "URL")\ndef test_a(): ...',
+        '@skipUnless(False, "URL")\ndef test_a(): ...',
+        '@pytest.mark.skipif(condition=True, reason="URL")\ndef test_a(): ...',
+        '@pytest.mark.xfail(reason="URL", strict=True)\ndef test_a(): ...',
+        '@skip_but_pass_in_sandcastle("URL")\ndef test_a(): ...',
+        '@skipIfRocm(msg="URL")\n@skip("URL")\ndef test_a(): ...',
+        '@skip("URL")\n@skipIfRocm(msg="URL")\ndef test_a(): ...',
+        'class TestA:\n  def test_a(self):\n    self.skipTest("URL")\n    return',
+        'class TestA:\n  def setUp(self):\n    raise SkipTest("URL")',
+        'def test_a():\n  def f(): return 1\n  with grad():\n    pytest.xfail("URL")',
+        'def test_a():\n  if True:\n    pytest.skip("URL")',
+        'pytest.skip("URL", allow_module_level=True)',
+        'pytestmark = pytest.mark.skip("URL")',
+        '# URL\npytestmark = [pytest.mark.skip("slow")]',
+        'T.test_a = unittest.skip("URL")(T.test_a)',
+        'db = [Op(dtypes=ALL, skips=(DecorateInfo(unittest.skip("URL"), "T", "test_a"),))]',
+        "Op(\n  # URL\n  skips=(DecorateInfo(unittest.skip, dtypes=None, active_if=True),),\n)",
+        '@skipOps({\n  xfail("add"),  # URL\n})\ndef test_a(): ...',
+        '@parametrize("n", [pytest.param(1, marks=pytest.mark.skip("URL"))])\ndef test_a(): ...',
+    ],
+)
+def test_an_unconditional_skip(source):
+    assert conditions_in(source) == {False}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '@unittest.skipIf(IS_LINUX or TEST_WITH_ROCM, "URL")\ndef test_a(): ...',
+        '@skipUnless(True, "URL")\ndef test_a(): ...',
+        "@skipIfRocm  # URL\ndef test_a(): ...",
+        '@skipIfTorchDynamo("URL")\ndef test_a(): ...',
+        '@skipCUDAIf(True, "URL")\ndef test_a(): ...',
+        '@expectedFailure("cuda")  # URL\ndef test_a(): ...',
+        '@pytest.mark.skipif("sys.maxsize < 2**32", reason="URL")\ndef test_a(): ...',
+        '@pytest.mark.xfail(WINDOWS, reason="URL")\ndef test_a(): ...',
+        '@pytest.mark.xfail(condition=WINDOWS, reason="URL")\ndef test_a(): ...',
+        '@decorateIf(unittest.skip("URL"), lambda params: params["n"])\ndef test_a(): ...',
+        '@(skip("URL") if ROCM else identity)\ndef test_a(): ...',
+        'def test_a(self):\n  # URL\n  if ROCM:\n    self.skipTest("flaky")',
+        'def test_a(self):\n  if CPU:\n    run()\n  else:\n    self.skipTest("URL")',
+        'def test_a(self):\n  if CPU:\n    return run()\n  self.skipTest("URL")',
+        'def test_a():\n  try:\n    run()\n  except OSError:\n    pytest.skip("URL")',
+        'def test_a():\n  for gpu in gpus():\n    pytest.skip("URL")',
+        'def test_a():\n  ROCM and pytest.skip("URL")',
+        'def test_a():\n  def test_inner():\n    pytest.skip("URL")',
+        'def require_gpu():\n  pytest.skip("URL")',
+        'if ROCM:\n  T.test_a = unittest.skip("URL")(T.test_a)',
+        'T.test_a = unittest.skipIf(ROCM, "URL")(T.test_a)',
+        'Op(skips=(DecorateInfo(unittest.skip("URL"), "T", "test_a", device_type="cuda"),))',
+        'Op(skips=(DecorateInfo(unittest.skip("URL"), dtypes=(torch.half,)),))',
+        'Op(skips=(DecorateInfo([unittest.skip("URL")], active_if=IS_LINUX),))',
+        'Op(skips=(DecorateInfo(unittest.skip("URL"), **where),))',
+        'Op(skips=(\n  # URL\n  DecorateInfo(skipIfRocm, "T"),\n))',
+        "Op(\n  # URL\n  skips=(DecorateInfo(unittest.skip),) if ROCM else (),\n)",
+        '@skipOps({\n  xfail("add", device_type="cpu"),  # URL\n})\ndef test_a(): ...',
+        'SKIPLIST = {\n  "add",  # URL\n}',
+        'cuda_failures = {\n  xfail("add"),  # URL\n}',
+        '# URL\nrocm_skips.append(skip("add"))',
+        'known = {\n  # URL\n  "test_a": TestFailure(("cpu",)),\n}',
+    ],
+)
+def test_a_conditional_skip(source):
+    assert conditions_in(source) == {True}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_as_windows_saves_them(encoding):
     assert scan("# é\r\n" + SKIP.replace("\n", "\r\n"), encoding) == [(1, 2)]
@@ -103,6 +182,24 @@ def test_a_skip_is_no_reenable_until_a_scan_finds_it_gone(tracker, github, cli):
         2,
     )
     assert tracker.statuses(until=day(50)) == {"test_a": "skipped_in_source"}
+
+
+@pytest.mark.usefixtures("both_databases")
+def test_a_skip_goes_on_when_its_condition_or_its_class_changes(tracker, github, cli):
+    def scanned(source):
+        Path("src/test_a.py").write_text(source.replace("URL", URL))
+        (citation,) = cli("scan-source", "src", "--format", "json").json
+        with reading(tracker.db) as reader:
+            (history,) = reader.histories([tracker.rows()["test_a"].id])
+        assert [(skip.start, skip.end) for skip in history.skips] == [(day(10), None)]
+        return citation["conditional"], history.skips[0].conditional
+
+    github.disable("test_a").close(day(10))
+    tracker.sync()
+    Path("src").mkdir()
+
+    assert scanned('class TestA:\n  @skipIf(ROCM, "URL")\n  def test_a(): ...') == (True, True)
+    assert scanned('class TestB:\n  @skip("URL")\n  def test_a(): ...') == (False, False)
 
 
 def test_a_skip_on_one_test_of_a_list_says_nothing_of_the_others(tracker, github, cli):

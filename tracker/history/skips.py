@@ -17,6 +17,7 @@ class Skip(Interval):
     issue: int
     path: str
     line: int
+    conditional: bool = False  # whether the test may still run on some platform, device or dtype
     added_in: str = ""  # the commits that brought and removed it; empty if a folder was scanned
     removed_in: str = ""
 
@@ -39,13 +40,11 @@ def is_on(citation: Citation, test: TestIdentity, only_key: str, convention: Con
     if only_key:
         return only_key == test.key
     if not citation.function:
-        if citation.suite is None:
-            return True  # from format 0002, which took such a skip for the whole list
         return bool(citation.suite) and convention.instantiates(citation.suite, test)
     if not convention.generates(citation.function, test):
         return False
 
-    own_fit = _fit(citation.suite or "", citation.function, test, convention)
+    own_fit = _fit(citation.suite, citation.function, test, convention)
     for rival in citation.rivals:
         suite, _, function = rival.rpartition(".")
         if not citation.suite:

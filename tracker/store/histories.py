@@ -126,6 +126,7 @@ def citation_of(row: Row[Any]) -> Citation:
         line=row.line,
         function=row.function,
         suite=row.suite,
+        conditional=row.conditional,
         rivals=row.rivals,
     )
 
@@ -137,6 +138,7 @@ def _skip(row: Row[Any]) -> Skip:
         issue=row.issue,
         path=row.path,
         line=row.line,
+        conditional=row.conditional,
         added_in=row.added_in,
         removed_in=row.removed_in,
     )

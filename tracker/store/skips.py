@@ -34,11 +34,15 @@ def record_scan(
     new = {citation.identity: citation for citation in tracked}
     unread = list(unread)
 
+    running = connection.execute(_of(repo).where(skips.c.end.is_(None)).order_by(skips.c.id)).all()
+    unmoved = {row.id: new.pop(citation_of(row).identity, None) for row in running}
+    with_one_test = _issues_with_one_test(connection, repo)
+
     changed = set()
-    for row in connection.execute(_of(repo).where(skips.c.end.is_(None))).all():
+    for row in running:
         stored = citation_of(row)
         this = skips.update().where(skips.c.id == row.id)
-        current = _take_same(stored, new)
+        current = unmoved[row.id] or _take_moved(stored, new, with_one_test)
         if current is None and not _lies_in(row.path, unread):
             connection.execute(this, {"end": max(at, row.start)})
             changed.add(row.issue)
@@ -108,14 +112,22 @@ def _closes(connection: Connection, repo: Repository) -> dict[int, datetime | No
     return dict(connection.execute(query).all())
 
 
-def _take_same(stored: Citation, new: dict[Any, Citation]) -> Citation | None:
-    """Take out of `new` the citation that is this stored skip, if it is still there."""
-    if stored.suite is not None:
-        return new.pop(stored.identity, None)
-    # Format 0002 kept no class, and seldom the function.
+def _issues_with_one_test(connection: Connection, repo: Repository) -> set[int]:
+    query = select(issues.c.number).where(issues.c.repo_id == repo.id, issues.c.only_key != "")
+    return set(connection.scalars(query))
+
+
+def _take_moved(
+    stored: Citation, new: dict[Any, Citation], with_one_test: set[int]
+) -> Citation | None:
+    """Take out of `new` the stored skip, if it is still in its file but under other names.
+
+    Its class may be renamed. So may its function if the issue has one test, since every skip that
+    cites such an issue is on that test.
+    """
     for identity, citation in new.items():
-        is_same_place = citation.issue == stored.issue and citation.path == stored.path
-        if is_same_place and stored.function in ("", citation.function):
+        is_same_file = citation.issue == stored.issue and citation.path == stored.path
+        if is_same_file and (stored.issue in with_one_test or citation.function == stored.function):
             return new.pop(identity)
     return None
 

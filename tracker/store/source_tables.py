@@ -20,7 +20,8 @@ class Skip(SQLModel, table=True):
     path: str
     line: int
     function: str
-    suite: str | None
+    suite: str
+    conditional: bool
     rivals: tuple[str, ...] = Field(sa_type=Names)
     start: datetime = instant()
     end: datetime | None = instant()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tracker.records import Citation
-from tracker.sources.skips import syntax
+from tracker.sources.skips import conditions, syntax
 from tracker.sources.skips.lines import Lines, Text
 from tracker.sources.skips.python import UTF_16_MARKS, PythonFile, UnreadableError, parse_python
 from tracker.sources.skips.syntax import Node
@@ -78,10 +78,12 @@ class _Finder:
         self._citations: dict[tuple[int, _Place], Citation] = {}
 
     def find(self) -> list[Citation]:
-        self._visit(self._file.tree, _Place(), in_table=False)
+        self._visit(self._file.tree, _Place(), in_table=False, guarded=False)
         return list(self._citations.values())
 
-    def _visit(self, node: ast.AST, place: _Place, *, in_table: bool) -> None:
+    def _visit(self, node: ast.AST, place: _Place, *, in_table: bool, guarded: bool) -> None:
+        """`guarded` says that the code around the node puts a condition on its skips."""
+        guarded_children = conditions.guarded_children(node, in_test=bool(place.function))
         place = place.inside(node)
         for skip in filter(self._has_mention, syntax.skips_at(node, in_table=in_table)):
             last_line = skip.end_lineno or skip.lineno
@@ -89,18 +91,23 @@ class _Finder:
                 *self._lines.comments_above(skip),
                 *self._lines.comments_on(skip, last_line),
             ]
-            self._cite(skip, place, [*comments, *self._strings(skip)])
+            is_guarded = guarded or skip in guarded_children
+            self._cite(skip, place, [*comments, *self._strings(skip)], guarded=is_guarded)
 
         # Inside a test, a list such as `skip_dims` is data.
         if isinstance(node, Node) and not place.function and syntax.is_whole_table(node):
-            above = self._lines.comments_above(node)
-            self._cite(node, place, [*above, *self._lines.comments_on(node, node.lineno)])
+            comments = [
+                *self._lines.comments_above(node),
+                *self._lines.comments_on(node, node.lineno),
+            ]
+            self._cite(node, place, comments, guarded=guarded)
 
         # The values of a table's dict are tables too, but an entry's own tuple is not.
         is_nested = isinstance(node, ast.expr) and not isinstance(node, syntax.SEQUENCES)
         holds_entries = syntax.names_a_table(node) or (in_table and is_nested)
         for child in filter(self._has_mention, ast.iter_child_nodes(node)):
-            self._visit(child, place, in_table=holds_entries)
+            is_guarded = guarded or child in guarded_children
+            self._visit(child, place, in_table=holds_entries, guarded=is_guarded)
 
     def _has_mention(self, node: ast.AST) -> bool:
         if not isinstance(node, Node):
@@ -110,7 +117,8 @@ class _Finder:
             first = node.decorator_list[0].lineno
         return self._lines.has_mention_between(first, node.end_lineno or first)
 
-    def _cite(self, skip: Node, place: _Place, texts: Iterable[Text]) -> None:
+    def _cite(self, skip: Node, place: _Place, texts: Iterable[Text], *, guarded: bool) -> None:
+        conditional = guarded or conditions.is_conditional(skip)
         for text in texts:
             for number in self._cited_in(text.words):
                 for test in _tests_of(skip, place):
@@ -120,9 +128,12 @@ class _Finder:
                         line=text.line,
                         function=test.function,
                         suite=test.suite,
+                        conditional=conditional,
                         rivals=self._rivals_of(test),
                     )
-                    self._citations.setdefault((number, test), citation)
+                    first = self._citations.setdefault((number, test), citation)
+                    if first.conditional and not conditional:
+                        self._citations[number, test] = citation
 
     def _cited_in(self, words: str) -> list[int]:
         numbers = map(int, self._reference.findall(words))

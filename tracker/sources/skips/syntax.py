@@ -79,6 +79,17 @@ def name_of(node: ast.AST) -> str:
     return ""
 
 
+def wrapped_skips(node: ast.expr) -> list[ast.expr]:
+    """The skips that a wrapper such as `DecorateInfo` or `pytest.param` applies."""
+    if not isinstance(node, ast.Call) or not _WRAPPER.search(name_of(node)):
+        return []
+    marks = node.args[:1] + [word.value for word in node.keywords if word.arg in _MARK_ARGUMENTS]
+    skips: list[ast.expr] = []
+    for mark in marks:
+        skips += filter(_is_skip, mark.elts if isinstance(mark, SEQUENCES) else [mark])
+    return skips
+
+
 def _entries(value: ast.expr) -> list[ast.expr]:
     """What a table holds, in every branch of the expression that builds it."""
     match value:
@@ -100,16 +111,7 @@ def _is_entry(item: ast.expr, *, in_table: bool) -> bool:
 
 def _is_skip(node: ast.expr) -> bool:
     """`skipIf(...)`, or a wrapper of one, such as `DecorateInfo(unittest.skip, ...)`."""
-    if _says_skip(name_of(node)):
-        return True
-    if not isinstance(node, ast.Call) or not _WRAPPER.search(name_of(node)):
-        return False
-    marks = node.args[:1] + [word.value for word in node.keywords if word.arg in _MARK_ARGUMENTS]
-    for mark in marks:
-        inner = mark.elts if isinstance(mark, SEQUENCES) else [mark]
-        if any(map(_is_skip, inner)):
-            return True
-    return False
+    return _says_skip(name_of(node)) or bool(wrapped_skips(node))
 
 
 def _says_skip(name: str) -> bool:
