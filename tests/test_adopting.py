@@ -169,6 +169,7 @@ def test_the_parser_reads_the_template_as_it_is_and_filled_in():
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="This test needs actionlint.")
+@pytest.mark.slow
 def test_the_workflows_pass_actionlint():
     workflows = sorted((RECIPE / "workflows").glob("*.yml"))
     result = subprocess.run(["actionlint", *workflows], capture_output=True, text=True)

@@ -210,6 +210,9 @@ def test_a_change_that_fixes_the_issue_makes_the_test_count(project):
     )
 
 
+@pytest.mark.parametrize(
+    "workers", [[], pytest.param(["-n2"], marks=pytest.mark.slow)], ids=["alone", "xdist"]
+)
 def test_an_entry_that_matches_nothing_in_a_collected_file_is_named(project, workers):
     project.write(test_seed="def test_a(): pass\ndef test_b(): pass", test_tree="def test_c(): 1")
     project.quarantine("test_seed.py::test_gone\n##[error]forged")

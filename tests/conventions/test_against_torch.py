@@ -39,6 +39,7 @@ def we_skip(entry, words, suite, name, platform):
 
 
 @pytest.mark.skipif(not PYTHON, reason="TEST_TORCH_PYTHON names no Python that has torch.")
+@pytest.mark.slow
 def test_we_skip_what_check_if_enable_skips():
     chance = random.Random(0)
     cases = [generated_case(chance) for _ in range(8000)]

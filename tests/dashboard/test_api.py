@@ -4,9 +4,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.browser import (
-    serving,
-)
+from tests.browser import serving
 from tests.fakes.issues import day
 from tests.support import eventually
 from tracker.conventions.lists import LIST_NAMES

@@ -5,10 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import (
-    serving,
-    settle,
-)
+from tests.browser import serving, settle
 from tests.digest.test_delivery import use_smtp
 from tests.fakes.mail import mail_server
 

@@ -7,11 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import (
-    PHONE,
-    settle,
-    visit,
-)
+from tests.browser import PHONE, settle, visit
 from tests.fakes.issues import day
 
 REPEATER = "test_that_is_disabled_again_and_again"

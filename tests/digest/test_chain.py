@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.fakes.issues import day
 from tests.reports.worlds import TOGGLE, begin, worlds
+from tests.support import examples
 from tracker.digest.compose import Composer
 from tracker.digest.ledger import Ledger
 from tracker.history.state import OFF
@@ -43,7 +44,7 @@ def check(summary, before, after):
     assert ends - starts == Counter(before - after)
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(
     world=worlds,
     minutes=st.lists(st.integers(0, 2400), max_size=5).map(sorted),

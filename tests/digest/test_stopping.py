@@ -63,13 +63,13 @@ def states(tracker):
     ("command", "stop_signal", "code"),
     [
         ("worker", SIGTERM, 0),
-        ("worker", SIGINT, 0),
-        ("serve --port 0", SIGTERM, 0),
+        pytest.param("worker", SIGINT, 0, marks=pytest.mark.slow),
+        pytest.param("serve --port 0", SIGTERM, 0, marks=pytest.mark.slow),
         ("serve --port 0", SIGINT, 0),
-        ("worker --once", SIGTERM, 1),
-        ("digest send all", SIGTERM, 1),
+        pytest.param("worker --once", SIGTERM, 1, marks=pytest.mark.slow),
+        pytest.param("digest send all", SIGTERM, 1, marks=pytest.mark.slow),
         ("digest send all", SIGINT, 130),
-        ("digest retry", SIGTERM, 1),
+        pytest.param("digest retry", SIGTERM, 1, marks=pytest.mark.slow),
     ],
 )
 def test_the_mail_in_flight_is_recorded_and_no_other_is_begun(
@@ -92,7 +92,9 @@ def test_the_mail_in_flight_is_recorded_and_no_other_is_begun(
     assert "sending" not in states(tracker)
 
 
-@pytest.mark.parametrize(("status", "state"), [(200, "sent"), (404, "held")])
+@pytest.mark.parametrize(
+    ("status", "state"), [pytest.param(200, "sent", marks=pytest.mark.slow), (404, "held")]
+)
 def test_slacks_answer_is_recorded(tracker, monkeypatch, status, state):
     with FakeSlack() as slack:
         monkeypatch.setenv("HOOK", slack.webhook)

@@ -1,5 +1,10 @@
 """The demo's made-up results."""
 
+import os
+import shutil
+
+import pytest
+
 from tracker.history.verdicts import Verdict
 from tracker.settings import demo_settings
 from tracker.sources.sample.words import SITE
@@ -7,6 +12,7 @@ from tracker.store.opening import open_database
 from tracker.store.result_tables import runs
 
 
+@pytest.mark.usefixtures("filled_demo")
 def test_the_demo_has_every_verdict_and_fills_every_list_of_triage(cli):
     triage = cli("--demo", "triage", "--format", "json").json
     rows = cli("--demo", "list", "--status", "all", "--format", "json").json
@@ -19,7 +25,9 @@ def test_the_demo_has_every_verdict_and_fills_every_list_of_triage(cli):
     assert any(row["url"].startswith(f"{SITE}/actions/runs/") for row in triage["not_run"])
 
 
-def test_a_demo_database_with_no_results_is_rebuilt(cli):
+@pytest.mark.slow
+def test_a_demo_database_with_no_results_is_rebuilt(cli, demo_home):
+    shutil.copytree(demo_home, os.environ["XDG_DATA_HOME"])
     before = cli("--demo", "triage", "--format", "json").json
     db = open_database(demo_settings())
     with db.write() as connection:

@@ -353,7 +353,7 @@ def test_the_site_has_its_files(cli):
         assert Path("site", name).is_file(), name
 
 
-@pytest.mark.xdist_group("browser")
+@pytest.mark.slow
 @pytest.mark.usefixtures("filled")
 def test_each_route_opens_its_page(browser):
     """Only a browser can tell, since the server answers every path with the same document."""

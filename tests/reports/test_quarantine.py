@@ -5,10 +5,9 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import httpx
 import pytest
 
-from tests.browser import serving
+from tests.dashboard.support import Dashboard
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.fakes.junit import attempts
@@ -118,12 +117,12 @@ def test_the_route_serves_the_whole_list_and_takes_no_filter(tracker, github):
     configure(tracker, trusted=["ann"])
     tracker.sync()
 
-    with serving("serve", "--no-jobs") as url:
-        address = f"{url}/api/quarantine.json"
-        reply = httpx.get(address, params={"repo": REPO})
-        again = httpx.get(address, headers={"If-None-Match": reply.headers["ETag"]})
-        earlier = httpx.get(address, params={"at": "2026-01-01"})
-        filtered = httpx.get(address, params={"platform": "linux"})
+    with Dashboard() as dashboard:
+        address = "/api/quarantine.json"
+        reply = dashboard.api.get(address, params={"repo": REPO})
+        again = dashboard.api.get(address, headers={"If-None-Match": reply.headers["ETag"]})
+        earlier = dashboard.api.get(address, params={"at": "2026-01-01"})
+        filtered = dashboard.api.get(address, params={"platform": "linux"})
 
     assert reply.json() == the_list()
     assert listed_issues() == [1]

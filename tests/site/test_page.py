@@ -48,6 +48,8 @@ def small_site(tracker, github, cli):
     assert cli("publish", SITE).code == 0
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("filled_demo")
 def test_each_number_is_the_commands_and_leads_to_its_rows(cli, page, url):
     cli("--demo", "publish", SITE)
     triage = cli("--demo", "triage", "--format", "json").json
