@@ -6,13 +6,14 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import saved
 from benchmarks.rig import Plan, Rig
 from tests.conftest import CLOSED_PORT
 from tests.sources.test_saved import GH, REST, listed, run_import, table
+from tests.support import examples
 from tracker.encoding import encoding_of
 from tracker.errors import SourceError
 from tracker.sources.saved import files, read_rows
@@ -60,7 +61,7 @@ def test_the_first_accent_may_come_late_in_a_file(monkeypatch, encoding, padding
 
 
 @pytest.mark.parametrize("form", DOCUMENTS)
-@settings(max_examples=40)
+@examples(40)
 @given(encoding=st.sampled_from(ENCODINGS), choices=st.data())
 def test_json_that_is_cut_inside_a_document_is_refused(form, encoding, choices):
     documents = DOCUMENTS[form]
@@ -73,7 +74,7 @@ def test_json_that_is_cut_inside_a_document_is_refused(form, encoding, choices):
         read("".join(documents).encode(encoding)[:cut])
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(encoding=st.sampled_from([*ENCODINGS, "cp1252"]), choices=st.data())
 def test_a_cut_table_is_refused_unless_the_cut_is_in_or_after_a_last_cell(encoding, choices):
     data = table().encode(encoding)
@@ -90,7 +91,7 @@ def test_a_cut_table_is_refused_unless_the_cut_is_in_or_after_a_last_cell(encodi
         assert row == whole or "no line break" in warnings[0]
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(encoding=st.sampled_from(["utf-16", "utf-16-le", "utf-16-be"]), choices=st.data())
 def test_a_table_that_is_cut_inside_a_wide_character_is_refused(encoding, choices):
     data = table().encode(encoding)
@@ -122,7 +123,7 @@ def test_a_json_error_gives_the_line_and_the_item():
 
 
 @pytest.mark.parametrize("text", [table(), json.dumps(REST)], ids=["table", "json"])
-@settings(max_examples=40)
+@examples(40)
 @given(choices=st.data())
 def test_gzip_that_is_cut_anywhere_is_refused(text, choices):
     data = gzip.compress(text.encode(), mtime=0)
