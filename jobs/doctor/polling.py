@@ -10,12 +10,18 @@ from jobs.poll.base import title_searches
 from tracker.errors import SourceError
 from tracker.settings import Settings
 from tracker.sources.github import queries
-from tracker.sources.github.answers import Page, causes_of_holes, has_holes, it_says
-from tracker.sources.github.batch_size import LARGEST_BATCH
+from tracker.sources.github.batch_size import MAX_BATCH_SIZE
 from tracker.sources.github.client import Client
 from tracker.sources.github.errors import AccessError, QueryTimeoutError
-from tracker.sources.github.graphql import Batch, GraphQL
-from tracker.sources.github.past import EditShape
+from tracker.sources.github.graphql import (
+    Batch,
+    GraphQL,
+    IssuePage,
+    causes_of_nulls,
+    has_null_entries,
+    quote_first_cause,
+)
+from tracker.sources.github.nodes import EditShape
 from tracker.sources.github.rest import Rest
 from tracker.text import plural
 from tracker.times import WEEK
@@ -59,21 +65,21 @@ class _GraphQLTrials:
         trials["edits"] = self._edits
         return trials
 
-    def _list(self, pages: Iterator[Page]) -> str:
+    def _list(self, pages: Iterator[IssuePage]) -> str:
         page = next(pages)
         for stub in page.stubs:
             self._listed[stub.number] = stub.node_id
         summary = f"{plural(len(page.stubs), 'issue')} on the first page"
-        if page.holes:
-            said = it_says(page.causes)
-            raise DoubtError(f"{summary}, and {page.holes} null, which polls pass over.{said}")
+        if page.null_count:
+            said = quote_first_cause(page.causes)
+            raise DoubtError(f"{summary}, and {page.null_count} null, which polls skip.{said}")
         return summary
 
     def _fetch(self) -> str:
         if not self._listed:
             raise NotTriedError(_NO_ISSUE)
         try:
-            return self._fetch_first(LARGEST_BATCH)
+            return self._fetch_first(MAX_BATCH_SIZE)
         except QueryTimeoutError:
             summary = self._fetch_first(_SMALL_BATCH)
         raise DoubtError(f"{summary}, after a larger one timed out. Polls will use smaller ones.")
@@ -88,14 +94,14 @@ class _GraphQLTrials:
             raise SourceError(f"None of {plural(len(asked), 'issue')} arrived whole; report it.")
         if arrived < len(asked):
             raise DoubtError(f"Only {arrived} of {len(asked)} issues arrived. Polls ask again.")
-        if self._batch.holes:
+        if self._batch.null_entries:
             causes = []
-            for holes in self._batch.holes.values():
-                causes += holes.causes
-            count_with_holes = len(self._batch.holes)
+            for nulls in self._batch.null_entries.values():
+                causes += nulls.causes
+            count_with_nulls = len(self._batch.null_entries)
             raise DoubtError(
-                f"{plural(arrived, 'issue')} in one batch, {count_with_holes} with null entries, "
-                f"which polls pass over.{it_says(causes)}"
+                f"{plural(arrived, 'issue')} in one batch, {count_with_nulls} with null entries, "
+                f"which polls skip.{quote_first_cause(causes)}"
             )
         return f"{plural(arrived, 'whole issue')} in one batch"
 
@@ -106,9 +112,9 @@ class _GraphQLTrials:
         answer = self._api.further_page(connection, node_id, after=None)
         node = answer.data["node"]
         summary = f"a page of #{number}, with {len(node[connection]['nodes'])} in it"
-        if has_holes(node, connection, answer.errors):
-            said = it_says(causes_of_holes(answer.errors))
-            raise DoubtError(f"{summary}. It has null entries, which polls pass over.{said}")
+        if has_null_entries(node, connection, answer.errors):
+            said = quote_first_cause(causes_of_nulls(answer.errors))
+            raise DoubtError(f"{summary}. It has null entries, which polls skip.{said}")
         return summary
 
     def _edits(self) -> str:

@@ -155,10 +155,10 @@ class Poll(ABC):
     def _note_unlisted_issues(self, *, just_scanned: bool) -> None:
         """Store whether the scan or the list of changes has null entries, for the notices."""
         # Once a scan has ended, its cursor holds only the pages that had some.
-        pages_with_holes = self.cursor_after_scan() if just_scanned else self.repo.scan_cursor
+        pages_with_nulls = self.cursor_after_scan() if just_scanned else self.repo.scan_cursor
         # An issue that has taken the place of a null entry is missing until it has been fetched.
         awaits_a_fetch = self.repo.has_unlisted_issues and bool(self.unfetched)
-        has_unlisted_issues = self.missed_changes or bool(pages_with_holes) or awaits_a_fetch
+        has_unlisted_issues = self.missed_changes or bool(pages_with_nulls) or awaits_a_fetch
         if has_unlisted_issues != self.repo.has_unlisted_issues:
             self.note(has_unlisted_issues=has_unlisted_issues)
 

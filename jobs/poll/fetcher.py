@@ -9,12 +9,11 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from tracker.records import Gap, Issue
-from tracker.sources.github.answers import it_says
 from tracker.sources.github.batch_size import BatchSize
 from tracker.sources.github.errors import QueryTimeoutError, TransientError, UnreachableError
-from tracker.sources.github.graphql import Batch, GraphQL
-from tracker.sources.github.holes import fill_holes
-from tracker.sources.github.past import EditShape, with_stored_bodies
+from tracker.sources.github.graphql import Batch, GraphQL, quote_first_cause
+from tracker.sources.github.incomplete import fill_null_entries, with_stored_bodies
+from tracker.sources.github.nodes import EditShape
 from tracker.store import issues, queue
 from tracker.store.database import Database
 from tracker.store.tables import Repository
@@ -68,7 +67,7 @@ class Fetcher:
                     fetched.issues += batch.issues
                     fetched.gone += batch.gone
                     fetched.edit_shapes |= batch.edit_shapes
-                    fetched.holes |= batch.holes
+                    fetched.null_entries |= batch.null_entries
             finally:  # a failure loses nothing that had arrived
                 self._save(fetched)
 
@@ -126,7 +125,7 @@ class Fetcher:
         self._size.restore(self._size_at_first_failure.get(number, self._size.value))
 
     def _save(self, fetched: Batch) -> None:
-        self._warn_of_holes(fetched)
+        self._warn_of_nulls(fetched)
         self._warn_of_edit_shapes(fetched)
         with self._db.write() as connection:
             issues.save(connection, self._repo, self._keeping_the_past(connection, fetched))
@@ -140,24 +139,24 @@ class Fetcher:
         for number, shape in fetched.edit_shapes.items():
             if shape is EditShape.NOT_BODIES:
                 unreadable.add(number)
-        with_gaps = unreadable | fetched.holes.keys()
+        with_gaps = unreadable | fetched.null_entries.keys()
 
         by_number = {issue.number: issue for issue in fetched.issues}
         for stored in issues.load_numbers(connection, self._repo, with_gaps):
             number = stored.number
-            if number in fetched.holes:
-                by_number[number] = fill_holes(by_number[number], stored, fetched.holes[number])
+            if nulls := fetched.null_entries.get(number):
+                by_number[number] = fill_null_entries(by_number[number], stored, nulls)
             if number in unreadable:
                 by_number[number] = with_stored_bodies(by_number[number], stored)
         for number in with_gaps:
-            gap = Gap.NULL_ENTRIES if number in fetched.holes else Gap.UNREADABLE_EDITS
+            gap = Gap.NULL_ENTRIES if number in fetched.null_entries else Gap.UNREADABLE_EDITS
             by_number[number] = replace(by_number[number], gap=gap)
         return list(by_number.values())
 
-    def _warn_of_holes(self, fetched: Batch) -> None:
+    def _warn_of_nulls(self, fetched: Batch) -> None:
         """Tell of null entries, once a poll for each thing that GitHub says of them."""
-        for number, holes in fetched.holes.items():
-            said = it_says(holes.causes)
+        for number, nulls in fetched.null_entries.items():
+            said = quote_first_cause(nulls.causes)
             if said not in self._causes_told and len(self._causes_told) < _MOST_CAUSES_TOLD:
                 self._causes_told.add(said)
                 log.warning(
@@ -165,7 +164,7 @@ class Fetcher:
                     "is kept, and polls ask for them again once a day.%s",
                     self._repo.name,
                     number,
-                    ", ".join(holes.connections),
+                    ", ".join(nulls.connections),
                     said,
                 )
 

@@ -13,10 +13,9 @@ from jobs.poll.scan_position import ScanPosition
 from jobs.runtime import Runtime
 from tracker.parsing import is_tracked
 from tracker.records import Stub
-from tracker.sources.github.answers import Page, it_says
 from tracker.sources.github.batch_size import BatchSize
 from tracker.sources.github.errors import AccessError, TransientError
-from tracker.sources.github.graphql import GraphQL
+from tracker.sources.github.graphql import GraphQL, IssuePage, quote_first_cause
 from tracker.store import issues, queue, repos
 from tracker.store.tables import Repository
 
@@ -36,14 +35,14 @@ class TokenPoll(Poll):
         self._api = GraphQL(self.client, repo.name)
         size = runtime.batch_sizes.setdefault(repo.name, BatchSize())
         self._fetcher = Fetcher(self.db, repo, self._api, size, self.unfetched)
-        self._has_warned_of_holes = False
+        self._has_warned_of_nulls = False
 
     def ask_name(self) -> str:
         return self._api.current_name()
 
     def scan(self, *, full: bool) -> datetime | None:
         if not self.is_scanning(full=full):
-            self._read_pages_with_holes()
+            self._read_pages_with_nulls()
             return None
         if not self.repo.scan_cursor:
             self._prepare_scan()
@@ -57,9 +56,9 @@ class TokenPoll(Poll):
         listed_at = None
         for page in self._api.changes(since):
             listed_at = listed_at or self.client.now
-            if page.holes:
+            if page.null_count:
                 self.missed_changes = True
-                self._warn_of_holes(page)
+                self._warn_of_nulls(page)
             with self.db.write() as connection:
                 queue.add_changed(connection, self.repo, page.stubs)
         # What came from a file, or from a poll with no token, gets its timeline now.
@@ -94,27 +93,27 @@ class TokenPoll(Poll):
 
     def cursor_after_scan(self) -> str | None:
         position = ScanPosition.parse(self.repo.scan_cursor)
-        return ScanPosition(with_holes=position.with_holes).stored()
+        return ScanPosition(with_nulls=position.with_nulls).stored()
 
-    def _read_pages_with_holes(self) -> None:
+    def _read_pages_with_nulls(self) -> None:
         """Ask again for a few of the last scan's pages, whose null entries may have filled."""
         position = ScanPosition.parse(self.repo.scan_cursor)
-        for after in position.with_holes[:_PAGES_READ_AGAIN]:
+        for after in position.with_nulls[:_PAGES_READ_AGAIN]:
             page = next(self._api.scan(after=after))
-            position.with_holes.remove(after)
-            if page.holes:
-                position.with_holes.append(after)  # at the end, so that all get their turn
+            position.with_nulls.remove(after)
+            if page.null_count:
+                position.with_nulls.append(after)  # at the end, so that all get their turn
             tracked = self._tracked(page)
             with self.db.write() as connection:
                 queue.add_changed(connection, self.repo, tracked)
                 repos.update(connection, self.repo, scan_cursor=position.stored())
 
-    def _warn_of_holes(self, page: Page) -> None:
-        if self._has_warned_of_holes:
+    def _warn_of_nulls(self, page: IssuePage) -> None:
+        if self._has_warned_of_nulls:
             return
-        self._has_warned_of_holes = True
+        self._has_warned_of_nulls = True
         message = "GitHub's list of issues has null entries; later polls ask for them again."
-        log.warning("%s: %s%s", self.repo.name, message, it_says(page.causes))
+        log.warning("%s: %s%s", self.repo.name, message, quote_first_cause(page.causes))
 
     def _prepare_scan(self) -> None:
         """Fetch all that is stored, to find drift and deletions, and at first the open issues."""
@@ -137,7 +136,7 @@ class TokenPoll(Poll):
         except AccessError as error:
             log.warning("%s: the open issues cannot be shown early. %s", self.repo.name, error)
 
-    def _scan_next_pages(self, pages: Iterator[Page]) -> bool:
+    def _scan_next_pages(self, pages: Iterator[IssuePage]) -> bool:
         """Take the next few pages, and say whether there were any. A failure loses none."""
         # The first page is saved alone, because it tells the total.
         count = _PAGES_A_SAVE if self.repo.scan_cursor else 1
@@ -150,7 +149,7 @@ class TokenPoll(Poll):
                 self._queue_pages(arrived)
         return bool(arrived)
 
-    def _queue_pages(self, pages: list[Page]) -> None:
+    def _queue_pages(self, pages: list[IssuePage]) -> None:
         """Queue the pages' tracked issues, and move the cursor in the same transaction."""
         position = ScanPosition.parse(self.repo.scan_cursor)
         done = self.repo.scan_done
@@ -159,9 +158,9 @@ class TokenPoll(Poll):
             position.cursor = page.cursor or position.cursor  # an empty page has none
             done += len(page.stubs)
             tracked += self._tracked(page)
-            if page.holes:
-                position.with_holes.append(page.after)
-                self._warn_of_holes(page)
+            if page.null_count:
+                position.with_nulls.append(page.after)
+                self._warn_of_nulls(page)
         cursor = position.stored()
         total = pages[-1].total
         with self.db.write() as connection:
@@ -170,7 +169,7 @@ class TokenPoll(Poll):
                 connection, self.repo, scan_cursor=cursor, scan_done=done, scan_total=total
             )
 
-    def _tracked(self, page: Page) -> list[Stub]:
+    def _tracked(self, page: IssuePage) -> list[Stub]:
         rules = self.repo.rules
         tracked = []
         for stub in page.stubs:

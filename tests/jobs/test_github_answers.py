@@ -21,7 +21,7 @@ NULLS = {
 
 
 def spoil(github, connection, position, null=None):
-    """Make one entry of a connection null, for good."""
+    """Make one entry of a connection permanently null."""
 
     def spoil_entry(name, place, entry):
         return null if (name, place) == (connection, position) else entry
@@ -91,7 +91,7 @@ def test_a_saml_refusal_gives_the_page_from_its_header(tracker, github):
     assert tracker.repo().error.endswith(f"SAML enforcement. Authorize it at {page}")
 
 
-def test_a_refused_search_is_told_and_the_scan_does_without(tracker, github, caplog):
+def test_a_refused_search_is_reported_and_the_scan_continues(tracker, github, caplog):
     github.disable("test_a")
     github.forbidden["search"] = TOKEN_POLICY
     tracker.sync()
@@ -114,7 +114,7 @@ def test_a_forbidden_issue_is_not_a_deleted_one(tracker, github, also_not_found)
     assert batch_sizes(github) == [3]
 
 
-def test_a_list_that_is_all_refused_is_no_empty_repository(tracker, github):
+def test_a_list_that_is_all_refused_is_not_an_empty_repository(tracker, github):
     many(github, 3)
     github.spoil_entry = lambda connection, position, entry: NULLS["forbidden"]
     with pytest.raises(SourceError):
@@ -148,7 +148,7 @@ def test_a_secondary_limit_beside_data_is_waited_out_and_shrinks_nothing(tracker
     assert batch_sizes(github) == [50, 50]
 
 
-def test_an_issue_about_a_secondary_limit_is_no_limit(tracker, github):
+def test_an_issue_about_a_secondary_limit_is_not_a_limit(tracker, github):
     github.add("DISABLED test_a (__main__.TestA)", SECONDARY_LIMIT)
     tracker.sync()
     assert tracker.clock.slept == []
@@ -168,7 +168,7 @@ def test_an_issue_about_a_secondary_limit_is_no_limit(tracker, github):
         ("timelineItems", 105),
     ],
 )
-def test_a_null_entry_of_an_issue_is_passed_over(tracker, github, connection, position, null):
+def test_a_null_entry_of_an_issue_is_skipped(tracker, github, connection, position, null):
     labels = [f"label {n}" for n in range(120)]
     issue = github.disable("test_a", labels=labels, assignees=[f"user{n}" for n in range(25)])
     for n in range(110):
@@ -199,7 +199,7 @@ def test_an_entry_that_is_null_only_once_is_not_lost(tracker, github):
     assert [event.at for event in stored(tracker).events] == [day(2), day(4)]
 
 
-def test_entries_cut_off_by_a_resource_limit_are_not_passed_over(tracker, github):
+def test_entries_cut_off_by_a_resource_limit_are_not_skipped(tracker, github):
     github.disable("test_a").close(day(2)).reopen(day(4))
     spoil(github, "timelineItems", 0, failure("RESOURCE_LIMITS_EXCEEDED", "Too much"))
     with pytest.raises(SourceError, match="would not send"):
@@ -230,7 +230,7 @@ def test_a_missing_original_body_invents_no_change(tracker, github, how):
         (3, ["test_a", "test_b", "test_b", "test_c"]),
     ],
 )
-def test_a_missing_rename_dates_no_title_back(tracker, github, position, names):
+def test_a_missing_rename_does_not_backdate_a_title(tracker, github, position, names):
     issue = github.disable("test_a").comment(day(1), "A remark")
     issue.rename(day(2), "DISABLED test_b (__main__.TestA)").comment(day(3), "A remark")
     issue.rename(day(4), "DISABLED test_c (__main__.TestA)").comment(day(5), "A remark")
@@ -242,7 +242,9 @@ def test_a_missing_rename_dates_no_title_back(tracker, github, position, names):
 
 
 @pytest.mark.parametrize("null", NULLS)
-def test_a_null_in_the_scan_is_passed_over_and_found_once_it_fills(tracker, github, caplog, null):
+def test_a_null_in_the_scan_is_skipped_and_found_once_github_sends_it(
+    tracker, github, caplog, null
+):
     for issue in many(github, 150):
         issue.close(day(2))
     spoil(github, "scan", 120, NULLS[null])
@@ -260,7 +262,7 @@ def test_a_null_in_the_scan_is_passed_over_and_found_once_it_fills(tracker, gith
 
 
 @pytest.mark.parametrize("null", NULLS)
-def test_a_null_in_the_changes_is_passed_over_and_found_once_it_fills(tracker, github, null):
+def test_a_null_in_the_changes_is_skipped_and_found_once_github_sends_it(tracker, github, null):
     tracker.sync()
     github.disable("test_a", at=day(100, hours=1))
     github.disable("test_b", at=day(100, hours=2))
@@ -284,7 +286,7 @@ def test_a_null_in_a_search_costs_no_wait(tracker, github):
     assert tracker.clock.slept == []
 
 
-def test_edits_in_another_order_are_told_of_and_put_right(tracker, github, caplog):
+def test_edits_in_another_order_are_reported_and_sorted(tracker, github, caplog):
     edited_twice(github)
     github.spoil_edits = lambda edits: edits[::-1]
     tracker.sync()
@@ -297,7 +299,7 @@ def test_edits_in_another_order_are_told_of_and_put_right(tracker, github, caplo
 
 
 @pytest.mark.parametrize("newest_is_null", [False, True])
-def test_real_diffs_are_told_of_and_never_taken_for_bodies(tracker, github, caplog, newest_is_null):
+def test_real_diffs_are_reported_and_never_read_as_bodies(tracker, github, caplog, newest_is_null):
     edited_twice(github)
     github.spoil_edits = as_diffs
     if newest_is_null:

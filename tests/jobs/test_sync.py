@@ -213,7 +213,7 @@ def test_nulls_and_odd_characters_are_stored(tracker, github):
     assert tracker.rows(until=day(1.5))["test_b"].platforms == ("mac",)
 
 
-def test_the_issues_state_wins_over_a_timeline_with_holes(tracker, github):
+def test_the_issues_state_wins_over_a_timeline_with_missing_events(tracker, github):
     github.disable("test_a").close(day(2))
     github.disable("test_b").rename(day(3), "DISABLED test_c (__main__.TestA)")
     github.spoil_timeline = lambda items: []

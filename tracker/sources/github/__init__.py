@@ -1,1 +1,1 @@
-"""GitHub: GraphQL with a token, REST without."""
+"""Reads from GitHub: through GraphQL with a token, and through REST without one."""

@@ -222,7 +222,7 @@ class Actions:
         try:
             return self._client.call(url, read, follow_redirects=follow_redirects)
         except AccessError as error:
-            raise AccessError(error.said, cure=f"there is no permission, so {_CURE}") from None
+            raise AccessError(error.reason, remedy=f"there is no permission, so {_CURE}") from None
 
     def _url(self, path: str) -> httpx.URL:
         return self._client.root.join(f"repos/{self.home.name}/actions/{path}")

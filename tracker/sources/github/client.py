@@ -26,23 +26,23 @@ T = TypeVar("T")
 
 _ATTEMPTS = 8
 _ATTEMPTS_TO_CONNECT = 3
-_MOST_LIMIT_WAITS = 12
-_LONGEST_WAIT = 3700.0  # seconds; a budget is renewed every hour
-_FIRST_UNADVISED_WAIT = 60  # seconds; what GitHub asks for when a refusal names no time
-_MOST_REDIRECTS = 5
-_LONGEST_MESSAGE = 2000  # characters; GitHub's longest refusals have about 500
+_MAX_RATE_LIMIT_WAITS = 12
+_MAX_WAIT = 3700.0  # seconds; a budget is renewed every hour
+_DEFAULT_RATE_LIMIT_WAIT = 60  # seconds; what GitHub asks for when its reply gives no time
+_MAX_REDIRECTS = 5
+_MAX_MESSAGE_LENGTH = 2000  # characters; GitHub's longest refusals have about 500
 _SECONDARY_LIMIT = "secondary rate limit"
 _TIMEOUT = httpx.Timeout(30, connect=10)
 
 
 class Pacer(Protocol):
-    """Does a client's waiting for it."""
+    """Waits on behalf of a client, so that the caller can interrupt or refuse a wait."""
 
     def sleep(self, seconds: float) -> None:
-        """Wait. Raises if the work is to stop."""
+        """Wait. Raises if the work has been cancelled."""
 
     def wait_for_rate_limit(self, seconds: float) -> None:
-        """Wait until GitHub takes requests again, or raise."""
+        """Wait until GitHub accepts requests again, or raise."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class Client:
         self.has_token = token is not None
         self._token = token
         self._pacer = pacer
-        self._waits: dict[str, float] = {}  # seconds until each spent rate limit is renewed
+        self._waits: dict[str, float] = {}  # seconds until each exhausted rate limit resets
         self._headers = {
             "Accept": "application/vnd.github+json",
             "User-Agent": "flaky-tracker",
@@ -72,7 +72,7 @@ class Client:
         }
         if token:
             self._headers["Authorization"] = f"Bearer {token}"
-        # Made by the first request, so that a wrong proxy or certificate file fails as that does.
+        # Created on first use, so that a bad proxy or certificate setting fails like a request.
         self._http: httpx.Client | None = None
 
     def close(self) -> None:
@@ -95,7 +95,7 @@ class Client:
         can_shrink: bool = False,
         follow_redirects: bool = True,
     ) -> T:
-        """Send a request until `read` accepts the reply, and return what it makes of it.
+        """Send a request until `read` accepts the reply, and return the result of `read`.
 
         With `can_shrink` a timeout is raised at once, so that the caller can ask for less.
         Without `follow_redirects`, `read` gets the redirect itself.
@@ -118,15 +118,15 @@ class Client:
         return result
 
     def quote(self, message: object) -> str:
-        """The gist of the server's words, made safe to log and store."""
-        return shorten(self.quote_whole(message), 200).rstrip(".")
+        """A short form of the server's message that is safe to log and store."""
+        return shorten(self.quote_in_full(message), 200).rstrip(".")
 
-    def quote_whole(self, message: object) -> str:
-        """The server's words, made safe to log and store, with the cure that they may hold."""
+    def quote_in_full(self, message: object) -> str:
+        """The server's message, safe to log and store. It is kept long, as it may give the fix."""
         text = str(message)
         if self._token:
             text = text.replace(self._token, "***")
-        return shorten(one_line(text), _LONGEST_MESSAGE)
+        return shorten(one_line(text), _MAX_MESSAGE_LENGTH)
 
     def _call_within_limits(
         self,
@@ -135,13 +135,13 @@ class Client:
         read: Callable[[httpx.Response], T],
         json: Any,
     ) -> T:
-        """Make one attempt. A refusal for the rate limit is waited out, and is not a failure."""
+        """Make one attempt. Waiting for a rate limit does not count as a failure."""
         resource = "search" if "/search/" in url.path else "core"  # each has its own limit
-        for earlier_refusals in range(_MOST_LIMIT_WAITS):
+        for earlier_refusals in range(_MAX_RATE_LIMIT_WAITS):
             wait = self._waits.get(resource)
             if wait:
-                self._pacer.wait_for_rate_limit(min(wait, _LONGEST_WAIT))
-                del self._waits[resource]  # only now: a pacer that will not wait must stay barred
+                self._pacer.wait_for_rate_limit(min(wait, _MAX_WAIT))
+                del self._waits[resource]  # last, so that the limit stays if the wait raises
             reply = send(url, json)
             try:
                 self._note_time(reply)
@@ -151,7 +151,7 @@ class Client:
             except RateLimitError:
                 advised = _header_number(reply, "retry-after")
                 until_renewal = self._waits.get(resource)
-                backoff = _FIRST_UNADVISED_WAIT * 2**earlier_refusals
+                backoff = _DEFAULT_RATE_LIMIT_WAIT * 2**earlier_refusals
                 self._waits[resource] = advised or until_renewal or backoff
             except (ValueError, LookupError, TypeError, AttributeError) as error:
                 # The reply has the wrong shape, as a proxy's sign-in page has.
@@ -159,22 +159,20 @@ class Client:
                     f"{url.host} does not answer as GitHub does; "
                     "check GITHUB_API_URL and any proxy."
                 ) from error
-        raise RateLimitError(
-            "GitHub keeps refusing for its rate limit; check who shares the token."
-        )
+        raise RateLimitError("GitHub keeps reporting a rate limit; check what else uses the token.")
 
     def _follow_redirects(self, url: httpx.URL, json: Any) -> httpx.Response:
         """Send a request. httpx would follow a redirect to any host, and turn a POST into a GET."""
-        for _ in range(_MOST_REDIRECTS):
+        for _ in range(_MAX_REDIRECTS):
             reply = self._send(url, json)
             if not reply.has_redirect_location:
                 return reply
             url = url.join(reply.headers["location"])
-        raise SourceError(f"{url.host} redirects in a circle; check GITHUB_API_URL.")
+        raise SourceError(f"{url.host} redirects in a loop; check GITHUB_API_URL.")
 
     def _send(self, url: httpx.URL, json: Any) -> httpx.Response:
-        """Send one request. This is the one place that does, and so it guards the token."""
-        self._pacer.sleep(0)  # raises if the work is to stop
+        """Send one request. Every request passes through here, so the token's host is checked."""
+        self._pacer.sleep(0)  # raises if the work has been cancelled
         if url.scheme != self.root.scheme or url.netloc != self.root.netloc:
             place = self.quote(f"{url.scheme}://{url.netloc.decode()}")
             raise SourceError(f"The API pointed to {place}, which is not GITHUB_API_URL; check it.")
@@ -190,7 +188,7 @@ class Client:
             raise QueryTimeoutError("GitHub did not answer in time; try again later.") from error
         except httpx.RequestError as error:
             raise TransientError("GitHub's reply was cut short; try again later.") from error
-        # The spent stream points back at its reply, and that cycle would keep every body of a
+        # The consumed stream points back at its reply, and that cycle would keep every body of a
         # long scan in memory until Python next collects garbage.
         reply.stream = httpx.ByteStream(reply.content)
         return reply
@@ -212,25 +210,25 @@ class Client:
             self._waits[resource] = seconds_left + 1  # both times are rounded to the second
 
     def _check_status(self, reply: httpx.Response) -> None:
-        """Raise for a failure. What 404 and 410 mean is for the caller to say."""
+        """Raise for a failure. The caller decides what 404 and 410 mean."""
         status = reply.status_code
         if status == 429 or (status == 403 and _is_rate_limit(reply)):
             raise RateLimitError
         if reply.is_success and _is_secondary_limit(reply):
             raise RateLimitError
         if status == 401:
-            cause = "rejected the token" if self.has_token else "wants a token"
+            cause = "rejected the token" if self.has_token else "requires a token"
             raise SourceError(f"GitHub {cause}; put a valid one in GITHUB_TOKEN.")
         if status == 403:
-            raise AccessError(self.quote_whole(_refusal(reply)))
+            raise AccessError(self.quote_in_full(_refusal(reply)))
         if status >= 500:
             message = f"GitHub keeps failing with status {status}; try again later."
             if status in (502, 504):  # how a query that ran out of time ends
                 raise QueryTimeoutError(message)
             raise TransientError(message)
         if status >= 400 and status not in (404, 410):
-            said = self.quote(_message(reply))
-            raise SourceError(f"GitHub refused a request ({status} {said}); check the settings.")
+            cause = self.quote(_message(reply))
+            raise SourceError(f"GitHub refused a request ({status} {cause}); check the settings.")
 
 
 def _is_out_of_attempts(state: tenacity.RetryCallState) -> bool:
@@ -247,13 +245,13 @@ def _header_number(reply: httpx.Response, header: str) -> int | None:
 
 
 def _is_rate_limit(reply: httpx.Response) -> bool:
-    """Whether a 403 is for a rate limit, and not for a lack of rights."""
+    """Whether a 403 is for a rate limit, and not for a missing permission."""
     none_left = _header_number(reply, "x-ratelimit-remaining") == 0
     return none_left or "retry-after" in reply.headers or "rate limit" in reply.text.lower()
 
 
 def _is_secondary_limit(reply: httpx.Response) -> bool:
-    """Whether a reply with status 200 tells of a secondary limit, even beside some data."""
+    """Whether a reply with status 200 reports a secondary rate limit. It may have data too."""
     if _SECONDARY_LIMIT.encode() not in reply.content.lower():
         return False
     # An issue may well have these words too, so only GitHub's own messages count.
@@ -265,7 +263,7 @@ def _is_secondary_limit(reply: httpx.Response) -> bool:
 
 
 def _refusal(reply: httpx.Response) -> str:
-    """What GitHub says of a 403. For SAML, only a header has the page that authorizes the token."""
+    """GitHub's message for a 403. For SAML, the page that authorizes the token is in a header."""
     _, _, page = reply.headers.get("x-github-sso", "").partition("url=")
     if page:
         return f"{_message(reply)} Authorize it at {page}"
@@ -273,7 +271,7 @@ def _refusal(reply: httpx.Response) -> str:
 
 
 def _message(reply: httpx.Response) -> str:
-    """What GitHub says of a failure."""
+    """GitHub's message for a failure."""
     try:
         return str(reply.json()["message"])
     except (ValueError, LookupError, TypeError):

@@ -1,14 +1,14 @@
-"""The ways in which a request to GitHub fails, by what the caller can do about each."""
+"""Errors of requests to GitHub, grouped by what the caller can do about them."""
 
 from tracker.errors import SourceError
 
 
 class TransientError(SourceError):
-    """A failure that may be gone at the next try."""
+    """A failure that may not happen again on a retry."""
 
 
 class QueryTimeoutError(TransientError):
-    """A query may have run into GitHub's time limit, so a smaller one may get through."""
+    """A query may have run into GitHub's time limit, so a smaller one may succeed."""
 
 
 class UnreachableError(TransientError):
@@ -20,22 +20,22 @@ class RateLimitError(SourceError):
 
 
 class LowBudgetError(SourceError):
-    """Work that can wait has stopped, to leave the rest of the rate limit to the polls."""
+    """Background work has stopped, to leave the rest of the rate limit for polling."""
 
 
 class AccessError(SourceError):
-    """The token may not read this. GitHub's own message names the rule, and often the cure."""
+    """The token may not read this. GitHub's own message names the rule, and often the fix."""
 
     def __init__(
-        self, said: str, cure: str = "use a token that may read the repository's issues"
+        self, reason: str, remedy: str = "use a token that may read the repository's issues"
     ) -> None:
-        # GitHub's words come last, so that nothing sticks to a URL at their end.
-        super().__init__(f"GitHub refused access; {cure}. It says: {said}")
-        self.said = said
+        # GitHub's message comes last, so that nothing sticks to a URL at its end.
+        super().__init__(f"GitHub refused access; {remedy}. It says: {reason}")
+        self.reason = reason
 
 
 class NotFoundError(SourceError):
-    """It is gone, or the token may not see it. GitHub does not say which."""
+    """The resource was deleted, or the token may not see it. GitHub does not say which."""
 
 
 def unknown_repository(name: str) -> SourceError:

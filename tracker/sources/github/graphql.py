@@ -1,4 +1,4 @@
-"""One repository's issues through GraphQL."""
+"""Lists and fetches one repository's issues through GraphQL."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -10,9 +10,8 @@ from typing import Any, TypeVar
 import httpx
 
 from tracker.errors import SourceError
-from tracker.records import Issue
-from tracker.sources.github import answers, queries
-from tracker.sources.github.answers import Answer, Page, QueryError
+from tracker.records import Issue, Stub
+from tracker.sources.github import queries
 from tracker.sources.github.client import Client
 from tracker.sources.github.errors import (
     AccessError,
@@ -21,12 +20,14 @@ from tracker.sources.github.errors import (
     TransientError,
     unknown_repository,
 )
-from tracker.sources.github.holes import Holes
-from tracker.sources.github.nodes import to_issue
-from tracker.sources.github.past import EditShape, Node, edit_shape
+from tracker.sources.github.incomplete import NullEntries
+from tracker.sources.github.nodes import EditShape, Node, edit_shape, to_issue, to_stub
 from tracker.times import iso
 
 T = TypeVar("T")
+
+_REFUSALS = ("FORBIDDEN", "INSUFFICIENT_SCOPES")
+_TOO_LARGE = "RESOURCE_LIMITS_EXCEEDED"
 _RATE_LIMITED = ("RATE_LIMITED", "RATE_LIMIT")
 # The paths of an error that concerns the whole query, and not one issue in it.
 _WHOLE_QUERY: tuple[list[str], ...] = (
@@ -38,15 +39,70 @@ _WHOLE_QUERY: tuple[list[str], ...] = (
 )
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class QueryError:
+    """One of the errors in a GraphQL response."""
+
+    type: str
+    path: list[Any]  # of the field that is null as a result; empty if there is none
+    message: str  # safe to log and store
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the token lacks permission for something that exists."""
+        return self.type in _REFUSALS
+
+    @property
+    def is_not_found(self) -> bool:
+        return self.type == "NOT_FOUND"
+
+    @property
+    def is_about_hidden_closer(self) -> bool:
+        """Whether the token cannot see the commit or pull request that closed the issue."""
+        return (self.is_refusal or self.is_not_found) and "closer" in self.path
+
+    @property
+    def is_about_one_entry(self) -> bool:
+        """Whether it affects only one entry of a connection. Such an error can be permanent."""
+        # An issue's position in a batch follows "nodes" too, but at the start of the path.
+        is_in_a_connection = "nodes" in self.path[1:-1]
+        return is_in_a_connection and self.type != _TOO_LARGE
+
+
+@dataclass(frozen=True, slots=True)
+class GraphQLResponse:
+    """The response to a query, which can hold data, errors and null entries all at once."""
+
+    data: Node
+    errors: list[QueryError]
+
+    def errors_of_node(self, position: int) -> list[QueryError]:
+        """The errors for one issue in a batch."""
+        return [error for error in self.errors if error.path[:2] == ["nodes", position]]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class IssuePage:
+    """One page of a list of issues."""
+
+    stubs: list[Stub]
+    after: str | None  # where this page starts
+    cursor: str | None  # where the next page starts
+    has_next: bool
+    total: int  # on all pages, or 0 if GitHub does not say
+    null_count: int = 0  # null entries, not counting issues that were just deleted
+    causes: list[str] = field(default_factory=list)  # GitHub's messages about the null entries
+
+
 @dataclass(slots=True)
 class Batch:
-    """The answer for several issues. Those that it does not name must be asked for again."""
+    """The result of fetching several issues. Any issue that is not in it must be fetched again."""
 
     issues: list[Issue] = field(default_factory=list)
     gone: list[int] = field(default_factory=list)  # deleted or transferred
     refused: dict[int, str] = field(default_factory=dict)  # GitHub's reason, by number
-    edit_shapes: dict[int, EditShape] = field(default_factory=dict)  # of each of `issues`
-    holes: dict[int, Holes] = field(default_factory=dict)  # of those of `issues` that have any
+    edit_shapes: dict[int, EditShape] = field(default_factory=dict)  # for every fetched issue
+    null_entries: dict[int, NullEntries] = field(default_factory=dict)  # for issues that have any
 
     @property
     def numbers(self) -> list[int]:
@@ -69,101 +125,101 @@ class GraphQL:
         return self._client.now
 
     def current_name(self) -> str:
-        """What the repository is called now. Raises if it cannot be read."""
-        return self._ask(queries.REPOSITORY, self._repo_variables, answers.read_name)
+        """The repository's current name. Raises if it cannot be read."""
+        return self._ask(queries.REPOSITORY, self._repo_variables, _read_name)
 
-    def search(self, text: str) -> Iterator[Page]:
-        """The issues that match a search, which can be silently short."""
+    def search(self, text: str) -> Iterator[IssuePage]:
+        """The issues that match a search. GitHub may silently leave some out."""
         return self._pages(queries.SEARCH, {"text": text})
 
-    def scan(self, after: str | None) -> Iterator[Page]:
-        """Every issue, oldest first, from a cursor on."""
+    def scan(self, after: str | None) -> Iterator[IssuePage]:
+        """Every issue, oldest first, starting after the cursor."""
         return self._pages(queries.SCAN, self._repo_variables, after=after)
 
-    def changes(self, since: datetime) -> Iterator[Page]:
+    def changes(self, since: datetime) -> Iterator[IssuePage]:
         """The issues that have changed since then, the latest first."""
         return self._pages(queries.CHANGES, self._repo_variables | {"since": iso(since)})
 
     def fetch(self, node_ids: dict[int, str]) -> Batch:
-        """Fetch whole issues. Raises QueryTimeoutError where a smaller batch may get through."""
+        """Fetch issues with their history. After a QueryTimeoutError, try a smaller batch."""
         batch = Batch()
-        with_holes = self._fetch_into(batch, node_ids, is_second_try=False)
-        if with_holes:
-            # A null entry may be a passing fault, so it is passed over only if it comes twice.
+        with_nulls = self._fetch_into(batch, node_ids, is_second_try=False)
+        if with_nulls:
+            # A null entry may be a transient error, so it is accepted only on the second try.
             with suppress(TransientError):
-                self._fetch_into(batch, with_holes, is_second_try=True)
+                self._fetch_into(batch, with_nulls, is_second_try=True)
         return batch
 
-    def further_page(self, connection: str, node_id: str, after: str | None) -> Answer:
+    def further_page(self, connection: str, node_id: str, after: str | None) -> GraphQLResponse:
         """Ask for a page of an issue's labels, edits or other list."""
         variables = {"id": node_id, "after": after}
-        return self._ask(queries.MORE[connection], variables, answers.read_further_page)
+        return self._ask(queries.MORE[connection], variables, _read_further_page)
 
     def _fetch_into(
         self, batch: Batch, node_ids: dict[int, str], *, is_second_try: bool
     ) -> dict[int, str]:
-        """Add to the batch what arrives, and return the issues held back for their null entries."""
+        """Add the fetched issues to the batch. Return those to retry because of null entries."""
         variables = {**self._repo_variables, "ids": list(node_ids.values()), "again": is_second_try}
         can_shrink = len(node_ids) > 1
-        answer = self._ask(queries.ISSUES, variables, answers.read_batch, can_shrink=can_shrink)
+        response = self._ask(queries.ISSUES, variables, _read_batch, can_shrink=can_shrink)
         fetched_at = self.now
-        repository_id = answer.data["repository"]["id"]
-        # An error that points at nothing, as of a query that was cut off, may explain any null.
-        accepts_holes = is_second_try and all(error.path for error in answer.errors)
+        repository_id = response.data["repository"]["id"]
+        # An error with no path means that the query was cut off, and any null may be due to that.
+        accepts_nulls = is_second_try and all(error.path for error in response.errors)
 
-        with_holes = {}
-        nodes = answer.data["nodes"]
+        with_nulls = {}
+        nodes = response.data["nodes"]
         for position, (number, node) in enumerate(zip(node_ids, nodes, strict=False)):
-            errors = answer.errors_of_node(position)
+            errors = response.errors_of_node(position)
             if _is_deleted(errors):
                 batch.gone.append(number)
                 continue
             try:
-                _check_arrival(node, errors)
+                _check_complete(node, errors)
                 if node["repository"]["id"] != repository_id or node["number"] != number:
                     batch.gone.append(number)  # transferred
                     continue
                 errors += self._add_further_pages(node)
-                holes = _holes_of(node, errors)
-                if holes and not accepts_holes:
-                    with_holes[number] = node_ids[number]
+                nulls = _null_entries_of(node, errors)
+                if nulls and not accepts_nulls:
+                    with_nulls[number] = node_ids[number]
                     continue
                 batch.issues.append(to_issue(node, fetched_at))
                 batch.edit_shapes[number] = edit_shape(node)
-                if holes:
-                    batch.holes[number] = holes
+                if nulls:
+                    batch.null_entries[number] = nulls
             except AccessError as error:
-                batch.refused[number] = error.said
+                batch.refused[number] = error.reason
             except (TransientError, LookupError, TypeError, ValueError):
                 continue  # an issue that is malformed or incomplete is left out of the batch
-        return with_holes
+        return with_nulls
 
     def _add_further_pages(self, node: Node) -> list[QueryError]:
-        """Complete the lists of an issue that has more than a page. Return the entries' errors."""
+        """Fetch the remaining pages of an issue's lists, and return their errors."""
         errors = []
         for name in queries.CONNECTIONS:
             page_info = node[name]["pageInfo"]
             while page_info["hasNextPage"]:
-                answer = self.further_page(name, node["id"], after=page_info["endCursor"])
-                errors += answer.errors
-                next_page = answer.data["node"][name]
+                response = self.further_page(name, node["id"], after=page_info["endCursor"])
+                errors += response.errors
+                next_page = response.data["node"][name]
                 node[name]["nodes"] += next_page["nodes"]
                 page_info = next_page["pageInfo"]
         return errors
 
     def _pages(
         self, query: str, variables: dict[str, str], after: str | None = None
-    ) -> Iterator[Page]:
+    ) -> Iterator[IssuePage]:
         while True:
-            read = partial(answers.read_page, after=after)
+            read = partial(_read_page, after=after)
             page = self._ask(query, variables | {"after": after}, read)
-            if page.holes:  # they may be a passing fault
+            if page.null_count:  # null entries may be a transient error
                 page = self._ask(query, variables | {"after": after}, read)
-            # Passing over a whole page would make a fault look like an empty repository.
-            if page.holes > 1 and not page.stubs:
+            # Skipping a whole page would make an error look like an empty repository.
+            if page.null_count > 1 and not page.stubs:
                 raise TransientError(
                     "GitHub sent a page of issues that are all null; try again later."
-                    + answers.it_says(page.causes)
+                    + quote_first_cause(page.causes)
                 )
             yield page
             if not page.has_next:
@@ -174,11 +230,11 @@ class GraphQL:
         self,
         query: str,
         variables: dict[str, Any],
-        read: Callable[[Answer], T],
+        read: Callable[[GraphQLResponse], T],
         *,
         can_shrink: bool = False,
     ) -> T:
-        """Run a query. `read` runs inside the retries, so that it can turn an answer down."""
+        """Run a query. `read` runs inside the retries, so that it can reject a response."""
         return self._client.call(
             self._client.graphql_url,
             read=lambda reply: read(self._unwrap(reply)),
@@ -186,7 +242,7 @@ class GraphQL:
             can_shrink=can_shrink,
         )
 
-    def _unwrap(self, reply: httpx.Response) -> Answer:
+    def _unwrap(self, reply: httpx.Response) -> GraphQLResponse:
         """Raise for a query that failed as a whole, which GraphQL reports with status 200."""
         if reply.is_client_error:
             raise SourceError(f"There is no GraphQL API at {reply.url}; check GITHUB_API_URL.")
@@ -202,40 +258,111 @@ class GraphQL:
             if error.is_not_found and error.path in _WHOLE_QUERY:
                 raise unknown_repository(self._repo)
         if errors and not has_data:
-            said = self._client.quote(errors[0].message)
-            raise QueryTimeoutError(f"GitHub could not run a query ({said}); try again later.")
-        return Answer(data=body["data"], errors=errors)
+            cause = self._client.quote(errors[0].message)
+            raise QueryTimeoutError(f"GitHub could not run a query ({cause}); try again later.")
+        return GraphQLResponse(data=body["data"], errors=errors)
 
     def _read_error(self, error: Node) -> QueryError:
         error_type = error.get("type") or ""
         return QueryError(
             type=error_type,
             path=error.get("path") or [],
-            message=self._client.quote_whole(error.get("message") or error_type),
+            message=self._client.quote_in_full(error.get("message") or error_type),
         )
 
 
+def _read_name(response: GraphQLResponse) -> str:
+    return str(response.data["repository"]["nameWithOwner"])
+
+
+def _read_page(response: GraphQLResponse, after: str | None) -> IssuePage:
+    """Read a page of a list of issues, and count its null entries."""
+    for error in response.errors:
+        if error.is_about_one_entry:
+            continue
+        if error.is_refusal:
+            raise AccessError(error.message)
+        raise TransientError("GitHub keeps leaving issues out of a list; try again later.")
+
+    if "search" in response.data:
+        listing = response.data["search"]
+    else:
+        listing = response.data["repository"]["issues"]
+    nodes = listing["nodes"]
+    refusals = [error for error in response.errors if error.is_refusal]
+    # Skipping every entry would make a refused token look like an empty repository.
+    if refusals and len(nodes) > 1 and not any(nodes):
+        raise AccessError(refusals[0].message)
+
+    deleted = sum(error.is_not_found for error in response.errors)
+    return IssuePage(
+        stubs=[to_stub(node) for node in nodes if node],
+        after=after,
+        cursor=listing["pageInfo"]["endCursor"],
+        has_next=listing["pageInfo"]["hasNextPage"],
+        total=listing.get("totalCount", 0),
+        null_count=max(nodes.count(None) - deleted, 0),
+        causes=[error.message for error in response.errors if not error.is_not_found],
+    )
+
+
+def _read_batch(response: GraphQLResponse) -> GraphQLResponse:
+    """Reject a response to `queries.ISSUES` that has the wrong shape."""
+    if not response.data["repository"]["id"] or not isinstance(response.data["nodes"], list):
+        raise TypeError("not a batch of issues")
+    return response
+
+
+def _read_further_page(response: GraphQLResponse) -> GraphQLResponse:
+    """Reject a response to one of `queries.MORE` that lacks more than single entries."""
+    for error in response.errors:
+        if error.is_about_one_entry:
+            continue
+        if error.is_refusal:
+            raise AccessError(error.message)
+        raise TransientError("GitHub sent only part of an issue's history; try again later.")
+    if not isinstance(response.data["node"], dict):
+        raise TypeError("not an issue")
+    return response
+
+
+def has_null_entries(node: Node, connection: str, errors: list[QueryError]) -> bool:
+    """Whether one of an issue's lists lacks an entry, or a part of one."""
+    if None in node[connection]["nodes"]:
+        return True
+    return any(connection in error.path and not error.is_about_hidden_closer for error in errors)
+
+
+def causes_of_nulls(errors: list[QueryError]) -> list[str]:
+    return [error.message for error in errors if not error.is_about_hidden_closer]
+
+
+def quote_first_cause(causes: list[str]) -> str:
+    """A sentence that quotes GitHub's first message, to append to a warning. It may be empty."""
+    return f" It says: {causes[0]}" if causes else ""
+
+
 def _is_deleted(errors: list[QueryError]) -> bool:
-    """Whether all that GitHub says of a node is that the node itself is not found."""
+    """Whether a node's only errors say that the node itself was not found."""
     if not errors:
         return False
     # A longer path than ["nodes", position] leads to one of the issue's fields.
     return all(error.is_not_found and not error.path[2:] for error in errors)
 
 
-def _check_arrival(node: Node | None, errors: list[QueryError]) -> None:
-    """Raise unless the issue is whole, but for single entries of its lists."""
-    faults = [error for error in errors if not error.is_of_one_entry]
-    for fault in faults:
-        if fault.is_refusal:
-            raise AccessError(fault.message)
-    if faults or not node:
+def _check_complete(node: Node | None, errors: list[QueryError]) -> None:
+    """Raise unless the issue is complete, apart from single entries of its lists."""
+    serious = [error for error in errors if not error.is_about_one_entry]
+    for error in serious:
+        if error.is_refusal:
+            raise AccessError(error.message)
+    if serious or not node:
         raise TransientError("GitHub sent only part of an issue; try again later.")
 
 
-def _holes_of(node: Node, errors: list[QueryError]) -> Holes | None:
-    """What the issue's lists lack, or None if they are whole."""
-    connections = [name for name in queries.CONNECTIONS if answers.has_holes(node, name, errors)]
+def _null_entries_of(node: Node, errors: list[QueryError]) -> NullEntries | None:
+    """The null entries in the issue's lists, or None if there are none."""
+    connections = [name for name in queries.CONNECTIONS if has_null_entries(node, name, errors)]
     if not connections:
         return None
-    return Holes(node=node, connections=connections, causes=answers.causes_of_holes(errors))
+    return NullEntries(node=node, connections=connections, causes=causes_of_nulls(errors))

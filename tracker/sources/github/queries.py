@@ -19,18 +19,18 @@ _TIMELINE_FIELDS = f"""
 
 
 @dataclass(frozen=True, slots=True)
-class Connection:
+class ConnectionQuery:
     """One of an issue's lists, which GitHub serves in pages."""
 
     arguments: str
-    fields: str  # of each node
+    fields: str  # to request for each entry
 
 
 CONNECTIONS = {
-    "labels": Connection(arguments="first: 100", fields="name"),
-    "assignees": Connection(arguments="first: 20", fields="login"),
-    "userContentEdits": Connection(arguments="first: 30", fields="editedAt diff"),
-    "timelineItems": Connection(
+    "labels": ConnectionQuery(arguments="first: 100", fields="name"),
+    "assignees": ConnectionQuery(arguments="first: 20", fields="login"),
+    "userContentEdits": ConnectionQuery(arguments="first: 30", fields="editedAt diff"),
+    "timelineItems": ConnectionQuery(
         arguments=f"first: 100, itemTypes: {_TIMELINE_TYPES}", fields=_TIMELINE_FIELDS
     ),
 }
@@ -76,7 +76,7 @@ query Changes($owner: String!, $name: String!, $after: String, $since: DateTime!
 }}"""
 
 # The repository is asked for too: a token that has lost access sees every issue as not found.
-# $again is for issues that came with null entries: it tells whether the first rename is one.
+# $again is for issues that came with null entries: it shows whether the first rename is null.
 ISSUES = f"""
 query Issues($owner: String!, $name: String!, $ids: [ID!]!, $again: Boolean!) {{
   repository(owner: $owner, name: $name) {{ id }}

@@ -16,12 +16,12 @@ from tracker.text import storable
 from tracker.times import from_iso, iso
 
 _PER_PAGE = 100
-_PAGES_A_SEARCH = 10  # GitHub serves 1,000 results of a query
-_SUSPECT_TOTALS = (0, 99)  # what a faulty search is known to fall to
-# How often search must give the same total before a short page is believed.
+_MAX_SEARCH_PAGES = 10  # GitHub serves 1,000 results of a query
+_SUSPECT_TOTALS = (0, 99)  # totals that GitHub's search is known to report by mistake
+# How often search must give the same total before a short page is accepted.
 _ANSWERS_TO_AGREE = 2
 _ANSWERS_TO_AGREE_IF_SUSPECT = 8
-_MOST_ASKS = 20
+_MAX_TRIES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,14 +42,14 @@ class _ListPage:
 
 
 class Rest:
-    """Lists, searches and fetches the issues of one repository, each as it is now."""
+    """Lists, searches and fetches the issues of one repository, without their history."""
 
     def __init__(self, client: Client, repo: str) -> None:
         self._client = client
         self._repo = repo
 
     def current_name(self) -> str:
-        """What the repository is called now. Raises if it cannot be read."""
+        """The repository's current name. Raises if it cannot be read."""
         url = self._url(f"repos/{self._repo}")
         return self._client.call(url, read=lambda reply: str(self._json(reply)["full_name"]))
 
@@ -86,12 +86,12 @@ class Rest:
         return self._client.call(self._url(f"repos/{self._repo}/issues/{number}"), read=read)
 
     def search(self, text: str, since: datetime | None = None) -> Iterator[SearchPage]:
-        """Every match, oldest first, in windows of creation time that stay under the cap."""
+        """Every match, oldest first, in windows of creation time that stay under 1,000 results."""
         promised = None  # how many matches the last page said were still to come
         while True:
             query = f"{text} created:>={iso(since)}" if since else text
             creation_times: list[datetime] = []
-            for page_number in range(1, _PAGES_A_SEARCH + 1):
+            for page_number in range(1, _MAX_SEARCH_PAGES + 1):
                 page = self._trusted_page(query, page_number, promised)
                 yield page
                 if page.left <= 0 or not page.snapshots:
@@ -108,27 +108,27 @@ class Rest:
             promised = page.left + creation_times.count(reached)
 
     def _trusted_page(self, query: str, page_number: int, promised: int | None) -> SearchPage:
-        """Get a page of a search. A short one must be expected or repeated, or it may be false."""
+        """Get a page of a search. A short page may be wrong, so it is fetched again."""
         expected_length = min(promised or _PER_PAGE, _PER_PAGE)
-        times_told: Counter[int] = Counter()  # by the total
-        for _ in range(_MOST_ASKS):
+        times_seen: Counter[int] = Counter()  # by the total
+        for _ in range(_MAX_TRIES):
             page = self.search_page(query, page_number)
             if len(page.snapshots) >= expected_length:
                 return page
-            times_told[page.total] += 1
-            if page.total < max(times_told):
+            times_seen[page.total] += 1
+            if page.total < max(times_seen):
                 continue  # search loses matches, but never invents them
             if page.total not in _SUSPECT_TOTALS:
-                if times_told[page.total] >= _ANSWERS_TO_AGREE:
+                if times_seen[page.total] >= _ANSWERS_TO_AGREE:
                     return page
-            elif not promised and times_told[page.total] >= _ANSWERS_TO_AGREE_IF_SUSPECT:
+            elif not promised and times_seen[page.total] >= _ANSWERS_TO_AGREE_IF_SUSPECT:
                 return page
         raise TransientError(
             "GitHub's search keeps changing its answer; set GITHUB_TOKEN, or retry."
         )
 
     def search_page(self, query: str, page_number: int) -> SearchPage:
-        """One page of a search as GitHub gives it, which may be falsely short."""
+        """One page of a search as GitHub gives it, possibly with results missing."""
 
         def read(reply: httpx.Response) -> SearchPage:
             body = self._json(reply)
@@ -168,7 +168,7 @@ class Rest:
 
 
 def _issues(items: list[dict[str, Any]]) -> list[Snapshot]:
-    """The items that are issues. To REST, a pull request is one too."""
+    """The items that are issues. REST lists pull requests among them."""
     return [_snapshot(item) for item in items if "pull_request" not in item]
 
 

@@ -1,4 +1,4 @@
-"""What GitHub holds back erases nothing that is stored, and whoever reads the data is told."""
+"""Null entries from GitHub erase no stored data, and readers of the data get a warning."""
 
 import json
 from dataclasses import replace
@@ -34,7 +34,9 @@ def requests_of_a_poll(tracker, github, at):
 
 @pytest.mark.usefixtures("both_databases")
 @pytest.mark.parametrize("null", ["bare", "forbidden"])
-def test_null_entries_erase_nothing_and_a_later_fetch_heals(tracker, github, cli, caplog, null):
+def test_null_entries_erase_nothing_and_a_later_fetch_fills_them(
+    tracker, github, cli, caplog, null
+):
     with_a_long_life(github).close(day(100, hours=1), pull=7)
     tracker.sync()
     before = stored(tracker)
@@ -93,7 +95,7 @@ def test_changes_behind_null_entries_are_added_to_the_stored_past(tracker, githu
     assert after.revisions[-1] == (day(105), "DISABLED test_b (__main__.TestA)", "Platforms: rocm")
 
 
-def test_a_guessed_reopen_gives_way_to_the_real_one(tracker, github):
+def test_an_inferred_reopen_is_replaced_by_the_real_one(tracker, github):
     github.disable("test_a").close(day(5)).reopen(day(50)).comment(day(51), "A remark")
     spoil(github, "timelineItems", 1)
     tracker.sync()
@@ -102,7 +104,7 @@ def test_a_guessed_reopen_gives_way_to_the_real_one(tracker, github):
     assert [event.at for event in stored(tracker).events] == [day(5), day(50), day(51)]
 
 
-def test_a_hole_in_one_list_keeps_nothing_of_another(tracker, github):
+def test_a_null_entry_in_one_list_does_not_affect_other_lists(tracker, github):
     with_a_long_life(github).then("labeled", day(101), labels=["triaged"])
     tracker.sync()
     spoil(github, "timelineItems", 0)
@@ -110,7 +112,7 @@ def test_a_hole_in_one_list_keeps_nothing_of_another(tracker, github):
     assert stored(tracker).labels == ("triaged",)
 
 
-def test_a_hole_does_not_keep_a_token_from_improving_the_past(tracker, github, monkeypatch):
+def test_a_token_improves_the_history_despite_a_null_entry(tracker, github, monkeypatch):
     with_a_long_life(github)
     with monkeypatch.context() as patch:
         patch.delenv("GITHUB_TOKEN")
@@ -124,7 +126,7 @@ def test_a_hole_does_not_keep_a_token_from_improving_the_past(tracker, github, m
 
 @pytest.mark.parametrize("null", ["bare", "forbidden"])
 @pytest.mark.parametrize("connection", CONNECTIONS)
-def test_the_doctor_calls_no_query_with_null_entries_ok(cli, github, connection, null):
+def test_the_doctor_warns_of_null_entries(cli, github, connection, null):
     with_a_long_life(github)
     spoil_all(github, [connection], NULLS[null])
     rows = json.loads(cli("doctor", "--deep", "--format", "json").out)
@@ -148,7 +150,7 @@ def test_a_scan_that_is_all_null_fails_and_is_not_exported(tracker, github, cli)
 
 
 @pytest.mark.parametrize("listing", ["scan", "changes"])
-def test_readers_are_told_while_a_list_has_holes(tracker, github, cli, listing):
+def test_readers_are_warned_while_a_list_has_null_entries(tracker, github, cli, listing):
     github.disable("test_a").close(day(100))
     github.disable("test_b").close(day(100))
     spoil(github, listing, 1)
