@@ -20,8 +20,8 @@ from tracker.history.episodes import Episode
 from tracker.history.risk import FEWEST_REENABLES, HORIZON, situation_of
 from tracker.history.target import TargetHistory
 from tracker.reports.evidence.risk import learn, relapse_risk
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader, reading
+from tracker.filters import Filter
+from tracker.reports.reader import Reader, reading
 from tracker.reports.query.states import histories_with
 from tracker.settings import Settings
 from tracker.store.opening import open_database
@@ -93,11 +93,11 @@ class _Backtest:
     """Asks the product for its risks at past instants. The plain models are counted apart."""
 
     def __init__(self, reader: Reader, until: datetime | None) -> None:
-        where = Filter(until=until).tests
+        filters = Filter(until=until).tests
         self._reader = reader
-        self._repo = reader.repo(where).name
-        self.last_scored = reader.now(where) - HORIZON
-        self._reenables = list(_reenables(histories_with(reader, where), self.last_scored))
+        self._repo = reader.repo(filters).name
+        self.last_scored = reader.now(filters) - HORIZON
+        self._reenables = list(_reenables(histories_with(reader, filters), self.last_scored))
         self._plain_rates = cache(self._count_plain_rates)
 
     def has_learnt_by(self, day: datetime) -> bool:

@@ -11,7 +11,7 @@ from tracker.digest.compose import Composer, filter_of
 from tracker.digest.render import render
 from tracker.parsing.model import Test
 from tracker.records import MissingTest, Revision
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 from tracker.settings import DEMO_REPO, Settings
 from tracker.sources.sample import generate
 from tracker.store import issues, missing, outbox, repos, skips

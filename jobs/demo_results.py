@@ -6,9 +6,9 @@ from sqlalchemy import Connection
 
 from tracker.conventions.identity import JobIdentity
 from tracker.history.state import Status
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import JUDGED
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.evidence.results import WITH_VERDICT
 from tracker.reports.query.states import target_states
 from tracker.settings import Settings
 from tracker.sources.sample.results import LATEST_RUN, SampleTest, generate_runs
@@ -27,14 +27,14 @@ def store_sample_results(
     """Give results to all that has a verdict, except the tests whose keys are in `gone`."""
     tests = []
     jobs = []
-    states = target_states(Reader(connection, settings), Filter(statuses=JUDGED))
+    states = target_states(Reader(connection, settings), Filter(statuses=WITH_VERDICT))
     for history, state in sorted(states, key=lambda pair: pair[0].identity.key):
         identity = history.identity
         if isinstance(identity, JobIdentity):
             if state.status is Status.UNSTABLE:  # a disabled job does not run
                 jobs.append(identity)
         elif identity.key not in gone:
-            error = history.mentions[state.issues[-1]].error_signature
+            error = history.issues[state.issues[-1]].error_signature
             tests.append(SampleTest(identity=identity, platforms=state.platforms, error=error))
 
     for night in generate_runs(tests, jobs, end):

@@ -11,7 +11,7 @@ from jobs import collect, digest, poll
 from jobs.runtime import Runtime
 from jobs.signals import finishing
 from tracker.errors import SourceError, StoppedError, TrackerError
-from tracker.reports.query.reader import reading
+from tracker.reports.reader import reading
 
 log = logging.getLogger(__name__)
 

@@ -19,10 +19,10 @@ from jobs import poll
 from jobs.runtime import Clock, Runtime
 from tests.fakes.issues import day
 from tracker.history.state import Status
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import reading
-from tracker.reports.state.export import ci_lists
-from tracker.reports.state.targets import list_targets
+from tracker.filters import Filter
+from tracker.reports.reader import reading
+from tracker.reports.export import ci_lists
+from tracker.reports.rows import list_targets
 from tracker.settings import Settings
 from tracker.store import repos
 
@@ -124,19 +124,19 @@ class Tracker:
             self.travel(at)
         poll.sync(self.runtime, **options)
 
-    def report(self, report, *arguments, **where):
+    def report(self, report, *arguments, **filters):
         with reading(self.db) as reader:
-            return report(reader, Filter(**where), *arguments)
+            return report(reader, Filter(**filters), *arguments)
 
-    def rows(self, **where):
-        found = self.report(list_targets, **({"statuses": tuple(Status)} | where))
+    def rows(self, **filters):
+        found = self.report(list_targets, **({"statuses": tuple(Status)} | filters))
         return {row.name: row for row in found}
 
-    def statuses(self, **where):
-        return {name: row.status for name, row in self.rows(**where).items()}
+    def statuses(self, **filters):
+        return {name: row.status for name, row in self.rows(**filters).items()}
 
-    def lists(self, **where):
-        return self.report(ci_lists, **where)
+    def lists(self, **filters):
+        return self.report(ci_lists, **filters)
 
     def repo(self, name="pytorch/pytorch"):
         with self.db.read() as connection:

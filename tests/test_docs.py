@@ -11,7 +11,7 @@ from tests.support import ROOT
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import Status
 from tracker.reports.findings.audit import CODES
-from tracker.reports.query.links import KEYS
+from tracker.filters import KEYS
 from tracker.settings import RepoSettings, Settings
 from tracker.subscription import Subscription
 

@@ -10,11 +10,11 @@ from tracker.times import readable
 
 if TYPE_CHECKING:
     from tracker.reports.evidence.days import PlatformResults
-    from tracker.reports.state.detail import Detail
-    from tracker.reports.state.events import TimelineEvent
-    from tracker.reports.state.lookup import Answer
-    from tracker.reports.state.skipped import SkipStatus
-    from tracker.reports.state.targets import TargetRow
+    from tracker.reports.detail import Detail
+    from tracker.reports.events import TimelineEvent
+    from tracker.reports.lookup import Answer
+    from tracker.reports.lookup import SkipStatus
+    from tracker.reports.rows import TargetRow
 
 _MOST_STATEMENTS = 5
 _MOST_DAYS = 14

@@ -24,7 +24,7 @@ from tracker.conventions.platforms import normalise
 from tracker.errors import TrackerError, UsageError
 from tracker.formats import columns, to_json
 from tracker.records import Citation
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.text import plural
 from tracker.times import readable
 
@@ -43,7 +43,7 @@ def sync(
     """Poll GitHub once. The first time, fetch the whole past."""
     from jobs import poll
     from jobs.cli.progress import showing_progress
-    from tracker.reports.query.reader import reading
+    from tracker.reports.reader import reading
 
     runtime = session_of(context).runtime
     with showing_progress() as progress:
@@ -119,13 +119,13 @@ def import_results_(
 
     session = session_of(context)
     runtime = session.runtime
-    where = Filter(repos=repo_names([repo]), platforms=normalise(comma_separated(platform)))
-    with session.reading(where) as reader:
-        repository = reader.repo(where)
+    filters = Filter(repos=repo_names([repo]), platforms=normalise(comma_separated(platform)))
+    with session.reading(filters) as reader:
+        repository = reader.repo(filters)
     if run and len(run) > _LONGEST_RUN_NAME:
         raise UsageError(f"--run takes a name of up to {_LONGEST_RUN_NAME} characters.")
 
-    overrides = Overrides(platforms=where.platforms, run=run, at=at)
+    overrides = Overrides(platforms=filters.platforms, run=run, at=at)
     imported = import_results(runtime, repository, paths, overrides)
     if imported.failures:
         stored = f"The other {plural(imported.files, 'file')} were read." if imported.files else ""
@@ -155,9 +155,9 @@ def scan_source(
     from jobs.scan import scan_checkout
 
     session = session_of(context)
-    where = Filter(repos=repo_names([repo]))
-    with session.reading(where) as reader:
-        repository = reader.repo(where)
+    filters = Filter(repos=repo_names([repo]))
+    with session.reading(filters) as reader:
+        repository = reader.repo(filters)
     citations = scan_checkout(session.db, repository, path, force=force)
     rows = [[f"#{citation.issue}", f"{citation.path}:{citation.line}"] for citation in citations]
     emit(citations, Citation, form, show=lambda: table(["issue", "skip"], rows))

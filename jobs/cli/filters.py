@@ -10,7 +10,7 @@ import typer
 from jobs.cli.options import choice_option, comma_separated, repo_names
 from tracker.conventions.platforms import normalise
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter, verdicts_named
+from tracker.filters import Filter, verdicts_named
 
 Command = Callable[..., None]
 
@@ -78,7 +78,7 @@ def with_filter(command: Command) -> Command:
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
         filter_arguments = {name: arguments.pop(name) for name in filter_parameters}
-        command(where=_build_filter(**filter_arguments), **arguments)
+        command(filters=_build_filter(**filter_arguments), **arguments)
 
     # Typer finds a command's options in its signature and its annotations.
     parameters = [*own_parameters.values(), *filter_parameters.values()]

@@ -7,7 +7,7 @@ import typer
 
 from jobs.cli.output import Format
 from tracker.errors import UsageError
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.times import parse_instant
 
 
@@ -47,9 +47,9 @@ def repo_names(names: list[str | None]) -> tuple[str, ...]:
     return tuple(checked_repo(name) for name in names if name)
 
 
-def period(where: Filter, since: datetime | None, until: datetime | None) -> Filter:
+def period(filters: Filter, since: datetime | None, until: datetime | None) -> Filter:
     """The filter between two instants. Raises UsageError if they are the wrong way round."""
-    between = where.between(since, until)
+    between = filters.between(since, until)
     between.check_period()
     return between
 

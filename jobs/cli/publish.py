@@ -10,7 +10,7 @@ from jobs.cli.output import print_stderr
 from jobs.cli.session import session_of
 from tracker.errors import TrackerError
 from tracker.files import remove_drafts, write_all
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.times import iso, wall_clock
 
 app = typer.Typer()
@@ -26,11 +26,11 @@ def publish(
     from tracker.site.build import site_files
 
     session = session_of(context)
-    where = Filter(repos=repo_names([repo]))
-    with session.reading(where) as reader:
-        files = site_files(reader, where, session.settings, made_at=wall_clock())
-        name = reader.repo(where).name
-        now = reader.now(where)
+    filters = Filter(repos=repo_names([repo]))
+    with session.reading(filters) as reader:
+        files = site_files(reader, filters, session.settings, made_at=wall_clock())
+        name = reader.repo(filters).name
+        now = reader.now(filters)
 
     try:
         # A digest that a killed run was writing may no longer be among the site's files.

@@ -28,7 +28,7 @@ from tracker.errors import TrackerError
 from tracker.formats import to_json
 from tracker.history.state import Status
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter, statuses_named
+from tracker.filters import Filter, statuses_named
 from tracker.text import plural
 from tracker.times import iso, parse_instant
 
@@ -41,7 +41,7 @@ Grouping = Literal["platform", "suite", "owner"]
 @with_filter
 def list_(
     context: typer.Context,
-    where: Filter,
+    filters: Filter,
     at: At = None,
     status: Annotated[
         list[str] | None, typer.Option(metavar="STATUS", help="A status, `not_running` or `all`.")
@@ -50,18 +50,18 @@ def list_(
 ) -> None:
     """List tests and jobs; by default those that an issue covers."""
     from jobs.cli import tables
-    from tracker.reports.state.lookup import answer_search
-    from tracker.reports.state.targets import TargetRow, list_targets
+    from tracker.reports.lookup import answer_search
+    from tracker.reports.rows import TargetRow, list_targets
 
-    where = replace(where, until=at, statuses=statuses_named(comma_separated(status)))
-    with session_of(context).reading(where) as reader:
-        print_search_answer(answer_search(reader, where))
-        rows = list_targets(reader, where)
-        now = reader.now(where)
-        source_read = reader.knows_skips(where)
+    filters = replace(filters, until=at, statuses=statuses_named(comma_separated(status)))
+    with session_of(context).reading(filters) as reader:
+        print_search_answer(answer_search(reader, filters))
+        rows = list_targets(reader, filters)
+        now = reader.now(filters)
+        source_read = reader.knows_skips(filters)
         unlisted = []
-        if where.search and not where.statuses:
-            unlisted = list_targets(reader, replace(where, statuses=(Status.SKIPPED_IN_SOURCE,)))
+        if filters.search and not filters.statuses:
+            unlisted = list_targets(reader, replace(filters, statuses=(Status.SKIPPED_IN_SOURCE,)))
     emit(rows, TargetRow, form, show=lambda: tables.targets(rows, now))
 
     if unlisted:
@@ -70,7 +70,7 @@ def list_(
             "Add `--status not_running`."
         )
     shows_reenables = any(row.kind is Kind.TEST and row.status is Status.REENABLED for row in rows)
-    if not source_read and (shows_reenables or Status.SKIPPED_IN_SOURCE in where.statuses):
+    if not source_read and (shows_reenables or Status.SKIPPED_IN_SOURCE in filters.statuses):
         _say_source_unread()
 
 
@@ -87,17 +87,17 @@ def show(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Show one target's history, and whether CI skips it on each platform."""
-    from tracker.reports.state.lookup import look_up
-    from tracker.reports.state.skipped import SkipStatus
+    from tracker.reports.lookup import look_up
+    from tracker.reports.lookup import SkipStatus
 
-    where = Filter(
+    filters = Filter(
         repos=repo_names([repo]),
         platforms=normalise(platform or ()),
         suites=(suite,) if suite else (),
         until=at,
     )
-    with session_of(context).reading(where) as reader:
-        answer = look_up(reader, where, name)
+    with session_of(context).reading(filters) as reader:
+        answer = look_up(reader, filters, name)
     if form is Format.JSON:
         write(to_json(answer))
     else:
@@ -108,7 +108,7 @@ def show(
 @with_filter
 def compare_(
     context: typer.Context,
-    where: Filter,
+    filters: Filter,
     start: Annotated[datetime, typer.Argument(metavar="FROM", parser=parse_instant)],
     end: Annotated[datetime | None, typer.Argument(metavar="TO", parser=parse_instant)] = None,
     form: FormatOption = Format.TABLE,
@@ -117,10 +117,10 @@ def compare_(
     from jobs.cli import tables
     from tracker.reports.change.compare import Difference, compare
 
-    where = period(where, start, end)
-    with session_of(context).reading(where) as reader:
-        rows = compare(reader, where, start)
-        source_read = reader.knows_skips(where)
+    filters = period(filters, start, end)
+    with session_of(context).reading(filters) as reader:
+        rows = compare(reader, filters, start)
+        source_read = reader.knows_skips(filters)
     emit(rows, Difference, form, show=lambda: tables.differences(rows))
     if not source_read and any(row.kind is Kind.TEST and row.after is None for row in rows):
         _say_source_unread()
@@ -130,7 +130,7 @@ def compare_(
 @with_filter
 def trend(
     context: typer.Context,
-    where: Filter,
+    filters: Filter,
     by: Annotated[Grouping | None, choice_option(help="Count each of these apart.")] = None,
     since: Since = None,
     at: At = None,
@@ -138,14 +138,14 @@ def trend(
 ) -> None:
     """Count the tests that are not running at each midnight."""
     from jobs.cli import tables
-    from tracker.reports.change.trend import Point, daily_counts, points
+    from tracker.reports.trend import Point, daily_counts, points
 
-    where = period(where, since, at)
-    with session_of(context).reading(where) as reader:
-        series = daily_counts(reader, where, by)
-        source_read = reader.knows_skips(where)
+    filters = period(filters, since, at)
+    with session_of(context).reading(filters) as reader:
+        series = daily_counts(reader, filters, by)
+        source_read = reader.knows_skips(filters)
     rows = points(series)
-    of_jobs = where.kind is Kind.JOB
+    of_jobs = filters.kind is Kind.JOB
     show = partial(tables.points, rows, by, of_jobs=of_jobs, source_read=source_read)
     emit(rows, Point, form, show=show)
     if rows and not source_read and not of_jobs:
@@ -156,18 +156,18 @@ def trend(
 @with_filter
 def stats(
     context: typer.Context,
-    where: Filter,
+    filters: Filter,
     since: Since = None,
     at: At = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Measure how soon tests come back, and whether they stay."""
     from jobs.cli import tables
-    from tracker.reports.reenables.summary import Measure, all_stats, measures
+    from tracker.reports.stats import Measure, all_stats, measures
 
-    where = period(where, since, at)
-    with session_of(context).reading(where) as reader:
-        figures = all_stats(reader, where)
+    filters = period(filters, since, at)
+    with session_of(context).reading(filters) as reader:
+        figures = all_stats(reader, filters)
     if not figures.source_read:
         _say_source_unread()
     if form is Format.JSON:
@@ -180,18 +180,18 @@ def stats(
 @with_filter
 def waves(
     context: typer.Context,
-    where: Filter,
+    filters: Filter,
     since: Since = None,
     at: At = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Group floods of disables and closes into incidents."""
     from jobs.cli import tables
-    from tracker.reports.change.waves import WaveRow, find_waves
+    from tracker.reports.waves import WaveRow, find_waves
 
-    where = period(where, since, at)
-    with session_of(context).reading(where) as reader:
-        rows = find_waves(reader, where)
+    filters = period(filters, since, at)
+    with session_of(context).reading(filters) as reader:
+        rows = find_waves(reader, filters)
     emit(rows, WaveRow, form, show=lambda: tables.waves(rows))
 
 
@@ -199,7 +199,7 @@ def waves(
 @with_filter
 def audit(
     context: typer.Context,
-    where: Filter,
+    filters: Filter,
     against: Annotated[
         str | None,
         typer.Option(metavar="FILE_OR_URL", help="Compare with this published test list instead."),
@@ -215,12 +215,12 @@ def audit(
     from tracker.sources.published import read_published
 
     session = session_of(context)
-    where = where.at(at)
-    with session.reading(where) as reader:
+    filters = filters.at(at)
+    with session.reading(filters) as reader:
         if against:
-            rows = published.against(reader, where, read_published(against))
+            rows = published.against(reader, filters, read_published(against))
         else:
-            rows = audits.audit(reader, where, audits.Limits.of(session.settings))
+            rows = audits.audit(reader, filters, audits.Limits.of(session.settings))
     emit(rows, audits.Finding, form, show=lambda: tables.findings(rows))
     if check and rows:
         raise typer.Exit(1)
@@ -235,12 +235,12 @@ def export(
 ) -> None:
     """Write the three lists that CI reads."""
     from tracker.files import write_all
-    from tracker.reports.state.export import list_files
+    from tracker.reports.export import list_files
 
-    where = Filter(repos=repo_names([repo]), until=at)
-    with session_of(context).reading(where) as reader:
-        files = list_files(reader, where)
-        now = reader.now(where)
+    filters = Filter(repos=repo_names([repo]), until=at)
+    with session_of(context).reading(filters) as reader:
+        files = list_files(reader, filters)
+        now = reader.now(filters)
 
     try:
         write_all({folder / name: text.encode() for name, text in files.items()})

@@ -16,8 +16,8 @@ from tracker.times import iso, wall_clock
 
 if TYPE_CHECKING:
     from jobs.runtime import Runtime
-    from tracker.reports.query.filter import Filter
-    from tracker.reports.query.reader import Reader
+    from tracker.filters import Filter
+    from tracker.reports.reader import Reader
     from tracker.settings import Settings
     from tracker.store.database import Database
 
@@ -62,20 +62,20 @@ class Session(ExitStack):
         return Runtime(self.settings, self.db)
 
     @contextmanager
-    def reading(self, where: Filter) -> Iterator[Reader]:
+    def reading(self, filters: Filter) -> Iterator[Reader]:
         """A reader, once the filter is checked and any doubt about the data is voiced."""
-        from tracker.reports.query.choices import check
-        from tracker.reports.query.reader import reading
+        from tracker.reports.choices import check
+        from tracker.reports.reader import reading
         from tracker.reports.service.health import health, notices
 
         with reading(self.db, self.settings) as reader:
             states = health(reader, self.settings, wall_clock())
-            for notice in notices(states, where.repos):
+            for notice in notices(states, filters.repos):
                 log.warning(notice.text)
-            for doubt in check(reader, where):
+            for doubt in check(reader, filters):
                 log.warning(doubt)
-            now = reader.now(where)
-            if where.until and where.until > now:
+            now = reader.now(filters)
+            if filters.until and filters.until > now:
                 log.warning("The data ends at %s, so this shows that instant.", iso(now))
             yield reader
 

@@ -9,12 +9,12 @@ from tracker.history.reasons import Outcome
 from tracker.history.state import Status
 from tracker.presentation import wording
 from tracker.reports.change.compare import Difference
-from tracker.reports.change.trend import Point
-from tracker.reports.change.waves import WaveRow
+from tracker.reports.trend import Point
+from tracker.reports.waves import WaveRow
 from tracker.reports.findings.audit import CODES, Finding
-from tracker.reports.reenables.stats import RELAPSE_DAYS, by_group
-from tracker.reports.reenables.summary import Stats
-from tracker.reports.state.targets import TargetRow
+from tracker.reports.stats import RELAPSE_DAYS, by_group
+from tracker.reports.stats import Stats
+from tracker.reports.rows import TargetRow
 from tracker.text import plural, spaced
 
 _MOST_ROWS_OF_STATS = 10

@@ -11,7 +11,7 @@ from jobs.cli.options import At, FormatOption, listed
 from jobs.cli.output import Format, emit, print_stderr, say, write
 from jobs.cli.session import session_of
 from tracker.formats import to_json
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 
 if TYPE_CHECKING:
     from tracker.reports.evidence.triage import Triage, TriageRow
@@ -22,15 +22,15 @@ app = typer.Typer()
 @app.command("triage", **listed("Ask", "triage --owner inductor"))
 @with_filter
 def triage_(
-    context: typer.Context, where: Filter, at: At = None, form: FormatOption = Format.TABLE
+    context: typer.Context, filters: Filter, at: At = None, form: FormatOption = Format.TABLE
 ) -> None:
     """Say what can come back, what to narrow, what shares a cause, and what needs an issue."""
     from tracker.presentation.triage import NO_RESULTS
     from tracker.reports.evidence.triage import Step, steps, triage
 
-    where = where.at(at)
-    with session_of(context).reading(where) as reader:
-        report = triage(reader, where)
+    filters = filters.at(at)
+    with session_of(context).reading(filters) as reader:
+        report = triage(reader, filters)
     if not report.has_results:
         print_stderr(NO_RESULTS)
     if form is Format.JSON:

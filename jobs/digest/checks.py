@@ -3,8 +3,8 @@
 from tracker.digest.channels import CHANNELS, destinations
 from tracker.digest.compose import filter_of
 from tracker.errors import UsageError
-from tracker.reports.query.reader import Reader
-from tracker.reports.service.unmatched import unmatched
+from tracker.reports.reader import Reader
+from tracker.reports.choices import unmatched
 from tracker.settings import Settings
 from tracker.subscription import Subscription
 

@@ -13,7 +13,7 @@ from tracker.digest.facts import Digest
 from tracker.digest.ledger import Ledger
 from tracker.digest.render import Message, render, with_id
 from tracker.errors import NoDataError, UsageError
-from tracker.reports.query.reader import reading
+from tracker.reports.reader import reading
 from tracker.reports.service.health import health
 from tracker.store import digest_tables, outbox
 from tracker.store.outbox import Destination

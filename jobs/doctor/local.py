@@ -13,7 +13,7 @@ from jobs.doctor.check import Check, NotTriedError, not_tried
 from jobs.runtime import Clock
 from tracker.digest.channels import CHANNELS, destinations
 from tracker.errors import TrackerError
-from tracker.reports.query.reader import reading
+from tracker.reports.reader import reading
 from tracker.reports.service.health import health, notices
 from tracker.settings import Settings
 from tracker.store.database import Database

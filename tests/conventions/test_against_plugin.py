@@ -12,8 +12,8 @@ from tests.fakes.github import REPO
 from tests.support import CASES
 from tracker.conventions.platforms import normalise
 from tracker.errors import NoDataError
-from tracker.reports.state.lookup import look_up
-from tracker.reports.state.quarantine import quarantine_file
+from tracker.reports.lookup import look_up
+from tracker.reports.quarantine import quarantine_file
 
 ISSUES = tomllib.loads((CASES / "matching.toml").read_text(encoding="utf-8"))["issues"]
 

@@ -12,7 +12,7 @@ from tests.digest.test_digests import made, message, tick
 from tests.digest.test_skips import collect, skip
 from tests.fakes.issues import day
 from tests.released import database
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.times import iso
 
 PUBLIC_URL = "https://flaky.example.org"

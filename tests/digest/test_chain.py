@@ -13,11 +13,11 @@ from tests.reports.worlds import TOGGLE, begin, worlds
 from tests.support import examples
 from tracker.digest.compose import Composer
 from tracker.digest.ledger import Ledger
-from tracker.history.state import OFF
+from tracker.history.state import DISABLED_OR_UNSTABLE
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import reading
-from tracker.reports.state.targets import list_targets
+from tracker.filters import Filter
+from tracker.reports.reader import reading
+from tracker.reports.rows import list_targets
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 
@@ -25,10 +25,10 @@ TEST_A = "DISABLED test_a (__main__.TestA)"
 filters = st.sampled_from([Filter(), Filter(platforms=("mac", "rocm")), Filter(owners=("nn",))])
 
 
-def listed_as_off(reader, where):
+def listed_as_off(reader, filters):
     """The ids that `list` gives, for tests and for jobs."""
     off = {Kind.TEST: set(), Kind.JOB: set()}
-    for row in list_targets(reader, replace(where, statuses=OFF)):
+    for row in list_targets(reader, replace(filters, statuses=DISABLED_OR_UNSTABLE)):
         off[row.kind].add(row.id)
     return off
 
@@ -48,24 +48,24 @@ def check(summary, before, after):
 @given(
     world=worlds,
     minutes=st.lists(st.integers(0, 2400), max_size=5).map(sorted),
-    where=filters,
+    filters=filters,
     lag=st.sampled_from([0, 25]),
 )
 # A close that is told and then undone, and a test that leaves the filter while it is off.
 @example(
     world=[(TEST_A, "", 0, [(200, TOGGLE), (20, TOGGLE)])],
     minutes=[100, 210],
-    where=Filter(),
+    filters=Filter(),
     lag=0,
 )
 @example(
     world=[(TEST_A, "", 0, [(200, ("labeled", {"labels": []}))])],
     minutes=[100],
-    where=Filter(owners=("nn",)),
+    filters=Filter(owners=("nn",)),
     lag=0,
 )
 def test_each_digest_leads_from_the_last_list_to_the_next(
-    tracker, github, world, minutes, where, lag
+    tracker, github, world, minutes, filters, lag
 ):
     begin(tracker, github, world)
     github.lag = timedelta(minutes=lag)
@@ -73,17 +73,17 @@ def test_each_digest_leads_from_the_last_list_to_the_next(
 
     tracker.sync(day(-1))
     with reading(tracker.db) as reader:
-        ledger = Composer(reader, tracker.runtime.settings, where, day(-1)).ledger_at(day(-1))
-        before = listed_as_off(reader, where)
+        ledger = Composer(reader, tracker.runtime.settings, filters, day(-1)).ledger_at(day(-1))
+        before = listed_as_off(reader, filters)
 
     for at in instants:
         tracker.sync(at)
         told = Ledger.model_validate(ledger.model_dump(mode="json"))  # as it is stored
         with reading(tracker.db) as reader:
-            composer = Composer(reader, tracker.runtime.settings, where, at)
+            composer = Composer(reader, tracker.runtime.settings, filters, at)
             digest, ledger = composer.after("all", told)
             # Listed now, as its readers would: a listing that lags changes this instant later.
-            after = listed_as_off(reader, where)
+            after = listed_as_off(reader, filters)
 
         assert digest.start == told.cutoff
         check(digest, before[Kind.TEST], after[Kind.TEST])

@@ -9,7 +9,7 @@ from tests.digest.test_digests import subscribe
 from tests.fakes.issues import day
 from tests.fakes.mail import LOGIN, PASSWORD, mail_server
 from tests.fakes.slack import SECRET, FakeSlack
-from tracker.reports.query.reader import reading
+from tracker.reports.reader import reading
 from tracker.reports.service.archive import delivery_states, troubled
 from tracker.store import outbox
 

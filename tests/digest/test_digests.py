@@ -15,8 +15,8 @@ from tests.support import ROOT
 from tracker.digest.compose import Composer
 from tracker.digest.render import render
 from tracker.errors import TrackerError
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import reading
+from tracker.filters import Filter
+from tracker.reports.reader import reading
 from tracker.store.digest_tables import digests
 
 pytestmark = pytest.mark.usefixtures("both_databases")
@@ -46,9 +46,9 @@ def news(digest):
     return [(move, row["name"]) for move in moves for row in digest.facts[move]]
 
 
-def message(tracker, since, where=Filter()):  # noqa: B008
+def message(tracker, since, filters=Filter()):  # noqa: B008
     with reading(tracker.db) as reader:
-        composer = Composer(reader, tracker.runtime.settings, where, tracker.clock.now())
+        composer = Composer(reader, tracker.runtime.settings, filters, tracker.clock.now())
         return render(composer.between("rocm", since), "https://flaky.example.org")
 
 

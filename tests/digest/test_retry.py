@@ -16,7 +16,7 @@ from tests.fakes.issues import day
 from tests.fakes.mail import LOGIN, mail_server
 from tests.fakes.slack import FakeSlack
 from tracker.errors import TrackerError
-from tracker.reports.service.unmatched import unmatched
+from tracker.reports.choices import unmatched
 from tracker.store import outbox
 from tracker.store.digest_tables import DeliveryState, deliveries
 

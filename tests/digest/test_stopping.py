@@ -12,7 +12,7 @@ from tests.digest.test_delivery import deliver, make_one, use_smtp
 from tests.fakes.mail import mail_server
 from tests.fakes.slack import FakeSlack
 from tests.support import eventually, process
-from tracker.reports.query.reader import reading
+from tracker.reports.reader import reading
 from tracker.reports.service.archive import delivery_states
 
 RECIPIENTS = ["a@example.org", "b@example.org"]

@@ -13,7 +13,7 @@ from tracker.conventions import identity
 from tracker.digest.ledger import Ledger
 from tracker.history import results as history
 from tracker.records import JobRun, Run, ShardResult
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.store import outbox, repos, results
 
 pytestmark = pytest.mark.usefixtures("both_databases")

@@ -16,7 +16,7 @@ from tests.fakes.github import REPO, TOKEN
 from tests.fakes.issues import day
 from tests.support import eventually, process
 from tracker.errors import TrackerError
-from tracker.reports.query.reader import reading
+from tracker.reports.reader import reading
 from tracker.reports.service.health import health
 from tracker.settings import Settings
 from tracker.sources import storage as storage_module

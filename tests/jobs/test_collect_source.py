@@ -16,8 +16,8 @@ from tests.fakes.github import REPO, TOKEN
 from tests.fakes.issues import day
 from tests.support import eventually, process
 from tracker.reports.change.compare import compare
-from tracker.reports.change.trend import daily_counts
-from tracker.reports.query.reader import reading
+from tracker.reports.trend import daily_counts
+from tracker.reports.reader import reading
 from tracker.reports.service.health import health
 from tracker.settings import Settings
 from tracker.sources.git.clone import cache_folder

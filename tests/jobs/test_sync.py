@@ -8,7 +8,7 @@ from graphql import GraphQLError
 from tests.fakes.github import REPO, TOKEN
 from tests.fakes.issues import day
 from tracker.errors import NoDataError, SourceError, StoppedError
-from tracker.reports.state.lookup import look_up
+from tracker.reports.lookup import look_up
 from tracker.store import issues
 
 OTHER = "meta/monarch"

@@ -7,9 +7,9 @@ from tracker.conventions.platforms import KNOWN
 from tracker.presentation import figures
 from tracker.presentation.colours import colour
 from tracker.reports.change import trend
-from tracker.reports.change.waves import find_waves
+from tracker.reports.waves import find_waves
 from tracker.reports.reenables import stats
-from tracker.reports.state.detail import TimelineBar
+from tracker.reports.detail import TimelineBar
 
 
 @pytest.fixture

@@ -14,19 +14,19 @@ from tests.support import examples
 from tracker.conventions.lists import DISABLED_JOBS, TESTS, UNSTABLE_JOBS
 from tracker.conventions.platforms import KNOWN, normalise
 from tracker.history.episodes import SHORTEST_GAP
-from tracker.history.state import NOT_RUNNING, OFF
+from tracker.history.state import NOT_RUNNING, DISABLED_OR_UNSTABLE
 from tracker.parsing import Kind, Rules, is_tracked
 from tracker.reports.change.compare import compare
-from tracker.reports.change.overview import headlines
-from tracker.reports.change.trend import daily_counts
+from tracker.reports.trend import headlines
+from tracker.reports.trend import daily_counts
 from tracker.reports.query.episodes import episode_table
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import reading
+from tracker.filters import Filter
+from tracker.reports.reader import reading
 from tracker.reports.query.states import histories_with
 from tracker.reports.state.debt import suite_grid
-from tracker.reports.state.export import ci_lists
-from tracker.reports.state.lookup import answer_search
-from tracker.reports.state.targets import list_targets
+from tracker.reports.export import ci_lists
+from tracker.reports.lookup import answer_search
+from tracker.reports.rows import list_targets
 from tracker.store.tables import episodes, labels, spans, targets
 
 pytestmark = pytest.mark.usefixtures("both_databases")
@@ -79,14 +79,14 @@ def test_the_database_holds_the_episodes_of_the_pure_history(
     begin(tracker, github, world)
     tracker.sync(END)
     add_skips(tracker, skips)
-    for where in filters:
+    for filters in filters:
         with reading(tracker.db) as reader:
-            table = episode_table(reader, where).c
+            table = episode_table(reader, filters).c
             columns = table["target_id", "number", "start", "end", "resumed_at", "next_start"]
             stored = set(map(tuple, reader.rows(select(*columns, table.reason))))
             pure = set()
-            for history in histories_with(reader, where):
-                for episode in history.episodes(where.view):
+            for history in histories_with(reader, filters):
+                for episode in history.episodes(filters.view):
                     times = (episode.start, episode.end, episode.resumed_at, episode.next_start)
                     reason = episode.ending and episode.ending.reason
                     pure.add((history.id, episode.number, *times, reason))
@@ -129,18 +129,18 @@ def test_show_list_trend_and_export_agree(tracker, github, world, questions):
     begin(tracker, github, world)
     tracker.sync(END)
     for at, platform in questions:
-        where = Filter(kind=Kind.TEST, platforms=(platform,), until=at)
+        filters = Filter(kind=Kind.TEST, platforms=(platform,), until=at)
         with reading(tracker.db) as reader:
-            lists = ci_lists(reader, where)
+            lists = ci_lists(reader, filters)
             exported = exported_on(lists, platform)
-            rows = list_targets(reader, replace(where, statuses=OFF))
+            rows = list_targets(reader, replace(filters, statuses=DISABLED_OR_UNSTABLE))
             listed = {(row.name, row.suite) for row in rows}
-            assert daily_counts(reader, where).values.get("", [0])[-1] == len(listed)
+            assert daily_counts(reader, filters).values.get("", [0])[-1] == len(listed)
             assert listed >= exported
             assert listed == exported or may_be_in_a_short_gap(reader, at)
 
             for (name, suite), covering in RUNNING.items():
-                asked = replace(where, search=f"test/t.py::{suite}::{name}", statuses=OFF)
+                asked = replace(filters, search=f"test/t.py::{suite}::{name}", statuses=DISABLED_OR_UNSTABLE)
                 is_skipped = any(row.skipped for row in answer_search(reader, asked))
                 searched = {(row.name, row.suite) for row in list_targets(reader, asked)}
                 assert is_skipped == bool(covering & exported)
@@ -154,16 +154,16 @@ def test_show_list_trend_and_export_agree(tracker, github, world, questions):
 
 @examples(40)
 @given(worlds, skip_lives, views, instants)
-def test_both_parts_of_not_running_are_those_of_the_list(tracker, github, world, skips, where, at):
+def test_both_parts_of_not_running_are_those_of_the_list(tracker, github, world, skips, filters, at):
     begin(tracker, github, world)
     tracker.sync(END)
     add_skips(tracker, skips)
-    where = replace(where.tests, until=at)
+    filters = replace(filters.tests, until=at)
     with reading(tracker.db) as reader:
-        rows = list_targets(reader, replace(where, statuses=NOT_RUNNING))
-        series = daily_counts(reader, where)
-        tiles = headlines(reader, where)
-        grid = suite_grid(reader, where, most=9)
+        rows = list_targets(reader, replace(filters, statuses=NOT_RUNNING))
+        series = daily_counts(reader, filters)
+        tiles = headlines(reader, filters)
+        grid = suite_grid(reader, filters, most=9)
     in_source = sum(row.status == "skipped_in_source" for row in rows)
     assert series.in_source.get("", [0])[-1] == tiles.in_source.value == in_source
     assert series.values.get("", [0])[-1] == tiles.tests_off.value == len(rows) - in_source
@@ -194,21 +194,21 @@ def expected_changes(old, new):
 
 
 def platforms_off(row):
-    return row.platforms if row and row.status in OFF else None
+    return row.platforms if row and row.status in DISABLED_OR_UNSTABLE else None
 
 
 @examples(60)
 @given(worlds, skip_lives, views, st.lists(instants, min_size=2, max_size=2).map(sorted))
-def test_a_comparison_is_the_difference_of_two_lists(tracker, github, world, skips, where, period):
+def test_a_comparison_is_the_difference_of_two_lists(tracker, github, world, skips, filters, period):
     begin(tracker, github, world)
     tracker.sync(END)
     add_skips(tracker, skips)
     since, until = period
-    listed = replace(where, statuses=(*OFF, *NOT_RUNNING))
+    listed = replace(filters, statuses=(*DISABLED_OR_UNSTABLE, *NOT_RUNNING))
     with reading(tracker.db) as reader:
         old = standing(list_targets(reader, listed.at(since)))
         new = standing(list_targets(reader, listed.at(until)))
-        rows = compare(reader, where.at(until), since)
+        rows = compare(reader, filters.at(until), since)
 
     expected = set()
     for target in old.keys() | new.keys():

@@ -4,7 +4,7 @@ import pytest
 
 from tests.fakes.issues import day
 from tracker.digest.compose import filter_of
-from tracker.reports.query.links import from_query, to_query
+from tracker.filters import from_query, to_query
 from tracker.subscription import Subscription
 from tracker.times import iso
 

@@ -9,8 +9,8 @@ from tests.fakes.issues import day
 from tests.reports.worlds import END, add_skips, begin, skip_lives, worlds
 from tests.support import examples
 from tracker.reports.change.flow import weeks_in_and_out
-from tracker.reports.change.trend import daily_counts
-from tracker.reports.reenables.stats import repeat_offenders
+from tracker.reports.trend import daily_counts
+from tracker.reports.stats import repeat_offenders
 from tracker.times import midnight
 
 

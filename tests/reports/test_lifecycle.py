@@ -4,8 +4,8 @@ from tests.fakes.issues import day
 from tests.support import load_history, read_cases
 from tracker.history.state import Status
 from tracker.reports.change.compare import compare
-from tracker.reports.state.lookup import look_up
-from tracker.reports.state.targets import list_targets
+from tracker.reports.lookup import look_up
+from tracker.reports.rows import list_targets
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 

@@ -8,7 +8,7 @@ from sqlalchemy import event
 
 from tests.fakes.issues import BOT, day
 from tests.support import CASES, load_history
-from tracker.reports.state.lookup import look_up
+from tracker.reports.lookup import look_up
 
 NAMES = CASES / "names"
 ORCHARD = "acme/orchard"

@@ -16,9 +16,9 @@ from tests.released import database, made_up
 from tracker.conventions import convention_of
 from tracker.errors import NoDataError
 from tracker.parsing import Rules
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import reading
-from tracker.reports.state.quarantine import quarantine_file
+from tracker.filters import Filter
+from tracker.reports.reader import reading
+from tracker.reports.quarantine import quarantine_file
 from tracker.settings import load_settings
 from tracker.store import repos
 from tracker.store.opening import open_database
@@ -33,14 +33,14 @@ def configure(tracker, *, rules="none", trusted=()):
     tracker.configure(toml_file=Path("tracker.toml"))
 
 
-def the_list(**where):
+def the_list(**filters):
     settings = load_settings()
     with closing(open_database(settings)) as db, reading(db, settings) as reader:
-        return json.loads(quarantine_file(reader, Filter(**where)))
+        return json.loads(quarantine_file(reader, Filter(**filters)))
 
 
-def listed_issues(**where):
-    return sorted(entry["issue"] for entry in the_list(**where)["tests"])
+def listed_issues(**filters):
+    return sorted(entry["issue"] for entry in the_list(**filters)["tests"])
 
 
 def findings(cli, code="untrusted_author"):

@@ -13,8 +13,8 @@ from tracker.history.risk import Sample, Situation, situation_of
 from tracker.history.state import NOT_RUNNING
 from tracker.records import Citation, DatedSkip
 from tracker.reports.evidence.risk import learn, relapse_risk
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import reading
+from tracker.filters import Filter
+from tracker.reports.reader import reading
 from tracker.reports.query.states import target_states
 from tracker.store import skips
 
@@ -60,7 +60,7 @@ def risks(tracker, at):
 
 def situation(tracker, at):
     [(history, _)] = tracker.report(
-        lambda reader, where: list(target_states(reader, where)), statuses=NOT_RUNNING, until=at
+        lambda reader, filters: list(target_states(reader, filters)), statuses=NOT_RUNNING, until=at
     )
     return situation_of(history, at)
 

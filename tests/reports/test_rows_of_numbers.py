@@ -11,11 +11,11 @@ from tests.reports.worlds import END, add_skips, begin, skip_lives, worlds
 from tests.support import examples
 from tracker.history.state import NOT_RUNNING, Status
 from tracker.reports.change.day_rows import counted_at
-from tracker.reports.change.overview import headlines
-from tracker.reports.change.trend import daily_counts, weekly_flow, weekly_reasons
+from tracker.reports.trend import headlines
+from tracker.reports.trend import daily_counts, weekly_flow, weekly_reasons
 from tracker.reports.change.week_rows import flow_rows
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import reading
+from tracker.filters import Filter
+from tracker.reports.reader import reading
 from tracker.reports.reenables import stats
 from tracker.reports.reenables.samples import (
     RateCell,
@@ -26,7 +26,7 @@ from tracker.reports.reenables.samples import (
     sample_rows,
 )
 from tracker.reports.state.debt import suite_grid
-from tracker.reports.state.targets import list_targets
+from tracker.reports.rows import list_targets
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 
@@ -37,30 +37,30 @@ FILTERS = [
 ]
 
 
-def check_weeks(reader, where):
-    series = weekly_flow(reader, where)
+def check_weeks(reader, filters):
+    series = weekly_flow(reader, filters)
     for index, monday in enumerate(series.times):
         bars = Counter({group: counts[index] for group, counts in series.values.items()})
-        assert Counter(row.group for row in flow_rows(reader, where, monday)) == bars
+        assert Counter(row.group for row in flow_rows(reader, filters, monday)) == bars
 
-    tiles = headlines(reader, where)
-    last_7_days = Counter(row.group for row in flow_rows(reader, where, None))
+    tiles = headlines(reader, filters)
+    last_7_days = Counter(row.group for row in flow_rows(reader, filters, None))
     assert last_7_days["reenabled"] == tiles.reenabled.value
     assert last_7_days["again"] == tiles.relapsed.value
 
 
-def check_history(reader, where):
-    series = daily_counts(reader, where, "platform" if where.platforms else None)
+def check_history(reader, filters):
+    series = daily_counts(reader, filters, "platform" if filters.platforms else None)
     for group in series.values:
         for at, count in zip(series.times[:3], series.not_running(group), strict=False):
-            assert len(counted_at(reader, where, at, group)) == count
+            assert len(counted_at(reader, filters, at, group)) == count
 
 
-def check_reenables(reader, where):
-    counts = {sample: len(sample_rows(reader, where, sample)) for sample in Sample}
-    ends = stats.count_ends(reader, where)
-    undone = stats.count_undone(reader, where)
-    curves = stats.survival(reader, where).values()
+def check_reenables(reader, filters):
+    counts = {sample: len(sample_rows(reader, filters, sample)) for sample in Sample}
+    ends = stats.count_ends(reader, filters)
+    undone = stats.count_undone(reader, filters)
+    curves = stats.survival(reader, filters).values()
     assert counts[Sample.TESTS] == ends.tests
     assert counts[Sample.REENABLED] == ends.reenabled
     assert counts[Sample.NOT_BACK] == ends.all_not_back
@@ -68,21 +68,21 @@ def check_reenables(reader, where):
     assert counts[Sample.HELD] == ends.reenabled - undone
     assert counts[Sample.BEGUN] == sum(curve.episodes for curve in curves)
     for by in ("platform", "owner"):
-        for group, curve in stats.survival(reader, where, by).items():
-            assert len(curve_rows(reader, where, by, group)) == curve.episodes
+        for group, curve in stats.survival(reader, filters, by).items():
+            assert len(curve_rows(reader, filters, by, group)) == curve.episodes
 
 
-def check_reasons_and_rates(reader, where):
-    series = weekly_reasons(reader, where)
+def check_reasons_and_rates(reader, filters):
+    series = weekly_reasons(reader, filters)
     for why, counts in series.values.items():
-        rows = [len(reason_rows(reader, where, monday, why)) for monday in series.times]
+        rows = [len(reason_rows(reader, filters, monday, why)) for monday in series.times]
         assert rows == counts
 
     for by in ("reason", "platform"):
-        for rate in stats.relapses(reader, where, by)[:2]:
+        for rate in stats.relapses(reader, filters, by)[:2]:
             cell = RateCell(by=by, group=rate.group, days=rate.days)
-            assert len(rate_rows(reader, where, cell, Sample.RELAPSED)) == rate.relapsed
-            assert len(rate_rows(reader, where, cell, Sample.COULD_RELAPSE)) == rate.sample
+            assert len(rate_rows(reader, filters, cell, Sample.RELAPSED)) == rate.relapsed
+            assert len(rate_rows(reader, filters, cell, Sample.COULD_RELAPSE)) == rate.sample
 
 
 @examples(15)
@@ -92,12 +92,12 @@ def test_bars_points_and_tiles_count_their_rows(tracker, github, world, skips):
     tracker.sync(END)
     add_skips(tracker, skips)
     with reading(tracker.db) as reader:
-        for where in FILTERS:
-            check_weeks(reader, where)
-            check_history(reader, where)
-            check_history(reader, where.jobs)
-            check_reenables(reader, where)
-            check_reasons_and_rates(reader, where)
+        for filters in FILTERS:
+            check_weeks(reader, filters)
+            check_history(reader, filters)
+            check_history(reader, filters.jobs)
+            check_reenables(reader, filters)
+            check_reasons_and_rates(reader, filters)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_bars_points_and_tiles_count_their_rows(tracker, github, world, skips):
     ],
     ids=["only", "status", "assignee"],
 )
-def test_a_cell_counts_what_its_platform_alone_lists(tracker, github, where):
+def test_a_cell_counts_what_its_platform_alone_lists(tracker, github, filters):
     github.disable("test_rocm", "rocm", assignees=["someone"])
     github.disable("test_both", "rocm, mac")
     github.disable("test_narrowed", "rocm")
@@ -119,7 +119,7 @@ def test_a_cell_counts_what_its_platform_alone_lists(tracker, github, where):
     tracker.sync(END)
 
     with reading(tracker.db) as reader:
-        grid = suite_grid(reader, where, most=1)
+        grid = suite_grid(reader, filters, most=1)
         for platform, count in zip(grid.platforms, grid.counts[0], strict=True):
-            linked = replace(where, platforms=(platform,), statuses=where.statuses or NOT_RUNNING)
+            linked = replace(filters, platforms=(platform,), statuses=filters.statuses or NOT_RUNNING)
             assert len(list_targets(reader, linked)) == count

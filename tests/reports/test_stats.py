@@ -8,11 +8,11 @@ from scipy import stats as scipy
 from tests.fakes.issues import day
 from tracker.history.survival import Tally, kaplan_meier
 from tracker.reports.change import overview, trend
-from tracker.reports.change.waves import find_waves, largest, shares_of
-from tracker.reports.query.filter import Filter
-from tracker.reports.reenables.summary import all_stats
+from tracker.reports.waves import find_waves, largest, shares_of
+from tracker.filters import Filter
+from tracker.reports.stats import all_stats
 from tracker.reports.state import debt
-from tracker.reports.state.targets import overdue
+from tracker.reports.rows import overdue
 
 on_both = pytest.mark.usefixtures("both_databases")
 GONE = "I cannot find any mention of this test."

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fakes.issues import day
-from tracker.reports.change.trend import Series
+from tracker.reports.trend import Series
 from tracker.site.chart import history_chart
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from tests.fakes.issues import day
-from tracker.reports.query.reader import reading
-from tracker.reports.reenables.stats import count_ends
+from tracker.reports.reader import reading
+from tracker.reports.stats import count_ends
 from tracker.sources.skips.finder import find_citations
 from tracker.sources.skips.folder import scan_source
 

@@ -7,8 +7,8 @@ from tracker.dashboard.context import PageContext
 from tracker.history.state import Status
 from tracker.presentation.answers import Sentence, Statement, statements
 from tracker.presentation.colours import colour
-from tracker.reports.state.lookup import answer_search
-from tracker.reports.state.skipped import SkipStatus
+from tracker.reports.lookup import answer_search
+from tracker.reports.lookup import SkipStatus
 from tracker.text import one_line
 
 _MOST_STATEMENTS = 5
@@ -16,8 +16,8 @@ _MOST_STATEMENTS = 5
 
 def show_for_search(context: PageContext) -> None:
     """Say whether CI skips what the search names. Mere words get no answer."""
-    if context.where.search:
-        show(context, context.cached(answer_search, context.where))
+    if context.filters.search:
+        show(context, context.cached(answer_search, context.filters))
 
 
 def show(context: PageContext, statuses: list[SkipStatus]) -> None:

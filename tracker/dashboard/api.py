@@ -14,18 +14,18 @@ from tracker.dashboard import metrics
 from tracker.dashboard.context import Site
 from tracker.errors import TrackerError, UsageError
 from tracker.formats import to_json
-from tracker.reports.change.trend import Point, daily_counts, points
+from tracker.reports.trend import Point, daily_counts, points
 from tracker.reports.evidence.triage import triage
-from tracker.reports.query.choices import check
+from tracker.reports.choices import check
 from tracker.reports.query.episodes import GROUPINGS, By
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.links import KEYS, from_query
-from tracker.reports.query.reader import Reader, reading
-from tracker.reports.reenables.summary import all_stats
+from tracker.filters import Filter
+from tracker.filters import KEYS, from_query
+from tracker.reports.reader import Reader, reading
+from tracker.reports.stats import all_stats
 from tracker.reports.service.health import health
-from tracker.reports.state.export import list_files
-from tracker.reports.state.quarantine import quarantine_file
-from tracker.reports.state.targets import TargetRow, list_targets
+from tracker.reports.export import list_files
+from tracker.reports.quarantine import quarantine_file
+from tracker.reports.rows import TargetRow, list_targets
 from tracker.times import iso, wall_clock
 
 Handler = Callable[[Site, Reader, Request], Response]
@@ -82,51 +82,51 @@ def _status(site: Site, reader: Reader, request: Request) -> Response:
 
 def _targets(site: Site, reader: Reader, request: Request) -> Response:
     """The rows of the `list` command."""
-    where = _filter_of(request)
-    check(reader, where)
-    rows = list_targets(reader, where)
-    return _data_reply(request, reader, where, to_json(rows, list[TargetRow]))
+    filters = _filter_of(request)
+    check(reader, filters)
+    rows = list_targets(reader, filters)
+    return _data_reply(request, reader, filters, to_json(rows, list[TargetRow]))
 
 
 def _triage(site: Site, reader: Reader, request: Request) -> Response:
     """The lists of the `triage` command."""
-    where = _filter_of(request)
-    check(reader, where)
-    return _data_reply(request, reader, where, to_json(triage(reader, where)))
+    filters = _filter_of(request)
+    check(reader, filters)
+    return _data_reply(request, reader, filters, to_json(triage(reader, filters)))
 
 
 def _trend(site: Site, reader: Reader, request: Request) -> Response:
     """The points of the `trend` command."""
-    where = _filter_of(request, "by")
-    where.check_period()
-    check(reader, where)
-    series = daily_counts(reader, where, _grouping_of(request))
-    return _data_reply(request, reader, where, to_json(points(series), list[Point]))
+    filters = _filter_of(request, "by")
+    filters.check_period()
+    check(reader, filters)
+    series = daily_counts(reader, filters, _grouping_of(request))
+    return _data_reply(request, reader, filters, to_json(points(series), list[Point]))
 
 
 def _stats(site: Site, reader: Reader, request: Request) -> Response:
     """The figures of the `stats` command."""
-    where = _filter_of(request)
-    where.check_period()
-    check(reader, where)
-    return _data_reply(request, reader, where, to_json(all_stats(reader, where)))
+    filters = _filter_of(request)
+    filters.check_period()
+    check(reader, filters)
+    return _data_reply(request, reader, filters, to_json(all_stats(reader, filters)))
 
 
 def _ci_list(site: Site, reader: Reader, request: Request) -> Response:
     """One of the files of the `export` command, refused whenever that refuses."""
     name = request.path_params["name"]
-    where = _filter_of(request)
+    filters = _filter_of(request)
     if name not in LIST_NAMES:
         return _error_reply(f"The lists are: {', '.join(LIST_NAMES)}.", HTTPStatus.NOT_FOUND)
-    files = list_files(reader, where)
-    return _data_reply(request, reader, where, files[f"{name}.json"])
+    files = list_files(reader, filters)
+    return _data_reply(request, reader, filters, files[f"{name}.json"])
 
 
 def _quarantine(site: Site, reader: Reader, request: Request) -> Response:
     """The list that the pytest plugin reads. It is always whole, so it takes no other filter."""
     _refuse_other_parameters(request, allowed=["repo", "at"])
-    where = _filter_of(request)
-    return _data_reply(request, reader, where, quarantine_file(reader, where))
+    filters = _filter_of(request)
+    return _data_reply(request, reader, filters, quarantine_file(reader, filters))
 
 
 def _metrics(site: Site, reader: Reader, request: Request) -> Response:
@@ -158,9 +158,9 @@ def _grouping_of(request: Request) -> By | None:
     return text
 
 
-def _data_reply(request: Request, reader: Reader, where: Filter, body: str) -> Response:
+def _data_reply(request: Request, reader: Reader, filters: Filter, body: str) -> Response:
     """A reply whose headers say how far its data can be trusted. No body if the caller has it."""
-    repos = reader.repos(where)
+    repos = reader.repos(filters)
     complete = all(repo.scanned_at for repo in repos)
 
     # A tag of the body, and not of the data's version, outlasts every poll that changes no row.
@@ -171,9 +171,9 @@ def _data_reply(request: Request, reader: Reader, where: Filter, body: str) -> R
         reply = _reply(body, HTTPStatus.OK)
     reply.headers["ETag"] = tag
     reply.headers["Cache-Control"] = "no-cache"  # a cache may keep it, but must ask each time
-    reply.headers["X-Data-As-Of"] = iso(reader.now(where))
+    reply.headers["X-Data-As-Of"] = iso(reader.now(filters))
     reply.headers["X-Data-Complete"] = "true" if complete else "false"
-    reply.headers["X-Source-Read"] = "true" if reader.knows_skips(where) else "false"
+    reply.headers["X-Source-Read"] = "true" if reader.knows_skips(filters) else "false"
     if any(repo.sample for repo in repos):
         reply.headers["X-Data-Made-Up"] = "true"
     return reply

@@ -33,7 +33,7 @@ def scan_progress(state: Health) -> str:
 
 def show_freshness(context: PageContext, place: DeltaGenerator) -> None:
     """Say which repositories the page describes, and as of when."""
-    repos = context.reader.repos(context.where)
+    repos = context.reader.repos(context.filters)
     names = ", ".join(repo.name for repo in repos)
     lines = [f"**{markdown(names)}**", f"As of {readable(context.now)}"]
 

@@ -7,7 +7,7 @@ from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination
 from tracker.presentation import figures
-from tracker.reports.change.trend import Series
+from tracker.reports.trend import Series
 
 
 def show(
@@ -34,7 +34,7 @@ def show(
     for index, monday in enumerate(series.times):
         row = [f"{monday:%Y-%m-%d}"]
         for group in groups:
-            address = rows_of(monday, group).address(context.where)
+            address = rows_of(monday, group).address(context.filters)
             row.append(markup.count_link(series.values[group][index], address))
         rows.append(row)
     header = ["Week from", *(figures.group_name(group).capitalize() for group in groups)]

@@ -7,11 +7,11 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import streamlit as st
 
-from tracker.history.state import COVERED, Status
+from tracker.history.state import WITH_OPEN_ISSUE, Status
 from tracker.reports.change.weeks import monday_of
 from tracker.reports.findings.audit import Finding, Limits, all_findings, narrow
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader, reading
+from tracker.filters import Filter
+from tracker.reports.reader import Reader, reading
 from tracker.reports.service.health import Health, data_version, health
 from tracker.settings import Settings
 from tracker.store.database import Database
@@ -36,13 +36,13 @@ class PageContext:
     site: Site
     reader: Reader
     health: list[Health]
-    where: Filter
+    filters: Filter
 
     @classmethod
     def unfiltered(cls, site: Site, reader: Reader) -> "PageContext":
         """The context of what surrounds a page, which no filter changes."""
         states = health(reader, site.settings, wall_clock())
-        return cls(site=site, reader=reader, health=states, where=Filter())
+        return cls(site=site, reader=reader, health=states, filters=Filter())
 
     @property
     def now(self) -> datetime:
@@ -60,7 +60,7 @@ class PageContext:
         """The filter, widened to the tests skipped in source if the viewer has chosen no status."""
         if self.where.statuses:
             return self.where
-        return replace(self.where, statuses=(*COVERED, Status.SKIPPED_IN_SOURCE))
+        return replace(self.where, statuses=(*WITH_OPEN_ISSUE, Status.SKIPPED_IN_SOURCE))
 
     def cached(
         self, report: Callable[Concatenate[Reader, P], T], *args: P.args, **kwargs: P.kwargs

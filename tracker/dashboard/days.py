@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time
 import plotly.graph_objects as go
 import streamlit as st
 
-from tracker.dashboard import filters, markup, tables, widgets
+from tracker.dashboard import sidebar, markup, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination
 from tracker.formats import to_csv
@@ -14,9 +14,9 @@ from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.change.day_rows import counted_at
-from tracker.reports.change.trend import Series
-from tracker.reports.query.choices import platform_names
-from tracker.reports.state.targets import TargetRow
+from tracker.reports.trend import Series
+from tracker.reports.choices import platform_names
+from tracker.reports.rows import TargetRow
 from tracker.text import plural
 from tracker.times import readable
 
@@ -26,7 +26,7 @@ _ROWS_PER_PAGE = 100
 
 def invitation(context: PageContext, path: str) -> str:
     """A sentence for above the chart of this page, with a link for those who have no mouse."""
-    any_day = Destination(path, {"section": SECTION}).address(context.where)
+    any_day = Destination(path, {"section": SECTION}).address(context.filters)
     return "Click a point for its rows, or " + markup.inner_link("choose a day", any_day) + "."
 
 
@@ -58,20 +58,20 @@ def are_asked_for() -> bool:
 
 def show_rows(context: PageContext) -> None:
     """List the tests of one point, or its jobs if the filter's kind says so."""
-    where = context.where
+    filters = context.filters
     at, platform = _choose_point(context)
-    rows = context.cached(counted_at, where, at, platform)
+    rows = context.cached(counted_at, filters, at, platform)
 
     on_platform = f" on {platform}" if platform else ""
-    if where.kind is Kind.JOB:
+    if filters.kind is Kind.JOB:
         noun = "job"
         markup.section(f"{plural(len(rows), noun)} off{on_platform}", f"At {readable(at)}.")
     else:
         noun = "test"
         title = f"{plural(len(rows), noun)} not running{on_platform}"
         markup.section(title, f"At {readable(at)}: {_two_parts(context, rows)}.")
-    filters.say_ignored(where, ["from"], why="The list is of one moment, which Day sets.")
-    if where.verdicts or where.assignees or where.only:
+    sidebar.say_ignored(filters, ["from"], why="The list is of one moment, which Day sets.")
+    if filters.verdicts or filters.assignees or filters.only:
         st.caption(f"Verdict, Assignee and Only choose {noun}s as they are at the history's end.")
 
     if not rows:
@@ -87,13 +87,13 @@ def _choose_point(context: PageContext) -> tuple[datetime, str | None]:
         day = st.date_input(
             "Day",
             value=None,
-            min_value=filters.FIRST_DAY,
-            max_value=filters.LAST_DAY,
+            min_value=sidebar.FIRST_DAY,
+            max_value=sidebar.LAST_DAY,
             key="day",
             format="YYYY-MM-DD",
             bind="query-params",
         )
-        platforms = context.where.platforms or platform_names(context.reader)
+        platforms = context.filters.platforms or platform_names(context.reader)
         platform = st.selectbox(
             "Line", platforms, index=None, placeholder="In total", key="on", bind="query-params"
         )
@@ -112,5 +112,5 @@ def _two_parts(context: PageContext, tests: list[TargetRow]) -> str:
     return wording.two_parts(
         by_issue=len(tests) - skipped,
         in_source=skipped,
-        source_read=context.reader.knows_skips(context.where),
+        source_read=context.reader.knows_skips(context.filters),
     )

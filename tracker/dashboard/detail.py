@@ -4,22 +4,22 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import answers, filters, markup, results, widgets
+from tracker.dashboard import answers, sidebar, markup, results, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import page_of
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures
-from tracker.reports.change.waves import find_waves
-from tracker.reports.query.filter import Filter
-from tracker.reports.state.detail import Detail
-from tracker.reports.state.lookup import find_target
-from tracker.reports.state.skipped import SkipStatus
-from tracker.reports.state.targets import TargetRow, list_targets
+from tracker.reports.waves import find_waves
+from tracker.filters import Filter
+from tracker.reports.detail import Detail
+from tracker.reports.lookup import find_target
+from tracker.reports.lookup import SkipStatus
+from tracker.reports.rows import TargetRow, list_targets
 from tracker.text import plural, printable, spaced
 from tracker.times import readable
 
-_IGNORED_FILTERS = [key for key in filters.LABELS if key not in ("repo", "to")]
+_IGNORED_FILTERS = [key for key in sidebar.LABELS if key not in ("repo", "to")]
 
 
 def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
@@ -27,18 +27,18 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
     widgets.way_back(context, f"← All {kind}s", f"{kind}s")
 
     # The other filters are left out, so that they cannot hide a target that a link names.
-    where = Filter(repos=context.where.repos, kind=kind, until=context.where.until)
-    answer = context.cached(find_target, where, name, suite)
+    filters = Filter(repos=context.filters.repos, kind=kind, until=context.filters.until)
+    answer = context.cached(find_target, filters, name, suite)
     namesakes = []
     if kind is Kind.TEST and not answer.targets:
-        namesakes = _rows_named(context, where, name)
+        namesakes = _rows_named(context, filters, name)
     if not suite and len(namesakes) == 1:  # there is nothing to choose
         suite = namesakes[0].suite
-        answer = context.cached(find_target, where, name, suite)
+        answer = context.cached(find_target, filters, name, suite)
         namesakes = []
 
     markup.heading(name, suite)
-    filters.say_ignored(context.where, _IGNORED_FILTERS, why=f"This is the {kind}'s whole story.")
+    sidebar.say_ignored(context.filters, _IGNORED_FILTERS, why=f"This is the {kind}'s whole story.")
     if suite or not namesakes:
         answers.show(context, answer.skipped)
     if namesakes:
@@ -61,9 +61,9 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
             _show_waves(context, detail.target)
 
 
-def _rows_named(context: PageContext, where: Filter, name: str) -> list[TargetRow]:
+def _rows_named(context: PageContext, filters: Filter, name: str) -> list[TargetRow]:
     """The rows of exactly this name, in any suite and with any status."""
-    rows = context.cached(list_targets, replace(where, search=name, statuses=tuple(Status)))
+    rows = context.cached(list_targets, replace(filters, search=name, statuses=tuple(Status)))
     return [row for row in rows if row.name == name]
 
 
@@ -71,7 +71,7 @@ def _offer_suites(context: PageContext, namesakes: list[TargetRow]) -> None:
     markup.section("Choose a suite", "Issues have named a test of this name in these.")
     entries = []
     for row in namesakes:
-        address = page_of(row.kind, row.name, row.suite).address(context.where)
+        address = page_of(row.kind, row.name, row.suite).address(context.filters)
         link = markup.inner_link(row.suite or "(no suite)", address)
         status = markup.joined([markup.dotted(row.status), row.file, row.repo])
         entries.append(markup.Item(headline=link, small_print=status))
@@ -80,11 +80,11 @@ def _offer_suites(context: PageContext, namesakes: list[TargetRow]) -> None:
 
 def _status_on_chosen_platforms(context: PageContext, target: TargetRow) -> str:
     """What a list says of it under the Platform filter, if that differs from its whole status."""
-    chosen = context.where
+    chosen = context.filters
     if not chosen.platforms:
         return ""
-    where = replace(chosen.unfiltered, platforms=chosen.platforms, named_only=chosen.named_only)
-    for row in _rows_named(context, where, target.name):
+    filters = replace(chosen.unfiltered, platforms=chosen.platforms, named_only=chosen.named_only)
+    for row in _rows_named(context, filters, target.name):
         if row.id == target.id and (row.status, row.since) != (target.status, target.since):
             text = markup.dotted(row.status) + f" since {readable(row.since)}"
             why = "Lists show this under the Platform filter. The status above counts any platform."
@@ -171,7 +171,7 @@ def _show_events(detail: Detail) -> None:
 
 
 def _show_waves(context: PageContext, target: TargetRow) -> None:
-    whole_repo = Filter(repos=(target.repo,), until=context.where.until)
+    whole_repo = Filter(repos=(target.repo,), until=context.filters.until)
     rows = []
     for wave in context.cached(find_waves, whole_repo):
         if wave.includes(target.id):

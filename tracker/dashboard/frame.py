@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.dashboard import answers, banners, filters, results
+from tracker.dashboard import answers, banners, sidebar, results
 from tracker.dashboard.context import PageContext, Site
 from tracker.dashboard.navigation import follow_if_asked, shows_one_target
 from tracker.dashboard.pages import (
@@ -27,8 +27,8 @@ from tracker.dashboard.pages import (
 from tracker.dashboard.shared_link import check_link
 from tracker.dashboard.watch import watch
 from tracker.errors import StoreError, TrackerError
-from tracker.reports.query.choices import choices
-from tracker.reports.query.reader import reading
+from tracker.reports.choices import choices
+from tracker.reports.reader import reading
 from tracker.settings import load_settings
 from tracker.store.opening import open_database
 
@@ -135,12 +135,12 @@ def _draw_frame(context: PageContext, page: st.Page) -> None:
         dates_place = filters_place
         if entry.dates_on_top:
             dates_place = st.container(horizontal=True, width=420)
-        filters.draw(known, path=page.url_path, sidebar=filters_place, dates=dates_place)
-    where = filters.chosen()
+        sidebar.draw(known, path=page.url_path, sidebar=filters_place, dates=dates_place)
+    filters = sidebar.chosen()
     with st.sidebar:
-        follow_if_asked(where)
+        follow_if_asked(filters)
     try:
-        _draw_page(replace(context, where=where), entry, freshness_place)
+        _draw_page(replace(context, filters=filters), entry, freshness_place)
     except TrackerError as error:
         banners.show_error(error)
     st.html(f"<script>{_SCRIPTS_ONCE}</script>", unsafe_allow_javascript=True)
@@ -170,19 +170,19 @@ def _draw_page(context: PageContext, entry: _MenuEntry, freshness_place: DeltaGe
 
 def _without_late_start(context: PageContext) -> PageContext:
     """Leave out a From after the data's end, with a notice, or charts would run backwards."""
-    since = context.where.since
+    since = context.filters.since
     if since is None or since <= context.now:
         return context
     st.warning(
         f"From is {since:%Y-%m-%d}, but the data ends on {context.now:%Y-%m-%d}. "
         "So From was left out."
     )
-    return replace(context, where=replace(context.where, since=None))
+    return replace(context, filters=replace(context.filters, since=None))
 
 
 def _warn_if_no_verdicts(context: PageContext) -> None:
     """With no results a Verdict filter empties every page, which must not pass for good news."""
-    if not context.where.verdicts:
+    if not context.filters.verdicts:
         return
     reason = results.why_none(context)
     if reason:

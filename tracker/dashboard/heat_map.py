@@ -11,7 +11,7 @@ from tracker.dashboard.navigation import (
     off_by_issue_address,
 )
 from tracker.presentation.colours import heat
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.reports.state.debt import Grid
 from tracker.text import one_line
 
@@ -25,26 +25,26 @@ _CELL = Markup(
 )
 
 
-def show(grid: Grid, where: Filter) -> None:
+def show(grid: Grid, filters: Filter) -> None:
     """Show a grid that has at least one suite. Its links narrow the viewer's filter."""
     largest = max(max(counts, default=0) for counts in grid.counts)
 
     body = Markup()
     rows = zip(grid.suites, grid.counts, grid.totals, grid.in_source, strict=True)
     for suite, counts, not_running, in_source in rows:
-        total = _total(where, suite=suite, not_running=not_running, in_source=in_source)
+        total = _total(filters, suite=suite, not_running=not_running, in_source=in_source)
         cells = Markup()
         for platform, count in zip(grid.platforms, counts, strict=True):
-            cells += _cell(where, suite=suite, platform=platform, count=count, largest=largest)
+            cells += _cell(filters, suite=suite, platform=platform, count=count, largest=largest)
         body += _ROW.format(name=_name(suite), total=total, cells=cells)
 
     head = markup.table_head(["", *grid.platforms])
     markup.show(_TABLE.format(head=head, body=body))
 
 
-def _total(where: Filter, *, suite: str, not_running: int, in_source: int) -> Markup:
+def _total(filters: Filter, *, suite: str, not_running: int, in_source: int) -> Markup:
     """A suite's count, and its two parts if the source skips any. Each leads to its tests."""
-    narrowed = replace(where, suites=(suite,) if suite else ())
+    narrowed = replace(filters, suites=(suite,) if suite else ())
 
     def link(count: int, address: str) -> Markup:
         return markup.count_link(count, _only_suiteless(address, suite))
@@ -61,12 +61,12 @@ def _only_suiteless(address: str, suite: str) -> str:
     return address if suite else f"{address}&no_suite=true"
 
 
-def _cell(where: Filter, *, suite: str, platform: str, count: int, largest: int) -> Markup:
+def _cell(filters: Filter, *, suite: str, platform: str, count: int, largest: int) -> Markup:
     """A count, shaded by its size, that leads to the tests it counts."""
     if not count:
         return _EMPTY_CELL
     suites = (suite,) if suite else ()
-    narrowed = replace(where, suites=suites, platforms=(platform,))
+    narrowed = replace(filters, suites=suites, platforms=(platform,))
     return _CELL.format(
         shade=heat(count / largest),
         address=_only_suiteless(not_running_address(narrowed), suite),

@@ -6,9 +6,9 @@ from tracker.dashboard import days, episode_table, markup, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination
 from tracker.presentation import figures, wording
-from tracker.reports.change.trend import Series, daily_counts
-from tracker.reports.change.waves import WaveRow, find_waves, largest, members_of, shares_of
-from tracker.reports.query.filter import Filter
+from tracker.reports.trend import Series, daily_counts
+from tracker.reports.waves import WaveRow, find_waves, largest, members_of, shares_of
+from tracker.filters import Filter
 from tracker.text import plural
 from tracker.times import readable
 
@@ -17,17 +17,17 @@ _MOST_WAVES = 8
 
 def show(context: PageContext) -> None:
     """Show the chart, in total or by platform."""
-    where = context.where
+    filters = context.filters
     if st.query_params.get("by_platform") == "true":
         explanation = "A test counts on every platform that skips it, so the lines overlap."
-        series = context.cached(daily_counts, where.tests, "platform")
+        series = context.cached(daily_counts, filters.tests, "platform")
         waves = []
-        other_view = markup.inner_link("In total", Destination("").address(where))
+        other_view = markup.inner_link("In total", Destination("").address(filters))
     else:
         explanation = "The count at each midnight. Triangles mark the largest waves. Drag to zoom."
-        series = context.cached(daily_counts, where.tests)
-        waves = context.cached(shares_of, where, largest(_all_waves(context), where, _MOST_WAVES))
-        address = Destination("", {"by_platform": "true"}).address(where)
+        series = context.cached(daily_counts, filters.tests)
+        waves = context.cached(shares_of, filters, largest(_all_waves(context), filters, _MOST_WAVES))
+        address = Destination("", {"by_platform": "true"}).address(filters)
         other_view = markup.inner_link("By platform", address)
 
     parts = [explanation, days.invitation(context, ""), other_view]
@@ -41,7 +41,7 @@ def show(context: PageContext) -> None:
 
 def _all_waves(context: PageContext) -> list[WaveRow]:
     # Looking for waves is slow, so every filter shares those of the whole repository.
-    return context.cached(find_waves, Filter(repos=context.where.repos))
+    return context.cached(find_waves, Filter(repos=context.filters.repos))
 
 
 def _show_chart(series: Series, waves: list[WaveRow]) -> None:
@@ -66,7 +66,7 @@ def _show_wave_links(context: PageContext, waves: list[WaveRow]) -> None:
         return
     rows = []
     for wave in sorted(waves, key=lambda wave: wave.start):
-        link = markup.inner_link(wave.label, _rows_of_wave(wave).address(context.where))
+        link = markup.inner_link(wave.label, _rows_of_wave(wave).address(context.filters))
         rows.append([wave.start, link])
     markup.folded_table("The marked waves", rows, header=["From (UTC)", "Wave"], is_open=False)
 
@@ -79,7 +79,7 @@ def show_wave(context: PageContext) -> None:
         widgets.empty("The data has no such wave. The Overview marks the largest that it has.")
         return
 
-    rows = context.cached(members_of, context.where, wave)
+    rows = context.cached(members_of, context.filters, wave)
     markup.section(
         wave.label,
         f"From {readable(wave.start)} to {readable(wave.end)}. "

@@ -6,7 +6,7 @@ from datetime import datetime
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from tracker.parsing import Kind
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 from tracker.reports.service.health import Health, health
 from tracker.reports.service.metrics import count_failed_deliveries, count_targets
 from tracker.settings import Settings

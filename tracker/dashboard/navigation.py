@@ -9,8 +9,8 @@ import streamlit as st
 
 from tracker.history.state import NOT_RUNNING, Status
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.links import to_query
+from tracker.filters import Filter
+from tracker.filters import to_query
 
 _DESTINATION_KEY = "_destination"
 _SAME_STEP_KEY = "_same_step"
@@ -23,13 +23,13 @@ class Destination:
     path: str
     query: dict[str, str | list[str]] = field(default_factory=dict)
 
-    def address(self, where: Filter) -> str:
+    def address(self, filters: Filter) -> str:
         """Its relative URL, under this filter."""
-        parameters = to_query(where)
-        if where.since:
-            parameters["from"] = [f"{where.since:%Y-%m-%d}"]
-        if where.until:
-            parameters["to"] = [f"{where.until:%Y-%m-%d}"]
+        parameters = to_query(filters)
+        if filters.since:
+            parameters["from"] = [f"{filters.since:%Y-%m-%d}"]
+        if filters.until:
+            parameters["to"] = [f"{filters.until:%Y-%m-%d}"]
         query = urlencode(parameters | self.query, doseq=True)
         path = self.path or "./"  # an empty path would mean the page that is open
         return f"{path}?{query}" if query else path
@@ -42,29 +42,29 @@ def page_of(kind: Kind, name: str, suite: str) -> Destination:
     return Destination("tests", {"test": name, "in": suite})
 
 
-def not_running_statuses(where: Filter) -> list[str]:
+def not_running_statuses(filters: Filter) -> list[str]:
     """The values of the Status filter that list just what "not running" counts under `where`."""
-    chosen = [str(status) for status in NOT_RUNNING if status in where.statuses]
+    chosen = [str(status) for status in NOT_RUNNING if status in filters.statuses]
     if chosen and len(chosen) < len(NOT_RUNNING):
         return chosen
     return ["not_running"]
 
 
-def not_running_address(where: Filter) -> str:
+def not_running_address(filters: Filter) -> str:
     """The relative URL of the list of the filter's tests that are not running."""
-    return Destination("tests", {"status": not_running_statuses(where)}).address(where)
+    return Destination("tests", {"status": not_running_statuses(filters)}).address(filters)
 
 
-def off_by_issue_address(where: Filter) -> str:
+def off_by_issue_address(filters: Filter) -> str:
     """The relative URL of the part of those tests that an issue switches off."""
     both = [Status.DISABLED, Status.PARTLY_REENABLED]
-    chosen = [status for status in both if status in where.statuses]
-    return Destination("tests", {"status": list(map(str, chosen or both))}).address(where)
+    chosen = [status for status in both if status in filters.statuses]
+    return Destination("tests", {"status": list(map(str, chosen or both))}).address(filters)
 
 
-def in_source_address(where: Filter) -> str:
+def in_source_address(filters: Filter) -> str:
     """The relative URL of the part of those tests that the source skips."""
-    return Destination("tests", {"status": str(Status.SKIPPED_IN_SOURCE)}).address(where)
+    return Destination("tests", {"status": str(Status.SKIPPED_IN_SOURCE)}).address(filters)
 
 
 def shows_one_target() -> bool:
@@ -81,11 +81,11 @@ def go_to(destination: Destination, *, same_step: bool = False) -> None:
     st.session_state[_SAME_STEP_KEY] = same_step
 
 
-def follow_if_asked(where: Filter) -> None:
+def follow_if_asked(filters: Filter) -> None:
     """Send the browser to the page that `go_to` asked for, if any, as a link would."""
     destination = st.session_state.pop(_DESTINATION_KEY, None)
     if destination:
-        _send_browser(destination.address(where), same_step=st.session_state[_SAME_STEP_KEY])
+        _send_browser(destination.address(filters), same_step=st.session_state[_SAME_STEP_KEY])
 
 
 def replace_address(destination: Destination) -> NoReturn:

@@ -15,8 +15,8 @@ from tracker.reports.evidence.summary import (
     count_among,
     ready_test_ids,
 )
-from tracker.reports.query.results import kinds_with_results
-from tracker.reports.state.targets import TargetRow
+from tracker.reports.evidence.results import kinds_with_results
+from tracker.reports.rows import TargetRow
 from tracker.text import plural, web_link
 
 _MOST_RUN_LINKS = 10  # for one day
@@ -24,27 +24,27 @@ _MOST_RUN_LINKS = 10  # for one day
 
 def why_none(context: PageContext, kind: Kind | None = None, repo: str = "") -> str:
     """Why there are no results, of this kind or of either, and how to get some. Else empty."""
-    where = context.where.unfiltered
+    filters = context.filters.unfiltered
     if repo:
-        where = replace(where, repos=(repo,))
+        filters = replace(filters, repos=(repo,))
     wanted = {kind} if kind else {Kind.TEST, Kind.JOB}
-    if wanted & context.cached(kinds_with_results, where):
+    if wanted & context.cached(kinds_with_results, filters):
         return ""
-    if wanted & context.cached(kinds_with_results, where.at(None)):
+    if wanted & context.cached(kinds_with_results, filters.at(None)):
         return "The stored results are all newer than the To date. Clear it to see them."
     return NO_JOB_RESULTS if kind is Kind.JOB else NO_RESULTS
 
 
 def count_ready(context: PageContext) -> int:
     """How many of the filter's tests have the verdict `ready`."""
-    where = context.where
-    if where.verdicts and Verdict.READY not in where.verdicts:
+    filters = context.filters
+    if filters.verdicts and Verdict.READY not in filters.verdicts:
         return 0
     # Judging is slow and no filter changes a verdict, so every filter shares one judgement.
-    ready_ids = context.cached(ready_test_ids, where.unfiltered)
+    ready_ids = context.cached(ready_test_ids, filters.unfiltered)
     if not ready_ids:
         return 0
-    return context.cached(count_among, where, ready_ids)
+    return context.cached(count_among, filters, ready_ids)
 
 
 def facts(context: PageContext, target: TargetRow) -> dict[str, str]:
@@ -53,7 +53,7 @@ def facts(context: PageContext, target: TargetRow) -> dict[str, str]:
     if target.verdict:
         lines["Verdict"] = markup.dotted(target.verdict)
         lines["Evidence"] = target.verdict_evidence or ""
-        lines["Failure rate"] = context.cached(bound_of, context.where.unfiltered, target.id)
+        lines["Failure rate"] = context.cached(bound_of, context.filters.unfiltered, target.id)
     if target.relapse_risk is not None:
         lines["Relapse risk"] = risk_in_words(target.relapse_risk, target.relapse_risk_explanation)
     return lines

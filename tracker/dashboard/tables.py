@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from tracker.dashboard import markup, place, widgets
 from tracker.dashboard.context import PageContext
-from tracker.history.state import COVERED
-from tracker.reports.state.targets import TargetRow
+from tracker.history.state import WITH_OPEN_ISSUE
+from tracker.reports.rows import TargetRow
 from tracker.text import plural, spaced
 
 Row = TypeVar("Row")
@@ -132,6 +132,6 @@ def _owner(row: TargetRow) -> str:
 
 def _reason(row: TargetRow) -> str:
     """Where the source skips it, or else why its issue ended. Nothing while an issue is open."""
-    if row.status in COVERED:
+    if row.status in WITH_OPEN_ISSUE:
         return ""
     return row.skip or spaced(row.reason or "")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from tracker.dashboard.context import PageContext, Site
 from tracker.errors import TrackerError
-from tracker.reports.query.reader import reading
+from tracker.reports.reader import reading
 from tracker.reports.service.archive import Archived, DeliveryRow, archive, delivery_states
 from tracker.reports.service.collecting import PartStatus
 from tracker.reports.service.health import Notice, data_version, notices

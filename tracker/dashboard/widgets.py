@@ -49,7 +49,7 @@ def clickable_chart(
 
 def way_back(context: PageContext, label: str, path: str) -> None:
     """Show a link to the main view of a page, with the reader's filters."""
-    markup.show(markup.inner_link(label, Destination(path).address(context.where)))
+    markup.show(markup.inner_link(label, Destination(path).address(context.filters)))
 
 
 def empty(text: str) -> None:
@@ -146,7 +146,7 @@ def tile_row() -> DeltaGenerator:
 
 def target_link(context: PageContext, kind: Kind, name: str, suite: str) -> str:
     """A target's name, as a link to its own page."""
-    address = page_of(kind, name, suite).address(context.where)
+    address = page_of(kind, name, suite).address(context.filters)
     return markup.inner_link(name, address)
 
 

@@ -20,14 +20,14 @@ from tracker.reports.change.moves import (
     platform_moves,
     present_state,
 )
-from tracker.reports.change.trend import Series, daily_counts
+from tracker.reports.trend import Series, daily_counts
 from tracker.reports.findings.audit import Finding, Limits, audit
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import has_results, judgements
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.evidence.results import has_results, judgements
 from tracker.reports.query.states import changed_since
 from tracker.reports.service.health import health, notices
-from tracker.reports.state.targets import TargetRow, target_rows
+from tracker.reports.rows import TargetRow, target_rows
 from tracker.settings import Settings
 from tracker.subscription import Subscription
 from tracker.times import WEEK
@@ -76,7 +76,7 @@ class Composer:
         self,
         reader: Reader,
         settings: Settings,
-        where: Filter,
+        filters: Filter,
         clock: datetime,
         *,
         findings_of: Callable[[Filter], list[Finding]] | None = None,
@@ -90,17 +90,17 @@ class Composer:
         self._reader = reader
         self._findings_of = findings_of or partial(audit, reader, limits=Limits.of(settings))
         self._with_trend = with_trend
-        self._where = replace(where, statuses=(), since=None)
-        self._scope = Scope.of(reader, self._where)
-        self._notices = notices(health(reader, settings, clock), where.repos)
-        self.now = reader.now(where)
+        self._filters = replace(filters, statuses=(), since=None)
+        self._scope = Scope.of(reader, self._filters)
+        self._notices = notices(health(reader, settings, clock), filters.repos)
+        self.now = reader.now(filters)
 
     def ledger_at(self, at: datetime) -> Ledger:
         """The ledger of readers who know how things stood then, and want no older news."""
-        where = self._where.at(at)
-        state = _State(at=at, targets=self._snapshot(where), findings=self._findings_of(where))
+        filters = self._filters.at(at)
+        state = _State(at=at, targets=self._snapshot(filters), findings=self._findings_of(filters))
         ledger = state.to_ledger(self._scope)
-        ledger.verdicts = verdict_news(self._reader, where, state.targets, told={}).known
+        ledger.verdicts = verdict_news(self._reader, filters, state.targets, told={}).known
         return ledger
 
     def between(self, name: str, since: datetime) -> Digest:
@@ -120,14 +120,14 @@ class Composer:
                 # The scan may still find old issues that only the new rules match.
                 scope = scope.provisional()
 
-        targets = self._snapshot(self._where)
-        state = _State(at=self.now, targets=targets, findings=self._findings_of(self._where))
+        targets = self._snapshot(self._filters)
+        state = _State(at=self.now, targets=targets, findings=self._findings_of(self._filters))
         current = state.to_ledger(scope)
         # Not cut off at `now`: results may be newer than the last poll.
-        verdicts = verdict_news(self._reader, self._where, targets, told.verdicts)
+        verdicts = verdict_news(self._reader, self._filters, targets, told.verdicts)
         current.verdicts = verdicts.known
-        changed = list(changed_since(self._reader, self._where, told.horizon))
-        changes = changes_of(changed, self._where.view, since=told.horizon, now=self.now)
+        changed = list(changed_since(self._reader, self._filters, told.horizon))
+        changes = changes_of(changed, self._filters.view, since=told.horizon, now=self.now)
         news = told.untold(changes)
 
         gaps = _unexplained(told, current, news)
@@ -152,7 +152,7 @@ class Composer:
             start=tests.totals.start + in_source.start, end=tests.totals.end + in_source.end
         )
         skips = skip_news(
-            self._reader, self._where, told=told, targets=targets, changed=changed, news=news
+            self._reader, self._filters, told=told, targets=targets, changed=changed, news=news
         )
         digest = Digest(
             name=name,
@@ -162,7 +162,7 @@ class Composer:
             totals=tests.totals,
             not_running=not_running,
             in_source=in_source,
-            source_read=self._reader.knows_skips(self._where),
+            source_read=self._reader.knows_skips(self._filters),
             new=tests.new,
             again=tests.again,
             reenabled=tests.reenabled,
@@ -174,38 +174,38 @@ class Composer:
             skips_removed=skips.removed,
             became_ready=verdicts.became_ready,
             began_failing=verdicts.began_failing,
-            has_results=has_results(self._reader, self._where),
+            has_results=has_results(self._reader, self._filters),
             findings=_new_findings(told, state),
             oldest=self._rows(_off_the_longest(told, targets)),
             counted=targets.counted(),
             notices=[notice.text for notice in self._notices],
             trusted=all(notice.level == "info" for notice in self._notices),
-            where=self._where,
+            filters=self._filters,
             trend=self._trend(),
         )
         return digest, told.followed_by(current, changes)
 
     def _is_scanning(self) -> bool:
-        return any(repo.scan_started_at for repo in self._reader.repos(self._where))
+        return any(repo.scan_started_at for repo in self._reader.repos(self._filters))
 
-    def _snapshot(self, where: Filter) -> Snapshot:
-        return self._reader.remember(("snapshot", where), lambda: Snapshot.of(self._reader, where))
+    def _snapshot(self, filters: Filter) -> Snapshot:
+        return self._reader.remember(("snapshot", filters), lambda: Snapshot.of(self._reader, filters))
 
     def _rows(self, targets: Targets) -> list[TargetRow]:
         """Their rows as `list` gives them, with verdict and risk, which is slow for many."""
-        where = self._where.at(self.now)
-        judged = judgements(self._reader, where, [history for history, _ in targets])
-        return target_rows(self._reader, where, targets, judged)
+        filters = self._filters.at(self.now)
+        judged = judgements(self._reader, filters, [history for history, _ in targets])
+        return target_rows(self._reader, filters, targets, judged)
 
     def _trend(self) -> Series:
         if not self._with_trend:
             return Series()
-        charted = replace(self._where.tests, since=self.now - _CHARTED_PERIOD)
+        charted = replace(self._filters.tests, since=self.now - _CHARTED_PERIOD)
         return daily_counts(self._reader, charted)
 
     def _skipped_at_cutoff(self, told: Ledger) -> int:
         """How many were skipped in source then, as known now: a skip just found is no loss."""
-        skipped = self._snapshot(self._where.at(told.cutoff)).skipped_ids
+        skipped = self._snapshot(self._filters.at(told.cutoff)).skipped_ids
         # One whose close was learnt late is already in the other part.
         return len(skipped - told.off.keys())
 
@@ -230,7 +230,7 @@ class Composer:
 
     def _last_changes(self, targets: set[int]) -> dict[int, Change]:
         """Each target's last start or end, if it has any."""
-        return present_state(self._reader, self._where, sorted(targets))
+        return present_state(self._reader, self._filters, sorted(targets))
 
 
 def _unexplained(told: Ledger, current: Ledger, news: list[Change]) -> dict[int, int]:

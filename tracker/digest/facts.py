@@ -7,10 +7,10 @@ from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
 from tracker.reports.change.moves import Change
-from tracker.reports.change.trend import Series
+from tracker.reports.trend import Series
 from tracker.reports.findings.audit import Finding
-from tracker.reports.query.filter import Filter
-from tracker.reports.state.targets import TargetRow
+from tracker.filters import Filter
+from tracker.reports.rows import TargetRow
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ class Digest(ChangeSummary):
     counted: Counted
     notices: list[str]
     trusted: bool  # False if the data is stale or incomplete
-    where: Filter = field(metadata=INTERNAL)
+    filters: Filter = field(metadata=INTERNAL)
     trend: Series = field(metadata=INTERNAL)
 
     @property

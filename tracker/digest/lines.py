@@ -10,7 +10,7 @@ from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.change.moves import Change, Move
 from tracker.reports.findings.audit import CODES, Finding
-from tracker.reports.state.targets import TargetRow, describe_platforms
+from tracker.reports.rows import TargetRow, describe_platforms
 from tracker.text import plural, shorten, spaced
 
 _NAME_WIDTH = 110

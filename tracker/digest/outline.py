@@ -9,8 +9,8 @@ from tracker.formats import plain
 from tracker.presentation import wording
 from tracker.presentation.triage import NO_RESULTS
 from tracker.reports.findings.audit import Finding
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.links import link
+from tracker.filters import Filter
+from tracker.filters import link
 from tracker.text import one_line, plural, shorten, web_link
 from tracker.times import iso, readable
 
@@ -76,7 +76,7 @@ class Outline:
 def outline(digest: Digest, public_url: str | None, digest_id: int | None = None) -> Outline:
     """Put a digest's facts into words. With the id that it is stored under, links carry that."""
     changes_url = _changes_url(digest, public_url, digest_id)
-    has_one_owner = len(digest.where.owners) == 1
+    has_one_owner = len(digest.filters.owners) == 1
     return Outline(
         subject=_subject(digest),
         period=_period(digest),
@@ -240,4 +240,4 @@ def _page_url(digest: Digest, public_url: str | None, page: str, **query: str) -
     """The address of a dashboard page under the digest's filter."""
     if not public_url:
         return ""
-    return link(public_url, page, digest.where, **query)
+    return link(public_url, page, digest.filters, **query)

@@ -3,9 +3,9 @@
 import json
 from dataclasses import asdict, dataclass
 
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.links import to_query
-from tracker.reports.query.reader import Reader
+from tracker.filters import Filter
+from tracker.filters import to_query
+from tracker.reports.reader import Reader
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,15 +19,15 @@ class Scope:
     query: dict[str, list[str]]  # the filter
 
     @classmethod
-    def of(cls, reader: Reader, where: Filter) -> "Scope":
+    def of(cls, reader: Reader, filters: Filter) -> "Scope":
         """The scope that a digest with this filter has now."""
         readings = []
-        for repo in reader.repos(where):
+        for repo in reader.repos(filters):
             # New prefixes clear `access` until the scan for their issues begins.
             is_complete = repo.scanned_at is not None and repo.access != ""
             rules = json.dumps(asdict(repo.rules), sort_keys=True)
             readings.append(f"{repo.name} {is_complete} {repo.parser_version} {rules}")
-        return cls(readings=readings, query=to_query(where))
+        return cls(readings=readings, query=to_query(filters))
 
     @classmethod
     def from_text(cls, text: str) -> "Scope":

@@ -13,7 +13,7 @@ from tracker.digest.lines import Line, Row
 from tracker.history.reasons import Outcome
 from tracker.reports.change.moves import Change
 from tracker.reports.findings.audit import Finding
-from tracker.reports.state.targets import TargetRow
+from tracker.reports.rows import TargetRow
 
 Facts = Mapping[str, Any]  # a digest's JSON, as this version or an earlier one stored it
 

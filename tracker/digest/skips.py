@@ -8,14 +8,14 @@ from tracker.digest.snapshot import Snapshot, Targets
 from tracker.history.intervals import Interval
 from tracker.history.reasons import Outcome
 from tracker.history.skips import Skip, skip_at
-from tracker.history.state import OFF, TargetState, state_of
+from tracker.history.state import DISABLED_OR_UNSTABLE, TargetState, state_of
 from tracker.history.target import TargetHistory
-from tracker.history.views import View
+from tracker.history.spans import View
 from tracker.parsing import Action
 from tracker.reports.change.moves import Change, Move
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.state.targets import target_row
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.rows import target_row
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class SkipNews:
 
 def skip_news(
     reader: Reader,
-    where: Filter,
+    filters: Filter,
     *,
     told: Ledger,
     targets: Snapshot,
@@ -41,13 +41,13 @@ def skip_news(
     `targets` is how things stand now, `changed` holds every target that has changed since the
     cutoff, and `news` are the digest's starts and ends.
     """
-    now = reader.now(where)
+    now = reader.now(filters)
     told_now = {(change.target, change.at) for change in news}
     skips = SkipNews()
 
     for history in changed:
-        rows = _Rows(history, where.view, now)
-        for stretch in history.in_source(where.view):
+        rows = _Rows(history, filters.view, now)
+        for stretch in history.in_source(filters.view):
             # The end of its episode tells of this one: as moved, or as re-enabled if it is gone.
             if (history.id, stretch.start) in told_now:
                 continue
@@ -60,7 +60,7 @@ def skip_news(
     accounted_for = {change.target for change in news + skips.removed}
     no_longer_listed = told.skipped - targets.skipped_ids - accounted_for
     for history in reader.histories(sorted(no_longer_listed)):
-        skips.removed.extend(_Rows(history, where.view, now).removed_earlier())
+        skips.removed.extend(_Rows(history, filters.view, now).removed_earlier())
 
     known = told.skipped | {change.target for change in skips.added}
     known |= {change.target for change in news if change.change is Move.SKIPPED_IN_SOURCE}
@@ -107,7 +107,7 @@ class _Rows:
     def removed_earlier(self) -> list[Change]:
         """The last skip that went, unless the test is still off and has only left the filter."""
         state = state_of(self.history, self.now, self.view)
-        if state is None or state.skip or state.status in OFF:
+        if state is None or state.skip or state.status in DISABLED_OR_UNSTABLE:
             return []
         ends = [skip.end for skip in self.history.skips if skip.end and skip.end <= self.now]
         if not ends:
@@ -118,7 +118,7 @@ class _Rows:
         state = state_of(self.history, self.now, self.view)
         assert state is not None
         test = target_row(self.history, state, self.now)
-        mention = self.history.mentions[skip.issue]
+        mention = self.history.issues[skip.issue]
         return Change(
             change=move,
             at=at,

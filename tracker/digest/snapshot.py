@@ -6,9 +6,9 @@ from tracker.digest.facts import Counted, CountedRow
 from tracker.history.state import Status, TargetState
 from tracker.history.target import TargetHistory
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import JUDGED
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.evidence.results import WITH_VERDICT
 from tracker.reports.query.states import target_states
 
 Targets = list[tuple[TargetHistory, TargetState]]
@@ -22,9 +22,9 @@ class Snapshot:
     skipped: Targets  # tests, in source
 
     @classmethod
-    def of(cls, reader: Reader, where: Filter) -> "Snapshot":
+    def of(cls, reader: Reader, filters: Filter) -> "Snapshot":
         """The filter's targets at its "now"."""
-        wanted = replace(where, statuses=JUDGED)
+        wanted = replace(filters, statuses=WITH_VERDICT)
         targets = sorted(target_states(reader, wanted), key=_age_and_name)
         snapshot = cls(off=[], skipped=[])
         for history, state in targets:
@@ -58,7 +58,7 @@ class Snapshot:
 def _counted_rows(targets: Targets) -> list[CountedRow]:
     rows = []
     for history, state in targets:
-        mention = history.mentions[state.issues[-1]]
+        mention = history.issues[state.issues[-1]]
         row = CountedRow(
             repo=history.repo,
             kind=history.kind,
@@ -76,5 +76,5 @@ def _counted_rows(targets: Targets) -> list[CountedRow]:
 
 def _age_and_name(target: tuple[TargetHistory, TargetState]) -> tuple[object, ...]:
     history, state = target
-    name = history.mentions[state.issues[-1]].name
+    name = history.issues[state.issues[-1]].name
     return state.since, name, history.repo, history.suite, history.identity.key

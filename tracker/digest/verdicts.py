@@ -7,10 +7,10 @@ from tracker.digest.snapshot import Snapshot
 from tracker.history.state import TargetState
 from tracker.history.verdicts import FAILING, Verdict
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import Judgement, judgements
-from tracker.reports.state.targets import TargetRow, target_rows
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.evidence.results import Judgement, judgements
+from tracker.reports.rows import TargetRow, target_rows
 
 _WAS_PASSING = (Verdict.PASSING, Verdict.READY)
 
@@ -25,11 +25,11 @@ class VerdictNews:
 
 
 def verdict_news(
-    reader: Reader, where: Filter, targets: Snapshot, told: dict[str, KnownVerdict]
+    reader: Reader, filters: Filter, targets: Snapshot, told: dict[str, KnownVerdict]
 ) -> VerdictNews:
     """Compare today's verdicts with those known. With no `until`, the newest results count."""
     states = targets.everything
-    judged = judgements(reader, where, [history for history, _ in states])
+    judged = judgements(reader, filters, [history for history, _ in states])
 
     ready = []
     failing = []
@@ -48,8 +48,8 @@ def verdict_news(
             failing.append((history, state))
 
     return VerdictNews(
-        became_ready=sorted(target_rows(reader, where, ready, judged), key=_order),
-        began_failing=sorted(target_rows(reader, where, failing, judged), key=_order),
+        became_ready=sorted(target_rows(reader, filters, ready, judged), key=_order),
+        began_failing=sorted(target_rows(reader, filters, failing, judged), key=_order),
         known=known,
     )
 

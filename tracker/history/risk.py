@@ -9,7 +9,7 @@ from datetime import datetime
 
 from tracker.history.episodes import SHORTEST_GAP, Episode
 from tracker.history.target import TargetHistory
-from tracker.history.views import View
+from tracker.history.spans import View
 from tracker.times import DAY
 
 HORIZON = 30 * DAY  # a new episode this soon after a re-enable is the relapse that is forecast

@@ -10,7 +10,7 @@ from tracker.history.reasons import Ending
 from tracker.history.skips import Skip, skip_at
 from tracker.history.spans import Span
 from tracker.history.target import TargetHistory
-from tracker.history.views import View, platforms_named
+from tracker.history.spans import View, platforms_named
 from tracker.parsing import Action, Kind
 from tracker.times import HOUR
 
@@ -27,8 +27,8 @@ class Status(StrEnum):
     NEVER_DISABLED = "never_disabled"
 
 
-OFF = (Status.DISABLED, Status.PARTLY_REENABLED, Status.UNSTABLE)
-COVERED = (*OFF, Status.INEFFECTIVE)  # an issue is open
+DISABLED_OR_UNSTABLE = (Status.DISABLED, Status.PARTLY_REENABLED, Status.UNSTABLE)
+WITH_OPEN_ISSUE = (*DISABLED_OR_UNSTABLE, Status.INEFFECTIVE)  # an issue is open
 NOT_RUNNING = (Status.DISABLED, Status.PARTLY_REENABLED, Status.SKIPPED_IN_SOURCE)
 
 

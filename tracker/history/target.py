@@ -10,13 +10,13 @@ from tracker.history.episodes import Episode, episodes_of
 from tracker.history.intervals import LONG_AGO, Interval, without
 from tracker.history.skips import Skip
 from tracker.history.spans import Span
-from tracker.history.views import View
+from tracker.history.spans import View
 
 _ANYWHERE = View()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Mention:
+class IssueReference:
     """One issue that has named the target, and how it did."""
 
     number: int
@@ -40,7 +40,7 @@ class TargetHistory:
     identity: Identity
     suite: str
     spans: list[Span] = field(default_factory=list)
-    mentions: dict[int, Mention] = field(default_factory=dict)  # by issue number
+    mentions: dict[int, IssueReference] = field(default_factory=dict)  # by issue number
     skips: list[Skip] = field(default_factory=list)
 
     @property
@@ -78,7 +78,7 @@ class TargetHistory:
 
     def commit_url(self, skip: Skip, commit: str) -> str | None:
         """The page of a commit, in the repository of the issue that the skip cites."""
-        repository, is_an_issue, _ = self.mentions[skip.issue].url.rpartition("/issues/")
+        repository, is_an_issue, _ = self.issues[skip.issue].url.rpartition("/issues/")
         return f"{repository}/commit/{commit}" if commit and is_an_issue else None
 
     def spans_in(self, view: View) -> list[Span]:
@@ -100,11 +100,11 @@ class TargetHistory:
         return without(self.skips, [before_any_issue, *self.episodes(view)])
 
     @cached_property
-    def _by_recency(self) -> list[Mention]:
+    def _by_recency(self) -> list[IssueReference]:
         """The open issues, newest first, then the closed ones, last closed first."""
         spans = sorted(self.spans, key=_recency, reverse=True)
         numbers = dict.fromkeys(span.issue for span in spans)
-        return [self.mentions[number] for number in numbers]
+        return [self.issues[number] for number in numbers]
 
 
 def _recency(span: Span) -> tuple[object, ...]:

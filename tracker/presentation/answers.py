@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from tracker.parsing import Kind
-from tracker.reports.state.skipped import SkipStatus
+from tracker.reports.lookup import SkipStatus
 
 
 @dataclass(frozen=True, slots=True)

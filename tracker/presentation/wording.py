@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from tracker.reports.change.moves import Change, Move
-from tracker.reports.reenables.stats import Ends
+from tracker.reports.stats import Ends
 from tracker.text import plural, spaced
 from tracker.times import readable
 

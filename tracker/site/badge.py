@@ -3,7 +3,7 @@
 import json
 
 from tracker.presentation import colours
-from tracker.reports.change.overview import Headlines
+from tracker.reports.trend import Headlines
 
 
 def badge_file(numbers: Headlines, *, source_read: bool, sample: bool) -> str:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from datetime import datetime
 
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.state.export import public_list_files
-from tracker.reports.state.quarantine import quarantine_file
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.export import public_list_files
+from tracker.reports.quarantine import quarantine_file
 from tracker.settings import Settings
 from tracker.site.badge import badge_file
 from tracker.site.digests import public_digests
@@ -15,21 +15,21 @@ from tracker.site.render import render
 
 
 def site_files(
-    reader: Reader, where: Filter, settings: Settings, *, made_at: datetime
+    reader: Reader, filters: Filter, settings: Settings, *, made_at: datetime
 ) -> dict[str, bytes]:
     """Each file's content by its path. A page comes after all the files that it links to.
 
     Raises NoDataError if a list could be short.
     """
-    repo = reader.repo(where)
-    where = replace(where, repos=(repo.name,))
+    repo = reader.repo(filters)
+    filters = replace(filters, repos=(repo.name,))
 
-    texts = {"quarantine.json": quarantine_file(reader, where, public=True)}
-    lists = public_list_files(reader, where)
+    texts = {"quarantine.json": quarantine_file(reader, filters, public=True)}
+    lists = public_list_files(reader, filters)
     for name, text in lists.items():
         texts[f"lists/{name}"] = text
 
-    page = front_page(reader, where, settings, made_at=made_at)
+    page = front_page(reader, filters, settings, made_at=made_at)
     texts["badge.json"] = badge_file(page.numbers, source_read=page.source_read, sample=repo.sample)
 
     digests = public_digests(reader, repo)

@@ -5,7 +5,7 @@ from datetime import datetime
 from math import ceil
 
 from tracker.presentation import wording
-from tracker.reports.change.trend import Series
+from tracker.reports.trend import Series
 
 _MOST_COUNT_STEPS = 5
 _MOST_DATE_LABELS = 5  # what a phone has room for

@@ -14,7 +14,7 @@ from tracker.presentation import wording
 from tracker.reports.change.moves import Change
 from tracker.reports.evidence.public import holds_url, public_name
 from tracker.reports.findings.audit import Finding
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 from tracker.reports.service.archive import archive, archived
 from tracker.reports.service.health import SAMPLE_NOTICE, Notice
 from tracker.store.digest_tables import Digest

@@ -6,15 +6,15 @@ from datetime import datetime
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import wording
-from tracker.reports.change.overview import Headlines, headlines
-from tracker.reports.change.trend import daily_counts
+from tracker.reports.trend import Headlines, headlines
+from tracker.reports.trend import daily_counts
 from tracker.reports.evidence.triage import Triage, triage
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import JUDGED
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.evidence.results import WITH_VERDICT
 from tracker.reports.service.health import Notice, health, notices
-from tracker.reports.state.quarantine import ignored_issues
-from tracker.reports.state.targets import TargetRow, list_targets
+from tracker.reports.quarantine import ignored_issues
+from tracker.reports.rows import TargetRow, list_targets
 from tracker.settings import Settings
 from tracker.site.chart import Chart, history_chart
 
@@ -44,29 +44,29 @@ class FrontPage:
 
 
 def front_page(
-    reader: Reader, where: Filter, settings: Settings, *, made_at: datetime
+    reader: Reader, filters: Filter, settings: Settings, *, made_at: datetime
 ) -> FrontPage:
     """`where` names one repository, and `made_at` is this machine's time."""
-    as_of = reader.now(where)
-    source_read = reader.knows_skips(where)
+    as_of = reader.now(filters)
+    source_read = reader.knows_skips(filters)
     return FrontPage(
         made_at=made_at,
         as_of=as_of,
-        notices=_public_notices(reader, where, settings, made_at),
-        numbers=headlines(reader, where),
+        notices=_public_notices(reader, filters, settings, made_at),
+        numbers=headlines(reader, filters),
         source_read=source_read,
-        chart=history_chart(daily_counts(reader, where.tests), source_read=source_read),
-        triage=triage(reader, where),
-        groups=_groups(list_targets(reader, replace(where, statuses=JUDGED))),
-        untrusted=ignored_issues(reader, reader.repo(where), as_of),
+        chart=history_chart(daily_counts(reader, filters.tests), source_read=source_read),
+        triage=triage(reader, filters),
+        groups=_groups(list_targets(reader, replace(filters, statuses=WITH_VERDICT))),
+        untrusted=ignored_issues(reader, reader.repo(filters), as_of),
     )
 
 
 def _public_notices(
-    reader: Reader, where: Filter, settings: Settings, now: datetime
+    reader: Reader, filters: Filter, settings: Settings, now: datetime
 ) -> list[Notice]:
     """The doubts about the data, without a poll's error, which may name a host or an account."""
-    (state,) = [state for state in health(reader, settings, now) if state.repo in where.repos]
+    (state,) = [state for state in health(reader, settings, now) if state.repo in filters.repos]
     told = notices([replace(state, error="", waiting_until=None)])
     if state.error:
         told.insert(0, Notice("error", "The last poll failed."))

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, literal, select
 from tracker.conventions.labels import NO_OWNER
 from tracker.history.episodes import Episode, episodes_of
 from tracker.history.target import TargetHistory
-from tracker.history.views import stored_views
+from tracker.history.spans import stored_views
 from tracker.parsing import Kind
 from tracker.store import bulk, histories
 from tracker.store.bulk import Values
@@ -85,7 +85,7 @@ def _save_descriptions(connection: Connection, named: list[TargetHistory]) -> No
     target_rows = []
     test_rows = []
     for history in named:
-        numbers = [f"#{number}" for number in sorted(history.mentions)]
+        numbers = [f"#{number}" for number in sorted(history.issues)]
         words = " ".join([history.name, history.suite, history.file, *numbers]).lower()
         target_rows.append({"target": history.id, "name": history.name, "search_text": words})
         if history.kind is Kind.TEST:

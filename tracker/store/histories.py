@@ -9,7 +9,7 @@ from tracker.conventions.identity import TestIdentity, identity_of
 from tracker.history.reasons import Ending, Outcome, Reason
 from tracker.history.skips import Skip, is_on
 from tracker.history.spans import Span
-from tracker.history.target import Mention, TargetHistory
+from tracker.history.target import IssueReference, TargetHistory
 from tracker.parsing import Action
 from tracker.records import Citation
 from tracker.store import bulk
@@ -74,8 +74,8 @@ def _add_spans(connection: Connection, histories: dict[int, TargetHistory]) -> N
     for row in connection.execute(_SPANS.where(spans.c.target_id.in_(histories))):
         history = histories[row.target_id]
         history.spans.append(_span(row))
-        if row.number not in history.mentions:
-            history.mentions[row.number] = _mention(row, history)
+        if row.number not in history.issues:
+            history.issues[row.number] = _mention(row, history)
 
 
 def _span(row: Row[Any]) -> Span:
@@ -93,9 +93,9 @@ def _span(row: Row[Any]) -> Span:
     )
 
 
-def _mention(row: Row[Any], history: TargetHistory) -> Mention:
+def _mention(row: Row[Any], history: TargetHistory) -> IssueReference:
     identity = history.identity
-    return Mention(
+    return IssueReference(
         number=row.number,
         url=row.url,
         labels=row.labels,

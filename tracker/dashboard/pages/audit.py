@@ -50,22 +50,22 @@ def show(context: PageContext) -> None:
 
 def _explain_dates(context: PageContext) -> None:
     """Dates that were chosen on another page, such as Compare, hold here too."""
-    where = context.where
-    if context.now < context.reader.now(where.at(None)):
+    filters = context.filters
+    if context.now < context.reader.now(filters.at(None)):
         st.warning(f"These are the findings of {readable(context.now)}, because To is set.")
-        today = Destination("audit").address(where.between(None, None))
+        today = Destination("audit").address(filters.between(None, None))
         markup.show(markup.inner_link("Show today's findings", today))
-    if where.since:
+    if filters.since:
         st.caption("From does not apply here: an open issue counts however old it is.")
 
 
 def _count_no_effect(context: PageContext, matching: int) -> None:
     """Count the issues that disable nothing. With no test to go by, a filter can miss them."""
-    whole_repo = replace(context, where=context.where.unfiltered)
+    whole_repo = replace(context, filters=context.filters.unfiltered)
     in_all = len(disabling_nothing(whole_repo.findings()))
     if not in_all:
         return
-    address = Destination("audit", {"finding": _NO_EFFECT}).address(whole_repo.where)
+    address = Destination("audit", {"finding": _NO_EFFECT}).address(whole_repo.filters)
     verb = "disables" if in_all == 1 else "disable"
     line = markup.inner_link(f"{plural(in_all, 'open issue')} {verb} nothing", address) + "."
     if matching < in_all:
@@ -93,7 +93,7 @@ def _show_fault(headline: str, *, message: str, fix: str) -> None:
 @st.fragment
 def _show_checker(context: PageContext) -> None:
     """A form that says what CI would make of an issue."""
-    rules_by_repo = {repo.name: repo.rules for repo in context.reader.repos(context.where)}
+    rules_by_repo = {repo.name: repo.rules for repo in context.reader.repos(context.filters)}
     repo_names = list(rules_by_repo)
 
     with st.form("checker", border=False):

@@ -13,7 +13,7 @@ from tracker.errors import NoDataError, UsageError
 from tracker.formats import to_csv
 from tracker.presentation.wording import SOURCE_UNREAD
 from tracker.reports.change.compare import Difference, compare, count_differences
-from tracker.reports.state.export import list_files
+from tracker.reports.export import list_files
 from tracker.text import markdown, spaced
 from tracker.times import DAY, midnight, readable
 
@@ -32,7 +32,7 @@ _TILES = {
 def show(context: PageContext) -> None:
     _explain_dates(context)
     since = _first_instant(context)
-    differences = context.cached(compare, context.where, since)
+    differences = context.cached(compare, context.filters, since)
     counts = count_differences(differences)
 
     period = f"{since:%Y-%m-%d %H:%M} to {readable(context.now)}"
@@ -43,10 +43,10 @@ def show(context: PageContext) -> None:
         for change, explanation in _TILES.items():
             label = spaced(change).capitalize()
             if counts[change]:
-                address = Destination("compare", {"change": change}).address(context.where)
+                address = Destination("compare", {"change": change}).address(context.filters)
                 label = f"[{label}]({address})"
             st.metric(label, f"{counts[change]:,}", help=explanation, border=True)
-    if not context.reader.knows_skips(context.where):
+    if not context.reader.knows_skips(context.filters):
         st.warning(SOURCE_UNREAD)
 
     if differences:
@@ -61,22 +61,22 @@ def show(context: PageContext) -> None:
 
 def _explain_dates(context: PageContext) -> None:
     """Say so if a date lies past the data, whose end then stands in for it."""
-    where = context.where
-    data_end = context.reader.now(where.at(None))
-    for label, instant in (("From", where.since), ("To", where.until)):
+    filters = context.filters
+    data_end = context.reader.now(filters.at(None))
+    for label, instant in (("From", filters.since), ("To", filters.until)):
         if instant and instant > data_end:
             st.warning(
                 f"{label} is {instant:%Y-%m-%d}, but the data ends at {readable(data_end)}. "
                 "That end is used in its place."
             )
-    if where.statuses or where.verdicts or where.assignees or where.only:
+    if filters.statuses or filters.verdicts or filters.assignees or filters.only:
         st.caption("Status, Verdict, Assignee and Only go by the second date.")
 
 
 def _first_instant(context: PageContext) -> datetime:
     """Where the comparison starts, which is never after the end of the data."""
-    if context.where.since:
-        return min(context.where.since, context.now)
+    if context.filters.since:
+        return min(context.filters.since, context.now)
     return midnight(context.now) - _DEFAULT_DAYS * DAY
 
 
@@ -117,7 +117,7 @@ def _show_ci_lists(context: PageContext, since: datetime) -> None:
         "No filter but Repository and the dates applies.",
     )
     # Only the repository and the instant shape the lists, so every filter shares them.
-    whole_repo = context.where.unfiltered
+    whole_repo = context.filters.unfiltered
     try:
         files_before = context.cached(list_files, whole_repo.at(since))
         files_after = context.cached(list_files, whole_repo)

@@ -10,11 +10,11 @@ from tracker.dashboard.context import PageContext
 from tracker.digest.channels import destinations
 from tracker.digest.compose import Composer, filter_of
 from tracker.digest.render import Message, render, standalone
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
 from tracker.reports.service.archive import archive, archived, delivery_states, troubled
 from tracker.reports.service.health import Notice, notices
-from tracker.reports.service.unmatched import unmatched
+from tracker.reports.choices import unmatched
 from tracker.settings import Settings
 from tracker.subscription import Subscription
 from tracker.times import WEEK, wall_clock
@@ -146,32 +146,32 @@ def _show_deliveries(context: PageContext) -> None:
 
 def _show_preview(context: PageContext) -> None:
     """Show the digest that the viewer's filter would get, and how to subscribe to it."""
-    where = replace(context.where, labels=(), search="", statuses=(), verdicts=(), triaged=None)
+    filters = replace(context.filters, labels=(), search="", statuses=(), verdicts=(), triaged=None)
 
     st.caption("To get this digest, add these lines to `tracker.toml` and restart.")
-    widgets.copyable(_subscription_toml(where))
-    if where != context.where:
+    widgets.copyable(_subscription_toml(filters))
+    if filters != context.filters:
         st.caption(
             "A digest cannot filter by search, label, status, verdict or triage, "
             "so those are left out."
         )
 
-    message = context.cached(_preview, where, context.site.settings, notices(context.health))
+    message = context.cached(_preview, filters, context.site.settings, notices(context.health))
     st.iframe(standalone(message.html, message.chart), height=_DIGEST_PIXELS)
 
 
-def _preview(reader: Reader, where: Filter, settings: Settings, _notices: list[Notice]) -> Message:
+def _preview(reader: Reader, filters: Filter, settings: Settings, _notices: list[Notice]) -> Message:
     """The digest of the filter's period, or else of the last week.
 
     The notices are an argument so that the cache tells a stale digest from a fresh one.
     """
-    composer = Composer(reader, settings, where, wall_clock())
-    since = where.since or composer.now - WEEK
+    composer = Composer(reader, settings, filters, wall_clock())
+    since = filters.since or composer.now - WEEK
     digest = composer.between("preview", since)
     return render(digest, settings.public_url)
 
 
-def _subscription_toml(where: Filter) -> str:
+def _subscription_toml(filters: Filter) -> str:
     """The lines of tracker.toml for a weekly digest with this filter."""
     values = {
         "name": "my-digest",
@@ -179,13 +179,13 @@ def _subscription_toml(where: Filter) -> str:
         "day": "mon",
         "at": "09:00",
         "timezone": st.context.timezone or "UTC",
-        "repos": where.repos,
-        "platforms": where.platforms,
-        "named_only": where.named_only,
-        "only": where.only,
-        "suites": where.suites,
-        "owners": where.owners,
-        "assignees": where.assignees,
+        "repos": filters.repos,
+        "platforms": filters.platforms,
+        "named_only": filters.named_only,
+        "only": filters.only,
+        "suites": filters.suites,
+        "owners": filters.owners,
+        "assignees": filters.assignees,
         "email": ["you@example.org"],
     }
     lines = ["[[digests]]"]

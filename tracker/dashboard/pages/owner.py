@@ -13,10 +13,10 @@ from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.change.flow import Crossing, Week, weeks_in_and_out
-from tracker.reports.change.trend import daily_counts
-from tracker.reports.query.filter import NOBODY, Filter
+from tracker.reports.trend import daily_counts
+from tracker.filters import NOBODY, Filter
 from tracker.reports.state.debt import owner_debts
-from tracker.reports.state.targets import TargetRow, list_targets, oldest_first
+from tracker.reports.rows import TargetRow, list_targets, oldest_first
 from tracker.text import plural
 from tracker.times import readable
 
@@ -36,7 +36,7 @@ _WHAT_IS_COUNTED = (
 def show(context: PageContext) -> None:
     """Show the chosen owner's view, the rows behind one of its counts, or else the owners."""
     context = _with_honoured_filters(context)
-    if not context.where.owners:
+    if not context.filters.owners:
         _offer_owners(context)
         return
 
@@ -52,7 +52,7 @@ def show(context: PageContext) -> None:
         _show_crossings(context, weeks, direction)
         return
 
-    rows = context.cached(list_targets, replace(context.where, statuses=NOT_RUNNING))
+    rows = context.cached(list_targets, replace(context.filters, statuses=NOT_RUNNING))
     _show_headline(context, rows, weeks)
     if weeks:
         _show_charts(context, period, weeks)
@@ -70,12 +70,12 @@ def show(context: PageContext) -> None:
 
 def _with_honoured_filters(context: PageContext) -> PageContext:
     """Leave out the filters that would hide every test that came back, and say so."""
-    where = context.where
-    if where.statuses or where.verdicts:
+    filters = context.filters
+    if filters.statuses or filters.verdicts:
         st.info("Status and Verdict do not apply here: they would hide the tests that came back.")
-    if where.assignees or where.only:
+    if filters.assignees or filters.only:
         st.caption("Assignee and Only choose tests as they are at the end of the period.")
-    return replace(context, where=replace(where.tests, statuses=(), verdicts=()))
+    return replace(context, filters=replace(filters.tests, statuses=(), verdicts=()))
 
 
 def _offer_owners(context: PageContext) -> None:
@@ -84,14 +84,14 @@ def _offer_owners(context: PageContext) -> None:
         f"Those with tests not running as of {readable(context.now)}. A test with two owners "
         "counts for both. The Owner filter has the others.",
     )
-    debts = context.cached(owner_debts, context.where)
+    debts = context.cached(owner_debts, context.filters)
     if not debts:
         widgets.empty("No test that matches the filters is off by an issue or a known skip.")
         return
 
     rows = []
     for debt in debts:
-        theirs = replace(context.where, owners=(debt.owner,))
+        theirs = replace(context.filters, owners=(debt.owner,))
         name = markup.inner_link(debt.owner, Destination("owner").address(theirs))
         count = markup.inner_link(f"{debt.tests:,}", not_running_address(theirs))
         rows.append([name, count])
@@ -100,19 +100,19 @@ def _offer_owners(context: PageContext) -> None:
 
 def _show_headline(context: PageContext, rows: list[TargetRow], weeks: list[Week]) -> None:
     """Say how many tests are not running, and whether that is more or fewer than before."""
-    where = context.where
-    source_read = context.reader.knows_skips(where)
+    filters = context.filters
+    source_read = context.reader.knows_skips(filters)
     skipped = sum(row.status is Status.SKIPPED_IN_SOURCE for row in rows)
     off = len(rows) - skipped
 
-    total = _tests_link(where, len(rows), f"{plural(len(rows), 'test')} not running")
+    total = _tests_link(filters, len(rows), f"{plural(len(rows), 'test')} not running")
     off_statuses = [str(Status.DISABLED), str(Status.PARTLY_REENABLED)]
-    by_issue = _tests_link(where, off, f"{off:,} {wording.BY_ISSUE}", status=off_statuses)
+    by_issue = _tests_link(filters, off, f"{off:,} {wording.BY_ISSUE}", status=off_statuses)
     skipped_text = wording.in_source_count(skipped, source_read=source_read)
     if not source_read and not skipped:
         skipped_text = f"an {skipped_text} number"
     in_source = _tests_link(
-        where,
+        filters,
         skipped,
         f"{skipped_text} {wording.IN_SOURCE}",
         status=[str(Status.SKIPPED_IN_SOURCE)],
@@ -122,7 +122,7 @@ def _show_headline(context: PageContext, rows: list[TargetRow], weeks: list[Week
         sentences.append(_progress(context, weeks))
 
     with st.container(gap="xxsmall"):
-        markup.heading(", ".join(where.owners), wording.as_of(context.now))
+        markup.heading(", ".join(filters.owners), wording.as_of(context.now))
         markup.show(markup.joined(sentences, between=" "))
         if not source_read:
             st.caption(wording.SOURCE_UNREAD)
@@ -179,7 +179,7 @@ def _show_oldest(context: PageContext, rows: list[TargetRow]) -> None:
     if not rows:
         markup.section("Oldest", "No test that matches the filters is known to be off.")
         return
-    every = _tests_link(context.where, len(rows), plural(len(rows), "test"))
+    every = _tests_link(context.filters, len(rows), plural(len(rows), "test"))
     markup.section("Oldest", markup.joined(["Of", every, "not running."], between=" "))
     _show_first(context, rows)
 
@@ -187,7 +187,7 @@ def _show_oldest(context: PageContext, rows: list[TargetRow]) -> None:
 def _show_unassigned(context: PageContext, rows: list[TargetRow]) -> None:
     unassigned = [row for row in rows if not row.assignees]
     count = len(unassigned)
-    link = _tests_link(context.where, count, plural(count, "test"), assignee=[NOBODY])
+    link = _tests_link(context.filters, count, plural(count, "test"), assignee=[NOBODY])
     summary = markup.joined([link, "not running, with no assignee."], between=" ")
     markup.section("Nobody is assigned", summary)
     _show_first(context, unassigned)
@@ -206,8 +206,8 @@ def _show_ready(context: PageContext, rows: list[TargetRow]) -> None:
         markup.section(title, "None of these tests has passed often enough.")
         return
     count = len(ready)
-    link = _tests_link(context.where, count, plural(count, "test"), verdict=[str(Verdict.READY)])
-    steps = Destination("triage", {"list": "ready"}).address(context.where)
+    link = _tests_link(context.filters, count, plural(count, "test"), verdict=[str(Verdict.READY)])
+    steps = Destination("triage", {"list": "ready"}).address(context.filters)
     summary = [link, "passed often enough.", markup.inner_link("See what to do", steps)]
     markup.section(title, markup.joined(summary, between=" "))
     _show_first(context, ready)
@@ -274,17 +274,17 @@ def _show_crossings(context: PageContext, weeks: list[Week], direction: str) -> 
     markup.items(entries)
 
 
-def _tests_link(where: Filter, count: int, text: str, **narrower: list[str]) -> str:
+def _tests_link(filters: Filter, count: int, text: str, **narrower: list[str]) -> str:
     """A count of tests not running, as a link to their rows if there are any."""
     if not count:
         return text
     destination = Destination("tests", {"status": ["not_running"], **narrower})
     # The count is of one instant, so From has no part in it.
-    return markup.inner_link(text, destination.address(replace(where, since=None)))
+    return markup.inner_link(text, destination.address(replace(filters, since=None)))
 
 
 def _crossings_link(context: PageContext, count: int, text: str, **which: str) -> str:
     """A count of what came in or went out, as a link to its rows if there are any."""
     if not count:
         return text
-    return markup.inner_link(text, Destination("owner", {**which}).address(context.where))
+    return markup.inner_link(text, Destination("owner", {**which}).address(context.filters))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import filters, heat_map, markup, tables, widgets
+from tracker.dashboard import sidebar, heat_map, markup, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import (
     in_source_address,
@@ -14,7 +14,7 @@ from tracker.dashboard.navigation import (
 from tracker.dashboard.tables import Field
 from tracker.history.state import NOT_RUNNING
 from tracker.presentation import wording
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.reports.state.debt import OwnerDebt, owner_debts, suite_grid
 
 _OWNERS_PER_PAGE = 20
@@ -22,15 +22,15 @@ _MOST_SUITES = 16
 
 
 def show(context: PageContext) -> None:
-    filters.say_ignored(context.where, ["from"], why="This page counts one moment, which To sets.")
-    context = replace(context, where=replace(context.where, since=None))
-    grid = context.cached(suite_grid, context.where, _MOST_SUITES)
+    sidebar.say_ignored(context.filters, ["from"], why="This page counts one moment, which To sets.")
+    context = replace(context, filters=replace(context.filters, since=None))
+    grid = context.cached(suite_grid, context.filters, _MOST_SUITES)
     if not grid.suites:
         markup.section("Suites by platform", "The suites with the most tests not running.")
-        widgets.empty(_why_empty(context.where))
+        widgets.empty(_why_empty(context.filters))
         return
 
-    if context.reader.knows_skips(context.where):
+    if context.reader.knows_skips(context.filters):
         parts = f"In brackets: the total = {wording.BY_ISSUE} + {wording.IN_SOURCE}."
     else:
         parts = "The total is in brackets. How many more are skipped in source is unknown."
@@ -38,31 +38,31 @@ def show(context: PageContext) -> None:
     if len(grid.suites) < grid.all_suites:
         which = f"The {len(grid.suites)} of {grid.all_suites} suites with the most not running."
     markup.section("Suites by platform", f"{which} {parts} Click a number for its tests.")
-    if context.where.only and len(context.where.platforms) > 1:
+    if context.filters.only and len(context.filters.platforms) > 1:
         st.caption(
             "With Only, a cell counts the tests whose issues name that platform alone. "
             "Those that name several of the chosen platforms are only in the total."
         )
-    heat_map.show(grid, context.where)
+    heat_map.show(grid, context.filters)
     _show_owners(context)
 
 
-def _why_empty(where: Filter) -> str:
-    if where.statuses and not set(where.statuses).intersection(NOT_RUNNING):
+def _why_empty(filters: Filter) -> str:
+    if filters.statuses and not set(filters.statuses).intersection(NOT_RUNNING):
         return "This page counts tests that are not running, and Status leaves all of those out."
     return "No test that matches the filters is known to be off or skipped."
 
 
 def _show_owners(context: PageContext) -> None:
-    debts = context.cached(owner_debts, context.where)
+    debts = context.cached(owner_debts, context.filters)
     if not debts:
         return
     markup.section("Owners", "A test with two owners counts for both. Click a count for its tests.")
 
-    source_read = context.reader.knows_skips(context.where)
+    source_read = context.reader.knows_skips(context.filters)
 
     def theirs(debt: OwnerDebt) -> Filter:
-        return replace(context.where, owners=(debt.owner,))
+        return replace(context.filters, owners=(debt.owner,))
 
     def name(debt: OwnerDebt) -> str:
         return markup.inner_link(debt.owner, not_running_address(theirs(debt)))

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from tracker.dashboard import filters, markup, results, widgets
+from tracker.dashboard import sidebar, markup, results, widgets
 from tracker.dashboard.context import PageContext
 from tracker.parsing import Kind
 from tracker.presentation.triage import EXPLANATIONS, HEADINGS, WHEN_EMPTY, risk_in_words
@@ -20,11 +20,11 @@ _MOST_TESTS_OF_A_CAUSE = 5
 
 def show(context: PageContext) -> None:
     """Show a button for each of the five lists, and one page of the chosen list."""
-    report = context.cached(triage, context.where)
+    report = context.cached(triage, context.filters)
     lists: dict[str, Sequence[Any]] = {name: getattr(report, name) for name in HEADINGS}
 
     markup.section("Triage", "What to do next. The tracker itself writes nothing to GitHub.")
-    filters.say_ignored(context.where, ["from"], why="Verdicts rest on the latest results.")
+    sidebar.say_ignored(context.filters, ["from"], why="Verdicts rest on the latest results.")
     if not report.has_results:
         widgets.empty(results.why_none(context))
     counts = {name: len(entries) for name, entries in lists.items()}
@@ -58,8 +58,8 @@ def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
         if why_no_test_results:
             return why_no_test_results
 
-    where = context.where
-    needing_an_issue = [filters.LABELS[key] for key in filters_needing_an_issue(where)]
+    filters = context.filters
+    needing_an_issue = [sidebar.LABELS[key] for key in filters_needing_an_issue(filters)]
     if name == "candidates" and needing_an_issue:
         return (
             "A candidate has no issue yet, so it has no owner, assignee, label, status or verdict, "
@@ -67,9 +67,9 @@ def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
         )
 
     reason = WHEN_EMPTY[name]
-    if where.between(None, where.until) != where.unfiltered:
+    if filters.between(None, filters.until) != filters.unfiltered:
         reason = f"Under these filters, {reason[0].lower()}{reason[1:]}"
-    repos = context.reader.repos(where)
+    repos = context.reader.repos(filters)
     if name == "candidates" and not all(repo.convention.keeps_failures for repo in repos):
         reason += " Where a bot files the issues, only tests that have had one keep their results."
     return reason

@@ -5,8 +5,8 @@ from tracker.history.state import Status
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import FAILING, UNNAMED, Verdict
 from tracker.reports.evidence.public import public_test
-from tracker.reports.query.results import Judgement
-from tracker.reports.state.targets import TargetRow
+from tracker.reports.evidence.results import Judgement
+from tracker.reports.rows import TargetRow
 
 
 def to_bring_back(row: TargetRow, history: TargetHistory) -> str:
@@ -14,7 +14,7 @@ def to_bring_back(row: TargetRow, history: TargetHistory) -> str:
     steps = []
     if row.status is not Status.SKIPPED_IN_SOURCE:
         for number in row.issues:
-            if history.mentions[number].is_list:
+            if history.issues[number].is_list:
                 steps.append(f"remove its line from #{number}")  # the others may not be ready
             else:
                 steps.append(f"close #{number}")
@@ -42,7 +42,7 @@ def narrower_line(row: TargetRow, history: TargetHistory, judgement: Judgement) 
     if UNNAMED in kept or ready <= convention.covered_platforms(kept):
         return None
     words = ", ".join(kept)
-    if all(history.mentions[number].is_list for number in row.issues):
+    if all(history.issues[number].is_list for number in row.issues):
         assert isinstance(history.identity, TestIdentity)
         return f"{convention.spelling(public_test(history.identity))}: {words}"
     return f"Platforms: {words}"

@@ -11,13 +11,13 @@ from tracker.conventions import Convention
 from tracker.conventions.identity import TestIdentity, identity_of
 from tracker.conventions.index import CoverIndex
 from tracker.history.results import Result
-from tracker.history.state import COVERED, NOT_RUNNING
+from tracker.history.state import WITH_OPEN_ISSUE, NOT_RUNNING
 from tracker.parsing import Kind, parse
 from tracker.reports.evidence.public import holds_url, public_error, public_test
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import extent, results_by_test, select_results
-from tracker.reports.query.search import has_words, named_test
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.evidence.results import extent, results_by_test, select_results
+from tracker.reports.search import has_words, named_test
 from tracker.reports.query.states import target_states
 from tracker.store.result_tables import results, runs
 from tracker.store.tables import Repository, issues
@@ -44,22 +44,22 @@ class Candidate:
     url: str  # of a new issue with that title and body
 
 
-def candidates(reader: Reader, where: Filter) -> list[Candidate]:
+def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
     """The most recent first."""
-    if where.kind is Kind.JOB or filters_needing_an_issue(where):
+    if filters.kind is Kind.JOB or filters_needing_an_issue(filters):
         return []
 
     rows = []
-    for repo in reader.repos(where):
-        flaky = _flaky_tests(reader, repo, extent(reader, repo, where.until).now)
+    for repo in reader.repos(filters):
+        flaky = _flaky_tests(reader, repo, extent(reader, repo, filters.until).now)
         if not flaky:
             continue
-        with_an_issue = _with_an_issue(reader, repo, where)
+        with_an_issue = _with_an_issue(reader, repo, filters)
         site = _site_of(reader, repo)
         # Tests that differ only in a URL among their parameters share one issue.
         to_file: dict[TestIdentity, list[Result]] = defaultdict(list)
         for test, own in flaky.items():
-            if not with_an_issue.covering(test) and _matches(repo, test, own, where):
+            if not with_an_issue.covering(test) and _matches(repo, test, own, filters):
                 to_file[public_test(test)] += own
         publish_errors = reader.publishes_errors(repo.name)
         for test, own in to_file.items():
@@ -68,15 +68,15 @@ def candidates(reader: Reader, where: Filter) -> list[Candidate]:
     return sorted(rows, key=lambda row: row.last_seen, reverse=True)
 
 
-def filters_needing_an_issue(where: Filter) -> list[str]:
+def filters_needing_an_issue(filters: Filter) -> list[str]:
     """The filters, by their URL parameters, that are set so that no candidate can pass them."""
     needs_an_issue = {
-        "owner": where.owners and "none" not in map(str.lower, where.owners),
-        "assignee": where.assignees and not where.wants_unassigned,
-        "label": where.labels,
-        "status": where.statuses,
-        "verdict": where.verdicts,
-        "triaged": where.triaged,
+        "owner": filters.owners and "none" not in map(str.lower, filters.owners),
+        "assignee": filters.assignees and not filters.wants_unassigned,
+        "label": filters.labels,
+        "status": filters.statuses,
+        "verdict": filters.verdicts,
+        "triaged": filters.triaged,
     }
     return [key for key, needs in needs_an_issue.items() if needs]
 
@@ -104,8 +104,8 @@ def _flaky_tests(
     return flaky
 
 
-def _with_an_issue(reader: Reader, repo: Repository, where: Filter) -> CoverIndex:
-    in_hand = Filter(repos=(repo.name,), statuses=(*COVERED, *NOT_RUNNING), until=where.until)
+def _with_an_issue(reader: Reader, repo: Repository, filters: Filter) -> CoverIndex:
+    in_hand = Filter(repos=(repo.name,), statuses=(*WITH_OPEN_ISSUE, *NOT_RUNNING), until=filters.until)
     targets = [history.identity for history, _ in target_states(reader, in_hand.tests)]
     return CoverIndex(repo.convention, targets)
 
@@ -117,16 +117,16 @@ def _site_of(reader: Reader, repo: Repository) -> str:
     return site if is_an_issue else f"https://github.com/{repo.name}"
 
 
-def _matches(repo: Repository, test: TestIdentity, own: list[Result], where: Filter) -> bool:
-    if where.suites and test.suite.lower() not in map(str.lower, where.suites):
+def _matches(repo: Repository, test: TestIdentity, own: list[Result], filters: Filter) -> bool:
+    if filters.suites and test.suite.lower() not in map(str.lower, filters.suites):
         return False
     failed_on = {word for result in own if result.failed for word in result.platforms}
-    if where.platforms and failed_on.isdisjoint(where.platforms):
+    if filters.platforms and failed_on.isdisjoint(filters.platforms):
         return False
-    if where.only and not repo.convention.narrowest(failed_on) <= set(where.platforms):
+    if filters.only and not repo.convention.narrowest(failed_on) <= set(filters.platforms):
         return False
-    has_the_words = has_words(f"{test.full_name} {test.suite} {test.file}", where.search)
-    return has_the_words or repo.convention.covers(named_test(repo, where.search), test)
+    has_the_words = has_words(f"{test.full_name} {test.suite} {test.file}", filters.search)
+    return has_the_words or repo.convention.covers(named_test(repo, filters.search), test)
 
 
 def _candidate(

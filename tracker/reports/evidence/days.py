@@ -9,9 +9,9 @@ from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Verdict, as_seen_on, counted_runs, platforms_with_results
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import Judgement, TargetResults, judgements, results_of
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.evidence.results import Judgement, TargetResults, judgements, results_of
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,15 +42,15 @@ class PlatformResults:
 
 
 def results_by_day(
-    reader: Reader, where: Filter, histories: list[TargetHistory]
+    reader: Reader, filters: Filter, histories: list[TargetHistory]
 ) -> list[PlatformResults]:
     """A row for each platform that has results or is judged, of the filter's if it names any."""
-    covered = results_of(reader, where, histories)
-    judged = judgements(reader, where, histories)
+    covered = results_of(reader, filters, histories)
+    judged = judgements(reader, filters, histories)
     rows = []
     for history in histories:
         for row in _rows(history, covered[history.id], judged.get(history.id)):
-            if not where.platforms or not row.platform or row.platform in where.platforms:
+            if not filters.platforms or not row.platform or row.platform in filters.platforms:
                 rows.append(row)
     return rows
 

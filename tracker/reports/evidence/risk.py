@@ -15,10 +15,10 @@ from tracker.history.risk import (
     situation_of,
 )
 from tracker.history.target import TargetHistory
-from tracker.history.views import ANY
+from tracker.history.spans import ANY
 from tracker.parsing import Kind
 from tracker.reports.query.episodes import count_if, seconds
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 from tracker.store.tables import episodes
 
 

@@ -11,11 +11,11 @@ from tracker.parsing import Kind
 from tracker.reports.evidence import actions, words
 from tracker.reports.evidence.candidates import Candidate, candidates
 from tracker.reports.evidence.public import public_error, public_name
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import JUDGED, Judgement, has_results, judgements
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.evidence.results import WITH_VERDICT, Judgement, has_results, judgements
 from tracker.reports.query.states import target_states
-from tracker.reports.state.targets import TargetRow, target_rows
+from tracker.reports.rows import TargetRow, target_rows
 from tracker.text import code_span
 
 
@@ -75,19 +75,19 @@ class Step:
     action: str
 
 
-def triage(reader: Reader, where: Filter) -> Triage:
+def triage(reader: Reader, filters: Filter) -> Triage:
     """With no results there are only causes, from the errors that the issues quote."""
-    now = reader.now(where)
-    wanted = tuple(status for status in JUDGED if status in (where.statuses or JUDGED))
-    states = list(target_states(reader, replace(where, statuses=wanted))) if wanted else []
+    now = reader.now(filters)
+    wanted = tuple(status for status in WITH_VERDICT if status in (filters.statuses or WITH_VERDICT))
+    states = list(target_states(reader, replace(filters, statuses=wanted))) if wanted else []
     histories = {history.id: history for history, _ in states}
-    judged = judgements(reader, where, histories.values())
+    judged = judgements(reader, filters, histories.values())
     report = Triage(
-        as_of=now, has_results=has_results(reader, where), candidates=candidates(reader, where)
+        as_of=now, has_results=has_results(reader, filters), candidates=candidates(reader, filters)
     )
 
     by_error: dict[str, list[TriageRow]] = defaultdict(list)
-    rows = target_rows(reader, where, states, judged)
+    rows = target_rows(reader, filters, states, judged)
     for row in sorted(rows, key=lambda row: (row.repo, row.suite, row.name, row.file)):
         history = histories[row.id]
         judgement = judged.get(row.id)
@@ -144,7 +144,7 @@ def _error_of(row: TargetRow, history: TargetHistory, judgement: Judgement | Non
     """That of its latest failure, or else the one that its issue quotes."""
     if judgement and judgement.error:
         return judgement.error
-    quoted = (history.mentions[number].error_signature for number in reversed(row.issues))
+    quoted = (history.issues[number].error_signature for number in reversed(row.issues))
     return next(filter(None, quoted), "")
 
 

@@ -10,19 +10,19 @@ from sqlalchemy import select
 
 from tracker.conventions.labels import NO_OWNER, TRIAGED
 from tracker.conventions.platforms import spellings
-from tracker.history.state import OFF
+from tracker.history.state import DISABLED_OR_UNSTABLE
 from tracker.parsing import Kind, Problem, parse
 from tracker.records import INTERNAL
 from tracker.reports.findings import checks
 from tracker.reports.findings.checks import Limits as Limits
-from tracker.reports.query import search
+from tracker.reports import search
 from tracker.reports.query.conditions import owner_labels, spans_in_scope
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.reports.query.periods import holds_at
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 from tracker.reports.query.states import target_states
-from tracker.reports.state.export import open_issues
-from tracker.reports.state.quarantine import ignored_issues
+from tracker.reports.export import open_issues
+from tracker.reports.quarantine import ignored_issues
 from tracker.store import missing
 from tracker.store.tables import Repository, issues, labels, spans, targets
 
@@ -65,29 +65,29 @@ class Finding:
     disables_nothing: bool = field(default=False, metadata=INTERNAL)  # said of its issue
 
 
-def audit(reader: Reader, where: Filter, limits: Limits) -> list[Finding]:
+def audit(reader: Reader, filters: Filter, limits: Limits) -> list[Finding]:
     """The findings under a filter, the most pressing kind first."""
-    return narrow(reader, where, all_findings(reader, where.unfiltered, limits))
+    return narrow(reader, filters, all_findings(reader, filters.unfiltered, limits))
 
 
-def all_findings(reader: Reader, where: Filter, limits: Limits) -> list[Finding]:
+def all_findings(reader: Reader, filters: Filter, limits: Limits) -> list[Finding]:
     """The slow part, which is the same for every filter of these repositories."""
-    now = reader.now(where)
+    now = reader.now(filters)
     findings: list[Finding] = []
-    for repo in reader.repos(where):
+    for repo in reader.repos(filters):
         findings += _audit_repo(reader, repo, now, limits)
     return ranked(list(dict.fromkeys(findings)))
 
 
-def narrow(reader: Reader, where: Filter, findings: list[Finding]) -> list[Finding]:
+def narrow(reader: Reader, filters: Filter, findings: list[Finding]) -> list[Finding]:
     """The findings on issues that cover one of the filter's targets."""
-    if where == where.unfiltered:
+    if filters == filters.unfiltered:
         return findings
-    covering = _covering_issues(reader, where)
+    covering = _covering_issues(reader, filters)
     return [
         finding
         for finding in findings
-        if (finding.repo, finding.issue) in covering or _matches_by_itself(reader, finding, where)
+        if (finding.repo, finding.issue) in covering or _matches_by_itself(reader, finding, filters)
     ]
 
 
@@ -149,7 +149,7 @@ def _target_problems(
 ) -> dict[int, dict[str, Problem]]:
     """By issue and code: an issue with many targets gets each kind of finding once."""
     problems: dict[int, dict[str, Problem]] = defaultdict(dict)
-    off = Filter(repos=(repo.name,), statuses=OFF, until=now)
+    off = Filter(repos=(repo.name,), statuses=DISABLED_OR_UNSTABLE, until=now)
     not_found = missing.known(reader.connection, repo, now)
     for history, state in target_states(reader, off):
         if gone := checks.not_found(history, not_found.get(history.identity.key)):
@@ -174,43 +174,43 @@ def _has_owner_labels(reader: Reader, repo: Repository) -> bool:
     return bool(reader.rows(owned.limit(1)))
 
 
-def _covering_issues(reader: Reader, where: Filter) -> set[tuple[str, int]]:
+def _covering_issues(reader: Reader, filters: Filter) -> set[tuple[str, int]]:
     """The repository and number of each open issue that covers one of the filter's targets."""
-    if where.statuses:
-        states = target_states(reader, where)
+    if filters.statuses:
+        states = target_states(reader, filters)
         return {(history.repo, number) for history, state in states for number in state.issues}
     query = (
         select(issues.c.repo_id, issues.c.number)
         .join_from(spans, issues)
         .join(targets, targets.c.id == spans.c.target_id)
-        .where(holds_at(spans.c, reader.now(where)), *spans_in_scope(reader, where))
+        .where(holds_at(spans.c, reader.now(filters)), *spans_in_scope(reader, filters))
     )
     names = {repo.id: repo.name for repo in reader.all_repos}
     return {(names[repo_id], number) for repo_id, number in reader.rows(query)}
 
 
-def _matches_by_itself(reader: Reader, finding: Finding, where: Filter) -> bool:
+def _matches_by_itself(reader: Reader, finding: Finding, filters: Filter) -> bool:
     """With no target to look at, a filter can still look at the labels and the title."""
-    needs_a_target = where.kind or where.only or where.suites or where.statuses
-    if finding.labels is None or needs_a_target or where.verdicts or where.assignees:
+    needs_a_target = filters.kind or filters.only or filters.suites or filters.statuses
+    if finding.labels is None or needs_a_target or filters.verdicts or filters.assignees:
         return False
     convention = reader.repo_named(finding.repo).convention
     owners = convention.owners(finding.labels) or (NO_OWNER,)
     own_labels = {label.lower() for label in (*finding.labels, *owners)}
-    wanted_owners = owner_labels(where.owners, convention.owner_prefixes)
+    wanted_owners = owner_labels(filters.owners, convention.owner_prefixes)
 
-    if where.platforms and not _mentions([finding.title, *finding.labels], where.platforms):
+    if filters.platforms and not _mentions([finding.title, *finding.labels], filters.platforms):
         return False
-    if where.owners and own_labels.isdisjoint(wanted_owners):
+    if filters.owners and own_labels.isdisjoint(wanted_owners):
         return False
-    if where.labels and own_labels.isdisjoint(label.lower() for label in where.labels):
+    if filters.labels and own_labels.isdisjoint(label.lower() for label in filters.labels):
         return False
-    if where.triaged is not None and where.triaged != (TRIAGED in own_labels):
+    if filters.triaged is not None and filters.triaged != (TRIAGED in own_labels):
         return False
-    issue = search.issue_in(search.tidy(where.search))
+    issue = search.issue_in(search.tidy(filters.search))
     if issue and issue.number == finding.issue and issue.repo in (None, finding.repo):
         return True
-    return search.has_words(f"{finding.title} #{finding.issue}", where.search)
+    return search.has_words(f"{finding.title} #{finding.issue}", filters.search)
 
 
 def _mentions(texts: list[str], platforms: tuple[str, ...]) -> bool:

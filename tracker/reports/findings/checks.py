@@ -9,7 +9,7 @@ from tracker.conventions.bots import BotMessage
 from tracker.history.spans import coverage_of
 from tracker.history.state import Status, TargetState
 from tracker.history.target import TargetHistory
-from tracker.history.views import platforms_named
+from tracker.history.spans import platforms_named
 from tracker.parsing import Action, Kind, Problem
 from tracker.records import Issue, MissingTest
 from tracker.settings import Settings

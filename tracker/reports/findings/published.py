@@ -9,23 +9,23 @@ from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.parsing.tests import read_test
 from tracker.reports.findings.audit import Finding, ranked
-from tracker.reports.query import search
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
+from tracker.reports import search
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
 from tracker.reports.query.states import target_states
-from tracker.reports.state.export import ci_lists
+from tracker.reports.export import ci_lists
 
 _SHORT_LIST = 0.8  # of the tests that it should have
 _WAIT = "The list is rebuilt every 15 minutes. If this stays, look at its generator."
 
 
-def against(reader: Reader, where: Filter, published: CiList) -> list[Finding]:
+def against(reader: Reader, filters: Filter, published: CiList) -> list[Finding]:
     """Where the two disagree, about the filter's tests."""
-    repo = reader.repo(where)
-    ours = ci_lists(reader, where)[TESTS]
-    if where.kind is Kind.JOB:
+    repo = reader.repo(filters)
+    ours = ci_lists(reader, filters)[TESTS]
+    if filters.kind is Kind.JOB:
         return []  # the list holds only tests
-    chosen = _Chosen(reader, where, repo.convention)
+    chosen = _Chosen(reader, filters, repo.convention)
 
     findings = []
     for entry in sorted(ours.keys() | published.keys()):
@@ -77,31 +77,31 @@ def _difference(entry: str, ours: CiList, published: CiList) -> tuple[str, str] 
 class _Chosen:
     """The filter, for entries of a list. No issue need ever have named one."""
 
-    def __init__(self, reader: Reader, where: Filter, convention: Convention) -> None:
-        self._where = where
+    def __init__(self, reader: Reader, filters: Filter, convention: Convention) -> None:
+        self._filters = filters
         self._convention = convention
         self._keys: set[str] = set()
         self._needs_an_issue = (
-            bool(where.owners or where.assignees or where.labels or where.verdicts or where.only)
-            or where.triaged is not None
+            bool(filters.owners or filters.assignees or filters.labels or filters.verdicts or filters.only)
+            or filters.triaged is not None
         )
-        if self._needs_an_issue or where.search:
-            platforms = where.platforms if where.only else ()
-            anywhere = replace(where, platforms=platforms, statuses=tuple(Status))
+        if self._needs_an_issue or filters.search:
+            platforms = filters.platforms if filters.only else ()
+            anywhere = replace(filters, platforms=platforms, statuses=tuple(Status))
             self._keys = {history.identity.key for history, _ in target_states(reader, anywhere)}
 
     def holds(self, entry: str, words_of_each_side: list[list[str]]) -> bool:
-        where = self._where
+        filters = self._filters
         test = read_test(entry)
         suite = test.suite if test else ""
-        if where.suites and suite.lower() not in map(str.lower, where.suites):
+        if filters.suites and suite.lower() not in map(str.lower, filters.suites):
             return False
-        if where.platforms and not any(map(self._is_in_view, words_of_each_side)):
+        if filters.platforms and not any(map(self._is_in_view, words_of_each_side)):
             return False
         if test and test.key in self._keys:
             return True
-        return not self._needs_an_issue and search.has_words(entry, where.search)
+        return not self._needs_an_issue and search.has_words(entry, filters.search)
 
     def _is_in_view(self, words: list[str]) -> bool:
-        seen = self._where.view.words(Kind.TEST, self._convention)
+        seen = self._filters.view.words(Kind.TEST, self._convention)
         return not seen.isdisjoint(normalise(words) or [ALL])

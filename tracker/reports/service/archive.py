@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 from tracker.store.digest_tables import DeliveryState, Digest, deliveries, digests
 
 

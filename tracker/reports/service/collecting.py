@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 from tracker.settings import Settings
 from tracker.store import collections
 from tracker.store.collections import Part, State

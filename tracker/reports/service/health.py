@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import func, select
 
 from tracker.records import Gap
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 from tracker.reports.service.collecting import PartStatus, part_statuses
 from tracker.settings import Settings
 from tracker.store import leases, queue

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from tracker.history.state import COVERED, Status
+from tracker.history.state import WITH_OPEN_ISSUE, Status
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.state.targets import list_targets
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.rows import list_targets
 from tracker.store.digest_tables import DeliveryState, deliveries
 from tracker.store.tables import Repository
 
@@ -28,7 +28,7 @@ class TargetCounts:
 
 def count_targets(reader: Reader, repo: Repository, kind: Kind) -> TargetCounts:
     """Those that an open issue covers, and those that the source skips."""
-    statuses = list(COVERED)
+    statuses = list(WITH_OPEN_ISSUE)
     if kind is Kind.TEST and repo.source_scanned_at:
         statuses.append(Status.SKIPPED_IN_SOURCE)
     rows = list_targets(reader, Filter(repos=(repo.name,), kind=kind, statuses=tuple(statuses)))

@@ -25,8 +25,8 @@ from tracker.errors import UsageError
 from tracker.formats import plain
 from tracker.presentation import wording
 from tracker.reports.findings.audit import Finding
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
 from tracker.reports.service.archive import stored_facts
 from tracker.settings import Settings
 from tracker.times import WEEK, parse_instant, readable, wall_clock
@@ -59,15 +59,15 @@ def show_stored(context: PageContext) -> None:
     if _NUMBER.fullmatch(digest_id):
         facts = stored_facts(context.reader, int(digest_id))
     if facts is None:
-        show_heading("Changes", "", context.where)
+        show_heading("Changes", "", context.filters)
         widgets.empty("No stored digest has this id. The Digests page has those that are kept.")
         return
 
     start = parse_instant(facts["start"])
     end = parse_instant(facts["end"])
     title = f"Changes in the digest {facts['name']}"
-    show_heading(title, f"{period_text(start, end)}, as it was sent.", context.where)
-    name_unused(context.where, used=Filter(), why="A sent digest keeps its own rows")
+    show_heading(title, f"{period_text(start, end)}, as it was sent.", context.filters)
+    name_unused(context.filters, used=Filter(), why="A sent digest keeps its own rows")
     for notice in facts["notices"]:
         markup.show(markup.joined(["When it was sent:", notice], between=" "))
     _show_facts(facts, Filter())
@@ -75,23 +75,23 @@ def show_stored(context: PageContext) -> None:
 
 def show_period(context: PageContext) -> None:
     """Show what a digest of the viewer's period and filter would hold."""
-    where = replace(context.where, statuses=(), verdicts=())
-    until = _exact(where.until, "end")
-    if until == context.reader.now(where.at(None)):
+    filters = replace(context.filters, statuses=(), verdicts=())
+    until = _exact(filters.until, "end")
+    if until == context.reader.now(filters.at(None)):
         until = None  # so that results newer than the last poll count, as they did in the digest
-    end = context.reader.now(where.at(until))
-    start = _exact(where.since, "start") or end - WEEK
+    end = context.reader.now(filters.at(until))
+    start = _exact(filters.since, "start") or end - WEEK
 
     if start > end:
-        show_heading("Changes", "", context.where)
+        show_heading("Changes", "", context.filters)
         widgets.empty(f"From is after the end of the data, {readable(end)}.")
         return
     markup.section("Changes", f"{period_text(start, end)}. Set From and To for another period.")
-    name_unused(context.where, used=where, why="A status or a verdict is of one day only")
-    if not context.reader.knows_skips(where):
+    name_unused(context.filters, used=filters, why="A status or a verdict is of one day only")
+    if not context.reader.knows_skips(filters):
         st.caption(wording.SOURCE_UNREAD)
-    facts = _facts_of_period(context, where.between(start, until))
-    _show_facts(facts, where)
+    facts = _facts_of_period(context, filters.between(start, until))
+    _show_facts(facts, filters)
 
 
 def _exact(day: datetime | None, parameter: str) -> datetime | None:
@@ -105,25 +105,25 @@ def _exact(day: datetime | None, parameter: str) -> datetime | None:
 def _facts_of_period(context: PageContext, period: Filter) -> Facts:
     """The JSON of a digest of that period, made with the audits that all viewers share."""
 
-    def findings_of(where: Filter) -> list[Finding]:
-        return replace(context, where=where).findings()
+    def findings_of(filters: Filter) -> list[Finding]:
+        return replace(context, filters=filters).findings()
 
-    def compose(reader: Reader, where: Filter, settings: Settings) -> Facts:
-        assert where.since is not None
+    def compose(reader: Reader, filters: Filter, settings: Settings) -> Facts:
+        assert filters.since is not None
         composer = Composer(
-            reader, settings, where, wall_clock(), findings_of=findings_of, with_trend=False
+            reader, settings, filters, wall_clock(), findings_of=findings_of, with_trend=False
         )
-        facts: Facts = plain(composer.between("changes", where.since))
+        facts: Facts = plain(composer.between("changes", filters.since))
         return facts
 
     return context.cached(compose, period, context.site.settings)
 
 
-def _show_facts(facts: Facts, where: Filter) -> None:
+def _show_facts(facts: Facts, filters: Filter) -> None:
     """Show the rows of the total that the URL names, or else the digest's news."""
     chosen = st.query_params.get("section", "")
     if chosen not in list(Total):
-        _show_listings(listings(facts), where)
+        _show_listings(listings(facts), filters)
         return
 
     listing = listing_of_total(facts, Total(chosen))
@@ -132,10 +132,10 @@ def _show_facts(facts: Facts, where: Filter) -> None:
     elif not listing.rows:
         widgets.empty(f"{listing.title}: none is known at the end of this period.")
     else:
-        _show_listings([listing], where)
+        _show_listings([listing], filters)
 
 
-def _show_listings(sections: list[Listing], where: Filter) -> None:
+def _show_listings(sections: list[Listing], filters: Filter) -> None:
     """Show a digest's sections, or the one that the URL names, or some lines of that one."""
     chosen = st.query_params.get("section")
     parts = []
@@ -152,7 +152,7 @@ def _show_listings(sections: list[Listing], where: Filter) -> None:
 
     if not chosen and all(listing.name == "oldest" for listing in sections):
         parts = []  # as in a quiet digest
-    show_parts(parts, where)
+    show_parts(parts, filters)
 
 
 def _chosen_rows(listing: Listing) -> Sequence[lines.Row]:

@@ -14,8 +14,8 @@ from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.change.moves import Change
 from tracker.reports.findings.audit import Finding
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.links import to_query
+from tracker.filters import Filter
+from tracker.filters import to_query
 from tracker.text import plural, spaced
 from tracker.times import readable
 
@@ -47,9 +47,9 @@ class Part:
     advice: str = ""
 
 
-def show_heading(title: str, period: str, where: Filter) -> None:
+def show_heading(title: str, period: str, filters: Filter) -> None:
     """The heading of a view whose period is fixed, with the way to one that is not."""
-    other = markup.inner_link("Choose a period", Destination("changes").address(where))
+    other = markup.inner_link("Choose a period", Destination("changes").address(filters))
     markup.section(title, markup.joined([period, other], between=" "))
 
 
@@ -78,7 +78,7 @@ def wider_link(text: str, *, without: Sequence[str]) -> str:
     return markup.inner_link(text, Destination("changes", query).address(Filter()))
 
 
-def show_parts(parts: list[Part], where: Filter) -> None:
+def show_parts(parts: list[Part], filters: Filter) -> None:
     """Show the rows under their headings with one CSV of them all, or say why there are none."""
     is_one_section = "section" in st.query_params
     if is_one_section:
@@ -86,7 +86,7 @@ def show_parts(parts: list[Part], where: Filter) -> None:
         markup.show(markup.joined([every_section]))
     if not parts:
         what = "No change of this kind" if is_one_section else "No change"
-        which = " matches the filters" if to_query(where) else " was seen"
+        which = " matches the filters" if to_query(filters) else " was seen"
         widgets.empty(f"{what}{which} in this period.")
         return
 
@@ -97,13 +97,13 @@ def show_parts(parts: list[Part], where: Filter) -> None:
     for part in parts:
         markup.section(f"{part.title}: {plural(len(part.entries), part.noun)}", part.advice)
         shown = widgets.one_page(part.entries, size=_ROWS_PER_PAGE, key=part.title)
-        markup.items(_item(entry, where) for entry in shown)
+        markup.items(_item(entry, filters) for entry in shown)
 
 
-def _item(entry: Entry, where: Filter) -> markup.Item:
+def _item(entry: Entry, filters: Filter) -> markup.Item:
     headline = entry.name
     if entry.kind:
-        address = page_of(entry.kind, entry.name, entry.suite).address(where)
+        address = page_of(entry.kind, entry.name, entry.suite).address(filters)
         headline = markup.inner_link(wording.full_name(entry.name, entry.suite), address)
     small_print = [
         readable(entry.at) if entry.at else "",

@@ -20,7 +20,7 @@ from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.change.episode_rows import EpisodeRow
 from tracker.reports.change.moves import Move
-from tracker.reports.change.overview import latest_changes
+from tracker.reports.trend import latest_changes
 from tracker.reports.change.week_rows import flow_rows
 from tracker.reports.change.weeks import monday_of
 from tracker.text import spaced
@@ -35,39 +35,39 @@ _FLOW_TITLES: dict[str, str] = {
 
 def show_week(context: PageContext) -> None:
     """Show the episodes of a bar of the Overview, or of one of its weekly tiles."""
-    where = replace(context.where, statuses=())
+    filters = replace(context.filters, statuses=())
     monday = None
     if st.query_params["week"] == "last":
-        where = replace(where, since=None)
+        filters = replace(filters, since=None)
         period = period_text(context.now - WEEK, context.now)
     else:
         monday = monday_of(parse_instant(st.query_params["week"]))
-        period = period_text(max(monday, where.since or monday), min(monday + WEEK, context.now))
-    show_heading("Changes in one week", f"{period}. {wording.as_of(context.now)}.", where)
-    name_unused(context.where, used=where, why="These are the rows of a weekly number")
+        period = period_text(max(monday, filters.since or monday), min(monday + WEEK, context.now))
+    show_heading("Changes in one week", f"{period}. {wording.as_of(context.now)}.", filters)
+    name_unused(context.filters, used=filters, why="These are the rows of a weekly number")
 
-    rows = context.cached(flow_rows, where, monday)
+    rows = context.cached(flow_rows, filters, monday)
     chosen = st.query_params.get("section")
     parts = []
     for group, title in _FLOW_TITLES.items():
         entries = [_flow_entry(row) for row in rows if row.group == group]
         if entries and chosen in (None, group):
             parts.append(Part(title, "episode", entries))
-    show_parts(parts, where)
+    show_parts(parts, filters)
 
 
 def show_recent(context: PageContext) -> None:
     """Show all of the Overview's recent changes."""
-    where = replace(context.where, statuses=(), since=None)
-    show_heading("Changes", f"{period_text(context.now - WEEK, context.now)}.", where)
-    name_unused(context.where, used=where, why="These are all the changes of 7 days")
+    filters = replace(context.filters, statuses=(), since=None)
+    show_heading("Changes", f"{period_text(context.now - WEEK, context.now)}.", filters)
+    name_unused(context.filters, used=filters, why="These are all the changes of 7 days")
 
     entries = []
-    for change in context.cached(latest_changes, where):
+    for change in context.cached(latest_changes, filters):
         entry = entry_of("recent", lines.of_change(change))
         entries.append(replace(entry, detail=f"{wording.what_happened(change)} · {entry.detail}"))
     parts = [Part("Starts and ends of episodes", "change", entries)] if entries else []
-    show_parts(parts, where)
+    show_parts(parts, filters)
 
 
 def _flow_entry(row: EpisodeRow) -> Entry:

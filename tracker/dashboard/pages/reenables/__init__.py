@@ -13,10 +13,10 @@ from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
-from tracker.reports.change.trend import weekly_reasons
+from tracker.reports.trend import weekly_reasons
 from tracker.reports.reenables import stats
 from tracker.reports.reenables.samples import HEADLINE_DAYS, RateCell, Sample
-from tracker.reports.state.targets import list_targets
+from tracker.reports.rows import list_targets
 from tracker.text import plural, spaced
 from tracker.times import DAY, readable
 
@@ -26,13 +26,13 @@ _MOST_ROWS = 10
 
 
 def show(context: PageContext) -> None:
-    context = replace(context, where=context.where.tests)  # no part of this page is about jobs
-    where = context.where
+    context = replace(context, filters=context.filters.tests)  # no part of this page is about jobs
+    filters = context.filters
     markup.section(
         _period(context),
         "An episode is one stretch for which a test was off. A test can have many.",
     )
-    if where.statuses or where.verdicts or where.assignees or where.only:
+    if filters.statuses or filters.verdicts or filters.assignees or filters.only:
         st.caption(
             "Status, Verdict, Assignee and Only choose tests as they are at the end of the "
             "period. The numbers cover the past of just those tests."
@@ -45,7 +45,7 @@ def show(context: PageContext) -> None:
         _show_end_tiles(context)
         _show_median_tile(context)
         _show_relapse_tile(context)
-    if not context.reader.knows_skips(where):
+    if not context.reader.knows_skips(filters):
         st.warning(wording.SOURCE_UNREAD)
     _show_who_stayed(context)
     _show_reasons(context)
@@ -57,13 +57,13 @@ def show(context: PageContext) -> None:
 
 def _period(context: PageContext) -> str:
     """The page's period in words."""
-    if context.where.since:
-        return f"From {context.where.since:%Y-%m-%d} to {readable(context.now)}"
+    if context.filters.since:
+        return f"From {context.filters.since:%Y-%m-%d} to {readable(context.now)}"
     return f"From the first issue to {readable(context.now)}"
 
 
 def _address(context: PageContext, sample: Sample) -> str:
-    return rows.of_sample(sample).address(context.where)
+    return rows.of_sample(sample).address(context.filters)
 
 
 def _tile_link(context: PageContext, text: str, sample: Sample) -> str:
@@ -72,10 +72,10 @@ def _tile_link(context: PageContext, text: str, sample: Sample) -> str:
 
 
 def _show_end_tiles(context: PageContext) -> None:
-    ends = context.cached(stats.count_ends, context.where)
+    ends = context.cached(stats.count_ends, context.filters)
     outcomes = [f"{count:,} {spaced(outcome)}" for outcome, count in ends.not_back.items()]
     note = "in " + _tile_link(context, plural(ends.reenabled, "episode"), Sample.REENABLED)
-    if ends.tests and not context.reader.knows_skips(context.where):
+    if ends.tests and not context.reader.knows_skips(context.filters):
         note = wording.MAY_HAVE_MOVED
 
     widgets.plain_tile(
@@ -93,7 +93,7 @@ def _show_end_tiles(context: PageContext) -> None:
 
 
 def _show_median_tile(context: PageContext) -> None:
-    curve = context.cached(stats.survival, context.where).get("")
+    curve = context.cached(stats.survival, context.filters).get("")
     episodes = curve.episodes if curve else 0
     median = "not reached"
     if curve and curve.median_days is not None:
@@ -111,7 +111,7 @@ def _show_relapse_tile(context: PageContext) -> None:
     days = HEADLINE_DAYS
     rate = "no sample"
     sample = 0
-    for relapse in context.cached(stats.relapses, context.where):
+    for relapse in context.cached(stats.relapses, context.filters):
         if relapse.days == days and relapse.rate is not None:
             rate = f"{relapse.rate:.0%}"
             sample = relapse.sample
@@ -128,10 +128,10 @@ def _show_relapse_tile(context: PageContext) -> None:
 
 
 def _show_who_stayed(context: PageContext) -> None:
-    ends = context.cached(stats.count_ends, context.where)
+    ends = context.cached(stats.count_ends, context.filters)
     if not ends.reenabled:
         return
-    undone = context.cached(stats.count_undone, context.where)
+    undone = context.cached(stats.count_undone, context.filters)
     tests = plural(ends.tests, "test")
     reenables = plural(ends.reenabled, "re-enable")
     sentences = Markup(
@@ -149,7 +149,7 @@ def _show_who_stayed(context: PageContext) -> None:
 
 def _show_reasons(context: PageContext) -> None:
     explanation = "Episodes that ended in a re-enable go up, by reason. The others go down."
-    if not context.where.since:
+    if not context.filters.since:
         explanation += f" With no From, the period's last {_DEFAULT_WEEKS} weeks."
     markup.section("Why they ended", explanation)
     series = context.cached(weekly_reasons, context.recent(weeks=_DEFAULT_WEEKS))
@@ -188,7 +188,7 @@ def _show_survival(context: PageContext) -> None:
     )
     split = _choose_split(["together", "platform", "owner"], key="curves")
     by = None if split == "together" else split
-    curves = context.cached(stats.survival, context.where, by, DAY)
+    curves = context.cached(stats.survival, context.filters, by, DAY)
     if not curves:
         widgets.empty("No episode that matches the filters began in this period.")
         return
@@ -197,7 +197,7 @@ def _show_survival(context: PageContext) -> None:
 
     lines = []
     for group in list(curves)[: len(figure.data)]:
-        address = rows.of_curve(by, group).address(context.where)
+        address = rows.of_curve(by, group).address(context.filters)
         lines.append([group or "all tests", markup.count_link(curves[group].episodes, address)])
     markup.folded_table("The curves in numbers", lines, header=["Curve", "Episodes"], is_open=False)
 
@@ -209,7 +209,7 @@ def _show_relapses(context: PageContext) -> None:
         f"the chance. Up to {_MOST_ROWS} groups, the largest first.",
     )
     by = _choose_split(["reason", "platform", "suite", "owner"], key="relapses")
-    rates_by_group = stats.by_group(context.cached(stats.relapses, context.where, by))
+    rates_by_group = stats.by_group(context.cached(stats.relapses, context.filters, by))
     if not rates_by_group:
         widgets.empty("No test that matches the filters was re-enabled in this period.")
         return
@@ -229,21 +229,21 @@ def _linked_rate(context: PageContext, by: stats.Split, rate: stats.Relapse) -> 
     if rate.rate is None:
         return rate.text
     cell = RateCell(by=by, group=rate.group, days=rate.days)
-    relapsed = rows.of_rate(cell, Sample.RELAPSED).address(context.where)
-    had_the_chance = rows.of_rate(cell, Sample.COULD_RELAPSE).address(context.where)
+    relapsed = rows.of_rate(cell, Sample.RELAPSED).address(context.filters)
+    had_the_chance = rows.of_rate(cell, Sample.COULD_RELAPSE).address(context.filters)
     share = markup.inner_link(f"{rate.rate:.0%}", relapsed)
     return share + " of " + markup.count_link(rate.sample, had_the_chance)
 
 
 def _show_offenders(context: PageContext) -> None:
     markup.section("Repeat offenders", "The tests with the most episodes begun in this period.")
-    offenders = context.cached(stats.repeat_offenders, context.where, _MOST_ROWS)
+    offenders = context.cached(stats.repeat_offenders, context.filters, _MOST_ROWS)
     if not offenders:
         widgets.empty("No test that matches the filters was disabled twice in this period.")
         return
 
     # With the source unread, a closed issue does not show that the test runs.
-    not_off = "running" if context.reader.knows_skips(context.where) else "no issue keeps it off"
+    not_off = "running" if context.reader.knows_skips(context.filters) else "no issue keeps it off"
     # A list gives each name the whole width, which a table on a phone cannot.
     entries = []
     for test in offenders:
@@ -258,22 +258,22 @@ def _show_offenders(context: PageContext) -> None:
 
 
 def _show_skipped(context: PageContext) -> None:
-    where = context.where
+    filters = context.filters
     explanation = "Tests that are not running: no issue keeps them off, but a skip cites one."
-    if where.since:
-        explanation += f" Only those skipped since {where.since:%Y-%m-%d}."
+    if filters.since:
+        explanation += f" Only those skipped since {filters.since:%Y-%m-%d}."
     markup.section("Skipped in source", explanation)
-    if where.statuses and Status.SKIPPED_IN_SOURCE not in where.statuses:
+    if filters.statuses and Status.SKIPPED_IN_SOURCE not in filters.statuses:
         widgets.empty("The Status filter leaves these tests out.")
         return
 
-    skipped = context.cached(list_targets, replace(where, statuses=(Status.SKIPPED_IN_SOURCE,)))
-    in_period = [row for row in skipped if not where.since or row.since >= where.since]
+    skipped = context.cached(list_targets, replace(filters, statuses=(Status.SKIPPED_IN_SOURCE,)))
+    in_period = [row for row in skipped if not filters.since or row.since >= filters.since]
     if in_period:
         tables.target_table(context, in_period, key="skipped", most_rows=_MOST_ROWS)
     elif skipped:
         widgets.empty(f"None since From. Skipped from before it: {plural(len(skipped), 'test')}.")
-    elif context.reader.knows_skips(where):
+    elif context.reader.knows_skips(filters):
         st.success("The source has no such skip for these filters.")
     else:
         widgets.empty("This is unknown until the source has been read.")

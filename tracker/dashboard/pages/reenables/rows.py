@@ -22,7 +22,7 @@ from tracker.reports.reenables.samples import (
     reason_rows,
     sample_rows,
 )
-from tracker.reports.reenables.stats import RELAPSE_DAYS, Split
+from tracker.reports.stats import RELAPSE_DAYS, Split
 from tracker.text import plural
 from tracker.times import parse_instant
 
@@ -74,18 +74,18 @@ def show(context: PageContext) -> None:
     if section == _BAR:
         monday = monday_of(parse_instant(st.query_params.get("week", "")))
         title = f"Ended in the week of {monday:%Y-%m-%d}, {figures.group_name(group or '')}"
-        rows = context.cached(reason_rows, context.where, monday, group or "")
+        rows = context.cached(reason_rows, context.filters, monday, group or "")
     elif group is not None and section in (Sample.RELAPSED, Sample.COULD_RELAPSE):
         cell = _cell_in_url(group)
         title = f"{_TITLES[Sample(section)].format(days=cell.days)} ({cell.by} {group})"
-        rows = context.cached(rate_rows, context.where, cell, Sample(section))
+        rows = context.cached(rate_rows, context.filters, cell, Sample(section))
     elif group is not None and section == Sample.BEGUN:
         by = _curves_in_url()
         title = f"{_TITLES[Sample.BEGUN]} ({by} {group})"
-        rows = context.cached(curve_rows, context.where, by, group)
+        rows = context.cached(curve_rows, context.filters, by, group)
     else:
         title = _TITLES[Sample(section)].format(days=HEADLINE_DAYS)
-        rows = context.cached(sample_rows, context.where, Sample(section))
+        rows = context.cached(sample_rows, context.filters, Sample(section))
     _show_rows(context, title, rows, noun="test" if section == Sample.TESTS else "episode")
 
 
@@ -105,8 +105,8 @@ def _cell_in_url(group: str) -> RateCell:
 
 
 def _show_rows(context: PageContext, title: str, rows: list[EpisodeRow], *, noun: str) -> None:
-    back = markup.inner_link("Back to Re-enables", Destination("reenables").address(context.where))
+    back = markup.inner_link("Back to Re-enables", Destination("reenables").address(context.filters))
     markup.section(f"{title}: {plural(len(rows), noun)}", back)
-    if not context.reader.knows_skips(context.where):
+    if not context.reader.knows_skips(context.filters):
         st.warning(wording.SOURCE_UNREAD)
     episode_table.show(context, rows)

@@ -13,7 +13,7 @@ from tracker.history.skips import Skip
 from tracker.history.target import TargetHistory
 from tracker.parsing import Kind, Parsed, Target, parse
 from tracker.records import Event, EventKind, Issue
-from tracker.reports.state.targets import describe_platforms
+from tracker.reports.rows import describe_platforms
 from tracker.text import spaced
 
 _BOT_SAYS = {
@@ -128,5 +128,5 @@ def _skip_event(
     history: TargetHistory, skip: Skip, event: str, *, at: datetime, commit: str
 ) -> TimelineEvent:
     detail = f"{skip.place}, by commit {commit[:12]}" if commit else skip.place
-    url = history.commit_url(skip, commit) or history.mentions[skip.issue].url
+    url = history.commit_url(skip, commit) or history.issues[skip.issue].url
     return TimelineEvent(at, skip.issue, event, detail, url)

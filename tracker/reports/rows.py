@@ -7,16 +7,16 @@ from itertools import islice
 
 from tracker.conventions.labels import HIGH_PRIORITY, TRIAGED
 from tracker.history.reasons import Outcome, Reason
-from tracker.history.state import NOT_RUNNING, OFF, Status, TargetState
+from tracker.history.state import NOT_RUNNING, DISABLED_OR_UNSTABLE, Status, TargetState
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
 from tracker.reports.evidence import words
 from tracker.reports.evidence.risk import relapse_risk
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import JUDGED, Judgement, judgements
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.evidence.results import WITH_VERDICT, Judgement, judgements
 from tracker.reports.query.states import target_states
 from tracker.times import DAY
 
@@ -71,12 +71,12 @@ def describe_platforms(kind: Kind, platforms: tuple[str, ...]) -> str:
     return ", ".join(platforms)
 
 
-def list_targets(reader: Reader, where: Filter, most: int | None = None) -> list[TargetRow]:
+def list_targets(reader: Reader, filters: Filter, most: int | None = None) -> list[TargetRow]:
     """By default, those that an issue covers. With `most`, open and recent ones are kept."""
-    now = reader.now(where)
-    states = list(islice(target_states(reader, where), most))
-    judged = judgements(reader, where, [history for history, _ in states])
-    rows = target_rows(reader, where, states, judged)
+    now = reader.now(filters)
+    states = list(islice(target_states(reader, filters), most))
+    judged = judgements(reader, filters, [history for history, _ in states])
+    rows = target_rows(reader, filters, states, judged)
     rows.sort(key=lambda row: (row.repo, row.suite, row.name, row.file))
     rows.sort(key=lambda row: (_ORDER[row.status], now - row.since))
     return rows
@@ -92,22 +92,22 @@ def oldest_first(rows: list[TargetRow]) -> list[TargetRow]:
 
 def overdue(rows: list[TargetRow], days: int, now: datetime) -> list[TargetRow]:
     """Those that have been off for more than so many days."""
-    return [row for row in rows if row.status in OFF and now - row.since > days * DAY]
+    return [row for row in rows if row.status in DISABLED_OR_UNSTABLE and now - row.since > days * DAY]
 
 
 def target_rows(
     reader: Reader,
-    where: Filter,
+    filters: Filter,
     states: list[tuple[TargetHistory, TargetState]],
     judged: dict[int, Judgement],
 ) -> list[TargetRow]:
     """A row for each state, with its verdict and its relapse risk where it has them."""
-    now = reader.now(where)
+    now = reader.now(filters)
     rows = []
     for history, state in states:
         row = target_row(history, state, now)
         judgement = judged.get(history.id)
-        if judgement and state.status in JUDGED:
+        if judgement and state.status in WITH_VERDICT:
             row = replace(
                 row,
                 verdict=judgement.verdict,
@@ -123,7 +123,7 @@ def target_rows(
 
 def target_row(history: TargetHistory, state: TargetState, now: datetime) -> TargetRow:
     """What the issues and the source say of a target, with no verdict."""
-    mentions = [history.mentions[number] for number in state.issues]
+    mentions = [history.issues[number] for number in state.issues]
     assignees = {name for mention in mentions for name in mention.assignees}
     ending = state.ending
     skip = state.skip

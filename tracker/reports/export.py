@@ -12,9 +12,9 @@ from tracker.history.phases import is_in_force
 from tracker.parsing import parse
 from tracker.records import Issue
 from tracker.reports.evidence.public import holds_url
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.reports.query.periods import open_at
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 from tracker.store import issues as stored
 from tracker.store.tables import Repository, issues, revisions
 
@@ -27,9 +27,9 @@ def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
     return [issue for issue in candidates if is_in_force(issue, at, convention)]
 
 
-def listable_repo(reader: Reader, where: Filter) -> Repository:
+def listable_repo(reader: Reader, filters: Filter) -> Repository:
     """The chosen repository, unless its lists could be short: CI would take that for re-enables."""
-    repo = reader.repo(where)
+    repo = reader.repo(filters)
     if repo.in_first_sync:
         cause = f"The first sync of {repo.name} has not finished"
         remedy = "Let `flaky-tracker sync` finish."
@@ -39,7 +39,7 @@ def listable_repo(reader: Reader, where: Filter) -> Repository:
     elif repo.has_unlisted_issues:
         cause = f"GitHub sent null in the place of some issues of {repo.name}"
         remedy = "Run `flaky-tracker sync`, which asks for them again."
-    elif number := _list_with_no_body(reader, repo, reader.now(where)):
+    elif number := _list_with_no_body(reader, repo, reader.now(filters)):
         cause = f"{repo.name}#{number} names its tests in a body that was not imported"
         remedy = "Run `flaky-tracker sync`, or import a file that has the bodies."
     else:
@@ -59,22 +59,22 @@ def _list_with_no_body(reader: Reader, repo: Repository, at: datetime) -> int | 
     return None
 
 
-def ci_lists(reader: Reader, where: Filter) -> dict[str, CiList]:
+def ci_lists(reader: Reader, filters: Filter) -> dict[str, CiList]:
     """Each list by its name. Refuses while they could be short."""
-    repo = listable_repo(reader, where)
-    at = reader.now(where)
+    repo = listable_repo(reader, filters)
+    at = reader.now(filters)
     return build_lists(open_issues(reader, repo, at), at, repo.convention)
 
 
-def list_files(reader: Reader, where: Filter) -> dict[str, str]:
+def list_files(reader: Reader, filters: Filter) -> dict[str, str]:
     """Each file's text by its name, byte for byte as CI's generator writes it."""
-    return _as_files(ci_lists(reader, where))
+    return _as_files(ci_lists(reader, filters))
 
 
-def public_list_files(reader: Reader, where: Filter) -> dict[str, str]:
+def public_list_files(reader: Reader, filters: Filter) -> dict[str, str]:
     """The same files for the site: without untrusted authors, or any entry that holds a URL."""
-    repo = listable_repo(reader, where)
-    at = reader.now(where)
+    repo = listable_repo(reader, filters)
+    at = reader.now(filters)
     trusted = open_issues(reader, repo, at)
     if not repo.convention.is_strict:  # otherwise a bot has already turned untrusted users away
         authors = repo.trusted_authors or ()

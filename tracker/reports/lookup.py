@@ -11,12 +11,12 @@ from tracker.errors import NoDataError
 from tracker.parsing import Action, Kind
 from tracker.parsing.jobs import read_job
 from tracker.reports.evidence.days import PlatformResults, results_by_day
-from tracker.reports.query import search
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.search import IssueReference, Subject, TargetIndex
-from tracker.reports.state.detail import Detail, details_of
-from tracker.reports.state.skipped import SkipStatus, skip_statuses
+from tracker.reports import search
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
+from tracker.reports.search import IssueNumber, Subject, TargetIndex
+from tracker.reports.detail import Detail, details_of
+from tracker.reports.lookup import SkipStatus, skip_statuses
 from tracker.store.issues import load_numbers
 from tracker.store.tables import suites, targets, tests
 from tracker.text import storable
@@ -34,46 +34,46 @@ class Answer:
     results: list[PlatformResults]
 
 
-def look_up(reader: Reader, where: Filter, text: str) -> Answer:
+def look_up(reader: Reader, filters: Filter, text: str) -> Answer:
     """`text` is a name in any form, a title, or an issue's number or URL."""
-    suite = where.suites[0] if where.suites else ""
-    meaning = search.meaning_of(reader, where, text, suite)
-    answer = _answer(reader, where, meaning.targets, meaning.subjects)
+    suite = filters.suites[0] if filters.suites else ""
+    meaning = search.meaning_of(reader, filters, text, suite)
+    answer = _answer(reader, filters, meaning.targets, meaning.subjects)
     if not answer.targets:
-        raise NoDataError(_why_nothing(reader, where, search.tidy(text)))
+        raise NoDataError(_why_nothing(reader, filters, search.tidy(text)))
     return answer
 
 
-def answer_search(reader: Reader, where: Filter) -> list[SkipStatus]:
+def answer_search(reader: Reader, filters: Filter) -> list[SkipStatus]:
     """CI's answer for the filter's search. Empty for words that name nothing as a whole."""
-    if not where.search.strip():
+    if not filters.search.strip():
         return []
-    meaning = search.meaning_of(reader, where, where.search)
-    return skip_statuses(reader, where, meaning.subjects)
+    meaning = search.meaning_of(reader, filters, filters.search)
+    return skip_statuses(reader, filters, meaning.subjects)
 
 
-def find_target(reader: Reader, where: Filter, name: str, suite: str) -> Answer:
+def find_target(reader: Reader, filters: Filter, name: str, suite: str) -> Answer:
     """The targets of exactly this name and suite, and CI's answer for them on every platform."""
-    where = replace(where.unfiltered, kind=where.kind)
+    filters = replace(filters.unfiltered, kind=filters.kind)
     ids: list[int] = []
     subjects = []
-    for repo in reader.repos(where):
+    for repo in reader.repos(filters):
         index = TargetIndex(reader, repo)
-        stored = _stored_as(index, where.kind, storable(name), storable(suite))
+        stored = _stored_as(index, filters.kind, storable(name), storable(suite))
         ids += stored.values()
         subjects += index.subjects(stored)
     if not ids:  # another target may still cover it
-        subjects = search.meaning_of(reader, where, name, suite).subjects
-    return _answer(reader, where, ids, subjects)
+        subjects = search.meaning_of(reader, filters, name, suite).subjects
+    return _answer(reader, filters, ids, subjects)
 
 
-def _answer(reader: Reader, where: Filter, ids: list[int], subjects: list[Subject]) -> Answer:
+def _answer(reader: Reader, filters: Filter, ids: list[int], subjects: list[Subject]) -> Answer:
     histories = reader.histories(ids)
     return Answer(
-        as_of=reader.now(where),
-        skipped=skip_statuses(reader, where, subjects),
-        targets=details_of(reader, where, histories),
-        results=results_by_day(reader, where, histories),
+        as_of=reader.now(filters),
+        skipped=skip_statuses(reader, filters, subjects),
+        targets=details_of(reader, filters, histories),
+        results=results_by_day(reader, filters, histories),
     )
 
 
@@ -85,29 +85,29 @@ def _stored_as(index: TargetIndex, kind: Kind | None, name: str, suite: str) -> 
     return index.where((targets.c.name == name) & targets.c.id.in_(in_suite))
 
 
-def _why_nothing(reader: Reader, where: Filter, text: str) -> str:
+def _why_nothing(reader: Reader, filters: Filter, text: str) -> str:
     if issue := search.issue_in(text):
-        return _why_issue_names_nothing(reader, where, issue)
+        return _why_issue_names_nothing(reader, filters, issue)
     message = f"No issue names {text!r}, so none skips it."
-    if suggestions := _nearest(reader, where, text):
+    if suggestions := _nearest(reader, filters, text):
         message += " The nearest names are:"
         message += "".join(f"\n  {name}" for name in suggestions[:_MOST_SUGGESTIONS])
     return message
 
 
-def _why_issue_names_nothing(reader: Reader, where: Filter, asked: IssueReference) -> str:
+def _why_issue_names_nothing(reader: Reader, filters: Filter, asked: IssueNumber) -> str:
     if asked.repo:
-        where = replace(where, repos=(asked.repo,))
+        filters = replace(filters, repos=(asked.repo,))
     number = asked.number
-    for repo in reader.repos(where):
+    for repo in reader.repos(filters):
         for issue in load_numbers(reader.connection, repo, [number]):
             return f"#{number} ({issue.title!r}) has named no test and no job, so it does nothing."
     return f"#{number} is not a tracked issue. Check the number, or run `flaky-tracker sync`."
 
 
-def _nearest(reader: Reader, where: Filter, text: str) -> list[str]:
+def _nearest(reader: Reader, filters: Filter, text: str) -> list[str]:
     """The same name in other suites, then similar names, then names that hold it."""
-    repos = reader.repos(where)
+    repos = reader.repos(filters)
     wanted = search.named_test(repos[0], text).full_name
     query = select(targets.c.name).distinct().where(targets.c.repo_id.in_([r.id for r in repos]))
     names = sorted(set(reader.connection.scalars(query)) - {wanted}, key=len)

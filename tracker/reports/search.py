@@ -14,8 +14,8 @@ from tracker.parsing import Action, Kind, parse
 from tracker.parsing.jobs import read_job
 from tracker.parsing.prefixes import read_prefix
 from tracker.parsing.tests import read_test
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
 from tracker.store import bulk
 from tracker.store.tables import Repository, issues, revisions, spans, targets
 from tracker.text import storable
@@ -29,7 +29,7 @@ _MOST_WORDS = 20
 
 
 @dataclass(frozen=True, slots=True)
-class IssueReference:
+class IssueNumber:
     """An issue's number, and its repository if the text gives that."""
 
     number: int
@@ -68,11 +68,11 @@ def ids_meant_by(reader: Reader, text: str) -> list[int]:
     return reader.remember(("meant by", text), lambda: meaning_of(reader, Filter(), text).targets)
 
 
-def meaning_of(reader: Reader, where: Filter, text: str, suite: str = "") -> Meaning:
+def meaning_of(reader: Reader, filters: Filter, text: str, suite: str = "") -> Meaning:
     """`text` is a name in any form, a title, or an issue. `suite` is that of a bare name."""
     text = tidy(text)
     meaning = Meaning()
-    for repo in reader.repos(where):
+    for repo in reader.repos(filters):
         index = TargetIndex(reader, repo)
         if (which_issues := _issues_meant(repo, text)) is not None:
             named = index.named_by(which_issues)
@@ -92,13 +92,13 @@ def tidy(text: str) -> str:
     return storable(text[:_LONGEST_TEXT]).strip().strip("`'\"").strip()
 
 
-def issue_in(text: str) -> IssueReference | None:
+def issue_in(text: str) -> IssueNumber | None:
     """The issue that the whole text refers to, by number or by URL."""
     match = _ISSUE.fullmatch(text)
     if match is None:
         return None
     repo = match["short"] or match["long"]
-    return IssueReference(int(match["number"]), repo and repo.lower())
+    return IssueNumber(int(match["number"]), repo and repo.lower())
 
 
 def without_prefix(repo: Repository, text: str) -> str:

@@ -8,8 +8,8 @@ from sqlalchemy import select
 from tracker.conventions.platforms import ALL, KNOWN
 from tracker.errors import UsageError
 from tracker.reports.query.conditions import owner_labels, owner_prefixes
-from tracker.reports.query.filter import NOBODY, Filter
-from tracker.reports.query.reader import Reader
+from tracker.filters import NOBODY, Filter
+from tracker.reports.reader import Reader
 from tracker.store.tables import issues, labels, platforms, suites
 
 _MOST_PLATFORMS = 100  # strangers can make up words, and each one costs a query
@@ -49,28 +49,28 @@ def platform_names(reader: Reader) -> tuple[str, ...]:
     return (*sorted(own), *sorted(used - own - {ALL}))
 
 
-def check(reader: Reader, where: Filter) -> list[str]:
+def check(reader: Reader, filters: Filter) -> list[str]:
     """Refuse a platform that CI does not know. Return a warning for each name that no issue has."""
-    if where.only and not where.platforms:
+    if filters.only and not filters.platforms:
         raise UsageError("`only` narrows a platform filter. Choose a platform too.")
-    if all(repo.convention.is_strict for repo in reader.repos(where)):
+    if all(repo.convention.is_strict for repo in reader.repos(filters)):
         valid = platform_names(reader)
-        for name in where.platforms:
+        for name in filters.platforms:
             if name not in valid:
                 raise UsageError(f"{name!r} is no platform. Choose from: {', '.join(valid)}.")
-    if not (where.suites or where.owners or where.assignees or where.labels):
+    if not (filters.suites or filters.owners or filters.assignees or filters.labels):
         return []
 
     known = choices(reader)
     warnings = []
-    for name in where.suites:
+    for name in filters.suites:
         warnings.append(_doubt("suite", name, [name], known.suites))
-    for name in where.owners:
+    for name in filters.owners:
         spellings = owner_labels([name], owner_prefixes(reader))
         warnings.append(_doubt("owner", name, spellings, known.owners))
-    for name in sorted(where.assignee_logins):
+    for name in sorted(filters.assignee_logins):
         warnings.append(_doubt("assignee", name, [name], known.assignees))
-    for name in where.labels:
+    for name in filters.labels:
         warnings.append(_doubt("label", name, [name], known.labels + known.owners))
     return list(filter(None, warnings))
 

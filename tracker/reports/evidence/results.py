@@ -14,15 +14,15 @@ from tracker.history.results import Result, Shard
 from tracker.history.state import NOT_RUNNING, Status, TargetState, state_of
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Evidence, TestJudge, Verdict, judge_job, worst
-from tracker.history.views import View
+from tracker.history.spans import View
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
 from tracker.store import bulk
 from tracker.store.result_tables import job_results, reports, results, runs
 from tracker.store.tables import Repository
 
-JUDGED = (*NOT_RUNNING, Status.UNSTABLE)
+WITH_VERDICT = (*NOT_RUNNING, Status.UNSTABLE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,43 +59,43 @@ def extent(reader: Reader, repo: Repository, until: datetime | None) -> Extent:
     return reader.remember(("extent", repo.id, until), lambda: _extent(reader, repo, until))
 
 
-def kinds_with_results(reader: Reader, where: Filter) -> set[Kind]:
+def kinds_with_results(reader: Reader, filters: Filter) -> set[Kind]:
     """Whether the chosen repositories have results of tests, and of jobs."""
     kinds: set[Kind] = set()
-    for repo in reader.repos(where):
-        kinds |= extent(reader, repo, where.until).kinds
+    for repo in reader.repos(filters):
+        kinds |= extent(reader, repo, filters.until).kinds
     return kinds
 
 
-def has_results(reader: Reader, where: Filter) -> bool:
+def has_results(reader: Reader, filters: Filter) -> bool:
     """Whether any of the chosen repositories has results of either kind."""
-    return bool(kinds_with_results(reader, where))
+    return bool(kinds_with_results(reader, filters))
 
 
 def judgements(
-    reader: Reader, where: Filter, histories: Iterable[TargetHistory]
+    reader: Reader, filters: Filter, histories: Iterable[TargetHistory]
 ) -> dict[int, Judgement]:
     """By id, for those that have a verdict. It is the same under any platform filter."""
-    now = reader.now(where)
+    now = reader.now(filters)
     states: dict[int, TargetState] = {}
     judged = []
     for history in histories:
-        if history.kind not in extent(reader, reader.repo_named(history.repo), where.until).kinds:
+        if history.kind not in extent(reader, reader.repo_named(history.repo), filters.until).kinds:
             continue
         state = state_of(history, now, View())
-        if state and state.status in JUDGED:
+        if state and state.status in WITH_VERDICT:
             states[history.id] = state
             judged.append(history)
 
-    covered = results_of(reader, where, judged)
+    covered = results_of(reader, filters, judged)
     return {
-        history.id: _judge(reader, where, history, states[history.id], covered[history.id])
+        history.id: _judge(reader, filters, history, states[history.id], covered[history.id])
         for history in judged
     }
 
 
 def results_of(
-    reader: Reader, where: Filter, histories: list[TargetHistory]
+    reader: Reader, filters: Filter, histories: list[TargetHistory]
 ) -> dict[int, TargetResults]:
     """By id. It takes a few queries for each repository, however many targets there are."""
     covered = {history.id: TargetResults() for history in histories}
@@ -104,7 +104,7 @@ def results_of(
         own = {
             history.identity: covered[history.id] for history in histories if history.repo == name
         }
-        now = extent(reader, repo, where.until).now
+        now = extent(reader, repo, filters.until).now
         _add_tests(reader, repo, own, now)
         _add_shards(reader, repo, own, now)
     return covered
@@ -213,9 +213,9 @@ def _add_shards(
 
 
 def _judge(
-    reader: Reader, where: Filter, history: TargetHistory, state: TargetState, own: TargetResults
+    reader: Reader, filters: Filter, history: TargetHistory, state: TargetState, own: TargetResults
 ) -> Judgement:
-    now = extent(reader, reader.repo_named(history.repo), where.until).now
+    now = extent(reader, reader.repo_named(history.repo), filters.until).now
     if history.kind is Kind.JOB:
         job = judge_job(own.shards, reader.thresholds, now)
         return Judgement(job.verdict, [job], error="")

@@ -13,9 +13,9 @@ from streamlit.delta_generator import DeltaGenerator
 from tracker.dashboard import markup, place
 from tracker.dashboard.navigation import Destination, go_to, shows_one_target
 from tracker.history.verdicts import Verdict
-from tracker.reports.query.choices import Choices
-from tracker.reports.query.filter import STATUS_NAMES, Filter, statuses_named, verdicts_named
-from tracker.reports.query.links import to_query
+from tracker.reports.choices import Choices
+from tracker.filters import STATUS_NAMES, Filter, statuses_named, verdicts_named
+from tracker.filters import to_query
 from tracker.text import one_line
 
 FIRST_DAY = date(2008, 1, 1)  # the year in which GitHub opened
@@ -160,10 +160,10 @@ def chosen() -> Filter:
     )
 
 
-def say_ignored(where: Filter, keys: Collection[str], *, why: str) -> None:
+def say_ignored(filters: Filter, keys: Collection[str], *, why: str) -> None:
     """Name those of these filters that are set, on a page that cannot honour them."""
-    keys_set = set(to_query(where))
-    if where.since:
+    keys_set = set(to_query(filters))
+    if filters.since:
         keys_set.add("from")
     labels = [LABELS[key] for key in keys if key in keys_set]
     if labels:

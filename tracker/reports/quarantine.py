@@ -14,10 +14,10 @@ from tracker.conventions.trust import is_trusted
 from tracker.errors import NoDataError
 from tracker.parsing import Action, Kind
 from tracker.reports.evidence.public import holds_url, public_test
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.reports.query.periods import holds_at
-from tracker.reports.query.reader import Reader
-from tracker.reports.state.export import listable_repo
+from tracker.reports.reader import Reader
+from tracker.reports.export import listable_repo
 from tracker.store.tables import Repository, issues, spans, targets
 from tracker.text import plural
 from tracker.times import iso
@@ -39,13 +39,13 @@ class Entry:
     url: str
 
 
-def quarantine_file(reader: Reader, where: Filter, *, public: bool = False) -> str:
+def quarantine_file(reader: Reader, filters: Filter, *, public: bool = False) -> str:
     """The file's text, for the filter's one repository and its instant. Refuses to be short.
 
     A `public` list leaves out parameters that hold a URL, so that entry covers any parameters.
     """
-    repo = listable_repo(reader, where)
-    now = reader.now(where)
+    repo = listable_repo(reader, filters)
+    now = reader.now(filters)
     _refuse_unknown_trust(reader, repo, now)
     document: dict[str, object] = {
         "version": _VERSION,

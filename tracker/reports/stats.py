@@ -9,13 +9,13 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Subquery, case, func, select
 
 from tracker.history.reasons import Outcome
-from tracker.history.state import NOT_RUNNING, OFF, state_of
+from tracker.history.state import NOT_RUNNING, DISABLED_OR_UNSTABLE, state_of
 from tracker.history.survival import Curve, Tally, kaplan_meier
 from tracker.reports.query.conditions import in_period
 from tracker.reports.query.episodes import By, count_if, episode_table, resolution, seconds
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.reports.query.periods import Condition
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 from tracker.times import DAY, HOUR
 
 Split = Literal[By, "reason"]  # the ways to group relapse rates
@@ -82,13 +82,13 @@ class Ages:
     bands: dict[str, int]
 
 
-def count_ends(reader: Reader, where: Filter) -> Ends:
-    rows = episode_table(reader, where)
-    settled = resolution(rows, reader.now(where))
+def count_ends(reader: Reader, filters: Filter) -> Ends:
+    rows = episode_table(reader, filters)
+    settled = resolution(rows, reader.now(filters))
     keys = (settled.outcome.label("settled_as"), rows.c.reason)
     query = (
         select(*keys, func.count())
-        .where(in_period(reader, where, settled.at))
+        .where(in_period(reader, filters, settled.at))
         .group_by(*keys)
         .order_by(rows.c.reason)
     )
@@ -104,7 +104,7 @@ def count_ends(reader: Reader, where: Filter) -> Ends:
         func.count(rows.c.target_id.distinct()).label("tests"),
         func.count(rows.c.next_start).label("disabled_again"),
     )
-    (back,) = reader.rows(came_back.where(in_period(reader, where, rows.c.resumed_at)))
+    (back,) = reader.rows(came_back.where(in_period(reader, filters, rows.c.resumed_at)))
     return Ends(
         reenabled=reasons.total(),
         reasons=dict(reasons.most_common()),
@@ -114,11 +114,11 @@ def count_ends(reader: Reader, where: Filter) -> Ends:
     )
 
 
-def count_undone(reader: Reader, where: Filter) -> int:
+def count_undone(reader: Reader, filters: Filter) -> int:
     """How many of the period's re-enables a new episode had followed by the period's own end."""
-    rows = episode_table(reader, where)
-    undone = count_if(is_undone(rows, reader.now(where)))
-    query = select(undone).where(in_period(reader, where, rows.c.resumed_at))
+    rows = episode_table(reader, filters)
+    undone = count_if(is_undone(rows, reader.now(filters)))
+    query = select(undone).where(in_period(reader, filters, rows.c.resumed_at))
     return reader.connection.scalars(query).one()
 
 
@@ -139,11 +139,11 @@ def relapsed_within(rows: Subquery, now: datetime, days: int) -> Condition:
 
 
 def survival(
-    reader: Reader, where: Filter, by: By | None = None, step: timedelta = HOUR
+    reader: Reader, filters: Filter, by: By | None = None, step: timedelta = HOUR
 ) -> dict[str, Curve]:
     """Curves of the episodes begun in the period, largest first. Lengths round up to `step`."""
-    now = reader.now(where)
-    rows = episode_table(reader, where, by)
+    now = reader.now(filters)
+    rows = episode_table(reader, filters, by)
     settled_at = resolution(rows, now).at
     last_seen = case((settled_at <= now, seconds(settled_at)), else_=int(now.timestamp()))
     step_seconds = int(step.total_seconds())
@@ -151,7 +151,7 @@ def survival(
     steps = ((length + step_seconds - 1) // step_seconds).label("steps")
     query = (
         select(rows.c.group, steps, count_if(rows.c.resumed_at <= now), func.count())
-        .where(in_period(reader, where, rows.c.start))
+        .where(in_period(reader, filters, rows.c.start))
         .group_by(rows.c.group, steps)
     )
 
@@ -163,10 +163,10 @@ def survival(
     return dict(sorted(curves.items(), key=lambda item: -item[1].episodes))
 
 
-def relapses(reader: Reader, where: Filter, by: Split | None = None) -> list[Relapse]:
+def relapses(reader: Reader, filters: Filter, by: Split | None = None) -> list[Relapse]:
     """For each group, largest first, one row for each of `RELAPSE_DAYS`."""
-    now = reader.now(where)
-    rows, group = split_table(reader, where, by)
+    now = reader.now(filters)
+    rows, group = split_table(reader, filters, by)
 
     query = select(group.label("name"))
     for days in RELAPSE_DAYS:
@@ -174,7 +174,7 @@ def relapses(reader: Reader, where: Filter, by: Split | None = None) -> list[Rel
             count_if(relapsed_within(rows, now, days)).label(f"relapsed_{days}"),
             count_if(had_the_chance(rows, now, days)).label(f"sample_{days}"),
         )
-    query = query.where(in_period(reader, where, rows.c.resumed_at))
+    query = query.where(in_period(reader, filters, rows.c.resumed_at))
     query = query.group_by(group).order_by(func.count().desc(), group)
 
     rates = []
@@ -188,13 +188,13 @@ def relapses(reader: Reader, where: Filter, by: Split | None = None) -> list[Rel
 
 
 def split_table(
-    reader: Reader, where: Filter, by: Split | None
+    reader: Reader, filters: Filter, by: Split | None
 ) -> tuple[Subquery, ColumnElement[str]]:
     """The episodes, and the column that holds each one's group."""
     if by == "reason":
-        rows = episode_table(reader, where)
+        rows = episode_table(reader, filters)
         return rows, rows.c.reason
-    rows = episode_table(reader, where, by)
+    rows = episode_table(reader, filters, by)
     return rows, rows.c.group
 
 
@@ -205,17 +205,17 @@ def by_group(rows: list[Relapse]) -> dict[str, list[Relapse]]:
     return groups
 
 
-def repeat_offenders(reader: Reader, where: Filter, most: int = 20) -> list[Offender]:
+def repeat_offenders(reader: Reader, filters: Filter, most: int = 20) -> list[Offender]:
     """The tests with the most episodes begun in the period."""
-    now = reader.now(where)
-    rows = episode_table(reader, where)
+    now = reader.now(filters)
+    rows = episode_table(reader, filters)
     has_ended = rows.c.end <= now
     last_seen = case((has_ended, seconds(rows.c.end)), else_=int(now.timestamp()))
     episodes = func.count().label("episodes")
     seconds_off = func.sum(last_seen - seconds(rows.c.start)).label("seconds_off")
     query = (
         select(rows.c.target_id, episodes, seconds_off)
-        .where(in_period(reader, where, rows.c.start))
+        .where(in_period(reader, filters, rows.c.start))
         .group_by(rows.c.target_id)
         .having(func.count() > 1)
         .order_by(episodes.desc(), seconds_off.desc(), rows.c.target_id)
@@ -225,22 +225,22 @@ def repeat_offenders(reader: Reader, where: Filter, most: int = 20) -> list[Offe
     histories = reader.histories(row.target_id for row in worst)
     offenders = []
     for row, history in zip(worst, histories, strict=True):
-        state = state_of(history, now, where.view)
+        state = state_of(history, now, filters.view)
         offender = Offender(
             repo=history.repo,
             name=history.name,
             suite=history.suite,
             episodes=row.episodes,
             days_off=_days(timedelta(seconds=int(row.seconds_off))),
-            off_now=state is not None and state.status in (*OFF, *NOT_RUNNING),
+            off_now=state is not None and state.status in (*DISABLED_OR_UNSTABLE, *NOT_RUNNING),
         )
         offenders.append(offender)
     return offenders
 
 
-def open_ages(reader: Reader, where: Filter) -> Ages:
-    now = reader.now(where)
-    rows = episode_table(reader, where, only_open=True)
+def open_ages(reader: Reader, filters: Filter) -> Ages:
+    now = reader.now(filters)
+    rows = episode_table(reader, filters, only_open=True)
     ages = [now - start for start in reader.connection.scalars(select(rows.c.start))]
     bands = dict.fromkeys(_AGE_BANDS, 0)
     for age in ages:

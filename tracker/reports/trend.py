@@ -19,9 +19,9 @@ from tracker.reports.change.weeks import (
 )
 from tracker.reports.query.conditions import in_period
 from tracker.reports.query.episodes import By, episode_table, seconds
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.reports.query.in_source import in_source
-from tracker.reports.query.reader import Reader
+from tracker.reports.reader import Reader
 
 _DAY = 86_400  # days are numbered in Unix seconds, as SQL can do it
 
@@ -61,18 +61,18 @@ class Point:
     not_running: int
 
 
-def daily_counts(reader: Reader, where: Filter, by: By | None = None) -> Series:
+def daily_counts(reader: Reader, filters: Filter, by: By | None = None) -> Series:
     """How many were off, and skipped in source, at each midnight and last at the filter's "now"."""
-    now = reader.now(where)
-    by_issue = _daily_changes(reader, where, by)
-    by_skip = _daily_changes_in_source(reader, where, by)
+    now = reader.now(filters)
+    by_issue = _daily_changes(reader, filters, by)
+    by_skip = _daily_changes_in_source(reader, filters, by)
     groups = sorted(by_issue.keys() | by_skip.keys())
     if not groups:
         return Series()
 
     last_day = _next_midnight(now)
-    if where.since:
-        first_day = min(int(where.since.timestamp()) // _DAY, last_day)
+    if filters.since:
+        first_day = min(int(filters.since.timestamp()) // _DAY, last_day)
     else:  # start at zero, on the day before the first change
         first_day = min(min(by_day) for by_day in [*by_issue.values(), *by_skip.values()]) - 1
     days = range(first_day, last_day + 1)
@@ -96,19 +96,19 @@ def _next_midnight(at: datetime) -> int:
     return ceil(at.timestamp() / _DAY)
 
 
-def _daily_changes_in_source(reader: Reader, where: Filter, by: By | None) -> Tallies:
+def _daily_changes_in_source(reader: Reader, filters: Filter, by: By | None) -> Tallies:
     changes: Tallies = defaultdict(Counter)
-    for stretch in in_source(reader, where, by):
+    for stretch in in_source(reader, filters, by):
         changes[stretch.group][_next_midnight(stretch.start)] += 1
         if stretch.end:
             changes[stretch.group][_next_midnight(stretch.end)] -= 1
     return changes
 
 
-def _daily_changes(reader: Reader, where: Filter, by: By | None) -> Tallies:
+def _daily_changes(reader: Reader, filters: Filter, by: By | None) -> Tallies:
     """Each group's starts less its ends, by the number of the next midnight."""
-    now = reader.now(where)
-    rows = episode_table(reader, where, by)
+    now = reader.now(filters)
+    rows = episode_table(reader, filters, by)
     changes: Tallies = defaultdict(Counter)
     for at, step in ((rows.c.start, 1), (rows.c.end, -1)):
         day = ((seconds(at) + (_DAY - 1)) // _DAY).label("day")
@@ -139,24 +139,24 @@ def points(series: Series) -> list[Point]:
     return rows
 
 
-def weekly_flow(reader: Reader, where: Filter) -> Series:
+def weekly_flow(reader: Reader, filters: Filter) -> Series:
     """Each week's `new` and `again` disables, and its ends by outcome."""
-    rows = episode_table(reader, where)
-    starts = _count_by_week(reader, where, episode_start(rows))
-    ends = _count_by_week(reader, where, episode_end(rows, reader.now(where)))
-    return _weekly_series(starts | ends, reader.now(where))
+    rows = episode_table(reader, filters)
+    starts = _count_by_week(reader, filters, episode_start(rows))
+    ends = _count_by_week(reader, filters, episode_end(rows, reader.now(filters)))
+    return _weekly_series(starts | ends, reader.now(filters))
 
 
-def weekly_reasons(reader: Reader, where: Filter) -> Series:
+def weekly_reasons(reader: Reader, filters: Filter) -> Series:
     """Each week's re-enables by reason, and its other ends by outcome."""
-    rows = episode_table(reader, where)
-    ends = _count_by_week(reader, where, episode_reason(rows, reader.now(where)))
-    return _weekly_series(ends, reader.now(where))
+    rows = episode_table(reader, filters)
+    ends = _count_by_week(reader, filters, episode_reason(rows, reader.now(filters)))
+    return _weekly_series(ends, reader.now(filters))
 
 
-def _count_by_week(reader: Reader, where: Filter, event: Event) -> Tallies:
+def _count_by_week(reader: Reader, filters: Filter, event: Event) -> Tallies:
     keys = (event.group.label("what"), event.week.label("week"))
-    query = select(*keys, func.count()).where(in_period(reader, where, event.at)).group_by(*keys)
+    query = select(*keys, func.count()).where(in_period(reader, filters, event.at)).group_by(*keys)
     tallies: Tallies = defaultdict(Counter)
     for name, week, count in reader.rows(query):
         tallies[name][week] = count

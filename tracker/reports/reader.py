@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Executable
 from tracker.errors import NoDataError, UsageError
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Thresholds
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.settings import Settings
 from tracker.store import histories, repos
 from tracker.store.database import Database
@@ -44,21 +44,21 @@ class Reader:
         """The targets with these ids, in that order."""
         return histories.load(self.connection, self.all_repos, ids)
 
-    def repos(self, where: Filter) -> list[Repository]:
+    def repos(self, filters: Filter) -> list[Repository]:
         """The chosen repositories that have any data."""
         filled = {repo.name: repo for repo in self.all_repos if repo.as_of}
         if not filled:
             raise NoDataError(
                 "There is no data yet. Run `flaky-tracker sync`, or try `flaky-tracker demo`."
             )
-        for name in where.repos:
+        for name in filters.repos:
             if name not in filled:
                 raise UsageError(f"There is no data for {name}. Choose from: {', '.join(filled)}.")
-        return [repo for name, repo in filled.items() if not where.repos or name in where.repos]
+        return [repo for name, repo in filled.items() if not filters.repos or name in filters.repos]
 
-    def repo(self, where: Filter) -> Repository:
+    def repo(self, filters: Filter) -> Repository:
         """The one chosen repository."""
-        chosen = self.repos(where)
+        chosen = self.repos(filters)
         if len(chosen) > 1:
             names = ", ".join(repo.name for repo in chosen)
             raise UsageError(f"This is about one repository. Choose from: {names}.")
@@ -70,14 +70,14 @@ class Reader:
     def publishes_errors(self, repo_name: str) -> bool:
         return self._settings is not None and self._settings.publishes_errors(repo_name)
 
-    def knows_skips(self, where: Filter) -> bool:
+    def knows_skips(self, filters: Filter) -> bool:
         """Whether the source of every chosen repository has been read."""
-        return all(repo.source_scanned_at for repo in self.repos(where))
+        return all(repo.source_scanned_at for repo in self.repos(filters))
 
-    def now(self, where: Filter) -> datetime:
+    def now(self, filters: Filter) -> datetime:
         """The instant that the data is complete to, or the filter's if that is earlier."""
-        as_of = max(repo.as_of for repo in self.repos(where) if repo.as_of)
-        return min(as_of, where.until or as_of)
+        as_of = max(repo.as_of for repo in self.repos(filters) if repo.as_of)
+        return min(as_of, filters.until or as_of)
 
 
 @contextmanager

@@ -10,15 +10,15 @@ from tracker.conventions.identity import JobIdentity
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import Status, state_of
 from tracker.history.target import TargetHistory
-from tracker.history.views import View
+from tracker.history.spans import View
 from tracker.parsing import Kind
-from tracker.reports.query.filter import Filter
+from tracker.filters import Filter
 from tracker.reports.query.periods import open_at
-from tracker.reports.query.reader import Reader
-from tracker.reports.query.results import judgements
+from tracker.reports.reader import Reader
+from tracker.reports.evidence.results import judgements
 from tracker.reports.query.states import has_status, histories_with
-from tracker.reports.state.events import IssueStory, TimelineEvent, skip_events
-from tracker.reports.state.targets import TargetRow, target_rows
+from tracker.reports.events import IssueStory, TimelineEvent, skip_events
+from tracker.reports.rows import TargetRow, target_rows
 from tracker.store.issues import load_numbers
 from tracker.store.tables import spans
 
@@ -59,29 +59,29 @@ class Detail:
     sample_error: str
 
 
-def details_of(reader: Reader, where: Filter, histories: list[TargetHistory]) -> list[Detail]:
+def details_of(reader: Reader, filters: Filter, histories: list[TargetHistory]) -> list[Detail]:
     """By repository, suite and name. A target that no issue had named by "now" is left out."""
-    now = reader.now(where)
+    now = reader.now(filters)
     stories = _stories(reader, histories)
     states = []
     for history in histories:
         if state := state_of(history, now, View()):
             states.append((history, state))
-    rows = target_rows(reader, where, states, judgements(reader, where, histories))
+    rows = target_rows(reader, filters, states, judgements(reader, filters, histories))
 
     details = []
     for (history, _), row in zip(states, rows, strict=True):
-        own = [stories[history.repo, number] for number in sorted(history.mentions)]
+        own = [stories[history.repo, number] for number in sorted(history.issues)]
         details.append(_detail(history, row, own, now))
     return sorted(details, key=_by_name)
 
 
-def job_timeline(reader: Reader, where: Filter, most: int) -> list[TimelineBar]:
+def job_timeline(reader: Reader, filters: Filter, most: int) -> list[TimelineBar]:
     """The spans of up to `most` jobs, open and recent ones first, ordered by workflow."""
-    now = reader.now(where)
-    since = where.since or now
-    jobs = histories_with(reader, where.jobs, spans.c.start <= now, open_at(spans.c.end, since))
-    wanted = (job for job in jobs if has_status(job, where, now))
+    now = reader.now(filters)
+    since = filters.since or now
+    jobs = histories_with(reader, filters.jobs, spans.c.start <= now, open_at(spans.c.end, since))
+    wanted = (job for job in jobs if has_status(job, filters, now))
 
     bars = []
     for job in sorted(islice(wanted, most), key=_by_workflow):
@@ -103,7 +103,7 @@ def _stories(reader: Reader, histories: list[TargetHistory]) -> dict[tuple[str, 
     """Each issue behind these targets, by repository and number."""
     numbers: dict[str, set[int]] = defaultdict(set)
     for history in histories:
-        numbers[history.repo].update(history.mentions)
+        numbers[history.repo].update(history.issues)
     stories = {}
     for name, wanted in numbers.items():
         repo = reader.repo_named(name)

@@ -7,7 +7,7 @@ from datetime import datetime
 from tracker.errors import UsageError
 from tracker.history.state import NOT_RUNNING, Status
 from tracker.history.verdicts import Verdict
-from tracker.history.views import View
+from tracker.history.spans import View
 from tracker.parsing import Kind
 from tracker.times import iso
 

@@ -13,8 +13,8 @@ from tracker.reports.change.episode_rows import EpisodeRow, episode_rows
 from tracker.reports.change.weeks import Event, episode_start
 from tracker.reports.query.conditions import in_period
 from tracker.reports.query.episodes import episode_table
-from tracker.reports.query.filter import Filter
-from tracker.reports.query.reader import Reader
+from tracker.filters import Filter
+from tracker.reports.reader import Reader
 from tracker.store.tables import issues, jobs, repositories, suites, targets, tests
 from tracker.times import iso
 
@@ -56,30 +56,30 @@ class _Moment:
     error: str
 
 
-def find_waves(reader: Reader, where: Filter) -> list[WaveRow]:
+def find_waves(reader: Reader, filters: Filter) -> list[WaveRow]:
     """Newest first. They are waves of tests, unless the filter asks for jobs."""
-    rows = episode_table(reader, where)
-    starts = _moments(reader, where, rows, rows.c.start)
-    ends = _moments(reader, where, rows, rows.c.end)
-    kind = where.kind or Kind.TEST
+    rows = episode_table(reader, filters)
+    starts = _moments(reader, filters, rows, rows.c.start)
+    ends = _moments(reader, filters, rows, rows.c.end)
+    kind = filters.kind or Kind.TEST
     waves = [_row(wave, kind) for wave in disable_waves(starts) + close_waves(ends)]
     return sorted(waves, key=lambda wave: (wave.start, wave.label), reverse=True)
 
 
-def largest(waves: list[WaveRow], where: Filter, most: int) -> list[WaveRow]:
+def largest(waves: list[WaveRow], filters: Filter, most: int) -> list[WaveRow]:
     """Of those that lie within the filter's dates."""
-    if where.since:
-        waves = [wave for wave in waves if wave.start >= where.since]
-    if where.until:
-        waves = [wave for wave in waves if wave.end <= where.until]
+    if filters.since:
+        waves = [wave for wave in waves if wave.start >= filters.since]
+    if filters.until:
+        waves = [wave for wave in waves if wave.end <= filters.until]
     return sorted(waves, key=lambda wave: -wave.count)[:most]
 
 
-def shares_of(reader: Reader, where: Filter, waves: list[WaveRow]) -> list[WaveRow]:
+def shares_of(reader: Reader, filters: Filter, waves: list[WaveRow]) -> list[WaveRow]:
     """These waves, counting only the filter's tests. Far cheaper than finding waves anew."""
     if not waves:
         return []
-    rows = episode_table(reader, where.tests)
+    rows = episode_table(reader, filters.tests)
     during = [_event_of(wave, rows).at.between(wave.start, wave.end) for wave in waves]
     # Each row says, for each wave in turn, whether the episode falls in it.
     candidates = reader.rows(select(rows.c.target_id, *during).where(or_(*during)))
@@ -92,11 +92,11 @@ def shares_of(reader: Reader, where: Filter, waves: list[WaveRow]) -> list[WaveR
     return [_share(wave, count) for wave, count in zip(waves, counts, strict=True) if count]
 
 
-def members_of(reader: Reader, where: Filter, wave: WaveRow) -> list[EpisodeRow]:
+def members_of(reader: Reader, filters: Filter, wave: WaveRow) -> list[EpisodeRow]:
     """The episodes that `shares_of` counts for this wave, oldest first."""
-    rows = episode_table(reader, where.tests)
+    rows = episode_table(reader, filters.tests)
     event = _event_of(wave, rows)
-    during = event.at.between(wave.start, wave.end) & in_period(reader, where, event.at)
+    during = event.at.between(wave.start, wave.end) & in_period(reader, filters, event.at)
     candidates = episode_rows(reader, rows, event, during)
     return [row for row in candidates if wave.includes(row.target_id)]
 
@@ -116,7 +116,7 @@ def _share(wave: WaveRow, count: int) -> WaveRow:
 
 
 def _moments(
-    reader: Reader, where: Filter, rows: Subquery, at: ColumnElement[Any]
+    reader: Reader, filters: Filter, rows: Subquery, at: ColumnElement[Any]
 ) -> list[_Moment]:
     opened_it = (issues.c.repo_id == rows.c.repo_id) & (issues.c.number == rows.c.issue)
     own_error = case((issues.c.error_key == targets.c.key, issues.c.error_signature), else_="")
@@ -136,7 +136,7 @@ def _moments(
         .outerjoin(jobs, jobs.c.target_id == rows.c.target_id)
         .outerjoin(tests, tests.c.target_id == rows.c.target_id)
         .outerjoin(suites, suites.c.id == tests.c.suite_id)
-        .where(in_period(reader, where, at))
+        .where(in_period(reader, filters, at))
     )
     return [_Moment(*row) for row in reader.rows(query)]
 

@@ -1,1 +1,0 @@
-"""What changed, and is it getting better?"""

@@ -1,1 +1,0 @@
-"""Which targets, and when? The one filter, and the SQL that it stands for."""

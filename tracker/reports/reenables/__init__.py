@@ -1,1 +1,0 @@
-"""Did the tests come back, and did they stay?"""

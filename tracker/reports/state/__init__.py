@@ -1,1 +1,0 @@
-"""What is off, where, since when, and whose is it?"""
