@@ -1,47 +1,147 @@
-"""The one filter that all reports share."""
+"""The one filter that all reports share. Flags, URLs and subscriptions are all read into it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Self
+from urllib.parse import urlencode
 
+from tracker.conventions.labels import NO_OWNER, OWNER_PREFIXES
+from tracker.conventions.platforms import normalise
 from tracker.errors import UsageError
+from tracker.history.periods import View
 from tracker.history.state import NOT_RUNNING, Status
 from tracker.history.verdicts import Verdict
-from tracker.history.spans import View
 from tracker.parsing import Kind
-from tracker.times import iso
+from tracker.times import iso, midnight, parse_instant
 
-NOBODY = "none"  # as an assignee
+Parameters = Mapping[str, Sequence[str]]  # a parsed query string
+
+NOBODY = "none"  # as an owner or an assignee
 STATUS_NAMES: dict[str, tuple[Status, ...]] = {
     "all": tuple(Status),
     "not_running": NOT_RUNNING,
     **{status.value: (status,) for status in Status},
 }
+KEYS = (
+    "repo",
+    "kind",
+    "platform",
+    "named_only",
+    "only",
+    "everywhere",
+    "suite",
+    "owner",
+    "assignee",
+    "label",
+    "triaged",
+    "status",
+    "verdict",
+    "search",
+    "from",
+    "to",
+    "at",
+)
+_YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filter:
-    """A target must match every field that is set, and any one value of a tuple."""
+    """A test or a job must match every field that is set, and any one value of a tuple.
+
+    It is matched against the issues that were open at each instant. Only `statuses` and
+    `verdicts` differ: they choose tests and jobs by how they stand at `until`.
+    """
 
     repos: tuple[str, ...] = ()
     kind: Kind | None = None
     platforms: tuple[str, ...] = ()
     named_only: bool = False
     only: bool = False  # on those platforms, and no other
+    everywhere: bool = False  # an issue names no platform, or a skip has no condition
     suites: tuple[str, ...] = ()
     owners: tuple[str, ...] = ()
     assignees: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     triaged: bool | None = None
-    statuses: tuple[Status, ...] = ()
+    statuses: tuple[str, ...] = ()  # keys of STATUS_NAMES
     verdicts: tuple[Verdict, ...] = ()
     search: str = ""
     since: datetime | None = None
-    until: datetime | None = None  # the report's "now", if earlier than the data's
+    until: datetime | None = None  # the report's "now", if earlier than the end of the data
+
+    @classmethod
+    def read(cls, parameters: Parameters) -> Self:
+        """The filter with these URL parameters. Raises UsageError for a value that is wrong."""
+        kinds = _choices(parameters, "kind", (Kind.TEST, Kind.JOB))
+        return cls(
+            repos=tuple(name.lower() for name in every_value(parameters, "repo")),
+            kind=Kind(kinds[-1]) if kinds else None,
+            platforms=normalise(every_value(parameters, "platform")),
+            named_only=bool(_yes_or_no(parameters, "named_only")),
+            only=bool(_yes_or_no(parameters, "only")),
+            everywhere=bool(_yes_or_no(parameters, "everywhere")),
+            suites=every_value(parameters, "suite"),
+            owners=every_value(parameters, "owner"),
+            assignees=every_value(parameters, "assignee"),
+            labels=every_value(parameters, "label"),
+            triaged=_yes_or_no(parameters, "triaged"),
+            statuses=_choices(parameters, "status", STATUS_NAMES),
+            verdicts=tuple(map(Verdict, _choices(parameters, "verdict", list(Verdict)))),
+            search=last_value(parameters, "search"),
+            since=instant_value(parameters, "from"),
+            until=instant_value(parameters, "at") or instant_value(parameters, "to"),
+        )
+
+    def parameters(self) -> dict[str, list[str]]:
+        """The URL parameters of everything that is set. `read` turns them back into this filter."""
+        values: dict[str, Sequence[str]] = {
+            "repo": self.repos,
+            "kind": [self.kind] if self.kind else [],
+            "platform": self.platforms,
+            "named_only": ["true"] if self.named_only else [],
+            "only": ["true"] if self.only else [],
+            "everywhere": ["true"] if self.everywhere else [],
+            "suite": self.suites,
+            "owner": self.owners,
+            "assignee": self.assignees,
+            "label": self.labels,
+            "triaged": {None: [], True: ["yes"], False: ["no"]}[self.triaged],
+            "status": self.statuses,
+            "verdict": self.verdicts,
+            "search": [self.search] if self.search else [],
+            "from": instant_parameter(self.since),
+            "to": instant_parameter(self.until),
+        }
+        return {key: list(map(str, texts)) for key, texts in values.items() if texts}
+
+    def link(self, root: str, page: str, **extra: str) -> str:
+        """The address of a page of the dashboard, with this filter."""
+        query = urlencode({**self.parameters(), **extra}, doseq=True)
+        return f"{root}/{page}?{query}" if query else f"{root}/{page}"
 
     @property
     def view(self) -> View:
         return View(self.platforms, self.named_only)
+
+    def statuses_of(self, kind: Kind) -> set[Status]:
+        """The statuses that the filter asks of tests, or of jobs."""
+        statuses: set[Status] = set()
+        for name in self.statuses:
+            # The headline counts tests that are not running, and this list must agree with it.
+            if name != "not_running" or kind is (self.kind or Kind.TEST):
+                statuses.update(STATUS_NAMES[name])
+        return statuses
+
+    def owner_labels(self, prefixes: Sequence[str] = OWNER_PREFIXES) -> list[str]:
+        """The labels, in lower case, that its owners can mean: `nn` can be `module: nn`."""
+        labels = []
+        for owner in self.owners:
+            name = owner.strip().lower()
+            if name == NOBODY:
+                name = NO_OWNER
+            labels += [prefix.lower() + name for prefix in ("", *prefixes)]
+        return labels
 
     @property
     def assignee_logins(self) -> set[str]:
@@ -52,22 +152,22 @@ class Filter:
         return NOBODY in map(str.lower, self.assignees)
 
     @property
-    def tests(self) -> "Filter":
+    def tests(self) -> Self:
         return replace(self, kind=Kind.TEST)
 
     @property
-    def jobs(self) -> "Filter":
+    def jobs(self) -> Self:
         return replace(self, kind=Kind.JOB)
 
     @property
     def unfiltered(self) -> "Filter":
-        """Every target of the same repositories, at the same instant."""
+        """Every test and job of the same repositories, at the same instant."""
         return Filter(repos=self.repos, until=self.until)
 
-    def at(self, instant: datetime | None) -> "Filter":
+    def at(self, instant: datetime | None) -> Self:
         return replace(self, until=instant)
 
-    def between(self, since: datetime | None, until: datetime | None) -> "Filter":
+    def between(self, since: datetime | None, until: datetime | None) -> Self:
         return replace(self, since=since, until=until)
 
     def check_period(self) -> None:
@@ -78,19 +178,38 @@ class Filter:
             )
 
 
-def statuses_named(names: Collection[str]) -> tuple[Status, ...]:
-    """The statuses that these names, in any case, stand for."""
-    statuses: list[Status] = []
-    for name in names:
-        if name.lower() not in STATUS_NAMES:
-            raise UsageError(f"{name!r} is no status. Choose from: {', '.join(STATUS_NAMES)}.")
-        statuses += STATUS_NAMES[name.lower()]
-    return tuple(dict.fromkeys(statuses))
+def every_value(parameters: Parameters, key: str) -> tuple[str, ...]:
+    return tuple(filter(None, parameters.get(key, ())))
 
 
-def verdicts_named(names: Collection[str]) -> tuple[Verdict, ...]:
-    """The verdicts with these names, in any case."""
+def last_value(parameters: Parameters, key: str) -> str:
+    values = every_value(parameters, key)
+    return values[-1] if values else ""
+
+
+def instant_value(parameters: Parameters, key: str) -> datetime | None:
+    text = last_value(parameters, key)
+    return parse_instant(text) if text else None
+
+
+def instant_parameter(instant: datetime | None) -> list[str]:
+    """A midnight is written as its date alone."""
+    if instant is None:
+        return []
+    return [f"{instant:%Y-%m-%d}" if instant == midnight(instant) else iso(instant)]
+
+
+def _choices(parameters: Parameters, key: str, valid: Collection[str]) -> tuple[str, ...]:
+    """The values in lower case, each of which must be valid."""
+    names = every_value(parameters, key)
     for name in names:
-        if name.lower() not in set(Verdict):
-            raise UsageError(f"{name!r} is no verdict. Choose from: {', '.join(Verdict)}.")
-    return tuple(Verdict(name.lower()) for name in names)
+        if name.lower() not in valid:
+            raise UsageError(f"{name!r} is not a {key}. Choose from: {', '.join(valid)}.")
+    return tuple(dict.fromkeys(name.lower() for name in names))
+
+
+def _yes_or_no(parameters: Parameters, key: str) -> bool | None:
+    text = last_value(parameters, key).lower()
+    if text and text not in _YES_OR_NO:
+        raise UsageError(f"{key} must be yes or no.")
+    return _YES_OR_NO.get(text)

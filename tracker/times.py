@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from tracker.errors import UsageError
 
+SECOND = timedelta(seconds=1)
 HOUR = timedelta(hours=1)
 DAY = timedelta(days=1)
 WEEK = timedelta(weeks=1)
@@ -52,3 +53,8 @@ def readable(moment: datetime) -> str:
 def midnight(moment: datetime) -> datetime:
     """The start of that day."""
     return moment.replace(hour=0, minute=0, second=0)
+
+
+def monday_of(moment: datetime) -> datetime:
+    """The start of that week."""
+    return midnight(moment) - moment.weekday() * DAY

@@ -7,9 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from tracker.history.episodes import SHORTEST_GAP, Episode
-from tracker.history.target import TargetHistory
-from tracker.history.spans import View
+from tracker.history.state import TargetState
 from tracker.times import DAY
 
 HORIZON = 30 * DAY  # a new episode this soon after a re-enable is the relapse that is forecast
@@ -74,33 +72,17 @@ class RiskModel:
         # An episode that is short so far may yet be long, so it is compared with both kinds.
         short = self.samples.get(Situation(episode=situation.episode, is_long=False), Sample())
         long = self.samples.get(Situation(episode=situation.episode, is_long=True), Sample())
-        group = f"after a {_EPISODE_NAMES[situation.episode]} episode"
+        group = f"of tests disabled for the {_EPISODE_NAMES[situation.episode]} time"
         risk = _narrowed(risk, short + long, group)
         if situation.is_long:
-            risk = _narrowed(risk, long, f"{group} and {LONG_OFF.days} or more days off")
+            risk = _narrowed(risk, long, f"{group} and for {LONG_OFF.days} days or more")
         return risk
 
 
-def situation_of(history: TargetHistory, now: datetime) -> Situation:
-    """Of a test that is not running, from nothing later than that instant."""
-    begun = [episode for episode in history.episodes() if episode.start <= now]
-    latest = begun[-1] if begun else None
-    number = latest.number if latest else 1
-    time_off = now - _off_since(history, latest, now)
-    return Situation(episode=min(number, LAST_NUMBER), is_long=time_off >= LONG_OFF)
-
-
-def _off_since(history: TargetHistory, latest: Episode | None, now: datetime) -> datetime:
-    """When the test last ran. A skip that took over from an episode continues it."""
-    if latest:
-        # Until the shortest gap has passed, a new issue could still continue the episode.
-        has_run_since = latest.resumed_at and latest.resumed_at + SHORTEST_GAP <= now
-        if not has_run_since:
-            return latest.start
-    for stretch in history.in_source(View()):
-        if stretch.holds(now):
-            return stretch.start
-    return now
+def situation_of(state: TargetState, now: datetime) -> Situation:
+    """Of a test that is not running at that instant."""
+    episode = min(max(state.episodes, 1), LAST_NUMBER)
+    return Situation(episode=episode, is_long=now - state.stopped_running_at >= LONG_OFF)
 
 
 def _narrowed(wider: Risk, sample: Sample, group: str) -> Risk:

@@ -16,7 +16,7 @@ class Tally:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class CurvePoint:
     """A point of the curve."""
 
     days: float
@@ -28,7 +28,7 @@ class Step:
 class Curve:
     """The share of episodes that are still off, by their length."""
 
-    steps: list[Step]
+    steps: list[CurvePoint]
     reenabled: int
     censored: int
 
@@ -55,11 +55,11 @@ def kaplan_meier(tallies: Iterable[Tally]) -> Curve:
 
     at_risk = reenabled + censored
     still_off = 1.0
-    steps = [Step(0, still_off, at_risk)]
+    steps = [CurvePoint(0, still_off, at_risk)]
     for tally in ordered:
         still_off *= 1 - tally.reenabled / at_risk
         # The last tally draws the curve on to the longest episode, even if that is still open.
         if tally.reenabled or tally is ordered[-1]:
-            steps.append(Step(tally.days, still_off, at_risk))
+            steps.append(CurvePoint(tally.days, still_off, at_risk))
         at_risk -= tally.reenabled + tally.censored
     return Curve(steps, reenabled, censored)

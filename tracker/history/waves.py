@@ -1,7 +1,7 @@
 """Waves: floods of disables or closes that are one incident."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -19,8 +19,10 @@ WaveKind = Literal["disabled", "closed"]
 
 
 class Moment(Protocol):
-    """The start or the end of an episode."""
+    """A disable or a close. Its `key` tells its test or job from others."""
 
+    @property
+    def key(self) -> Hashable: ...
     @property
     def at(self) -> datetime: ...
     @property
@@ -53,9 +55,14 @@ class Wave(Generic[M]):
     def end(self) -> datetime:
         return self.members[-1].at
 
+    @property
+    def size(self) -> int:
+        """How many tests or jobs it has. One can be disabled more than once in a wave."""
+        return _distinct(self.members)
+
     def label_for(self, noun: str) -> str:
         """The wave in a few words. `noun` is what its members are."""
-        members = plural(len(self.members), noun)
+        members = plural(self.size, noun)
         if self.kind == "disabled":
             link = "with" if self.shared == "error" else "in"
             return f"{members} disabled {link} {shorten(self.value, 80)}"
@@ -72,12 +79,12 @@ class Wave(Generic[M]):
 
 def disable_waves(starts: Sequence[M]) -> list[Wave[M]]:
     """Each start joins at most one wave: the largest that it could belong to."""
-    candidates = sorted(_candidates(starts), key=lambda wave: -len(wave.members))
+    candidates = sorted(_candidates(starts), key=lambda wave: -wave.size)
     waves = []
     taken: set[int] = set()  # by id(), since two starts can be equal
     for candidate in candidates:
         members = [start for start in candidate.members if id(start) not in taken]
-        if len(members) >= FEWEST_DISABLES:
+        if _distinct(members) >= FEWEST_DISABLES:
             taken.update(map(id, members))
             waves.append(replace(candidate, members=members))
     return waves
@@ -95,6 +102,10 @@ def close_waves(ends: Iterable[M]) -> list[Wave[M]]:
     return waves
 
 
+def _distinct(moments: Iterable[Moment]) -> int:
+    return len({moment.key for moment in moments})
+
+
 def _candidates(starts: Sequence[M]) -> Iterator[Wave[M]]:
     """Every burst of starts that share a suite, a file or an error. They overlap."""
     groups: dict[tuple[str, str, str], list[M]] = defaultdict(list)
@@ -110,7 +121,7 @@ def _candidates(starts: Sequence[M]) -> Iterator[Wave[M]]:
 
 def _bursts(moments: list[M], pause: timedelta, fewest: int) -> Iterator[list[M]]:
     """Cut at every pause, and cut a run that drags on for days at its own longest pause."""
-    if len(moments) < fewest:
+    if _distinct(moments) < fewest:
         return
     gaps = [later.at - earlier.at for earlier, later in pairwise(moments)]
     cuts = [index for index, gap in enumerate(gaps, start=1) if gap > pause]

@@ -1,18 +1,20 @@
 """The values that a filter can take."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from itertools import chain
 
 from sqlalchemy import select
 
+from tracker.conventions.labels import NO_OWNER
 from tracker.conventions.platforms import ALL, KNOWN
 from tracker.errors import UsageError
-from tracker.reports.query.conditions import owner_labels, owner_prefixes
 from tracker.filters import NOBODY, Filter
 from tracker.reports.reader import Reader
-from tracker.store.tables import issues, labels, platforms, suites
+from tracker.store.tables import platforms
 
-_MOST_PLATFORMS = 100  # strangers can make up words, and each one costs a query
+_MOST_PLATFORMS = 100  # anyone can make up a word, and each one costs a pass over the timeline
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,25 +30,32 @@ class Choices:
 
 
 def choices(reader: Reader) -> Choices:
-    label_rows = sorted(reader.rows(select(labels.c.name, labels.c.is_owner).distinct()))
-    suite_names = reader.connection.scalars(select(suites.c.name).distinct())
-    teams = reader.connection.scalars(select(issues.c.assignees).distinct())
-    logins = {login for team in teams for login in team}
+    timeline = reader.timeline
+    owners = _distinct(timeline.owners.values)
     return Choices(
         repos=[repo.name for repo in reader.all_repos if repo.as_of],
         platforms=list(platform_names(reader)),
-        suites=sorted(filter(None, suite_names)),
-        owners=[row.name for row in label_rows if row.is_owner],
-        assignees=[NOBODY, *sorted(logins, key=str.lower)],
-        labels=[row.name for row in label_rows if not row.is_owner],
+        suites=sorted(filter(None, timeline.suite.values)),
+        owners=[NO_OWNER, *sorted(owners)],
+        assignees=[NOBODY, *sorted(_distinct(timeline.assignees.values), key=str.lower)],
+        labels=sorted(_distinct(timeline.labels.values) - owners),
     )
 
 
 def platform_names(reader: Reader) -> tuple[str, ...]:
-    """The conventions' own, then any other word that an issue has used."""
-    own = {name for repo in reader.all_repos for name in repo.convention.platforms} or set(KNOWN)
-    used = set(reader.connection.scalars(select(platforms.c.name).limit(_MOST_PLATFORMS)))
-    return (*sorted(own), *sorted(used - own - {ALL}))
+    """The conventions' own platforms, then any other word that an issue has used."""
+
+    def load() -> tuple[str, ...]:
+        own = _distinct(repo.convention.platforms for repo in reader.all_repos) or set(KNOWN)
+        used = set(reader.connection.scalars(select(platforms.c.name).limit(_MOST_PLATFORMS)))
+        return (*sorted(own), *sorted(used - own - {ALL}))
+
+    return reader.remember("platform names", load)
+
+
+def owner_prefixes(reader: Reader) -> list[str]:
+    """How an owner's label can start, in any of the repositories."""
+    return [prefix for repo in reader.all_repos for prefix in repo.convention.owner_prefixes]
 
 
 def check(reader: Reader, filters: Filter) -> list[str]:
@@ -57,32 +66,52 @@ def check(reader: Reader, filters: Filter) -> list[str]:
         valid = platform_names(reader)
         for name in filters.platforms:
             if name not in valid:
-                raise UsageError(f"{name!r} is no platform. Choose from: {', '.join(valid)}.")
+                raise UsageError(f"{name!r} is not a platform. Choose from: {', '.join(valid)}.")
     if not (filters.suites or filters.owners or filters.assignees or filters.labels):
         return []
 
     known = choices(reader)
     warnings = []
     for name in filters.suites:
-        warnings.append(_doubt("suite", name, [name], known.suites))
+        warnings.append(_warning("suite", name, [name], known.suites))
     for name in filters.owners:
-        spellings = owner_labels([name], owner_prefixes(reader))
-        warnings.append(_doubt("owner", name, spellings, known.owners))
+        spellings = Filter(owners=(name,)).owner_labels(owner_prefixes(reader))
+        warnings.append(_warning("owner", name, spellings, known.owners))
     for name in sorted(filters.assignee_logins):
-        warnings.append(_doubt("assignee", name, [name], known.assignees))
+        warnings.append(_warning("assignee", name, [name], known.assignees))
     for name in filters.labels:
-        warnings.append(_doubt("label", name, [name], known.labels + known.owners))
+        warnings.append(_warning("label", name, [name], known.labels + known.owners))
     return list(filter(None, warnings))
 
 
-def _doubt(noun: str, name: str, spellings: list[str], valid: list[str]) -> str:
+def unmatched(reader: Reader, filters: Filter, polled_repos: Collection[str]) -> list[str]:
+    """A warning for each name in a subscription that matches nothing, such as a misspelt owner.
+
+    There is none until the first sync has finished, because the name may be yet to come.
+    """
+    synced_repos = {repo.name for repo in reader.all_repos if repo.as_of and repo.scanned_at}
+    if not synced_repos.issuperset(filters.repos or polled_repos):
+        return []
+
+    # `check` would refuse an unknown platform, or under lenient rules ignore it.
+    warnings = check(reader, replace(filters, platforms=(), only=False))
+    for name in filters.platforms:
+        warnings.append(_warning("platform", name, [name], list(platform_names(reader))))
+    return list(filter(None, warnings))
+
+
+def _distinct(groups: Iterable[Iterable[str]]) -> set[str]:
+    return set(chain.from_iterable(groups))
+
+
+def _warning(noun: str, name: str, spellings: list[str], valid: list[str]) -> str:
     """A warning if no spelling of the name is valid, with the nearest ones that are."""
     lowered = {value.lower() for value in valid}
     if any(spelling.lower() in lowered for spelling in spellings):
         return ""
     nearest = []
     for spelling in spellings:
-        nearest += get_close_matches(spelling, valid, n=2, cutoff=0.8)
+        nearest += get_close_matches(spelling, valid, n=2, cutoff=0.75)
     warning = f"No issue has the {noun} {name!r}."
     if nearest:
         warning += f" Did you mean {' or '.join(dict.fromkeys(nearest))}?"

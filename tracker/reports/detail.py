@@ -4,23 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+
+import numpy as np
 
 from tracker.conventions.identity import JobIdentity
-from tracker.history.reasons import Outcome, Reason
-from tracker.history.state import Status, state_of
-from tracker.history.target import TargetHistory
-from tracker.history.spans import View
-from tracker.parsing import Kind
 from tracker.filters import Filter
-from tracker.reports.query.periods import open_at
-from tracker.reports.reader import Reader
-from tracker.reports.evidence.results import judgements
-from tracker.reports.query.states import has_status, histories_with
+from tracker.history.periods import State
+from tracker.history.reasons import Outcome, Reason
+from tracker.history.state import Status
+from tracker.history.target import TargetHistory
+from tracker.history.timeline import TimelineView, instant, seconds
+from tracker.parsing import Kind
 from tracker.reports.events import IssueStory, TimelineEvent, skip_events
+from tracker.reports.matching import matches_of
+from tracker.reports.reader import Reader
 from tracker.reports.rows import TargetRow, target_rows
 from tracker.store.issues import load_numbers
-from tracker.store.tables import spans
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,8 +34,8 @@ class TimelineBar:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class EpisodeRow:
-    """An episode, with how it ended if it has."""
+class Episode:
+    """One time that it was disabled, with how that ended if it has."""
 
     number: int
     start: datetime
@@ -53,7 +52,7 @@ class Detail:
     """All that can be told of one target."""
 
     target: TargetRow
-    history: list[EpisodeRow]
+    history: list[Episode]
     spans: list[TimelineBar]
     events: list[TimelineEvent]
     sample_error: str
@@ -65,26 +64,30 @@ def details_of(reader: Reader, filters: Filter, histories: list[TargetHistory]) 
     stories = _stories(reader, histories)
     states = []
     for history in histories:
-        if state := state_of(history, now, View()):
+        if state := reader.view().state_at(history, now):
             states.append((history, state))
-    rows = target_rows(reader, filters, states, judgements(reader, filters, histories))
+    rows = target_rows(reader, filters, states)
 
     details = []
     for (history, _), row in zip(states, rows, strict=True):
         own = [stories[history.repo, number] for number in sorted(history.issues)]
-        details.append(_detail(history, row, own, now))
+        details.append(_detail(reader.view(), history, row, own, now))
     return sorted(details, key=_by_name)
 
 
 def job_timeline(reader: Reader, filters: Filter, most: int) -> list[TimelineBar]:
-    """The spans of up to `most` jobs, open and recent ones first, ordered by workflow."""
+    """The bars of up to `most` jobs, open and recent ones first, ordered by workflow."""
     now = reader.now(filters)
     since = filters.since or now
-    jobs = histories_with(reader, filters.jobs, spans.c.start <= now, open_at(spans.c.end, since))
-    wanted = (job for job in jobs if has_status(job, filters, now))
+    matches = matches_of(reader, filters.jobs)
+    timeline = matches.view.timeline
+    in_period = (timeline.start <= seconds(now)) & (timeline.end > seconds(since))
+    periods = np.flatnonzero(matches.period & in_period & (matches.view.state > State.RUNNING))
+    latest_first = periods[np.argsort(-timeline.end[periods], kind="stable")]
+    ids = list(dict.fromkeys(timeline.target[latest_first].tolist()))[:most]
 
     bars = []
-    for job in sorted(islice(wanted, most), key=_by_workflow):
+    for job in sorted(reader.histories(ids), key=_by_workflow):
         bars += [bar for bar in _bars(job, now) if bar.end is None or bar.end > since]
     return bars
 
@@ -113,7 +116,7 @@ def _stories(reader: Reader, histories: list[TargetHistory]) -> dict[tuple[str, 
 
 
 def _detail(
-    history: TargetHistory, row: TargetRow, stories: list[IssueStory], now: datetime
+    view: TimelineView, history: TargetHistory, row: TargetRow, stories: list[IssueStory], now: datetime
 ) -> Detail:
     key = history.identity.key
     events: list[TimelineEvent] = []
@@ -124,7 +127,7 @@ def _detail(
     errors = (story.sample_error(key, now) for story in reversed(stories))
     return Detail(
         target=row,
-        history=list(_episodes(history, now)),
+        history=list(_episodes(view, history, now)),
         spans=_bars(history, now),
         events=sorted(past, key=lambda event: event.at),
         sample_error=next(filter(None, errors), ""),
@@ -153,16 +156,24 @@ def _bars(history: TargetHistory, now: datetime) -> list[TimelineBar]:
     return [bar for bar in dict.fromkeys(bars) if bar.start <= now]
 
 
-def _episodes(history: TargetHistory, now: datetime) -> Iterator[EpisodeRow]:
-    for episode in history.episodes():
-        if episode.start > now:
-            return
-        ending = episode.resolution(now)
-        yield EpisodeRow(
-            number=episode.number,
-            start=episode.start,
-            end=episode.end_by(now),
-            issue=episode.issue,
+def _episodes(view: TimelineView, history: TargetHistory, now: datetime) -> Iterator[Episode]:
+    timeline = view.timeline
+    present = timeline.period_at(history.id, now)
+    for first in range(timeline.periods_of(history.id).start, present + 1):
+        if not view.starts_episode[first]:
+            continue
+        # What came of it is read just before the next episode, or else now.
+        is_latest = view.number[first] == view.number[present]
+        last = present if is_latest else int(view.next_episode[first]) - 1
+        end, ending = None, None
+        if not view.in_episode[last]:
+            end = instant(timeline.start[view.episode_end[first]])
+            _, ending = view.close_before(history, last)
+        yield Episode(
+            number=int(view.number[first]),
+            start=instant(timeline.start[first]),
+            end=end,
+            issue=view.issue_behind(history, first),
             reason=ending.reason if ending else None,
             outcome=ending.outcome if ending else None,
             evidence=ending.evidence if ending else None,

@@ -13,7 +13,6 @@ from tracker.parsing import parse
 from tracker.records import Issue
 from tracker.reports.evidence.public import holds_url
 from tracker.filters import Filter
-from tracker.reports.query.periods import open_at
 from tracker.reports.reader import Reader
 from tracker.store import issues as stored
 from tracker.store.tables import Repository, issues, revisions
@@ -21,7 +20,7 @@ from tracker.store.tables import Repository, issues, revisions
 
 def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
     """The issues that CI takes notice of at that instant."""
-    could_be_open = (issues.c.created_at <= at, open_at(issues.c.closed_at, at))
+    could_be_open = (issues.c.created_at <= at, issues.c.closed_at.is_(None) | (issues.c.closed_at > at))
     candidates = stored.load(reader.connection, repo, *could_be_open)
     convention = repo.convention
     return [issue for issue in candidates if is_in_force(issue, at, convention)]

@@ -1,6 +1,6 @@
-"""`show`: CI's answer for a name, with the history of every target that bears on it."""
+"""`show`: whether CI skips a test or a job, where, and the history behind that."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from difflib import get_close_matches
 
@@ -16,12 +16,34 @@ from tracker.filters import Filter
 from tracker.reports.reader import Reader
 from tracker.reports.search import IssueNumber, Subject, TargetIndex
 from tracker.reports.detail import Detail, details_of
-from tracker.reports.lookup import SkipStatus, skip_statuses
+from tracker.conventions.identity import JobIdentity
+from tracker.conventions.platforms import ALL
+from tracker.history.skips import Skip
+from tracker.history.spans import Span
+from tracker.history.target import TargetHistory
+from tracker.records import INTERNAL
 from tracker.store.issues import load_numbers
 from tracker.store.tables import suites, targets, tests
 from tracker.text import storable
 
 _MOST_SUGGESTIONS = 8
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SkipStatus:
+    """Whether an issue stops a test or a job on one platform."""
+
+    repo: str
+    name: str
+    suite: str
+    platform: str  # empty for a job whose name has no platform word
+    skipped: bool
+    issues: tuple[int, ...]  # those that stop it, or else those that let it fail
+    skip: str | None  # the place of a skip in source that counts on this platform
+    kind: Kind
+    file: str  # only where the file tells the test from its namesakes
+    unstable: bool  # it runs, and may fail
+    urls: tuple[str, ...] = field(metadata=INTERNAL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +87,74 @@ def find_target(reader: Reader, filters: Filter, name: str, suite: str) -> Answe
     if not ids:  # another target may still cover it
         subjects = search.meaning_of(reader, filters, name, suite).subjects
     return _answer(reader, filters, ids, subjects)
+
+
+def skip_statuses(reader: Reader, filters: Filter, subjects: list[Subject]) -> list[SkipStatus]:
+    """A row for each subject and platform: the filter's platforms, or else all that CI has."""
+    now = reader.now(filters)
+    ids = {target for subject in subjects for target in subject.covered_by}
+    histories = {history.id: history for history in reader.histories(sorted(ids))}
+
+    statuses = []
+    for subject in subjects:
+        covering = [histories[target] for target in subject.covered_by]
+        # At an earlier instant, the issues that will name it say nothing yet.
+        if any(span.start <= now for history in covering for span in history.spans):
+            statuses += _Covering(subject, covering, now).statuses(filters.platforms)
+    return statuses
+
+
+class _Covering:
+    """All that the targets which cover one subject ask of CI at one instant."""
+
+    def __init__(self, subject: Subject, histories: list[TargetHistory], now: datetime) -> None:
+        self._subject = subject
+        self._convention = histories[0].convention
+        self._spans: list[Span] = []
+        self._urls: dict[int, str] = {}
+        self._skips: list[tuple[Skip, set[str]]] = []  # each with its platform words
+        for history in histories:
+            self._spans += [span for span in history.spans if span.is_in_force(now)]
+            self._urls.update({number: issue.url for number, issue in history.issues.items()})
+            skips = [skip for skip in history.skips if skip.holds(now)]
+            self._skips += [(skip, history.platforms_of(skip)) for skip in skips]
+
+    def statuses(self, asked: tuple[str, ...]) -> list[SkipStatus]:
+        identity = self._subject.identity
+        if isinstance(identity, JobIdentity):
+            # A job runs in one place, so every issue that covers it counts.
+            platforms = self._convention.platforms_in(identity.full_name) or ("",)
+            return [self._status(platform, self._spans) for platform in platforms]
+
+        named = {span.platform for span in self._spans if span.platform}
+        named = named.union(*(words for _, words in self._skips)) - {ALL}
+        statuses = []
+        for platform in asked or sorted(named.union(self._convention.platforms)):
+            words = self._convention.covering_platforms(platform)
+            spans = [span for span in self._spans if span.platform in words]
+            statuses.append(self._status(platform, spans))
+        return statuses
+
+    def _status(self, platform: str, spans: list[Span]) -> SkipStatus:
+        identity = self._subject.identity
+        test = identity if isinstance(identity, TestIdentity) else None
+        disabling = [span for span in spans if span.action is Action.DISABLED]
+        issues = tuple(sorted({span.issue for span in disabling or spans}))
+        covering = self._convention.covering_platforms(platform)
+        skips = [skip.place for skip, words in self._skips if words & covering]
+        return SkipStatus(
+            repo=self._subject.repo,
+            name=identity.full_name,
+            suite="::".join(test.classes) if test else "",
+            platform=platform,
+            skipped=bool(disabling),
+            issues=issues,
+            skip=skips[0] if skips else None,
+            kind=identity.kind,
+            file=test.file if test else "",
+            unstable=bool(spans) and not disabling,
+            urls=tuple(self._urls[number] for number in issues),
+        )
 
 
 def _answer(reader: Reader, filters: Filter, ids: list[int], subjects: list[Subject]) -> Answer:

@@ -15,7 +15,6 @@ from tracker.errors import NoDataError
 from tracker.parsing import Action, Kind
 from tracker.reports.evidence.public import holds_url, public_test
 from tracker.filters import Filter
-from tracker.reports.query.periods import holds_at
 from tracker.reports.reader import Reader
 from tracker.reports.export import listable_repo
 from tracker.store.tables import Repository, issues, spans, targets
@@ -104,7 +103,8 @@ def _disabling(repo: Repository, at: datetime, *columns: ColumnElement[Any]) -> 
             targets.c.kind == Kind.TEST,
             spans.c.action == Action.DISABLED,
             spans.c.effective,
-            holds_at(spans.c, at),
+            spans.c.start <= at,
+            spans.c.end.is_(None) | (spans.c.end > at),
         )
     )
 

@@ -2,40 +2,93 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
+from threading import Lock
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Executable
 
 from tracker.errors import NoDataError, UsageError
-from tracker.history.target import TargetHistory
-from tracker.history.verdicts import Thresholds
 from tracker.filters import Filter
+from tracker.history.periods import View
+from tracker.history.target import TargetHistory
+from tracker.history.timeline import Timeline, TimelineView
+from tracker.history.verdicts import Thresholds
 from tracker.settings import Settings
 from tracker.store import histories, repos
 from tracker.store.database import Database
 from tracker.store.tables import Repository
+from tracker.store.timeline import load_timeline
 
 T = TypeVar("T")
+
+_ANSWERS_KEPT = 400
+_ANY_PLATFORM = View()
+
+
+@dataclass
+class _Answer:
+    lock: Lock = field(default_factory=Lock)
+    is_known: bool = False
+    value: Any = None
+
+
+class Cache:
+    """Answers that were computed from the latest version of the data. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._version: Hashable = None
+        self._answers = lru_cache(_ANSWERS_KEPT)(lambda _key: _Answer())
+
+    def get(self, version: Hashable, key: Hashable, compute: Callable[[], T]) -> T:
+        """When several threads ask at once, one computes the answer and the others wait."""
+        with self._lock:
+            if version != self._version:
+                self._version = version
+                self._answers.cache_clear()
+            answer = self._answers(key)
+        with answer.lock:
+            if not answer.is_known:
+                answer.value = compute()
+                answer.is_known = True
+        value: T = answer.value
+        return value
 
 
 class Reader:
     """A read transaction, and the repositories as it sees them."""
 
-    def __init__(self, connection: Connection, settings: Settings | None = None) -> None:
+    def __init__(self, connection: Connection, settings: Settings | None, cache: Cache) -> None:
         """`settings` gives the verdict rules' numbers, and whether errors may be published."""
         self._settings = settings
+        self._cache = cache
+        self._timeline: Timeline | None = None
         self.connection = connection
         self.thresholds = settings.thresholds if settings else Thresholds()
         self.all_repos = repos.all_repos(connection)
-        self._remembered: dict[Hashable, Any] = {}
+        # Equal versions give equal reports.
+        self.version = tuple(
+            (repo.id, repo.version, repo.as_of, repo.scanned_at) for repo in self.all_repos
+        )
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """What SQL cannot work out, kept because one report asks for it several times."""
-        if key not in self._remembered:
-            self._remembered[key] = compute()
-        answer: T = self._remembered[key]
-        return answer
+        """Compute an answer once for this version of the data. Callers must not change it."""
+        return self._cache.get(self.version, key, compute)
+
+    @property
+    def timeline(self) -> Timeline:
+        # Kept here too, in case a newer version of the data empties the cache during a report.
+        self._timeline = self._timeline or self.remember(
+            "timeline", lambda: load_timeline(self.connection, self.all_repos)
+        )
+        return self._timeline
+
+    def view(self, view: View = _ANY_PLATFORM) -> TimelineView:
+        """The timeline on some platforms, or by default on any."""
+        return self.timeline.view(view)
 
     def rows(self, query: Executable) -> list[Any]:
         return list(self.connection.execute(query).all())
@@ -81,6 +134,9 @@ class Reader:
 
 
 @contextmanager
-def reading(db: Database, settings: Settings | None = None) -> Iterator[Reader]:
+def reading(
+    db: Database, settings: Settings | None = None, cache: Cache | None = None
+) -> Iterator[Reader]:
+    """A server passes the same `cache` every time, so that its requests share their work."""
     with db.read() as connection:
-        yield Reader(connection, settings)
+        yield Reader(connection, settings, cache or Cache())

@@ -1,27 +1,37 @@
-"""The list: one row for each target, with where it stands."""
+"""The rows of a query: tests and jobs at an instant, or their transitions in a period."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import islice
+from typing import Any
+
+import numpy as np
 
 from tracker.conventions.labels import HIGH_PRIORITY, TRIAGED
+from tracker.errors import UsageError
+from tracker.filters import Filter
+from tracker.formats import columns
+from tracker.history.columns import Ints
+from tracker.history.periods import State
 from tracker.history.reasons import Outcome, Reason
-from tracker.history.state import NOT_RUNNING, DISABLED_OR_UNSTABLE, Status, TargetState
+from tracker.history.state import NOT_RUNNING, WITH_VERDICT, Change, Status, TargetState
 from tracker.history.target import TargetHistory
+from tracker.history.timeline import Names, instant
 from tracker.history.verdicts import Verdict
-from tracker.parsing import Kind
+from tracker.parsing import Action, Kind
 from tracker.records import INTERNAL
 from tracker.reports.evidence import words
+from tracker.reports.evidence.results import judgements
 from tracker.reports.evidence.risk import relapse_risk
-from tracker.filters import Filter
+from tracker.reports.query import Query, Selection, What, select
 from tracker.reports.reader import Reader
-from tracker.reports.evidence.results import WITH_VERDICT, Judgement, judgements
-from tracker.reports.query.states import target_states
 from tracker.times import DAY
 
-_ORDER = {status: position for position, status in enumerate(Status)}
-_ORDER[Status.PARTLY_REENABLED] = _ORDER[Status.DISABLED]
+Standing = tuple[TargetHistory, TargetState]
+
+_EVERY_ROW = slice(None)
+_STATUS_ORDER = {status: position for position, status in enumerate(Status)}
+_STATUS_ORDER[Status.PARTLY_REENABLED] = _STATUS_ORDER[Status.DISABLED]
+_CHANGE_ORDER = {change: position for position, change in enumerate(Change)}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,55 +67,131 @@ class TargetRow:
     failure_rate_below: float | None = None  # the share of runs, at 95% confidence
     relapse_risk: float | None = None
     relapse_risk_explanation: str | None = None
-    id: int = field(metadata=INTERNAL)
+    disabled_days: float | None = None  # over all its issues and skips
+    id: int = field(default=0, metadata=INTERNAL)
 
     @property
     def where(self) -> str:
         return describe_platforms(self.kind, self.platforms)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Transition:
+    """One thing that happened to one test or job."""
+
+    change: Change
+    repo: str
+    kind: Kind
+    name: str
+    suite: str
+    # The platforms on which issues disabled it or marked it unstable. None if no issue did.
+    before: tuple[str, ...] | None
+    after: tuple[str, ...] | None
+    at: datetime
+    reason: Reason | None
+    evidence_url: str | None
+    issue: int
+    url: str
+    platforms: tuple[str, ...]  # after a start, and before an end
+    action: Action
+    episode: int
+    file: str
+    error: str
+    owners: tuple[str, ...]
+    outcome: Outcome | None
+    evidence: str | None
+    skip: str | None
+    note: str = ""  # a digest's remark
+    target: int = field(default=0, metadata=INTERNAL)
+    step: int = field(default=0, metadata=INTERNAL)  # what it adds to the count of `What.BY_ISSUE`
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """What tells its test or job from others, also in a stored digest, which has no ids."""
+        return self.repo, self.file, self.suite, self.name
+
+    @property
+    def where(self) -> str:
+        platforms = describe_platforms(self.kind, self.platforms)
+        if self.before is None or self.after is None or self.before == self.after:
+            return platforms
+        before, after = (describe_platforms(self.kind, side) for side in (self.before, self.after))
+        return f"{before} → {after}"
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """A column to sort by."""
+
+    column: str
+    descending: bool = False
+
+
+def row_type(query: Query) -> type[TargetRow] | type[Transition]:
+    return TargetRow if query.what.is_instant else Transition
+
+
+def rows(
+    reader: Reader, query: Query, order: Order | None = None, part: slice = _EVERY_ROW
+) -> list[TargetRow] | list[Transition]:
+    """The rows that `count(query)` counts, or a part of them. All are sorted, whatever the part."""
+    make = targets if query.what.is_instant else transitions
+    if order is None:
+        return make(reader, query, part)
+    if order.column not in columns(row_type(query)):
+        raise UsageError(f"There is no column {order.column!r} to sort by.")
+
+    def sort() -> list[Any]:
+        every_row = reader.remember(("rows", query), lambda: make(reader, query))
+        filled = [row for row in every_row if getattr(row, order.column) is not None]
+        empty = [row for row in every_row if getattr(row, order.column) is None]
+        filled.sort(key=lambda row: getattr(row, order.column), reverse=order.descending)
+        return filled + empty
+
+    return reader.remember(("rows", query, order), sort)[part]
+
+
 def describe_platforms(kind: Kind, platforms: tuple[str, ...]) -> str:
-    """A test that names no platform is off on all, while such a job is on none."""
+    """A test that names no platform is disabled on all, while such a job has none."""
     if not platforms and kind is Kind.TEST:
         return "all"
     return ", ".join(platforms)
 
 
-def list_targets(reader: Reader, filters: Filter, most: int | None = None) -> list[TargetRow]:
-    """By default, those that an issue covers. With `most`, open and recent ones are kept."""
+# Tests and jobs
+
+
+def targets(reader: Reader, query: Query, part: slice = _EVERY_ROW) -> list[TargetRow]:
+    """The rows of a query about an instant, by status and then the newest first."""
+    selection = select(reader, query)
+    view = selection.view
+    by_status = view.status.take(selection.periods).numbers(_STATUS_ORDER.__getitem__)
+    chosen = selection.take(np.lexsort([-view.since[selection.periods], by_status])[part])
+
+    filters = query.filters.at(query.end) if query.end else query.filters
+    found = target_rows(reader, filters, _standings(reader, chosen))
+    found.sort(key=lambda row: (row.repo, row.suite, row.name, row.file))
+    found.sort(key=lambda row: (_STATUS_ORDER[row.status], selection.end - row.since))
+    return found
+
+
+def list_targets(reader: Reader, filters: Filter) -> list[TargetRow]:
+    """The answer of `list`: by default, the tests and jobs that have an open issue."""
+    return targets(reader, Query(filters))
+
+
+def standings(reader: Reader, filters: Filter) -> list[Standing]:
+    """The same tests and jobs, as their histories and their states."""
+    return _standings(reader, select(reader, Query(filters)))
+
+
+def target_rows(reader: Reader, filters: Filter, found: list[Standing]) -> list[TargetRow]:
+    """A row for each, with its verdict and its relapse risk where it has them."""
     now = reader.now(filters)
-    states = list(islice(target_states(reader, filters), most))
-    judged = judgements(reader, filters, [history for history, _ in states])
-    rows = target_rows(reader, filters, states, judged)
-    rows.sort(key=lambda row: (row.repo, row.suite, row.name, row.file))
-    rows.sort(key=lambda row: (_ORDER[row.status], now - row.since))
-    return rows
-
-
-def count_by_status(rows: list[TargetRow]) -> dict[Status, int]:
-    return dict(Counter(row.status for row in rows))
-
-
-def oldest_first(rows: list[TargetRow]) -> list[TargetRow]:
-    return sorted(rows, key=lambda row: (row.since, row.name))
-
-
-def overdue(rows: list[TargetRow], days: int, now: datetime) -> list[TargetRow]:
-    """Those that have been off for more than so many days."""
-    return [row for row in rows if row.status in DISABLED_OR_UNSTABLE and now - row.since > days * DAY]
-
-
-def target_rows(
-    reader: Reader,
-    filters: Filter,
-    states: list[tuple[TargetHistory, TargetState]],
-    judged: dict[int, Judgement],
-) -> list[TargetRow]:
-    """A row for each state, with its verdict and its relapse risk where it has them."""
-    now = reader.now(filters)
-    rows = []
-    for history, state in states:
-        row = target_row(history, state, now)
+    judged = judgements(reader, filters, [history for history, _ in found])
+    made = []
+    for history, state in found:
+        row = _target_row(history, state, now)
         judgement = judged.get(history.id)
         if judgement and state.status in WITH_VERDICT:
             row = replace(
@@ -114,23 +200,30 @@ def target_rows(
                 verdict_evidence=words.in_words(history.kind, judgement.evidence),
                 failure_rate_below=words.bound(judgement.evidence),
             )
-        is_stopped_test = history.kind is Kind.TEST and state.status in NOT_RUNNING
-        if is_stopped_test and (risk := relapse_risk(reader, history, now)):
+        if state.status in NOT_RUNNING and (risk := relapse_risk(reader, history, now)):
             row = replace(row, relapse_risk=risk.chance, relapse_risk_explanation=risk.explanation)
-        rows.append(row)
-    return rows
+        made.append(row)
+    return made
 
 
-def target_row(history: TargetHistory, state: TargetState, now: datetime) -> TargetRow:
-    """What the issues and the source say of a target, with no verdict."""
-    mentions = [history.issues[number] for number in state.issues]
-    assignees = {name for mention in mentions for name in mention.assignees}
+def _standings(reader: Reader, selection: Selection) -> list[Standing]:
+    found = []
+    histories = reader.histories(selection.targets.tolist())
+    for history, period in zip(histories, selection.periods.tolist(), strict=True):
+        state = selection.view.state_in(history, period, selection.end)
+        assert state is not None
+        found.append((history, state))
+    return found
+
+
+def _target_row(history: TargetHistory, state: TargetState, now: datetime) -> TargetRow:
+    issues = [history.issues[number] for number in state.issues]
     ending = state.ending
     skip = state.skip
     return TargetRow(
         repo=history.repo,
         kind=history.kind,
-        name=mentions[-1].name,
+        name=issues[-1].name,
         suite=history.suite,
         platforms=state.platforms,
         status=state.status,
@@ -138,7 +231,7 @@ def target_row(history: TargetHistory, state: TargetState, now: datetime) -> Tar
         episodes=state.episodes,
         reason=ending.reason if ending else None,
         issues=state.issues,
-        urls=tuple(mention.url for mention in mentions),
+        urls=tuple(issue.url for issue in issues),
         age_days=round((now - state.since) / DAY, 1),
         relapses=max(state.episodes - 1, 0),
         outcome=ending.outcome if ending else None,
@@ -147,10 +240,112 @@ def target_row(history: TargetHistory, state: TargetState, now: datetime) -> Tar
         skip=skip.place if skip else None,
         module=history.module,
         file=history.file,
-        owners=history.owners,
-        assignees=tuple(sorted(assignees)),
-        triaged=TRIAGED in history.labels,
-        high_priority=HIGH_PRIORITY in history.labels,
+        owners=state.owners,
+        assignees=state.assignees,
+        triaged=TRIAGED in state.labels,
+        high_priority=HIGH_PRIORITY in state.labels,
         skip_url=history.commit_url(skip, skip.added_in) if skip else None,
+        disabled_days=round(state.time_disabled / DAY, 1),
         id=history.id,
+    )
+
+
+# Transitions
+
+
+def transitions(reader: Reader, query: Query, part: slice = _EVERY_ROW) -> list[Transition]:
+    """The rows of a query about a period, the newest first. Differences go by their kind."""
+    selection = select(reader, query)
+    if query.what is not What.DIFFERENCES:
+        chosen = selection.take(np.argsort(-selection.times, kind="stable")[part])
+        previous = chosen.view.timeline.previous[chosen.periods]
+        found = _transitions(reader, chosen, before=previous, after=chosen.periods)
+        return sorted(found, key=lambda row: (selection.end - row.at, row.suite, row.name))
+
+    chosen = selection.take(np.arange(len(selection))[part])
+    timeline = chosen.view.timeline
+    sides = []
+    for at in (selection.start or selection.end, selection.end):
+        sides.append(np.array([timeline.period_at(target, at) for target in chosen.targets]))
+    found = _transitions(reader, chosen, before=sides[0], after=sides[1])
+    found.sort(key=lambda row: (row.kind is Kind.JOB, row.repo, row.suite, row.name))
+    return sorted(found, key=lambda row: _CHANGE_ORDER[row.change])
+
+
+def compare(reader: Reader, filters: Filter) -> list[Transition]:
+    """How the end of the filter's period differs from its start."""
+    return transitions(reader, Query(filters, What.DIFFERENCES))
+
+
+def _transitions(
+    reader: Reader, selection: Selection, *, before: Ints, after: Ints
+) -> list[Transition]:
+    """`before` and `after` are the periods that each row compares."""
+    view = selection.view
+    by_issue = selection.matches.period & view.in_episode
+    ids = selection.targets.tolist()
+    histories = {history.id: history for history in reader.histories(sorted(set(ids)))}
+
+    def platforms(period: int) -> Names | None:
+        is_by_issue = view.state[period] in (State.DISABLED, State.UNSTABLE)
+        return view.platforms[period] if is_by_issue else None
+
+    made = []
+    for row, target in enumerate(ids):
+        transition = replace(
+            _transition(selection, row, histories[target]),
+            before=platforms(before[row]),
+            after=platforms(after[row]),
+            step=int(by_issue[after[row]]) - int(by_issue[before[row]]),
+        )
+        made.append(transition)
+    return made
+
+
+def _transition(selection: Selection, row: int, history: TargetHistory) -> Transition:
+    view = selection.view
+    timeline = view.timeline
+    period = int(selection.periods[row])
+    previous = int(timeline.previous[period])
+    subject = int(selection.subjects[row])
+    change = selection.changes[row]
+    assert change is not None
+
+    # Whether an issue ended here, or a skip that had taken over from one.
+    is_an_end = view.last_close[period] == period or view.change[period] is Change.REENABLED
+    number, ending = view.close_before(history, period) if is_an_end else (None, None)
+    evidence_url = ending.evidence_url if ending else None
+    skip = view.skip_in(history, period)
+    if skip:
+        number = skip.issue
+        evidence_url = history.commit_url(skip, skip.added_in) or evidence_url
+    elif not view.counted[period] and (skip := view.skip_in(history, previous)):
+        number = skip.issue
+        evidence_url = history.commit_url(skip, skip.removed_in) or evidence_url
+    issue = history.issues[number or view.issue_behind(history, period)]
+
+    is_unstable = view.state[subject] == State.UNSTABLE
+    return Transition(
+        change=change,
+        repo=history.repo,
+        kind=history.kind,
+        name=issue.name,
+        suite=history.suite,
+        before=None,
+        after=None,
+        at=instant(timeline.start[period]),
+        reason=ending.reason if ending else None,
+        evidence_url=evidence_url,
+        issue=issue.number,
+        url=issue.url,
+        platforms=view.platforms[subject],
+        action=Action.UNSTABLE if is_unstable else Action.DISABLED,
+        episode=int(view.number[period]),
+        file=history.file,
+        error=issue.error_signature,
+        owners=timeline.owners[subject],
+        outcome=ending.outcome if ending else None,
+        evidence=ending.evidence if ending else None,
+        skip=skip.place if skip else None,
+        target=history.id,
     )

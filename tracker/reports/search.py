@@ -63,9 +63,16 @@ def has_words(text: str, search: str) -> bool:
     return all(word in text.lower() for word in search_words(search))
 
 
-def ids_meant_by(reader: Reader, text: str) -> list[int]:
-    """The targets that the text leads to, in any repository."""
-    return reader.remember(("meant by", text), lambda: meaning_of(reader, Filter(), text).targets)
+def ids_found_by(reader: Reader, text: str) -> list[int]:
+    """The targets that hold every word of the text, and those that CI would take it for."""
+
+    def find() -> list[int]:
+        words = search_words(text)
+        with_words = [targets.c.search_text.contains(word, autoescape=True) for word in words]
+        ids = reader.connection.scalars(select(targets.c.id).where(*with_words))
+        return [*ids, *meaning_of(reader, Filter(), text).targets]
+
+    return reader.remember(("found by", text), find)
 
 
 def meaning_of(reader: Reader, filters: Filter, text: str, suite: str = "") -> Meaning:

@@ -1,44 +1,45 @@
-"""Did the tests come back, how soon, and did they stay?"""
+"""Did the tests come back, how soon, and did they stay?
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+The filter's period chooses the disables and the re-enables. What became of them is read to the
+end of the data.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from statistics import median
-from typing import Literal
+from math import inf
 
-from sqlalchemy import ColumnElement, Subquery, case, func, select
+import numpy as np
 
-from tracker.history.reasons import Outcome
-from tracker.history.state import NOT_RUNNING, DISABLED_OR_UNSTABLE, state_of
-from tracker.history.survival import Curve, Tally, kaplan_meier
-from tracker.reports.query.conditions import in_period
-from tracker.reports.query.episodes import By, count_if, episode_table, resolution, seconds
 from tracker.filters import Filter
-from tracker.reports.query.periods import Condition
+from tracker.history.periods import State
+from tracker.history.reasons import Outcome
+from tracker.history.survival import Curve, CurvePoint, Tally, kaplan_meier
+from tracker.history.timeline import seconds
+from tracker.reports.query import By, Query, What, count, count_by, known_until, select, split
 from tracker.reports.reader import Reader
 from tracker.times import DAY, HOUR
 
-Split = Literal[By, "reason"]  # the ways to group relapse rates
-
 RELAPSE_DAYS = (7, 30)
-_AGE_BANDS = {
-    "under 7 days": 7 * DAY,
-    "7 to 30 days": 30 * DAY,
-    "30 to 90 days": 90 * DAY,
-    "90 to 365 days": 365 * DAY,
-    "over a year": timedelta.max,
+_SECONDS_IN_A_DAY = DAY.total_seconds()
+_AGE_BANDS = {  # each band's upper limit, in days
+    "under 7 days": 7,
+    "7 to 30 days": 30,
+    "30 to 90 days": 90,
+    "90 to 365 days": 365,
+    "over a year": inf,
 }
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Ends:
-    """The episodes that were settled in a period."""
+    """The re-enables of a period, and the closes after which the test did not run again."""
 
     reenabled: int
     reasons: dict[str, int]  # of the re-enables
-    not_back: dict[str, int]  # the others, by outcome
+    not_back: dict[str, int]  # by outcome
     tests: int  # the distinct tests behind the re-enables
-    disabled_again: int  # the re-enables that a new episode followed, to the end of the data
+    disabled_again: int  # the re-enables that did not hold
 
     @property
     def all_not_back(self) -> int:
@@ -57,7 +58,7 @@ class Relapse:
 
     @property
     def text(self) -> str:
-        return "no sample" if self.rate is None else f"{self.rate:.0%} of {self.sample:,}"
+        return "too recent" if self.rate is None else f"{self.rate:.0%} of {self.sample:,}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,7 +75,7 @@ class Offender:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Ages:
-    """How long the open episodes have lasted."""
+    """For how long the tests that issues disable have been disabled."""
 
     count: int
     median_days: float | None
@@ -82,120 +83,94 @@ class Ages:
     bands: dict[str, int]
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TimeToReenable:
+    """The survival curve of all the period's disables together."""
+
+    median_days: float | None
+    episodes: int
+    reenabled: int
+    censored: int
+    curve: list[CurvePoint]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stats:
+    """What `stats` prints."""
+
+    as_of: datetime
+    ends: Ends
+    time_to_reenable: TimeToReenable
+    relapse: dict[str, list[Relapse]]  # by what the groups are
+    repeat_offenders: list[Offender]
+    open_age: Ages
+    source_read: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """One statistic, as a row of CSV."""
+
+    measure: str
+    group: str
+    value: int | float | None
+    sample: int | None = None
+
+
+def all_stats(reader: Reader, filters: Filter) -> Stats:
+    curve = survival(reader, filters).get("") or kaplan_meier([])
+    median = curve.median_days
+    return Stats(
+        as_of=reader.now(filters),
+        ends=count_ends(reader, filters),
+        time_to_reenable=TimeToReenable(
+            median_days=None if median is None else round(median, 2),
+            episodes=curve.episodes,
+            reenabled=curve.reenabled,
+            censored=curve.censored,
+            curve=curve.steps,
+        ),
+        relapse={
+            "overall": relapses(reader, filters),
+            "reason": relapses(reader, filters, "reason"),
+            "platform": relapses(reader, filters, "platform"),
+            "suite": relapses(reader, filters, "suite"),
+            "owner": relapses(reader, filters, "owner"),
+        },
+        repeat_offenders=repeat_offenders(reader, filters),
+        open_age=open_ages(reader, filters),
+        source_read=reader.knows_skips(filters),
+    )
+
+
 def count_ends(reader: Reader, filters: Filter) -> Ends:
-    rows = episode_table(reader, filters)
-    settled = resolution(rows, reader.now(filters))
-    keys = (settled.outcome.label("settled_as"), rows.c.reason)
-    query = (
-        select(*keys, func.count())
-        .where(in_period(reader, filters, settled.at))
-        .group_by(*keys)
-        .order_by(rows.c.reason)
-    )
-    reasons: Counter[str] = Counter()
+    reenabled = Query(filters, What.REENABLED)
     not_back = {str(outcome): 0 for outcome in Outcome if outcome is not Outcome.REENABLED}
-    for outcome, reason, count in reader.rows(query):
-        if outcome == Outcome.REENABLED:
-            reasons[reason] += count
-        else:
-            not_back[outcome] += count
-
-    came_back = select(
-        func.count(rows.c.target_id.distinct()).label("tests"),
-        func.count(rows.c.next_start).label("disabled_again"),
-    )
-    (back,) = reader.rows(came_back.where(in_period(reader, filters, rows.c.resumed_at)))
     return Ends(
-        reenabled=reasons.total(),
-        reasons=dict(reasons.most_common()),
-        not_back=not_back,
-        tests=back.tests,
-        disabled_again=back.disabled_again,
+        reenabled=count(reader, reenabled),
+        reasons=count_by(reader, reenabled, "reason"),
+        not_back=not_back | count_by(reader, Query(filters, What.NOT_BACK), "change"),
+        tests=count(reader, replace(reenabled, once_each=True)),
+        disabled_again=count(reader, Query(filters, What.RELAPSED)),
     )
 
 
-def count_undone(reader: Reader, filters: Filter) -> int:
-    """How many of the period's re-enables a new episode had followed by the period's own end."""
-    rows = episode_table(reader, filters)
-    undone = count_if(is_undone(rows, reader.now(filters)))
-    query = select(undone).where(in_period(reader, filters, rows.c.resumed_at))
-    return reader.connection.scalars(query).one()
+def relapses(reader: Reader, filters: Filter, by: By | None = None) -> list[Relapse]:
+    """For each group, the largest first, one row for each of `RELAPSE_DAYS`."""
 
+    def counts(what: What, days: int = 0) -> Counter[str]:
+        parts = split(reader, Query(filters, what, days=days), by)
+        return Counter({group: len(part) for group, part in parts.items()})
 
-def is_undone(rows: Subquery, now: datetime) -> Condition:
-    """A new episode had followed by then. Never null, so that it can be negated."""
-    return rows.c.next_start.is_not(None) & (rows.c.next_start <= now)
-
-
-def had_the_chance(rows: Subquery, now: datetime, days: int) -> Condition:
-    """The test came back at least so many days ago."""
-    return rows.c.resumed_at <= now - days * DAY
-
-
-def relapsed_within(rows: Subquery, now: datetime, days: int) -> Condition:
-    """The test had the chance, and was disabled again within so many days."""
-    stayed_for = seconds(rows.c.next_start) - seconds(rows.c.resumed_at)
-    return had_the_chance(rows, now, days) & (stayed_for <= int((days * DAY).total_seconds()))
-
-
-def survival(
-    reader: Reader, filters: Filter, by: By | None = None, step: timedelta = HOUR
-) -> dict[str, Curve]:
-    """Curves of the episodes begun in the period, largest first. Lengths round up to `step`."""
-    now = reader.now(filters)
-    rows = episode_table(reader, filters, by)
-    settled_at = resolution(rows, now).at
-    last_seen = case((settled_at <= now, seconds(settled_at)), else_=int(now.timestamp()))
-    step_seconds = int(step.total_seconds())
-    length = last_seen - seconds(rows.c.start)
-    steps = ((length + step_seconds - 1) // step_seconds).label("steps")
-    query = (
-        select(rows.c.group, steps, count_if(rows.c.resumed_at <= now), func.count())
-        .where(in_period(reader, filters, rows.c.start))
-        .group_by(rows.c.group, steps)
-    )
-
-    tallies = defaultdict(list)
-    for group, step_count, reenabled, count in reader.rows(query):
-        tally = Tally(step_count * step / DAY, reenabled, censored=count - reenabled)
-        tallies[group].append(tally)
-    curves = {group: kaplan_meier(tallies[group]) for group in sorted(tallies)}
-    return dict(sorted(curves.items(), key=lambda item: -item[1].episodes))
-
-
-def relapses(reader: Reader, filters: Filter, by: Split | None = None) -> list[Relapse]:
-    """For each group, largest first, one row for each of `RELAPSE_DAYS`."""
-    now = reader.now(filters)
-    rows, group = split_table(reader, filters, by)
-
-    query = select(group.label("name"))
-    for days in RELAPSE_DAYS:
-        query = query.add_columns(
-            count_if(relapsed_within(rows, now, days)).label(f"relapsed_{days}"),
-            count_if(had_the_chance(rows, now, days)).label(f"sample_{days}"),
-        )
-    query = query.where(in_period(reader, filters, rows.c.resumed_at))
-    query = query.group_by(group).order_by(func.count().desc(), group)
-
+    relapsed = {days: counts(What.RELAPSED, days) for days in RELAPSE_DAYS}
+    samples = {days: counts(What.COULD_RELAPSE, days) for days in RELAPSE_DAYS}
     rates = []
-    for row in reader.connection.execute(query).mappings():
+    for group, _ in counts(What.REENABLED).most_common():
         for days in RELAPSE_DAYS:
-            count = row[f"relapsed_{days}"]
-            sample = row[f"sample_{days}"]
-            rate = round(count / sample, 4) if sample else None
-            rates.append(Relapse(row["name"], days, count, sample, rate))
+            sample = samples[days][group]
+            rate = round(relapsed[days][group] / sample, 4) if sample else None
+            rates.append(Relapse(group, days, relapsed[days][group], sample, rate))
     return rates
-
-
-def split_table(
-    reader: Reader, filters: Filter, by: Split | None
-) -> tuple[Subquery, ColumnElement[str]]:
-    """The episodes, and the column that holds each one's group."""
-    if by == "reason":
-        rows = episode_table(reader, filters)
-        return rows, rows.c.reason
-    rows = episode_table(reader, filters, by)
-    return rows, rows.c.group
 
 
 def by_group(rows: list[Relapse]) -> dict[str, list[Relapse]]:
@@ -205,52 +180,90 @@ def by_group(rows: list[Relapse]) -> dict[str, list[Relapse]]:
     return groups
 
 
+def survival(
+    reader: Reader, filters: Filter, by: By | None = None, step: timedelta = HOUR
+) -> dict[str, Curve]:
+    """The curves of the period's disables, the largest group first. Lengths round up to `step`."""
+    curves = {}
+    for group, disables in split(reader, Query(filters, What.DISABLED), by).items():
+        view = disables.view
+        start = view.timeline.start
+        data_end = known_until(reader, disables)
+        reenabled_at = start[view.reenable[disables.periods]]
+        came_back = reenabled_at <= data_end
+        # One that has not come back is followed until its issue closed, or else until now.
+        closed_at = start[view.episode_end[disables.periods]]
+        last_seen = np.where(came_back, reenabled_at, np.minimum(closed_at, data_end))
+        steps = np.ceil((last_seen - disables.times) / step.total_seconds()).astype(int)
+
+        reenabled = Counter(steps[came_back].tolist())
+        tallies = []
+        for length, total in Counter(steps.tolist()).items():
+            tallies.append(Tally(length * step / DAY, reenabled[length], total - reenabled[length]))
+        curves[group] = kaplan_meier(tallies)
+    return dict(sorted(curves.items(), key=lambda item: -item[1].episodes))
+
+
 def repeat_offenders(reader: Reader, filters: Filter, most: int = 20) -> list[Offender]:
-    """The tests with the most episodes begun in the period."""
-    now = reader.now(filters)
-    rows = episode_table(reader, filters)
-    has_ended = rows.c.end <= now
-    last_seen = case((has_ended, seconds(rows.c.end)), else_=int(now.timestamp()))
-    episodes = func.count().label("episodes")
-    seconds_off = func.sum(last_seen - seconds(rows.c.start)).label("seconds_off")
-    query = (
-        select(rows.c.target_id, episodes, seconds_off)
-        .where(in_period(reader, filters, rows.c.start))
-        .group_by(rows.c.target_id)
-        .having(func.count() > 1)
-        .order_by(episodes.desc(), seconds_off.desc(), rows.c.target_id)
-        .limit(most)
-    )
-    worst = reader.rows(query)
-    histories = reader.histories(row.target_id for row in worst)
+    """The tests that were disabled most often in the period."""
+    disables = select(reader, Query(filters, What.DISABLED))
+    view = disables.view
+    timeline = view.timeline
+    closed_at = timeline.start[view.episode_end[disables.periods]]
+    lengths = np.minimum(closed_at, seconds(disables.end)) - disables.times
+
+    ids, position, times = np.unique(disables.targets, return_inverse=True, return_counts=True)
+    days = np.bincount(position, weights=lengths) / _SECONDS_IN_A_DAY
+    worst = [each for each in np.lexsort([-days, -times])[:most] if times[each] > 1]
+
     offenders = []
-    for row, history in zip(worst, histories, strict=True):
-        state = state_of(history, now, filters.view)
+    for each, history in zip(worst, reader.histories(ids[worst].tolist()), strict=True):
+        state = view.state[timeline.period_at(history.id, disables.end)]
         offender = Offender(
             repo=history.repo,
             name=history.name,
             suite=history.suite,
-            episodes=row.episodes,
-            days_off=_days(timedelta(seconds=int(row.seconds_off))),
-            off_now=state is not None and state.status in (*DISABLED_OR_UNSTABLE, *NOT_RUNNING),
+            episodes=int(times[each]),
+            days_off=round(float(days[each]), 1),
+            off_now=bool(state >= State.UNSTABLE),
         )
         offenders.append(offender)
     return offenders
 
 
 def open_ages(reader: Reader, filters: Filter) -> Ages:
-    now = reader.now(filters)
-    rows = episode_table(reader, filters, only_open=True)
-    ages = [now - start for start in reader.connection.scalars(select(rows.c.start))]
-    bands = dict.fromkeys(_AGE_BANDS, 0)
-    for age in ages:
-        band = next(name for name, limit in _AGE_BANDS.items() if age < limit)
-        bands[band] += 1
-    if not ages:
-        return Ages(count=0, median_days=None, oldest_days=None, bands=bands)
-    median_days = round(median(age / DAY for age in ages), 1)
-    return Ages(count=len(ages), median_days=median_days, oldest_days=_days(max(ages)), bands=bands)
+    disabled = select(reader, Query(filters, What.BY_ISSUE))
+    days = (seconds(disabled.end) - disabled.view.since[disabled.periods]) / _SECONDS_IN_A_DAY
+    in_bands, _ = np.histogram(days, bins=[0, *_AGE_BANDS.values()])
+    return Ages(
+        count=len(disabled),
+        median_days=round(float(np.median(days)), 1) if len(disabled) else None,
+        oldest_days=round(float(days.max()), 1) if len(disabled) else None,
+        bands=dict(zip(_AGE_BANDS, in_bands.tolist(), strict=True)),
+    )
 
 
-def _days(span: timedelta) -> float:
-    return round(span / DAY, 1)
+def measures(report: Stats) -> list[Measure]:
+    """The statistics as flat rows, without the curve."""
+    rows = [Measure("reenabled", "", report.ends.reenabled)]
+    for reason, count in report.ends.reasons.items():
+        rows.append(Measure("reenabled", reason, count))
+    rows.append(Measure("reenabled_tests", "", report.ends.tests))
+    rows.append(Measure("disabled_again", "", report.ends.disabled_again, report.ends.reenabled))
+    for outcome, count in report.ends.not_back.items():
+        rows.append(Measure("not_back", outcome, count))
+
+    time = report.time_to_reenable
+    rows.append(Measure("median_days_to_reenable", "", time.median_days, time.episodes))
+    for by, rates in report.relapse.items():
+        for rate in rates:
+            name = f"relapse_{rate.days}_days_{by}"
+            rows.append(Measure(name, rate.group, rate.rate, rate.sample))
+    for offender in report.repeat_offenders:
+        rows.append(Measure("episodes", f"{offender.name} ({offender.suite})", offender.episodes))
+
+    ages = report.open_age
+    rows.append(Measure("median_days_open", "", ages.median_days, ages.count))
+    for band, count in ages.bands.items():
+        rows.append(Measure("open", band, count))
+    return rows

@@ -1,52 +1,34 @@
-"""Counts over time."""
+"""Counts over time: at each midnight, in each week, and now against a week ago."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
-from itertools import accumulate
-from math import ceil
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 
-from sqlalchemy import func, select
+import numpy as np
 
-from tracker.reports.change.weeks import (
-    Event,
-    episode_end,
-    episode_reason,
-    episode_start,
-    week_number,
-    week_start,
-)
-from tracker.reports.query.conditions import in_period
-from tracker.reports.query.episodes import By, episode_table, seconds
 from tracker.filters import Filter
-from tracker.reports.query.in_source import in_source
+from tracker.history.state import Change
+from tracker.history.timeline import instant, seconds
+from tracker.parsing import Kind
+from tracker.reports.query import By, Query, What, count, count_over_time, select, split
 from tracker.reports.reader import Reader
-
-_DAY = 86_400  # days are numbered in Unix seconds, as SQL can do it
-
-Tallies = dict[str, Counter[int]]  # for each group, a number by day or by week
+from tracker.times import DAY, SECOND, WEEK, midnight, monday_of
 
 
 @dataclass(frozen=True, slots=True)
-class Series:
-    """Values on a shared time axis, by group."""
+class Trend:
+    """The counts of three queries on a shared time axis, by group. With no groups, the key is ""."""
 
     times: list[datetime] = field(default_factory=list)
-    values: dict[str, list[int]] = field(default_factory=dict)
-    # For daily counts, the tests skipped in source beside each group's `values`.
+    not_running: dict[str, list[int]] = field(default_factory=dict)
+    by_issue: dict[str, list[int]] = field(default_factory=dict)
     in_source: dict[str, list[int]] = field(default_factory=dict)
-
-    def not_running(self, group: str = "") -> list[int]:
-        """A group's daily counts, with both parts together."""
-        parts = zip(self.values[group], self.in_source[group], strict=True)
-        return [by_issue + in_source for by_issue, in_source in parts]
 
     def around(self, start: datetime, end: datetime) -> int:
         """The highest total from just before `start` to just after `end`."""
         first = max(bisect_left(self.times, start) - 1, 0)
         last = bisect_left(self.times, end)
-        return max(self.not_running()[first : last + 1])
+        return max(self.not_running[""][first : last + 1])
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,118 +38,122 @@ class Point:
     date: date
     at: datetime
     group: str
-    count: int  # off by an issue
+    count: int  # disabled by an issue; of jobs, the unstable ones too
     in_source: int
     not_running: int
 
 
-def daily_counts(reader: Reader, filters: Filter, by: By | None = None) -> Series:
-    """How many were off, and skipped in source, at each midnight and last at the filter's "now"."""
+@dataclass(frozen=True, slots=True)
+class Weeks:
+    """For each group, `count(query.in_week(monday))` for each of these Mondays."""
+
+    mondays: list[datetime] = field(default_factory=list)
+    counts: dict[str, list[int]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Tile:
+    """A query's count, and what it was a week earlier."""
+
+    query: Query
+    value: int
+    before: int
+
+    @property
+    def change(self) -> int:
+        return self.value - self.before
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Headlines:
+    """The numbers at the top of the Overview and of the site."""
+
+    not_running: Tile
+    by_issue: Tile
+    in_source: Tile
+    unstable_jobs: Tile
+    disabled_jobs: Tile
+    reenabled: Tile  # in the last 7 days
+    disabled_again: Tile  # likewise
+
+
+def daily_counts(reader: Reader, filters: Filter, by: By | None = None) -> Trend:
+    """The counts at each midnight, and last at the end of the filter's period."""
     now = reader.now(filters)
-    by_issue = _daily_changes(reader, filters, by)
-    by_skip = _daily_changes_in_source(reader, filters, by)
-    groups = sorted(by_issue.keys() | by_skip.keys())
-    if not groups:
-        return Series()
+    starts = []
+    for what in (What.BY_ISSUE, What.IN_SOURCE):
+        ever_counted = select(reader, Query(filters, what), at_any_time=True)
+        starts += [instant(ever_counted.times.min())] if len(ever_counted) else []
+    if not starts:
+        return Trend()
 
-    last_day = _next_midnight(now)
-    if filters.since:
-        first_day = min(int(filters.since.timestamp()) // _DAY, last_day)
-    else:  # start at zero, on the day before the first change
-        first_day = min(min(by_day) for by_day in [*by_issue.values(), *by_skip.values()]) - 1
-    days = range(first_day, last_day + 1)
+    # With no start given, begin at zero, on the last midnight before the first change.
+    first = midnight(filters.since or min(starts) - SECOND)
+    times = [first + day * DAY for day in range(-((first - now) // DAY))] + [now]
+    by_issue = count_over_time(reader, Query(filters, What.BY_ISSUE), times, by)
+    in_source = count_over_time(reader, Query(filters, What.IN_SOURCE), times, by)
+    not_running = count_over_time(reader, Query(filters, What.NOT_RUNNING), times, by)
 
-    midnights = [datetime.fromtimestamp(day * _DAY, UTC) for day in days[:-1]]
-    return Series(
-        times=[*midnights, now],
-        values={group: _running_total(by_issue[group], days) for group in groups},
-        in_source={group: _running_total(by_skip[group], days) for group in groups},
-    )
+    zeros = {group: [0] * len(times) for group in sorted(by_issue | in_source)}
+    return Trend(times, zeros | not_running, zeros | by_issue, zeros | in_source)
 
 
-def _running_total(changes: Counter[int], days: range) -> list[int]:
-    before = sum(change for day, change in changes.items() if day < days.start)
-    totals = accumulate((changes.get(day, 0) for day in days), initial=before)
-    return list(totals)[1:]
-
-
-def _next_midnight(at: datetime) -> int:
-    """The number of the first midnight that is not before that instant."""
-    return ceil(at.timestamp() / _DAY)
-
-
-def _daily_changes_in_source(reader: Reader, filters: Filter, by: By | None) -> Tallies:
-    changes: Tallies = defaultdict(Counter)
-    for stretch in in_source(reader, filters, by):
-        changes[stretch.group][_next_midnight(stretch.start)] += 1
-        if stretch.end:
-            changes[stretch.group][_next_midnight(stretch.end)] -= 1
-    return changes
-
-
-def _daily_changes(reader: Reader, filters: Filter, by: By | None) -> Tallies:
-    """Each group's starts less its ends, by the number of the next midnight."""
-    now = reader.now(filters)
-    rows = episode_table(reader, filters, by)
-    changes: Tallies = defaultdict(Counter)
-    for at, step in ((rows.c.start, 1), (rows.c.end, -1)):
-        day = ((seconds(at) + (_DAY - 1)) // _DAY).label("day")
-        query = select(rows.c.group, day, func.count()).where(at <= now)
-        for group, number, count in reader.rows(query.group_by(day, rows.c.group)):
-            changes[group][number] += step * count
-    return changes
-
-
-def points(series: Series) -> list[Point]:
+def points(trend: Trend) -> list[Point]:
     """One row for each instant and group. A group is left out while it stays at zero."""
-    totals = {group: series.not_running(group) for group in series.values}
     rows = []
-    for index, at in enumerate(series.times):
-        for group, total in totals.items():
-            previous = total[index - 1] if index else 0
-            if group and not total[index] and not previous:
+    for index, at in enumerate(trend.times):
+        lately = slice(max(index - 1, 0), index + 1)
+        for group, by_issue in trend.by_issue.items():
+            in_source = trend.in_source[group]
+            if group and not any(by_issue[lately] + in_source[lately]):
                 continue
             point = Point(
                 date=at.date(),
                 at=at,
                 group=group,
-                count=series.values[group][index],
-                in_source=series.in_source[group][index],
-                not_running=total[index],
+                count=by_issue[index],
+                in_source=in_source[index],
+                not_running=trend.not_running[group][index],
             )
             rows.append(point)
     return rows
 
 
-def weekly_flow(reader: Reader, filters: Filter) -> Series:
-    """Each week's `new` and `again` disables, and its ends by outcome."""
-    rows = episode_table(reader, filters)
-    starts = _count_by_week(reader, filters, episode_start(rows))
-    ends = _count_by_week(reader, filters, episode_end(rows, reader.now(filters)))
-    return _weekly_series(starts | ends, reader.now(filters))
+def weekly_counts(reader: Reader, query: Query, by: By | None = None) -> Weeks:
+    """The transitions of each week, from the start of the period or else from the first one."""
+    parts = split(reader, query, by)
+    if not parts:
+        return Weeks()
+    whole = next(iter(parts.values()))
+    earliest = min(int(part.times.min()) for part in parts.values())
+    first = monday_of(whole.start or instant(earliest - 1))
+    mondays = [first + week * WEEK for week in range(-((first - whole.end) // WEEK))]
+
+    counts = {}
+    for name, part in parts.items():
+        weeks = np.searchsorted([seconds(monday) for monday in mondays], part.times) - 1
+        counts[name] = np.bincount(weeks, minlength=len(mondays)).tolist()
+    return Weeks(mondays, counts)
 
 
-def weekly_reasons(reader: Reader, filters: Filter) -> Series:
-    """Each week's re-enables by reason, and its other ends by outcome."""
-    rows = episode_table(reader, filters)
-    ends = _count_by_week(reader, filters, episode_reason(rows, reader.now(filters)))
-    return _weekly_series(ends, reader.now(filters))
+def headlines(reader: Reader, filters: Filter) -> Headlines:
+    tests = replace(filters, kind=Kind.TEST, since=None)
+    return Headlines(
+        not_running=tile(reader, Query(tests, What.NOT_RUNNING)),
+        by_issue=tile(reader, Query(tests, What.BY_ISSUE)),
+        in_source=tile(reader, Query(tests, What.IN_SOURCE)),
+        unstable_jobs=tile(reader, Query(tests.jobs, What.UNSTABLE)),
+        disabled_jobs=tile(reader, Query(tests.jobs, What.NOT_RUNNING)),
+        reenabled=tile(reader, Query(tests, What.REENABLED)),
+        disabled_again=tile(reader, Query(tests, What.DISABLED).in_group("change", Change.AGAIN)),
+    )
 
 
-def _count_by_week(reader: Reader, filters: Filter, event: Event) -> Tallies:
-    keys = (event.group.label("what"), event.week.label("week"))
-    query = select(*keys, func.count()).where(in_period(reader, filters, event.at)).group_by(*keys)
-    tallies: Tallies = defaultdict(Counter)
-    for name, week, count in reader.rows(query):
-        tallies[name][week] = count
-    return tallies
-
-
-def _weekly_series(tallies: Tallies, now: datetime) -> Series:
-    if not tallies:
-        return Series()
-    first_week = min(min(by_week) for by_week in tallies.values())
-    weeks = range(first_week, week_number(now) + 1)
-    mondays = [week_start(week) for week in weeks]
-    values = {name: [by_week[week] for week in weeks] for name, by_week in tallies.items()}
-    return Series(mondays, values)
+def tile(reader: Reader, query: Query) -> Tile:
+    """The count now and a week ago. Transitions are counted over the 7 days before each."""
+    week_ago = reader.now(query.filters) - WEEK
+    earlier = query.at(week_ago)
+    if not query.what.is_instant:
+        query = replace(query, start=week_ago)
+        earlier = replace(earlier, start=week_ago - WEEK)
+    return Tile(query, value=count(reader, query), before=count(reader, earlier))

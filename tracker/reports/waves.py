@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import ColumnElement, Subquery, case, func, or_, select
+from sqlalchemy import BigInteger, case, func, type_coerce
+from sqlalchemy import select as sql_select
 
+from tracker.filters import Filter
+from tracker.history.timeline import instant
 from tracker.history.waves import Wave, WaveKind, close_waves, disable_waves
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
-from tracker.reports.change.episode_rows import EpisodeRow, episode_rows
-from tracker.reports.change.weeks import Event, episode_start
-from tracker.reports.query.conditions import in_period
-from tracker.reports.query.episodes import episode_table
-from tracker.filters import Filter
+from tracker.reports.query import Query, What, count, select
 from tracker.reports.reader import Reader
-from tracker.store.tables import issues, jobs, repositories, suites, targets, tests
-from tracker.times import iso
+from tracker.store.tables import issues, jobs, spans, targets, tests
+from tracker.times import SECOND, iso
+
+_WHAT: dict[WaveKind, What] = {"disabled": What.DISABLED, "closed": What.CLOSED}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,7 +28,7 @@ class WaveRow:
     label: str
     start: datetime
     end: datetime
-    count: int
+    count: int  # of distinct tests or jobs
     shared: str
     value: str
     issues: tuple[int, ...] = field(repr=False)
@@ -39,109 +39,96 @@ class WaveRow:
         """What tells it from every other wave, for a link."""
         return f"{self.repo} {self.kind} {iso(self.start)} {self.value}".strip()
 
-    def includes(self, target: int) -> bool:
-        return target in self.targets
+    def query(self, filters: Filter) -> Query:
+        """The query of its tests that match the filter."""
+        return Query(
+            filters,
+            _WHAT[self.kind],
+            start=self.start - SECOND,
+            end=self.end,
+            once_each=True,
+            among=self.targets,
+        )
 
 
 @dataclass(frozen=True, slots=True)
-class _Moment:
-    """The start or the end of an episode. A job's suite is its workflow."""
+class _Member:
+    """A disable or a close. A job's suite is its workflow."""
 
     at: datetime
-    target: int
-    issue: int
+    key: int  # the target's id
     repo: str
     suite: str
+    issue: int
     file: str
     error: str
 
 
 def find_waves(reader: Reader, filters: Filter) -> list[WaveRow]:
     """Newest first. They are waves of tests, unless the filter asks for jobs."""
-    rows = episode_table(reader, filters)
-    starts = _moments(reader, filters, rows, rows.c.start)
-    ends = _moments(reader, filters, rows, rows.c.end)
+    starts = _members(reader, filters, "disabled")
+    ends = _members(reader, filters, "closed")
     kind = filters.kind or Kind.TEST
     waves = [_row(wave, kind) for wave in disable_waves(starts) + close_waves(ends)]
     return sorted(waves, key=lambda wave: (wave.start, wave.label), reverse=True)
 
 
 def largest(waves: list[WaveRow], filters: Filter, most: int) -> list[WaveRow]:
-    """Of those that lie within the filter's dates."""
+    """The largest of those that lie within the filter's dates."""
     if filters.since:
-        waves = [wave for wave in waves if wave.start >= filters.since]
+        waves = [wave for wave in waves if wave.start > filters.since]
     if filters.until:
         waves = [wave for wave in waves if wave.end <= filters.until]
     return sorted(waves, key=lambda wave: -wave.count)[:most]
 
 
 def shares_of(reader: Reader, filters: Filter, waves: list[WaveRow]) -> list[WaveRow]:
-    """These waves, counting only the filter's tests. Far cheaper than finding waves anew."""
-    if not waves:
-        return []
-    rows = episode_table(reader, filters.tests)
-    during = [_event_of(wave, rows).at.between(wave.start, wave.end) for wave in waves]
-    # Each row says, for each wave in turn, whether the episode falls in it.
-    candidates = reader.rows(select(rows.c.target_id, *during).where(or_(*during)))
-
-    counts = [0] * len(waves)
-    for target, *falls_in in candidates:
-        for index, wave in enumerate(waves):
-            if falls_in[index] and wave.includes(target):
-                counts[index] += 1
-    return [_share(wave, count) for wave, count in zip(waves, counts, strict=True) if count]
+    """These waves, counting only the filter's tests. This is far quicker than finding waves anew."""
+    shares = []
+    for wave in waves:
+        own = count(reader, wave.query(filters.tests))
+        if own == wave.count:
+            shares.append(wave)
+        elif own:
+            shares.append(replace(wave, count=own, label=f"{own:,} of {wave.label}"))
+    return shares
 
 
-def members_of(reader: Reader, filters: Filter, wave: WaveRow) -> list[EpisodeRow]:
-    """The episodes that `shares_of` counts for this wave, oldest first."""
-    rows = episode_table(reader, filters.tests)
-    event = _event_of(wave, rows)
-    during = event.at.between(wave.start, wave.end) & in_period(reader, filters, event.at)
-    candidates = episode_rows(reader, rows, event, during)
-    return [row for row in candidates if wave.includes(row.target_id)]
+def _members(reader: Reader, filters: Filter, kind: WaveKind) -> list[_Member]:
+    selection = select(reader, Query(filters, _WHAT[kind]))
+    timeline = selection.view.timeline
+    details = reader.remember(("wave details", kind), lambda: _details(reader, kind))
+    members = []
+    for period, target, at in zip(
+        selection.periods.tolist(), selection.targets.tolist(), selection.times.tolist(), strict=True
+    ):
+        workflow, issue, file, error = details[target, at]
+        suite = workflow or timeline.suite[period]
+        members.append(_Member(instant(at), target, timeline.repo[period], suite, issue, file, error))
+    return members
 
 
-def _event_of(wave: WaveRow, rows: Subquery) -> Event:
-    """The end of an episode that such a wave is made of."""
-    if wave.kind == "disabled":
-        return episode_start(rows)
-    # The close itself: a test that moved into source may come back much later.
-    return Event(at=rows.c.end, group=rows.c.outcome)
-
-
-def _share(wave: WaveRow, count: int) -> WaveRow:
-    if count == wave.count:
-        return wave
-    return replace(wave, count=count, label=f"{count:,} of {wave.label}")
-
-
-def _moments(
-    reader: Reader, filters: Filter, rows: Subquery, at: ColumnElement[Any]
-) -> list[_Moment]:
-    opened_it = (issues.c.repo_id == rows.c.repo_id) & (issues.c.number == rows.c.issue)
+def _details(reader: Reader, kind: WaveKind) -> dict[tuple[int, int], tuple[str, int, str, str]]:
+    """By target and time: the workflow, issue, file and error of each start or end of a span."""
+    edge = spans.c.start if kind == "disabled" else spans.c.end
     own_error = case((issues.c.error_key == targets.c.key, issues.c.error_signature), else_="")
     query = (
-        select(
-            at,
-            rows.c.target_id,
-            rows.c.issue,
-            repositories.c.name,
-            func.coalesce(suites.c.name, jobs.c.workflow),
+        sql_select(
+            spans.c.target_id,
+            type_coerce(edge, BigInteger),
+            func.coalesce(jobs.c.workflow, ""),
+            issues.c.number,
             func.coalesce(tests.c.file, ""),
             own_error,
         )
-        .join_from(rows, targets, targets.c.id == rows.c.target_id)
-        .join(issues, opened_it)
-        .join(repositories, repositories.c.id == rows.c.repo_id)
-        .outerjoin(jobs, jobs.c.target_id == rows.c.target_id)
-        .outerjoin(tests, tests.c.target_id == rows.c.target_id)
-        .outerjoin(suites, suites.c.id == tests.c.suite_id)
-        .where(in_period(reader, filters, at))
+        .select_from(spans.join(issues).join(targets).outerjoin(jobs).outerjoin(tests))
+        .where(spans.c.effective)
+        .order_by(issues.c.number.desc())  # of several issues, the oldest is kept
     )
-    return [_Moment(*row) for row in reader.rows(query)]
+    return {(target, at): tuple(details) for target, at, *details in reader.rows(query)}
 
 
-def _row(wave: Wave[_Moment], kind: Kind) -> WaveRow:
+def _row(wave: Wave[_Member], kind: Kind) -> WaveRow:
     members = wave.members
     return WaveRow(
         repo=members[0].repo,
@@ -149,9 +136,9 @@ def _row(wave: Wave[_Moment], kind: Kind) -> WaveRow:
         label=wave.label_for(kind),
         start=wave.start,
         end=wave.end,
-        count=len(members),
+        count=wave.size,
         shared="workflow" if kind is Kind.JOB and wave.shared else wave.shared,
         value=wave.value,
         issues=tuple(sorted({member.issue for member in members})),
-        targets=frozenset(member.target for member in members),
+        targets=frozenset(member.key for member in members),
     )

@@ -75,7 +75,7 @@ def _add_spans(connection: Connection, histories: dict[int, TargetHistory]) -> N
         history = histories[row.target_id]
         history.spans.append(_span(row))
         if row.number not in history.issues:
-            history.issues[row.number] = _mention(row, history)
+            history.issues[row.number] = _reference(row, history)
 
 
 def _span(row: Row[Any]) -> Span:
@@ -93,7 +93,7 @@ def _span(row: Row[Any]) -> Span:
     )
 
 
-def _mention(row: Row[Any], history: TargetHistory) -> IssueReference:
+def _reference(row: Row[Any], history: TargetHistory) -> IssueReference:
     identity = history.identity
     return IssueReference(
         number=row.number,

@@ -13,7 +13,7 @@ from tracker.history.spans import Coverage, coverage_of
 from tracker.parsing import PARSER_VERSION, Rules, is_tracked
 from tracker.parsing.body import error_signature
 from tracker.records import Event, EventKind, Gap, Issue, Revision, Snapshot
-from tracker.store import bulk, derive, repos, spans
+from tracker.store import bulk, periods, repos, spans
 from tracker.store.bulk import Values
 from tracker.store.tables import Repository, events, issues, revisions
 
@@ -86,7 +86,7 @@ def save(connection: Connection, repo: Repository, batch: Sequence[Issue]) -> No
 
         by_id = {ids[number]: coverage for number, coverage in coverages.items()}
         named_now = spans.save(connection, repo, by_id)
-        derive.refresh(connection, repo, named_before | named_now)
+        periods.refresh(connection, repo, named_before | named_now)
 
 
 def save_snapshots(connection: Connection, repo: Repository, seen: Iterable[Snapshot]) -> set[int]:

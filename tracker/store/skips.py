@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from tracker.records import Citation, DatedSkip
-from tracker.store import bulk, collections, derive, repos
+from tracker.store import bulk, collections, periods, repos
 from tracker.store.bulk import Values
 from tracker.store.collections import Part
 from tracker.store.histories import citation_of
@@ -161,5 +161,5 @@ def _finish(connection: Connection, repo: Repository, changed: set[int], at: dat
     """Derive again the targets of the issues whose skips have changed."""
     for chunk in bulk.chunks(changed):
         cited = (issues.c.repo_id == repo.id) & issues.c.number.in_(chunk)
-        derive.refresh(connection, repo, targets_of(connection, cited))
+        periods.refresh(connection, repo, targets_of(connection, cited))
     repos.update(connection, repo, source_scanned_at=at)

@@ -182,17 +182,6 @@ class Job(SQLModel, table=True):
     config: str
 
 
-class Label(SQLModel, table=True):
-    """A label of a target's current issues."""
-
-    __tablename__ = "labels"
-    __table_args__ = ({"sqlite_with_rowid": False},)
-
-    target_id: int = owned_by("targets", primary_key=True)
-    name: str = Field(primary_key=True, index=True)
-    is_owner: bool
-
-
 class Platform(SQLModel, table=True):
     """A platform word that some issue has used."""
 
@@ -224,24 +213,21 @@ class Span(SQLModel, table=True):
     file: str | None
 
 
-class Episode(SQLModel, table=True):
-    """Clustered by view, with the target's repository and kind, so that counts need no join."""
+class Period(SQLModel, table=True):
+    """A `history.periods.Period`. It repeats what the timeline needs, so that loading it is fast."""
 
-    __tablename__ = "episodes"
+    __tablename__ = "periods"
     __table_args__ = ({"sqlite_with_rowid": False},)
 
-    view: str = Field(primary_key=True)
-    target_id: int = owned_by("targets", primary_key=True, index=True)
-    number: int = Field(primary_key=True)
+    target_id: int = owned_by("targets", primary_key=True)
+    start: datetime = instant(primary_key=True)
     repo_id: int
     kind: str
-    issue: int
-    start: datetime = instant()
-    end: datetime | None = instant()
-    reason: str | None
-    outcome: str | None
-    resumed_at: datetime | None = instant()
-    next_start: datetime | None = instant()
+    suite: str
+    effects: str  # a JSON list
+    labels: tuple[str, ...] = Field(sa_type=Names)
+    owners: tuple[str, ...] = Field(sa_type=Names)
+    assignees: tuple[str, ...] = Field(sa_type=Names)
 
 
 class Queued(SQLModel, table=True):
@@ -283,10 +269,9 @@ targets = table_of(Target)
 suites = table_of(Suite)
 tests = table_of(Test)
 jobs = table_of(Job)
-labels = table_of(Label)
 platforms = table_of(Platform)
 spans = table_of(Span)
-episodes = table_of(Episode)
+periods = table_of(Period)
 queue = table_of(Queued)
 leases = table_of(Lease)
 failures = table_of(Failure)

@@ -18,7 +18,7 @@ from tracker.filters import Filter
 from tracker.reports.reader import Reader
 from tracker.reports.evidence.results import extent, results_by_test, select_results
 from tracker.reports.search import has_words, named_test
-from tracker.reports.query.states import target_states
+from tracker.reports.rows import standings
 from tracker.store.result_tables import results, runs
 from tracker.store.tables import Repository, issues
 from tracker.text import code_span, one_line, plural
@@ -106,7 +106,7 @@ def _flaky_tests(
 
 def _with_an_issue(reader: Reader, repo: Repository, filters: Filter) -> CoverIndex:
     in_hand = Filter(repos=(repo.name,), statuses=(*WITH_OPEN_ISSUE, *NOT_RUNNING), until=filters.until)
-    targets = [history.identity for history, _ in target_states(reader, in_hand.tests)]
+    targets = [history.identity for history, _ in standings(reader, in_hand.tests)]
     return CoverIndex(repo.convention, targets)
 
 

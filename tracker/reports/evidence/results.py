@@ -11,10 +11,10 @@ from sqlalchemy import ColumnElement, Select, func, select
 from tracker.conventions.identity import Identity, TestIdentity, identity_of
 from tracker.conventions.index import CoverIndex
 from tracker.history.results import Result, Shard
-from tracker.history.state import NOT_RUNNING, Status, TargetState, state_of
+from tracker.history.periods import State
+from tracker.history.state import WITH_VERDICT, TargetState
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Evidence, TestJudge, Verdict, judge_job, worst
-from tracker.history.spans import View
 from tracker.parsing import Kind
 from tracker.filters import Filter
 from tracker.reports.reader import Reader
@@ -22,7 +22,6 @@ from tracker.store import bulk
 from tracker.store.result_tables import job_results, reports, results, runs
 from tracker.store.tables import Repository
 
-WITH_VERDICT = (*NOT_RUNNING, Status.UNSTABLE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +81,7 @@ def judgements(
     for history in histories:
         if history.kind not in extent(reader, reader.repo_named(history.repo), filters.until).kinds:
             continue
-        state = state_of(history, now, View())
+        state = reader.view().state_at(history, now)
         if state and state.status in WITH_VERDICT:
             states[history.id] = state
             judged.append(history)
@@ -92,6 +91,22 @@ def judgements(
         history.id: _judge(reader, filters, history, states[history.id], covered[history.id])
         for history in judged
     }
+
+
+def verdicts_by_id(reader: Reader, filters: Filter) -> dict[int, Verdict]:
+    """The verdicts of all tests and jobs, which are the same under any filter."""
+    everything = filters.unfiltered
+
+    def judge() -> dict[int, Verdict]:
+        if not has_results(reader, everything):
+            return {}
+        timeline = reader.timeline
+        has_verdict = timeline.holding(reader.now(everything)) & (reader.view().state >= State.UNSTABLE)
+        histories = reader.histories(timeline.target[has_verdict].tolist())
+        judged = judgements(reader, everything, histories)
+        return {target: judgement.verdict for target, judgement in judged.items()}
+
+    return reader.remember(("verdicts", everything), judge)
 
 
 def results_of(

@@ -1,9 +1,11 @@
-"""Relapse risk, learnt from a repository's own episodes."""
+"""Relapse risk, learnt from a repository's own re-enables."""
 
 from datetime import datetime
+from itertools import product
 
-from sqlalchemy import case, func, select
+import numpy as np
 
+from tracker.filters import Filter
 from tracker.history.risk import (
     HORIZON,
     LAST_NUMBER,
@@ -15,55 +17,38 @@ from tracker.history.risk import (
     situation_of,
 )
 from tracker.history.target import TargetHistory
-from tracker.history.spans import ANY
 from tracker.parsing import Kind
-from tracker.reports.query.episodes import count_if, seconds
+from tracker.reports.query import Query, What, select
 from tracker.reports.reader import Reader
-from tracker.store.tables import episodes
 
 
 def relapse_risk(reader: Reader, history: TargetHistory, now: datetime) -> Risk | None:
     """For a test that is not running at that instant. None with too little history, or a job."""
-    if history.kind is not Kind.TEST:
+    state = reader.view().state_at(history, now)
+    if history.kind is not Kind.TEST or state is None:
         return None
     model = reader.remember(
         ("risk model", history.repo, now), lambda: learn(reader, history.repo, now)
     )
-    return model.risk(situation_of(history, now))
+    return model.risk(situation_of(state, now))
 
 
 def learn(reader: Reader, repo_name: str, now: datetime) -> RiskModel:
     """Count the re-enables of the repository's tests whose horizon had passed by that instant."""
-    repo = reader.repo_named(repo_name)
-    # "Now" may be another repository's, which was polled later than this one.
-    known_until = min(now, repo.as_of or now)
+    filters = Filter(repos=(repo_name,), until=now - HORIZON)
+    settled = select(reader, Query(filters, What.COULD_RELAPSE, days=HORIZON.days))
+    relapsed = select(reader, Query(filters, What.RELAPSED, days=HORIZON.days))
 
-    time_off = seconds(episodes.c.resumed_at) - seconds(episodes.c.start)
-    time_back = seconds(episodes.c.next_start) - seconds(episodes.c.resumed_at)
-    episode = case((episodes.c.number > LAST_NUMBER, LAST_NUMBER), else_=episodes.c.number)
-    settled = (
-        select(
-            episode.label("episode"),
-            (time_off >= int(LONG_OFF.total_seconds())).label("is_long"),
-            time_back.label("time_back"),
-        )
-        .where(
-            episodes.c.view == ANY,
-            episodes.c.repo_id == repo.id,
-            episodes.c.kind == Kind.TEST,
-            episodes.c.resumed_at <= known_until - HORIZON,
-        )
-        .subquery()
-    )
-    query = select(
-        settled.c.episode,
-        settled.c.is_long,
-        func.count().label("reenables"),
-        count_if(settled.c.time_back <= int(HORIZON.total_seconds())).label("relapses"),
-    ).group_by(settled.c.episode, settled.c.is_long)
+    view = settled.view
+    episode = np.minimum(view.number[settled.periods], LAST_NUMBER)
+    time_disabled = settled.times - view.timeline.start[view.episode_start[settled.periods]]
+    was_long = time_disabled >= LONG_OFF.total_seconds()
+    did_relapse = np.isin(settled.periods, relapsed.periods)
 
     samples = {}
-    for row in reader.rows(query):
-        situation = Situation(episode=row.episode, is_long=row.is_long)
-        samples[situation] = Sample(reenables=row.reenables, relapses=row.relapses)
+    for number, is_long in product(range(1, LAST_NUMBER + 1), (False, True)):
+        alike = (episode == number) & (was_long == is_long)
+        if alike.any():
+            sample = Sample(reenables=int(alike.sum()), relapses=int(did_relapse[alike].sum()))
+            samples[Situation(episode=number, is_long=is_long)] = sample
     return RiskModel(samples)

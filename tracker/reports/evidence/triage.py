@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from tracker.history.state import NOT_RUNNING
+from tracker.history.state import NOT_RUNNING, WITH_VERDICT
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
@@ -13,8 +13,8 @@ from tracker.reports.evidence.candidates import Candidate, candidates
 from tracker.reports.evidence.public import public_error, public_name
 from tracker.filters import Filter
 from tracker.reports.reader import Reader
-from tracker.reports.evidence.results import WITH_VERDICT, Judgement, has_results, judgements
-from tracker.reports.query.states import target_states
+from tracker.reports.evidence.results import Judgement, has_results, judgements
+from tracker.reports.rows import standings
 from tracker.reports.rows import TargetRow, target_rows
 from tracker.text import code_span
 
@@ -78,8 +78,8 @@ class Step:
 def triage(reader: Reader, filters: Filter) -> Triage:
     """With no results there are only causes, from the errors that the issues quote."""
     now = reader.now(filters)
-    wanted = tuple(status for status in WITH_VERDICT if status in (filters.statuses or WITH_VERDICT))
-    states = list(target_states(reader, replace(filters, statuses=wanted))) if wanted else []
+    listed = standings(reader, replace(filters, statuses=filters.statuses or WITH_VERDICT))
+    states = [(history, state) for history, state in listed if state.status in WITH_VERDICT]
     histories = {history.id: history for history, _ in states}
     judged = judgements(reader, filters, histories.values())
     report = Triage(
@@ -87,7 +87,7 @@ def triage(reader: Reader, filters: Filter) -> Triage:
     )
 
     by_error: dict[str, list[TriageRow]] = defaultdict(list)
-    rows = target_rows(reader, filters, states, judged)
+    rows = target_rows(reader, filters, states)
     for row in sorted(rows, key=lambda row: (row.repo, row.suite, row.name, row.file)):
         history = histories[row.id]
         judgement = judged.get(row.id)

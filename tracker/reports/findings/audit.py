@@ -3,28 +3,24 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-
-from sqlalchemy import select
 
 from tracker.conventions.labels import NO_OWNER, TRIAGED
 from tracker.conventions.platforms import spellings
-from tracker.history.state import DISABLED_OR_UNSTABLE
+from tracker.history.state import DISABLED_OR_UNSTABLE, WITH_OPEN_ISSUE, Status
 from tracker.parsing import Kind, Problem, parse
 from tracker.records import INTERNAL
 from tracker.reports.findings import checks
 from tracker.reports.findings.checks import Limits as Limits
 from tracker.reports import search
-from tracker.reports.query.conditions import owner_labels, spans_in_scope
 from tracker.filters import Filter
-from tracker.reports.query.periods import holds_at
 from tracker.reports.reader import Reader
-from tracker.reports.query.states import target_states
+from tracker.reports.rows import standings
 from tracker.reports.export import open_issues
 from tracker.reports.quarantine import ignored_issues
 from tracker.store import missing
-from tracker.store.tables import Repository, issues, labels, spans, targets
+from tracker.store.tables import Repository
 
 # Each code with its heading, the most pressing first.
 CODES = {
@@ -42,8 +38,8 @@ CODES = {
     "platforms_line_ignored": "CI ignores the platform line",
     "unknown_platform": "CI does not know a platform",
     "duplicate": "Duplicate issue",
-    "overdue_job": "Job off for too long",
-    "overdue_test": "Test off for too long",
+    "overdue_job": "Job disabled or unstable for too long",
+    "overdue_test": "Test disabled for too long",
     "no_owner": "No owner",
 }
 _RANK = {code: position for position, code in enumerate(CODES)}
@@ -149,9 +145,9 @@ def _target_problems(
 ) -> dict[int, dict[str, Problem]]:
     """By issue and code: an issue with many targets gets each kind of finding once."""
     problems: dict[int, dict[str, Problem]] = defaultdict(dict)
-    off = Filter(repos=(repo.name,), statuses=DISABLED_OR_UNSTABLE, until=now)
+    in_force = Filter(repos=(repo.name,), statuses=DISABLED_OR_UNSTABLE, until=now)
     not_found = missing.known(reader.connection, repo, now)
-    for history, state in target_states(reader, off):
+    for history, state in standings(reader, in_force):
         if gone := checks.not_found(history, not_found.get(history.identity.key)):
             for number in state.issues:
                 problems[number].setdefault(gone.code, gone)
@@ -169,35 +165,33 @@ def _has_owner_labels(reader: Reader, repo: Repository) -> bool:
         return bool(rules.owner_labels)
     if repo.convention.is_strict:
         return True
-    owned = select(labels.c.target_id).join(targets)
-    owned = owned.where(targets.c.repo_id == repo.id, labels.c.is_owner, labels.c.name != NO_OWNER)
-    return bool(reader.rows(owned.limit(1)))
+    timeline = reader.timeline
+    return bool((timeline.repo.is_in(repo.name) & timeline.owners.where(bool)).any())
 
 
 def _covering_issues(reader: Reader, filters: Filter) -> set[tuple[str, int]]:
-    """The repository and number of each open issue that covers one of the filter's targets."""
-    if filters.statuses:
-        states = target_states(reader, filters)
-        return {(history.repo, number) for history, state in states for number in state.issues}
-    query = (
-        select(issues.c.repo_id, issues.c.number)
-        .join_from(spans, issues)
-        .join(targets, targets.c.id == spans.c.target_id)
-        .where(holds_at(spans.c, reader.now(filters)), *spans_in_scope(reader, filters))
-    )
-    names = {repo.id: repo.name for repo in reader.all_repos}
-    return {(names[repo_id], number) for repo_id, number in reader.rows(query)}
+    """The repository and number of each open issue of one of the filter's tests and jobs."""
+    now = reader.now(filters)
+    # A test that is skipped in source can also have an open issue that CI ignores.
+    statuses = filters.statuses or (*WITH_OPEN_ISSUE, Status.SKIPPED_IN_SOURCE)
+    covering = set()
+    for history, _ in standings(reader, replace(filters, statuses=statuses)):
+        for span in history.spans:
+            in_view = filters.view.includes(span.platform, history.kind, history.convention)
+            if in_view and span.holds(now):
+                covering.add((history.repo, span.issue))
+    return covering
 
 
 def _matches_by_itself(reader: Reader, finding: Finding, filters: Filter) -> bool:
     """With no target to look at, a filter can still look at the labels and the title."""
-    needs_a_target = filters.kind or filters.only or filters.suites or filters.statuses
+    needs_a_target = filters.kind or filters.only or filters.everywhere or filters.suites or filters.statuses
     if finding.labels is None or needs_a_target or filters.verdicts or filters.assignees:
         return False
     convention = reader.repo_named(finding.repo).convention
     owners = convention.owners(finding.labels) or (NO_OWNER,)
     own_labels = {label.lower() for label in (*finding.labels, *owners)}
-    wanted_owners = owner_labels(filters.owners, convention.owner_prefixes)
+    wanted_owners = filters.owner_labels(convention.owner_prefixes)
 
     if filters.platforms and not _mentions([finding.title, *finding.labels], filters.platforms):
         return False

@@ -5,14 +5,13 @@ from dataclasses import replace
 from tracker.conventions import Convention
 from tracker.conventions.lists import TESTS, CiList
 from tracker.conventions.platforms import ALL, normalise
-from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.parsing.tests import read_test
 from tracker.reports.findings.audit import Finding, ranked
 from tracker.reports import search
 from tracker.filters import Filter
 from tracker.reports.reader import Reader
-from tracker.reports.query.states import target_states
+from tracker.reports.rows import standings
 from tracker.reports.export import ci_lists
 
 _SHORT_LIST = 0.8  # of the tests that it should have
@@ -82,13 +81,13 @@ class _Chosen:
         self._convention = convention
         self._keys: set[str] = set()
         self._needs_an_issue = (
-            bool(filters.owners or filters.assignees or filters.labels or filters.verdicts or filters.only)
+            bool(filters.owners or filters.assignees or filters.labels or filters.verdicts or filters.only or filters.everywhere)
             or filters.triaged is not None
         )
         if self._needs_an_issue or filters.search:
             platforms = filters.platforms if filters.only else ()
-            anywhere = replace(filters, platforms=platforms, statuses=tuple(Status))
-            self._keys = {history.identity.key for history, _ in target_states(reader, anywhere)}
+            anywhere = replace(filters, platforms=platforms, statuses=("all",))
+            self._keys = {history.identity.key for history, _ in standings(reader, anywhere)}
 
     def holds(self, entry: str, words_of_each_side: list[list[str]]) -> bool:
         filters = self._filters

@@ -88,11 +88,6 @@ def health(reader: Reader, settings: Settings, now: datetime) -> list[Health]:
     ]
 
 
-def data_version(reader: Reader) -> tuple[object, ...]:
-    """Equal versions give equal reports."""
-    return tuple((repo.id, repo.version, repo.as_of, repo.scanned_at) for repo in reader.all_repos)
-
-
 def recent_failures(reader: Reader, most: int = 20) -> list[FailureRow]:
     query = select(failures.c.at, repositories.c.name, failures.c.message).join(repositories)
     newest = reader.rows(query.order_by(failures.c.id.desc()).limit(most))

@@ -1,0 +1,393 @@
+"""One query for every number. `count` gives the number, and `rows.rows` the rows that it counts.
+
+A query asks either what held at an instant or what changed in a period. A period includes its end
+and not its start, so that the changes in it explain the difference between the two instants.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal, Self, get_args
+
+import numpy as np
+
+from tracker.conventions.labels import NO_OWNER
+from tracker.errors import UsageError
+from tracker.filters import (
+    NOBODY,
+    Filter,
+    Parameters,
+    every_value,
+    instant_parameter,
+    instant_value,
+    last_value,
+)
+from tracker.history.columns import Bools, Column, Ints
+from tracker.history.periods import State
+from tracker.history.state import Change
+from tracker.history.timeline import NEVER, TimelineView, seconds
+from tracker.parsing import Kind
+from tracker.reports.choices import platform_names
+from tracker.reports.evidence.results import verdicts_by_id
+from tracker.reports.matching import Matches, matches_of, with_status
+from tracker.reports.reader import Reader
+from tracker.times import DAY, WEEK, iso
+
+By = Literal["platform", "suite", "owner", "assignee", "verdict", "change", "reason"]
+
+_SECONDS_IN_A_DAY = int(DAY.total_seconds())
+_MOST_DAYS = 100_000
+
+
+class What(StrEnum):
+    """What a query counts. They are tests, unless the filter asks for jobs or a comment says so."""
+
+    # Tests or jobs, at the end of the period.
+    LISTED = "listed"  # both, with one of the filter's statuses, or else with an open issue
+    NOT_RUNNING = "not_running"  # BY_ISSUE and IN_SOURCE together; of jobs, the disabled ones
+    BY_ISSUE = "by_issue"  # of jobs, the disabled and the unstable ones
+    IN_SOURCE = "in_source"
+    UNSTABLE = "unstable"
+    OVERDUE = "overdue"  # disabled or unstable for more than `days`
+
+    # Transitions in the period.
+    CHANGES = "changes"  # both; every one
+    DIFFERENCES = "differences"  # both; how the end of the period differs from its start
+    CAME_IN = "came_in"  # those that raised the total
+    WENT_OUT = "went_out"  # those that lowered it
+    DISABLED = "disabled"  # for the first time, or again
+    CLOSED = "closed"  # its last issue ended, whatever came of that
+    NOT_BACK = "not_back"  # closed, but it had not run again by the end of the period
+    REENABLED = "reenabled"
+
+    # Re-enables in the period, by what had become of them at the end of the data.
+    COULD_RELAPSE = "could_relapse"  # at least `days` old
+    RELAPSED = "relapsed"  # disabled again; with `days`, at least that old and within that time
+    HELD = "held"
+
+    @property
+    def is_instant(self) -> bool:
+        return list(What).index(self) < list(What).index(What.CHANGES)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """A set of tests, of jobs or of their transitions."""
+
+    filters: Filter
+    what: What = What.LISTED
+    # A part of the filter's period, such as one point or one bar of a chart.
+    start: datetime | None = None
+    end: datetime | None = None
+    days: int = 0
+    groups: tuple[tuple[By, str], ...] = ()  # only the rows that `count_by` puts in all of these
+    once_each: bool = False  # only the last transition of each test or job
+    among: frozenset[int] | None = None  # only the targets with these ids; never in a URL
+
+    @classmethod
+    def read(cls, parameters: Parameters) -> Self:
+        """The query with these URL parameters. Raises UsageError for a value that is wrong."""
+        what = last_value(parameters, "what") or What.LISTED
+        if what not in list(What):
+            raise UsageError(f"what must be one of: {', '.join(What)}.")
+        days = last_value(parameters, "days") or "0"
+        if not days.isdecimal() or len(days) > len(str(_MOST_DAYS)):
+            raise UsageError(f"days must be a whole number up to {_MOST_DAYS:,}.")
+        return cls(
+            Filter.read(parameters),
+            What(what),
+            start=instant_value(parameters, "start"),
+            end=instant_value(parameters, "end"),
+            days=int(days),
+            groups=tuple(map(_read_group, every_value(parameters, "group"))),
+            once_each=bool(last_value(parameters, "once_each")),
+        )
+
+    def parameters(self) -> dict[str, list[str]]:
+        """Its URL parameters. `read` turns them back into this query."""
+        own = {
+            "what": [str(self.what)],
+            "start": instant_parameter(self.start),
+            "end": instant_parameter(self.end),
+            "days": [str(self.days)] if self.days else [],
+            "group": [f"{by}:{name}" for by, name in self.groups],
+            "once_each": ["true"] if self.once_each else [],
+        }
+        return self.filters.parameters() | {key: values for key, values in own.items() if values}
+
+    def at(self, instant: datetime) -> Self:
+        return replace(self, end=instant)
+
+    def in_group(self, by: By, name: str) -> Self:
+        return replace(self, groups=(*self.groups, (by, name)))
+
+    def in_week(self, monday: datetime) -> Self:
+        """The part of its period that lies in that week."""
+        start, end = self.start or self.filters.since or monday, self.end or monday + WEEK
+        return replace(self, start=max(start, monday), end=min(end, monday + WEEK))
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """The rows of a query, as positions in the timeline."""
+
+    matches: Matches
+    start: datetime | None
+    end: datetime
+    periods: Ints  # for a transition, the period that it starts
+    subjects: Ints  # the periods whose issues describe the rows
+    changes: Column[Change | None]
+
+    def __len__(self) -> int:
+        return len(self.periods)
+
+    @property
+    def view(self) -> TimelineView:
+        return self.matches.view
+
+    @property
+    def targets(self) -> Ints:
+        return self.view.timeline.target[self.periods]
+
+    @property
+    def times(self) -> Ints:
+        """When each transition happened."""
+        return self.view.timeline.start[self.periods]
+
+    def take(self, rows: Ints | Bools) -> "Selection":
+        return replace(
+            self,
+            periods=self.periods[rows],
+            subjects=self.subjects[rows],
+            changes=self.changes.take(rows),
+        )
+
+
+def count(reader: Reader, query: Query) -> int:
+    return len(select(reader, query))
+
+
+def count_by(reader: Reader, query: Query, by: By) -> dict[str, int]:
+    """The count of each group that has any rows, the largest first. A row can be in several."""
+    counts = {name: len(part) for name, part in split(reader, query, by).items()}
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+def count_over_time(
+    reader: Reader, query: Query, times: list[datetime], by: By | None = None
+) -> dict[str, list[int]]:
+    """For each group, `count(query.at(time))` at each of these times, which must be in order."""
+    ticks = np.array([seconds(at) for at in times])
+    counts = {}
+    for name, part in split(reader, query, by, at_any_time=True).items():
+        timeline = part.view.timeline
+        begun = np.searchsorted(np.sort(timeline.start[part.periods]), ticks, side="right")
+        ended = np.searchsorted(np.sort(timeline.end[part.periods]), ticks, side="right")
+        counts[name] = (begun - ended).tolist()
+    return counts
+
+
+def select(reader: Reader, query: Query, *, at_any_time: bool = False) -> Selection:
+    """The query's rows. `at_any_time` gives every period that an instant up to its end counts."""
+    filters = query.filters
+    if query.what not in (What.LISTED, What.CHANGES, What.DIFFERENCES):
+        filters = replace(filters, kind=filters.kind or Kind.TEST)
+    platform = dict(query.groups).get("platform")
+    matches = matches_of(reader, filters, platform)
+
+    now = reader.now(filters)
+    end = min(query.end or now, now)
+    start = query.start or filters.since
+    if query.what.is_instant:
+        selection = _at_an_instant(matches, query, end, at_any_time=at_any_time)
+    elif query.what is What.DIFFERENCES:
+        selection = _differences(matches, start or end, end)
+    else:
+        selection = _in_a_period(reader, matches, query, start, end)
+
+    if query.among is not None:
+        selection = selection.take(np.isin(selection.targets, list(query.among)))
+    for by, name in query.groups:
+        if by != "platform":
+            rows = _groups(reader, filters, selection, by).get(name)
+            selection = selection.take(np.arange(0) if rows is None else rows)
+    if query.once_each:
+        selection = selection.take(np.diff(selection.targets, append=NEVER) != 0)
+    return selection
+
+
+def split(
+    reader: Reader, query: Query, by: By | None, *, at_any_time: bool = False
+) -> dict[str, Selection]:
+    """The rows of each group that has any, by its name. With no `by`, the one group is ""."""
+    if by == "platform":
+        # A test can be re-enabled on one platform and not on another, so each has its own rows.
+        parts = {}
+        for name in query.filters.platforms or platform_names(reader):
+            parts[name] = select(reader, query.in_group(by, name), at_any_time=at_any_time)
+    else:
+        whole = select(reader, query, at_any_time=at_any_time)
+        parts = {"": whole}
+        if by:
+            groups = _groups(reader, query.filters, whole, by)
+            parts = {name: whole.take(rows) for name, rows in groups.items()}
+    return {name: parts[name] for name in sorted(parts) if len(parts[name])}
+
+
+def known_until(reader: Reader, selection: Selection) -> Ints:
+    """For each row, the instant that the data of its repository is complete to."""
+    as_of = {repo.name: seconds(repo.as_of) for repo in reader.all_repos if repo.as_of}
+    repos = selection.view.timeline.repo.take(selection.periods)
+    return repos.numbers(lambda name: as_of.get(name, 0))
+
+
+def _at_an_instant(matches: Matches, query: Query, at: datetime, *, at_any_time: bool) -> Selection:
+    view = matches.view
+    timeline = view.timeline
+    in_time = timeline.start <= seconds(at) if at_any_time else timeline.holding(at)
+    candidates = matches.period & in_time
+
+    match query.what:
+        case What.NOT_RUNNING:
+            wanted = view.state >= State.SKIPPED
+        case What.BY_ISSUE:
+            wanted = view.in_episode
+        case What.IN_SOURCE:
+            wanted = view.state == State.SKIPPED
+        case What.UNSTABLE:
+            wanted = view.state == State.UNSTABLE
+        case What.OVERDUE:
+            is_old = seconds(at) - view.since > query.days * _SECONDS_IN_A_DAY
+            wanted = is_old & (view.in_episode | (view.state == State.UNSTABLE))
+        case _:
+            wanted = with_status(view, query.filters, candidates)
+
+    periods = np.flatnonzero(candidates & wanted)
+    no_changes: Column[Change | None] = Column([None], np.zeros(len(periods), dtype=np.int8))
+    return Selection(matches, None, at, periods, view.subject[periods], no_changes)
+
+
+def _in_a_period(
+    reader: Reader, matches: Matches, query: Query, start: datetime | None, end: datetime
+) -> Selection:
+    view = matches.view
+    timeline = view.timeline
+    in_time = (timeline.start > (seconds(start) if start else 0)) & (timeline.start <= seconds(end))
+    periods = np.flatnonzero(in_time & ~matches.change.is_in(None))
+    changes = matches.change.take(periods)
+    every = Selection(matches, start, end, periods, matches.subject[periods], changes)
+
+    was_counted = matches.counted[timeline.previous[periods]]
+    closed = view.ends_episode[periods] & ~changes.is_in(Change.ENTERED_FILTER, Change.LEFT_FILTER)
+    match query.what:
+        case What.CHANGES:
+            return every
+        case What.CAME_IN:
+            return every.take(matches.counted[periods] & ~was_counted)
+        case What.WENT_OUT:
+            return every.take(was_counted & ~matches.counted[periods])
+        case What.DISABLED:
+            return every.take(changes.is_in(Change.NEW, Change.AGAIN))
+        case What.CLOSED:
+            return every.take(closed)
+        case What.NOT_BACK:
+            is_back = timeline.start[view.reenable[view.episode_start[periods]]] <= seconds(end)
+            return every.take(closed & ~is_back)
+        case _:
+            return _reenables(reader, every.take(changes.is_in(Change.REENABLED)), query)
+
+
+def _reenables(reader: Reader, reenables: Selection, query: Query) -> Selection:
+    """Those that the query asks for, by what became of them."""
+    view = reenables.view
+    data_end = known_until(reader, reenables)
+    disabled_again_at = view.timeline.start[view.next_episode[reenables.periods]]
+    deadline = reenables.times + query.days * _SECONDS_IN_A_DAY
+    had_the_time = deadline <= data_end
+    match query.what:
+        case What.COULD_RELAPSE:
+            return reenables.take(had_the_time)
+        case What.RELAPSED if query.days:
+            return reenables.take(had_the_time & (disabled_again_at <= deadline))
+        case What.RELAPSED:
+            return reenables.take(disabled_again_at <= data_end)
+        case What.HELD:
+            return reenables.take(disabled_again_at > data_end)
+        case _:
+            return reenables
+
+
+def _differences(matches: Matches, start: datetime, end: datetime) -> Selection:
+    """Each difference is the transition that last brought it about."""
+    if start > end:
+        raise UsageError(f"{iso(start)} is after the end, {iso(end)}. Give the earlier date first.")
+    view = matches.view
+    timeline = view.timeline
+    after = np.flatnonzero(timeline.holding(end) & (timeline.start > seconds(start)))
+    before = timeline.latest(timeline.start <= seconds(start))[after]
+
+    # What does not match the filter counts as running.
+    state = np.where(matches.period & (view.state >= State.UNSTABLE), view.state, State.RUNNING)
+    last_move = timeline.latest(state != state[timeline.previous])[after]
+    last_change = matches.change.take(last_move)
+    differs = state[after] != state[before]
+    runs = state[after] == State.RUNNING
+    entered = differs & last_change.is_in(Change.ENTERED_FILTER)
+    came_and_went = ~differs & runs & (last_move > before)
+    came_back = last_change.is_in(Change.REENABLED, Change.SKIP_REMOVED, Change.NO_LONGER_UNSTABLE)
+    is_gone = last_change.is_in(Change.REMOVED, Change.RENAMED)
+
+    platforms = view.platforms.codes
+    last_edit = timeline.latest(platforms != platforms[timeline.previous])[after]
+    widened, narrowed = view.platform_changes(before, after)
+    found: dict[Change | None, Ints] = {
+        Change.DISABLED: last_move[differs & ~entered & (state[after] == State.DISABLED)],
+        Change.UNSTABLE: last_move[differs & ~entered & (state[after] == State.UNSTABLE)],
+        Change.REENABLED: last_move[differs & runs & came_back],
+        Change.REMOVED: last_move[differs & runs & last_change.is_in(Change.REMOVED)],
+        Change.RENAMED: last_move[differs & runs & last_change.is_in(Change.RENAMED)],
+        Change.SKIPPED_IN_SOURCE: last_move[differs & ~entered & (state[after] == State.SKIPPED)],
+        Change.WIDENED: last_edit[widened & ~differs & ~runs],
+        Change.NARROWED: last_edit[narrowed & ~differs & ~runs],
+        Change.ENTERED_FILTER: last_move[entered],
+        Change.LEFT_FILTER: last_move[differs & runs & ~came_back & ~is_gone],
+        Change.CAME_AND_WENT: last_move[came_and_went],
+    }
+    periods = np.concatenate(list(found.values()))
+    codes = np.repeat(np.arange(len(found)), [len(each) for each in found.values()])
+    changes = Column(list(found), codes)
+    return Selection(matches, start, end, periods, matches.subject[periods], changes)
+
+
+def _groups(reader: Reader, filters: Filter, selection: Selection, by: By) -> dict[str, Ints]:
+    """The positions in the selection of each group's rows."""
+    view = selection.view
+    timeline = view.timeline
+    match by:
+        case "owner":
+            return timeline.owners.take(selection.subjects).groups(lambda own: own or [NO_OWNER])
+        case "assignee":
+            return timeline.assignees.take(selection.subjects).groups(lambda own: own or [NOBODY])
+        case "suite":
+            return timeline.suite.take(selection.periods).groups(lambda suite: [suite])
+        case "change":
+            return selection.changes.groups(_names_of)
+        case "reason":
+            return view.ending.take(selection.periods).groups(lambda ending: _names_of(ending[0]))
+        case _:
+            verdicts = verdicts_by_id(reader, filters)
+            return Column.of(map(verdicts.get, selection.targets.tolist())).groups(_names_of)
+
+
+def _names_of(value: str | None) -> Iterable[str]:
+    return [str(value)] if value else []
+
+
+def _read_group(text: str) -> tuple[By, str]:
+    by, _, name = text.partition(":")
+    known: tuple[By, ...] = get_args(By)
+    for each in known:
+        if each == by:
+            return each, name
+    raise UsageError(f"A group is written as suite:NAME, or with one of: {', '.join(known)}.")
