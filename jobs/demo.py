@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from jobs.demo_results import has_sample_results, store_sample_results
 from jobs.digest import archive
 from tracker import Rules, parse
-from tracker.digest.compose import Composer, filter_of
+from tracker.digest.compose import Composer
 from tracker.digest.render import render
 from tracker.parsing.model import Test
 from tracker.records import MissingTest, Revision
@@ -62,7 +62,7 @@ def _archive_past_digests(
     slot = subscription.latest_slot(midnight(now))
     for _ in range(_PAST_DIGESTS):
         previous_slot = subscription.period_before(slot)
-        where = filter_of(subscription).at(slot)
+        where = subscription.filters.at(slot)
         composer = Composer(Reader(connection, settings), settings, where, clock=now)
         digest = composer.between(subscription.name, since=previous_slot)
         message = render(digest, public_url=None)

@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from dataclasses import fields
 from datetime import UTC, datetime, time
 from difflib import get_close_matches
 from pathlib import Path
@@ -20,6 +21,7 @@ from pydantic import (
 )
 
 from tracker.conventions.platforms import canonical
+from tracker.filters import Filter
 from tracker.times import DAY, WEEK, in_utc
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -122,6 +124,11 @@ class Subscription(BaseModel):
         if self.every in ("day", "weekday"):
             raise ValueError(f"day has no meaning with every = {self.every!r}; remove it")
         return self
+
+    @property
+    def filters(self) -> Filter:
+        """The tests and jobs that it is about."""
+        return Filter(**self.model_dump(include={field.name for field in fields(Filter)}))
 
     def latest_slot(self, now: datetime) -> datetime:
         """The last instant at which it fell due, which may be now."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jobs.cli.output import print_stderr, say, table
-from tracker.text import spaced
+from tracker.text import plural, spaced
 from tracker.times import readable
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def _print_detail(detail: Detail) -> None:
         "Status:": f"{spaced(row.status)} since {readable(row.since)}",
         "Platforms:": row.where,
         **_outlook(row),
-        "Episodes:": str(row.episodes),
+        "Disabled:": _time_disabled(row),
         "Issues:": " ".join(row.urls),
         "File:": row.file,
         "Owners:": ", ".join(row.owners),
@@ -65,6 +65,12 @@ def _print_detail(detail: Detail) -> None:
         lines = detail.sample_error.splitlines()[-_LINES_OF_AN_ERROR:]
         say("", "  Sample error:", *(f"    {line}" for line in lines))
     say("")
+
+
+def _time_disabled(row: TargetRow) -> str:
+    if not row.episodes:
+        return ""
+    return f"{plural(row.episodes, 'time')}, for {row.disabled_days} days in all"
 
 
 def _outlook(row: TargetRow) -> dict[str, str]:

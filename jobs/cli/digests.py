@@ -152,11 +152,11 @@ def _compose(
     session: Session, subscription: Subscription, start: datetime | None, end: datetime | None
 ) -> Digest:
     """The subscription's digest of that period, whatever its readers have been told."""
-    from tracker.digest.compose import Composer, filter_of
+    from tracker.digest.compose import Composer
 
-    where = period(filter_of(subscription), start, end)
-    with session.reading(where) as reader:
-        composer = Composer(reader, session.settings, where, clock=wall_clock())
+    filters = period(subscription.filters, start, end)
+    with session.reading(filters) as reader:
+        composer = Composer(reader, session.settings, filters, clock=wall_clock())
         if start is None:
             start = subscription.period_before(composer.now)
         elif start > composer.now:

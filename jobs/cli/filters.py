@@ -8,9 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from jobs.cli.options import choice_option, comma_separated, repo_names
-from tracker.conventions.platforms import normalise
-from tracker.parsing import Kind
-from tracker.filters import Filter, verdicts_named
+from tracker.filters import Filter, Parameters
 
 Command = Callable[..., None]
 
@@ -30,12 +28,15 @@ def _build_filter(
     kind: Annotated[
         Literal["test", "job"] | None, choice_option(help="Tests or jobs.", rich_help_panel=_PANEL)
     ] = None,
-    platform: Annotated[list[str] | None, _names_option("Off on this platform.")] = None,
+    platform: Annotated[list[str] | None, _names_option("Disabled on this platform.")] = None,
     named_only: Annotated[
         bool, _flag_option("--named-only", "Only where the issue names that platform.")
     ] = False,
     only: Annotated[
         bool, _flag_option("--only", "Only where the issues name that platform and no other.")
+    ] = False,
+    everywhere: Annotated[
+        bool, _flag_option("--everywhere", "Only those that are disabled on every platform.")
     ] = False,
     suite: Annotated[list[str] | None, _names_option("In this suite.")] = None,
     owner: Annotated[list[str] | None, _names_option("With this owner, or `none`.")] = None,
@@ -53,27 +54,29 @@ def _build_filter(
     ] = "",
 ) -> Filter:
     """The filter that these options describe. Its parameters are the options themselves."""
-    return Filter(
-        repos=repo_names([*comma_separated(repo)]),
-        kind=Kind(kind) if kind else None,
-        platforms=normalise(comma_separated(platform)),
-        named_only=named_only,
-        only=only,
-        suites=tuple(comma_separated(suite)),
-        owners=tuple(comma_separated(owner)),
-        assignees=tuple(comma_separated(assignee)),
-        labels=tuple(label or ()),  # a label may hold a comma
-        triaged=triaged,
-        verdicts=verdicts_named(comma_separated(verdict)),
-        search=search,
-    )
+    parameters: Parameters = {
+        "repo": repo_names([*comma_separated(repo)]),
+        "kind": [kind or ""],
+        "platform": comma_separated(platform),
+        "named_only": [str(named_only)],
+        "only": [str(only)],
+        "everywhere": [str(everywhere)],
+        "suite": comma_separated(suite),
+        "owner": comma_separated(owner),
+        "assignee": comma_separated(assignee),
+        "label": label or [],  # a label may hold a comma
+        "triaged": [] if triaged is None else [str(triaged)],
+        "verdict": comma_separated(verdict),
+        "search": [search],
+    }
+    return Filter.read(parameters)
 
 
 def with_filter(command: Command) -> Command:
-    """Give a command the filter options, and hand it the result as `where`."""
+    """Give a command the filter options, and hand it the result as `filters`."""
     filter_parameters = inspect.signature(_build_filter).parameters
     own_parameters = dict(inspect.signature(command).parameters)
-    del own_parameters["where"]
+    del own_parameters["filters"]
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -28,7 +27,7 @@ from tracker.errors import TrackerError
 from tracker.formats import to_json
 from tracker.history.state import Status
 from tracker.parsing import Kind
-from tracker.filters import Filter, statuses_named
+from tracker.filters import Filter
 from tracker.text import plural
 from tracker.times import iso, parse_instant
 
@@ -48,17 +47,17 @@ def list_(
     ] = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """List tests and jobs; by default those that an issue covers."""
+    """List tests and jobs; by default those that have an open issue."""
     from jobs.cli import tables
     from tracker.reports.lookup import answer_search
     from tracker.reports.rows import TargetRow, list_targets
 
-    filters = replace(filters, until=at, statuses=statuses_named(comma_separated(status)))
+    statuses = Filter.read({"status": comma_separated(status)}).statuses
+    filters = replace(filters, until=at, statuses=statuses)
     with session_of(context).reading(filters) as reader:
         print_search_answer(answer_search(reader, filters))
         rows = list_targets(reader, filters)
         now = reader.now(filters)
-        source_read = reader.knows_skips(filters)
         unlisted = []
         if filters.search and not filters.statuses:
             unlisted = list_targets(reader, replace(filters, statuses=(Status.SKIPPED_IN_SOURCE,)))
@@ -69,9 +68,6 @@ def list_(
             f"The search also finds {plural(len(unlisted), 'test')} skipped in source. "
             "Add `--status not_running`."
         )
-    shows_reenables = any(row.kind is Kind.TEST and row.status is Status.REENABLED for row in rows)
-    if not source_read and (shows_reenables or Status.SKIPPED_IN_SOURCE in filters.statuses):
-        _say_source_unread()
 
 
 @app.command(
@@ -86,7 +82,7 @@ def show(
     at: At = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Show one target's history, and whether CI skips it on each platform."""
+    """Show the history of a test or a job, and whether CI skips it on each platform."""
     from tracker.reports.lookup import look_up
     from tracker.reports.lookup import SkipStatus
 
@@ -115,15 +111,12 @@ def compare_(
 ) -> None:
     """List what was disabled, re-enabled, widened and narrowed between two instants."""
     from jobs.cli import tables
-    from tracker.reports.change.compare import Difference, compare
+    from tracker.reports.rows import Transition, compare
 
     filters = period(filters, start, end)
     with session_of(context).reading(filters) as reader:
-        rows = compare(reader, filters, start)
-        source_read = reader.knows_skips(filters)
-    emit(rows, Difference, form, show=lambda: tables.differences(rows))
-    if not source_read and any(row.kind is Kind.TEST and row.after is None for row in rows):
-        _say_source_unread()
+        rows = compare(reader, filters)
+    emit(rows, Transition, form, show=lambda: tables.differences(rows))
 
 
 @app.command(**listed("Ask", "trend --by platform --since 2026-01-01 --format csv"))
@@ -142,14 +135,8 @@ def trend(
 
     filters = period(filters, since, at)
     with session_of(context).reading(filters) as reader:
-        series = daily_counts(reader, filters, by)
-        source_read = reader.knows_skips(filters)
-    rows = points(series)
-    of_jobs = filters.kind is Kind.JOB
-    show = partial(tables.points, rows, by, of_jobs=of_jobs, source_read=source_read)
-    emit(rows, Point, form, show=show)
-    if rows and not source_read and not of_jobs:
-        _say_source_unread()
+        rows = points(daily_counts(reader, filters, by))
+    emit(rows, Point, form, show=lambda: tables.points(rows, by, filters.kind or Kind.TEST))
 
 
 @app.command(**listed("Ask", "stats --platform rocm --since 2026-01-01"))
@@ -168,8 +155,6 @@ def stats(
     filters = period(filters, since, at)
     with session_of(context).reading(filters) as reader:
         figures = all_stats(reader, filters)
-    if not figures.source_read:
-        _say_source_unread()
     if form is Format.JSON:
         write(to_json(figures))
     else:
@@ -247,10 +232,3 @@ def export(
     except OSError as error:
         raise TrackerError(f"Cannot write to {folder}: {error.strerror}. Choose another.") from None
     print_stderr(f"Wrote the lists of {iso(now)} to {folder}.")
-
-
-def _say_source_unread() -> None:
-    """On standard error, so that the rows can still be piped."""
-    from tracker.presentation.wording import SOURCE_UNREAD
-
-    print_stderr(SOURCE_UNREAD)

@@ -8,13 +8,13 @@ from jobs.cli.output import print_stderr, say, table
 from tracker.history.reasons import Outcome
 from tracker.history.state import Status
 from tracker.presentation import wording
-from tracker.reports.change.compare import Difference
+from tracker.parsing import Kind
 from tracker.reports.trend import Point
 from tracker.reports.waves import WaveRow
 from tracker.reports.findings.audit import CODES, Finding
 from tracker.reports.stats import RELAPSE_DAYS, by_group
 from tracker.reports.stats import Stats
-from tracker.reports.rows import TargetRow
+from tracker.reports.rows import TargetRow, Transition
 from tracker.text import plural, spaced
 
 _MOST_ROWS_OF_STATS = 10
@@ -39,7 +39,7 @@ def targets(rows: list[TargetRow], now: datetime) -> None:
     print_stderr(f"{wording.as_of(now)}: {summary or 'nothing matches'}.")
 
 
-def differences(rows: list[Difference]) -> None:
+def differences(rows: list[Transition]) -> None:
     """Print the answer of `compare`."""
     cells = []
     for row in rows:
@@ -53,19 +53,16 @@ def differences(rows: list[Difference]) -> None:
     print_stderr(summary or "No change.")
 
 
-def points(rows: list[Point], by: str | None, *, of_jobs: bool, source_read: bool) -> None:
-    """Print the answer of `trend`. Jobs have one count: they have no skips, and may still run."""
+def points(rows: list[Point], by: str | None, kind: Kind) -> None:
+    """Print the answer of `trend`. The total has two parts only if some test is skipped."""
     if not rows:
         print_stderr("Nothing matches.")
-        return
-
-    titles = ["count"] if of_jobs else ["not running", "by issue", "in source"]
-    cells = []
-    for row in rows:
-        in_source = wording.in_source_count(row.in_source, source_read=source_read)
-        counts = [row.count] if of_jobs else [row.not_running, row.count, in_source]
-        cells.append([row.at, *counts, row.group])
-    table(["when (utc)", *titles, by or ""], cells)
+    elif any(row.in_source for row in rows):
+        cells = [[row.at, row.not_running, row.count, row.in_source, row.group] for row in rows]
+        table(["when (utc)", "not running", "by issue", "in source", by or ""], cells)
+    else:
+        title = "disabled or unstable" if kind is Kind.JOB else "disabled"
+        table(["when (utc)", title, by or ""], [[row.at, row.count, row.group] for row in rows])
 
 
 def waves(rows: list[WaveRow]) -> None:
@@ -104,18 +101,19 @@ def stats(figures: Stats) -> None:
 
 def _headlines(figures: Stats) -> None:
     ends = figures.ends
-    doubt = "" if figures.source_read else f"; {wording.MAY_HAVE_MOVED}"
-    say(f"Re-enabled:     {ends.reenabled:,}{_breakdown(ends.reasons)}{doubt}")
+    say(f"Re-enabled:     {ends.reenabled:,}{_breakdown(ends.reasons)}")
     if ends.reenabled:
         say(f"{'':<16}{wording.came_back(ends)}")
     say(f"Not back:       {ends.all_not_back:,}{_breakdown(ends.not_back)}")
 
     time = figures.time_to_reenable
-    method = f"Kaplan-Meier, {plural(time.episodes, 'episode')}, {time.censored:,} censored"
-    say(f"Median time:    {wording.median_time(time.median_days)} to re-enable ({method})")
+    how_soon = wording.time_to_reenable(
+        time.median_days, disables=time.episodes, reenabled=time.reenabled
+    )
+    say(f"How soon:       {how_soon}")
 
     ages = figures.open_age
-    say(f"Off now:        {ages.count:,}{_breakdown(ages.bands)}")
+    say(f"Disabled now:   {ages.count:,}{_breakdown(ages.bands)}")
     if ages.count:
         say(f"Their age:      median {ages.median_days} days, oldest {ages.oldest_days}")
 
@@ -135,10 +133,10 @@ def _relapse_rates(figures: Stats) -> None:
 def _repeat_offenders(figures: Stats) -> None:
     cells = []
     for test in figures.repeat_offenders[:_MOST_ROWS_OF_STATS]:
-        state = "off" if test.off_now else "closed"
+        state = "not running" if test.off_now else "running"
         cells.append([test.episodes, test.days_off, state, test.suite, test.name])
     say("")
-    table(["episodes", "days off", "now", "suite", "repeat offender"], cells)
+    table(["times", "days disabled", "now", "suite", "repeat offender"], cells)
 
 
 def _breakdown(counts: dict[str, int]) -> str:
@@ -150,7 +148,7 @@ def _breakdown(counts: dict[str, int]) -> str:
 
 
 def _status(row: TargetRow) -> str:
-    """A target's status and, if its episode has ended, why."""
+    """The status and, if the last issue has ended, why."""
     if not row.reason or row.status is Status.INEFFECTIVE:
         return row.status
     if row.skip:
@@ -160,6 +158,6 @@ def _status(row: TargetRow) -> str:
     return f"{row.status} ({row.reason})"
 
 
-def _suite(row: TargetRow | Difference) -> str:
-    """The suite column, which says what a target is when it has no suite."""
+def _suite(row: TargetRow | Transition) -> str:
+    """The suite column, which says whether it is a test or a job if it has no suite."""
     return row.suite or f"({row.kind})"

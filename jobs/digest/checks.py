@@ -1,7 +1,6 @@
 """Finds at the start the mistakes that would otherwise show only when a digest is due."""
 
 from tracker.digest.channels import CHANNELS, destinations
-from tracker.digest.compose import filter_of
 from tracker.errors import UsageError
 from tracker.reports.reader import Reader
 from tracker.reports.choices import unmatched
@@ -32,5 +31,5 @@ def unmatched_names(reader: Reader, settings: Settings) -> dict[str, list[str]]:
     """By subscription, a warning for each name in its filter that matches nothing in the data."""
     warnings = {}
     for subscription in settings.digests:
-        warnings[subscription.name] = unmatched(reader, filter_of(subscription), settings.repos)
+        warnings[subscription.name] = unmatched(reader, subscription.filters, settings.repos)
     return warnings

@@ -2,9 +2,7 @@
 
 from sqlalchemy import Connection
 
-from tracker.digest.coverage import covered
-from tracker.digest.ledger import Ledger
-from tracker.digest.scope import Scope
+from tracker.digest.ledger import Ledger, Scope
 from tracker.store import outbox
 
 
@@ -14,18 +12,15 @@ def forget_digests(connection: Connection, repo: str) -> int:
     The repository itself must be gone already: the ledgers keep only the targets that remain.
     """
     remaining_targets = outbox.stored_targets(connection)
-    scopes = {}
     for subscription in outbox.all_subscriptions(connection):
         ledger = Ledger.model_validate(subscription.ledger)
-        scope = Scope.from_text(ledger.scope)
-        scopes[subscription.name] = scope
-        if repo in scope.repos:
+        if repo in Scope.from_text(ledger.scope).repos:
             cleaned = ledger.without(repo, remaining_targets)
             outbox.replace_ledger(connection, subscription.name, cleaned.model_dump(mode="json"))
 
     digest_ids = []
     for digest in outbox.archived_facts(connection):
-        if covered(repo, digest.facts, scopes.get(digest.name)):
+        if repo in digest.facts["repos"]:
             digest_ids.append(digest.id)
     for digest_id in digest_ids:
         outbox.remove(connection, digest_id)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from jobs.runtime import Runtime
 from tracker.digest.channels import destinations
-from tracker.digest.compose import Composer, filter_of
+from tracker.digest.compose import Composer
 from tracker.digest.facts import Digest
 from tracker.digest.ledger import Ledger
 from tracker.digest.render import Message, render, with_id
@@ -113,7 +113,7 @@ def _awaits_a_poll(runtime: Runtime, subscription: Subscription, slot: datetime)
 def _start(runtime: Runtime, subscription: Subscription, now: datetime) -> None:
     """Begin the first period where the data ends, so that the backfill is not news."""
     with reading(runtime.db, runtime.settings) as reader:
-        composer = Composer(reader, runtime.settings, filter_of(subscription), now)
+        composer = Composer(reader, runtime.settings, subscription.filters, now)
         ledger = composer.ledger_at(composer.now)
     with runtime.db.write() as connection:
         outbox.subscribe(connection, subscription.name, now, ledger.model_dump(mode="json"))
@@ -128,7 +128,7 @@ def _make(
     """Make the subscription's next digest, unless another worker does so first."""
     told = Ledger.model_validate(stored.ledger)
     with reading(runtime.db, runtime.settings) as reader:
-        composer = Composer(reader, runtime.settings, filter_of(subscription), now)
+        composer = Composer(reader, runtime.settings, subscription.filters, now)
         digest, ledger = composer.after(subscription.name, told)
     message = render(digest, runtime.settings.public_url)
 

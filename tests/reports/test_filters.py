@@ -3,7 +3,6 @@
 import pytest
 
 from tests.fakes.issues import day
-from tracker.digest.compose import filter_of
 from tracker.filters import from_query, to_query
 from tracker.subscription import Subscription
 from tracker.times import iso

@@ -82,7 +82,7 @@ def _status(site: Site, reader: Reader, request: Request) -> Response:
 
 def _targets(site: Site, reader: Reader, request: Request) -> Response:
     """The rows of the `list` command."""
-    filters = _filter_of(request)
+    filters = _request.filters
     check(reader, filters)
     rows = list_targets(reader, filters)
     return _data_reply(request, reader, filters, to_json(rows, list[TargetRow]))
@@ -90,7 +90,7 @@ def _targets(site: Site, reader: Reader, request: Request) -> Response:
 
 def _triage(site: Site, reader: Reader, request: Request) -> Response:
     """The lists of the `triage` command."""
-    filters = _filter_of(request)
+    filters = _request.filters
     check(reader, filters)
     return _data_reply(request, reader, filters, to_json(triage(reader, filters)))
 
@@ -106,7 +106,7 @@ def _trend(site: Site, reader: Reader, request: Request) -> Response:
 
 def _stats(site: Site, reader: Reader, request: Request) -> Response:
     """The figures of the `stats` command."""
-    filters = _filter_of(request)
+    filters = _request.filters
     filters.check_period()
     check(reader, filters)
     return _data_reply(request, reader, filters, to_json(all_stats(reader, filters)))
@@ -115,7 +115,7 @@ def _stats(site: Site, reader: Reader, request: Request) -> Response:
 def _ci_list(site: Site, reader: Reader, request: Request) -> Response:
     """One of the files of the `export` command, refused whenever that refuses."""
     name = request.path_params["name"]
-    filters = _filter_of(request)
+    filters = _request.filters
     if name not in LIST_NAMES:
         return _error_reply(f"The lists are: {', '.join(LIST_NAMES)}.", HTTPStatus.NOT_FOUND)
     files = list_files(reader, filters)
@@ -125,7 +125,7 @@ def _ci_list(site: Site, reader: Reader, request: Request) -> Response:
 def _quarantine(site: Site, reader: Reader, request: Request) -> Response:
     """The list that the pytest plugin reads. It is always whole, so it takes no other filter."""
     _refuse_other_parameters(request, allowed=["repo", "at"])
-    filters = _filter_of(request)
+    filters = _request.filters
     return _data_reply(request, reader, filters, quarantine_file(reader, filters))
 
 

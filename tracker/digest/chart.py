@@ -17,8 +17,8 @@ _HEADROOM = 1.1
 def draw(digest: Digest) -> bytes:
     """A chart of the tests not running in the last weeks, with the digest's period shaded."""
     days = [_day_number(at) for at in digest.trend.times]
-    by_issue = digest.trend.values[""]  # an ungrouped trend has one series, with no name
-    counts = digest.trend.not_running()
+    by_issue = digest.trend.by_issue[""]  # an ungrouped trend has one series, with no name
+    counts = digest.trend.not_running[""]
 
     figure = Figure(figsize=(6, 1.9), dpi=200, layout="constrained")
     axes = figure.subplots()

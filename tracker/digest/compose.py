@@ -1,60 +1,41 @@
-"""Works out a digest's facts, from the history and from what its readers have been told."""
+"""Works out a digest's facts, from the timeline and from what earlier digests have reported."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
 
-from tracker.digest.facts import ChangeSummary, Digest, Totals
-from tracker.digest.ledger import Ledger, finding_key
-from tracker.digest.scope import Scope
-from tracker.digest.skips import skip_news
-from tracker.digest.snapshot import Snapshot, Targets
+from tracker.digest.facts import ChangeSummary, Counted, CountedRow, Digest, Totals
+from tracker.digest.ledger import Ledger, Scope, finding_key
 from tracker.digest.verdicts import carried_over, verdict_news
-from tracker.parsing import Kind
-from tracker.reports.change.moves import (
-    Change,
-    Move,
-    changes_of,
-    platform_moves,
-    present_state,
-)
-from tracker.reports.trend import Series, daily_counts
-from tracker.reports.findings.audit import Finding, Limits, audit
 from tracker.filters import Filter
+from tracker.history.state import WITH_VERDICT, Change, Status
+from tracker.history.timeline import platform_changes
+from tracker.parsing import Kind
+from tracker.reports.evidence.results import has_results
+from tracker.reports.findings.audit import Finding, Limits, audit
+from tracker.reports.query import Query, What, select
 from tracker.reports.reader import Reader
-from tracker.reports.evidence.results import has_results, judgements
-from tracker.reports.query.states import changed_since
+from tracker.reports.rows import Standing, TargetRow, Transition, standings, target_rows, transitions
 from tracker.reports.service.health import health, notices
-from tracker.reports.rows import TargetRow, target_rows
+from tracker.reports.trend import daily_counts
 from tracker.settings import Settings
-from tracker.subscription import Subscription
 from tracker.times import WEEK
 
 _CHARTED_PERIOD = 13 * WEEK
 _OLDEST_SHOWN = 5
+_LEARNT_LATE = "learnt late"
 
 
-def filter_of(subscription: Subscription) -> Filter:
-    """The tests and jobs that a subscription is about."""
-    return Filter(
-        repos=subscription.repos,
-        platforms=subscription.platforms,
-        named_only=subscription.named_only,
-        only=subscription.only,
-        suites=subscription.suites,
-        owners=subscription.owners,
-        assignees=subscription.assignees,
-    )
-
-
-@dataclass(frozen=True, slots=True)
-class _State:
-    """How the filter's targets and issues stand at one instant."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Situation:
+    """How the filter's tests, jobs and issues stand at one instant. The oldest come first."""
 
     at: datetime
-    targets: Snapshot
+    everything: list[Standing]  # the three lists below, and the unstable tests
+    disabled_tests: list[Standing]
+    skipped_tests: list[Standing]
+    jobs: list[Standing]
     findings: list[Finding]
 
     def to_ledger(self, scope: Scope) -> Ledger:
@@ -62,34 +43,20 @@ class _State:
             scope=scope.to_text(),
             horizon=self.at,
             cutoff=self.at,
-            off={history.id: state.platforms for history, state in self.targets.off},
-            jobs={history.id for history, _ in self.targets.off_of(Kind.JOB)},
-            skipped=self.targets.skipped_ids,
+            off={history.id: state.platforms for history, state in self.disabled_tests + self.jobs},
+            jobs={history.id for history, _ in self.jobs},
+            skipped={history.id for history, _ in self.skipped_tests},
             findings={finding_key(finding) for finding in self.findings},
         )
 
 
 class Composer:
-    """Makes the digests of one filter, each ending at `now`, where the data does."""
+    """Makes the digests of one filter. Each ends at `now`, where the filter or the data does."""
 
-    def __init__(
-        self,
-        reader: Reader,
-        settings: Settings,
-        filters: Filter,
-        clock: datetime,
-        *,
-        findings_of: Callable[[Filter], list[Finding]] | None = None,
-        with_trend: bool = True,
-    ) -> None:
-        """`clock` is this machine's time, which only says whether the data is stale.
-
-        A caller that keeps audits gives them as `findings_of`. One that draws no chart can do
-        without the trend.
-        """
+    def __init__(self, reader: Reader, settings: Settings, filters: Filter, clock: datetime) -> None:
+        """`clock` is this machine's time, which only says whether the data is stale."""
         self._reader = reader
-        self._findings_of = findings_of or partial(audit, reader, limits=Limits.of(settings))
-        self._with_trend = with_trend
+        self._limits = Limits.of(settings)
         self._filters = replace(filters, statuses=(), since=None)
         self._scope = Scope.of(reader, self._filters)
         self._notices = notices(health(reader, settings, clock), filters.repos)
@@ -98,69 +65,62 @@ class Composer:
     def ledger_at(self, at: datetime) -> Ledger:
         """The ledger of readers who know how things stood then, and want no older news."""
         filters = self._filters.at(at)
-        state = _State(at=at, targets=self._snapshot(filters), findings=self._findings_of(filters))
-        ledger = state.to_ledger(self._scope)
-        ledger.verdicts = verdict_news(self._reader, filters, state.targets, told={}).known
+        situation = self._situation(filters)
+        ledger = situation.to_ledger(self._scope)
+        ledger.verdicts = verdict_news(self._reader, filters, situation.everything, {}).known
         return ledger
 
     def between(self, name: str, since: datetime) -> Digest:
-        """A digest of the time after `since`, whatever anyone has been told."""
+        """A digest of the time after `since`, whatever other digests have reported."""
         digest, _ledger = self.after(name, self.ledger_at(min(since, self.now)))
         return digest
 
-    def after(self, name: str, told: Ledger) -> tuple[Digest, Ledger]:
-        """A digest of all that those readers have not been told, and their ledger after it."""
+    def after(self, name: str, last: Ledger) -> tuple[Digest, Ledger]:
+        """A digest of everything that the ledger lacks, and the ledger that follows it."""
         scope = self._scope
-        if told.scope != scope.to_text():
+        if last.scope != scope.to_text():
             # Its ids and findings may mean something else now, so they are worked out anew.
-            afresh = self.ledger_at(min(told.cutoff, self.now))
-            afresh.verdicts = carried_over(told.verdicts, at_cutoff=afresh.verdicts)
-            told = afresh
-            if self._is_scanning():
+            rebuilt = self.ledger_at(min(last.cutoff, self.now))
+            rebuilt.verdicts = carried_over(last.verdicts, at_cutoff=rebuilt.verdicts)
+            last = rebuilt
+            if any(repo.scan_started_at for repo in self._reader.repos(self._filters)):
                 # The scan may still find old issues that only the new rules match.
                 scope = scope.provisional()
 
-        targets = self._snapshot(self._filters)
-        state = _State(at=self.now, targets=targets, findings=self._findings_of(self._filters))
-        current = state.to_ledger(scope)
+        situation = self._situation(self._filters)
+        current = situation.to_ledger(scope)
         # Not cut off at `now`: results may be newer than the last poll.
-        verdicts = verdict_news(self._reader, self._filters, targets, told.verdicts)
+        verdicts = verdict_news(self._reader, self._filters, situation.everything, last.verdicts)
         current.verdicts = verdicts.known
-        changed = list(changed_since(self._reader, self._filters, told.horizon))
-        changes = changes_of(changed, self._filters.view, since=told.horizon, now=self.now)
-        news = told.untold(changes)
 
-        gaps = _unexplained(told, current, news)
-        last_changes = self._last_changes(set(gaps))
-        # A fuller history may show that a target was never off. No row can name such a one.
-        never_off = gaps.keys() - last_changes.keys()
-        for target in sorted(last_changes):
-            correction = _correction(last_changes[target], gaps[target], told)
-            news += [correction] * abs(gaps[target])
+        happened = self._transitions(Query(self._filters, What.CHANGES, start=last.horizon))
+        remembered = [each for each in happened if each.step or _is_about_stability(each)]
+        unreported = last.unreported(remembered)
+        news = [each for each in unreported if each.step]
+        corrections, never_disabled = self._corrections(last, current, news)
+        news += corrections
 
         summaries = {}
         for kind in (Kind.TEST, Kind.JOB):
-            totals = Totals(
-                start=len(told.off_targets(kind) - never_off),
-                end=len(current.off_targets(kind)),
-            )
-            summaries[kind] = _summarise(kind, totals, news)
-
+            start, end = last.counted(kind) - never_disabled, current.counted(kind)
+            summaries[kind] = _summarise(kind, Totals(len(start), len(end)), news)
         tests = summaries[Kind.TEST]
-        in_source = Totals(start=self._skipped_at_cutoff(told), end=len(targets.skipped))
-        not_running = Totals(
-            start=tests.totals.start + in_source.start, end=tests.totals.end + in_source.end
-        )
-        skips = skip_news(
-            self._reader, self._filters, told=told, targets=targets, changed=changed, news=news
-        )
+        in_source = Totals(self._skipped_at_cutoff(last), len(current.skipped))
+
+        in_period = [each for each in happened if each.at > last.cutoff]
+        added = [each for each in in_period if each.change is Change.SKIP_ADDED]
+        known_skips = last.skipped | {each.target for each in added + tests.skipped_in_source}
+        found = [each for each in situation.skipped_tests if each[0].id not in known_skips]
+        removed = self._skips_removed(in_period, gone=known_skips - current.skipped)
+        oldest = situation.disabled_tests[:_OLDEST_SHOWN]
+
         digest = Digest(
             name=name,
             repos=self._scope.repos,
-            start=told.cutoff,
+            start=last.cutoff,
             end=self.now,
             totals=tests.totals,
-            not_running=not_running,
+            not_running=tests.totals + in_source,
             in_source=in_source,
             source_read=self._reader.knows_skips(self._filters),
             new=tests.new,
@@ -168,118 +128,190 @@ class Composer:
             reenabled=tests.reenabled,
             skipped_in_source=tests.skipped_in_source,
             jobs=summaries[Kind.JOB],
-            platform_changes=self._platform_changes(told, current, news),
-            skips_added=skips.added,
-            skips_found=self._rows(skips.found),
-            skips_removed=skips.removed,
+            platform_changes=self._platform_changes(last, current, news),
+            stability_changes=[each for each in unreported if not each.step],
+            skips_added=[replace(each, change=Change.SKIPPED_IN_SOURCE) for each in added],
+            skips_found=self._rows(reversed(found)),
+            skips_removed=[replace(each, change=Change.REENABLED) for each in removed],
             became_ready=verdicts.became_ready,
             began_failing=verdicts.began_failing,
             has_results=has_results(self._reader, self._filters),
-            findings=_new_findings(told, state),
-            oldest=self._rows(_off_the_longest(told, targets)),
-            counted=targets.counted(),
+            findings=[each for each in situation.findings if finding_key(each) not in last.findings],
+            oldest=self._rows(each for each in oldest if each[1].since <= last.cutoff),
+            counted=Counted(
+                by_issue=_counted_rows(situation.disabled_tests),
+                in_source=_counted_rows(situation.skipped_tests),
+                jobs=_counted_rows(situation.jobs),
+            ),
             notices=[notice.text for notice in self._notices],
             trusted=all(notice.level == "info" for notice in self._notices),
-            filters=self._filters,
-            trend=self._trend(),
+            filters=self._filters.at(None),
+            trend=daily_counts(
+                self._reader, replace(self._filters.tests, since=self.now - _CHARTED_PERIOD)
+            ),
         )
-        return digest, told.followed_by(current, changes)
+        return digest, last.followed_by(current, remembered)
 
-    def _is_scanning(self) -> bool:
-        return any(repo.scan_started_at for repo in self._reader.repos(self._filters))
+    def _situation(self, filters: Filter) -> _Situation:
+        everything = standings(self._reader, replace(filters, statuses=WITH_VERDICT))
+        everything.sort(key=_age_and_name)
+        disabled, skipped, jobs = [], [], []
+        for history, state in everything:
+            if history.kind is Kind.JOB:
+                jobs.append((history, state))
+            elif state.status is Status.SKIPPED_IN_SOURCE:
+                skipped.append((history, state))
+            elif state.status is not Status.UNSTABLE:
+                disabled.append((history, state))
+        return _Situation(
+            at=self._reader.now(filters),
+            everything=everything,
+            disabled_tests=disabled,
+            skipped_tests=skipped,
+            jobs=jobs,
+            findings=audit(self._reader, filters, self._limits),
+        )
 
-    def _snapshot(self, filters: Filter) -> Snapshot:
-        return self._reader.remember(("snapshot", filters), lambda: Snapshot.of(self._reader, filters))
+    def _transitions(self, query: Query) -> list[Transition]:
+        """Oldest first."""
+        return sorted(transitions(self._reader, query), key=lambda transition: transition.at)
 
-    def _rows(self, targets: Targets) -> list[TargetRow]:
-        """Their rows as `list` gives them, with verdict and risk, which is slow for many."""
-        filters = self._filters.at(self.now)
-        judged = judgements(self._reader, filters, [history for history, _ in targets])
-        return target_rows(self._reader, filters, targets, judged)
+    def _past_of(self, targets: Iterable[int]) -> list[Transition]:
+        """All their transitions on the filter's platforms, whether or not it still matches them."""
+        ids = frozenset(targets)
+        filters = self._filters
+        on_platforms = replace(
+            filters.unfiltered, platforms=filters.platforms, named_only=filters.named_only
+        )
+        past = self._transitions(Query(on_platforms, What.CHANGES, among=ids))
+        # A fuller history can show that a test was only ever disabled on other platforms.
+        elsewhere = ids - {each.target for each in past if each.step}
+        return past + self._transitions(Query(filters.unfiltered, What.CHANGES, among=elsewhere))
 
-    def _trend(self) -> Series:
-        if not self._with_trend:
-            return Series()
-        charted = replace(self._filters.tests, since=self.now - _CHARTED_PERIOD)
-        return daily_counts(self._reader, charted)
+    def _corrections(
+        self, last: Ledger, current: Ledger, news: list[Transition]
+    ) -> tuple[list[Transition], set[int]]:
+        """The rows that keep the totals true, and the targets that no row can name.
 
-    def _skipped_at_cutoff(self, told: Ledger) -> int:
-        """How many were skipped in source then, as known now: a skip just found is no loss."""
-        skipped = self._snapshot(self._filters.at(told.cutoff)).skipped_ids
-        # One whose close was learnt late is already in the other part.
-        return len(skipped - told.off.keys())
+        They are needed when the past itself changes: a close is undone, an issue gets another
+        owner, or a fuller history shows that a test was never disabled.
+        """
+        gaps = Counter(current.off.keys())
+        gaps.subtract(last.off.keys())
+        for transition in news:
+            gaps[transition.target] -= transition.step
+        unexplained = {target for target, gap in gaps.items() if gap}
 
-    def _platform_changes(self, told: Ledger, current: Ledger, news: list[Change]) -> list[Change]:
-        """The tests that stayed off throughout, but on other platforms."""
-        still_off = told.off_targets(Kind.TEST) & current.off_targets(Kind.TEST)
-        in_the_news = {change.target for change in news}
+        latest = {each.target: each for each in self._past_of(unexplained) if each.step}
+        corrections = []
+        for target in sorted(latest):
+            corrections += [_correction(latest[target], gaps[target], last)] * abs(gaps[target])
+        return corrections, unexplained - latest.keys()
 
-        moved = {
-            target for target in still_off - in_the_news if told.off[target] != current.off[target]
-        }
+    def _skips_removed(self, in_period: list[Transition], gone: set[int]) -> list[Transition]:
+        """`gone` are the tests that readers believe to be skipped, and that no longer count so."""
+        removed = [each for each in in_period if _is_skip_removal(each)]
+        # The commit that removed a skip can be older than the last digest.
+        latest = {each.target: each for each in self._past_of(gone)}
+        for transition in latest.values():
+            if _is_skip_removal(transition) and transition not in removed:
+                removed.append(replace(transition, note=_LEARNT_LATE))
+        return sorted(removed, key=lambda transition: transition.at)
+
+    def _skipped_at_cutoff(self, last: Ledger) -> int:
+        """How many were skipped in source then, as known now: a skip just found is not a rise."""
+        skipped = select(self._reader, Query(self._filters.tests, What.IN_SOURCE, end=last.cutoff))
+        # One whose close was learnt late is already in the other total.
+        return len(set(skipped.targets.tolist()) - last.off.keys())
+
+    def _platform_changes(
+        self, last: Ledger, current: Ledger, news: list[Transition]
+    ) -> list[Transition]:
+        """The tests that stayed disabled throughout, but on other platforms."""
+        stayed = last.counted(Kind.TEST) & current.counted(Kind.TEST)
+        stayed -= {transition.target for transition in news}
+        moved = {target for target in stayed if last.off[target] != current.off[target]}
 
         rows = []
-        for target, last_change in self._last_changes(moved).items():
-            was = told.off[target]
-            platforms = current.off[target]
-            convention = self._reader.repo_named(last_change.repo).convention
-            if moves := platform_moves(was, platforms, convention):
-                # One that both gained and lost counts as widened.
-                rows.append(replace(last_change, change=moves[0], was=was, platforms=platforms))
-        return rows
+        for target, latest in {each.target: each for each in self._past_of(moved)}.items():
+            before, after = last.off[target], current.off[target]
+            convention = self._reader.repo_named(latest.repo).convention
+            # One that both gained and lost platforms counts as widened.
+            if changes := platform_changes(before, after, convention):
+                row = replace(latest, change=changes[0], before=before, after=after)
+                rows.append(replace(row, was=before, platforms=after))
+        return sorted(rows, key=lambda transition: transition.at)
 
-    def _last_changes(self, targets: set[int]) -> dict[int, Change]:
-        """Each target's last start or end, if it has any."""
-        return present_state(self._reader, self._filters, sorted(targets))
-
-
-def _unexplained(told: Ledger, current: Ledger, news: list[Change]) -> dict[int, int]:
-    """The starts (above zero) or ends (below) that the news lacks, for each target that lacks any.
-
-    That happens when the past itself changes: an end is undone, or a test gets another owner.
-    """
-    gaps = Counter(current.off.keys())
-    gaps.subtract(told.off.keys())
-    for change in news:
-        gaps[change.target] -= change.change.step
-    return {target: gap for target, gap in gaps.items() if gap != 0}
+    def _rows(self, chosen: Iterable[Standing]) -> list[TargetRow]:
+        return target_rows(self._reader, self._filters.at(self.now), list(chosen))
 
 
-def _correction(last_change: Change, gap: int, told: Ledger) -> Change:
-    """The row that stands for a target's missing start or end, with a note that says why."""
-    lacks_an_end = gap < 0
-    if lacks_an_end:
-        if last_change.change.step < 0:
-            return replace(last_change, note="learnt late")
-        note = "still off, but no longer matches this digest"
-        return replace(last_change, change=Move.REENABLED, note=note)
-
-    if told.told_end_after(last_change.target, last_change.at):
-        return replace(last_change, change=Move.AGAIN, note="reopened within the hour")
-    move = Move.AGAIN if last_change.episode > 1 else Move.NEW
-    return replace(last_change, change=move, note="not in the last digest's count")
+def _is_skip_removal(transition: Transition) -> bool:
+    return not transition.step and transition.change in (Change.REENABLED, Change.SKIP_REMOVED)
 
 
-def _summarise(kind: Kind, totals: Totals, news: list[Change]) -> ChangeSummary:
-    """The news of tests, or of jobs, sorted by what happened."""
-
-    def rows(move: Move) -> list[Change]:
-        return [change for change in news if change.kind is kind and change.change is move]
-
-    return ChangeSummary(
-        totals=totals,
-        new=rows(Move.NEW),
-        again=rows(Move.AGAIN),
-        reenabled=rows(Move.REENABLED),
-        skipped_in_source=rows(Move.SKIPPED_IN_SOURCE),
-    )
+def _is_about_stability(transition: Transition) -> bool:
+    return transition.change in (Change.UNSTABLE, Change.NO_LONGER_UNSTABLE, Change.DISABLED)
 
 
-def _new_findings(told: Ledger, state: _State) -> list[Finding]:
-    return [finding for finding in state.findings if finding_key(finding) not in told.findings]
+def _correction(latest: Transition, gap: int, last: Ledger) -> Transition:
+    """The row that stands for a missing start (if `gap` is above zero) or a missing end."""
+    if gap < 0 and latest.step < 0:
+        return replace(latest, note=_LEARNT_LATE)
+    if gap < 0:
+        return replace(latest, change=Change.LEFT_FILTER, step=-1)
+    if last.reported_end_after(latest.target, latest.at):
+        return replace(latest, change=Change.AGAIN, step=1, note="reopened within the hour")
+    return replace(latest, change=Change.ENTERED_FILTER, step=1)
 
 
-def _off_the_longest(told: Ledger, targets: Snapshot) -> Targets:
-    """The oldest tests that are off, leaving out those that this digest gives as news."""
-    oldest = targets.off_of(Kind.TEST)[:_OLDEST_SHOWN]
-    return [(history, state) for history, state in oldest if state.since <= told.cutoff]
+def _summarise(kind: Kind, totals: Totals, news: list[Transition]) -> ChangeSummary:
+    """The news of tests, or of jobs, in the four lists that explain the totals."""
+    summary = ChangeSummary(totals, new=[], again=[], reenabled=[], skipped_in_source=[])
+    for row in news:
+        if row.kind is not kind:
+            continue
+        match row.change:
+            case Change.NEW:
+                summary.new.append(row)
+            case Change.AGAIN:
+                summary.again.append(row)
+            case Change.SKIPPED_IN_SOURCE:
+                summary.skipped_in_source.append(row)
+            case Change.ENTERED_FILTER:
+                is_first = row.episode == 1
+                change = Change.NEW if is_first else Change.AGAIN
+                entered = replace(row, change=change, note="not in the last digest's count")
+                (summary.new if is_first else summary.again).append(entered)
+            case Change.LEFT_FILTER:
+                note = "still disabled, but no longer matches this digest"
+                left = replace(row, change=Change.REENABLED, outcome=None, note=note)
+                summary.reenabled.append(left)
+            case _:
+                summary.reenabled.append(replace(row, change=Change.REENABLED))
+    return summary
+
+
+def _counted_rows(counted: list[Standing]) -> list[CountedRow]:
+    rows = []
+    for history, state in counted:
+        issue = history.issues[state.issues[-1]]
+        row = CountedRow(
+            repo=history.repo,
+            kind=history.kind,
+            name=issue.name,
+            suite=history.suite,
+            platforms=state.platforms,
+            status=state.status,
+            since=state.since,
+            issue=issue.number,
+            url=issue.url,
+        )
+        rows.append(row)
+    return rows
+
+
+def _age_and_name(standing: Standing) -> tuple[object, ...]:
+    history, state = standing
+    name = history.issues[state.issues[-1]].name
+    return state.since, name, history.repo, history.suite, history.identity.key

@@ -6,19 +6,21 @@ from datetime import datetime
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
-from tracker.reports.change.moves import Change
-from tracker.reports.trend import Series
+from tracker.reports.trend import Trend
 from tracker.reports.findings.audit import Finding
 from tracker.filters import Filter
-from tracker.reports.rows import TargetRow
+from tracker.reports.rows import TargetRow, Transition
 
 
 @dataclass(frozen=True, slots=True)
 class Totals:
-    """How many were off at the last digest's end, and at this one's."""
+    """A count at the end of the last digest, and at the end of this one."""
 
     start: int
     end: int
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(self.start + other.start, self.end + other.end)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,32 +59,33 @@ class ChangeSummary:
     """
 
     totals: Totals
-    new: list[Change]
-    again: list[Change]
-    reenabled: list[Change]
-    skipped_in_source: list[Change]
+    new: list[Transition]
+    again: list[Transition]
+    reenabled: list[Transition]
+    skipped_in_source: list[Transition]
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[Transition]:
         return self.new + self.again + self.reenabled + self.skipped_in_source
 
 
 @dataclass(frozen=True)
 class Digest(ChangeSummary):
-    """All that one digest has to tell. The fields that it inherits are about tests."""
+    """Everything that one digest reports. The fields that it inherits are about tests."""
 
     name: str
     repos: list[str]  # those that it covers, with or without news
     start: datetime
     end: datetime
     not_running: Totals  # `totals` and `in_source` together
-    in_source: Totals  # its start is what is known now of that instant, whatever was told then
-    source_read: bool  # if not, `in_source` is too low, and re-enables may only have moved
+    in_source: Totals  # its start is what is known now of that instant, whatever was reported then
+    source_read: bool  # whether the source code was checked for skips
     jobs: ChangeSummary
-    platform_changes: list[Change]
-    skips_added: list[Change]  # in the period, to tests that were running
-    skips_found: list[TargetRow]  # from before the period, which no digest has told
-    skips_removed: list[Change]
+    platform_changes: list[Transition]
+    stability_changes: list[Transition]  # to or from unstable, with no change to a total
+    skips_added: list[Transition]  # in the period, to tests that were running
+    skips_found: list[TargetRow]  # from before the period, which no digest has reported
+    skips_removed: list[Transition]
     became_ready: list[TargetRow]  # tests and jobs
     began_failing: list[TargetRow]
     has_results: bool  # if not, nothing has a verdict
@@ -92,7 +95,7 @@ class Digest(ChangeSummary):
     notices: list[str]
     trusted: bool  # False if the data is stale or incomplete
     filters: Filter = field(metadata=INTERNAL)
-    trend: Series = field(metadata=INTERNAL)
+    trend: Trend = field(metadata=INTERNAL)
 
     @property
     def is_quiet(self) -> bool:
@@ -101,6 +104,7 @@ class Digest(ChangeSummary):
             self.changes,
             self.jobs.changes,
             self.platform_changes,
+            self.stability_changes,
             self.skips_added,
             self.skips_found,
             self.skips_removed,

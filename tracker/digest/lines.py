@@ -8,9 +8,9 @@ from tracker.history.verdicts import Verdict
 from tracker.history.waves import Wave, close_waves, disable_waves
 from tracker.parsing import Kind
 from tracker.presentation import wording
-from tracker.reports.change.moves import Change, Move
+from tracker.history.state import Change
 from tracker.reports.findings.audit import CODES, Finding
-from tracker.reports.rows import TargetRow, describe_platforms
+from tracker.reports.rows import TargetRow, Transition, describe_platforms
 from tracker.text import plural, shorten, spaced
 
 _NAME_WIDTH = 110
@@ -18,7 +18,7 @@ _SUITE_WIDTH = 60
 _TRAITS_OF_A_WAVE = 3
 _FEWEST_IN_A_FLOOD = 5
 
-Row = Change | TargetRow | CountedRow | Finding
+Row = Transition | TargetRow | CountedRow | Finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,18 +36,18 @@ class Line:
         return len(self.rows)
 
 
-def of_changes(changes: list[Change]) -> list[Line]:
+def of_changes(changes: list[Transition]) -> list[Line]:
     """The lines of some starts, or of some ends. A wave is one line, and waves come first."""
     if not changes:
         return []
 
     # A correction keeps a line of its own, or its note would be lost.
     ordinary = [change for change in changes if not change.note]
-    are_starts = changes[0].change.step > 0
+    are_starts = changes[0].change in (Change.NEW, Change.AGAIN)
     waves = disable_waves(ordinary) if are_starts else close_waves(ordinary)
 
     lines = []
-    in_a_wave: set[Change] = set()
+    in_a_wave: set[Transition] = set()
     for wave in sorted(waves, key=lambda wave: len(wave.members), reverse=True):
         lines.append(_of_wave(wave))
         in_a_wave.update(wave.members)
@@ -57,7 +57,7 @@ def of_changes(changes: list[Change]) -> list[Line]:
     return lines
 
 
-def of_change(change: Change) -> Line:
+def of_change(change: Transition) -> Line:
     """A test's start, end or change of platforms."""
     detail = _joined(
         f"#{change.issue}", change.where, _why(change), ", ".join(change.owners), change.note
@@ -70,18 +70,17 @@ def of_change(change: Change) -> Line:
     )
 
 
-def of_job(change: Change) -> Line:
-    """A job's start or end."""
-    if change.change.step > 0:
-        what = wording.what_happened(change)
-    else:
+def of_status(change: Transition) -> Line:
+    """A job's start or end, or a change to or from unstable."""
+    what = wording.what_happened(change)
+    if change.change is Change.REENABLED:
         what = f"back ({spaced(change.reason or change.note)})"
     detail = _joined(f"#{change.issue}", f"{what} on {change.at:%Y-%m-%d}")
     return Line(text=_name(change), url=change.url, rows=(change,), detail=detail)
 
 
 def of_found_skip(row: TargetRow) -> Line:
-    """A test that was skipped in source before the period, which no digest has told."""
+    """A test that was skipped in source before the period, which no digest has reported."""
     detail = _joined(f"#{row.issues[0]}", f"skipped at {row.skip} since {row.since:%Y-%m-%d}")
     return Line(
         text=_name(row),
@@ -92,20 +91,20 @@ def of_found_skip(row: TargetRow) -> Line:
     )
 
 
-def of_added_skip(change: Change) -> Line:
+def of_added_skip(change: Transition) -> Line:
     """A test that ran until a skip was added to the source."""
     detail = _joined(f"#{change.issue}", f"skipped at {change.skip} on {change.at:%Y-%m-%d}")
     return replace(of_change(change), detail=detail)
 
 
-def of_removed_skip(change: Change) -> Line:
+def of_removed_skip(change: Transition) -> Line:
     """A test that was skipped in source, and runs again."""
     gone = f"its skip is gone since {change.at:%Y-%m-%d}"
     return replace(of_change(change), detail=_joined(f"#{change.issue}", gone, change.note))
 
 
 def of_old_test(row: TargetRow) -> Line:
-    """A test that has been off for long."""
+    """A test that has been disabled for a long time."""
     detail = _joined(f"#{row.issues[0]}", row.where, plural(int(row.age_days), "day"))
     return Line(text=_name(row), url=row.urls[0], rows=(row,), detail=detail)
 
@@ -167,7 +166,7 @@ def _of_flood(alike: list[Finding]) -> Line:
     )
 
 
-def _of_wave(wave: Wave[Change]) -> Line:
+def _of_wave(wave: Wave[Transition]) -> Line:
     # Ends are told apart by their reasons, and starts by their platforms.
     traits: Counter[str] = Counter()
     for change in wave.members:
@@ -180,20 +179,20 @@ def _of_wave(wave: Wave[Change]) -> Line:
     return Line(text=wave.label, url=first.url, detail=detail, rows=tuple(wave.members))
 
 
-def _why(change: Change) -> str:
+def _why(change: Transition) -> str:
     """What lies behind a change, where that is known."""
-    if change.change is Move.SKIPPED_IN_SOURCE:
+    if change.change is Change.SKIPPED_IN_SOURCE:
         return f"skipped at {change.skip}"
     if change.reason and change.evidence:
         return f"{spaced(change.reason)}: {change.evidence}"
     if change.reason:
         return spaced(change.reason)
-    if change.change is Move.AGAIN:
-        return f"episode {change.episode}"
+    if change.change is Change.AGAIN:
+        return wording.times_disabled(change.episode)
     return ""
 
 
-def _name(target: Change | TargetRow | CountedRow) -> str:
+def _name(target: Transition | TargetRow | CountedRow) -> str:
     name = shorten(target.name, _NAME_WIDTH)
     suite = shorten(target.suite, _SUITE_WIDTH)
     return wording.full_name(name, suite)

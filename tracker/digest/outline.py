@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 
 from tracker.digest.facts import Digest, Totals
 from tracker.digest.lines import Line
-from tracker.digest.sections import Ends, Listing, Total, listings
+from tracker.digest.sections import Closes, Listing, Total, listings
 from tracker.formats import plain
 from tracker.presentation import wording
 from tracker.presentation.triage import NO_RESULTS
 from tracker.reports.findings.audit import Finding
 from tracker.filters import Filter
-from tracker.filters import link
 from tracker.text import one_line, plural, shorten, web_link
 from tracker.times import iso, readable
 
@@ -21,7 +20,7 @@ _FINDING_WIDTH = 500  # its advice comes last, and is of no use in part
 
 @dataclass(frozen=True, slots=True)
 class Phrase:
-    """Some words of a sentence, which may be a link. They are ours, and hold no stranger's text."""
+    """Some words of a sentence, which may be a link. They are ours, and hold no untrusted text."""
 
     text: str
     url: str = ""
@@ -93,28 +92,20 @@ def outline(digest: Digest, public_url: str | None, digest_id: int | None = None
 
 
 def _subject(digest: Digest) -> str:
-    """The total and the news, such as `nn: 40 not running (...); 12 disabled, 3 again`."""
-    total = f"{digest.not_running.end:,} not running ({_short_parts(digest)})"
+    """The total and the news, such as `nn: 40 tests disabled; 12 new, 9 re-enabled`."""
+    total = wording.total(by_issue=digest.totals.end, in_source=digest.in_source.end)
     news = ", ".join(_main_news(digest) or _other_news(digest))
     if digest.trusted:
         return f"{digest.name}: {total}; {news or 'no changes'}"
     return f"{digest.name}: DATA NOT CURRENT; {total}; {news}".removesuffix("; ")
 
 
-def _short_parts(digest: Digest) -> str:
-    in_source = wording.in_source_count(digest.in_source.end, source_read=digest.source_read)
-    return f"{digest.totals.end:,} by issue, {in_source} in source"
-
-
 def _main_news(digest: Digest) -> list[str]:
-    ends = Ends.of(digest.reenabled)
-    # "3 again" only reads well after "12 disabled".
-    again = "again" if digest.new else "disabled again"
-    reenabled = "re-enabled" if digest.source_read else f"re-enabled ({wording.MAY_HAVE_MOVED})"
+    ends = Closes.of(digest.reenabled)
     counts = {
-        "disabled": len(digest.new),
-        again: len(digest.again),
-        reenabled: len(ends.came_back),
+        "new": len(digest.new),
+        "disabled again": len(digest.again),
+        "re-enabled": len(ends.came_back),
         "removed or renamed": len(ends.removed_or_renamed),
         "moved to source": len(digest.skipped_in_source),
         "newly skipped": len(digest.skips_added),
@@ -131,7 +122,7 @@ def _other_news(digest: Digest) -> list[str]:
         "job change": len(digest.jobs.changes),
         "platform change": len(digest.platform_changes),
         "new finding": len(digest.findings),
-        "other change": len(Ends.of(digest.reenabled).left_the_filter),
+        "other change": len(Closes.of(digest.reenabled).left_the_filter) + len(digest.stability_changes),
     }
     return [plural(count, noun) for noun, count in counts.items() if count]
 
@@ -148,30 +139,29 @@ def _totals(digest: Digest, changes_url: str) -> list[Sentence]:
         """The words of a total, which lead to its rows if it has any."""
         return Phrase(text, _section_url(changes_url, total) if count else "")
 
-    not_running = digest.not_running.end
-    tests = number(f"{plural(not_running, 'test')} not running", Total.NOT_RUNNING, not_running)
-    both_parts = wording.two_parts(
-        by_issue=digest.totals.end, in_source=digest.in_source.end, source_read=digest.source_read
-    )
-    by_issue, in_source = both_parts.split(", ")
-    parts = [
-        number(by_issue, Total.BY_ISSUE, digest.totals.end),
-        Phrase(", "),
-        number(in_source, Total.IN_SOURCE, digest.in_source.end),
-    ]
+    by_issue, in_source = digest.totals.end, digest.in_source.end
+    tests = [number(f"{plural(by_issue, 'test')} disabled", Total.BY_ISSUE, by_issue)]
+    if in_source:
+        both = by_issue + in_source
+        tests = [
+            number(f"{plural(both, 'test')} not running", Total.NOT_RUNNING, both),
+            Phrase(" ("),
+            number(f"{by_issue:,} {wording.BY_ISSUE}", Total.BY_ISSUE, by_issue),
+            Phrase(", "),
+            number(f"{in_source:,} {wording.IN_SOURCE}", Total.IN_SOURCE, in_source),
+            Phrase(")"),
+        ]
     if digest.is_quiet:
         if digest.trusted:
             opening = f"No changes from {_period(digest)}; "
         else:
             opening = f"What changed after {readable(digest.end)} is not known. Then, "
-        return [[Phrase(opening), tests, Phrase(": "), *parts, Phrase(".")]]
+        return [[Phrase(opening), *tests, Phrase(".")]]
 
-    sentences = [[tests, Phrase(f", {_movement(digest.not_running)}")], parts]
-    if Ends.of(digest.reenabled).came_back and not digest.source_read:
-        sentences.append([Phrase(wording.SOURCE_UNREAD.replace("`", "").removesuffix("."))])
+    sentences = [[*tests, Phrase(f", {_movement(digest.not_running)}")]]
     jobs = digest.jobs.totals
     if jobs.end or digest.jobs.changes:
-        jobs_off = number(f"{plural(jobs.end, 'job')} off", Total.JOBS_OFF, jobs.end)
+        jobs_off = number(f"{plural(jobs.end, 'job')} disabled or unstable", Total.JOBS_OFF, jobs.end)
         sentences.append([jobs_off, Phrase(f", {_movement(jobs)}")])
     return sentences
 
@@ -209,7 +199,7 @@ def _section_url(changes_url: str, name: str) -> str:
 
 
 def _made_safe(line: Line) -> Line:
-    """A line holds a stranger's text, which must not break out of its place in any format."""
+    """A line holds untrusted text, which must not break out of its place in any format."""
     width = _FINDING_WIDTH if isinstance(line.rows[0], Finding) else _DETAIL_WIDTH
     return replace(
         line,
@@ -225,7 +215,7 @@ def _changes_url(digest: Digest, public_url: str | None, digest_id: int | None) 
     if not public_url:
         return ""
     if digest_id is not None:
-        return link(public_url, "changes", Filter(), digest=str(digest_id))
+        return Filter().link(public_url, "changes", digest=str(digest_id))
     # The shared `from` and `to` hold only days, so `start` and `end` give the instants.
     period = {
         "from": f"{digest.start:%Y-%m-%d}",
@@ -240,4 +230,4 @@ def _page_url(digest: Digest, public_url: str | None, page: str, **query: str) -
     """The address of a dashboard page under the digest's filter."""
     if not public_url:
         return ""
-    return link(public_url, page, digest.filters, **query)
+    return digest.filters.link(public_url, page, **query)

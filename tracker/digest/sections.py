@@ -11,14 +11,13 @@ from tracker.digest import lines
 from tracker.digest.facts import Counted
 from tracker.digest.lines import Line, Row
 from tracker.history.reasons import Outcome
-from tracker.reports.change.moves import Change
 from tracker.reports.findings.audit import Finding
-from tracker.reports.rows import TargetRow
+from tracker.reports.rows import TargetRow, Transition
 
-Facts = Mapping[str, Any]  # a digest's JSON, as this version or an earlier one stored it
+Facts = Mapping[str, Any]  # a digest's JSON
 
 _MOVES = ("new", "again", "reenabled", "skipped_in_source")
-_CHANGES = TypeAdapter(list[Change])
+_CHANGES = TypeAdapter(list[Transition])
 _TARGETS = TypeAdapter(list[TargetRow])
 _FINDINGS = TypeAdapter(list[Finding])
 _COUNTED = TypeAdapter(Counted)
@@ -52,15 +51,15 @@ class Listing:
 
 
 @dataclass(frozen=True, slots=True)
-class Ends:
+class Closes:
     """A digest's `reenabled` rows, by what became of each test."""
 
-    came_back: list[Change]
-    removed_or_renamed: list[Change]
-    left_the_filter: list[Change]
+    came_back: list[Transition]
+    removed_or_renamed: list[Transition]
+    left_the_filter: list[Transition]
 
     @classmethod
-    def of(cls, reenabled: list[Change]) -> "Ends":
+    def of(cls, reenabled: list[Transition]) -> "Closes":
         ends = cls(came_back=[], removed_or_renamed=[], left_the_filter=[])
         for change in reenabled:
             if change.outcome is None:
@@ -77,16 +76,14 @@ def listings(facts: Facts) -> list[Listing]:
 
     They are read from the JSON even for a new digest, so that it and its stored copy agree.
     """
-    ends = Ends.of(_changes(facts, "reenabled"))
+    ends = Closes.of(_changes(facts, "reenabled"))
     job_changes = []
     for move in _MOVES:
         job_changes += _changes(facts["jobs"], move)
     job_changes.sort(key=lambda change: change.at)
 
     sections = [
-        _with_waves(
-            "again", "Disabled again", _changes(facts, "again"), "The last fix did not hold."
-        ),
+        _with_waves("again", "Disabled again", _changes(facts, "again")),
         _with_waves("new", "Newly disabled", _changes(facts, "new"), "Triage these."),
         Listing(
             "became_ready",
@@ -100,7 +97,7 @@ def listings(facts: Facts) -> list[Listing]:
             "Began failing",
             _targets(facts, "began_failing"),
             lines.of_verdict,
-            advice="They had been passing. Keep them off.",
+            advice="They had been passing. Keep them disabled.",
         ),
         Listing(
             "platform_changes",
@@ -142,7 +139,13 @@ def listings(facts: Facts) -> list[Listing]:
             _changes(facts, "skips_removed"),
             lines.of_removed_skip,
         ),
-        Listing("jobs", "Jobs", job_changes, lines.of_job),
+        Listing("jobs", "Jobs", job_changes, lines.of_status),
+        Listing(
+            "stability_changes",
+            "To or from unstable",
+            _changes(facts, "stability_changes"),
+            lines.of_status,
+        ),
         Listing(
             "findings",
             "New audit findings",
@@ -152,7 +155,7 @@ def listings(facts: Facts) -> list[Listing]:
         ),
         Listing(
             "oldest",
-            "Off the longest",
+            "Disabled the longest",
             _targets(facts, "oldest"),
             lines.of_old_test,
             advice="Fix or delete.",
@@ -162,8 +165,8 @@ def listings(facts: Facts) -> list[Listing]:
 
 
 def listing_of_total(facts: Facts, total: Total) -> Listing | None:
-    """The rows that a total counts. None for an older digest, which did not store them."""
-    if "counted" not in facts:
+    """The rows that a total counts. None if the digest was stored without them."""
+    if facts["counted"] is None:
         return None
     counted = _COUNTED.validate_python(facts["counted"])
     match total:
@@ -171,7 +174,7 @@ def listing_of_total(facts: Facts, total: Total) -> Listing | None:
             title = "Not running"
             rows = counted.by_issue + counted.in_source
         case Total.BY_ISSUE:
-            title = "Off by an issue"
+            title = "Disabled by an issue"
             rows = counted.by_issue
         case Total.IN_SOURCE:
             title = "Skipped in source"
@@ -182,17 +185,13 @@ def listing_of_total(facts: Facts, total: Total) -> Listing | None:
     return Listing(total, title, rows, lines.of_counted, advice="At the end of the period.")
 
 
-def _with_waves(name: str, title: str, changes: list[Change], advice: str = "") -> Listing:
+def _with_waves(name: str, title: str, changes: list[Transition], advice: str = "") -> Listing:
     return Listing(name, title, changes, lines.of_change, advice=advice, group=lines.of_changes)
 
 
-def _changes(facts: Facts, key: str) -> list[Change]:
-    # JSON leaves out a target's id, which no line needs. An older digest lacks some lists.
-    rows = [{"target": 0, **row} for row in facts.get(key, [])]
-    return _CHANGES.validate_python(rows)
+def _changes(facts: Facts, key: str) -> list[Transition]:
+    return _CHANGES.validate_python(facts[key])
 
 
 def _targets(facts: Facts, key: str) -> list[TargetRow]:
-    # An older digest's rows have no `skip_url`.
-    rows = [{"id": 0, "skip_url": None, **row} for row in facts.get(key, [])]
-    return _TARGETS.validate_python(rows)
+    return _TARGETS.validate_python(facts[key])

@@ -3,21 +3,20 @@
 from dataclasses import dataclass
 
 from tracker.digest.ledger import KnownVerdict, verdict_key
-from tracker.digest.snapshot import Snapshot
 from tracker.history.state import TargetState
 from tracker.history.verdicts import FAILING, Verdict
 from tracker.parsing import Kind
 from tracker.filters import Filter
 from tracker.reports.reader import Reader
 from tracker.reports.evidence.results import Judgement, judgements
-from tracker.reports.rows import TargetRow, target_rows
+from tracker.reports.rows import Standing, TargetRow, target_rows
 
 _WAS_PASSING = (Verdict.PASSING, Verdict.READY)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class VerdictNews:
-    """The verdicts that a digest tells of, and what its readers know after it."""
+    """The verdicts that a digest reports, and what its readers know after it."""
 
     became_ready: list[TargetRow]
     began_failing: list[TargetRow]
@@ -25,10 +24,9 @@ class VerdictNews:
 
 
 def verdict_news(
-    reader: Reader, filters: Filter, targets: Snapshot, told: dict[str, KnownVerdict]
+    reader: Reader, filters: Filter, states: list[Standing], reported: dict[str, KnownVerdict]
 ) -> VerdictNews:
     """Compare today's verdicts with those known. With no `until`, the newest results count."""
-    states = targets.everything
     judged = judgements(reader, filters, [history for history, _ in states])
 
     ready = []
@@ -36,34 +34,34 @@ def verdict_news(
     known = {}
     for history, state in states:
         key = verdict_key(history)
-        before = _known_in_this_episode(told.get(key), state)
+        before = _known_in_this_episode(reported.get(key), state)
         after = _known_after(before, judged.get(history.id))
         if after is None:
             continue
         known[key] = KnownVerdict(verdict=after, off_since=state.stopped_running_at)
         if after is Verdict.READY and before is not Verdict.READY:
             ready.append((history, state))
-        # It was switched off because it failed, so failing is news only after it was seen to pass.
+        # It was disabled because it failed, so failing is news only after it was seen to pass.
         if after in FAILING and before in _WAS_PASSING:
             failing.append((history, state))
 
     return VerdictNews(
-        became_ready=sorted(target_rows(reader, filters, ready, judged), key=_order),
-        began_failing=sorted(target_rows(reader, filters, failing, judged), key=_order),
+        became_ready=sorted(target_rows(reader, filters, ready), key=_order),
+        began_failing=sorted(target_rows(reader, filters, failing), key=_order),
         known=known,
     )
 
 
 def carried_over(
-    told: dict[str, KnownVerdict], at_cutoff: dict[str, KnownVerdict]
+    reported: dict[str, KnownVerdict], at_cutoff: dict[str, KnownVerdict]
 ) -> dict[str, KnownVerdict]:
-    """What readers know when their ledger starts afresh: what they were told, or else the past.
+    """What readers know when their ledger starts afresh: what was reported, or else the past.
 
     A few passes that no digest saw are left out. The oldest results of a backfill make many a
     flaky test look as if it passed.
     """
     settled = {key: old for key, old in at_cutoff.items() if old.verdict is not Verdict.PASSING}
-    return settled | told
+    return settled | reported
 
 
 def _known_in_this_episode(known: KnownVerdict | None, state: TargetState) -> Verdict | None:
@@ -78,8 +76,8 @@ def _known_after(before: Verdict | None, judgement: Judgement | None) -> Verdict
         return before
     if judgement.verdict is not Verdict.PASSING:
         return judgement.verdict
-    has_passed_since_off = any(evidence.runs for evidence in judgement.evidence)
-    if before is None and has_passed_since_off:
+    has_passed = any(evidence.runs for evidence in judgement.evidence)
+    if before is None and has_passed:
         return Verdict.PASSING
     return before
 

@@ -58,26 +58,24 @@ def _about_job(row: SkipStatus) -> Sentence:
 
 
 def _about_test(rows: list[SkipStatus]) -> list[Sentence]:
-    """A sentence for each set of platforms that the same issues act on."""
-    by_issues: dict[tuple[int, ...], list[SkipStatus]] = {}
+    """A sentence for each set of platforms that the same issues or the same skip act on."""
+    by_cause: dict[tuple[tuple[int, ...], str], list[SkipStatus]] = {}
     for row in rows:
-        by_issues.setdefault(row.issues, []).append(row)
+        skip = "" if row.skipped else row.skip or ""
+        by_cause.setdefault((row.issues, skip), []).append(row)
 
-    skip = rows[0].skip
     sentences = []
-    for issues in sorted(by_issues, reverse=True):
-        first = by_issues[issues][0]
-        platforms = ", ".join(row.platform for row in by_issues[issues])
-        if first.skipped:
-            sentences.append(Sentence(f"Skipped on {platforms} by", issues, first.urls))
-        elif first.unstable:
-            sentences.append(Sentence(f"Allowed to fail on {platforms} by", issues, first.urls))
+    for issues, skip in sorted(by_cause, reverse=True):
+        alike = by_cause[issues, skip]
+        platforms = ", ".join(row.platform for row in alike)
+        if alike[0].skipped:
+            sentences.append(Sentence(f"Skipped on {platforms} by", issues, alike[0].urls))
         elif skip:
-            sentences.append(Sentence(f"No issue skips it on {platforms}"))
+            sentences.append(Sentence(f"Skipped on {platforms} in source, at {skip}"))
+        elif alike[0].unstable:
+            sentences.append(Sentence(f"Allowed to fail on {platforms} by", issues, alike[0].urls))
         else:
             sentences.append(Sentence(f"Not skipped on {platforms}"))
-    if skip:
-        sentences.append(
-            Sentence(f"It has a skip in source at {skip}; see there for its conditions")
-        )
+    if also := next((row.skip for row in rows if row.skipped and row.skip), None):
+        sentences.append(Sentence(f"It also has a skip in source, at {also}"))
     return sentences

@@ -2,35 +2,43 @@
 
 from datetime import datetime
 
-from tracker.reports.change.moves import Change, Move
+from tracker.history.state import Change
+from tracker.parsing import Action
+from tracker.reports.rows import Transition
 from tracker.reports.stats import Ends
-from tracker.text import plural, spaced
+from tracker.text import plural
 from tracker.times import readable
 
-MAY_HAVE_MOVED = "some may only have moved"  # to stand beside a number of re-enables
-SOURCE_UNREAD = (
-    "The source has not been read, so some re-enabled tests may only have moved into it, "
-    "as skips. Run `flaky-tracker collect`."
-)
-
 NOT_RUNNING = "Not running"
-BY_ISSUE = "off by an issue"
+BY_ISSUE = "disabled by an issue"
 IN_SOURCE = "skipped in source"
 
+CHANGES = {
+    Change.NEW: "disabled",
+    Change.AGAIN: "disabled again",
+    Change.DISABLED: "disabled",
+    Change.UNSTABLE: "marked unstable",
+    Change.REENABLED: "re-enabled",
+    Change.REMOVED: "removed",
+    Change.RENAMED: "renamed",
+    Change.SKIPPED_IN_SOURCE: IN_SOURCE,
+    Change.SKIP_ADDED: "skip added",
+    Change.SKIP_REMOVED: "skip removed",
+    Change.NO_LONGER_UNSTABLE: "no longer unstable",
+    Change.WIDENED: "widened",
+    Change.NARROWED: "narrowed",
+    Change.ENTERED_FILTER: "began to match the filter",
+    Change.LEFT_FILTER: "stopped matching the filter",
+    Change.CAME_AND_WENT: "came and went",
+}
 
-def in_source_count(count: int, *, source_read: bool) -> str:
-    """How many tests are skipped in source. Of several repositories, some may have been read."""
-    if source_read:
-        return f"{count:,}"
-    return f"at least {count:,}" if count else "unknown"
 
-
-def two_parts(*, by_issue: int, in_source: int, source_read: bool) -> str:
-    """The parts of "not running", such as `12 off by an issue, 3 skipped in source`."""
-    count = in_source_count(in_source, source_read=source_read)
-    if source_read or in_source:
-        return f"{by_issue:,} {BY_ISSUE}, {count} {IN_SOURCE}"
-    return f"{by_issue:,} {BY_ISSUE}, an {count} number {IN_SOURCE}"
+def total(*, by_issue: int, in_source: int) -> str:
+    """`164 tests disabled`, or with skips `170 tests not running (164 by issue, 6 in source)`."""
+    if not in_source:
+        return f"{plural(by_issue, 'test')} disabled"
+    tests = plural(by_issue + in_source, "test")
+    return f"{tests} not running ({by_issue:,} by issue, {in_source:,} in source)"
 
 
 def came_back(ends: Ends) -> str:
@@ -38,8 +46,8 @@ def came_back(ends: Ends) -> str:
     held = ends.reenabled - ends.disabled_again
     return (
         f"{plural(ends.tests, 'test')} came back, in {plural(ends.reenabled, 're-enable')}. "
-        f"Of those re-enables, {ends.disabled_again:,} ended in another disable "
-        f"and {held:,} did not, to the end of the data."
+        f"Since then, {ends.disabled_again:,} of those ended in another disable "
+        f"and {held:,} did not."
     )
 
 
@@ -48,29 +56,37 @@ def as_of(instant: datetime) -> str:
     return f"As of {readable(instant)}"
 
 
-def median_time(days: float | None) -> str:
-    """The median time to re-enable. There is none until half of the tests are back."""
-    if days is None:
-        return "not reached"
-    return f"{days:.1f} days"
+def time_to_reenable(median_days: float | None, *, disables: int, reenabled: int) -> str:
+    """The median time that a test stays disabled. There is none until half of them are back."""
+    if not disables:
+        return "Nothing was disabled"
+    if median_days is not None:
+        return f"Half are re-enabled within {median_days:.1f} days, of {disables:,} disabled"
+    if reenabled:
+        return f"Only {reenabled:,} of {disables:,} have been re-enabled"
+    return f"None of the {disables:,} has been re-enabled"
+
+
+def times_disabled(number: int) -> str:
+    """Such as `disabled for the 4th time`."""
+    is_teen = number % 100 in (11, 12, 13)
+    suffix = "th" if is_teen else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"disabled for the {number}{suffix} time"
 
 
 def how_to_fix(fix: str) -> str:
-    """The cure for a problem or a finding. Empty if its message holds the advice."""
+    """The remedy for a problem or a finding. Empty if its message holds the advice."""
     return f"Fix: {fix}" if fix else ""
 
 
 def full_name(name: str, suite: str) -> str:
-    """A target as `name (Suite)`, or its name alone if it has no suite."""
+    """A test or a job as `name (Suite)`, or its name alone if it has no suite."""
     return f"{name} ({suite})" if suite else name
 
 
-def what_happened(change: Change) -> str:
-    """A change in a word or two, such as "disabled again"."""
-    if change.is_unstable_start:
-        return "marked unstable"
-    if change.change is Move.NEW:
-        return "disabled"
-    if change.change is Move.AGAIN:
-        return "disabled again"
-    return spaced(change.outcome or change.change)
+def what_happened(transition: Transition) -> str:
+    """A transition in a word or two, such as "disabled again"."""
+    is_a_start = transition.change in (Change.NEW, Change.AGAIN)
+    if is_a_start and transition.action is Action.UNSTABLE:
+        return CHANGES[Change.UNSTABLE]
+    return CHANGES[transition.change]

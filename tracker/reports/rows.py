@@ -101,6 +101,7 @@ class Transition:
     outcome: Outcome | None
     evidence: str | None
     skip: str | None
+    was: tuple[str, ...] | None = None  # the platforms before, if only they changed
     note: str = ""  # a digest's remark
     target: int = field(default=0, metadata=INTERNAL)
     step: int = field(default=0, metadata=INTERNAL)  # what it adds to the count of `What.BY_ISSUE`
@@ -113,10 +114,9 @@ class Transition:
     @property
     def where(self) -> str:
         platforms = describe_platforms(self.kind, self.platforms)
-        if self.before is None or self.after is None or self.before == self.after:
+        if self.was is None:
             return platforms
-        before, after = (describe_platforms(self.kind, side) for side in (self.before, self.after))
-        return f"{before} → {after}"
+        return f"{describe_platforms(self.kind, self.was)} → {platforms}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -298,6 +298,8 @@ def _transitions(
             after=platforms(after[row]),
             step=int(by_issue[after[row]]) - int(by_issue[before[row]]),
         )
+        if transition.change in (Change.WIDENED, Change.NARROWED):
+            transition = replace(transition, was=transition.before)
         made.append(transition)
     return made
 

@@ -30,7 +30,7 @@ def site_files(
         texts[f"lists/{name}"] = text
 
     page = front_page(reader, filters, settings, made_at=made_at)
-    texts["badge.json"] = badge_file(page.numbers, source_read=page.source_read, sample=repo.sample)
+    texts["badge.json"] = badge_file(page.numbers, source_read=reader.knows_skips(filters), sample=repo.sample)
 
     digests = public_digests(reader, repo)
     for digest in digests:

@@ -5,7 +5,7 @@ from datetime import datetime
 from math import ceil
 
 from tracker.presentation import wording
-from tracker.reports.trend import Series
+from tracker.reports.trend import Trend
 
 _MOST_COUNT_STEPS = 5
 _MOST_DATE_LABELS = 5  # what a phone has room for
@@ -42,11 +42,11 @@ class Chart:
     description: str  # for a reader who cannot see it
 
 
-def history_chart(series: Series, *, source_read: bool) -> Chart | None:
+def history_chart(series: Trend) -> Chart | None:
     """The chart of an ungrouped series, or None if there is nothing to draw."""
     if len(series.times) < 2:
         return None
-    totals = series.not_running()
+    totals = series.not_running[""]
     peak = max(totals)
     step = _count_step(peak)
     top = max(ceil(peak / step), 1) * step
@@ -56,11 +56,11 @@ def history_chart(series: Series, *, source_read: bool) -> Chart | None:
     xs = [round(100 * (at - start) / span, 2) for at in series.times]
     peak_at = series.times[totals.index(peak)]
     return Chart(
-        by_issue=_line(xs, series.values[""], top),
+        by_issue=_line(xs, series.by_issue[""], top),
         not_running=_line(xs, totals, top),
         count_ticks=[Tick(_y(count, top), f"{count:,}") for count in range(0, top + 1, step)],
         date_ticks=_date_ticks(xs, series.times),
-        tooltips=_tooltips(xs, series, source_read=source_read),
+        tooltips=_tooltips(xs, series),
         description=(
             f"Tests not running since {start:%Y-%m-%d}. "
             f"The most was {peak:,}, on {peak_at:%Y-%m-%d}, and the last is {totals[-1]:,}."
@@ -104,15 +104,14 @@ def _date_ticks(xs: list[float], times: list[datetime]) -> list[Tick]:
     return ticks[:: ceil(len(ticks) / _MOST_DATE_LABELS)]
 
 
-def _tooltips(xs: list[float], series: Series, *, source_read: bool) -> list[Tooltip]:
+def _tooltips(xs: list[float], series: Trend) -> list[Tooltip]:
     days_in_a_strip = ceil(len(xs) / _MOST_TOOLTIPS)
     tooltips = []
     for index in range(len(xs) - 1, 0, -days_in_a_strip):
         left = xs[max(index - days_in_a_strip, 0)]
-        parts = wording.two_parts(
-            by_issue=series.values[""][index],
+        parts = wording.total(
+            by_issue=series.by_issue[""][index],
             in_source=series.in_source[""][index],
-            source_read=source_read,
         )
         text = f"{series.times[index]:%Y-%m-%d}: {parts}"
         tooltips.append(Tooltip(left=left, width=round(xs[index] - left, 2), text=text))

@@ -10,13 +10,12 @@ from datetime import datetime
 
 from tracker.digest.lines import Line, Row
 from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
-from tracker.presentation import wording
-from tracker.reports.change.moves import Change
+from tracker.reports.rows import Transition
 from tracker.reports.evidence.public import holds_url, public_name
 from tracker.reports.findings.audit import Finding
 from tracker.reports.reader import Reader
 from tracker.reports.service.archive import archive, archived
-from tracker.reports.service.health import SAMPLE_NOTICE, Notice
+from tracker.reports.service.health import SAMPLE_NOTICE, SOURCE_NOTICE, Notice
 from tracker.store.digest_tables import Digest
 from tracker.store.tables import Repository
 
@@ -25,7 +24,7 @@ _MOST_LOOKED_AT = 2_000  # of all repositories, the newest first
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Section:
+class PublicSection:
     """One kind of a digest's rows, all of them."""
 
     title: str
@@ -43,8 +42,8 @@ class PublicDigest:
     end: datetime
     notices: list[Notice]
     chart_url: str  # a data: URL, or empty
-    news: list[Section]
-    totals: list[Section]
+    news: list[PublicSection]
+    totals: list[PublicSection]
 
 
 def public_digests(reader: Reader, repo: Repository) -> list[PublicDigest]:
@@ -52,8 +51,8 @@ def public_digests(reader: Reader, repo: Repository) -> list[PublicDigest]:
     digests = []
     for entry in archive(reader, most=_MOST_LOOKED_AT):
         stored = archived(reader, entry.id)
-        # An older digest does not list its repositories, so it may count another's tests.
-        if stored.facts.get("repos") == [repo.name]:
+        # A digest that does not list what it counts may count the tests of another repository.
+        if stored.facts["repos"] == [repo.name] and stored.facts["counted"] is not None:
             digests.append(_public(stored, repo))
         if len(digests) == MOST_DIGESTS:
             break
@@ -82,16 +81,16 @@ def _public(stored: Digest, repo: Repository) -> PublicDigest:
     )
 
 
-def _section(listing: Listing) -> Section:
+def _section(listing: Listing) -> PublicSection:
     # No wave is folded into one line, since there is no dashboard to unfold it.
     lines = [listing.line_of(_public_row(row)) for row in listing.rows]
-    return Section(title=listing.title, advice=listing.advice, lines=lines)
+    return PublicSection(title=listing.title, advice=listing.advice, lines=lines)
 
 
 def _public_row(row: Row) -> Row:
     if isinstance(row, Finding):
         return _public_finding(row)
-    if isinstance(row, Change):
+    if isinstance(row, Transition):
         row = _with_public_evidence(row)
     return replace(row, name=public_name(row.name), suite=public_name(row.suite))
 
@@ -105,7 +104,7 @@ def _public_finding(finding: Finding) -> Finding:
     return finding
 
 
-def _with_public_evidence(change: Change) -> Change:
+def _with_public_evidence(change: Transition) -> Transition:
     """A commit or a pull request of another repository, perhaps private, can close an issue."""
     own_repository, _, _ = change.url.rpartition("/issues/")
     if change.evidence_url and not change.evidence_url.startswith(f"{own_repository}/"):
@@ -117,12 +116,11 @@ def _with_public_evidence(change: Change) -> Change:
 
 
 def _notices(facts: Facts, repo: Repository) -> list[Notice]:
-    told = []
+    found = []
     if repo.sample:
-        told.append(Notice("info", SAMPLE_NOTICE))
+        found.append(Notice("info", SAMPLE_NOTICE))
     if not facts["trusted"]:
-        told.append(Notice("warning", "The data was stale or incomplete when this was made."))
-    if not facts.get("source_read"):
-        text = f"The source had not been read. Of any re-enabled tests, {wording.MAY_HAVE_MOVED}."
-        told.append(Notice("info", text))
-    return told
+        found.append(Notice("warning", "The data was stale or incomplete when this was made."))
+    if not facts["source_read"]:
+        found.append(Notice("info", SOURCE_NOTICE))
+    return found

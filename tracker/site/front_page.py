@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from tracker.history.state import Status
+from tracker.history.state import WITH_VERDICT, Status
 from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.trend import Headlines, headlines
@@ -11,7 +11,6 @@ from tracker.reports.trend import daily_counts
 from tracker.reports.evidence.triage import Triage, triage
 from tracker.filters import Filter
 from tracker.reports.reader import Reader
-from tracker.reports.evidence.results import WITH_VERDICT
 from tracker.reports.service.health import Notice, health, notices
 from tracker.reports.quarantine import ignored_issues
 from tracker.reports.rows import TargetRow, list_targets
@@ -36,8 +35,7 @@ class FrontPage:
     as_of: datetime
     notices: list[Notice]
     numbers: Headlines
-    source_read: bool
-    chart: Chart | None  # None if no test was ever off
+    chart: Chart | None  # None if no test was ever disabled
     triage: Triage
     groups: list[Group]
     untrusted: set[int]  # the issues that the plugin ignores
@@ -46,16 +44,14 @@ class FrontPage:
 def front_page(
     reader: Reader, filters: Filter, settings: Settings, *, made_at: datetime
 ) -> FrontPage:
-    """`where` names one repository, and `made_at` is this machine's time."""
+    """`filters` names one repository, and `made_at` is this machine's time."""
     as_of = reader.now(filters)
-    source_read = reader.knows_skips(filters)
     return FrontPage(
         made_at=made_at,
         as_of=as_of,
         notices=_public_notices(reader, filters, settings, made_at),
         numbers=headlines(reader, filters),
-        source_read=source_read,
-        chart=history_chart(daily_counts(reader, filters.tests), source_read=source_read),
+        chart=history_chart(daily_counts(reader, filters.tests)),
         triage=triage(reader, filters),
         groups=_groups(list_targets(reader, replace(filters, statuses=WITH_VERDICT))),
         untrusted=ignored_issues(reader, reader.repo(filters), as_of),
@@ -67,10 +63,10 @@ def _public_notices(
 ) -> list[Notice]:
     """The doubts about the data, without a poll's error, which may name a host or an account."""
     (state,) = [state for state in health(reader, settings, now) if state.repo in filters.repos]
-    told = notices([replace(state, error="", waiting_until=None)])
+    found = notices([replace(state, error="", waiting_until=None)])
     if state.error:
-        told.insert(0, Notice("error", "The last poll failed."))
-    return told
+        found.insert(0, Notice("error", "The last poll failed."))
+    return found
 
 
 def _groups(rows: list[TargetRow]) -> list[Group]:
@@ -90,7 +86,6 @@ def _groups(rows: list[TargetRow]) -> list[Group]:
             group = by_issue
         group.rows.append(row)
 
-    groups = [by_issue, in_source, unstable, disabled]
-    if failing.rows:
-        groups.append(failing)
-    return groups
+    # An empty list of skips would claim too much if the source code was not checked.
+    optional = [group for group in (in_source, failing) if group.rows]
+    return [by_issue, *optional, unstable, disabled]

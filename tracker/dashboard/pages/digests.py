@@ -8,7 +8,7 @@ import streamlit as st
 from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
 from tracker.digest.channels import destinations
-from tracker.digest.compose import Composer, filter_of
+from tracker.digest.compose import Composer
 from tracker.digest.render import Message, render, standalone
 from tracker.filters import Filter
 from tracker.reports.reader import Reader
@@ -68,7 +68,7 @@ def _show_unmatched_names(context: PageContext) -> None:
     settings = context.site.settings
     rows = []
     for digest in settings.digests:
-        for warning in context.cached(unmatched, filter_of(digest), settings.repos):
+        for warning in context.cached(unmatched, digest.filters, settings.repos):
             rows.append([digest.name, warning])
     if rows:
         st.warning(

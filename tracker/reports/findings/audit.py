@@ -62,12 +62,16 @@ class Finding:
 
 
 def audit(reader: Reader, filters: Filter, limits: Limits) -> list[Finding]:
-    """The findings under a filter, the most pressing kind first."""
-    return narrow(reader, filters, all_findings(reader, filters.unfiltered, limits))
+    """The findings that match a filter, the most pressing kind first."""
+    # The audit is slow and narrowing it is quick, so every filter shares one audit.
+    everything = filters.unfiltered
+    findings = reader.remember(
+        ("audit", everything, limits), lambda: _all_findings(reader, everything, limits)
+    )
+    return _narrowed(reader, filters, findings)
 
 
-def all_findings(reader: Reader, filters: Filter, limits: Limits) -> list[Finding]:
-    """The slow part, which is the same for every filter of these repositories."""
+def _all_findings(reader: Reader, filters: Filter, limits: Limits) -> list[Finding]:
     now = reader.now(filters)
     findings: list[Finding] = []
     for repo in reader.repos(filters):
@@ -75,7 +79,7 @@ def all_findings(reader: Reader, filters: Filter, limits: Limits) -> list[Findin
     return ranked(list(dict.fromkeys(findings)))
 
 
-def narrow(reader: Reader, filters: Filter, findings: list[Finding]) -> list[Finding]:
+def _narrowed(reader: Reader, filters: Filter, findings: list[Finding]) -> list[Finding]:
     """The findings on issues that cover one of the filter's targets."""
     if filters == filters.unfiltered:
         return findings

@@ -18,6 +18,7 @@ from tracker.times import readable
 
 _INTERVALS_UNTIL_STALE = 3
 SAMPLE_NOTICE = "Made-up sample data: none of these tests, issues or people is real."
+SOURCE_NOTICE = "Skips in the source code were not checked."
 UNLISTED_NOTICE = (
     "Some issues could not be listed, because GitHub sent null in their place. "
     "Tests and jobs may be missing or out of date."
@@ -95,13 +96,13 @@ def recent_failures(reader: Reader, most: int = 20) -> list[FailureRow]:
 
 
 def notices(states: list[Health], repos: tuple[str, ...] = ()) -> list[Notice]:
-    """What anyone who reads the numbers of these repositories, or of all, must be told first."""
+    """What anyone who reads the numbers of these repositories, or of all, must know first."""
     chosen = [state for state in states if not repos or state.repo in repos]
-    told = []
+    found = []
     for state in chosen:
         prefix = f"{state.repo}: " if len(chosen) > 1 else ""
-        told += [Notice(notice.level, prefix + notice.text) for notice in _notices(state)]
-    return told
+        found += [Notice(notice.level, prefix + notice.text) for notice in _notices(state)]
+    return found
 
 
 def _notices(state: Health) -> list[Notice]:
@@ -126,6 +127,8 @@ def _notices(state: Health) -> list[Notice]:
         doubts.append(Notice("info", f"Waiting for GitHub's rate limit until {until}."))
     if state.approximate_issues:
         doubts.append(Notice("info", _approximate_history(state)))
+    if state.as_of and not state.last_source_scan:
+        doubts.append(Notice("info", f"{SOURCE_NOTICE} `flaky-tracker collect` checks them."))
     return doubts
 
 
