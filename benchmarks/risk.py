@@ -3,7 +3,7 @@
 `python -m benchmarks.risk DATABASE` prints the tables of docs/risk.md.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -16,13 +16,13 @@ import typer
 
 from benchmarks.figure import Figure
 from benchmarks.rig import Plan
-from tracker.history.episodes import Episode
+from tracker.filters import Filter
 from tracker.history.risk import FEWEST_REENABLES, HORIZON, situation_of
 from tracker.history.target import TargetHistory
+from tracker.history.timeline import instant, seconds
 from tracker.reports.evidence.risk import learn, relapse_risk
-from tracker.filters import Filter
+from tracker.reports.query import Query, What, select
 from tracker.reports.reader import Reader, reading
-from tracker.reports.query.states import histories_with
 from tracker.settings import Settings
 from tracker.store.opening import open_database
 from tracker.times import WEEK, in_utc, midnight
@@ -38,13 +38,14 @@ class Reenable:
     """A re-enable whose outcome is known."""
 
     history: TargetHistory
-    episode: Episode
+    episode: int
+    disabled_at: datetime
     at: datetime
     relapsed: bool
 
     @property
     def plain_number(self) -> int:
-        return min(self.episode.number, _LAST_PLAIN_NUMBER)
+        return min(self.episode, _LAST_PLAIN_NUMBER)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +98,7 @@ class _Backtest:
         self._reader = reader
         self._repo = reader.repo(filters).name
         self.last_scored = reader.now(filters) - HORIZON
-        self._reenables = list(_reenables(histories_with(reader, filters), self.last_scored))
+        self._reenables = list(_reenables(reader, filters.at(self.last_scored)))
         self._plain_rates = cache(self._count_plain_rates)
 
     def has_learnt_by(self, day: datetime) -> bool:
@@ -108,7 +109,10 @@ class _Backtest:
         model = learn(self._reader, self._repo, day)
         for reenable in self._reenables:
             if reenable.at > day:
-                risk = model.risk(situation_of(reenable.history, reenable.at - _SECOND))
+                just_before = reenable.at - _SECOND
+                state = self._reader.view().state_at(reenable.history, just_before)
+                assert state is not None
+                risk = model.risk(situation_of(state, just_before))
                 assert risk is not None
                 yield self._forecast(reenable, risk.chance, learnt_at=day)
 
@@ -121,7 +125,7 @@ class _Backtest:
     def as_listed(self, day: datetime) -> Iterator[Forecast]:
         """Ask on that day about each test that is off, and see what follows its next re-enable."""
         for reenable in self._reenables:
-            if reenable.episode.start <= day < reenable.at:
+            if reenable.disabled_at <= day < reenable.at:
                 yield self._ask(reenable, at=day)
 
     def _ask(self, reenable: Reenable, at: datetime) -> Forecast:
@@ -149,13 +153,20 @@ class _Backtest:
         return {number: fmean(relapsed) for number, relapsed in outcomes.items()}
 
 
-def _reenables(histories: Iterable[TargetHistory], last: datetime) -> Iterator[Reenable]:
-    for history in histories:
-        for episode in history.episodes():
-            at = episode.resumed_at
-            if at and at <= last:
-                relapsed = episode.next_start is not None and episode.next_start <= at + HORIZON
-                yield Reenable(history=history, episode=episode, at=at, relapsed=relapsed)
+def _reenables(reader: Reader, filters: Filter) -> Iterator[Reenable]:
+    reenables = select(reader, Query(filters, What.REENABLED))
+    view = reenables.view
+    start = view.timeline.start
+    histories = reader.histories(reenables.targets.tolist())
+    for history, period in zip(histories, reenables.periods, strict=True):
+        at = instant(start[period])
+        yield Reenable(
+            history=history,
+            episode=int(view.number[period]),
+            disabled_at=instant(start[view.episode_start[period]]),
+            at=at,
+            relapsed=bool(start[view.next_episode[period]] <= seconds(at + HORIZON)),
+        )
 
 
 def evaluate(

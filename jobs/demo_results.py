@@ -5,11 +5,10 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from tracker.conventions.identity import JobIdentity
-from tracker.history.state import Status
 from tracker.filters import Filter
+from tracker.history.state import WITH_VERDICT, Status
 from tracker.reports.reader import Reader
-from tracker.reports.evidence.results import WITH_VERDICT
-from tracker.reports.query.states import target_states
+from tracker.reports.rows import standings
 from tracker.settings import Settings
 from tracker.sources.sample.results import LATEST_RUN, SampleTest, generate_runs
 from tracker.store import results
@@ -27,7 +26,7 @@ def store_sample_results(
     """Give results to all that has a verdict, except the tests whose keys are in `gone`."""
     tests = []
     jobs = []
-    states = target_states(Reader(connection, settings), Filter(statuses=WITH_VERDICT))
+    states = standings(Reader(connection, settings), Filter(statuses=WITH_VERDICT))
     for history, state in sorted(states, key=lambda pair: pair[0].identity.key):
         identity = history.identity
         if isinstance(identity, JobIdentity):

@@ -9,11 +9,10 @@ from tracker.text import plural, spaced
 from tracker.times import readable
 
 if TYPE_CHECKING:
-    from tracker.reports.evidence.days import PlatformResults
     from tracker.reports.detail import Detail
     from tracker.reports.events import TimelineEvent
-    from tracker.reports.lookup import Answer
-    from tracker.reports.lookup import SkipStatus
+    from tracker.reports.evidence.days import PlatformResults
+    from tracker.reports.lookup import Answer, SkipStatus
     from tracker.reports.rows import TargetRow
 
 _MOST_STATEMENTS = 5

@@ -22,9 +22,9 @@ from jobs.cli.output import Format, emit, print_stderr, table, write
 from jobs.cli.session import session_of
 from tracker.conventions.platforms import normalise
 from tracker.errors import TrackerError, UsageError
+from tracker.filters import Filter
 from tracker.formats import columns, to_json
 from tracker.records import Citation
-from tracker.filters import Filter
 from tracker.text import plural
 from tracker.times import readable
 

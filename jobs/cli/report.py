@@ -24,10 +24,10 @@ from jobs.cli.output import Format, emit, print_stderr, write
 from jobs.cli.session import session_of
 from tracker.conventions.platforms import normalise
 from tracker.errors import TrackerError
+from tracker.filters import Filter
 from tracker.formats import to_json
 from tracker.history.state import Status
 from tracker.parsing import Kind
-from tracker.filters import Filter
 from tracker.text import plural
 from tracker.times import iso, parse_instant
 
@@ -83,8 +83,7 @@ def show(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Show the history of a test or a job, and whether CI skips it on each platform."""
-    from tracker.reports.lookup import look_up
-    from tracker.reports.lookup import SkipStatus
+    from tracker.reports.lookup import SkipStatus, look_up
 
     filters = Filter(
         repos=repo_names([repo]),

@@ -7,14 +7,13 @@ from itertools import groupby
 from jobs.cli.output import print_stderr, say, table
 from tracker.history.reasons import Outcome
 from tracker.history.state import Status
-from tracker.presentation import wording
 from tracker.parsing import Kind
+from tracker.presentation import wording
+from tracker.reports.findings.audit import CODES, Finding
+from tracker.reports.rows import TargetRow, Transition
+from tracker.reports.stats import RELAPSE_DAYS, Stats, by_group
 from tracker.reports.trend import Point
 from tracker.reports.waves import WaveRow
-from tracker.reports.findings.audit import CODES, Finding
-from tracker.reports.stats import RELAPSE_DAYS, by_group
-from tracker.reports.stats import Stats
-from tracker.reports.rows import TargetRow, Transition
 from tracker.text import plural, spaced
 
 _MOST_ROWS_OF_STATS = 10

@@ -10,8 +10,8 @@ from jobs.cli.filters import with_filter
 from jobs.cli.options import At, FormatOption, listed
 from jobs.cli.output import Format, emit, print_stderr, say, write
 from jobs.cli.session import session_of
-from tracker.formats import to_json
 from tracker.filters import Filter
+from tracker.formats import to_json
 
 if TYPE_CHECKING:
     from tracker.reports.evidence.triage import Triage, TriageRow

@@ -2,8 +2,8 @@
 
 from tracker.digest.channels import CHANNELS, destinations
 from tracker.errors import UsageError
-from tracker.reports.reader import Reader
 from tracker.reports.choices import unmatched
+from tracker.reports.reader import Reader
 from tracker.settings import Settings
 from tracker.subscription import Subscription
 

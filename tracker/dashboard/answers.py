@@ -7,8 +7,7 @@ from tracker.dashboard.context import PageContext
 from tracker.history.state import Status
 from tracker.presentation.answers import Sentence, Statement, statements
 from tracker.presentation.colours import colour
-from tracker.reports.lookup import answer_search
-from tracker.reports.lookup import SkipStatus
+from tracker.reports.lookup import SkipStatus, answer_search
 from tracker.text import one_line
 
 _MOST_STATEMENTS = 5

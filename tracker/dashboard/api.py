@@ -13,19 +13,18 @@ from tracker.conventions.lists import LIST_NAMES
 from tracker.dashboard import metrics
 from tracker.dashboard.context import Site
 from tracker.errors import TrackerError, UsageError
+from tracker.filters import KEYS, Filter, from_query
 from tracker.formats import to_json
-from tracker.reports.trend import Point, daily_counts, points
-from tracker.reports.evidence.triage import triage
 from tracker.reports.choices import check
-from tracker.reports.query.episodes import GROUPINGS, By
-from tracker.filters import Filter
-from tracker.filters import KEYS, from_query
-from tracker.reports.reader import Reader, reading
-from tracker.reports.stats import all_stats
-from tracker.reports.service.health import health
+from tracker.reports.evidence.triage import triage
 from tracker.reports.export import list_files
 from tracker.reports.quarantine import quarantine_file
+from tracker.reports.query.episodes import GROUPINGS, By
+from tracker.reports.reader import Reader, reading
 from tracker.reports.rows import TargetRow, list_targets
+from tracker.reports.service.health import health
+from tracker.reports.stats import all_stats
+from tracker.reports.trend import Point, daily_counts, points
 from tracker.times import iso, wall_clock
 
 Handler = Callable[[Site, Reader, Request], Response]

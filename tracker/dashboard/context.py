@@ -7,10 +7,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import streamlit as st
 
+from tracker.filters import Filter
 from tracker.history.state import WITH_OPEN_ISSUE, Status
 from tracker.reports.change.weeks import monday_of
 from tracker.reports.findings.audit import Finding, Limits, all_findings, narrow
-from tracker.filters import Filter
 from tracker.reports.reader import Reader, reading
 from tracker.reports.service.health import Health, data_version, health
 from tracker.settings import Settings

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time
 import plotly.graph_objects as go
 import streamlit as st
 
-from tracker.dashboard import sidebar, markup, tables, widgets
+from tracker.dashboard import markup, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination
 from tracker.formats import to_csv
@@ -14,9 +14,9 @@ from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.change.day_rows import counted_at
-from tracker.reports.trend import Series
 from tracker.reports.choices import platform_names
 from tracker.reports.rows import TargetRow
+from tracker.reports.trend import Series
 from tracker.text import plural
 from tracker.times import readable
 

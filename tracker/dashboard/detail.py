@@ -4,18 +4,17 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import answers, sidebar, markup, results, widgets
+from tracker.dashboard import answers, markup, results, sidebar, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import page_of
+from tracker.filters import Filter
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures
-from tracker.reports.waves import find_waves
-from tracker.filters import Filter
 from tracker.reports.detail import Detail
-from tracker.reports.lookup import find_target
-from tracker.reports.lookup import SkipStatus
+from tracker.reports.lookup import SkipStatus, find_target
 from tracker.reports.rows import TargetRow, list_targets
+from tracker.reports.waves import find_waves
 from tracker.text import plural, printable, spaced
 from tracker.times import readable
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.dashboard import answers, banners, sidebar, results
+from tracker.dashboard import answers, banners, results, sidebar
 from tracker.dashboard.context import PageContext, Site
 from tracker.dashboard.navigation import follow_if_asked, shows_one_target
 from tracker.dashboard.pages import (

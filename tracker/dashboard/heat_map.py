@@ -10,8 +10,8 @@ from tracker.dashboard.navigation import (
     not_running_address,
     off_by_issue_address,
 )
-from tracker.presentation.colours import heat
 from tracker.filters import Filter
+from tracker.presentation.colours import heat
 from tracker.reports.state.debt import Grid
 from tracker.text import one_line
 

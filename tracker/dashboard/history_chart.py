@@ -5,10 +5,10 @@ import streamlit as st
 from tracker.dashboard import days, episode_table, markup, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination
+from tracker.filters import Filter
 from tracker.presentation import figures, wording
 from tracker.reports.trend import Series, daily_counts
 from tracker.reports.waves import WaveRow, find_waves, largest, members_of, shares_of
-from tracker.filters import Filter
 from tracker.text import plural
 from tracker.times import readable
 
@@ -26,7 +26,9 @@ def show(context: PageContext) -> None:
     else:
         explanation = "The count at each midnight. Triangles mark the largest waves. Drag to zoom."
         series = context.cached(daily_counts, filters.tests)
-        waves = context.cached(shares_of, filters, largest(_all_waves(context), filters, _MOST_WAVES))
+        waves = context.cached(
+            shares_of, filters, largest(_all_waves(context), filters, _MOST_WAVES)
+        )
         address = Destination("", {"by_platform": "true"}).address(filters)
         other_view = markup.inner_link("By platform", address)
 

@@ -7,10 +7,9 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from tracker.filters import Filter, to_query
 from tracker.history.state import NOT_RUNNING, Status
 from tracker.parsing import Kind
-from tracker.filters import Filter
-from tracker.filters import to_query
 
 _DESTINATION_KEY = "_destination"
 _SAME_STEP_KEY = "_same_step"

@@ -10,12 +10,12 @@ from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.presentation.triage import NO_JOB_RESULTS, NO_RESULTS, risk_in_words
 from tracker.reports.evidence.days import PlatformResults
+from tracker.reports.evidence.results import kinds_with_results
 from tracker.reports.evidence.summary import (
     bound_of,
     count_among,
     ready_test_ids,
 )
-from tracker.reports.evidence.results import kinds_with_results
 from tracker.reports.rows import TargetRow
 from tracker.text import plural, web_link
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import streamlit as st
 
 from tracker.conventions.platforms import canonical
-from tracker.dashboard.sidebar import BLANK_VALUES, FIRST_DAY, LAST_DAY, options_of
 from tracker.dashboard.navigation import Destination, replace_address
+from tracker.dashboard.sidebar import BLANK_VALUES, FIRST_DAY, LAST_DAY, options_of
 from tracker.errors import UsageError
+from tracker.filters import from_query, to_query
 from tracker.reports.choices import Choices
 from tracker.reports.query.conditions import owner_labels
-from tracker.filters import from_query, to_query
 from tracker.text import code_span, shorten
 
 _CHECKED_KEY = "_link_checked"

@@ -12,10 +12,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from tracker.dashboard import markup, place
 from tracker.dashboard.navigation import Destination, go_to, shows_one_target
+from tracker.filters import STATUS_NAMES, Filter, statuses_named, to_query, verdicts_named
 from tracker.history.verdicts import Verdict
 from tracker.reports.choices import Choices
-from tracker.filters import STATUS_NAMES, Filter, statuses_named, verdicts_named
-from tracker.filters import to_query
 from tracker.text import one_line
 
 FIRST_DAY = date(2008, 1, 1)  # the year in which GitHub opened

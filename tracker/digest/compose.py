@@ -16,7 +16,14 @@ from tracker.reports.evidence.results import has_results
 from tracker.reports.findings.audit import Finding, Limits, audit
 from tracker.reports.query import Query, What, select
 from tracker.reports.reader import Reader
-from tracker.reports.rows import Standing, TargetRow, Transition, standings, target_rows, transitions
+from tracker.reports.rows import (
+    Standing,
+    TargetRow,
+    Transition,
+    standings,
+    target_rows,
+    transitions,
+)
 from tracker.reports.service.health import health, notices
 from tracker.reports.trend import daily_counts
 from tracker.settings import Settings
@@ -53,7 +60,9 @@ class _Situation:
 class Composer:
     """Makes the digests of one filter. Each ends at `now`, where the filter or the data does."""
 
-    def __init__(self, reader: Reader, settings: Settings, filters: Filter, clock: datetime) -> None:
+    def __init__(
+        self, reader: Reader, settings: Settings, filters: Filter, clock: datetime
+    ) -> None:
         """`clock` is this machine's time, which only says whether the data is stale."""
         self._reader = reader
         self._limits = Limits.of(settings)
@@ -136,7 +145,9 @@ class Composer:
             became_ready=verdicts.became_ready,
             began_failing=verdicts.began_failing,
             has_results=has_results(self._reader, self._filters),
-            findings=[each for each in situation.findings if finding_key(each) not in last.findings],
+            findings=[
+                each for each in situation.findings if finding_key(each) not in last.findings
+            ],
             oldest=self._rows(each for each in oldest if each[1].since <= last.cutoff),
             counted=Counted(
                 by_issue=_counted_rows(situation.disabled_tests),

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from tracker.filters import Filter
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
-from tracker.reports.trend import Trend
 from tracker.reports.findings.audit import Finding
-from tracker.filters import Filter
 from tracker.reports.rows import TargetRow, Transition
+from tracker.reports.trend import Trend
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,9 @@ and a reopen within the hour undoes an end that has been announced.
 """
 
 import json
-from dataclasses import asdict, dataclass
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -17,9 +17,9 @@ from tracker.filters import Filter
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
+from tracker.reports.findings.audit import Finding
 from tracker.reports.reader import Reader
 from tracker.reports.rows import Transition
-from tracker.reports.findings.audit import Finding
 from tracker.times import DAY
 
 _MEMORY = 90 * DAY  # a change learnt later than this still shows, as a correction

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 from tracker.digest.facts import CountedRow
+from tracker.history.state import Change
 from tracker.history.verdicts import Verdict
 from tracker.history.waves import Wave, close_waves, disable_waves
 from tracker.parsing import Kind
 from tracker.presentation import wording
-from tracker.history.state import Change
 from tracker.reports.findings.audit import CODES, Finding
 from tracker.reports.rows import TargetRow, Transition, describe_platforms
 from tracker.text import plural, shorten, spaced

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from tracker.digest.facts import Digest, Totals
 from tracker.digest.lines import Line
 from tracker.digest.sections import Closes, Listing, Total, listings
+from tracker.filters import Filter
 from tracker.formats import plain
 from tracker.presentation import wording
 from tracker.presentation.triage import NO_RESULTS
 from tracker.reports.findings.audit import Finding
-from tracker.filters import Filter
 from tracker.text import one_line, plural, shorten, web_link
 from tracker.times import iso, readable
 
@@ -122,7 +122,8 @@ def _other_news(digest: Digest) -> list[str]:
         "job change": len(digest.jobs.changes),
         "platform change": len(digest.platform_changes),
         "new finding": len(digest.findings),
-        "other change": len(Closes.of(digest.reenabled).left_the_filter) + len(digest.stability_changes),
+        "other change": len(Closes.of(digest.reenabled).left_the_filter)
+        + len(digest.stability_changes),
     }
     return [plural(count, noun) for noun, count in counts.items() if count]
 
@@ -161,7 +162,9 @@ def _totals(digest: Digest, changes_url: str) -> list[Sentence]:
     sentences = [[*tests, Phrase(f", {_movement(digest.not_running)}")]]
     jobs = digest.jobs.totals
     if jobs.end or digest.jobs.changes:
-        jobs_off = number(f"{plural(jobs.end, 'job')} disabled or unstable", Total.JOBS_OFF, jobs.end)
+        jobs_off = number(
+            f"{plural(jobs.end, 'job')} disabled or unstable", Total.JOBS_OFF, jobs.end
+        )
         sentences.append([jobs_off, Phrase(f", {_movement(jobs)}")])
     return sentences
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from tracker.digest.ledger import KnownVerdict, verdict_key
+from tracker.filters import Filter
 from tracker.history.state import TargetState
 from tracker.history.verdicts import FAILING, Verdict
 from tracker.parsing import Kind
-from tracker.filters import Filter
-from tracker.reports.reader import Reader
 from tracker.reports.evidence.results import Judgement, judgements
+from tracker.reports.reader import Reader
 from tracker.reports.rows import Standing, TargetRow, target_rows
 
 _WAS_PASSING = (Verdict.PASSING, Verdict.READY)

@@ -31,7 +31,7 @@ class Column(Generic[T]):
         return Column(list(positions), np.array(codes, dtype=np.int32))
 
     def __getitem__(self, row: int) -> T:
-        return self.values[self.codes[row]]
+        return self.values[int(self.codes[row])]
 
     def take(self, rows: Ints | Bools) -> "Column[T]":
         return Column(self.values, self.codes[rows])

@@ -77,7 +77,7 @@ class View:
 def periods_of(history: TargetHistory) -> list[Period]:
     """Oldest first, from the first time that an issue named the test or job."""
     first = min(span.start for span in history.spans)
-    edges = set()
+    edges: set[datetime] = set()
     for interval in (*history.spans, *history.skips):
         edges.update(at for at in (interval.start, interval.end) if at and at >= first)
     starts = sorted(edges)
@@ -113,7 +113,7 @@ def state_of_span(span: Span) -> State:
     return State.UNSTABLE if span.action is Action.UNSTABLE else State.DISABLED
 
 
-def platforms_named(words: Iterable[str]) -> tuple[str, ...]:
+def platforms_named(words: Iterable[str | None]) -> tuple[str, ...]:
     """The platforms as a row lists them. For a test, none means all."""
     named = set(filter(None, words))
     return () if ALL in named else tuple(sorted(named))

@@ -225,7 +225,8 @@ class TimelineView:
     @cached_property
     def skip_took_over(self) -> Bools:
         """The test is skipped in source, and has not run since its last episode ended."""
-        return (self.state == State.SKIPPED) & self.ends_episode[self.state_start]
+        is_skipped: Bools = self.state == State.SKIPPED
+        return is_skipped & self.ends_episode[self.state_start]
 
     # Statuses
 
@@ -317,7 +318,7 @@ class TimelineView:
         return np.where(self.number[found] == self.number, found, NOWHERE)
 
     def platform_changes(self, before: Ints, after: Ints) -> tuple[Bools, Bools]:
-        """For pairs of periods, whether a disabled test gained platforms, and whether it lost any."""
+        """For pairs of periods: did a disabled test gain platforms, and did it lose any?"""
         stayed = (self.state[before] == State.DISABLED) & (self.state[after] == State.DISABLED)
         differs = self.platforms.codes[before] != self.platforms.codes[after]
         widened = np.zeros(len(after), dtype=np.bool_)
@@ -414,7 +415,13 @@ class TimelineView:
 
         def rank(span: Span) -> tuple[object, ...]:
             is_at_edge = at in (span.start, span.end)
-            return not is_at_edge, not span.effective, span.end == at, span not in in_view, span.issue
+            return (
+                not is_at_edge,
+                not span.effective,
+                span.end == at,
+                span not in in_view,
+                span.issue,
+            )
 
         return min(history.spans, key=rank).issue
 

@@ -13,9 +13,9 @@ from tracker.presentation import colours, wording
 from tracker.presentation.colours import colour
 from tracker.reports.change.flow import Week
 from tracker.reports.change.moves import Move
+from tracker.reports.detail import TimelineBar
 from tracker.reports.trend import Series
 from tracker.reports.waves import WaveRow
-from tracker.reports.detail import TimelineBar
 from tracker.text import one_line, plural, shorten, spaced
 from tracker.times import WEEK, readable
 

@@ -116,7 +116,11 @@ def _stories(reader: Reader, histories: list[TargetHistory]) -> dict[tuple[str, 
 
 
 def _detail(
-    view: TimelineView, history: TargetHistory, row: TargetRow, stories: list[IssueStory], now: datetime
+    view: TimelineView,
+    history: TargetHistory,
+    row: TargetRow,
+    stories: list[IssueStory],
+    now: datetime,
 ) -> Detail:
     key = history.identity.key
     events: list[TimelineEvent] = []

@@ -8,11 +8,11 @@ from sqlalchemy import select
 from tracker.conventions.lists import CiList, build_lists
 from tracker.conventions.trust import is_trusted
 from tracker.errors import NoDataError
+from tracker.filters import Filter
 from tracker.history.phases import is_in_force
 from tracker.parsing import parse
 from tracker.records import Issue
 from tracker.reports.evidence.public import holds_url
-from tracker.filters import Filter
 from tracker.reports.reader import Reader
 from tracker.store import issues as stored
 from tracker.store.tables import Repository, issues, revisions
@@ -20,7 +20,10 @@ from tracker.store.tables import Repository, issues, revisions
 
 def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
     """The issues that CI takes notice of at that instant."""
-    could_be_open = (issues.c.created_at <= at, issues.c.closed_at.is_(None) | (issues.c.closed_at > at))
+    could_be_open = (
+        issues.c.created_at <= at,
+        issues.c.closed_at.is_(None) | (issues.c.closed_at > at),
+    )
     candidates = stored.load(reader.connection, repo, *could_be_open)
     convention = repo.convention
     return [issue for issue in candidates if is_in_force(issue, at, convention)]

@@ -6,22 +6,21 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from tracker.conventions.identity import Identity, TestIdentity
-from tracker.errors import NoDataError
-from tracker.parsing import Action, Kind
-from tracker.parsing.jobs import read_job
-from tracker.reports.evidence.days import PlatformResults, results_by_day
-from tracker.reports import search
-from tracker.filters import Filter
-from tracker.reports.reader import Reader
-from tracker.reports.search import IssueNumber, Subject, TargetIndex
-from tracker.reports.detail import Detail, details_of
-from tracker.conventions.identity import JobIdentity
+from tracker.conventions.identity import Identity, JobIdentity, TestIdentity
 from tracker.conventions.platforms import ALL
+from tracker.errors import NoDataError
+from tracker.filters import Filter
 from tracker.history.skips import Skip
 from tracker.history.spans import Span
 from tracker.history.target import TargetHistory
+from tracker.parsing import Action, Kind
+from tracker.parsing.jobs import read_job
 from tracker.records import INTERNAL
+from tracker.reports import search
+from tracker.reports.detail import Detail, details_of
+from tracker.reports.evidence.days import PlatformResults, results_by_day
+from tracker.reports.reader import Reader
+from tracker.reports.search import IssueNumber, Subject, TargetIndex
 from tracker.store.issues import load_numbers
 from tracker.store.tables import suites, targets, tests
 from tracker.text import storable

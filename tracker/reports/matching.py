@@ -70,7 +70,7 @@ def matches_of(reader: Reader, filters: Filter, platform: str | None = None) -> 
 
     def find() -> Bools:
         matching = _by_issues(reader, filters, view) & _by_standing(reader, filters)
-        return matching[timeline_view.subject] & (timeline_view.subject != NOWHERE)
+        return matching[timeline_view.subject]
 
     return Matches(timeline_view, reader.remember(("matches", filters, view), find))
 
@@ -81,7 +81,9 @@ def with_status(view: TimelineView, filters: Filter, candidates: Bools) -> Bools
     of_tests = filters.statuses_of(Kind.TEST) if filters.statuses else set(by_default)
     of_jobs = filters.statuses_of(Kind.JOB) if filters.statuses else set(by_default)
     is_job = view.timeline.is_job
-    wanted = candidates & np.where(is_job, view.status.is_in(*of_jobs), view.status.is_in(*of_tests))
+    wanted = candidates & np.where(
+        is_job, view.status.is_in(*of_jobs), view.status.is_in(*of_tests)
+    )
 
     # Telling these two apart is slow, so it is only done when it matters.
     if (Status.DISABLED in of_tests) != (Status.PARTLY_REENABLED in of_tests):
@@ -94,6 +96,7 @@ def _by_issues(reader: Reader, filters: Filter, view: View) -> Bools:
     """The parts of the filter that are matched anew in each period."""
     timeline = reader.timeline
     repos = {repo.name for repo in reader.repos(filters)}
+    # The blank row has no repository, so a period in which nothing has applied yet never matches.
     matching = timeline.repo.where(lambda name: name in repos)
     if filters.kind:
         matching &= timeline.is_job == (filters.kind is Kind.JOB)

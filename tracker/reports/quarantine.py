@@ -12,11 +12,11 @@ from tracker.conventions import Convention, platforms
 from tracker.conventions.identity import TestIdentity, identity_of
 from tracker.conventions.trust import is_trusted
 from tracker.errors import NoDataError
+from tracker.filters import Filter
 from tracker.parsing import Action, Kind
 from tracker.reports.evidence.public import holds_url, public_test
-from tracker.filters import Filter
-from tracker.reports.reader import Reader
 from tracker.reports.export import listable_repo
+from tracker.reports.reader import Reader
 from tracker.store.tables import Repository, issues, spans, targets
 from tracker.text import plural
 from tracker.times import iso

@@ -61,10 +61,12 @@ class Cache:
 class Reader:
     """A read transaction, and the repositories as it sees them."""
 
-    def __init__(self, connection: Connection, settings: Settings | None, cache: Cache) -> None:
+    def __init__(
+        self, connection: Connection, settings: Settings | None = None, cache: Cache | None = None
+    ) -> None:
         """`settings` gives the verdict rules' numbers, and whether errors may be published."""
         self._settings = settings
-        self._cache = cache
+        self._cache = cache or Cache()
         self._timeline: Timeline | None = None
         self.connection = connection
         self.thresholds = settings.thresholds if settings else Thresholds()
@@ -139,4 +141,4 @@ def reading(
 ) -> Iterator[Reader]:
     """A server passes the same `cache` every time, so that its requests share their work."""
     with db.read() as connection:
-        yield Reader(connection, settings, cache or Cache())
+        yield Reader(connection, settings, cache)

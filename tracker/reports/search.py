@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from sqlalchemy import ColumnElement, select
 
 from tracker.conventions.identity import Identity, JobIdentity, TestIdentity, identity_of
+from tracker.filters import Filter
 from tracker.parsing import Action, Kind, parse
 from tracker.parsing.jobs import read_job
 from tracker.parsing.prefixes import read_prefix
 from tracker.parsing.tests import read_test
-from tracker.filters import Filter
 from tracker.reports.reader import Reader
 from tracker.store import bulk
 from tracker.store.tables import Repository, issues, revisions, spans, targets

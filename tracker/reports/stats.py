@@ -246,12 +246,12 @@ def open_ages(reader: Reader, filters: Filter) -> Ages:
 def measures(report: Stats) -> list[Measure]:
     """The statistics as flat rows, without the curve."""
     rows = [Measure("reenabled", "", report.ends.reenabled)]
-    for reason, count in report.ends.reasons.items():
-        rows.append(Measure("reenabled", reason, count))
+    for reason, total in report.ends.reasons.items():
+        rows.append(Measure("reenabled", reason, total))
     rows.append(Measure("reenabled_tests", "", report.ends.tests))
     rows.append(Measure("disabled_again", "", report.ends.disabled_again, report.ends.reenabled))
-    for outcome, count in report.ends.not_back.items():
-        rows.append(Measure("not_back", outcome, count))
+    for outcome, total in report.ends.not_back.items():
+        rows.append(Measure("not_back", outcome, total))
 
     time = report.time_to_reenable
     rows.append(Measure("median_days_to_reenable", "", time.median_days, time.episodes))
@@ -264,6 +264,6 @@ def measures(report: Stats) -> list[Measure]:
 
     ages = report.open_age
     rows.append(Measure("median_days_open", "", ages.median_days, ages.count))
-    for band, count in ages.bands.items():
-        rows.append(Measure("open", band, count))
+    for band, total in ages.bands.items():
+        rows.append(Measure("open", band, total))
     return rows

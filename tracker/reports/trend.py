@@ -17,7 +17,7 @@ from tracker.times import DAY, SECOND, WEEK, midnight, monday_of
 
 @dataclass(frozen=True, slots=True)
 class Trend:
-    """The counts of three queries on a shared time axis, by group. With no groups, the key is ""."""
+    """Three counts on a shared time axis, by group. With no groups, the key is empty."""
 
     times: list[datetime] = field(default_factory=list)
     not_running: dict[str, list[int]] = field(default_factory=dict)

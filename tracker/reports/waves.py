@@ -83,7 +83,7 @@ def largest(waves: list[WaveRow], filters: Filter, most: int) -> list[WaveRow]:
 
 
 def shares_of(reader: Reader, filters: Filter, waves: list[WaveRow]) -> list[WaveRow]:
-    """These waves, counting only the filter's tests. This is far quicker than finding waves anew."""
+    """These waves, counting only the filter's tests. It is far quicker than finding waves anew."""
     shares = []
     for wave in waves:
         own = count(reader, wave.query(filters.tests))
@@ -100,11 +100,16 @@ def _members(reader: Reader, filters: Filter, kind: WaveKind) -> list[_Member]:
     details = reader.remember(("wave details", kind), lambda: _details(reader, kind))
     members = []
     for period, target, at in zip(
-        selection.periods.tolist(), selection.targets.tolist(), selection.times.tolist(), strict=True
+        selection.periods.tolist(),
+        selection.targets.tolist(),
+        selection.times.tolist(),
+        strict=True,
     ):
         workflow, issue, file, error = details[target, at]
         suite = workflow or timeline.suite[period]
-        members.append(_Member(instant(at), target, timeline.repo[period], suite, issue, file, error))
+        members.append(
+            _Member(instant(at), target, timeline.repo[period], suite, issue, file, error)
+        )
     return members
 
 

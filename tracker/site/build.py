@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from tracker.filters import Filter
-from tracker.reports.reader import Reader
 from tracker.reports.export import public_list_files
 from tracker.reports.quarantine import quarantine_file
+from tracker.reports.reader import Reader
 from tracker.settings import Settings
 from tracker.site.badge import badge_file
 from tracker.site.digests import public_digests
@@ -30,7 +30,9 @@ def site_files(
         texts[f"lists/{name}"] = text
 
     page = front_page(reader, filters, settings, made_at=made_at)
-    texts["badge.json"] = badge_file(page.numbers, source_read=reader.knows_skips(filters), sample=repo.sample)
+    texts["badge.json"] = badge_file(
+        page.numbers, source_read=reader.knows_skips(filters), sample=repo.sample
+    )
 
     digests = public_digests(reader, repo)
     for digest in digests:

@@ -10,10 +10,10 @@ from datetime import datetime
 
 from tracker.digest.lines import Line, Row
 from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
-from tracker.reports.rows import Transition
 from tracker.reports.evidence.public import holds_url, public_name
 from tracker.reports.findings.audit import Finding
 from tracker.reports.reader import Reader
+from tracker.reports.rows import Transition
 from tracker.reports.service.archive import archive, archived
 from tracker.reports.service.health import SAMPLE_NOTICE, SOURCE_NOTICE, Notice
 from tracker.store.digest_tables import Digest

@@ -3,17 +3,16 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from tracker.filters import Filter
 from tracker.history.state import WITH_VERDICT, Status
 from tracker.parsing import Kind
 from tracker.presentation import wording
-from tracker.reports.trend import Headlines, headlines
-from tracker.reports.trend import daily_counts
 from tracker.reports.evidence.triage import Triage, triage
-from tracker.filters import Filter
-from tracker.reports.reader import Reader
-from tracker.reports.service.health import Notice, health, notices
 from tracker.reports.quarantine import ignored_issues
+from tracker.reports.reader import Reader
 from tracker.reports.rows import TargetRow, list_targets
+from tracker.reports.service.health import Notice, health, notices
+from tracker.reports.trend import Headlines, daily_counts, headlines
 from tracker.settings import Settings
 from tracker.site.chart import Chart, history_chart
 

@@ -24,7 +24,7 @@ class State(StrEnum):
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
-    DISABLED_OR_UNSTABLE = "off"
+    OFF = "off"
     WAITING = "waiting"  # for its first run, or to carry on
 
 

@@ -214,7 +214,7 @@ class Span(SQLModel, table=True):
 
 
 class Period(SQLModel, table=True):
-    """A `history.periods.Period`. It repeats what the timeline needs, so that loading it is fast."""
+    """A `history.periods.Period`. It repeats a few facts, so that loading needs no join."""
 
     __tablename__ = "periods"
     __table_args__ = ({"sqlite_with_rowid": False},)

@@ -38,7 +38,9 @@ def load_timeline(connection: Connection, repos: Sequence[Repository]) -> Timeli
         return Effects(convention, Kind(kind), tuple(map(_effect, json.loads(text))))
 
     rows = [*connection.execute(_PERIODS), _BLANK_ROW]
-    target, start, repo_id, kind, suite, effects, labels, owners, assignees = zip(*rows, strict=True)
+    target, start, repo_id, kind, suite, effects, labels, owners, assignees = zip(
+        *rows, strict=True
+    )
     return Timeline(
         target=np.array(target[:-1], dtype=np.int64),
         start=np.array(start[:-1], dtype=np.int64),

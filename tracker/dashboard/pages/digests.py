@@ -11,10 +11,10 @@ from tracker.digest.channels import destinations
 from tracker.digest.compose import Composer
 from tracker.digest.render import Message, render, standalone
 from tracker.filters import Filter
+from tracker.reports.choices import unmatched
 from tracker.reports.reader import Reader
 from tracker.reports.service.archive import archive, archived, delivery_states, troubled
 from tracker.reports.service.health import Notice, notices
-from tracker.reports.choices import unmatched
 from tracker.settings import Settings
 from tracker.subscription import Subscription
 from tracker.times import WEEK, wall_clock
@@ -160,7 +160,9 @@ def _show_preview(context: PageContext) -> None:
     st.iframe(standalone(message.html, message.chart), height=_DIGEST_PIXELS)
 
 
-def _preview(reader: Reader, filters: Filter, settings: Settings, _notices: list[Notice]) -> Message:
+def _preview(
+    reader: Reader, filters: Filter, settings: Settings, _notices: list[Notice]
+) -> Message:
     """The digest of the filter's period, or else of the last week.
 
     The notices are an argument so that the cache tells a stale digest from a fresh one.

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import days, detail, sidebar, markup, tables, widgets
+from tracker.dashboard import days, detail, markup, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, page_of
 from tracker.history.state import DISABLED_OR_UNSTABLE, Status
 from tracker.parsing import Kind
 from tracker.presentation import figures
-from tracker.reports.trend import daily_counts
 from tracker.reports.detail import job_timeline
 from tracker.reports.rows import TargetRow, list_targets, oldest_first, overdue
 from tracker.reports.state.time_off import days_off
+from tracker.reports.trend import daily_counts
 from tracker.text import plural
 
 _MOST_LANES = 30

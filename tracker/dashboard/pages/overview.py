@@ -6,7 +6,7 @@ from datetime import datetime
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import bars, days, sidebar, history_chart, markup, results, tables, widgets
+from tracker.dashboard import bars, days, history_chart, markup, results, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, not_running_address
 from tracker.history.reasons import Outcome
@@ -15,10 +15,9 @@ from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.change.moves import Change, Move
-from tracker.reports.trend import Headlines, Tile, headlines, latest_changes
-from tracker.reports.trend import weekly_flow
 from tracker.reports.findings.audit import CODES, count_by_code
 from tracker.reports.rows import list_targets
+from tracker.reports.trend import Headlines, Tile, headlines, latest_changes, weekly_flow
 from tracker.text import plural, spaced
 
 _DEFAULT_WEEKS = 26
@@ -42,7 +41,9 @@ def show(context: PageContext) -> None:
     show_rows = _ROW_VIEWS.get(st.query_params.get("section", ""))
     if show_rows:
         widgets.way_back(context, "Back to the Overview", "")
-        sidebar.say_ignored(context.filters, ["status"], why="The history does not go by it either.")
+        sidebar.say_ignored(
+            context.filters, ["status"], why="The history does not go by it either."
+        )
         show_rows(any_status)
         return
 

@@ -8,15 +8,15 @@ from markupsafe import Markup
 from tracker.dashboard import days, markup, results, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination, not_running_address
+from tracker.filters import NOBODY, Filter
 from tracker.history.state import NOT_RUNNING, Status
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.change.flow import Crossing, Week, weeks_in_and_out
-from tracker.reports.trend import daily_counts
-from tracker.filters import NOBODY, Filter
-from tracker.reports.state.debt import owner_debts
 from tracker.reports.rows import TargetRow, list_targets, oldest_first
+from tracker.reports.state.debt import owner_debts
+from tracker.reports.trend import daily_counts
 from tracker.text import plural
 from tracker.times import readable
 

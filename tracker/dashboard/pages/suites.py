@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import sidebar, heat_map, markup, tables, widgets
+from tracker.dashboard import heat_map, markup, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import (
     in_source_address,
@@ -12,9 +12,9 @@ from tracker.dashboard.navigation import (
     off_by_issue_address,
 )
 from tracker.dashboard.tables import Field
+from tracker.filters import Filter
 from tracker.history.state import NOT_RUNNING
 from tracker.presentation import wording
-from tracker.filters import Filter
 from tracker.reports.state.debt import OwnerDebt, owner_debts, suite_grid
 
 _OWNERS_PER_PAGE = 20
@@ -22,7 +22,9 @@ _MOST_SUITES = 16
 
 
 def show(context: PageContext) -> None:
-    sidebar.say_ignored(context.filters, ["from"], why="This page counts one moment, which To sets.")
+    sidebar.say_ignored(
+        context.filters, ["from"], why="This page counts one moment, which To sets."
+    )
     context = replace(context, filters=replace(context.filters, since=None))
     grid = context.cached(suite_grid, context.filters, _MOST_SUITES)
     if not grid.suites:

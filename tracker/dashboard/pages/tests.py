@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import detail, sidebar, markup, place, tables, widgets
+from tracker.dashboard import detail, markup, place, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination
+from tracker.filters import Filter
 from tracker.formats import to_csv
 from tracker.history.state import WITH_OPEN_ISSUE, Status
 from tracker.parsing import Kind
 from tracker.presentation.wording import SOURCE_UNREAD
-from tracker.filters import Filter
 from tracker.reports.reader import Reader
 from tracker.reports.rows import TargetRow, count_by_status, list_targets
 from tracker.text import spaced

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from tracker.dashboard import sidebar, markup, results, widgets
+from tracker.dashboard import markup, results, sidebar, widgets
 from tracker.dashboard.context import PageContext
 from tracker.parsing import Kind
 from tracker.presentation.triage import EXPLANATIONS, HEADINGS, WHEN_EMPTY, risk_in_words

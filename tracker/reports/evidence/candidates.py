@@ -10,15 +10,15 @@ from sqlalchemy import and_, func, select
 from tracker.conventions import Convention
 from tracker.conventions.identity import TestIdentity, identity_of
 from tracker.conventions.index import CoverIndex
+from tracker.filters import Filter
 from tracker.history.results import Result
-from tracker.history.state import WITH_OPEN_ISSUE, NOT_RUNNING
+from tracker.history.state import NOT_RUNNING, WITH_OPEN_ISSUE
 from tracker.parsing import Kind, parse
 from tracker.reports.evidence.public import holds_url, public_error, public_test
-from tracker.filters import Filter
-from tracker.reports.reader import Reader
 from tracker.reports.evidence.results import extent, results_by_test, select_results
-from tracker.reports.search import has_words, named_test
+from tracker.reports.reader import Reader
 from tracker.reports.rows import standings
+from tracker.reports.search import has_words, named_test
 from tracker.store.result_tables import results, runs
 from tracker.store.tables import Repository, issues
 from tracker.text import code_span, one_line, plural
@@ -105,7 +105,9 @@ def _flaky_tests(
 
 
 def _with_an_issue(reader: Reader, repo: Repository, filters: Filter) -> CoverIndex:
-    in_hand = Filter(repos=(repo.name,), statuses=(*WITH_OPEN_ISSUE, *NOT_RUNNING), until=filters.until)
+    in_hand = Filter(
+        repos=(repo.name,), statuses=(*WITH_OPEN_ISSUE, *NOT_RUNNING), until=filters.until
+    )
     targets = [history.identity for history, _ in standings(reader, in_hand.tests)]
     return CoverIndex(repo.convention, targets)
 

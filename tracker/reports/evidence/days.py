@@ -4,14 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date
 
+from tracker.filters import Filter
 from tracker.history.results import Result
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Verdict, as_seen_on, counted_runs, platforms_with_results
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
-from tracker.filters import Filter
-from tracker.reports.reader import Reader
 from tracker.reports.evidence.results import Judgement, TargetResults, judgements, results_of
+from tracker.reports.reader import Reader
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

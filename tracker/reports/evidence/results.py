@@ -10,18 +10,17 @@ from sqlalchemy import ColumnElement, Select, func, select
 
 from tracker.conventions.identity import Identity, TestIdentity, identity_of
 from tracker.conventions.index import CoverIndex
-from tracker.history.results import Result, Shard
+from tracker.filters import Filter
 from tracker.history.periods import State
+from tracker.history.results import Result, Shard
 from tracker.history.state import WITH_VERDICT, TargetState
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Evidence, TestJudge, Verdict, judge_job, worst
 from tracker.parsing import Kind
-from tracker.filters import Filter
 from tracker.reports.reader import Reader
 from tracker.store import bulk
 from tracker.store.result_tables import job_results, reports, results, runs
 from tracker.store.tables import Repository
-
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +100,9 @@ def verdicts_by_id(reader: Reader, filters: Filter) -> dict[int, Verdict]:
         if not has_results(reader, everything):
             return {}
         timeline = reader.timeline
-        has_verdict = timeline.holding(reader.now(everything)) & (reader.view().state >= State.UNSTABLE)
+        has_verdict = timeline.holding(reader.now(everything)) & (
+            reader.view().state >= State.UNSTABLE
+        )
         histories = reader.histories(timeline.target[has_verdict].tolist())
         judged = judgements(reader, everything, histories)
         return {target: judgement.verdict for target, judgement in judged.items()}

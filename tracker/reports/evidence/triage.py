@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from tracker.filters import Filter
 from tracker.history.state import NOT_RUNNING, WITH_VERDICT
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Verdict
@@ -11,11 +12,9 @@ from tracker.parsing import Kind
 from tracker.reports.evidence import actions, words
 from tracker.reports.evidence.candidates import Candidate, candidates
 from tracker.reports.evidence.public import public_error, public_name
-from tracker.filters import Filter
-from tracker.reports.reader import Reader
 from tracker.reports.evidence.results import Judgement, has_results, judgements
-from tracker.reports.rows import standings
-from tracker.reports.rows import TargetRow, target_rows
+from tracker.reports.reader import Reader
+from tracker.reports.rows import TargetRow, standings, target_rows
 from tracker.text import code_span
 
 

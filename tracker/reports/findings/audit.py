@@ -8,17 +8,17 @@ from datetime import datetime
 
 from tracker.conventions.labels import NO_OWNER, TRIAGED
 from tracker.conventions.platforms import spellings
+from tracker.filters import Filter
 from tracker.history.state import DISABLED_OR_UNSTABLE, WITH_OPEN_ISSUE, Status
 from tracker.parsing import Kind, Problem, parse
 from tracker.records import INTERNAL
+from tracker.reports import search
+from tracker.reports.export import open_issues
 from tracker.reports.findings import checks
 from tracker.reports.findings.checks import Limits as Limits
-from tracker.reports import search
-from tracker.filters import Filter
+from tracker.reports.quarantine import ignored_issues
 from tracker.reports.reader import Reader
 from tracker.reports.rows import standings
-from tracker.reports.export import open_issues
-from tracker.reports.quarantine import ignored_issues
 from tracker.store import missing
 from tracker.store.tables import Repository
 
@@ -189,7 +189,9 @@ def _covering_issues(reader: Reader, filters: Filter) -> set[tuple[str, int]]:
 
 def _matches_by_itself(reader: Reader, finding: Finding, filters: Filter) -> bool:
     """With no target to look at, a filter can still look at the labels and the title."""
-    needs_a_target = filters.kind or filters.only or filters.everywhere or filters.suites or filters.statuses
+    needs_a_target = (
+        filters.kind or filters.only or filters.everywhere or filters.suites or filters.statuses
+    )
     if finding.labels is None or needs_a_target or filters.verdicts or filters.assignees:
         return False
     convention = reader.repo_named(finding.repo).convention

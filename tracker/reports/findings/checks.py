@@ -6,10 +6,10 @@ from datetime import datetime
 
 from tracker.conventions import Convention, bots
 from tracker.conventions.bots import BotMessage
+from tracker.history.periods import platforms_named
 from tracker.history.spans import coverage_of
 from tracker.history.state import Status, TargetState
 from tracker.history.target import TargetHistory
-from tracker.history.spans import platforms_named
 from tracker.parsing import Action, Kind, Problem
 from tracker.records import Issue, MissingTest
 from tracker.settings import Settings
@@ -99,9 +99,9 @@ def duplicates(
             continue
         numbers = {span.issue for span in spans}
         first, *others = sorted(numbers, key=lambda number: (number in ignored, number))
-        together = platforms_named(spans)
+        together = platforms_named(span.platform for span in spans)
         fix = f"Close it as a duplicate of #{first}."
-        if together != platforms_named(span for span in spans if span.issue == first):
+        if together != platforms_named(span.platform for span in spans if span.issue == first):
             edit = "remove the platforms"
             if together:
                 edit = f"write 'Platforms: {', '.join(together)}'"

@@ -5,14 +5,14 @@ from dataclasses import replace
 from tracker.conventions import Convention
 from tracker.conventions.lists import TESTS, CiList
 from tracker.conventions.platforms import ALL, normalise
+from tracker.filters import Filter
 from tracker.parsing import Kind
 from tracker.parsing.tests import read_test
-from tracker.reports.findings.audit import Finding, ranked
 from tracker.reports import search
-from tracker.filters import Filter
+from tracker.reports.export import ci_lists
+from tracker.reports.findings.audit import Finding, ranked
 from tracker.reports.reader import Reader
 from tracker.reports.rows import standings
-from tracker.reports.export import ci_lists
 
 _SHORT_LIST = 0.8  # of the tests that it should have
 _WAIT = "The list is rebuilt every 15 minutes. If this stays, look at its generator."
@@ -81,7 +81,14 @@ class _Chosen:
         self._convention = convention
         self._keys: set[str] = set()
         self._needs_an_issue = (
-            bool(filters.owners or filters.assignees or filters.labels or filters.verdicts or filters.only or filters.everywhere)
+            bool(
+                filters.owners
+                or filters.assignees
+                or filters.labels
+                or filters.verdicts
+                or filters.only
+                or filters.everywhere
+            )
             or filters.triaged is not None
         )
         if self._needs_an_issue or filters.search:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
+from tracker.filters import Filter
 from tracker.history.state import WITH_OPEN_ISSUE, Status
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
-from tracker.filters import Filter
 from tracker.reports.reader import Reader
 from tracker.reports.rows import list_targets
 from tracker.store.digest_tables import DeliveryState, deliveries

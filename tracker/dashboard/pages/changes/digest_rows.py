@@ -22,10 +22,10 @@ from tracker.digest import lines
 from tracker.digest.compose import Composer
 from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
 from tracker.errors import UsageError
+from tracker.filters import Filter
 from tracker.formats import plain
 from tracker.presentation import wording
 from tracker.reports.findings.audit import Finding
-from tracker.filters import Filter
 from tracker.reports.reader import Reader
 from tracker.reports.service.archive import stored_facts
 from tracker.settings import Settings

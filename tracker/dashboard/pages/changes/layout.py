@@ -9,13 +9,12 @@ import streamlit as st
 from tracker.dashboard import markup, widgets
 from tracker.dashboard.navigation import Destination, page_of
 from tracker.digest.lines import Line
+from tracker.filters import Filter, to_query
 from tracker.formats import to_csv
 from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.change.moves import Change
 from tracker.reports.findings.audit import Finding
-from tracker.filters import Filter
-from tracker.filters import to_query
 from tracker.text import plural, spaced
 from tracker.times import readable
 

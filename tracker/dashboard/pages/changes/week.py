@@ -20,9 +20,9 @@ from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.change.episode_rows import EpisodeRow
 from tracker.reports.change.moves import Move
-from tracker.reports.trend import latest_changes
 from tracker.reports.change.week_rows import flow_rows
 from tracker.reports.change.weeks import monday_of
+from tracker.reports.trend import latest_changes
 from tracker.text import spaced
 from tracker.times import WEEK, parse_instant
 

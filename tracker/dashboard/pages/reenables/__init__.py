@@ -13,10 +13,10 @@ from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
-from tracker.reports.trend import weekly_reasons
 from tracker.reports.reenables import stats
 from tracker.reports.reenables.samples import HEADLINE_DAYS, RateCell, Sample
 from tracker.reports.rows import list_targets
+from tracker.reports.trend import weekly_reasons
 from tracker.text import plural, spaced
 from tracker.times import DAY, readable
 

@@ -105,7 +105,9 @@ def _cell_in_url(group: str) -> RateCell:
 
 
 def _show_rows(context: PageContext, title: str, rows: list[EpisodeRow], *, noun: str) -> None:
-    back = markup.inner_link("Back to Re-enables", Destination("reenables").address(context.filters))
+    back = markup.inner_link(
+        "Back to Re-enables", Destination("reenables").address(context.filters)
+    )
     markup.section(f"{title}: {plural(len(rows), noun)}", back)
     if not context.reader.knows_skips(context.filters):
         st.warning(wording.SOURCE_UNREAD)
