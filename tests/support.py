@@ -18,10 +18,10 @@ import pytest
 from jobs import poll
 from jobs.runtime import Clock, Runtime
 from tests.fakes.issues import day
-from tracker.history.state import Status
 from tracker.filters import Filter
-from tracker.reports.reader import reading
+from tracker.history.state import Status
 from tracker.reports.export import ci_lists
+from tracker.reports.reader import reading
 from tracker.reports.rows import list_targets
 from tracker.settings import Settings
 from tracker.store import repos

@@ -8,10 +8,10 @@ import typer
 import tracker
 from jobs.cli import app
 from tests.support import ROOT
+from tracker.filters import KEYS
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import Status
 from tracker.reports.findings.audit import CODES
-from tracker.filters import KEYS
 from tracker.settings import RepoSettings, Settings
 from tracker.subscription import Subscription
 

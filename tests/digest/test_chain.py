@@ -9,20 +9,19 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.fakes.issues import day
-from tests.reports.worlds import TOGGLE, begin, worlds
+from tests.reports.worlds import TOGGLE, begin, filters, worlds
 from tests.support import examples
 from tracker.digest.compose import Composer
 from tracker.digest.ledger import Ledger
+from tracker.filters import Filter
 from tracker.history.state import DISABLED_OR_UNSTABLE
 from tracker.parsing import Kind
-from tracker.filters import Filter
 from tracker.reports.reader import reading
 from tracker.reports.rows import list_targets
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 
 TEST_A = "DISABLED test_a (__main__.TestA)"
-filters = st.sampled_from([Filter(), Filter(platforms=("mac", "rocm")), Filter(owners=("nn",))])
 
 
 def listed_as_off(reader, filters):

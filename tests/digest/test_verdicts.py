@@ -11,9 +11,9 @@ from tests.fakes.issues import day
 from tests.fakes.slack import breaks_a_limit
 from tracker.conventions import identity
 from tracker.digest.ledger import Ledger
+from tracker.filters import Filter
 from tracker.history import results as history
 from tracker.records import JobRun, Run, ShardResult
-from tracker.filters import Filter
 from tracker.store import outbox, repos, results
 
 pytestmark = pytest.mark.usefixtures("both_databases")

@@ -15,10 +15,10 @@ from tests.fakes.git import GitServer, Upstream
 from tests.fakes.github import REPO, TOKEN
 from tests.fakes.issues import day
 from tests.support import eventually, process
-from tracker.reports.change.compare import compare
-from tracker.reports.trend import daily_counts
 from tracker.reports.reader import reading
+from tracker.reports.rows import compare
 from tracker.reports.service.health import health
+from tracker.reports.trend import daily_counts
 from tracker.settings import Settings
 from tracker.sources.git.clone import cache_folder
 from tracker.store.collections import lease_name
@@ -90,7 +90,7 @@ def test_skips_that_come_go_and_come_late(upstream, tracker, github, cli, after_
         rows = cli("list", "--status", "not_running", "--at", at, "--format", "json").json
         assert {row["name"] for row in rows} == expected
         assert tracker.report(daily_counts, until=at).in_source[""][-1] == len(expected)
-        changes = {row.name: row.change for row in tracker.report(compare, previous_at, until=at)}
+        changes = {row.name: row.change for row in tracker.report(compare, since=previous_at, until=at)}
         assert changes == {
             **dict.fromkeys(expected - previous, "skipped_in_source"),
             **dict.fromkeys(previous - expected, "reenabled"),

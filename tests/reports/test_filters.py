@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fakes.issues import day
-from tracker.filters import from_query, to_query
+from tracker.filters import Filter
 from tracker.subscription import Subscription
 from tracker.times import iso
 
@@ -21,6 +21,7 @@ def issues(tracker, github):
     github.disable("test_again", "mac", assignees=("login-a",)).close(day(5))
     github.disable("test_again", "rocm", at=day(20))
     github.add("UNSTABLE trunk / linux-jammy-rocm-py3 / test (default)")
+    github.add("UNSTABLE inductor-rocm / linux-jammy-rocm-py3 / test (inductor)")
     tracker.sync()
 
 
@@ -48,7 +49,7 @@ def test_each_report_keeps_the_same_tests(cli):
 
 @pytest.mark.usefixtures("issues")
 def test_a_rocm_job_is_on_rocm_alone(cli):
-    assert len(cli("list", "--kind", "job", "--platform", "rocm", "--only", *JSON).json) == 1
+    assert len(cli("list", "--kind", "job", "--platform", "rocm", "--only", *JSON).json) == 2
     assert cli("list", "--kind", "job", "--platform", "linux", "--only", *JSON).json == []
 
 
@@ -59,8 +60,8 @@ def test_mistakes_are_named(cli):
 
 
 def test_a_subscriptions_filter_survives_its_link():
-    where = filter_of(Subscription(name="a", platforms="rocm", only=True, assignees="none"))
+    filters = Subscription(name="a", platforms="rocm", only=True, assignees="none").filters
 
-    assert where.only
-    assert where.wants_unassigned
-    assert from_query(to_query(where)) == where
+    assert filters.only
+    assert filters.wants_unassigned
+    assert Filter.read(filters.parameters()) == filters

@@ -3,9 +3,8 @@ import pytest
 from tests.fakes.issues import day
 from tests.support import load_history, read_cases
 from tracker.history.state import Status
-from tracker.reports.change.compare import compare
 from tracker.reports.lookup import look_up
-from tracker.reports.rows import list_targets
+from tracker.reports.rows import compare, list_targets
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 
@@ -206,7 +205,7 @@ def test_compare(tracker, github):
     github.disable("test_later", at=day(25))
     github.add("UNSTABLE a / b", at=day(15))
     tracker.sync()
-    assert [(d.change, d.name) for d in tracker.report(compare, day(10), until=day(20))] == [
+    assert [(d.change, d.name) for d in tracker.report(compare, since=day(10), until=day(20))] == [
         ("disabled", "test_new"),
         ("unstable", "a / b"),
         ("reenabled", "test_fixed"),

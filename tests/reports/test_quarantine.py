@@ -15,10 +15,10 @@ from tests.fakes.rest import as_json
 from tests.released import database, made_up
 from tracker.conventions import convention_of
 from tracker.errors import NoDataError
-from tracker.parsing import Rules
 from tracker.filters import Filter
-from tracker.reports.reader import reading
+from tracker.parsing import Rules
 from tracker.reports.quarantine import quarantine_file
+from tracker.reports.reader import reading
 from tracker.settings import load_settings
 from tracker.store import repos
 from tracker.store.opening import open_database

@@ -9,13 +9,13 @@ from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.reports.worlds import forget
 from tests.support import examples
+from tracker.filters import Filter
 from tracker.history.risk import Sample, Situation, situation_of
 from tracker.history.state import NOT_RUNNING
 from tracker.records import Citation, DatedSkip
 from tracker.reports.evidence.risk import learn, relapse_risk
-from tracker.filters import Filter
 from tracker.reports.reader import reading
-from tracker.reports.query.states import target_states
+from tracker.reports.rows import standings
 from tracker.store import skips
 
 pytestmark = pytest.mark.usefixtures("both_databases")
@@ -54,13 +54,13 @@ def samples(tracker, at, repo=REPO):
 
 def risks(tracker, at):
     with reading(tracker.db) as reader:
-        off = target_states(reader, Filter(statuses=NOT_RUNNING, until=at))
+        off = standings(reader, Filter(statuses=NOT_RUNNING, until=at))
         return {history.identity.key: relapse_risk(reader, history, at) for history, _ in off}
 
 
 def situation(tracker, at):
     [(history, _)] = tracker.report(
-        lambda reader, filters: list(target_states(reader, filters)), statuses=NOT_RUNNING, until=at
+        lambda reader, filters: list(standings(reader, filters)), statuses=NOT_RUNNING, until=at
     )
     return situation_of(history, at)
 

@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 from scipy import stats as scipy
 
 from tests.fakes.issues import day
-from tracker.history.survival import Tally, kaplan_meier
-from tracker.reports.change import overview, trend
-from tracker.reports.waves import find_waves, largest, shares_of
 from tracker.filters import Filter
+from tracker.history.survival import Tally, kaplan_meier
+from tracker.reports import owners, trend
+from tracker.reports.query import Query, What, count
+from tracker.reports.reader import reading
+from tracker.reports.rows import targets
 from tracker.reports.stats import all_stats
-from tracker.reports.state import debt
-from tracker.reports.rows import overdue
+from tracker.reports.waves import find_waves, largest, shares_of
 
 on_both = pytest.mark.usefixtures("both_databases")
 GONE = "I cannot find any mention of this test."
@@ -37,7 +38,8 @@ def test_a_job_is_overdue_from_the_first_minute_past_its_limit(tracker, github):
     github.add("UNSTABLE pull / linux / late", at=day(86, minutes=-1))
     github.add("UNSTABLE pull / linux / in-time", at=day(86))
     tracker.sync()
-    late = overdue(list(tracker.rows().values()), 14, day(100))
+    with reading(tracker.db) as reader:
+        late = targets(reader, Query(Filter().jobs, What.OVERDUE, days=14))
     assert [row.name for row in late] == ["pull / linux / late"]
 
 
@@ -77,10 +79,10 @@ def test_relapse_rates_count_only_reenables_that_had_the_chance(tracker, history
 
 
 @on_both
-def test_an_earlier_instant_knows_nothing_of_what_came_later(tracker, history):
+def test_a_period_chooses_the_reenables_and_their_relapses_are_read_to_the_end(tracker, history):
     found = tracker.report(all_stats, until=day(8))
     assert (found.ends.reenabled, found.open_age.count, found.repeat_offenders) == (2, 2, [])
-    assert [row.rate for row in found.relapse["overall"]] == [None, None]
+    assert [row.rate for row in found.relapse["overall"]] == [0.5, 1]
 
 
 @on_both
@@ -92,27 +94,31 @@ def test_offenders_ages_and_debts(tracker, history):
         ("test_fresh", 9, True),
     ]
     assert (found.open_age.median_days, found.open_age.bands["under 7 days"]) == (74, 1)
-    assert tracker.report(debt.owner_debts) == [
-        debt.OwnerDebt(
+    assert tracker.report(owners.owner_totals) == [
+        owners.OwnerTotals(
             owner="module: nn", tests=3, in_source=0, median_days=74, oldest_days=97, total_days=175
         )
     ]
-    grid = tracker.report(debt.suite_grid, 5, platforms=("mac", "rocm"))
+    grid = tracker.report(owners.suite_grid, 5, platforms=("mac", "rocm"))
     assert (grid.suites, grid.counts) == (["TestA", "TestB"], [[0, 2], [1, 0]])
 
 
 @on_both
 def test_trends_and_tiles(tracker, history):
     series = tracker.report(trend.daily_counts, until=day(5))
-    assert series.values == {"": [0, 5, 5, 4, 4, 3, 3]}
+    assert series.by_issue == {"": [0, 5, 5, 4, 4, 3, 3]}
     assert (f"{series.times[0]:%F %R}", series.times[-1]) == ("2026-03-02 00:00", day(5))
-    assert tracker.report(trend.daily_counts, "suite", since=day(99)).values["TestB"] == [1, 1, 1]
-    assert tracker.report(trend.daily_counts, statuses=("reenabled",)).values[""][-1] == 0
-    flow = tracker.report(trend.weekly_flow, until=day(8)).values
+    assert tracker.report(trend.daily_counts, "suite", since=day(99)).by_issue["TestB"] == [1, 1, 1]
+    assert tracker.report(trend.daily_counts, statuses=("reenabled",)).by_issue[""][-1] == 0
+    until = Filter(until=day(8))
+    with reading(tracker.db) as reader:
+        flow = trend.weekly_counts(reader, Query(until, What.CHANGES), "change").counts
+        reasons = trend.weekly_counts(reader, Query(until, What.REENABLED), "reason").counts
     assert flow == {"new": [6, 0], "reenabled": [2, 0], "removed": [1, 0], "renamed": [1, 0]}
-    assert tracker.report(trend.weekly_reasons, until=day(8)).values["fix"] == [1, 0]
-    tiles = tracker.report(overview.headlines)
-    assert (tiles.tests_off, tiles.relapsed) == (overview.Tile(3, 3), overview.Tile(1, 0))
+    assert reasons["fix"] == [1, 0]
+    tiles = tracker.report(trend.headlines)
+    assert (tiles.by_issue.value, tiles.by_issue.before) == (3, 3)
+    assert (tiles.disabled_again.value, tiles.disabled_again.before) == (1, 0)
 
 
 @on_both
@@ -138,6 +144,19 @@ def test_waves(tracker, github):
     marked = largest(tracker.report(find_waves), Filter(until=day(40)), 1)
     shares = tracker.report(shares_of, marked, search="test_a2")
     assert [wave.label for wave in shares] == ["11 of 30 tests disabled in TestVmap"]
+
+
+def test_a_wave_counts_tests_and_not_disables(tracker, github):
+    for number in range(10):
+        github.disable(f"test_{number}").close(day(0, hours=1)).reopen(day(0, hours=3))
+    for number in range(6):  # twelve disables, but too few tests
+        issue = github.disable(f"test_{number}", suite="TestB")
+        issue.close(day(0, hours=1)).reopen(day(0, hours=3))
+    tracker.sync()
+
+    (wave,) = tracker.report(find_waves)
+    assert (wave.label, wave.count) == ("10 tests disabled in TestA", 10)
+    assert tracker.report(lambda reader, filters: count(reader, wave.query(filters))) == 10
 
 
 def test_waves_of_jobs_are_apart_from_waves_of_tests(cli, github):

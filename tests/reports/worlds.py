@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
+from tracker.filters import Filter
 from tracker.records import Citation, DatedSkip
 from tracker.store import repos, skips
 
@@ -17,6 +18,7 @@ TITLES = [
     "DISABLED MULTIPLE tests",
     "UNSTABLE pull / linux-rocm / test (a, 1, 2)",
     "DISABLED pull / linux-rocm / test (a)",
+    "UNSTABLE test_a (__main__.TestA)",
     "Something else",
 ]
 BODIES = [
@@ -47,16 +49,37 @@ lives = st.tuples(
 )
 worlds = st.lists(lives, min_size=1, max_size=4)
 instants = st.integers(0, 2400).map(lambda minutes: day(0, minutes=minutes))
-# An issue's number, and the instants at which its skip comes and goes.
+# An issue's number, the instants at which its skip comes and goes, and whether it has a condition.
 skip_lives = st.lists(
-    st.tuples(st.integers(1, 4), st.lists(instants, min_size=1, max_size=2).map(sorted)), max_size=3
+    st.tuples(
+        st.integers(1, 4), st.lists(instants, min_size=1, max_size=2).map(sorted), st.booleans()
+    ),
+    max_size=3,
 )
+filters = st.sampled_from(
+    [
+        {},
+        {"platforms": ("rocm",)},
+        {"platforms": ("inductor",)},
+        {"platforms": ("mac", "rocm")},
+        {"platforms": ("rocm",), "named_only": True},
+        {"platforms": ("linux",), "only": True},
+        {"platforms": ("mac", "rocm", "windows"), "only": True},
+        {"everywhere": True},
+        {"owners": ("nn",)},
+        {"owners": ("none",), "platforms": ("mac",)},
+        {"labels": ("module: fx",)},
+        {"assignees": ("login-a",)},
+        {"suites": ("TestA",), "assignees": ("none",)},
+        {"search": "test_a"},
+    ]
+).map(lambda fields: Filter(**fields))
 
 
 def add_skips(tracker, lives):
     history = []
-    for line, (issue, (start, *end)) in enumerate(lives):
-        citation = Citation(issue, "t.py", line, "test_a")
+    for line, (issue, (start, *end), conditional) in enumerate(lives):
+        citation = Citation(issue, "t.py", line, "test_a", conditional=conditional)
         history.append(
             DatedSkip(citation=citation, start=start, end=min(end, default=None), added_in="c")
         )
@@ -71,6 +94,8 @@ def begin(tracker, github, world):
     forget(tracker)
     for title, body, minutes, life in world:
         issue = github.add(title, body, at=day(0, minutes=minutes))
+        if issue.number % 2:
+            issue.assignees = ("login-a",)
         is_closed = False
         for pause, (kind, details) in life:
             minutes += pause
