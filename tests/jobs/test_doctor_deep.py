@@ -111,8 +111,8 @@ def test_a_refused_token_shows_its_cure_and_git_is_still_tried(cli, github, stor
 @pytest.mark.parametrize(
     ("where", "row"), [("search", "query search"), (1, "query issues"), ("rest", "actions")]
 )
-def test_a_refusal_fails_its_own_row_with_the_cure(cli, github, storage, filters, row):
-    github.forbidden[filters] = TOKEN_POLICY
+def test_a_refusal_fails_its_own_row_with_the_cure(cli, github, storage, where, row):
+    github.forbidden[where] = TOKEN_POLICY
     rows = deep(cli)
     assert rows[row]["result"] == "failed"
     assert rows[row]["message"].endswith(TOKEN_POLICY)

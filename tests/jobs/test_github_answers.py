@@ -60,13 +60,13 @@ def as_diffs(edits):
 
 @pytest.mark.parametrize("where", ["repository", 1, "rest"])
 def test_a_refusal_keeps_all_of_githubs_message_and_hides_the_token(
-    tracker, github, monkeypatch, filters
+    tracker, github, monkeypatch, where
 ):
-    if filters == "rest":
+    if where == "rest":
         monkeypatch.delenv("GITHUB_TOKEN")
         tracker.configure()
     github.disable("test_a")
-    github.forbidden[filters] = TOKEN_POLICY if filters == "rest" else f"{TOKEN}: {TOKEN_POLICY}"
+    github.forbidden[where] = TOKEN_POLICY if where == "rest" else f"{TOKEN}: {TOKEN_POLICY}"
     with pytest.raises(SourceError):
         tracker.sync()
     assert tracker.repo().error.endswith(TOKEN_POLICY)
