@@ -1,21 +1,19 @@
 """What a page has to work with during one run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Concatenate, ParamSpec, TypeVar
-
-import streamlit as st
+from typing import Concatenate, ParamSpec, TypeVar
 
 from tracker.filters import Filter
 from tracker.history.state import WITH_OPEN_ISSUE, Status
-from tracker.reports.change.weeks import monday_of
-from tracker.reports.findings.audit import Finding, Limits, all_findings, narrow
-from tracker.reports.reader import Reader, reading
-from tracker.reports.service.health import Health, data_version, health
+from tracker.reports.findings.audit import Finding, Limits, audit
+from tracker.reports.reader import Cache, Reader, reading
+from tracker.reports.service.health import Health, health
 from tracker.settings import Settings
 from tracker.store.database import Database
-from tracker.times import WEEK, wall_clock
+from tracker.times import WEEK, monday_of, wall_clock
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -27,6 +25,11 @@ class Site:
 
     settings: Settings
     db: Database
+    cache: Cache = field(default_factory=Cache)
+
+    def reading(self) -> AbstractContextManager[Reader]:
+        """One look at the database, which shares its answers with every other."""
+        return reading(self.db, self.settings, self.cache)
 
 
 @dataclass(frozen=True)
@@ -47,20 +50,20 @@ class PageContext:
     @property
     def now(self) -> datetime:
         """The instant that the page describes."""
-        return self.reader.now(self.where)
+        return self.reader.now(self.filters)
 
     def recent(self, weeks: int) -> Filter:
         """The filter, starting that many Mondays ago if the viewer has chosen no start."""
-        if self.where.since:
-            return self.where
-        return replace(self.where, since=monday_of(self.now) - weeks * WEEK)
+        if self.filters.since:
+            return self.filters
+        return replace(self.filters, since=monday_of(self.now) - weeks * WEEK)
 
     @property
     def with_skips(self) -> Filter:
         """The filter, widened to the tests skipped in source if the viewer has chosen no status."""
-        if self.where.statuses:
-            return self.where
-        return replace(self.where, statuses=(*WITH_OPEN_ISSUE, Status.SKIPPED_IN_SOURCE))
+        if self.filters.statuses:
+            return self.filters
+        return replace(self.filters, statuses=(*WITH_OPEN_ISSUE, Status.SKIPPED_IN_SOURCE))
 
     def cached(
         self, report: Callable[Concatenate[Reader, P], T], *args: P.args, **kwargs: P.kwargs
@@ -69,29 +72,18 @@ class PageContext:
 
         Viewers share the answer, so a page must not change it.
         """
-        version = data_version(self.reader)
-        key = (self.site.db.name, version, report.__module__, report.__qualname__, args, kwargs)
-        answer: T = _remember(repr(key), lambda: report(self.reader, *args, **kwargs))
-        return answer
+        key = (report, args, tuple(kwargs.items()))
+        return self.reader.remember(key, lambda: report(self.reader, *args, **kwargs))
 
     def findings(self) -> list[Finding]:
         """The audit's findings that match the filter."""
-        # The audit is slow and narrowing it is quick, so every filter shares one audit.
-        limits = Limits.of(self.site.settings)
-        everything = self.cached(all_findings, self.where.unfiltered, limits)
-        return narrow(self.reader, self.where, everything)
+        return audit(self.reader, self.filters, Limits.of(self.site.settings))
 
     def on_demand(self, make_text: Callable[[Reader], str]) -> Callable[[], str]:
         """A download that is made only when clicked, by which time this run's reader is closed."""
 
         def download() -> str:
-            with reading(self.site.db, self.site.settings) as reader:
+            with self.site.reading() as reader:
                 return make_text(reader)
 
         return download
-
-
-@st.cache_resource(max_entries=200, show_spinner=False)
-def _remember(key: str, _compute: Callable[[], Any]) -> Any:
-    """Compute once for each key. Streamlit ignores an argument that starts with an underscore."""
-    return _compute()

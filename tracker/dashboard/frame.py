@@ -28,7 +28,6 @@ from tracker.dashboard.shared_link import check_link
 from tracker.dashboard.watch import watch
 from tracker.errors import StoreError, TrackerError
 from tracker.reports.choices import choices
-from tracker.reports.reader import reading
 from tracker.settings import load_settings
 from tracker.store.opening import open_database
 
@@ -98,7 +97,7 @@ def draw(site: Site) -> None:
     st.html(f"<style>{_STYLE}</style>")
     st.logo(_LOGO, icon_image=_ICON)
     try:
-        with reading(site.db, site.settings) as reader:
+        with site.reading() as reader:
             _draw_frame(PageContext.unfiltered(site, reader), page)
     except StoreError as error:
         banners.show_error(error)

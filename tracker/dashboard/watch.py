@@ -6,10 +6,9 @@ import streamlit as st
 
 from tracker.dashboard.context import PageContext, Site
 from tracker.errors import TrackerError
-from tracker.reports.reader import reading
 from tracker.reports.service.archive import Archived, DeliveryRow, archive, delivery_states
 from tracker.reports.service.collecting import PartStatus
-from tracker.reports.service.health import Notice, data_version, notices
+from tracker.reports.service.health import Notice, notices
 
 _SECONDS_BETWEEN_LOOKS = 10
 _SECONDS_WHILE_FILLING = 3  # so that the progress of the first sync, or of `collect`, moves
@@ -71,7 +70,7 @@ def _current_fingerprint(
 ) -> _Fingerprint | None:
     """None if the database cannot be read."""
     try:
-        with reading(site.db) as reader:
+        with site.reading() as reader:
             context = PageContext.unfiltered(site, reader)
             return _fingerprint(context, with_collect=with_collect, with_digests=with_digests)
     except TrackerError:
@@ -81,7 +80,7 @@ def _current_fingerprint(
 def _fingerprint(context: PageContext, *, with_collect: bool, with_digests: bool) -> _Fingerprint:
     states = context.health
     return _Fingerprint(
-        data_version=data_version(context.reader),
+        data_version=context.reader.version,
         notices=notices(states),
         issues_scanned=[state.scan_done for state in states],
         repos_filling=[state.repo for state in states if state.polling and not state.complete],
