@@ -9,7 +9,7 @@ from jobs.digest import archive
 from tracker import Rules, parse
 from tracker.digest.compose import Composer, filter_of
 from tracker.digest.render import render
-from tracker.parsing.model import Test
+from tracker.parsing.model import ParsedTest
 from tracker.records import MissingTest, Revision
 from tracker.reports.query.reader import Reader
 from tracker.settings import DEMO_REPO, Settings
@@ -51,7 +51,7 @@ def _store_sample(connection: Connection, settings: Settings, end: datetime) -> 
 def _missing_test(revision: Revision, rules: Rules) -> MissingTest:
     """What `collect` would store on finding that this issue's test is not in its file."""
     (test,) = parse(revision.title, revision.body, rules).targets
-    assert isinstance(test, Test)
+    assert isinstance(test, ParsedTest)
     return MissingTest(key=test.key, file=test.file, path=f"test/{test.file}", candidates=())
 
 

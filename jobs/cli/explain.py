@@ -11,7 +11,7 @@ from jobs.cli.session import session_of
 from tracker.errors import UsageError
 from tracker.formats import plain, to_json, write_csv
 from tracker.parsing import Parsed, Rules, parse
-from tracker.parsing.effect import effects
+from tracker.parsing.model import effects
 
 app = typer.Typer()
 

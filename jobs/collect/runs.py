@@ -11,7 +11,7 @@ from jobs.collect.task import Task
 from tracker.conventions.identity import JobIdentity, Kind
 from tracker.conventions.rules import Action
 from tracker.errors import SourceError
-from tracker.parsing.jobs import read_job
+from tracker.parsing.titles import read_job
 from tracker.records import Run, ShardResult
 from tracker.sources.github.actions import Actions, WorkflowJob, WorkflowRun
 from tracker.sources.github.client import Client

@@ -10,7 +10,7 @@ from jobs.collect.task import Task
 from jobs.scan import scan_checkout, warn_of_unread
 from tracker.errors import SourceError
 from tracker.records import Commit, MissingTest
-from tracker.sources.git.clone import Clone, Version, cache_folder
+from tracker.sources.git.clone import Clone, FileVersion, cache_folder
 from tracker.sources.git.program import GitError, Remote, TransferError
 from tracker.sources.skips.dating import SkipDater
 from tracker.sources.skips.missing import find_missing, locate
@@ -51,7 +51,7 @@ def collect_source(task: Task) -> str:
     except GitError as error:
         clone.remote_head()  # raises if the fault is the network's, and the clone is then kept
         name = task.repo.name
-        if isinstance(error, TransferError) and clone.is_sound():
+        if isinstance(error, TransferError) and clone.is_intact():
             log.warning("%s: a fetch failed (%s), so it is tried again.", name, error)
         else:
             task.note(message="Cloning afresh.")  # raises if the clone is now another worker's
@@ -124,7 +124,7 @@ class _Reading:
         has_new_need = self._since < cursor.since or self._tracked & cursor.untracked
         return None if cursor.url != self._url or has_new_need else cursor
 
-    def _read(self, versions: list[Version], dater: SkipDater) -> None:
+    def _read(self, versions: list[FileVersion], dater: SkipDater) -> None:
         # File by file, since git stores a file's versions as changes to one another.
         versions = sorted(versions, key=lambda version: version.path)
         blobs = [version.blob for version in versions if version.blob]
@@ -138,7 +138,7 @@ class _Reading:
                 dater.add_version(version.path, version.commit, data)
                 self._task.advance(done)
 
-    def _refuse_another_project(self, versions: list[Version], dater: SkipDater) -> None:
+    def _refuse_another_project(self, versions: list[FileVersion], dater: SkipDater) -> None:
         """The history of a wrong `source_url` would make every skipped test look re-enabled."""
         if not self._skipped_files or dater.skips():
             return
@@ -188,7 +188,7 @@ def _needed(commits: list[Commit], since: datetime) -> list[Commit]:
     return commits[-1:]
 
 
-def _summary(head: Commit, dater: SkipDater, versions: list[Version]) -> str:
+def _summary(head: Commit, dater: SkipDater, versions: list[FileVersion]) -> str:
     cited = {skip.citation.issue for skip in dater.skips() if skip.end is None}
     summary = (
         f"At commit {head.id[:12]}, skips cite {plural(len(cited), 'tracked issue')}. "

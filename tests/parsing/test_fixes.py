@@ -1,4 +1,4 @@
-"""A fix keeps its author's meaning, or there is only advice."""
+"""A suggested fix keeps the author's meaning. If that is not possible, only advice is given."""
 
 import pytest
 
@@ -15,7 +15,7 @@ TEMPLATE = "[WORKFLOW_NAME] / [PLATFORM_NAME] / [JOB_NAME]"
         (TITLE, "Platforms: not windows", "no way to say 'except'"),
         (TITLE, "Platforms: non-rocm", "no way to say 'except'"),
         (TITLE, "Platforms: !windows", "no way to say 'except'"),
-        (TITLE, "Platforms: all but windows, mac", "is off on mac"),
+        (TITLE, "Platforms: all but windows, mac", "is disabled on mac"),
         (TITLE, "**Platforms:** not windows", "no way to say 'except'"),
         (TITLE, "Platforms:\n- not windows", "no way to say 'except'"),
         ("DISABLED pull / [PLATFORM_NAME] / [JOB_NAME]", "", "Fill in"),
@@ -26,9 +26,9 @@ TEMPLATE = "[WORKFLOW_NAME] / [PLATFORM_NAME] / [JOB_NAME]"
         ("DISABLED test_a and test_b (__main__.TestA)", "", "MULTIPLE"),
         ("DISABLED test_a, test_b", "", "MULTIPLE"),
         (f"{TITLE} on ROCm", "", "'Platforms:' line"),
-        ("DISABLED TestNN", "", "for a job, so no test is skipped"),
-        ("DISABLED CudaGraphTreeTests", "", "for a job, so no test is skipped"),
-        ("DISABLED inductor/test_torchinductor", "", "for a job, so no test is skipped"),
+        ("DISABLED TestNN", "", "as a job, so no test is skipped"),
+        ("DISABLED CudaGraphTreeTests", "", "as a job, so no test is skipped"),
+        ("DISABLED inductor/test_torchinductor", "", "as a job, so no test is skipped"),
     ],
 )
 def test_only_advice(title, body, advice):

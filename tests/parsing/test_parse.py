@@ -47,7 +47,7 @@ def test_known_cases(case):
         "UNSTABLE test_sum (__main__.TestMath)",
     ],
 )
-def test_an_ignored_title_comes_with_the_one_that_works(title):
+def test_an_ignored_title_gets_a_corrected_title(title):
     parsed = parse(title)
     assert not parsed.targets[0].effective
     assert [(p.code, p.fix) for p in parsed.problems] == [("title_ignored", TITLE)]
@@ -63,7 +63,7 @@ def test_an_ignored_title_comes_with_the_one_that_works(title):
         ("Platforms: mac\n**Platforms**: rocm", "Platforms: mac, rocm"),
     ],
 )
-def test_a_wrong_platform_line_comes_with_the_one_that_works(text, fix):
+def test_a_wrong_platform_line_gets_a_corrected_line(text, fix):
     assert [problem.fix for problem in parse(TITLE, text).problems] == [fix]
 
 
@@ -77,7 +77,7 @@ def test_a_wrong_platform_line_comes_with_the_one_that_works(text, fix):
         "Platforms: all",
     ],
 )
-def test_other_talk_of_platforms_is_no_problem(text):
+def test_prose_about_platforms_is_not_a_problem(text):
     assert parse(TITLE, text).problems == ()
 
 
@@ -195,7 +195,7 @@ titles = st.tuples(st.sampled_from(["", "DISABLED ", "UNSTABLE ", "[disabled]"])
 
 
 @given(titles, texts, st.sampled_from([Rules(), LENIENT]))
-def test_any_text_parses_and_whatever_does_nothing_says_why(title, text, rules):
+def test_any_text_parses_and_an_ineffective_issue_has_a_problem(title, text, rules):
     parsed = parse(title, text, rules)
     assert is_tracked(title, rules) == (parsed.kind is not Kind.OTHER)
     assert bool(parsed.targets) == (parsed.kind in (Kind.TEST, Kind.JOB))

@@ -8,7 +8,7 @@ from tracker.conventions.platforms import ALL
 from tracker.history.intervals import Interval
 from tracker.history.phases import Phase, phases_of
 from tracker.history.reasons import Ending, Outcome, Reason, explain_close, explain_removal
-from tracker.parsing import Action, Kind, Parsed, Target, parse
+from tracker.parsing import Action, Kind, Parsed, ParsedTarget, parse
 from tracker.records import Issue, Revision
 
 _DELETED = Ending(Reason.DELETED, evidence="the issue was deleted or transferred")
@@ -34,7 +34,7 @@ class Coverage:
     """All that one issue has ever covered, by target key."""
 
     latest: Parsed  # the issue as it reads today
-    targets: dict[str, Target] = field(default_factory=dict)
+    targets: dict[str, ParsedTarget] = field(default_factory=dict)
     spans: dict[str, list[Span]] = field(default_factory=dict)
     only_key: str = ""  # the target that its title named last; empty if that was a list
 
@@ -116,7 +116,7 @@ class _Walk:
         return None
 
     def _edit(
-        self, claim: _Claim, before: Revision, at: datetime, next_claims: dict[_Claim, Target]
+        self, claim: _Claim, before: Revision, at: datetime, next_claims: dict[_Claim, ParsedTarget]
     ) -> Ending:
         """Why a claim is no longer made, from that instant on."""
         url = self._issue.url
@@ -146,7 +146,7 @@ class _Walk:
         return self._readings[revision, era]
 
 
-def _claims_of(parsed: Parsed, *, refused: bool) -> dict[_Claim, Target]:
+def _claims_of(parsed: Parsed, *, refused: bool) -> dict[_Claim, ParsedTarget]:
     if parsed.action is None:
         return {}
     unnamed = ALL if parsed.kind is Kind.TEST else None

@@ -1,11 +1,11 @@
-"""What a body holds besides platforms: the test's file, and a sample error."""
+"""Finds the test's file and a sample error in an issue's body."""
 
 import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
 from tracker.conventions.generator import FENCE, first_block
-from tracker.parsing.model import Test
+from tracker.parsing.model import ParsedTest
 
 _PATH = r"[\w./\\-]{1,300}"
 _STATED_FILE = re.compile(rf"Test file path: {{0,4}}`?({_PATH}\.\w{{1,5}})")
@@ -20,8 +20,8 @@ _EXCEPTION = re.compile(r"[\w.]{0,100}(?:Error|Exception|Failure|Failed|Expired|
 _VARYING = re.compile(
     r"0x[0-9a-f]+|/tmp/\S+|\b[0-9a-f]{12,}\b|\d+(?:\.\d+)?(?:e[-+]?\d+)?", re.IGNORECASE
 )
-_LONGEST_LINE = 300
-_LONGEST_SIGNATURE = 160
+_MAX_LINE_LENGTH = 300
+_MAX_SIGNATURE_LENGTH = 160
 
 
 def stated_file(body: str) -> str:
@@ -30,7 +30,7 @@ def stated_file(body: str) -> str:
     return match[1] if match else ""
 
 
-def file_of(test: Test, body: str) -> str:
+def file_of(test: ParsedTest, body: str) -> str:
     """The test's file, as the bot states it or as people give it: in a node id or a link."""
     if stated := stated_file(body):
         return stated
@@ -57,8 +57,8 @@ def sample_error(body: str) -> str:
     return ""
 
 
-def owner_of_error(tests: Sequence[Test], body: str) -> Test | None:
-    """Which test of a list the sample error is from: the one that is named just above it."""
+def source_of_error(tests: Sequence[ParsedTest], body: str) -> ParsedTest | None:
+    """The test in a list that the sample error belongs to, which is named just above it."""
     above, heading, _ = body.partition(_ERROR_HEADING)
     if not heading:
         above = body.partition(_TRACEBACK)[0].rpartition(FENCE)[0]
@@ -80,10 +80,10 @@ def error_signature(error: str) -> str:
     """The first exception of a traceback, with numbers and addresses masked."""
     headline = ""
     for line in error.splitlines():
-        headline = line.strip()[:_LONGEST_LINE] or headline
+        headline = line.strip()[:_MAX_LINE_LENGTH] or headline
         if _EXCEPTION.match(headline):
             break
-    return _VARYING.sub("N", headline)[:_LONGEST_SIGNATURE]
+    return _VARYING.sub("N", headline)[:_MAX_SIGNATURE_LENGTH]
 
 
 def _tidy(block: str) -> str:

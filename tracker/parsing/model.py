@@ -1,4 +1,4 @@
-"""What the parser answers."""
+"""The result of parsing an issue, and its description in sentences."""
 
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -9,7 +9,7 @@ from tracker.records import INTERNAL
 
 
 @dataclass(frozen=True, slots=True)
-class Test:
+class ParsedTest:
     """A test that an issue names, as the issue spells it."""
 
     kind: ClassVar[Kind] = Kind.TEST
@@ -20,7 +20,7 @@ class Test:
     file: str = ""
     platforms: tuple[str, ...] = ()  # empty means all
     effective: bool = True
-    # The identity, where name and suite do not say it all: it may have a file and outer classes.
+    # The full identity, if it has more than the name and suite, such as a file or outer classes.
     path: TestIdentity | None = field(default=None, compare=False, repr=False, metadata=INTERNAL)
 
     @property
@@ -36,7 +36,7 @@ class Test:
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class ParsedJob:
     """A CI job that an issue names."""
 
     kind: ClassVar[Kind] = Kind.JOB
@@ -60,7 +60,7 @@ class Job:
         return self.identity.key
 
 
-Target = Test | Job
+ParsedTarget = ParsedTest | ParsedJob
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,12 +74,39 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Parsed:
-    """What an issue switches off, and what is wrong with it."""
+    """What an issue disables, and what is wrong with it."""
 
     kind: Kind
     action: Action | None = None
-    targets: tuple[Target, ...] = ()
+    targets: tuple[ParsedTarget, ...] = ()
     problems: tuple[Problem, ...] = ()
     error: str = ""  # the sample error in the body
-    error_key: str = field(default="", compare=False, metadata=INTERNAL)  # whose error it is
+    error_key: str = field(default="", compare=False, metadata=INTERNAL)  # the test that it is from
     is_list: bool = field(default=False, compare=False, metadata=INTERNAL)  # a MULTIPLE issue
+
+
+def effects(parsed: Parsed) -> list[str]:
+    """What CI will do about an issue, in one sentence for each test or job."""
+    if parsed.kind is Kind.OTHER:
+        return ["This is an ordinary issue: it disables nothing."]
+    if not parsed.targets:
+        return ["CI will do nothing."]
+    return [_effect(target, parsed.action) for target in parsed.targets]
+
+
+def _effect(target: ParsedTarget, action: Action | None) -> str:
+    subject = _subject(target)
+    if not target.effective:
+        return f"CI will keep running {subject}."
+    if action is Action.UNSTABLE:
+        return f"CI will let {subject} fail."
+    if isinstance(target, ParsedJob):
+        return f"CI will not run {subject}."
+    return f"CI will skip {subject}."
+
+
+def _subject(target: ParsedTarget) -> str:
+    if isinstance(target, ParsedJob):
+        return f"the job {target.name}"
+    name = f"{target.name} in {target.suite}" if target.suite else target.name
+    return f"{name} on {', '.join(target.platforms) or 'every platform'}"

@@ -1,4 +1,4 @@
-"""The `Platforms:` lines of a body: what CI takes from them, and what was meant."""
+"""The `Platforms:` lines of a body: what CI reads from them, and what the author meant."""
 
 import re
 from dataclasses import dataclass
@@ -17,12 +17,12 @@ _PLAIN_WORDS = re.compile(r"[a-z0-9 ]{1,30}")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+(?:\[(?P<tick>[ x])\])?(?P<words>.*)")
 _NEGATION = re.compile(r"(?<![a-z])(?:no[nt]?|except|but|excluding|without|besides|other)\b|!|^-\w")
 _JOINING_WORDS = frozenset({"and", "or", "only", "on", "both"})
-_MOST_GUESSES = 10
+_MAX_GUESSES = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Platforms:
-    """Where a test is off, and what is wrong with the way that was written."""
+    """The platforms on which a test is disabled, and any problems with how they were written."""
 
     names: tuple[str, ...]  # empty means all
     problems: tuple[Problem, ...] = ()
@@ -30,7 +30,7 @@ class Platforms:
 
 @dataclass(frozen=True, slots=True)
 class PlatformReader:
-    """Reads platform words as CI did at one instant, or as it does today."""
+    """Reads platform words as CI did at a given time, or as it does today."""
 
     convention: Convention
     at: datetime | None
@@ -52,7 +52,7 @@ class PlatformReader:
         return Platforms(read.names, (*read.problems, problem))
 
     def read_words(self, words: list[str], start: str = "Platforms:") -> Platforms:
-        """One list of platforms. `start` is what stands before the words on their line."""
+        """One list of platforms. `start` is the text before the words on their line."""
         valid = [word for word in words if self.convention.reads_platform(word, self.at)]
         dropped = [word for word in words if not self.convention.reads_platform(word, self.at)]
         names = () if ALL in valid else normalise(valid)
@@ -79,12 +79,12 @@ class PlatformReader:
             words = [word.strip("*_`. ") for word in generator.split_words(match["words"])]
             if match["colon"]:
                 overlooked += filter(_PLAIN_WORDS.fullmatch, words)
-            elif self.convention.platform_words.issuperset(words):  # or else it is prose
+            elif self.convention.platform_words.issuperset(words):  # otherwise it is prose
                 overlooked += words
         return overlooked
 
     def _in_bullets(self, body: str) -> list[str]:
-        """The items of a list that stands under a bare `Platforms:`."""
+        """The items of a bulleted list under an empty `Platforms:` line."""
         items: list[str] = []
         is_under_heading = False
         for line in filter(None, map(str.strip, body.lower().splitlines())):
@@ -95,21 +95,21 @@ class PlatformReader:
             else:
                 heading = _LOOKALIKE.fullmatch(line)
                 is_under_heading = heading is not None and not heading["words"]
-        return items if self._guess(items) else []  # or else it is a list of something else
+        return items if self._guess(items) else []  # otherwise it lists something else
 
     def _guess(self, words: list[str]) -> list[str]:
-        """The valid words in phrases such as `rocm and xpu`, or nearest to typos."""
+        """The valid words in phrases such as `rocm and xpu`, or the closest ones to typos."""
         guesses: list[str] = []
-        for word in words[:_MOST_GUESSES]:
+        for word in words[:_MAX_GUESSES]:
             mentioned = self.convention.platforms_in(word)
             nearest = get_close_matches(word[:20], self.convention.platforms, n=1, cutoff=0.75)
             guesses += mentioned or nearest
         return [guess for guess in guesses if self.convention.reads_platform(guess, self.at)]
 
     def _is_understood(self, phrase: str) -> bool:
-        """Whether it says nothing but platforms. `works on linux` says more."""
+        """Whether the phrase only names platforms, unlike `works on linux`."""
         words = set(re.findall(r"[\w.-]+", phrase)) - _JOINING_WORDS
-        return 0 < len(words) <= _MOST_GUESSES and all(self._guess([word]) for word in words)
+        return 0 < len(words) <= _MAX_GUESSES and all(self._guess([word]) for word in words)
 
     def _problem(
         self,
@@ -119,10 +119,10 @@ class PlatformReader:
         unread: list[str],
         start: str = "Platforms:",
     ) -> Problem:
-        """It has a corrected line only if that says all that the unread words meant."""
+        """Build a problem. It suggests a corrected line only if that loses none of the meaning."""
         if any(map(_NEGATION.search, unread)):
             return Problem(code, f"{message} It has no way to say 'except'. {self._advice(start)}")
-        if len(unread) > _MOST_GUESSES or not all(map(self._is_understood, unread)):
+        if len(unread) > _MAX_GUESSES or not all(map(self._is_understood, unread)):
             return Problem(code, message, self._advice(start))
         meant = normalise([*read, *self._guess(unread)])
         return Problem(code, message, f"{start} {', '.join(meant)}")
@@ -134,4 +134,4 @@ class PlatformReader:
 
 
 def _effect(names: tuple[str, ...]) -> str:
-    return f"the test is off on {', '.join(names) or 'every platform'}"
+    return f"the test is disabled on {', '.join(names) or 'every platform'}"

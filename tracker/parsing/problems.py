@@ -1,11 +1,11 @@
-"""What can be wrong with a title or a list, each with its fix."""
+"""The problems that a title or a list of tests can have, each with a suggested fix."""
 
 import re
 from collections.abc import Sequence
 
 from tracker.conventions import generator
 from tracker.conventions.rules import Action, Rules
-from tracker.parsing.model import Problem, Test
+from tracker.parsing.model import ParsedTest, Problem
 from tracker.text import shorten
 
 PLACEHOLDER = re.compile(r"\[(?:WORKFLOW|PLATFORM|JOB)_NAME\]")
@@ -16,7 +16,9 @@ _ONE_FOR_EACH = f"Open one issue for each, or list them in a {generator.MULTIPLE
 _EXAMPLE = "test_name (__main__.TestSuite)"
 
 
-def title_ignored(test: Test, rest: str, rules: Rules, *, only_in_title: Sequence[str]) -> Problem:
+def title_ignored(
+    test: ParsedTest, rest: str, rules: Rules, *, only_in_title: Sequence[str]
+) -> Problem:
     """The title names a test, in a way that CI does not accept. `rest` follows its prefix.
 
     `only_in_title` are the platforms that the title's other words name, and the body does not.
@@ -27,21 +29,21 @@ def title_ignored(test: Test, rest: str, rules: Rules, *, only_in_title: Sequenc
 
     problem = _ignored(test, "title", before=f"{rules.disabled_prefix} ", after="")
     if only_in_title and _accepted_spelling(test):
-        # The corrected title alone would switch it off in other places than its author meant.
+        # The corrected title alone would disable the test on the wrong platforms.
         advice = f"Retitle it '{problem.fix}', and name its platforms on a 'Platforms:' line."
         return Problem(problem.code, f"{problem.message} {advice}")
     return problem
 
 
-def taken_for_a_job(name: str, rules: Rules) -> Problem:
+def read_as_job(name: str, rules: Rules) -> Problem:
     """The title names a suite or a file of tests."""
-    message = f"CI takes {shorten(name, 80)} for a job, so no test is skipped."
+    message = f"CI reads {shorten(name, 80)} as a job, so no test is skipped."
     advice = f"Title an issue '{rules.disabled_prefix} {_EXAMPLE}'. {_ONE_FOR_EACH}"
     return Problem("title_ignored", f"{message} {advice}")
 
 
-def line_ignored(test: Test) -> Problem:
-    """The same for a line of a list."""
+def line_ignored(test: ParsedTest) -> Problem:
+    """A line of a list names a test in a way that CI does not accept."""
     platforms = f": {', '.join(test.platforms)}" if test.platforms else ""
     return _ignored(test, "line", before="", after=platforms)
 
@@ -55,7 +57,7 @@ def list_title_ignored(rest: str, rules: Rules) -> Problem:
 
 
 def line_names_nothing(line: str) -> Problem:
-    message = f"The line {shorten(line, 80)!r} names no test, so CI passes over it."
+    message = f"The line {shorten(line, 80)!r} names no test, so CI ignores it."
     return Problem("line_ignored", message, f"Write it as '{_EXAMPLE}: linux'.")
 
 
@@ -70,7 +72,7 @@ def template_left(action: Action, rest: str, rules: Rules) -> Problem:
     if not PLACEHOLDER.sub("", rest).strip(" /"):
         return Problem("template_left", message, _name_something(action, rules))
 
-    # Part of a job's name stops more than that job: a workflow's alone stops all of it.
+    # A partial name would disable too much: a workflow's name alone disables all of its jobs.
     typed = _TEMPLATE.sub("", rest).strip(" /")
     is_whole = typed.count(" / ") >= 2 or generator.accept_test(typed).effective
     if is_whole and not PLACEHOLDER.search(typed):
@@ -79,12 +81,12 @@ def template_left(action: Action, rest: str, rules: Rules) -> Problem:
 
 
 def unreadable(action: Action, rules: Rules) -> Problem:
-    message = "The title names no test and no job, so it switches nothing off."
+    message = "The title names no test and no job, so it disables nothing."
     return Problem("unreadable", message, _name_something(action, rules))
 
 
-def _ignored(test: Test, place: str, *, before: str, after: str) -> Problem:
-    """`before` and `after` stand around the test in the corrected title or line."""
+def _ignored(test: ParsedTest, place: str, *, before: str, after: str) -> Problem:
+    """`before` and `after` surround the test in the corrected title or line."""
     if spelling := _accepted_spelling(test):
         why = "it is not in the exact form"
         fix = f"{before}{spelling}{after}"
@@ -98,7 +100,7 @@ def _ignored(test: Test, place: str, *, before: str, after: str) -> Problem:
     return Problem(f"{place}_ignored", message, fix)
 
 
-def _accepted_spelling(test: Test) -> str | None:
+def _accepted_spelling(test: ParsedTest) -> str | None:
     """The test as CI needs it written, if its name and suite allow that."""
     if not test.suite:
         return None

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sqlalchemy import ColumnElement, Connection, select
 
 from tracker.history.spans import Coverage, Span
-from tracker.parsing import Job, Target, Test
+from tracker.parsing import ParsedJob, ParsedTarget, ParsedTest
 from tracker.store import bulk
 from tracker.store.bulk import Values
 from tracker.store.tables import Repository, issues, jobs, platforms, spans, suites, targets, tests
@@ -18,7 +18,7 @@ def targets_of(connection: Connection, which_issues: ColumnElement[bool]) -> set
 
 def save(connection: Connection, repo: Repository, coverages: Mapping[int, Coverage]) -> set[int]:
     """Store the spans of these issues, by issue id, and return the targets that they cover."""
-    named: dict[str, Target] = {}
+    named: dict[str, ParsedTarget] = {}
     for coverage in coverages.values():
         named.update(coverage.targets)
     target_ids = _ensure_targets(connection, repo, named)
@@ -34,7 +34,7 @@ def save(connection: Connection, repo: Repository, coverages: Mapping[int, Cover
 
 
 def _ensure_targets(
-    connection: Connection, repo: Repository, named: Mapping[str, Target]
+    connection: Connection, repo: Repository, named: Mapping[str, ParsedTarget]
 ) -> dict[str, int]:
     """Each target's id by its key. Those that are new are added."""
     ids = bulk.ids_by(connection, targets.c.key, repo.id, named)
@@ -46,14 +46,14 @@ def _ensure_targets(
     bulk.insert(connection, targets, rows)
     ids.update(bulk.ids_by(connection, targets.c.key, repo.id, new))
 
-    new_tests = {ids[key]: test for key, test in new.items() if isinstance(test, Test)}
-    new_jobs = {ids[key]: job for key, job in new.items() if isinstance(job, Job)}
+    new_tests = {ids[key]: test for key, test in new.items() if isinstance(test, ParsedTest)}
+    new_jobs = {ids[key]: job for key, job in new.items() if isinstance(job, ParsedJob)}
     _add_tests(connection, repo, new_tests)
     _add_jobs(connection, new_jobs)
     return ids
 
 
-def _add_tests(connection: Connection, repo: Repository, new: dict[int, Test]) -> None:
+def _add_tests(connection: Connection, repo: Repository, new: dict[int, ParsedTest]) -> None:
     names = sorted({test.suite for test in new.values()})
     bulk.insert_missing(connection, suites, [{"repo_id": repo.id, "name": name} for name in names])
     suite_ids = bulk.ids_by(connection, suites.c.name, repo.id, names)
@@ -64,7 +64,7 @@ def _add_tests(connection: Connection, repo: Repository, new: dict[int, Test]) -
     bulk.insert(connection, tests, rows)
 
 
-def _add_jobs(connection: Connection, new: dict[int, Job]) -> None:
+def _add_jobs(connection: Connection, new: dict[int, ParsedJob]) -> None:
     rows = [
         {
             "target_id": target_id,
@@ -78,9 +78,9 @@ def _add_jobs(connection: Connection, new: dict[int, Job]) -> None:
     bulk.insert(connection, jobs, rows)
 
 
-def _span_row(issue_id: int, target_id: int, span: Span, target: Target) -> Values:
+def _span_row(issue_id: int, target_id: int, span: Span, target: ParsedTarget) -> Values:
     ending = span.ending
-    test = target if isinstance(target, Test) else None
+    test = target if isinstance(target, ParsedTest) else None
     return {
         "issue_id": issue_id,
         "target_id": target_id,

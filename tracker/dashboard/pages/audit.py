@@ -8,7 +8,7 @@ from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import Destination
 from tracker.parsing import parse
-from tracker.parsing.effect import effects
+from tracker.parsing.model import effects
 from tracker.reports.findings.audit import CODES, Finding, count_by_code, disabling_nothing
 from tracker.text import plural, printable
 from tracker.times import readable

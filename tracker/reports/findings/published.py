@@ -7,7 +7,7 @@ from tracker.conventions.lists import TESTS, CiList
 from tracker.conventions.platforms import ALL, normalise
 from tracker.history.state import Status
 from tracker.parsing import Kind
-from tracker.parsing.tests import read_test
+from tracker.parsing.titles import read_test
 from tracker.reports.findings.audit import Finding, ranked
 from tracker.reports.query import search
 from tracker.reports.query.filter import Filter

@@ -11,9 +11,7 @@ from sqlalchemy import ColumnElement, select
 
 from tracker.conventions.identity import Identity, JobIdentity, TestIdentity, identity_of
 from tracker.parsing import Action, Kind, parse
-from tracker.parsing.jobs import read_job
-from tracker.parsing.prefixes import read_prefix
-from tracker.parsing.tests import read_test
+from tracker.parsing.titles import read_job, read_prefix, read_test
 from tracker.reports.query.filter import Filter
 from tracker.reports.query.reader import Reader
 from tracker.store import bulk

@@ -11,7 +11,7 @@ from tracker.conventions.bots import BotMessage
 from tracker.history.reasons import explain_close
 from tracker.history.skips import Skip
 from tracker.history.target import TargetHistory
-from tracker.parsing import Kind, Parsed, Target, parse
+from tracker.parsing import Kind, Parsed, ParsedTarget, parse
 from tracker.records import Event, EventKind, Issue
 from tracker.reports.state.targets import describe_platforms
 from tracker.text import spaced
@@ -44,7 +44,7 @@ class _Reading:
     title: str
     is_an_edit: bool  # or else CI's rules changed
     parsed: Parsed
-    targets: dict[str, Target]
+    targets: dict[str, ParsedTarget]
 
     def effect_on(self, key: str) -> str:
         target = self.targets.get(key)

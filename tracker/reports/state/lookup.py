@@ -9,7 +9,7 @@ from sqlalchemy import select
 from tracker.conventions.identity import Identity, TestIdentity
 from tracker.errors import NoDataError
 from tracker.parsing import Action, Kind
-from tracker.parsing.jobs import read_job
+from tracker.parsing.titles import read_job
 from tracker.reports.evidence.days import PlatformResults, results_by_day
 from tracker.reports.query import search
 from tracker.reports.query.filter import Filter

@@ -1,4 +1,4 @@
-"""The clone in the cache: one branch's commits and trees, and only the blobs that are asked for."""
+"""The cached clone: one branch's commits and trees, and only the blobs that are needed."""
 
 import shutil
 import tempfile
@@ -21,14 +21,14 @@ _BRANCH = "refs/heads/tracked"
 _INIT = ("init", "--quiet", "--bare", "--template=")
 _FETCH = ("fetch", "origin", "--quiet", "--no-tags", "--no-write-fetch-head")
 _NO_BLOBS = "--filter=blob:none"
-_BLOBS_A_REQUEST = 50_000
+_BLOBS_PER_REQUEST = 50_000
 _REGULAR_FILE = "100"  # how the mode starts; links and submodules have others
 _LATEST_DATE = datetime(9000, 1, 1, tzinfo=UTC).timestamp()  # a commit can claim any date
 _CHUNK = 2**16
 
 
 @dataclass(frozen=True, slots=True)
-class Version:
+class FileVersion:
     """A file as one commit left it."""
 
     path: str
@@ -43,7 +43,7 @@ def cache_folder(repo: str) -> Path:
 
 
 class Clone:
-    """A bare, partial clone. A method raises GitError if the clone or the transfer is at fault."""
+    """A bare, partial clone. Methods raise GitError if the clone is damaged or a fetch fails."""
 
     def __init__(self, folder: Path, remote: Remote, pause: Callable[[float], None]) -> None:
         self._folder = folder
@@ -54,7 +54,7 @@ class Clone:
     def remote_head(self) -> str:
         """The latest commit of the default branch. It needs no clone, so it tests the network."""
         # `ls-remote` would download every ref, and GitHub keeps some for each pull request. A fetch
-        # asks only for the ref that it names, and this one brings a single commit with no trees.
+        # asks only for the ref that it names, and this one gets a single commit with no trees.
         with tempfile.TemporaryDirectory() as folder:
             git = Git(Path(folder), self._remote, self._pause)
             try:
@@ -69,12 +69,12 @@ class Clone:
                 ) from None
 
     def update(self) -> None:
-        """Bring the default branch, even if it was rewritten."""
+        """Fetch the default branch, even if it was rewritten."""
         if not self._folder.exists():
             self._create()
         self._git.transfer(*_FETCH, _NO_BLOBS, f"+HEAD:{_BRANCH}")
 
-    def is_sound(self) -> bool:
+    def is_intact(self) -> bool:
         """Whether every commit and tree can be read, and no killed git has left a lock."""
         try:
             self._git.run("rev-list", "--all", "--objects", _NO_BLOBS, "--quiet")
@@ -84,7 +84,7 @@ class Clone:
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
-        with suppress(OSError):  # a file may stand in its place
+        with suppress(OSError):  # the path may be a file
             self._folder.unlink()
 
     def commits(self) -> list[Commit]:
@@ -97,7 +97,7 @@ class Clone:
             commits.append(Commit(commit_id, at))
         return commits
 
-    def files(self, commit: Commit, is_wanted: Callable[[str], bool]) -> list[Version]:
+    def files(self, commit: Commit, is_wanted: Callable[[str], bool]) -> list[FileVersion]:
         """The wanted files of one commit."""
         versions = []
         with self._git.reading("ls-tree", "-r", "-z", commit.id) as output:
@@ -105,10 +105,10 @@ class Clone:
                 about, _, path = entry.partition("\t")
                 mode, _, blob = about.split()
                 if mode.startswith(_REGULAR_FILE) and is_wanted(path):
-                    versions.append(Version(path, commit, blob))
+                    versions.append(FileVersion(path, commit, blob))
         return versions
 
-    def changes(self, commits: list[Commit], is_wanted: Callable[[str], bool]) -> list[Version]:
+    def changes(self, commits: list[Commit], is_wanted: Callable[[str], bool]) -> list[FileVersion]:
         """What each commit after the first did to the wanted files. This reads only trees."""
         by_id = {commit.id: commit for commit in commits}
         pairs = (f"{commit.id} {parent.id}" for parent, commit in pairwise(commits))
@@ -126,34 +126,34 @@ class Clone:
                 path = next(fields, "")
                 if is_wanted(path):
                     is_a_file = mode.startswith(_REGULAR_FILE)
-                    versions.append(Version(path, commit, blob if is_a_file else None))
+                    versions.append(FileVersion(path, commit, blob if is_a_file else None))
         return versions
 
     def fetch_blobs(self, blobs: Iterable[str]) -> None:
-        """Fetch those that the clone lacks, many to a request."""
-        lacking = dict.fromkeys(blobs)
-        if not lacking:
+        """Fetch the blobs that the clone lacks, in batches."""
+        missing = dict.fromkeys(blobs)
+        if not missing:
             return
         listing = ("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
         with self._git.reading(*listing) as output:
             for line in output:
-                lacking.pop(line.decode().strip(), None)
+                missing.pop(line.decode().strip(), None)
 
-        remaining = iter(lacking)
-        while batch := list(islice(remaining, _BLOBS_A_REQUEST)):
-            # Told of our commits, the server would take their blobs for ours as well.
+        remaining = iter(missing)
+        while batch := list(islice(remaining, _BLOBS_PER_REQUEST)):
+            # If we reported our commits, the server would assume that we have their blobs too.
             no_negotiation = ("-c", "fetch.negotiationAlgorithm=noop")
             self._git.transfer(*no_negotiation, *_FETCH, _NO_BLOBS, "--stdin", lines=batch)
 
-    def read_blobs(self, blobs: list[str], most_bytes: int) -> Generator[bytes, None, None]:
-        """The contents of each, in order. One that is longer is cut just past `most_bytes`."""
+    def read_blobs(self, blobs: list[str], max_bytes: int) -> Generator[bytes, None, None]:
+        """The contents of each blob, in order. A longer blob is cut to `max_bytes` + 1."""
         with self._git.reading("cat-file", "--batch", "--buffer", lines=blobs) as output:
             for blob in blobs:
                 header = output.readline().split()
                 if header[1:2] != [b"blob"]:
                     raise GitError(f"the blob {blob} is missing or damaged")
                 size = int(header[2])
-                data = output.read(min(size, most_bytes + 1))
+                data = output.read(min(size, max_bytes + 1))
                 _discard(output, size - len(data) + len(b"\n"))
                 yield data
 
@@ -162,8 +162,8 @@ class Clone:
             self._folder.mkdir(parents=True)
         except OSError as error:
             raise SourceError(
-                f"Cannot make {self._folder}: {error.strerror}. "
-                "Set XDG_CACHE_HOME to a place that can be written."
+                f"Cannot create {self._folder}: {error.strerror}. "
+                "Set XDG_CACHE_HOME to a writable folder."
             ) from None
         self._git.run(*_INIT)
 

@@ -1,4 +1,4 @@
-"""Runs git on one bare repository, with no hooks, no prompts and no fetching behind our back."""
+"""Runs git on one bare repository, with no hooks, no prompts and no implicit fetches."""
 
 import base64
 import os
@@ -15,9 +15,9 @@ from tracker.errors import SourceError
 from tracker.text import one_line, shorten
 
 _PROTOCOLS = "file:git:http:https:ssh"
-_PAUSE = 0.05  # seconds between looks at a running transfer
+_PAUSE = 0.05  # seconds between checks of a running transfer
 _NO_FILTER = b"filtering not recognized by server"
-# Git takes a login for the proxy's host if its password has a bare /, ? or #, and then quotes it.
+# If a proxy's password has a bare /, ? or #, git mistakes the login for the host and quotes it.
 _PROXY_NAME = re.compile(r"(Unsupported proxy|Invalid proxy URL|Could not resolve proxy).*")
 
 _SETTINGS = {
@@ -55,18 +55,18 @@ class GitError(SourceError):
 
 
 class TransferError(GitError):
-    """A command that talks to the remote failed. The clone may well be sound."""
+    """A command that talks to the remote failed. The clone itself may be intact."""
 
 
 @dataclass(frozen=True, slots=True)
 class Remote:
-    """Where to fetch from. The token is only given if the URL is on its own host."""
+    """Where to fetch from. Pass the token only if the URL is on the token's own host."""
 
     url: str
     token: str | None = None
 
     def settings(self) -> dict[str, str]:
-        """They reach git by its environment, so no file and no command line holds the token."""
+        """Git's settings. They go in its environment, so no file or command holds the token."""
         settings = {
             "remote.origin.url": self.url,
             "remote.origin.promisor": "true",
@@ -98,7 +98,7 @@ class Git:
     """The git program, for one folder and one remote."""
 
     def __init__(self, folder: Path, remote: Remote, pause: Callable[[float], None]) -> None:
-        """`pause` sleeps, and raises if the work is to stop."""
+        """`pause` sleeps, and raises if the work has been cancelled."""
         self._folder = folder
         self._remote = remote
         self._pause = pause
@@ -186,7 +186,7 @@ class Git:
         return environment
 
     def _refuse_a_full_clone(self, errors: IO[bytes]) -> None:
-        """Git only warns that the server will send every blob, and carries on."""
+        """Git only warns that the server will send every blob, and continues."""
         if _NO_FILTER in _contents(errors):
             raise SourceError(
                 f"{self._remote.url} cannot send a partial clone. Turn on uploadpack.allowFilter "
@@ -195,10 +195,10 @@ class Git:
 
     def _cause(self, process: subprocess.Popen[bytes], errors: IO[bytes]) -> str:
         """Why a command failed, in git's words and without secrets."""
-        said = self._remote.without_secrets(_contents(errors).decode(errors="replace"))
-        said = _PROXY_NAME.sub(r"\1", said)
-        causes = [line for line in said.splitlines() if line.startswith(("fatal:", "error:"))]
-        cause = causes[0].partition(":")[2] if causes else said
+        message = self._remote.without_secrets(_contents(errors).decode(errors="replace"))
+        message = _PROXY_NAME.sub(r"\1", message)
+        causes = [line for line in message.splitlines() if line.startswith(("fatal:", "error:"))]
+        cause = causes[0].partition(":")[2] if causes else message
         return shorten(one_line(cause).strip(" ."), 300) or f"status {process.returncode}"
 
 

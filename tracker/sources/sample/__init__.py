@@ -1,12 +1,11 @@
-"""Two years of made-up issues, in the shapes and rhythms that real ones have."""
+"""Two years of made-up issues, modelled on the form and timing of real ones."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
 
 from tracker.records import Citation, DatedSkip, Issue, Revision
-from tracker.sources.sample.drafts import Draft, DraftSkip
-from tracker.sources.sample.stories import Stories
+from tracker.sources.sample.drafts import Draft, DraftSkip, DraftWriter
 from tracker.sources.sample.words import JOBS_LEFT_UNSTABLE, MISTAKES, PEOPLE, SITE, WAVES
 from tracker.times import DAY, WEEK
 
@@ -19,7 +18,7 @@ _NUMBER_STEP = 3  # a repository has other issues in between
 
 
 @dataclass(slots=True)
-class Sample:
+class SampleData:
     """Made-up issues, and the skips in source that cite some of them."""
 
     issues: list[Issue]
@@ -27,10 +26,10 @@ class Sample:
     tests_gone: list[Revision]  # the texts of open issues whose tests the source lacks
 
 
-def generate(end: datetime, seed: int = 7) -> Sample:
-    """Make up a history that runs until `end`. The same seed gives the same one."""
+def generate(end: datetime, seed: int = 7) -> SampleData:
+    """Make up a history that runs until `end`. The same seed gives the same history."""
     random = Random(seed)
-    drafts = _write_drafts(Stories(end, random), end)
+    drafts = _write_drafts(DraftWriter(end, random), end)
     drafts.sort(key=lambda draft: draft.created_at)
     numbered = {}
     for index, draft in enumerate(drafts):
@@ -42,39 +41,39 @@ def generate(end: datetime, seed: int = 7) -> Sample:
             skips.append(_to_skip(draft.skip, number, random))
     issues = [_to_issue(draft, number, end, random) for number, draft in numbered.items()]
     gone = [draft.revisions[-1] for draft in drafts if draft.test_is_gone]
-    return Sample(issues=issues, skips=skips, tests_gone=gone)
+    return SampleData(issues=issues, skips=skips, tests_gone=gone)
 
 
-def _write_drafts(stories: Stories, end: datetime) -> list[Draft]:
+def _write_drafts(writer: DraftWriter, end: datetime) -> list[Draft]:
     drafts = []
     for _ in range(_FLAKY_TESTS):
-        drafts.append(stories.flaky_test(stories.time_within(days=_DAYS)))
+        drafts.append(writer.flaky_test(writer.time_within(days=_DAYS)))
     for wave in WAVES:
-        drafts.extend(stories.wave(wave))
+        drafts.extend(writer.wave(wave))
     for days in (700, 500, 300, 120, 20):
-        drafts.append(stories.multiple_tests(stories.time_within(days=days)))
+        drafts.append(writer.multiple_tests(writer.time_within(days=days)))
     for days in (12, 26, 41):
-        drafts.append(stories.half_mended_test(end - days * DAY))
+        drafts.append(writer.partly_fixed_test(end - days * DAY))
     for _ in range(_JOBS):
-        drafts.append(stories.job(stories.time_within(days=_DAYS)))
+        drafts.append(writer.job(writer.time_within(days=_DAYS)))
     for _ in range(_RECENT_JOBS):
-        drafts.append(stories.job(stories.time_within(days=25)))
+        drafts.append(writer.job(writer.time_within(days=25)))
     for title, body in MISTAKES:
-        drafts.append(stories.mistake(stories.time_within(days=200), title, body))
+        drafts.append(writer.mistake(writer.time_within(days=200), title, body))
     for days in (3, 5, 10, 33, 58):
-        drafts.append(stories.skipped_late(end - days * DAY))
+        drafts.append(writer.skipped_late(end - days * DAY))
     for days in (2, 4, 9, 11, 24, 47):
-        drafts.append(stories.skipped_until(end - days * DAY))
-    drafts.append(stories.deleted_test(end - 35 * DAY))
-    drafts.extend(_jobs_left_unstable(stories, end))
+        drafts.append(writer.skipped_until(end - days * DAY))
+    drafts.append(writer.deleted_test(end - 35 * DAY))
+    drafts.extend(_jobs_left_unstable(writer, end))
     return drafts
 
 
-def _jobs_left_unstable(stories: Stories, end: datetime) -> list[Draft]:
+def _jobs_left_unstable(writer: DraftWriter, end: datetime) -> list[Draft]:
     """Enough for a job of each verdict."""
     drafts = []
     for weeks, name in enumerate(JOBS_LEFT_UNSTABLE, start=5):
-        drafts.append(stories.job_left_unstable(end - weeks * WEEK, name))
+        drafts.append(writer.job_left_unstable(end - weeks * WEEK, name))
     return drafts
 
 
@@ -89,7 +88,7 @@ def _to_skip(skip: DraftSkip, issue: int, random: Random) -> DatedSkip:
 
 
 def _to_issue(draft: Draft, number: int, end: datetime, random: Random) -> Issue:
-    """The issue as it stands at the end. What was written for later has not happened yet."""
+    """The issue as it is at `end`, without the draft's later edits and events."""
     last_event_time = end - timedelta(seconds=10)  # keeps out the comment before a later close
     revisions = tuple(revision for revision in draft.revisions if revision.at < end)
     events = tuple(event for event in draft.events if event.at < last_event_time)

@@ -1,4 +1,4 @@
-"""Four weeks of made-up nightly runs, for the tests and jobs that the sample leaves off."""
+"""Four weeks of made-up nightly runs, for the tests and jobs that are disabled in the sample."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ LATEST_RUN = _RUN_KEY.format(nights_ago=0)
 _NIGHTS = 28
 _FIRST_RUN_NUMBER = 52_000
 _REPEATS = 50  # of each test in a run
-_USUAL_PLATFORMS = ("linux", "mac", "windows")  # for a test that is off on all
+_USUAL_PLATFORMS = ("linux", "mac", "windows")  # for a test that is disabled everywhere
 _NOT_LINUX = ("mac", "windows")
 _TEST_VERDICTS = {
     Verdict.FLAKY: 45,
@@ -38,7 +38,7 @@ class SampleTest:
 
     identity: TestIdentity
     platforms: tuple[str, ...]  # empty means all
-    error: str  # that it fails with
+    error: str  # the message of its failures
 
 
 _CANDIDATES = (
@@ -64,7 +64,7 @@ class SampleRun:
     shards: list[ShardResult] = field(default_factory=list)
 
     def add_test(self, test: SampleTest, platform: str, *, failed: int) -> None:
-        """Add the test's repeats on a platform, of which so many failed."""
+        """Add the test's repeats on a platform, of which `failed` failed."""
         words = {platform} if platform in _NOT_LINUX else {platform, "linux"}
         job = JobRun(
             name=f"{platform} / test (reruns)",
@@ -94,7 +94,7 @@ class SampleRun:
 def generate_runs(
     tests: list[SampleTest], jobs: list[JobIdentity], end: datetime, seed: int = 7
 ) -> list[SampleRun]:
-    """Make up the runs until `end`, the latest first. The same seed gives the same ones."""
+    """Make up the runs until `end`, the latest first. The same seed gives the same runs."""
     random = Random(seed)
     nights = [_empty_run(end, nights_ago) for nights_ago in range(_NIGHTS)]
     for test in tests:
@@ -132,7 +132,7 @@ def _add_test(nights: list[SampleRun], test: SampleTest, random: Random) -> None
 
 
 def _failures(verdict: Verdict, random: Random) -> dict[int, int]:
-    """How many repeats fail on each night that it runs, by nights ago, to end in that verdict."""
+    """The number of failed repeats on each night, by nights ago, that gives this verdict."""
     if verdict is Verdict.NOT_RUN:
         return dict.fromkeys(range(random.randrange(15, 25), _NIGHTS), 0)
     if verdict is Verdict.PASSING:

@@ -6,7 +6,7 @@ SITE = "https://example.org/made-up/demo"
 
 
 @dataclass(frozen=True, slots=True)
-class Suite:
+class SampleSuite:
     """A class of tests."""
 
     name: str
@@ -25,94 +25,94 @@ class Suite:
 
 
 @dataclass(frozen=True, slots=True)
-class Wave:
-    """A flood of issues for the tests of one suite."""
+class SampleWave:
+    """A burst of issues for the tests of one suite."""
 
     days_ago: int
-    suite: Suite
+    suite: SampleSuite
     tests: int
     platforms: str
 
 
 SUITES = [
-    Suite(
+    SampleSuite(
         name="TestBatchingCUDA",
         file="functorch/test_batching.py",
         owner="module: functorch",
         checks=("vmap", "vjp"),
         weight=12,
     ),
-    Suite(
+    SampleSuite(
         name="TestKernelsXPU",
         file="xpu/test_kernels.py",
         owner="module: xpu",
         checks=("launch", "reference"),
         weight=6,
     ),
-    Suite(
+    SampleSuite(
         name="TestCompilerCUDA",
         file="inductor/test_compiler.py",
         owner="module: inductor",
         checks=("fuse", "tune"),
         weight=22,
     ),
-    Suite(
+    SampleSuite(
         name="TestTracing",
         file="dynamo/test_tracing.py",
         owner="module: dynamo",
         checks=("guard", "resume"),
         weight=14,
     ),
-    Suite(
+    SampleSuite(
         name="TestLayersCPU",
         file="test_layers.py",
         owner="module: nn",
         checks=("forward", "backward"),
         weight=9,
     ),
-    Suite(
+    SampleSuite(
         name="TestCollectives",
         file="distributed/test_ops.py",
         owner="oncall: distributed",
         checks=("reduce", "ring"),
         weight=12,
     ),
-    Suite(
+    SampleSuite(
         name="TestSharding",
         file="distributed/test_shard.py",
         owner="oncall: distributed",
         checks=("reshard", "save"),
         weight=5,
     ),
-    Suite(
+    SampleSuite(
         name="TestGradientsCUDA",
         file="test_gradients.py",
         owner="module: autograd",
         checks=("grad", "gradgrad"),
         weight=7,
     ),
-    Suite(
+    SampleSuite(
         name="TestSolversCUDA",
         file="test_solvers.py",
         owner="module: linear algebra",
         checks=("batched", "strided"),
         weight=4,
     ),
-    Suite(
+    SampleSuite(
         name="TestExport",
         file="export/test_export.py",
         owner="oncall: export",
         checks=("roundtrip", "dynamic"),
         weight=5,
     ),
-    Suite(
+    SampleSuite(
         name="TestTimeline",
         file="profiler/test_timeline.py",
         owner="oncall: profiler",
         checks=("events", "memory"),
         weight=2,
     ),
-    Suite(
+    SampleSuite(
         name="TestWorkers",
         file="test_workers.py",
         owner="module: dataloader",
@@ -122,10 +122,12 @@ SUITES = [
 ]
 _SUITE_BY_NAME = {suite.name: suite for suite in SUITES}
 WAVES = [
-    Wave(days_ago=610, suite=_SUITE_BY_NAME["TestBatchingCUDA"], tests=60, platforms="linux, slow"),
-    Wave(days_ago=420, suite=_SUITE_BY_NAME["TestCompilerCUDA"], tests=110, platforms="rocm"),
-    Wave(days_ago=250, suite=_SUITE_BY_NAME["TestLayersCPU"], tests=45, platforms="win"),
-    Wave(days_ago=4, suite=_SUITE_BY_NAME["TestKernelsXPU"], tests=18, platforms="xpu"),
+    SampleWave(
+        days_ago=610, suite=_SUITE_BY_NAME["TestBatchingCUDA"], tests=60, platforms="linux, slow"
+    ),
+    SampleWave(days_ago=420, suite=_SUITE_BY_NAME["TestCompilerCUDA"], tests=110, platforms="rocm"),
+    SampleWave(days_ago=250, suite=_SUITE_BY_NAME["TestLayersCPU"], tests=45, platforms="win"),
+    SampleWave(days_ago=4, suite=_SUITE_BY_NAME["TestKernelsXPU"], tests=18, platforms="xpu"),
 ]
 OPERATORS = """
     addmm argsort attention baddbmm batch_norm cholesky clamp conv2d conv3d cumsum dropout einsum
