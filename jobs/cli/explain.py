@@ -32,7 +32,9 @@ def parse_issue(
     """Explain what an issue would do, under the default rules or those of --repo."""
     rules = Rules()
     if repo:
-        rules = session_of(context).settings.rules(checked_repo(repo))
+        from tracker.store.opening import rules_in_force
+
+        rules = rules_in_force(session_of(context).settings, checked_repo(repo))
     if body_file:
         body = _read(body_file)
     parsed = parse(title, body, rules)

@@ -12,8 +12,10 @@ from jobs.doctor.collecting import try_collecting
 from jobs.doctor.polling import try_polling
 from jobs.doctor.redaction import Redactor, without_quoted_values
 from tracker.errors import TrackerError
+from tracker.parsing import Rules
 from tracker.settings import Settings, load_settings
 from tracker.sources.github.client import Client
+from tracker.store.opening import rules_in_force
 from tracker.text import plural
 
 __all__ = ["Check", "examine"]
@@ -59,5 +61,13 @@ def _checks(settings: Settings, *, deep: bool) -> Iterator[Check]:
         yield from local.channels(settings, may_write=not deep)
         if deep:
             for repo, repository in repositories.items():
-                yield from try_polling(client, settings, repo, repository.name)
-                yield from try_collecting(client, settings, repo, repository.name)
+                rules = _rules(settings, repo)
+                yield from try_polling(client, rules, repo, repository.name)
+                yield from try_collecting(client, settings, rules, repo, repository.name)
+
+
+def _rules(settings: Settings, repo: str) -> Rules:
+    try:
+        return rules_in_force(settings, repo)
+    except TrackerError:  # the database check has already reported this
+        return settings.rules(repo)

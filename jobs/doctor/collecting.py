@@ -11,6 +11,7 @@ from itertools import islice
 from jobs.collect.report_stores import Artifacts, Bucket, ExpiredError, Store, Upload
 from jobs.doctor.check import Check, DoubtError, NotTriedError, attempt, not_tried
 from jobs.runtime import Clock
+from tracker.parsing import Rules
 from tracker.settings import Settings
 from tracker.sources.git.clone import Clone, cache_folder
 from tracker.sources.git.program import Remote
@@ -27,11 +28,11 @@ _LARGEST_SAMPLE = 20 * 2**20  # bytes
 
 
 def try_collecting(
-    client: Client, settings: Settings, repo: str, name: str | None
+    client: Client, settings: Settings, rules: Rules, repo: str, name: str | None
 ) -> Iterator[Check]:
     """`name` is what the repository is called now, or None if it cannot be read."""
     with closing(Storage(Clock().sleep)) as storage:
-        trials = _ActionsTrials(client, storage, settings, repo)
+        trials = _ActionsTrials(client, storage, settings, rules, repo)
         by_name = {"actions": trials.runs, "artifacts": trials.artifacts, "bucket": trials.bucket}
         for trial_name, trial in by_name.items():
             if name is None:
@@ -44,10 +45,13 @@ def try_collecting(
 class _ActionsTrials:
     """Lists the latest runs, and then looks for their reports."""
 
-    def __init__(self, client: Client, storage: Storage, settings: Settings, repo: str) -> None:
+    def __init__(
+        self, client: Client, storage: Storage, settings: Settings, rules: Rules, repo: str
+    ) -> None:
         self._actions = Actions(client, repo)
         self._storage = storage
         self._settings = settings
+        self._rules = rules
         self._repo = repo
         self._runs: list[WorkflowRun] = []
 
@@ -55,7 +59,7 @@ class _ActionsTrials:
         days = self._settings.job_window_days
         since = self._actions.home.asked_at - timedelta(days=days)
         # Under strict rules, the reports that are read are those of scheduled runs.
-        if self._settings.rules(self._repo).strict:
+        if self._rules.strict:
             self._runs = _likeliest(self._actions.runs(since, event="schedule"))
         if not self._runs:
             self._runs = _likeliest(self._actions.runs(since))

@@ -3,10 +3,8 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
 
-from sqlalchemy import inspect, make_url, text
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import inspect, text
 
 from jobs.digest import unmatched_names
 from jobs.doctor.check import Check, NotTriedError, not_tried
@@ -16,7 +14,7 @@ from tracker.errors import TrackerError
 from tracker.reports.query.reader import reading
 from tracker.reports.service.health import health, notices
 from tracker.settings import Settings
-from tracker.store.database import Database
+from tracker.store.database import Database, missing_file
 from tracker.store.opening import open_database
 from tracker.store.schema import VERSIONS, check_health
 
@@ -54,14 +52,8 @@ def database(settings: Settings, *, may_write: bool) -> Iterator[Check]:
 def _existing_database(settings: Settings) -> Database:
     """The database as it is. Opening a SQLite file that is not there would make it."""
     address = settings.database_url.get_secret_value()
-    try:
-        url = make_url(address)
-    except (ArgumentError, ValueError):
-        return Database(address)  # it raises the error that explains this
-    if url.get_backend_name() == "sqlite" and url.database:
-        file = Path(url.database.removeprefix("file:")).expanduser()
-        if not file.exists():
-            raise NotTriedError(f"There is no {file} yet. {_WITHOUT_DEEP}")
+    if file := missing_file(address):
+        raise NotTriedError(f"There is no {file} yet. {_WITHOUT_DEEP}")
     return Database(address)
 
 

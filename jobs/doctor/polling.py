@@ -8,7 +8,7 @@ from itertools import islice
 from jobs.doctor.check import Check, DoubtError, NotTriedError, attempt, not_tried
 from jobs.poll.base import title_searches
 from tracker.errors import SourceError
-from tracker.settings import Settings
+from tracker.parsing import Rules
 from tracker.sources.github import queries
 from tracker.sources.github.batch_size import MAX_BATCH_SIZE
 from tracker.sources.github.client import Client
@@ -30,9 +30,9 @@ _SMALL_BATCH = 5
 _NO_ISSUE = "No list gave an issue to ask for."
 
 
-def try_polling(client: Client, settings: Settings, repo: str, name: str | None) -> Iterator[Check]:
+def try_polling(client: Client, rules: Rules, repo: str, name: str | None) -> Iterator[Check]:
     """`name` is what the repository is called now, or None if it cannot be read."""
-    search = title_searches(name or repo, settings.rules(repo))[0]
+    search = title_searches(name or repo, rules)[0]
     if client.has_token:
         trials = _GraphQLTrials(client, repo, search).by_name()
     else:
@@ -72,7 +72,9 @@ class _GraphQLTrials:
         summary = f"{plural(len(page.stubs), 'issue')} on the first page"
         if page.null_count:
             said = quote_first_cause(page.causes)
-            raise DoubtError(f"{summary}, and {page.null_count} null, which polls skip.{said}")
+            raise DoubtError(
+                f"{summary}, and {page.null_count} null. Polls use REST for those.{said}"
+            )
         return summary
 
     def _fetch(self) -> str:
@@ -164,7 +166,7 @@ class _RestTrials:
         return f"{plural(len(page.snapshots), 'issue')} on the first page"
 
     def _first_of_changes(self) -> str:
-        snapshots = next(self._api.changes(self._client.now - WEEK))
+        snapshots = next(self._api.changes(self._client.now - WEEK)).snapshots
         self._numbers += [snapshot.number for snapshot in snapshots]
         return f"{plural(len(snapshots), 'issue')} on the first page"
 

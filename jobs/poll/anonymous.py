@@ -59,9 +59,9 @@ class AnonymousPoll(Poll):
 
     def catch_up(self, since: datetime) -> datetime:
         listed_at = None
-        for snapshots in self.rest.changes(since):
+        for page in self.rest.changes(since):
             listed_at = listed_at or self.client.now
-            self._save(snapshots)
+            self._save(page.snapshots)
         return listed_at or self.client.now
 
     def check_open_issues(self, *, just_scanned: bool) -> None:

@@ -38,7 +38,6 @@ class Poll(ABC):
         self.rest = Rest(self.client, repo.name)
         # The issues that GitHub would not send, each with its reason if it refused the token.
         self.unfetched: dict[int, str] = {}
-        self.missed_changes = False  # whether the list of changes had null entries
 
     def run(self, *, full: bool) -> None:
         """Scan if that is needed, catch up on changes, and look for deletions once a day."""
@@ -53,18 +52,16 @@ class Poll(ABC):
         listed_at = self.catch_up(since - OVERLAP)
 
         just_scanned = scan_start is not None
-        self._note_unlisted_issues(just_scanned=just_scanned)
         if just_scanned or repo.checked_at is None or listed_at - repo.checked_at >= DAY:
             self.check_open_issues(just_scanned=just_scanned)
             self.note(checked_at=self.client.now)
         self._learn_unknown_authors()
+        self.recover_unfetched()
 
         if self.unfetched:
             self._finish_incomplete(watermark=since, scan_start=scan_start)
         else:
-            # A null entry does not say whose it is, so only listing it again can find the issue.
-            watermark = since if self.missed_changes else listed_at
-            self._finish(watermark=watermark, scan_start=scan_start)
+            self._finish(watermark=listed_at, scan_start=scan_start)
 
     @abstractmethod
     def ask_name(self) -> str:
@@ -86,9 +83,9 @@ class Poll(ABC):
     def ask_again(self, node_ids: dict[int, str]) -> None:
         """Store these open issues afresh. One that came from a saved file has no node id."""
 
-    def cursor_after_scan(self) -> str | None:
-        """What later polls must remember of a scan that has ended."""
-        return None
+    def recover_unfetched(self) -> None:
+        """Read the issues in `unfetched` by another route, if there is one."""
+        return
 
     def close(self) -> None:
         self.client.close()
@@ -152,16 +149,6 @@ class Poll(ABC):
             issues.save_snapshots(connection, self.repo, snapshots)
         return snapshots
 
-    def _note_unlisted_issues(self, *, just_scanned: bool) -> None:
-        """Store whether the scan or the list of changes has null entries, for the notices."""
-        # Once a scan has ended, its cursor holds only the pages that had some.
-        pages_with_nulls = self.cursor_after_scan() if just_scanned else self.repo.scan_cursor
-        # An issue that has taken the place of a null entry is missing until it has been fetched.
-        awaits_a_fetch = self.repo.has_unlisted_issues and bool(self.unfetched)
-        has_unlisted_issues = self.missed_changes or bool(pages_with_nulls) or awaits_a_fetch
-        if has_unlisted_issues != self.repo.has_unlisted_issues:
-            self.note(has_unlisted_issues=has_unlisted_issues)
-
     def _learn_unknown_authors(self) -> None:
         """A file or an older database may not say who is a member, as quarantine.json needs."""
         if self.repo.convention.is_strict:
@@ -184,6 +171,7 @@ class Poll(ABC):
             scan_cursor=None,
             scan_done=0,
             scan_total=0,
+            has_unlisted_issues=False,
             error="",
         )
 
@@ -211,7 +199,7 @@ class Poll(ABC):
     def _settled(self) -> dict[str, Any]:
         """The repository's fields that a complete poll puts beyond doubt."""
         repo = self.repo
-        fields: dict[str, Any] = {}
+        fields: dict[str, Any] = {"has_unlisted_issues": False}
         if repo.has_new_prefixes:
             fields["has_new_prefixes"] = False
         # Many repositories have no settings file. Rules that these settings do not explain show
@@ -238,8 +226,7 @@ class Poll(ABC):
         """The repository's fields that mark a scan as finished, if there was one."""
         if scan_start is None:
             return {}
-        cursor = self.cursor_after_scan()
-        return {"scanned_at": scan_start, "scan_started_at": None, "scan_cursor": cursor}
+        return {"scanned_at": scan_start, "scan_started_at": None, "scan_cursor": None}
 
 
 def title_searches(name: str, rules: Rules) -> list[str]:

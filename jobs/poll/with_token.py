@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
 
 from jobs.lease import Lease
-from jobs.poll.base import Poll
+from jobs.poll.base import OVERLAP, Poll
 from jobs.poll.fetcher import Fetcher
-from jobs.poll.scan_position import ScanPosition
 from jobs.runtime import Runtime
 from tracker.parsing import is_tracked
 from tracker.records import Stub
@@ -22,7 +22,23 @@ from tracker.store.tables import Repository
 log = logging.getLogger(__name__)
 
 _PAGES_A_SAVE = 10  # a transaction costs about as much as a request
-_PAGES_READ_AGAIN = 5  # in one poll, of those that had null entries
+_FINISHED = "finished"
+
+
+@dataclass(slots=True)
+class _ScanPosition:
+    """How far a scan has come. It is stored in `Repository.scan_cursor`."""
+
+    cursor: str  # where GraphQL's next page starts; empty at first
+    rest_page: str  # the path of REST's next page, or _FINISHED; empty if REST has not been needed
+
+    @classmethod
+    def parse(cls, text: str | None) -> "_ScanPosition":
+        cursor, _, rest_page = (text or "").partition(" ")  # cursors are Base64, with no spaces
+        return cls(cursor, rest_page)
+
+    def __str__(self) -> str:
+        return f"{self.cursor} {self.rest_page}".strip()
 
 
 class TokenPoll(Poll):
@@ -35,32 +51,40 @@ class TokenPoll(Poll):
         self._api = GraphQL(self.client, repo.name)
         size = runtime.batch_sizes.setdefault(repo.name, BatchSize())
         self._fetcher = Fetcher(self.db, repo, self._api, size, self.unfetched)
-        self._has_warned_of_nulls = False
+        self._has_null_entries = False  # in the scan or in the list of changes
 
     def ask_name(self) -> str:
         return self._api.current_name()
 
     def scan(self, *, full: bool) -> datetime | None:
         if not self.is_scanning(full=full):
-            self._read_pages_with_nulls()
             return None
         if not self.repo.scan_cursor:
             self._prepare_scan()
-        pages = self._api.scan(after=ScanPosition.parse(self.repo.scan_cursor).cursor)
+        self._find_unlisted_issues()  # an earlier poll may have stopped partway through
+        position = _ScanPosition.parse(self.repo.scan_cursor)
+        self._has_null_entries = position.rest_page == _FINISHED
+        pages = self._api.scan(after=position.cursor or None)
         while self._scan_next_pages(pages):
+            self._find_unlisted_issues()
             self._fetcher.drain(full_loads_only=True)
             self.show_progress()
         return self.repo.scan_started_at
 
     def catch_up(self, since: datetime) -> datetime:
         listed_at = None
+        needs_rest = False
         for page in self._api.changes(since):
             listed_at = listed_at or self.client.now
             if page.null_count:
-                self.missed_changes = True
-                self._warn_of_nulls(page)
+                needs_rest = True
+                self._note_null_entries(page)
             with self.db.write() as connection:
                 queue.add_changed(connection, self.repo, page.stubs)
+        if needs_rest:
+            for rest_page in self.rest.changes(since):
+                with self.db.write() as connection:
+                    queue.add_changed(connection, self.repo, rest_page.stubs)
         # What came from a file, or from a poll with no token, gets its timeline now.
         with self.db.write() as connection:
             queue.add_stored(connection, self.repo, only_approximate=True)
@@ -91,29 +115,49 @@ class TokenPoll(Poll):
             queue.add(connection, self.repo, to_fetch)
         self._fetcher.drain()
 
-    def cursor_after_scan(self) -> str | None:
-        position = ScanPosition.parse(self.repo.scan_cursor)
-        return ScanPosition(with_nulls=position.with_nulls).stored()
-
-    def _read_pages_with_nulls(self) -> None:
-        """Ask again for a few of the last scan's pages, whose null entries may have filled."""
-        position = ScanPosition.parse(self.repo.scan_cursor)
-        for after in position.with_nulls[:_PAGES_READ_AGAIN]:
-            page = next(self._api.scan(after=after))
-            position.with_nulls.remove(after)
-            if page.null_count:
-                position.with_nulls.append(after)  # at the end, so that all get their turn
-            tracked = self._tracked(page)
-            with self.db.write() as connection:
-                queue.add_changed(connection, self.repo, tracked)
-                repos.update(connection, self.repo, scan_cursor=position.stored())
-
-    def _warn_of_nulls(self, page: IssuePage) -> None:
-        if self._has_warned_of_nulls:
+    def recover_unfetched(self) -> None:
+        """Read through REST the issues that GraphQL sends as null, which can be permanent."""
+        if not self.unfetched:
             return
-        self._has_warned_of_nulls = True
-        message = "GitHub's list of issues has null entries; later polls ask for them again."
-        log.warning("%s: %s%s", self.repo.name, message, quote_first_cause(page.causes))
+        with self.db.read() as connection:
+            null_before = issues.ids_with_null_entries(connection, self.repo)
+        for number, refusal in list(self.unfetched.items()):
+            if not self._has_null_entries and number not in null_before:
+                continue  # probably a transient error, so the next poll retries
+            if refusal and not self.rest.issue(number, self.current_name):
+                continue  # an issue that is hidden from the token must not count as deleted
+            self.verify([number])
+            with self.db.write() as connection:
+                issues.mark_null_entries(connection, self.repo, number)
+                queue.remove(connection, self.repo, [number])
+            del self.unfetched[number]
+
+    def _find_unlisted_issues(self) -> None:
+        """If the scan has met a null entry, list the issues through REST, once for each scan."""
+        repo = self.repo
+        if not repo.has_unlisted_issues:
+            return
+        # An earlier scan for the same prefixes has covered everything up to its own start.
+        since = None
+        if repo.scanned_at and not repo.has_new_prefixes:
+            since = repo.scanned_at - OVERLAP
+        position = _ScanPosition.parse(repo.scan_cursor)
+        for page in self.rest.changes(since, resume_at=position.rest_page):
+            position.rest_page = page.next_path or _FINISHED
+            with self.db.write() as connection:
+                queue.add_changed(connection, repo, page.stubs)
+                repos.update(
+                    connection,
+                    repo,
+                    scan_cursor=str(position),
+                    has_unlisted_issues=position.rest_page != _FINISHED,
+                )
+
+    def _note_null_entries(self, page: IssuePage) -> None:
+        if not self._has_null_entries:
+            message = "GraphQL's list of issues has null entries, so REST's list is read too."
+            log.warning("%s: %s%s", self.repo.name, message, quote_first_cause(page.causes))
+        self._has_null_entries = True
 
     def _prepare_scan(self) -> None:
         """Fetch all that is stored, to find drift and deletions, and at first the open issues."""
@@ -151,22 +195,26 @@ class TokenPoll(Poll):
 
     def _queue_pages(self, pages: list[IssuePage]) -> None:
         """Queue the pages' tracked issues, and move the cursor in the same transaction."""
-        position = ScanPosition.parse(self.repo.scan_cursor)
+        position = _ScanPosition.parse(self.repo.scan_cursor)
         done = self.repo.scan_done
+        has_unlisted_issues = False
         tracked = []
         for page in pages:
             position.cursor = page.cursor or position.cursor  # an empty page has none
             done += len(page.stubs)
             tracked += self._tracked(page)
             if page.null_count:
-                position.with_nulls.append(page.after)
-                self._warn_of_nulls(page)
-        cursor = position.stored()
-        total = pages[-1].total
+                has_unlisted_issues = position.rest_page != _FINISHED
+                self._note_null_entries(page)
         with self.db.write() as connection:
             queue.add_changed(connection, self.repo, tracked)
             repos.update(
-                connection, self.repo, scan_cursor=cursor, scan_done=done, scan_total=total
+                connection,
+                self.repo,
+                scan_cursor=str(position),
+                scan_done=done,
+                scan_total=pages[-1].total,
+                has_unlisted_issues=has_unlisted_issues,
             )
 
     def _tracked(self, page: IssuePage) -> list[Stub]:

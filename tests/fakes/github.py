@@ -68,6 +68,7 @@ class FakeGitHub(Loopback):
         self.most_nodes = 100  # the rest of a batch is refused
         self.most_in_time = 100  # a larger batch times out
         self.always_null = set()  # the numbers of issues that are never sent
+        self.hidden_from_rest = set()  # the numbers of issues that REST does not have
         self.spoil_search = lambda matches: matches
         self.spoil_timeline = lambda items: items
         self.spoil_edits = lambda edits: edits  # newest first

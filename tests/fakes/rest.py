@@ -34,7 +34,7 @@ def answer(github, path, query):
 
 
 def _one(github, issue):
-    if issue is None:
+    if issue is None or issue.number in github.hidden_from_rest:
         return 404, {"message": "Not Found"}, {}
     if github.state(issue).gone == "deleted":
         return 410, {"message": "This issue was deleted"}, {}
@@ -43,7 +43,9 @@ def _one(github, issue):
 
 def _list(github, name, path, query):
     assert query["state"] == "all"
-    listed = github.listing(name, datetime.fromisoformat(query["since"]), pulls=True)
+    since = datetime.fromisoformat(query.get("since", "1970-01-01T00:00:00Z"))
+    listed = github.listing(name, since, pulls=True)
+    listed = [issue for issue in listed if issue.number not in github.hidden_from_rest]
     start = int(query.get("after", 0))
     link = f'<{github.link_root}{path}?{urlencode(query | {"after": start + 100})}>; rel="next"'
     headers = {"Link": link} if start + 100 < len(listed) else {}

@@ -242,40 +242,29 @@ def test_a_missing_rename_does_not_backdate_a_title(tracker, github, position, n
 
 
 @pytest.mark.parametrize("null", NULLS)
-def test_a_null_in_the_scan_is_skipped_and_found_once_github_sends_it(
-    tracker, github, caplog, null
-):
+def test_a_null_in_the_scan_is_found_through_rest(tracker, github, caplog, null):
     for issue in many(github, 150):
         issue.close(day(2))
     spoil(github, "scan", 120, NULLS[null])
     tracker.sync()
-    tracker.sync(day(100, hours=3))
-    assert len(tracker.rows()) == 149
+    assert len(tracker.rows()) == 150
+    assert stored(tracker, 121).fetched_at
     assert "null entries" in caplog.text
 
-    mend(github)
-    tracker.sync(day(100, hours=6))
-    assert len(tracker.rows()) == 150
     github.requests.clear()
     tracker.sync(day(100, hours=7))
     assert len(github.requests) == 1
 
 
 @pytest.mark.parametrize("null", NULLS)
-def test_a_null_in_the_changes_is_skipped_and_found_once_github_sends_it(tracker, github, null):
+def test_a_null_in_the_changes_is_found_through_rest(tracker, github, null):
     tracker.sync()
     github.disable("test_a", at=day(100, hours=1))
     github.disable("test_b", at=day(100, hours=2))
     spoil(github, "changes", 1, NULLS[null])
     tracker.sync(day(101))
-    tracker.sync(day(103))
-    assert list(tracker.rows()) == ["test_b"]
-    assert tracker.repo().as_of == day(103)
-
-    mend(github)
-    tracker.sync(day(104))
     assert sorted(tracker.rows()) == ["test_a", "test_b"]
-    assert tracker.repo().watermark == day(104)
+    assert tracker.repo().watermark == day(101)
 
 
 def test_a_null_in_a_search_costs_no_wait(tracker, github):

@@ -137,36 +137,112 @@ def test_the_doctor_warns_of_null_entries(cli, github, connection, null):
         assert ("forbids access" in row["message"]) == (null == "forbidden")
 
 
-def test_a_scan_that_is_all_null_fails_and_is_not_exported(tracker, github, cli):
+def hide(github, issue, null=None):
+    """Make GraphQL permanently send null for this issue, in every list and when asked by id."""
+    github.always_null.add(issue.number)
+    if null is NULLS["forbidden"]:
+        github.forbidden[issue.number] = TOKEN_POLICY
+    github.spoil_entry = lambda _, __, entry: null if entry.get("id") == issue.id else entry
+
+
+def listed(tracker):
+    return sorted(key.split()[0] for key in tracker.lists()["disabled-tests-condensed"])
+
+
+def rest_listings(github):
+    return sum(path.endswith("/issues") for path, _, _ in github.requests)
+
+
+def test_lists_that_are_all_null_are_read_through_rest(tracker, github):
     many(github, 3)
     spoil_all(github, ["scan", "search", "changes"])
-    with pytest.raises(SourceError, match="all null"):
-        tracker.sync()
-    assert cli("export", "lists").code == 1
+    tracker.sync()
+    assert len(listed(tracker)) == 3
+
+
+@pytest.mark.parametrize("behind_it", ["untracked", "vanished"])
+def test_a_null_entry_that_hides_nothing_tracked_blocks_no_list(tracker, github, behind_it):
+    github.disable("test_a")
+    hide(github, github.add("A question" if behind_it == "untracked" else "DISABLED spam"))
+    if behind_it == "vanished":
+        github.hidden_from_rest.add(2)
+    tracker.sync()
+    assert listed(tracker) == ["test_a"]
+    assert not tracker.lists()["disabled-jobs"]
+    assert requests_of_a_poll(tracker, github, day(100, hours=1)) == 1
+
+
+@pytest.mark.usefixtures("both_databases")
+@pytest.mark.parametrize("null", ["bare", "forbidden"])
+def test_an_issue_that_is_always_null_is_followed_through_rest(tracker, github, null):
+    github.disable("test_a")
+    issue = github.disable("test_b").close(day(103)).reopen(day(105))
+    hide(github, issue, NULLS[null])
+    tracker.sync()
+    assert listed(tracker) == ["test_a", "test_b"]
+    assert stored(tracker, 2).fetched_at is None
+    assert requests_of_a_poll(tracker, github, day(100, hours=1)) == 1
+
+    tracker.sync(day(102))  # the daily check
+    tracker.sync(day(104))
+    assert listed(tracker) == ["test_a"]
 
     mend(github)
+    github.always_null.clear()
+    github.forbidden.clear()
+    tracker.sync(day(106))
+    assert listed(tracker) == ["test_a", "test_b"]
+    assert [event.inferred for event in stored(tracker, 2).events] == [False, False]
+
+
+@pytest.mark.parametrize("null", ["bare", "forbidden"])
+def test_a_stored_issue_that_vanishes_counts_as_deleted_unless_refused(tracker, github, null):
+    github.disable("test_a")
+    issue = github.disable("test_b")
     tracker.sync()
-    assert len(tracker.rows()) == 3
+    hide(github, issue, NULLS[null])
+    github.hidden_from_rest.add(issue.number)
+    if null == "bare":
+        tracker.sync(day(101), full=True)
+        assert listed(tracker) == ["test_a"]
+    else:
+        with pytest.raises(SourceError, match="would not send"):
+            tracker.sync(day(101), full=True)
+        assert listed(tracker) == ["test_a", "test_b"]
 
 
-@pytest.mark.parametrize("listing", ["scan", "changes"])
-def test_readers_are_warned_while_a_list_has_null_entries(tracker, github, cli, listing):
-    github.disable("test_a").close(day(100))
-    github.disable("test_b").close(day(100))
-    spoil(github, listing, 1)
+def test_a_scan_reads_rest_once_and_a_later_scan_only_since_then(tracker, github):
+    many(github, 250)
+    github.spoil_entry = lambda name, place, entry: (
+        None if name == "scan" and place in (5, 205) else entry
+    )
     tracker.sync()
-    assert UNLISTED_NOTICE in cli("list").err
+    assert len(listed(tracker)) == 250
+    assert rest_listings(github) == 3
 
-    tracker.sync(day(100, hours=1))
+    github.requests.clear()
+    tracker.sync(day(107), full=True)
+    assert rest_listings(github) == 1
+
+
+def test_lists_are_refused_until_rest_has_been_read_and_the_reading_resumes(tracker, github, cli):
+    tracker.sync()
+    for number in range(250):
+        github.disable(f"test_{number}", at=day(101))
+    spoil(github, "scan", 5)
+    refusal = (403, {"message": TOKEN_POLICY}, {})
+    github.on_request = lambda body: refusal if rest_listings(github) == 3 else None
+    with pytest.raises(SourceError, match="refused access"):
+        tracker.sync(day(102), full=True)
     exported = cli("export", "lists")
     assert exported.code == 1
     assert UNLISTED_NOTICE in exported.err
-    assert UNLISTED_NOTICE in cli("doctor", "--format", "json").out
 
-    mend(github)
-    tracker.sync(day(100, hours=2))
+    github.requests.clear()
+    tracker.sync(day(103))
+    assert rest_listings(github) == 1
+    assert len(listed(tracker)) == 250
     assert UNLISTED_NOTICE not in cli("list").err
-    assert cli("export", "lists").code == 0
 
 
 def test_edits_that_are_not_bodies_count_as_approximate_at_no_cost(tracker, github, cli):

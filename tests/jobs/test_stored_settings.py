@@ -13,6 +13,7 @@ from starlette.testclient import TestClient
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.fakes.rest import as_json
+from tests.jobs.test_sync import queries
 from tests.released import database, made_up_0006
 from tests.released.made_up import ORCHARD
 from tests.support import CASES
@@ -167,6 +168,23 @@ def test_new_prefixes_refuse_every_list_until_their_issues_have_arrived(tracker,
     github.always_null = set()
     tracker.sync(day(101))
     assert published(cli) == [4]
+
+
+@pytest.mark.usefixtures("synced")
+def test_parse_and_the_doctor_use_the_stored_rules(cli, github):
+    SETTINGS.unlink()
+    parsed = cli("parse", "OFF tests/test_a.py::test_a", "--repo", REPO, "--format", "json").json
+    assert [target["name"] for target in parsed["targets"]] == ["test_a"]
+
+    github.requests.clear()
+    cli("doctor", "--deep")
+    assert 'in:title "OFF"' in queries(github, "Search")[0]["variables"]["text"]
+
+
+def test_parse_creates_no_database(cli, monkeypatch):
+    monkeypatch.setenv("TRACKER_DATABASE_URL", "sqlite:///new/tracker.db")
+    assert cli("parse", "DISABLED test_a (__main__.TestA)", "--repo", REPO).code == 0
+    assert not Path("new").exists()
 
 
 @pytest.mark.usefixtures("saved_issues")

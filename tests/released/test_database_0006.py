@@ -1,10 +1,12 @@
 """A database that commit 2d285f5 wrote opens whole, and its readers get no false news."""
 
 import json
+import os
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from sqlalchemy import NullPool, create_engine
 
 from tests.fakes.git import Upstream
 from tests.fakes.github import REPO
@@ -186,3 +188,18 @@ def test_the_next_digest_tells_exactly_what_happened(next_digests, github, issue
         ("skips_removed", "test_always"),
     ]
     assert news == {"everything": expected, "rocm": expected}
+
+
+def test_an_issue_that_a_null_entry_hid_from_the_release_is_found(released, github, issues, cli):
+    with create_engine(os.environ["TRACKER_DATABASE_URL"], poolclass=NullPool).begin() as old:
+        old.exec_driver_sql(
+            "UPDATE repositories SET has_unlisted_issues = TRUE, scan_cursor = '- -'"
+        )
+    first = min(github.issues.values(), key=lambda issue: issue.at)
+    hidden = github.disable("test_hidden", number=900, at=first.at)
+    github.spoil_entry = lambda _, __, entry: None if entry.get("id") == hidden.id else entry
+    assert cli("export", "lists", "--repo", REPO).code == 1
+
+    assert cli("sync").code == 0
+    assert cli("export", "lists", "--repo", REPO).code == 0
+    assert "test_hidden" in Path("lists/disabled-tests-condensed.json").read_text()

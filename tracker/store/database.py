@@ -45,11 +45,10 @@ class Database:
 
     def __init__(self, url: str) -> None:
         self.url = _checked(url)
-        self.file: Path | None = None
+        self.file = _file_of(self.url)
         self._guard: Guard = nullcontext
         self._watchdog: Watchdog | None = None
-        if self.url.get_backend_name() == "sqlite":
-            self.file = Path(str(self.url.database).removeprefix("file:"))
+        if self.file:
             self.engine = _sqlite(self.url, self.file)
         else:
             session_name = new_session_name()
@@ -105,6 +104,18 @@ class Database:
             if isinstance(error.orig, StoppedError):
                 raise error.orig from None
             raise
+
+
+def missing_file(url: str) -> Path | None:
+    """The SQLite file that the URL names, if it does not exist. Connecting would create it."""
+    file = _file_of(_checked(url))
+    return file if file and not file.exists() else None
+
+
+def _file_of(url: URL) -> Path | None:
+    if url.get_backend_name() != "sqlite":
+        return None
+    return Path(str(url.database).removeprefix("file:"))
 
 
 def _fault(cause: BaseException | None) -> str:

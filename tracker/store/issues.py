@@ -117,6 +117,12 @@ def mark_deleted(
     save(connection, repo, [replace(issue, deleted_at=at) for issue in gone])
 
 
+def mark_null_entries(connection: Connection, repo: Repository, number: int) -> None:
+    """Record that GraphQL sent null for this issue, so that polls ask for it only once a day."""
+    stored = load_numbers(connection, repo, [number])
+    save(connection, repo, [replace(issue, gap=Gap.NULL_ENTRIES) for issue in stored])
+
+
 def reparse(connection: Connection, repo: Repository, rules: Rules) -> None:
     """Derive everything again from the raw issues, under these rules and this parser."""
     if rules.prefixes != repo.rules.prefixes:

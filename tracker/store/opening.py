@@ -5,14 +5,15 @@ settings file is out of reach.
 """
 
 import logging
+from contextlib import closing
 from dataclasses import asdict, replace
 
 from sqlalchemy import Connection
 
-from tracker.parsing import PARSER_VERSION
+from tracker.parsing import PARSER_VERSION, Rules
 from tracker.settings import Settings
 from tracker.store import issues, repos
-from tracker.store.database import Database
+from tracker.store.database import Database, missing_file
 from tracker.store.schema import migrate
 from tracker.store.tables import Repository
 
@@ -47,10 +48,25 @@ def ensure_repo(connection: Connection, settings: Settings, name: str) -> Reposi
     return repos.ensure(connection, name, settings.rules(name), settings.trusted_authors_of(name))
 
 
+def rules_in_force(settings: Settings, name: str) -> Rules:
+    """The rules that a sync would use for the repository. It creates and changes nothing."""
+    url = settings.database_url.get_secret_value()
+    if missing_file(url):
+        return settings.rules(name)
+    with closing(Database(url)) as db, db.read() as connection:
+        stored = repos.stored_rules(connection, name)
+    return _merged_rules(settings, name, stored) if stored else settings.rules(name)
+
+
+def _merged_rules(settings: Settings, name: str, stored: Rules) -> Rules:
+    """The stored rules, with each one that the settings give replaced."""
+    configured = asdict(settings.rules(name))
+    given = settings.keys_given(name) & configured.keys()
+    return replace(stored, **{key: configured[key] for key in given})
+
+
 def _store_rules(db: Database, settings: Settings, repo: Repository) -> None:
-    given = settings.keys_given(repo.name)
-    configured = asdict(settings.rules(repo.name))
-    rules = replace(repo.rules, **{key: configured[key] for key in given & configured.keys()})
+    rules = _merged_rules(settings, repo.name, repo.rules)
     if repo.rules != rules or repo.parser_version != PARSER_VERSION:
         log.info("%s: the rules or the parser changed; reading its issues again.", repo.name)
         with db.write() as connection:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, exists, func, select
 
 from tracker.parsing import is_tracked
-from tracker.records import Stub
+from tracker.records import Gap, Stub
 from tracker.store import bulk
 from tracker.store.tables import Repository, issues, queue
 
@@ -44,7 +44,8 @@ def add_stored(connection: Connection, repo: Repository, *, only_approximate: bo
         issues.c.repo_id == repo.id, issues.c.deleted_at.is_(None), issues.c.node_id != "", ~already
     )
     if only_approximate:
-        stored = stored.where(issues.c.fetched_at.is_(None))
+        # Issues with null entries are left to the daily check.
+        stored = stored.where(issues.c.fetched_at.is_(None), issues.c.gap != Gap.NULL_ENTRIES)
     connection.execute(queue.insert().from_select(["repo_id", "number", "node_id"], stored))
 
 

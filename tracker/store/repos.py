@@ -1,10 +1,10 @@
 """Repositories: their rules, and how far each has been polled."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, inspect, select
 
 from tracker.parsing import PARSER_VERSION, Rules
 from tracker.store import bulk
@@ -20,6 +20,17 @@ def all_repos(connection: Connection) -> list[Repository]:
 
 def find(connection: Connection, name: str) -> Repository | None:
     return next((repo for repo in all_repos(connection) if repo.name == name), None)
+
+
+def stored_rules(connection: Connection, name: str) -> Rules | None:
+    """The repository's rules, if it is stored. The database may be empty, or of an older format."""
+    inspector = inspect(connection)
+    if not inspector.has_table(repositories.name):
+        return None
+    present = {column["name"] for column in inspector.get_columns(repositories.name)}
+    columns = [repositories.c[field.name] for field in fields(Rules) if field.name in present]
+    row = connection.execute(select(*columns).where(repositories.c.name == name)).first()
+    return Rules(**row._asdict()) if row else None
 
 
 def ensure(

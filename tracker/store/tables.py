@@ -40,7 +40,7 @@ class Repository(SQLModel, table=True):
     scan_cursor: str | None = None
     scan_done: int = 0
     scan_total: int = 0
-    has_unlisted_issues: bool = False  # the scan or the list of changes has null entries
+    has_unlisted_issues: bool = False  # the scan has null entries that REST has yet to resolve
     source_scanned_at: datetime | None = instant(default=None)
 
     # On this machine's clock.

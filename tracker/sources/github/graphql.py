@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 from typing import Any, TypeVar
 
 import httpx
@@ -86,7 +85,6 @@ class IssuePage:
     """One page of a list of issues."""
 
     stubs: list[Stub]
-    after: str | None  # where this page starts
     cursor: str | None  # where the next page starts
     has_next: bool
     total: int  # on all pages, or 0 if GitHub does not say
@@ -211,16 +209,9 @@ class GraphQL:
         self, query: str, variables: dict[str, str], after: str | None = None
     ) -> Iterator[IssuePage]:
         while True:
-            read = partial(_read_page, after=after)
-            page = self._ask(query, variables | {"after": after}, read)
+            page = self._ask(query, variables | {"after": after}, _read_page)
             if page.null_count:  # null entries may be a transient error
-                page = self._ask(query, variables | {"after": after}, read)
-            # Skipping a whole page would make an error look like an empty repository.
-            if page.null_count > 1 and not page.stubs:
-                raise TransientError(
-                    "GitHub sent a page of issues that are all null; try again later."
-                    + quote_first_cause(page.causes)
-                )
+                page = self._ask(query, variables | {"after": after}, _read_page)
             yield page
             if not page.has_next:
                 return
@@ -275,7 +266,7 @@ def _read_name(response: GraphQLResponse) -> str:
     return str(response.data["repository"]["nameWithOwner"])
 
 
-def _read_page(response: GraphQLResponse, after: str | None) -> IssuePage:
+def _read_page(response: GraphQLResponse) -> IssuePage:
     """Read a page of a list of issues, and count its null entries."""
     for error in response.errors:
         if error.is_about_one_entry:
@@ -297,7 +288,6 @@ def _read_page(response: GraphQLResponse, after: str | None) -> IssuePage:
     deleted = sum(error.is_not_found for error in response.errors)
     return IssuePage(
         stubs=[to_stub(node) for node in nodes if node],
-        after=after,
         cursor=listing["pageInfo"]["endCursor"],
         has_next=listing["pageInfo"]["hasNextPage"],
         total=listing.get("totalCount", 0),

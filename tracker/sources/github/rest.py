@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 
 from tracker.errors import SourceError
-from tracker.records import Snapshot
+from tracker.records import Snapshot, Stub
 from tracker.sources.github.client import Client
 from tracker.sources.github.errors import TransientError, unknown_repository
 from tracker.text import storable
@@ -34,11 +34,28 @@ class SearchPage:
 
 
 @dataclass(frozen=True, slots=True)
-class _ListPage:
+class ListPage:
     """One page of the repository's list of issues."""
 
     snapshots: list[Snapshot]
     next_url: str | None
+
+    @property
+    def next_path(self) -> str | None:
+        """The next page's address without its host, to store and resume from."""
+        return self.next_url and httpx.URL(self.next_url).raw_path.decode()
+
+    @property
+    def stubs(self) -> list[Stub]:
+        return [
+            Stub(
+                number=issue.number,
+                node_id=issue.node_id or "",
+                title=issue.title,
+                updated_at=issue.updated_at,
+            )
+            for issue in self.snapshots
+        ]
 
 
 class Rest:
@@ -53,19 +70,22 @@ class Rest:
         url = self._url(f"repos/{self._repo}")
         return self._client.call(url, read=lambda reply: str(self._json(reply)["full_name"]))
 
-    def changes(self, since: datetime) -> Iterator[list[Snapshot]]:
-        """The issues that have changed since then, the latest first, a page at a time."""
+    def changes(self, since: datetime | None, resume_at: str = "") -> Iterator[ListPage]:
+        """The issues that have changed since then, or all issues, the latest change first."""
         url = self._url(
             f"repos/{self._repo}/issues",
             state="all",
-            since=iso(since),
             sort="updated",
             direction="desc",
             per_page=_PER_PAGE,
         )
+        if resume_at:
+            url = url.join(resume_at)
+        elif since:
+            url = url.copy_add_param("since", iso(since))
         while True:
             page = self._client.call(url, read=self._read_list)
-            yield page.snapshots
+            yield page
             if page.next_url is None:
                 return
             url = url.join(page.next_url)
@@ -151,12 +171,12 @@ class Rest:
         )
         return self._client.call(url, read=read)
 
-    def _read_list(self, reply: httpx.Response) -> _ListPage:
+    def _read_list(self, reply: httpx.Response) -> ListPage:
         items = self._json(reply)
         if not isinstance(items, list):
             raise TypeError("not a list")
         next_link = reply.links.get("next", {})
-        return _ListPage(snapshots=_issues(items), next_url=next_link.get("url"))
+        return ListPage(snapshots=_issues(items), next_url=next_link.get("url"))
 
     def _json(self, reply: httpx.Response) -> Any:
         if reply.is_client_error:

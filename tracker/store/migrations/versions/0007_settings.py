@@ -21,3 +21,9 @@ def upgrade() -> None:
         "UPDATE repositories SET has_new_prefixes = TRUE "
         "WHERE access = '' AND polled_at IS NOT NULL"
     )
+    # Format 0006 skipped null entries, and kept their pages after a space in the cursor.
+    # Such a repository needs a first scan again, which finds the issues behind the nulls.
+    op.execute(
+        "UPDATE repositories SET has_unlisted_issues = TRUE, access = '', scanned_at = NULL "
+        "WHERE has_unlisted_issues OR (access = 'token' AND scan_cursor LIKE '% %')"
+    )
