@@ -14,7 +14,7 @@ from tracker.history.skips import Skip
 from tracker.history.spans import Span
 from tracker.history.target import TargetHistory
 from tracker.parsing import Action, Kind
-from tracker.parsing.jobs import read_job
+from tracker.parsing.titles import read_job
 from tracker.records import INTERNAL
 from tracker.reports import search
 from tracker.reports.detail import Detail, details_of

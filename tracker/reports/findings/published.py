@@ -7,7 +7,7 @@ from tracker.conventions.lists import TESTS, CiList
 from tracker.conventions.platforms import ALL, normalise
 from tracker.filters import Filter
 from tracker.parsing import Kind
-from tracker.parsing.tests import read_test
+from tracker.parsing.titles import read_test
 from tracker.reports import search
 from tracker.reports.export import ci_lists
 from tracker.reports.findings.audit import Finding, ranked
