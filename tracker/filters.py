@@ -13,6 +13,7 @@ from tracker.history.periods import View
 from tracker.history.state import NOT_RUNNING, Status
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
+from tracker.text import plain_spaces
 from tracker.times import iso, midnight, parse_instant
 
 Parameters = Mapping[str, Sequence[str]]  # a parsed query string
@@ -129,7 +130,7 @@ class Filter:
         statuses: set[Status] = set()
         for name in self.statuses:
             # The headline counts tests that are not running, and this list must agree with it.
-            if name != "not_running" or kind is (self.kind or Kind.TEST):
+            if name != "not_running" or kind == (self.kind or Kind.TEST):
                 statuses.update(STATUS_NAMES[name])
         return statuses
 
@@ -137,7 +138,7 @@ class Filter:
         """The labels, in lower case, that its owners can mean: `nn` can be `module: nn`."""
         labels = []
         for owner in self.owners:
-            name = owner.strip().lower()
+            name = label_key(owner)
             if name == NOBODY:
                 name = NO_OWNER
             labels += [prefix.lower() + name for prefix in ("", *prefixes)]
@@ -176,6 +177,11 @@ class Filter:
             raise UsageError(
                 f"{iso(self.since)} is after {iso(self.until)}. Give the earlier date first."
             )
+
+
+def label_key(text: str) -> str:
+    """A label as it is compared. One that was pasted from a page may hold a no-break space."""
+    return plain_spaces(text).strip().lower()
 
 
 def every_value(parameters: Parameters, key: str) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from tracker.store import outbox
 
 on_both = pytest.mark.usefixtures("both_databases")
 
-SUBJECT = "all: 1 not running (1 by issue, unknown in source); 1 disabled"
+SUBJECT = "all: 1 test disabled; 1 new"
 
 
 @pytest.fixture

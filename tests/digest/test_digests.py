@@ -58,7 +58,7 @@ def test_with_no_settings_a_weekly_digest_is_kept_and_the_backfill_is_not_news(t
     for at in (day(98, hours=1), day(104), day(105), day(105, hours=1)):
         tick(tracker, at)
     (only,) = made(tracker)
-    assert only.subject == "weekly: 2 not running (2 by issue, unknown in source); 1 disabled"
+    assert only.subject == "weekly: 2 tests disabled; 1 new"
     assert news(only) == [("new", "test_after")]
     assert only.facts["totals"] == {"start": 1, "end": 2}
 
@@ -101,7 +101,7 @@ def test_a_test_that_changes_owner_enters_and_leaves_without_a_false_reenable(tr
     first, second = made(tracker)
     assert (first.facts["totals"]["end"], second.facts["totals"]) == (1, {"start": 1, "end": 0})
     assert "re-enabled" not in second.subject
-    assert "still off, but no longer matches" in second.text
+    assert "still disabled, but no longer matches" in second.text
 
 
 def test_a_repository_that_joins_brings_no_old_news(tracker, github):
@@ -121,7 +121,7 @@ def test_a_skip_found_after_its_close_was_told_is_told_too(tracker, github, cli)
         cli("scan-source", "t.py")
         tick(tracker, day(week))
     _, found, lifted = made(tracker)
-    assert found.subject == "all: 1 not running (0 by issue, 1 in source); 1 found in source"
+    assert found.subject == "all: 1 test not running (0 by issue, 1 in source); 1 found in source"
     assert news(found) == []
     assert "its skip is gone" in lifted.text
 
@@ -136,7 +136,7 @@ def test_after_downtime_one_digest_covers_the_gap_once_a_poll_has_caught_up(trac
     tick(tracker, day(127))
     assert [(d.subject, d.start, d.end) for d in made(tracker)] == [
         (
-            "all: 4 not running (4 by issue, unknown in source); 4 disabled",
+            "all: 4 tests disabled; 4 new",
             day(98, hours=1),
             day(127),
         )
@@ -175,10 +175,7 @@ def test_a_quiet_week(tracker, github, when_quiet, files):
     github.disable("test_a", at=day(90))
     subscribe(tracker, when_quiet=when_quiet)
     tick(tracker, day(105))
-    line = (
-        "No changes from 2026-06-08 10:00 to 2026-06-15 09:00 UTC; 1 test not running: "
-        "1 off by an issue, an unknown number skipped in source.\n"
-    )
+    line = "No changes from 2026-06-08 10:00 to 2026-06-15 09:00 UTC; 1 test disabled.\n"
     assert (made(tracker)[0].text, len(list(Path().glob("out/*")))) == (line, files)
 
 
@@ -191,7 +188,7 @@ def test_stale_data_is_said_first_and_never_passes_for_a_quiet_week(tracker, git
     github.on_request = lambda body: None
     tick(tracker, day(112))
     stale, caught_up = made(tracker)
-    assert stale.subject == "all: DATA NOT CURRENT; 0 not running (0 by issue, unknown in source)"
+    assert stale.subject == "all: DATA NOT CURRENT; 0 tests disabled"
     assert stale.text.startswith("! The data is stale")
     assert "No changes" not in stale.text
     assert news(caught_up) == [("new", "test_a")]
@@ -252,7 +249,7 @@ def test_whole_messages(busy_week, form):
 
 def test_a_strangers_text_stays_text(busy_week):
     assert busy_week.subject.endswith(
-        "; 50 disabled, 1 again, 1 re-enabled (some may only have moved), 1 removed or renamed"
+        "; 50 new, 1 disabled again, 1 re-enabled, 1 removed or renamed"
     )
     assert "&lt;script&gt;" in busy_week.html
     assert "<script" not in busy_week.html

@@ -6,7 +6,6 @@ from tests.digest.test_digests import made, news, tick
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.released import database
-from tracker.store.digest_tables import digests
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 
@@ -81,17 +80,3 @@ def test_in_a_database_that_the_release_wrote(cli, repo, remaining):
     assert [digest["name"] for digest in tables["digests"]] == remaining
     assert tables["deliveries"] == []
     assert repo not in str(tables["subscriptions"])
-
-
-def test_an_old_digest_with_no_subscription_is_known_by_its_rows(cli, tracker, github):
-    github.disable("test_a", at=day(99))
-    tracker.sync()
-    cli("digest", "send", "weekly")
-    facts = made(tracker)[0].facts
-    del facts["repos"]
-    with tracker.db.write() as connection:
-        connection.execute(digests.update().values(facts=facts))
-
-    cli("forget", REPO, "--yes")
-
-    assert made(tracker) == []

@@ -55,7 +55,7 @@ def test_a_late_skip_and_its_removal_are_each_told_once(tracker, github, title):
         "1 no longer skipped",
         "no changes",
     ]
-    assert added.subject.startswith("all: 1 not running (0 by issue, 1 in source)")
+    assert added.subject.startswith("all: 1 test not running (0 by issue, 1 in source)")
     assert added.facts["not_running"] == {"start": 0, "end": 1}
     assert added.facts["totals"] == {"start": 0, "end": 0}
     assert "/commit/aaa" in added.text
@@ -81,7 +81,7 @@ def test_a_move_is_not_also_a_new_skip(tracker, github):
     weeks(tracker, 105)
 
     assert news_in_subjects(tracker) == ["1 moved to source"]
-    assert "1 test not running, as before" in made(tracker)[0].text
+    assert "1 skipped in source), as before" in made(tracker)[0].text
 
 
 def test_the_first_collect_finds_old_skips_and_loses_no_test(tracker, github):
@@ -122,7 +122,7 @@ def test_a_skipped_test_that_leaves_the_filter_keeps_its_skip(tracker, github):
     assert second.facts["skips_removed"] == []
 
 
-def test_every_form_doubts_its_reenables_until_the_source_is_read(tracker, github):
+def test_every_form_says_once_that_the_source_was_not_checked(tracker, github):
     github.disable("test_a").close(day(95))
     tracker.sync(day(100))
 
@@ -130,7 +130,6 @@ def test_every_form_doubts_its_reenables_until_the_source_is_read(tracker, githu
     collect(tracker)
     read = message(tracker, day(93))
 
-    assert "unknown in source" in unread.subject
-    for form in ("subject", "text", "markdown", "html", "slack"):
-        assert "only have moved" in json.dumps(getattr(unread, form))
-        assert "only have moved" not in json.dumps(getattr(read, form))
+    for form in ("text", "markdown", "html", "slack"):
+        assert json.dumps(getattr(unread, form)).count("were not checked") == 1
+        assert "were not checked" not in json.dumps(getattr(read, form))

@@ -30,7 +30,10 @@ def test_thirty_reenables_are_the_least_to_learn_from():
 
 
 def test_a_young_episode_is_compared_with_those_of_any_length():
-    sentence = "Of 4,000 re-enables after a 1st episode, 20% were disabled again within 30 days."
+    sentence = (
+        "Of 4,000 re-enables of tests disabled for the 1st time, "
+        "20% were disabled again within 30 days."
+    )
 
     assert MODEL.risk(FIRST) == Risk(0.2, sentence)
 
@@ -39,7 +42,7 @@ def test_a_long_episode_is_compared_with_long_ones():
     risk = MODEL.risk(LONG_FIRST)
 
     assert risk.chance == 0.1
-    assert risk.explanation.startswith("Of 1,000 re-enables after a 1st episode and 30 or more")
+    assert "1,000 re-enables of tests disabled for the 1st time and for 30 days" in risk.explanation
 
 
 def test_a_thin_group_leans_on_the_wider_rate_and_says_so():
@@ -47,8 +50,9 @@ def test_a_thin_group_leans_on_the_wider_rate_and_says_so():
 
     assert risk.chance == pytest.approx(0.25, abs=0.002)
     assert risk.explanation == (
-        "Of 5 re-enables after a 2nd episode and 30 or more days off, 0% were disabled again "
-        "within 30 days; blended with the wider rate of 50%, that gives 25%."
+        "Of 5 re-enables of tests disabled for the 2nd time and for 30 days or more, "
+        "0% were disabled again within 30 days; "
+        "blended with the wider rate of 50%, that gives 25%."
     )
 
 

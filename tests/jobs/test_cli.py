@@ -184,14 +184,14 @@ def moved(cli, github):
 
 
 @pytest.mark.parametrize("command", ["stats", "compare 2026-03-03", "list --status all", "trend"])
-def test_reenables_are_doubted_until_the_source_is_read(cli, moved, command):
-    assert "only have moved" in cli(*command.split()).err
+def test_a_report_says_once_that_the_source_was_not_checked(cli, moved, command):
+    assert cli(*command.split()).err.count("were not checked") == 1
     cli("scan-source", "t.py")
-    assert "only have moved" not in cli(*command.split()).err
+    assert "were not checked" not in cli(*command.split()).err
 
 
 def test_trend_leads_with_not_running_and_gives_both_parts(cli, moved):
-    assert cli("trend").out.split()[-3:] == ["0", "0", "unknown"]
+    assert cli("trend").out.splitlines()[0].endswith("  DISABLED")
     cli("scan-source", "t.py")
     lines = cli("trend").out.splitlines()
     assert lines[0].endswith("NOT RUNNING  BY ISSUE  IN SOURCE")
@@ -209,4 +209,4 @@ def test_stats_says_how_many_came_back_and_stayed(cli, github):
     cli("sync")
     text = cli("stats").out
     assert "2 tests came back, in 3 re-enables" in text
-    assert "1 ended in another disable and 2 did not" in text
+    assert "1 of those ended in another disable and 2 did not" in text

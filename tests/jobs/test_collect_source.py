@@ -90,7 +90,9 @@ def test_skips_that_come_go_and_come_late(upstream, tracker, github, cli, after_
         rows = cli("list", "--status", "not_running", "--at", at, "--format", "json").json
         assert {row["name"] for row in rows} == expected
         assert tracker.report(daily_counts, until=at).in_source[""][-1] == len(expected)
-        changes = {row.name: row.change for row in tracker.report(compare, since=previous_at, until=at)}
+        changes = {
+            row.name: row.change for row in tracker.report(compare, since=previous_at, until=at)
+        }
         assert changes == {
             **dict.fromkeys(expected - previous, "skipped_in_source"),
             **dict.fromkeys(previous - expected, "reenabled"),

@@ -176,6 +176,7 @@ def test_the_weekly_scan_repairs_drift(tracker, github):
     tracker.sync()
     with tracker.db.write() as connection:
         connection.exec_driver_sql('UPDATE spans SET "end" = NULL, reason = NULL')
+        connection.exec_driver_sql("DELETE FROM periods WHERE effects = '[]'")
     github.disable("test_missed", at=day(5))
     tracker.sync(day(106), weekly_scan=True)
     assert tracker.statuses() == {"test_a": "disabled"}

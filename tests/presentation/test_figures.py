@@ -1,15 +1,15 @@
 from datetime import UTC, datetime
 
 import pytest
+from tracker.reports.change import trend
+from tracker.reports.reenables import stats
 
 from tests.fakes.issues import day
 from tracker.conventions.platforms import KNOWN
 from tracker.presentation import figures
 from tracker.presentation.colours import colour
-from tracker.reports.change import trend
-from tracker.reports.waves import find_waves
-from tracker.reports.reenables import stats
 from tracker.reports.detail import TimelineBar
+from tracker.reports.waves import find_waves
 
 
 @pytest.fixture

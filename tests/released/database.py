@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlalchemy import MetaData, NullPool, create_engine, func, make_url, select
 
 from tests.released import made_up, made_up_0006
+from tracker.digest.sections import listings
 
 HERE = Path(__file__).parent
 SETTINGS = {"0002": made_up.SETTINGS, "0006": made_up_0006.SETTINGS}
@@ -77,3 +78,21 @@ def _load_postgres(url, version):
                 # Rows that bring their own ids do not move the sequence.
                 sequence = func.pg_get_serial_sequence(table.name, "id")
                 connection.execute(select(func.setval(sequence, func.max(table.c.id))))
+
+
+def check_stored_digests(released, upgraded):
+    """Each keeps all its facts, and today's code can list its rows."""
+    facts_by_id = {digest["id"]: digest["facts"] for digest in upgraded["digests"]}
+    for digest in released["digests"]:
+        facts = facts_by_id[digest["id"]]
+        assert _without_new_fields(facts, digest["facts"]) == digest["facts"]
+        lines = [line for listing in listings(facts) for line in listing.lines()]
+        assert sum(line.size for line in lines) >= len(facts["new"] + facts["reenabled"])
+
+
+def _without_new_fields(new, old):
+    if isinstance(old, dict):
+        return {key: _without_new_fields(new[key], value) for key, value in old.items()}
+    if isinstance(old, list):
+        return [_without_new_fields(*pair) for pair in zip(new, old, strict=True)]
+    return new

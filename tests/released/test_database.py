@@ -29,6 +29,7 @@ KEPT_TABLES = {
 # These follow the parser, so reading the issues again may rewrite them. A ledger names targets by
 # id; the tests of the first digest hold what it means.
 DERIVED_COLUMNS = {
+    "digests": {"facts"},  # they gain fields, which `check_stored_digests` holds to the old ones
     "repositories": {"parser_version", "version"},
     "issues": {"error_signature"},
     "subscriptions": {"ledger"},
@@ -113,6 +114,7 @@ def test_every_row_survives(released, cli):
         columns = released[table][0].keys() - DERIVED_COLUMNS.get(table, set())
         assert len(released[table]) == count
         assert values_of(upgraded, table, columns) == values_of(released, table, columns), table
+    database.check_stored_digests(released, upgraded)
 
 
 @pytest.mark.usefixtures("released")

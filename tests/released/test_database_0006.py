@@ -38,6 +38,7 @@ KEPT_TABLES = {
 # Reading the issues or the source again may rewrite these. The tests of the next digest hold what
 # a ledger means.
 DERIVED_COLUMNS = {
+    "digests": {"facts"},  # they gain fields, which `check_stored_digests` holds to the old ones
     "repositories": {"parser_version", "version"},
     "issues": {"error_signature", "error_key", "only_key"},
     "collections": {"cursor"},
@@ -125,6 +126,7 @@ def test_every_row_survives_and_means_what_it_meant(released, cli):
         columns = released[table][0].keys() - DERIVED_COLUMNS.get(table, set())
         assert len(released[table]) == count
         assert values_of(upgraded, table, columns) == values_of(released, table, columns), table
+    database.check_stored_digests(released, upgraded)
 
 
 def test_a_removed_skip_keeps_its_past(cli):

@@ -14,7 +14,7 @@ from tests.support import examples
 from tracker.conventions.lists import DISABLED_JOBS, TESTS, UNSTABLE_JOBS
 from tracker.conventions.platforms import KNOWN, normalise
 from tracker.filters import Filter
-from tracker.history.state import DISABLED_OR_UNSTABLE
+from tracker.history.state import NOT_RUNNING
 from tracker.parsing import Kind, Rules, is_tracked
 from tracker.reports.export import ci_lists
 from tracker.reports.lookup import answer_search
@@ -94,16 +94,14 @@ def test_show_list_trend_and_export_agree(tracker, github, world, questions):
         with reading(tracker.db) as reader:
             lists = ci_lists(reader, filters)
             exported = exported_on(lists, platform)
-            rows = list_targets(reader, replace(filters, statuses=DISABLED_OR_UNSTABLE))
+            rows = list_targets(reader, replace(filters, statuses=NOT_RUNNING))
             listed = {(row.name, row.suite) for row in rows}
             assert daily_counts(reader, filters).by_issue.get("", [0])[-1] == len(listed)
             assert listed >= exported
             assert listed == exported or may_be_in_a_short_gap(reader, at)
 
             for (name, suite), covering in RUNNING.items():
-                asked = replace(
-                    filters, search=f"test/t.py::{suite}::{name}", statuses=DISABLED_OR_UNSTABLE
-                )
+                asked = replace(filters, search=f"test/t.py::{suite}::{name}", statuses=NOT_RUNNING)
                 is_skipped = any(row.skipped for row in answer_search(reader, asked))
                 searched = {(row.name, row.suite) for row in list_targets(reader, asked)}
                 assert is_skipped == bool(covering & exported)
@@ -111,5 +109,6 @@ def test_show_list_trend_and_export_agree(tracker, github, world, questions):
 
             job = answer_search(reader, Filter(search="pull / linux-rocm / test (a, 2)", until=at))
             is_disabled = "pull / linux-rocm / test (a)" in lists[DISABLED_JOBS]
+            is_unstable = any(name.startswith("pull /") for name in lists[UNSTABLE_JOBS])
             assert any(row.skipped for row in job) == is_disabled
-            assert any(row.issues for row in job) == bool(is_disabled or lists[UNSTABLE_JOBS])
+            assert any(row.issues for row in job) == (is_disabled or is_unstable)

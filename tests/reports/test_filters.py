@@ -30,6 +30,7 @@ def test_each_report_keeps_the_same_tests(cli):
     cases = {
         "--assignee @login-a": "rocm",
         "--assignee login-b,LOGIN-A": "both rocm",
+        "--owner module:\u00a0nn --assignee login-b": "both",
         "--assignee none": "again everywhere linux two_issues",
         "--assignee none,login-b": "again both everywhere linux two_issues",
         "--platform rocm --only": "again rocm",
@@ -37,14 +38,14 @@ def test_each_report_keeps_the_same_tests(cli):
         "--platform rocm --only --assignee none": "again",
     }
     for text, names in cases.items():
-        options = [*text.split(), "--kind", "test", *JSON]
+        options = [*text.split(" "), "--kind", "test", *JSON]
         expected = [f"test_{name}" for name in names.split()]
 
         assert sorted(row["name"] for row in cli("list", *options).json) == expected
         assert cli("trend", *options).json[-1]["count"] == len(expected)
         assert cli("stats", *options).json["open_age"]["count"] == len(expected)
         changes = cli("compare", iso(day(-1)), *options).json
-        assert sorted({row["name"] for row in changes}) == expected
+        assert sorted(row["name"] for row in changes if row["change"] == "disabled") == expected
 
 
 @pytest.mark.usefixtures("issues")

@@ -2,9 +2,9 @@ import pytest
 
 from tests.fakes.issues import day
 from tests.support import load_history, read_cases
-from tracker.history.state import Status
 from tracker.reports.lookup import look_up
-from tracker.reports.rows import compare, list_targets
+from tracker.reports.query import Query
+from tracker.reports.rows import compare, targets
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 
@@ -123,7 +123,9 @@ def test_a_cut_list_keeps_the_open_and_the_most_recent(tracker, github):
         github.disable(f"test_{name}").close(day(closed))
     github.disable("test_open")
     tracker.sync()
-    rows = tracker.report(list_targets, 2, statuses=tuple(Status))
+    rows = tracker.report(
+        lambda reader, filters: targets(reader, Query(filters), slice(2)), statuses=("all",)
+    )
     assert [row.name for row in rows] == ["test_open", "test_recent"]
 
 

@@ -59,10 +59,8 @@ def risks(tracker, at):
 
 
 def situation(tracker, at):
-    [(history, _)] = tracker.report(
-        lambda reader, filters: list(standings(reader, filters)), statuses=NOT_RUNNING, until=at
-    )
-    return situation_of(history, at)
+    [(_, state)] = tracker.report(standings, statuses=NOT_RUNNING, until=at)
+    return situation_of(state, at)
 
 
 def test_a_relapse_is_a_new_episode_within_thirty_days(tracker, github):

@@ -95,7 +95,8 @@ def test_each_number_is_the_commands_and_leads_to_its_rows(cli, page, url):
 def test_what_is_not_known_is_not_shown_as_zero(page, url):
     page.goto(url)
 
-    expect(page.locator(".tile strong")).to_have_text(["2", "2", "unknown", "1", "unknown"])
+    expect(page.locator(".tile strong")).to_have_text(["2", "1", "unknown"])
+    expect(page.get_by_text("Skips in the source code were not checked")).to_have_count(1)
     expect(page.get_by_text("The data is as of 2026-06-10 09:00 UTC")).to_be_visible()
 
 

@@ -177,7 +177,7 @@ def test_nothing_of_another_repository_gets_out(tracker, github, cli):
 
     assert len(made(tracker)) == 3
     (digest,) = SITE.glob("digests/2*.html")
-    assert "ours: 1 not running" in digest.read_text(encoding="utf-8")
+    assert "ours: 1 test disabled" in digest.read_text(encoding="utf-8")
     assert "test_public" in digest.read_text(encoding="utf-8")
     assert "hush" not in all_text()
 

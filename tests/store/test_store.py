@@ -56,11 +56,11 @@ def test_a_poll_derives_only_what_changed(tracker, github):
     github.disable("test_b")
     tracker.sync()
     with tracker.db.write() as connection:
-        connection.exec_driver_sql("UPDATE episodes SET issue = -1")
+        connection.exec_driver_sql("UPDATE periods SET suite = 'stale'")
     tracker.sync(day(100, hours=2))
     with tracker.db.read() as connection:
-        marks = connection.exec_driver_sql("SELECT DISTINCT issue FROM episodes ORDER BY 1")
-        assert marks.scalars().all() == [-1, 1]
+        marks = connection.exec_driver_sql("SELECT DISTINCT suite FROM periods ORDER BY 1")
+        assert marks.scalars().all() == ["TestA", "stale"]
 
 
 def sql(statement):

@@ -24,7 +24,7 @@ from tracker.reports.rows import (
     target_rows,
     transitions,
 )
-from tracker.reports.service.health import health, notices
+from tracker.reports.service.health import SOURCE_NOTICE, health, notices
 from tracker.reports.trend import daily_counts
 from tracker.settings import Settings
 from tracker.times import WEEK
@@ -154,7 +154,8 @@ class Composer:
                 in_source=_counted_rows(situation.skipped_tests),
                 jobs=_counted_rows(situation.jobs),
             ),
-            notices=[notice.text for notice in self._notices],
+            # A digest opens with its notices, and this one is too slight for that place.
+            notices=[notice.text for notice in self._notices if SOURCE_NOTICE not in notice.text],
             trusted=all(notice.level == "info" for notice in self._notices),
             filters=self._filters.at(None),
             trend=daily_counts(

@@ -175,7 +175,9 @@ def _of_wave(wave: Wave[Transition]) -> Line:
     commonest = [f"{trait} ({count:,})" for trait, count in traits.most_common(_TRAITS_OF_A_WAVE)]
 
     first = wave.members[0]
-    detail = _joined(f"on {wave.start:%Y-%m-%d}", "; ".join(commonest), f"first: #{first.issue}")
+    repeats = f"{len(wave.members):,} times in all" if len(wave.members) > wave.size else ""
+    when = f"on {wave.start:%Y-%m-%d}"
+    detail = _joined(when, repeats, "; ".join(commonest), f"first: #{first.issue}")
     return Line(text=wave.label, url=first.url, detail=detail, rows=tuple(wave.members))
 
 

@@ -10,6 +10,7 @@ from tracker.formats import plain
 from tracker.presentation import wording
 from tracker.presentation.triage import NO_RESULTS
 from tracker.reports.findings.audit import Finding
+from tracker.reports.service.health import SOURCE_NOTICE
 from tracker.text import one_line, plural, shorten, web_link
 from tracker.times import iso, readable
 
@@ -166,6 +167,8 @@ def _totals(digest: Digest, changes_url: str) -> list[Sentence]:
             f"{plural(jobs.end, 'job')} disabled or unstable", Total.JOBS_OFF, jobs.end
         )
         sentences.append([jobs_off, Phrase(f", {_movement(jobs)}")])
+    if not digest.source_read:
+        sentences.append([Phrase(SOURCE_NOTICE.removesuffix("."))])
     return sentences
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from tracker.conventions.labels import NO_OWNER
 from tracker.conventions.platforms import ALL, KNOWN
 from tracker.errors import UsageError
-from tracker.filters import NOBODY, Filter
+from tracker.filters import NOBODY, Filter, label_key
 from tracker.reports.reader import Reader
 from tracker.store.tables import platforms
 
@@ -80,7 +80,7 @@ def check(reader: Reader, filters: Filter) -> list[str]:
     for name in sorted(filters.assignee_logins):
         warnings.append(_warning("assignee", name, [name], known.assignees))
     for name in filters.labels:
-        warnings.append(_warning("label", name, [name], known.labels + known.owners))
+        warnings.append(_warning("label", name, [label_key(name)], known.labels + known.owners))
     return list(filter(None, warnings))
 
 

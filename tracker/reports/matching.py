@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.conventions.labels import NO_OWNER, TRIAGED
 from tracker.conventions.platforms import ALL
-from tracker.filters import Filter
+from tracker.filters import Filter, label_key
 from tracker.history.columns import Bools, Column, Ints
 from tracker.history.periods import State, View
 from tracker.history.state import WITH_OPEN_ISSUE, WITH_VERDICT, Change, Status
@@ -99,7 +99,7 @@ def _by_issues(reader: Reader, filters: Filter, view: View) -> Bools:
     # The blank row has no repository, so a period in which nothing has applied yet never matches.
     matching = timeline.repo.where(lambda name: name in repos)
     if filters.kind:
-        matching &= timeline.is_job == (filters.kind is Kind.JOB)
+        matching &= timeline.is_job == (filters.kind == Kind.JOB)
     if filters.only and filters.platforms:
         matching &= timeline.effects.where(lambda each: _is_only_on(each, view, filters.platforms))
     if filters.everywhere:
@@ -110,7 +110,7 @@ def _by_issues(reader: Reader, filters: Filter, view: View) -> Bools:
     if filters.owners:
         matching &= _owned_by(timeline, filters.owner_labels(owner_prefixes(reader)))
     if filters.labels:
-        labels = [name.lower() for name in filters.labels]
+        labels = [label_key(name) for name in filters.labels]
         matching &= _has_any(timeline.labels, labels) | _owned_by(timeline, labels)
     if filters.triaged is not None:
         matching &= _has_any(timeline.labels, [TRIAGED]) == filters.triaged

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from tracker.conventions.labels import NO_OWNER, TRIAGED
 from tracker.conventions.platforms import spellings
-from tracker.filters import Filter
+from tracker.filters import Filter, label_key
 from tracker.history.state import DISABLED_OR_UNSTABLE, WITH_OPEN_ISSUE, Status
 from tracker.parsing import Kind, Problem, parse
 from tracker.records import INTERNAL
@@ -203,7 +203,7 @@ def _matches_by_itself(reader: Reader, finding: Finding, filters: Filter) -> boo
         return False
     if filters.owners and own_labels.isdisjoint(wanted_owners):
         return False
-    if filters.labels and own_labels.isdisjoint(label.lower() for label in filters.labels):
+    if filters.labels and own_labels.isdisjoint(map(label_key, filters.labels)):
         return False
     if filters.triaged is not None and filters.triaged != (TRIAGED in own_labels):
         return False
