@@ -1,5 +1,6 @@
 """The published page in Chromium, served from a sub-path."""
 
+import io
 import json
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.digest.test_digests import tick
@@ -77,8 +79,8 @@ def test_each_number_is_the_commands_and_leads_to_its_rows(cli, page, url):
     for name in ("narrow", "not_run", "causes", "candidates"):
         expect(page.locator(f"#{name} li")).to_have_count(len(triage[name]))
     expect(page.locator("#narrow pre").first).to_have_text(triage["narrow"][0]["action"])
-    parts = f"{today['count']} off by an issue, {today['in_source']} skipped in source"
-    expect(page.locator(".chart title").first).to_have_text(f"{today['date']}: {parts}")
+    latest = f"({today['count']} by issue, {today['in_source']} in source)"
+    expect(page.get_by_role("img", name=latest)).to_be_visible()
     assert page.asked == [url]
 
     page.set_viewport_size({"width": 390, "height": 800})
@@ -131,6 +133,18 @@ def test_the_rows_and_the_dark_theme_need_no_javascript(browser, url):
         expect(page.locator(ROWS)).to_have_count(3)
         expect(page.get_by_role("searchbox")).to_be_hidden()
         expect(page.locator("body")).to_have_css("background-color", "rgb(17, 21, 28)")
+        chart = Image.open(io.BytesIO(page.locator(".chart").screenshot()))
+        assert chart.convert("RGB").getpixel((2, 2)) == (17, 21, 28)
+
+
+@pytest.mark.usefixtures("small_site")
+def test_the_chart_is_shown_near_the_size_that_it_was_drawn_for(page, url):
+    for width in (360, 800, 1280):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(url)
+
+        pixels, shown = page.locator(".chart").evaluate("img => [img.naturalWidth, img.width]")
+        assert 0.9 < shown / (pixels / 2) < 1.4, width
 
 
 @pytest.mark.usefixtures("small_site")
@@ -164,7 +178,7 @@ def test_a_strangers_text_stays_text(tracker, github, cli, page, url, monkeypatc
     expect(page.locator("#unstable-jobs td b")).to_contain_text("onerror=alert()")
     expect(page.locator("#causes b")).to_contain_text(error)
     expect(page.locator("#candidates pre").last).to_contain_text(error)
-    expect(page.locator("img")).to_have_count(0)
+    expect(page.locator("img")).to_have_count(1)  # the chart
 
     page.get_by_role("link", name="All digests").click()
     page.get_by_role("link", name="2026-06-15").click()

@@ -43,11 +43,11 @@ class Message:
 
 def render(digest: Digest, public_url: str | None) -> Message:
     """Write a digest out in all its forms. Its links to pages start with `public_url`."""
-    from tracker.digest.chart import draw  # Matplotlib is slow to load
+    from tracker.presentation.chart import png  # Matplotlib is slow to load
 
     chart = None
     if digest.trend.times and not digest.is_quiet:
-        chart = draw(digest)
+        chart = png(digest.trend, width=600, height=190, shade_from=digest.start)
     return _message(digest, public_url, chart=chart, digest_id=None)
 
 
@@ -86,8 +86,12 @@ def standalone(html: str, chart: bytes | None) -> str:
     html = printable(html)  # an older version may have stored it with control characters
     if chart is None:
         return html
-    encoded = base64.b64encode(chart).decode()
-    return html.replace(f'src="cid:{CHART_ID}"', f'src="data:image/png;base64,{encoded}"')
+    return html.replace(f'src="cid:{CHART_ID}"', f'src="{data_url(chart)}"')
+
+
+def data_url(png: bytes) -> str:
+    """An address that holds the image itself."""
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
 def _fill(template: str, content: Outline, **extra: str) -> str:

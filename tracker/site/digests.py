@@ -4,11 +4,11 @@ Their stored HTML is not used: it links to a dashboard, which the site's readers
 meant to know of, and its notices quote the errors of polls, even of other repositories.
 """
 
-import base64
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from tracker.digest.lines import Line, Row
+from tracker.digest.render import data_url
 from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
 from tracker.reports.evidence.public import holds_url, public_name
 from tracker.reports.findings.audit import Finding
@@ -66,16 +66,13 @@ def _public(stored: Digest, repo: Repository) -> PublicDigest:
         if listing and listing.rows:
             totals.append(_section(listing))
 
-    chart_url = ""
-    if stored.chart:
-        chart_url = f"data:image/png;base64,{base64.b64encode(stored.chart).decode()}"
     return PublicDigest(
         file=f"{stored.end:%Y-%m-%d}-{stored.id}.html",
         subject=stored.subject,
         start=stored.start,
         end=stored.end,
         notices=_notices(stored.facts, repo),
-        chart_url=chart_url,
+        chart_url=data_url(stored.chart) if stored.chart else "",
         news=[_section(listing) for listing in listings(stored.facts)],
         totals=totals,
     )

@@ -3,18 +3,30 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from tracker.digest.render import data_url
 from tracker.filters import Filter
 from tracker.history.state import WITH_VERDICT, Status
 from tracker.parsing import Kind
-from tracker.presentation import wording
+from tracker.presentation import chart, wording
 from tracker.reports.evidence.triage import Triage, triage
 from tracker.reports.quarantine import ignored_issues
 from tracker.reports.reader import Reader
 from tracker.reports.rows import TargetRow, list_targets
 from tracker.reports.service.health import Notice, health, notices
-from tracker.reports.trend import Headlines, daily_counts, headlines
+from tracker.reports.trend import Headlines, Trend, daily_counts, headlines
 from tracker.settings import Settings
-from tracker.site.chart import Chart, history_chart
+
+# The chart's width and height for a desktop, a tablet and a phone. One image scaled to fit all
+# three would have labels too small to read on the phone.
+_CHART_SIZES = ((1000, 270), (600, 220), (340, 210))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Chart:
+    """The history chart at each of its sizes."""
+
+    urls: dict[tuple[int, int], str]  # data: URLs by width and height, the widest first
+    description: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -50,11 +62,20 @@ def front_page(
         as_of=as_of,
         notices=_public_notices(reader, filters, settings, made_at),
         numbers=headlines(reader, filters),
-        chart=history_chart(daily_counts(reader, filters.tests)),
+        chart=_chart(daily_counts(reader, filters.tests)),
         triage=triage(reader, filters),
         groups=_groups(list_targets(reader, replace(filters, statuses=WITH_VERDICT))),
         untrusted=ignored_issues(reader, reader.repo(filters), as_of),
     )
+
+
+def _chart(trend: Trend) -> Chart | None:
+    if not trend.times:
+        return None
+    urls = {}
+    for width, height in _CHART_SIZES:
+        urls[width, height] = data_url(chart.png(trend, width=width, height=height))
+    return Chart(urls=urls, description=chart.describe(trend))
 
 
 def _public_notices(
