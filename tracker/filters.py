@@ -23,10 +23,17 @@ STATUS_NAMES: dict[str, tuple[Status, ...]] = {
     "not_running": NOT_RUNNING,
     **{status.value: (status,) for status in Status},
 }
+# How a test or a job must match the platforms. The dashboard shows these words as they are.
+DISABLED_ON_IT, LISTED_IN_THE_ISSUE, ONLY_THERE = PLATFORM_MATCHES = (
+    "disabled on it",
+    "listed in the issue",
+    "only there",
+)
 KEYS = (
     "repo",
     "kind",
     "platform",
+    "match",
     "named_only",
     "only",
     "everywhere",
@@ -74,12 +81,13 @@ class Filter:
     def read(cls, parameters: Parameters) -> Self:
         """The filter with these URL parameters. Raises UsageError for a value that is wrong."""
         kinds = _choices(parameters, "kind", (Kind.TEST, Kind.JOB))
+        matches = _choices(parameters, "match", PLATFORM_MATCHES)
         return cls(
             repos=tuple(name.lower() for name in every_value(parameters, "repo")),
             kind=Kind(kinds[-1]) if kinds else None,
             platforms=normalise(every_value(parameters, "platform")),
-            named_only=bool(_yes_or_no(parameters, "named_only")),
-            only=bool(_yes_or_no(parameters, "only")),
+            named_only=LISTED_IN_THE_ISSUE in matches or bool(_yes_or_no(parameters, "named_only")),
+            only=ONLY_THERE in matches or bool(_yes_or_no(parameters, "only")),
             everywhere=bool(_yes_or_no(parameters, "everywhere")),
             suites=every_value(parameters, "suite"),
             owners=every_value(parameters, "owner"),
@@ -95,12 +103,12 @@ class Filter:
 
     def parameters(self) -> dict[str, list[str]]:
         """The URL parameters of everything that is set. `read` turns them back into this filter."""
+        matches = {LISTED_IN_THE_ISSUE: self.named_only, ONLY_THERE: self.only}
         values: dict[str, Sequence[str]] = {
             "repo": self.repos,
             "kind": [self.kind] if self.kind else [],
             "platform": self.platforms,
-            "named_only": ["true"] if self.named_only else [],
-            "only": ["true"] if self.only else [],
+            "match": [match for match, is_set in matches.items() if is_set],
             "everywhere": ["true"] if self.everywhere else [],
             "suite": self.suites,
             "owner": self.owners,

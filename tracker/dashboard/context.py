@@ -4,13 +4,18 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from tracker.filters import Filter
 from tracker.history.state import WITH_OPEN_ISSUE, Status
+from tracker.parsing import Kind
+from tracker.presentation.triage import NO_JOB_RESULTS, NO_RESULTS
+from tracker.reports.evidence.results import kinds_with_results
 from tracker.reports.findings.audit import Finding, Limits, audit
+from tracker.reports.query import Query, count
 from tracker.reports.reader import Cache, Reader, reading
 from tracker.reports.service.health import Health, health
+from tracker.reports.waves import WaveRow, find_waves
 from tracker.settings import Settings
 from tracker.store.database import Database
 from tracker.times import WEEK, monday_of, wall_clock
@@ -42,8 +47,8 @@ class PageContext:
     filters: Filter
 
     @classmethod
-    def unfiltered(cls, site: Site, reader: Reader) -> "PageContext":
-        """The context of what surrounds a page, which no filter changes."""
+    def unfiltered(cls, site: Site, reader: Reader) -> Self:
+        """The context of the banners and the sidebar, which no filter changes."""
         states = health(reader, site.settings, wall_clock())
         return cls(site=site, reader=reader, health=states, filters=Filter())
 
@@ -52,12 +57,6 @@ class PageContext:
         """The instant that the page describes."""
         return self.reader.now(self.filters)
 
-    def recent(self, weeks: int) -> Filter:
-        """The filter, starting that many Mondays ago if the viewer has chosen no start."""
-        if self.filters.since:
-            return self.filters
-        return replace(self.filters, since=monday_of(self.now) - weeks * WEEK)
-
     @property
     def with_skips(self) -> Filter:
         """The filter, widened to the tests skipped in source if the viewer has chosen no status."""
@@ -65,19 +64,50 @@ class PageContext:
             return self.filters
         return replace(self.filters, statuses=(*WITH_OPEN_ISSUE, Status.SKIPPED_IN_SOURCE))
 
+    def under(self, filters: Filter) -> Self:
+        """The same look at the database, through another filter."""
+        return replace(self, filters=filters)
+
+    def start(self, *, weeks: int) -> datetime:
+        """The viewer's From date, or by default the Monday that many weeks ago."""
+        return self.filters.since or monday_of(self.now) - weeks * WEEK
+
+    def repo_label(self, name: str) -> str:
+        """A repository's name, or nothing if it is the only repository."""
+        return name if len(self.health) > 1 else ""
+
     def cached(
         self, report: Callable[Concatenate[Reader, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Run a report, or reuse what any viewer got from the same version of the data.
+        """Run a report, or reuse the answer that any viewer got from this version of the data.
 
         Viewers share the answer, so a page must not change it.
         """
         key = (report, args, tuple(kwargs.items()))
         return self.reader.remember(key, lambda: report(self.reader, *args, **kwargs))
 
+    def count(self, query: Query) -> int:
+        return count(self.reader, query)
+
     def findings(self) -> list[Finding]:
         """The audit's findings that match the filter."""
         return audit(self.reader, self.filters, Limits.of(self.site.settings))
+
+    def waves(self) -> list[WaveRow]:
+        """All waves of the chosen repositories, whatever the rest of the filter says."""
+        # Finding waves is slow, and a wave must keep its key when the filter changes.
+        repos = {repo.name for repo in self.reader.repos(self.filters)}
+        return [wave for wave in self.cached(find_waves, Filter()) if wave.repo in repos]
+
+    def why_no_results(self, kind: Kind | None = None) -> str:
+        """Why there are no results of tests, of jobs or of either. Empty if there are some."""
+        filters = self.filters.unfiltered
+        wanted = {kind} if kind else {Kind.TEST, Kind.JOB}
+        if wanted & kinds_with_results(self.reader, filters):
+            return ""
+        if wanted & kinds_with_results(self.reader, filters.at(None)):
+            return "The stored results are all newer than the To date. Clear it to see them."
+        return NO_JOB_RESULTS if kind is Kind.JOB else NO_RESULTS
 
     def on_demand(self, make_text: Callable[[Reader], str]) -> Callable[[], str]:
         """A download that is made only when clicked, by which time this run's reader is closed."""

@@ -1,31 +1,38 @@
-"""The page of one test or job."""
+"""The page of one test or job, and CI's answer for it."""
 
 from dataclasses import replace
 
 import streamlit as st
+from markupsafe import Markup
 
-from tracker.dashboard import answers, markup, results, sidebar, widgets
+from tracker.dashboard import charts, markup, navigation, sidebar, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import page_of
 from tracker.filters import Filter
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import figures
+from tracker.presentation.answers import Statement, statements
+from tracker.presentation.colours import colour
+from tracker.presentation.triage import risk_in_words
 from tracker.reports.detail import Detail
-from tracker.reports.lookup import SkipStatus, find_target
+from tracker.reports.evidence.days import PlatformResults
+from tracker.reports.lookup import SkipStatus, answer_search, find_target
 from tracker.reports.rows import TargetRow, list_targets
-from tracker.reports.waves import find_waves
-from tracker.text import plural, printable, spaced
+from tracker.reports.waves import shares_of
+from tracker.text import one_line, plural, printable, spaced, web_link
 from tracker.times import readable
 
 _IGNORED_FILTERS = [key for key in sidebar.LABELS if key not in ("repo", "to")]
+_MOST_ANSWERS = 5
+_MOST_RUN_LINKS = 10  # for one day
 
 
 def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
-    """Show the target's whole story, once for each repository that has it."""
-    widgets.way_back(context, f"← All {kind}s", f"{kind}s")
+    """Show the whole history of a test or a job, once for each repository that has it."""
+    whole_list = navigation.page_address(f"{kind}s", context.filters)
+    markup.show(markup.inner_link(f"← All {kind}s", whole_list))
 
-    # The other filters are left out, so that they cannot hide a target that a link names.
+    # The other filters are left out, so that they cannot hide a test that a link names.
     filters = Filter(repos=context.filters.repos, kind=kind, until=context.filters.until)
     answer = context.cached(find_target, filters, name, suite)
     namesakes = []
@@ -37,9 +44,11 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
         namesakes = []
 
     markup.heading(name, suite)
-    sidebar.say_ignored(context.filters, _IGNORED_FILTERS, why=f"This is the {kind}'s whole story.")
+    sidebar.say_ignored(
+        context.filters, _IGNORED_FILTERS, why=f"This is the {kind}'s whole history."
+    )
     if suite or not namesakes:
-        answers.show(context, answer.skipped)
+        _show_answer(context, answer.skipped)
     if namesakes:
         _offer_suites(context, namesakes)
     elif not answer.targets and not answer.skipped:
@@ -50,7 +59,7 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
     for detail in answer.targets:
         _show_summary(context, detail.target, answer.skipped)
         own_results = [row for row in answer.results if row.target == detail.target.id]
-        results.show_by_day(context, detail.target, own_results)
+        _show_results(context, detail.target, own_results)
         _show_timeline(context, detail)
         _show_events(detail)
         if detail.sample_error:
@@ -62,7 +71,7 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
 
 def _rows_named(context: PageContext, filters: Filter, name: str) -> list[TargetRow]:
     """The rows of exactly this name, in any suite and with any status."""
-    rows = context.cached(list_targets, replace(filters, search=name, statuses=tuple(Status)))
+    rows = context.cached(list_targets, replace(filters, search=name, statuses=("all",)))
     return [row for row in rows if row.name == name]
 
 
@@ -70,94 +79,96 @@ def _offer_suites(context: PageContext, namesakes: list[TargetRow]) -> None:
     markup.section("Choose a suite", "Issues have named a test of this name in these.")
     entries = []
     for row in namesakes:
-        address = page_of(row.kind, row.name, row.suite).address(context.filters)
+        address = navigation.detail_address(context.filters, row.kind, row.name, row.suite)
         link = markup.inner_link(row.suite or "(no suite)", address)
         status = markup.joined([markup.dotted(row.status), row.file, row.repo])
         entries.append(markup.Item(headline=link, small_print=status))
     markup.items(entries)
 
 
-def _status_on_chosen_platforms(context: PageContext, target: TargetRow) -> str:
-    """What a list says of it under the Platform filter, if that differs from its whole status."""
+def _status_on_chosen_platforms(context: PageContext, row: TargetRow) -> str:
+    """Its status under the Platform filter, if that differs from its status on any platform."""
     chosen = context.filters
     if not chosen.platforms:
         return ""
     filters = replace(chosen.unfiltered, platforms=chosen.platforms, named_only=chosen.named_only)
-    for row in _rows_named(context, filters, target.name):
-        if row.id == target.id and (row.status, row.since) != (target.status, target.since):
-            text = markup.dotted(row.status) + f" since {readable(row.since)}"
+    for listed in _rows_named(context, filters, row.name):
+        if listed.id == row.id and (listed.status, listed.since) != (row.status, row.since):
+            text = markup.dotted(listed.status) + f" since {readable(listed.since)}"
             why = "Lists show this under the Platform filter. The status above counts any platform."
             return markup.with_note(text, why)
     return ""
 
 
-def _show_summary(context: PageContext, target: TargetRow, statuses: list[SkipStatus]) -> None:
+def _show_summary(context: PageContext, row: TargetRow, statuses: list[SkipStatus]) -> None:
     facts = {
-        "Status": _status(target, statuses),
-        f"On {', '.join(context.where.platforms)}": _status_on_chosen_platforms(context, target),
-        **results.facts(context, target),
-        "Repository": target.repo,
-        "Platforms": target.where,
-        "Issues": _issue_links(target),
-        "Episodes": _episodes(target),
-        "Last ended": _last_ending(target),
-        "Skip in source": markup.link(target.skip or "", target.skip_url),
-        "File": target.file,
-        "Owners": ", ".join(target.owners) or "none",
-        "Assignees": ", ".join(target.assignees),
-        "Triage": _triage(target),
+        "Status": _status(row, statuses),
+        f"On {', '.join(context.filters.platforms)}": _status_on_chosen_platforms(context, row),
+        **_verdict_facts(row),
+        "Repository": row.repo,
+        "Platforms": row.where,
+        "Issues": markup.issue_links(row.issues, row.urls),
+        "Disabled": _times_disabled(row),
+        "Last ended": _last_ending(row),
+        "Skip in source": markup.link(row.skip or "", row.skip_url),
+        "File": row.file,
+        "Owners": ", ".join(row.owners) or "none",
+        "Assignees": ", ".join(row.assignees),
+        "Triage": _triage(row),
     }
     markup.table([name, value] for name, value in facts.items() if value)
 
 
-def _status(target: TargetRow, statuses: list[SkipStatus]) -> str:
-    """Its own issues can all be closed while one on a wider target still stops it."""
-    since = readable(target.since)
+def _status(row: TargetRow, statuses: list[SkipStatus]) -> str:
+    """Its own issues can all be closed while an issue on its class or its file still disables it."""
+    since = readable(row.since)
     is_stopped = any(
-        row.skipped and row.repo == target.repo and row.file in ("", target.file)
-        for row in statuses
+        each.skipped and each.repo == row.repo and each.file in ("", row.file) for each in statuses
     )
-    if is_stopped and target.status in (Status.REENABLED, Status.NEVER_DISABLED):
-        text = f"still off, by the issues above; its own have been closed since {since}"
+    if is_stopped and row.status in (Status.REENABLED, Status.NEVER_DISABLED):
+        text = f"still disabled, by the issues above; its own have been closed since {since}"
         return markup.dotted(Status.DISABLED, text)
-    return markup.dotted(target.status) + f" since {since}"
+    return markup.dotted(row.status) + f" since {since}"
 
 
-def _issue_links(target: TargetRow) -> str:
-    links = []
-    for number, url in zip(target.issues, target.urls, strict=True):
-        links.append(markup.issue_link(number, url))
-    return markup.joined(links, between=", ")
+def _verdict_facts(row: TargetRow) -> dict[str, str]:
+    facts: dict[str, str] = {}
+    if row.verdict:
+        facts["Verdict"] = markup.dotted(row.verdict)
+        facts["Evidence"] = row.verdict_evidence or ""
+    if row.relapse_risk is not None:
+        facts["Relapse risk"] = risk_in_words(row.relapse_risk, row.relapse_risk_explanation)
+    return facts
 
 
-def _episodes(target: TargetRow) -> str:
-    """How often it was switched off; nothing if no issue ever had that effect."""
-    if not target.episodes:
+def _times_disabled(row: TargetRow) -> str:
+    """Empty if no issue ever had that effect."""
+    if not row.episodes:
         return ""
-    if not target.relapses:
-        return str(target.episodes)
-    return f"{target.episodes}, so {plural(target.relapses, 'relapse')}"
+    return (
+        f"{plural(row.episodes, 'time')}, for {plural(int(row.disabled_days or 0), 'day')} in all"
+    )
 
 
-def _last_ending(target: TargetRow) -> str:
-    """Why the last episode ended, with a link to the evidence."""
-    parts = [spaced(target.reason or "")]
-    if target.evidence:
-        parts.append(markup.link(target.evidence, target.evidence_url))
+def _last_ending(row: TargetRow) -> str:
+    """Why the last issue ended, with a link to the evidence."""
+    parts = [spaced(row.reason or "")]
+    if row.evidence:
+        parts.append(markup.link(row.evidence, row.evidence_url))
     return markup.joined(parts, between=": ")
 
 
-def _triage(target: TargetRow) -> str:
-    text = "triaged" if target.triaged else "not triaged"
-    if target.high_priority:
+def _triage(row: TargetRow) -> str:
+    text = "triaged" if row.triaged else "not triaged"
+    if row.high_priority:
         text += ", high priority"
     return text
 
 
 def _show_timeline(context: PageContext, detail: Detail) -> None:
-    markup.section("Timeline", "Each bar is a stretch in which one issue covered it.")
+    markup.section("Timeline", "Each bar is the time for which one issue or skip applied.")
     figure = figures.timeline(detail.spans, since=None, now=context.now)
-    widgets.chart(figure, key=f"timeline {detail.target.id}")
+    charts.show(figure, key=f"timeline {detail.target.id}")
 
 
 def _show_events(detail: Detail) -> None:
@@ -169,12 +180,86 @@ def _show_events(detail: Detail) -> None:
     markup.table(rows, header=["When (UTC)", "Issue", "Event", "Detail"])
 
 
-def _show_waves(context: PageContext, target: TargetRow) -> None:
-    whole_repo = Filter(repos=(target.repo,), until=context.filters.until)
+def _show_waves(context: PageContext, test: TargetRow) -> None:
+    filters = context.filters.unfiltered
+    own = [wave for wave in context.waves() if test.id in wave.targets and wave.end <= context.now]
     rows = []
-    for wave in context.cached(find_waves, whole_repo):
-        if wave.includes(target.id):
-            rows.append([wave.start, wave.end, wave.label])
+    for wave in shares_of(context.reader, filters, own):
+        link = markup.inner_link(wave.label, navigation.wave_address(wave, filters))
+        rows.append([wave.start, wave.end, link])
     if rows:
-        markup.section("Waves", "The incidents that it was part of.")
+        markup.section("Waves", "The incidents that this test was part of.")
         markup.table(rows, header=["From (UTC)", "To", "Wave"])
+
+
+# Results
+
+
+def _show_results(context: PageContext, row: TargetRow, platforms: list[PlatformResults]) -> None:
+    """Show a line for each platform, which opens to the results of each day."""
+    counted = "runs" if row.kind is Kind.JOB else "attempts"
+    markup.section("Results", f"All stored {counted} that passed or failed, by day in UTC.")
+    if not platforms:
+        own_repo = context.under(replace(context.filters, repos=(row.repo,)))
+        widgets.empty(own_repo.why_no_results(row.kind) or f"No stored run has this {row.kind}.")
+        return
+    with st.container(gap="xxsmall"):
+        for platform in platforms:
+            _show_platform(platform, is_open=len(platforms) <= 2)
+
+
+def _show_platform(platform: PlatformResults, *, is_open: bool) -> None:
+    verdict = markup.dotted(platform.verdict) if platform.verdict else ""
+    totals = f"{platform.passed:,} passed, {platform.failed:,} failed"
+    totals += f", in {plural(platform.runs, 'run')}"
+    summary = markup.joined([platform.platform, verdict, totals])
+
+    rows = []
+    for day in platform.days:
+        rows.append([str(day.date), day.passed, day.failed, day.runs, _run_links(day.urls)])
+    markup.folded_table(
+        summary, rows, header=["Day", "Passed", "Failed", "Runs", "Links"], is_open=is_open
+    )
+
+
+def _run_links(urls: list[str]) -> str:
+    safe_urls = [url for url in urls if web_link(url)]
+    links: list[str] = []
+    for number, url in enumerate(safe_urls[:_MOST_RUN_LINKS], start=1):
+        links.append(markup.link(f"run {number}", url))
+    if len(safe_urls) > _MOST_RUN_LINKS:
+        links.append(f"and {len(safe_urls) - _MOST_RUN_LINKS:,} more")
+    return markup.joined(links, between=", ")
+
+
+# CI's answer
+
+
+def show_answer_to_search(context: PageContext) -> None:
+    """Say whether CI skips the test or job that the search names, if it names one."""
+    if context.filters.search:
+        _show_answer(context, context.cached(answer_search, context.filters))
+
+
+def _show_answer(context: PageContext, statuses: list[SkipStatus]) -> None:
+    """Show a paragraph for each test or job, the disabled ones first."""
+    answers = statements(statuses)
+    if not answers:
+        return
+    paragraphs = Markup().join(_paragraph(context, each) for each in answers[:_MOST_ANSWERS])
+    if len(answers) > _MOST_ANSWERS:
+        more = f"And {len(answers) - _MOST_ANSWERS:,} more. Add a suite to ask about one."
+        paragraphs += Markup("<small>{}</small>").format(more)
+    markup.show(paragraphs)
+
+
+def _paragraph(context: PageContext, statement: Statement) -> Markup:
+    subject = " in ".join(filter(None, [statement.subject, context.repo_label(statement.repo)]))
+    edge = colour(Status.DISABLED if statement.is_off else Status.REENABLED)
+    sentences = []
+    for sentence in statement.sentences:
+        issues = markup.issue_links(sentence.issues, sentence.urls)
+        sentences.append(markup.joined([sentence.words, issues], between=" "))
+    return Markup('<p class="answer" style="border-color:{}"><b>{}</b>: {}.</p>').format(
+        edge, one_line(subject), markup.joined(sentences, between=". ")
+    )

@@ -7,24 +7,21 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tracker.dashboard import answers, banners, results, sidebar
+from tracker.dashboard import banners, detail, navigation, sidebar
 from tracker.dashboard.context import PageContext, Site
-from tracker.dashboard.navigation import follow_if_asked, shows_one_target
 from tracker.dashboard.pages import (
     audit,
     changes,
-    compare,
     digests,
     jobs,
     overview,
-    owner,
+    owners,
     reenables,
+    rows,
     status,
-    suites,
     tests,
     triage,
 )
-from tracker.dashboard.shared_link import check_link
 from tracker.dashboard.watch import watch
 from tracker.errors import StoreError, TrackerError
 from tracker.reports.choices import choices
@@ -43,14 +40,13 @@ _SIDEBAR_PIXELS = 250
 
 @dataclass(frozen=True)
 class _MenuEntry:
-    """A page, and what it needs of the frame around it."""
+    """A page, and its place in the menu."""
 
     title: str
     show: Callable[[PageContext], None]
+    submenu: str = ""
+    is_hidden: bool = False
     needs_data: bool = True
-    dates_on_top: bool = False  # rather than in the sidebar
-    shows_collect: bool = False
-    shows_digests: bool = False
 
 
 # By path, in the order of the menu.
@@ -58,15 +54,14 @@ _PAGES = {
     "": _MenuEntry("Overview", overview.show),
     "triage": _MenuEntry("Triage", triage.show),
     "tests": _MenuEntry("Tests", tests.show),
-    "suites": _MenuEntry("Suites", suites.show),
-    "owner": _MenuEntry("Owner", owner.show),
     "jobs": _MenuEntry("Jobs", jobs.show),
+    "owner": _MenuEntry("Owners", owners.show),
     "reenables": _MenuEntry("Re-enables", reenables.show),
-    "audit": _MenuEntry("Audit", audit.show),
-    "changes": _MenuEntry("Changes", changes.show, dates_on_top=True),
-    "compare": _MenuEntry("Compare", compare.show, dates_on_top=True),
-    "digests": _MenuEntry("Digests", digests.show, shows_digests=True),
-    "status": _MenuEntry("Status", status.show, needs_data=False, shows_collect=True),
+    "changes": _MenuEntry("Changes", changes.show),
+    "rows": _MenuEntry("Rows", rows.show, is_hidden=True),
+    "audit": _MenuEntry("Audit", audit.show, submenu="More"),
+    "digests": _MenuEntry("Digests", digests.show, submenu="More"),
+    "status": _MenuEntry("Status", status.show, submenu="More", needs_data=False),
 }
 
 
@@ -86,8 +81,7 @@ def _site_from_settings() -> Site:
 
 def draw(site: Site) -> None:
     """Run the app once, for one viewer."""
-    menu = _menu()
-    page = st.navigation(list(menu.values()), position="top")
+    page = st.navigation(_menu(), position="top")
     st.set_page_config(
         page_title=f"{page.title} · flaky-tracker",
         page_icon=_ICON,
@@ -98,58 +92,52 @@ def draw(site: Site) -> None:
     st.logo(_LOGO, icon_image=_ICON)
     try:
         with site.reading() as reader:
-            _draw_frame(PageContext.unfiltered(site, reader), page)
+            _draw_frame(PageContext.unfiltered(site, reader), page.url_path)
     except StoreError as error:
         banners.show_error(error)
-        watch(site, shown=None)
+        watch(site, page.url_path, shown=None)
 
 
-def _menu() -> dict[str, st.Page]:
-    """Streamlit's pages, by path. They only route: `_draw_page` draws."""
-    menu = {}
+def _menu() -> dict[str, list[st.Page]]:
+    """Streamlit's pages, by submenu. They only route: `_draw_page` does the drawing."""
+    menu: dict[str, list[st.Page]] = {}
     for path, entry in _PAGES.items():
-        menu[path] = st.Page(
+        page = st.Page(
             lambda: None,
             title=entry.title,
             url_path=path or "overview",  # the default page needs a name too, but is served at /
             default=not path,
+            visibility="hidden" if entry.is_hidden else "visible",
         )
+        menu.setdefault(entry.submenu, []).append(page)
     return menu
 
 
-def _draw_frame(context: PageContext, page: st.Page) -> None:
+def _draw_frame(context: PageContext, path: str) -> None:
     """Draw the sidebar and the warnings, and then the page under the viewer's filter."""
-    entry = _PAGES[page.url_path]
     freshness_place = st.sidebar.container()
     filters_place = st.sidebar.container()
     known = context.cached(choices)
 
-    # One container for any number of warnings, so that the page keeps its place below them.
+    # One container holds any number of warnings, so that Streamlit need not rebuild the page
+    # below them when one comes or goes.
     with st.container():
         banners.show_warnings(context.health)
         if known.repos:
-            check_link(page.url_path, known)
+            sidebar.check_link(path, known)
+            with filters_place:
+                sidebar.draw(known, path)
+        filters = sidebar.chosen()
+    with st.sidebar.container():
+        navigation.follow_if_asked()
 
-    if known.repos:
-        dates_place = filters_place
-        if entry.dates_on_top:
-            dates_place = st.container(horizontal=True, width=420)
-        sidebar.draw(known, path=page.url_path, sidebar=filters_place, dates=dates_place)
-    filters = sidebar.chosen()
-    with st.sidebar:
-        follow_if_asked(filters)
     try:
-        _draw_page(replace(context, filters=filters), entry, freshness_place)
+        _draw_page(context.under(filters), _PAGES[path], freshness_place)
     except TrackerError as error:
         banners.show_error(error)
-    st.html(f"<script>{_SCRIPTS_ONCE}</script>", unsafe_allow_javascript=True)
     with st.sidebar:
-        watch(
-            context.site,
-            shown=context,
-            with_collect=entry.shows_collect,
-            with_digests=entry.shows_digests,
-        )
+        st.html(f"<script>{_SCRIPTS_ONCE}</script>", unsafe_allow_javascript=True)
+        watch(context.site, path, shown=context)
 
 
 def _draw_page(context: PageContext, entry: _MenuEntry, freshness_place: DeltaGenerator) -> None:
@@ -159,16 +147,16 @@ def _draw_page(context: PageContext, entry: _MenuEntry, freshness_place: DeltaGe
         return
     if has_data:
         banners.show_freshness(context, freshness_place)
-    if entry.needs_data and not entry.dates_on_top:
+    if entry.needs_data:
         context = _without_late_start(context)
-    if entry.needs_data and not shows_one_target():
-        answers.show_for_search(context)
+    if entry.needs_data and not navigation.is_detail_page():
+        detail.show_answer_to_search(context)
         _warn_if_no_verdicts(context)
     entry.show(context)
 
 
 def _without_late_start(context: PageContext) -> PageContext:
-    """Leave out a From after the data's end, with a notice, or charts would run backwards."""
+    """Leave out a From date after the end of the data, or charts would run backwards."""
     since = context.filters.since
     if since is None or since <= context.now:
         return context
@@ -176,13 +164,10 @@ def _without_late_start(context: PageContext) -> PageContext:
         f"From is {since:%Y-%m-%d}, but the data ends on {context.now:%Y-%m-%d}. "
         "So From was left out."
     )
-    return replace(context, filters=replace(context.filters, since=None))
+    return context.under(replace(context.filters, since=None))
 
 
 def _warn_if_no_verdicts(context: PageContext) -> None:
-    """With no results a Verdict filter empties every page, which must not pass for good news."""
-    if not context.filters.verdicts:
-        return
-    reason = results.why_none(context)
-    if reason:
+    """With no results, a Verdict filter empties every page, which could look like good news."""
+    if context.filters.verdicts and (reason := context.why_no_results()):
         st.warning(f"The Verdict filter matches nothing. {reason}")

@@ -1,4 +1,4 @@
-"""Small pieces of HTML. Markdown has too many ways to read a test's name, so none passes there.
+"""Small pieces of HTML. Untrusted text goes through these, and never through Markdown.
 
 Every function escapes a plain string, and keeps `Markup` as it is.
 """
@@ -11,13 +11,18 @@ from datetime import datetime
 import streamlit as st
 from markupsafe import Markup, escape
 
+from tracker.dashboard.navigation import rows_address
+from tracker.filters import Filter
+from tracker.presentation import wording
 from tracker.presentation.colours import colour
-from tracker.text import one_line, printable, spaced, web_link
+from tracker.reports.query import Query, What
+from tracker.text import one_line, plural, printable, spaced, web_link
 
 _LONGEST_UNWRAPPED = 22  # characters in a table's cell
 
 # After `_`, `/`, `::` or `.` inside a name, but not inside `__main__` or a number such as 0.5.
 _NAME_JOINT = re.compile(r"(?<=[^\W_][_/])(?=[^\W_])|(?<=::)(?=\w)|(?<=\w\.)(?=[^\W\d])")
+_COUNTED_PHRASE = re.compile(r"\d[\d,]*(?: [a-z]+)+")  # such as "1,200 by issue"
 
 
 @dataclass(frozen=True)
@@ -42,16 +47,42 @@ def issue_link(number: int | None, url: str, title: str = "") -> Markup:
     return joined([link(f"#{number}", url), title], between=" ")
 
 
+def issue_links(numbers: Iterable[int], urls: Iterable[str]) -> Markup:
+    return joined(map(issue_link, numbers, urls), between=", ")
+
+
 def inner_link(text: str, address: str) -> Markup:
     """A link to another page of the dashboard, by a relative address."""
     return Markup('<a href="{}" target="_self">{}</a>').format(address, _breakable(one_line(text)))
 
 
-def count_link(count: int, address: str) -> Markup:
-    """A number as a link to the rows that it counts. A zero has none to lead to."""
-    if not count:
-        return escape("0")
-    return inner_link(f"{count:,}", address)
+def count_link(count: int, query: Query, noun: str = "", words: str = "") -> Markup:
+    """A query's count as a link to its rows, such as `3 tests disabled`. A zero is no link."""
+    number = plural(count, noun) if noun else f"{count:,}"
+    text = f"{number} {words}".strip()
+    return inner_link(text, rows_address(query)) if count else escape(text)
+
+
+def total(tests: Filter, *, by_issue: int, in_source: int) -> Markup:
+    """The words of `wording.total`, with each of its numbers as a link to its rows."""
+    counts = {What.BY_ISSUE: by_issue}
+    if in_source:
+        counts = {What.NOT_RUNNING: by_issue + in_source, **counts, What.IN_SOURCE: in_source}
+    whats = iter(counts)
+    text = wording.total(by_issue=by_issue, in_source=in_source)
+
+    def link_phrase(phrase: re.Match[str]) -> str:
+        what = next(whats)
+        return (
+            inner_link(phrase[0], rows_address(Query(tests, what))) if counts[what] else phrase[0]
+        )
+
+    return Markup(_COUNTED_PHRASE.sub(link_phrase, text))
+
+
+def day(instant: datetime) -> Markup:
+    """A date that never wraps."""
+    return Markup("<time>{}</time>").format(f"{instant:%Y-%m-%d}")
 
 
 def dotted(name: str, text: str = "") -> Markup:
@@ -73,6 +104,20 @@ def heading(text: str, below: str) -> None:
 def section(title: str, explanation: str) -> None:
     """Show the title of a part of a page, and how to read that part."""
     show(Markup("<h2>{}</h2><small>{}</small>").format(title, explanation))
+
+
+def tile(label: str, value: str, note: str, explanation: str) -> Markup:
+    """A headline number. If the value is a link, the whole tile is."""
+    html = Markup(
+        '<div class="tile" title="{}"><span>{}</span><strong>{}</strong><small>{}</small></div>'
+    )
+    return html.format(explanation, label, value, note)
+
+
+def tiles(parts: Iterable[Markup]) -> None:
+    """Show tiles in a row, which wraps on a narrow screen."""
+    # `st.metric` takes links only as Markdown, and opens them in a new tab.
+    show(Markup('<div class="tiles">{}</div>').format(Markup().join(parts)))
 
 
 def items(entries: Iterable[Item]) -> None:
@@ -115,7 +160,7 @@ def with_note(text: str, note: str) -> Markup:
 
 
 def folded_table(
-    summary: str, rows: Sequence[Sequence[object]], *, header: Sequence[str], is_open: bool
+    summary: str, rows: Sequence[Sequence[object]], *, header: Sequence[str], is_open: bool = False
 ) -> None:
     """Show a line that opens to a table, or only the line if there are no rows."""
     if not rows:

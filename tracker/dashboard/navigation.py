@@ -1,100 +1,99 @@
-"""Ways from one page to another, by a callback or by a link. Both keep the viewer's filters."""
+"""The dashboard's addresses, and the ways to move from one to another.
+
+A link keeps the viewer's filter. The viewer's position in a list is in the URL too, so that Back
+and a reload return to it.
+"""
 
 import json
-from dataclasses import dataclass, field
-from typing import NoReturn
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from tracker.filters import Filter, to_query
-from tracker.history.state import NOT_RUNNING, Status
+from tracker.filters import Filter, Parameters
 from tracker.parsing import Kind
+from tracker.reports.query import Query
+from tracker.reports.waves import WaveRow
 
-_DESTINATION_KEY = "_destination"
-_SAME_STEP_KEY = "_same_step"
+# The start of each parameter that holds a list's page number. assets/history.js knows it too.
+PAGE_PREFIX = "page_"
 
-
-@dataclass(frozen=True)
-class Destination:
-    """A page's path, and the parameters that it takes besides the filters."""
-
-    path: str
-    query: dict[str, str | list[str]] = field(default_factory=dict)
-
-    def address(self, filters: Filter) -> str:
-        """Its relative URL, under this filter."""
-        parameters = to_query(filters)
-        if filters.since:
-            parameters["from"] = [f"{filters.since:%Y-%m-%d}"]
-        if filters.until:
-            parameters["to"] = [f"{filters.until:%Y-%m-%d}"]
-        query = urlencode(parameters | self.query, doseq=True)
-        path = self.path or "./"  # an empty path would mean the page that is open
-        return f"{path}?{query}" if query else path
+_NEXT_ADDRESS_KEY = "_next_address"
 
 
-def page_of(kind: Kind, name: str, suite: str) -> Destination:
-    """The page of one test or job."""
+def address(path: str, parameters: Parameters) -> str:
+    """The relative URL of a page with these parameters."""
+    query = urlencode(parameters, doseq=True)
+    path = path or "./"  # an empty path would mean the page that is open
+    return f"{path}?{query}" if query else path
+
+
+def page_address(path: str, filters: Filter, own: Mapping[str, str] | None = None) -> str:
+    """The URL of a page under a filter, with any parameters of the page's own."""
+    # The sidebar has no widget for the kind: each page decides whether it shows tests or jobs.
+    parameters = replace(filters, kind=None).parameters()
+    return address(path, parameters | {key: [value] for key, value in (own or {}).items()})
+
+
+def detail_address(filters: Filter, kind: Kind, name: str, suite: str = "") -> str:
+    """The URL of the page of one test or job."""
     if kind is Kind.JOB:
-        return Destination("jobs", {"job": name})
-    return Destination("tests", {"test": name, "in": suite})
+        return page_address("jobs", filters, {"job": name})
+    return page_address("tests", filters, {"test": name, "in": suite})
 
 
-def not_running_statuses(filters: Filter) -> list[str]:
-    """The values of the Status filter that list just what "not running" counts under `where`."""
-    chosen = [str(status) for status in NOT_RUNNING if status in filters.statuses]
-    if chosen and len(chosen) < len(NOT_RUNNING):
-        return chosen
-    return ["not_running"]
+def rows_address(query: Query) -> str:
+    """The URL of the rows that a query counts."""
+    return address("rows", query.parameters())
 
 
-def not_running_address(filters: Filter) -> str:
-    """The relative URL of the list of the filter's tests that are not running."""
-    return Destination("tests", {"status": not_running_statuses(filters)}).address(filters)
+def wave_address(wave: WaveRow, filters: Filter) -> str:
+    """The URL of a wave's tests that match the filter. Their ids would not fit in a URL."""
+    return page_address("rows", filters, {"wave": wave.key})
 
 
-def off_by_issue_address(filters: Filter) -> str:
-    """The relative URL of the part of those tests that an issue switches off."""
-    both = [Status.DISABLED, Status.PARTLY_REENABLED]
-    chosen = [status for status in both if status in filters.statuses]
-    return Destination("tests", {"status": list(map(str, chosen or both))}).address(filters)
+def url_parameters(*, without: Collection[str] = ()) -> dict[str, list[str]]:
+    """The parameters of the page that is open."""
+    return {key: st.query_params.get_all(key) for key in st.query_params if key not in without}
 
 
-def in_source_address(filters: Filter) -> str:
-    """The relative URL of the part of those tests that the source skips."""
-    return Destination("tests", {"status": str(Status.SKIPPED_IN_SOURCE)}).address(filters)
+def page_number_keys() -> list[str]:
+    """The names of the URL's parameters that hold page numbers."""
+    return [key for key in st.query_params if key.startswith(PAGE_PREFIX)]
 
 
-def shows_one_target() -> bool:
+def is_detail_page() -> bool:
     """Whether the URL is that of a single test or job."""
     return "test" in st.query_params or "job" in st.query_params
 
 
-def go_to(destination: Destination, *, same_step: bool = False) -> None:
-    """From a callback: open that page. A callback cannot switch pages, so the run after it does.
+def set_parameters(parameters: Mapping[str, str | None]) -> None:
+    """Set these parameters and remove those that are None, as one step for Back to undo.
 
-    A filter has already added a step for Back to undo, so its callback asks for the `same_step`.
+    Pages set their own parameters this way, from buttons and menus. A widget that is bound to the
+    URL will not do: when the viewer leaves the page, Streamlit removes its parameter in a separate
+    step of the history. An unbound widget that holds a value will not do either: it sends that
+    value with every run, and just after Back the old value would be taken for a click.
     """
-    st.session_state[_DESTINATION_KEY] = destination
-    st.session_state[_SAME_STEP_KEY] = same_step
+    # Each write to `st.query_params` is a step, so an empty list stands in for `del`.
+    st.query_params.update({key: value or [] for key, value in parameters.items()})
 
 
-def follow_if_asked(filters: Filter) -> None:
-    """Send the browser to the page that `go_to` asked for, if any, as a link would."""
-    destination = st.session_state.pop(_DESTINATION_KEY, None)
-    if destination:
-        _send_browser(destination.address(filters), same_step=st.session_state[_SAME_STEP_KEY])
+def go_to(url: str, *, same_step: bool = False) -> None:
+    """From a callback, open this URL. A callback cannot draw, so the run that follows it does."""
+    st.session_state[_NEXT_ADDRESS_KEY] = (url, same_step)
 
 
-def replace_address(destination: Destination) -> NoReturn:
-    """End this run, and open that address in place of the present one, which Back then skips."""
-    _send_browser(destination.address(Filter()), same_step=True)
-    st.stop()
+def follow_if_asked() -> None:
+    """Send the browser to the URL that `go_to` asked for, if any."""
+    if _NEXT_ADDRESS_KEY in st.session_state:
+        url, same_step = st.session_state.pop(_NEXT_ADDRESS_KEY)
+        send_browser(url, same_step=same_step)
 
 
-def _send_browser(address: str, *, same_step: bool) -> None:
-    # `st.switch_page` puts the path and the query in the history apart, so Back takes two.
+def send_browser(url: str, *, same_step: bool) -> None:
+    """Open a URL as a link would. With `same_step`, it replaces the present one in the history."""
+    # `st.switch_page` adds the path and the query to the history apart, so Back would take two.
     method = "replace" if same_step else "assign"
-    script = f"<script>location.{method}({json.dumps(address)})</script>"
-    st.html(script, unsafe_allow_javascript=True)
+    st.html(f"<script>location.{method}({json.dumps(url)})</script>", unsafe_allow_javascript=True)

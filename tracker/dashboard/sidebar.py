@@ -1,41 +1,30 @@
-"""The filters in the sidebar. Each is bound to the URL, so that any view can be shared.
+"""The filter in the sidebar. Each widget is bound to the URL, so that any view can be shared.
 
-A widget's key is also its parameter in the URL.
+A widget's key is the name of its parameter in `Filter.read` and `Filter.parameters`.
 """
 
 from collections.abc import Collection
-from datetime import UTC, date, datetime, time
+from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from tracker.dashboard import markup, place
-from tracker.dashboard.navigation import Destination, go_to, shows_one_target
-from tracker.filters import STATUS_NAMES, Filter, statuses_named, to_query, verdicts_named
+from tracker.dashboard import markup, navigation
+from tracker.errors import UsageError
+from tracker.filters import KEYS, PLATFORM_MATCHES, STATUS_NAMES, Filter
 from tracker.history.verdicts import Verdict
 from tracker.reports.choices import Choices
-from tracker.text import one_line
-
-FIRST_DAY = date(2008, 1, 1)  # the year in which GitHub opened
-LAST_DAY = date(2100, 1, 1)
-
-# The filters that take one value, each with what it holds when it is not set.
-BLANK_VALUES: dict[str, Any] = {
-    "named_only": False,
-    "only": False,
-    "triaged": None,
-    "search": "",
-    "from": None,
-    "to": None,
-}
+from tracker.text import code_span, one_line, shorten
 
 LABELS = {
     "repo": "Repository",
     "search": "Search",
+    "from": "From",
+    "to": "To",
     "platform": "Platform",
-    "named_only": "Only where named",
-    "only": "Only these platforms",
+    "match": "Platform match",
+    "everywhere": "Disabled everywhere",
     "suite": "Suite",
     "owner": "Owner",
     "assignee": "Assignee",
@@ -43,19 +32,114 @@ LABELS = {
     "status": "Status",
     "verdict": "Verdict",
     "triaged": "Triaged",
-    "from": "From",
-    "to": "To",
 }
 
-_NAMED_ONLY_HELP = (
-    "A test is off on rocm if its issue names rocm, names linux, or names no platform. "
-    "Tick this to count only the first."
-)
-_ONLY_HELP = "Leave out what is off elsewhere too: the issue names a chosen platform, and no other."
+_MATCH_HELP = """
+With the platform rocm:
+- **disabled on it**: the issue lists rocm, or linux, or no platform
+- **listed in the issue**: the issue lists rocm
+- **only there**: the issue lists rocm and no other platform
+"""
+_EVERYWHERE_HELP = "An open issue lists no platform, or a skip in source has no condition."
+
+_FIRST_DAY = date(2008, 1, 1)  # the year in which GitHub opened
+_LAST_DAY = date(2100, 1, 1)
+_BOUND: dict[str, Any] = {"bind": "query-params"}
+
+_LINK_CHECKED_KEY = "_link_checked"
+_LEFT_OUT = "left_out"
+_MOST_WARNINGS = 5
 
 
-def options_of(known: Choices) -> dict[str, list[str]]:
-    """The filters that take several values, each with those that it offers."""
+def draw(known: Choices, path: str) -> None:
+    """Draw the widgets. They must be the same on every page, or they lose their binding."""
+    options = _options(known)
+
+    def multiselect(key: str, placeholder: str = "Any") -> None:
+        st.multiselect(
+            LABELS[key],
+            options[key],
+            format_func=one_line,
+            key=key,
+            placeholder=placeholder,
+            **_BOUND,
+        )
+
+    if len(known.repos) > 1:
+        multiselect("repo", placeholder="All")
+    st.text_input(
+        LABELS["search"],
+        key="search",
+        placeholder="Name, file or issue",
+        on_change=_leave_detail_page,
+        args=[path],
+        **_BOUND,
+    )
+    for key in ("from", "to"):
+        st.date_input(
+            LABELS[key],
+            value=None,
+            min_value=_FIRST_DAY,
+            max_value=_LAST_DAY,
+            key=key,
+            format="YYYY-MM-DD",
+            **_BOUND,
+        )
+    multiselect("platform")
+    st.selectbox(LABELS["match"], PLATFORM_MATCHES, key="match", help=_MATCH_HELP, **_BOUND)
+    st.checkbox(LABELS["everywhere"], key="everywhere", help=_EVERYWHERE_HELP, **_BOUND)
+    multiselect("suite")
+    multiselect("owner")
+    multiselect("assignee")
+    multiselect("label")
+    multiselect("status", placeholder="Any open")
+    multiselect("verdict")
+    st.segmented_control(LABELS["triaged"], ["yes", "no"], key="triaged", **_BOUND)
+
+    # A button would clear the widgets one by one, and each would be a step for Back.
+    own = navigation.url_parameters(without=[*LABELS, _LEFT_OUT, *navigation.page_number_keys()])
+    markup.show(markup.inner_link("Clear filters", navigation.address(path, own)))
+
+
+def chosen() -> Filter:
+    """The filter that the widgets stand for. It says so if it has to correct them."""
+    filters = _read_widgets()
+    if filters.since and filters.until and filters.since > filters.until:
+        st.warning("The dates were the wrong way round, so they are read as swapped.")
+        filters = filters.between(filters.until, filters.since)
+    if (filters.only or filters.named_only) and not filters.platforms:
+        st.info(f"“{LABELS['match']}” does nothing until you choose a platform.")
+        filters = replace(filters, only=False, named_only=False)
+    return filters
+
+
+def describe(filters: Filter) -> str:
+    """The filter without its dates, such as `Platform: mac, rocm. Owner: module: nn.`"""
+    sentences = []
+    for key, values in replace(filters, kind=None).between(None, None).parameters().items():
+        text = LABELS[key] if key == "everywhere" else f"{LABELS[key]}: {', '.join(values)}"
+        sentences.append(f"{text}.")
+    return " ".join(sentences)
+
+
+def say_ignored(filters: Filter, keys: Collection[str], *, why: str) -> None:
+    """Name those of these filters that are set, on a page that does not apply them."""
+    labels = [LABELS[key] for key in filters.parameters() if key in keys]
+    if labels:
+        st.caption(f"Not applied here: {', '.join(labels)}. {why}")
+
+
+def _read_widgets() -> Filter:
+    parameters = {}
+    for key in LABELS:
+        value = st.session_state.get(key) or []
+        values = value if isinstance(value, list) else [str(value).strip()]
+        parameters[key] = values
+    return Filter.read(parameters)
+
+
+def _options(known: Choices) -> dict[str, list[str]]:
+    """The filters that take several values, each with the values that it offers."""
     return {
         "repo": known.repos,
         "platform": known.platforms,
@@ -68,123 +152,59 @@ def options_of(known: Choices) -> dict[str, list[str]]:
     }
 
 
-def draw(known: Choices, *, path: str, sidebar: DeltaGenerator, dates: DeltaGenerator) -> None:
-    """Put the two dates in one container, and the other filters in another or the same."""
-    options = options_of(known)
-    bound: dict[str, Any] = {"bind": "query-params"}
-
-    def multiselect(key: str, placeholder: str = "Any") -> None:
-        sidebar.multiselect(
-            LABELS[key],
-            options[key],
-            format_func=one_line,
-            key=key,
-            placeholder=placeholder,
-            **bound,
-        )
-
-    def date_input(key: str) -> None:
-        dates.date_input(
-            LABELS[key],
-            value=None,
-            min_value=FIRST_DAY,
-            max_value=LAST_DAY,
-            key=key,
-            format="YYYY-MM-DD",
-            **bound,
-        )
-
-    if len(known.repos) > 1:
-        multiselect("repo", placeholder="All")
-    sidebar.text_input(
-        LABELS["search"],
-        key="search",
-        placeholder="Name, file or issue",
-        on_change=_leave_target,
-        args=[path],
-        **bound,
-    )
-    multiselect("platform")
-    sidebar.checkbox(LABELS["named_only"], key="named_only", help=_NAMED_ONLY_HELP, **bound)
-    sidebar.checkbox(LABELS["only"], key="only", help=_ONLY_HELP, **bound)
-    multiselect("suite")
-    multiselect("owner")
-    multiselect("assignee")
-    multiselect("label")
-    multiselect("status", placeholder="Any open")
-    multiselect("verdict")
-    sidebar.segmented_control(LABELS["triaged"], ["yes", "no"], key="triaged", **bound)
-    date_input("from")
-    date_input("to")
-    with sidebar:
-        markup.show(markup.inner_link("Clear filters", _address_without_filters(path)))
+def _leave_detail_page(path: str) -> None:
+    """A search on the page of one test or job is a search of the whole list."""
+    if navigation.is_detail_page():
+        # The search has already added a step for Back to undo.
+        navigation.go_to(navigation.page_address(path, _read_widgets()), same_step=True)
 
 
-def chosen() -> Filter:
-    """The filter that the widgets now stand for."""
-    state = st.session_state
-
-    since = _midnight_of(state.get("from"))
-    until = _midnight_of(state.get("to"))
-    if since and until and since > until:
-        st.warning("The dates were the wrong way round, so they are read as swapped.")
-        since, until = until, since
-
-    triaged = None
-    if state.get("triaged"):
-        triaged = state["triaged"] == "yes"
-
-    platforms = tuple(state.get("platform", ()))
-    only = state.get("only", False)
-    if only and not platforms:
-        st.info("“Only these platforms” does nothing until you choose a platform.")
-        only = False
-
-    search = state.get("search") or ""
-    return Filter(
-        repos=tuple(state.get("repo", ())),
-        platforms=platforms,
-        named_only=state.get("named_only", False),
-        only=only,
-        suites=tuple(state.get("suite", ())),
-        owners=tuple(state.get("owner", ())),
-        assignees=tuple(state.get("assignee", ())),
-        labels=tuple(state.get("label", ())),
-        triaged=triaged,
-        statuses=statuses_named(state.get("status", ())),
-        verdicts=verdicts_named(state.get("verdict", ())),
-        search=search.strip(),
-        since=since,
-        until=until,
-    )
+# Links that someone has shared or typed
 
 
-def say_ignored(filters: Filter, keys: Collection[str], *, why: str) -> None:
-    """Name those of these filters that are set, on a page that cannot honour them."""
-    keys_set = set(to_query(filters))
-    if filters.since:
-        keys_set.add("from")
-    labels = [LABELS[key] for key in keys if key in keys_set]
-    if labels:
-        st.caption(f"Not applied here: {', '.join(labels)}. {why}")
+def check_link(path: str, known: Choices) -> None:
+    """Correct the link that opened this session, and say what had to be left out of it.
+
+    This must run before any widget reads the URL, since a widget drops a wrong value silently.
+    """
+    if st.session_state.get(_LINK_CHECKED_KEY):
+        return
+    given = navigation.url_parameters()
+    corrected = navigation.url_parameters(without=KEYS)
+    for key in filter(KEYS.__contains__, given):
+        for value in given[key]:
+            for name, values in _as_widgets_spell_it(key, value, known).items():
+                corrected.setdefault(name, []).extend(values)
+    if corrected != given:
+        navigation.send_browser(navigation.address(path, corrected), same_step=True)
+        st.stop()
+    st.session_state[_LINK_CHECKED_KEY] = True
+
+    for parameter in st.query_params.get_all(_LEFT_OUT)[:_MOST_WARNINGS]:
+        quoted = code_span(shorten(parameter, 70))
+        st.warning(f"The link's {quoted} matches nothing here, so it was left out.")
 
 
-def _midnight_of(day: date | None) -> datetime | None:
-    if day is None:
-        return None
-    return datetime.combine(day, time(), UTC)
+def _as_widgets_spell_it(key: str, value: str, known: Choices) -> dict[str, list[str]]:
+    """The parameters that mean the same as this one, and that the widgets accept."""
+    # The corrected address starts a new session, so only the address can carry the warning.
+    left_out = {_LEFT_OUT: [f"{key}={value}"]}
+    try:
+        filters = Filter.read({key: [value]})
+    except UsageError:
+        return left_out
 
+    if instant := filters.since or filters.until:
+        day = instant.date()
+        is_offered = _FIRST_DAY <= day <= _LAST_DAY
+        return {"from" if filters.since else "to": [str(day)]} if is_offered else left_out
 
-def _leave_target(path: str) -> None:
-    """A search on the page of one test or job is a search of the list."""
-    if shows_one_target():
-        go_to(Destination(path), same_step=True)
-
-
-def _address_without_filters(path: str) -> str:
-    """The open page with only its own parameters. A callback would take a Back for each filter."""
-    own: dict[str, str | list[str]] = {}
-    for key in st.query_params:
-        if key not in LABELS and key not in place.positions():
-            own[key] = st.query_params.get_all(key)
-    return Destination(path, own).address(Filter())
+    options = _options(known).get(key)
+    if options is None or not value:
+        return filters.parameters()
+    if value in options:
+        return {key: [value]}
+    meanings = {value.lower(), *filters.platforms, *filters.owner_labels()}
+    meanings |= filters.assignee_logins
+    matching = [option for option in options if option.lower() in meanings]
+    return {key: matching} if matching else left_out

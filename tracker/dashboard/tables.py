@@ -1,127 +1,178 @@
-"""Tables whose rows lead somewhere."""
+"""Tables of the rows behind a query. They are sorted over all their rows, and come in pages."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
 from markupsafe import Markup
+from streamlit.delta_generator import DeltaGenerator
 
-from tracker.dashboard import markup, place, widgets
+from tracker.dashboard import markup, navigation, widgets
 from tracker.dashboard.context import PageContext
-from tracker.history.state import WITH_OPEN_ISSUE
-from tracker.reports.rows import TargetRow
+from tracker.formats import to_csv
+from tracker.history.state import WITH_OPEN_ISSUE, Change, Status
+from tracker.parsing import Action, Kind
+from tracker.presentation import wording
+from tracker.reports.evidence.results import has_results
+from tracker.reports.query import Query, What
+from tracker.reports.reader import Reader
+from tracker.reports.rows import Order, TargetRow, Transition, row_type, rows
 from tracker.text import plural, spaced
 
-Row = TypeVar("Row")
+T = TypeVar("T")
 
+_ROWS_PER_PAGE = 50
 _DEFAULT_ORDER = "Default order"
+_REVERSED = "-"  # before a column's title in the URL
 
 
 @dataclass(frozen=True)
-class Field(Generic[Row]):
-    """A column of `show`: its title, a row's cell, and what to sort by if it can be sorted."""
+class TableColumn(Generic[T]):
+    """A column's title, the cell that it makes of a row, and its order if it can be sorted."""
 
     title: str
-    cell: Callable[[Row], object]  # text, `Markup` or a whole number
-    sort_key: Callable[[Row], Any] | None = None
+    cell: Callable[[T], object]  # text, `Markup`, an instant or a whole number
+    order: Order | None = None
 
 
-def show(rows: Sequence[Row], fields: Sequence[Field[Row]], *, key: str, page_size: int) -> None:
-    """Show a page of rows as HTML, whose links work by keyboard and whose text is never cut."""
-    sort_keys = {field.title: field.sort_key for field in fields if field.sort_key}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        order = None
-        if sort_keys and len(rows) > 1:
-            order = _choose_order(list(sort_keys), key=key)
-        if order:
-            rows = sorted(rows, key=sort_keys[order])
-        shown = widgets.one_page(rows, size=page_size, key=key)
+def show_rows(
+    context: PageContext,
+    query: Query,
+    *,
+    key: str,
+    page_size: int = _ROWS_PER_PAGE,
+    default_order: Order | None = None,
+    csv_name: str = "",
+) -> None:
+    """Show one page of a query's rows, and offer all of them as CSV in the same order.
 
+    `key` names the table's parameters in the URL, and by default its file.
+    """
+    columns: Sequence[TableColumn[Any]] = _transition_columns(context)
+    if query.what.is_instant:
+        columns = _test_or_job_columns(context, query)
+    total = context.count(query)
+
+    def make_csv(reader: Reader) -> str:
+        return to_csv(rows(reader, query, order), row_type(query))
+
+    with toolbar():
+        order = choose_order(columns, key=key) or default_order
+        part = widgets.choose_page(total, size=page_size, key=key)
+        widgets.offer_csv(f"{csv_name or key}.csv", context.on_demand(make_csv))
+    show(rows(context.reader, query, order, part), columns)
+
+
+def show(shown: Sequence[T], columns: Sequence[TableColumn[T]]) -> None:
+    """Show rows as HTML, whose links work by keyboard and whose text is never cut."""
     cells = []
     for row in shown:
-        cells.append([field.cell(row) for field in fields])
-    markup.records(cells, header=[field.title for field in fields])
+        cells.append([column.cell(row) for column in columns])
+    markup.records(cells, header=[column.title for column in columns])
 
 
-def _choose_order(titles: list[str], *, key: str) -> str | None:
-    """Offer the columns to sort by, and return the one that the URL names, if any."""
-    parameter = place.sort_parameter(key)
-    menu_key = f"order {key}"
+def toolbar() -> DeltaGenerator:
+    """A container for the controls above a table."""
+    return st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
 
-    def sort_from_the_top() -> None:
-        choice = st.session_state[menu_key]
-        title = None if choice == _DEFAULT_ORDER else choice
-        place.step_to({parameter: title, place.page_parameter(key): None})
 
-    order = st.query_params.get(parameter)
-    if order not in titles:
-        order = None
+def choose_order(columns: Sequence[TableColumn[T]], *, key: str) -> Order | None:
+    """Offer the columns to sort by, and return the order that the URL asks for, if any."""
+    orders = {column.title: column.order for column in columns if column.order}
+    parameter = f"sort_{key}"
+    menu_key = f"menu {parameter}"
+
+    def sort_by(choice: str) -> None:
+        value = None if choice == _DEFAULT_ORDER else choice
+        navigation.set_parameters({parameter: value, navigation.PAGE_PREFIX + key: None})
+
+    asked = st.query_params.get(parameter, "")
+    title = asked.removeprefix(_REVERSED)
+    order = orders.get(title)
     st.menu_button(
-        f"Sort by: {order}" if order else "Sort by",
-        [_DEFAULT_ORDER, *titles],
+        f"Sort by: {title}" if order else "Sort by",
+        [_DEFAULT_ORDER, *orders],
         key=menu_key,
-        on_click=sort_from_the_top,
+        on_click=lambda: sort_by(st.session_state[menu_key]),
+    )
+    if order is None:
+        return None
+
+    is_reversed = asked != title
+    order = replace(order, descending=order.descending != is_reversed)
+    st.button(
+        "Descending" if order.descending else "Ascending",
+        key=f"reverse {parameter}",
+        icon=":material/swap_vert:",
+        on_click=sort_by,
+        args=[title if is_reversed else _REVERSED + title],
     )
     return order
 
 
-def target_table(
-    context: PageContext,
-    rows: Sequence[TargetRow],
-    *,
-    key: str,
-    most_rows: int = 14,
-    extra: Sequence[Field[TargetRow]] = (),
-) -> None:
-    """Show tests or jobs, `most_rows` to a page. Each name links to its own page."""
-    fields: list[Field[TargetRow]] = [
-        Field("Name", lambda row: _name(context, row), lambda row: (row.name, row.suite)),
-        Field("Status", _status, lambda row: row.status),
-    ]
-    if any(row.verdict for row in rows):
-        fields.append(Field("Verdict", _verdict, _by_verdict_and_risk))
-    fields += [
-        Field("Platforms", lambda row: row.where, lambda row: row.where),
-        Field("Since", _since, lambda row: row.since),
-        *extra,
-        Field("Relapses", lambda row: row.relapses, lambda row: -row.relapses),
-        Field("Issues", _issues, lambda row: row.issues),
-        Field("Owner", _owner, lambda row: (row.owners, row.assignees)),
-    ]
-    show(rows, fields, key=key, page_size=most_rows)
+def name_link(context: PageContext, kind: Kind, name: str, suite: str) -> Markup:
+    """The name of a test or a job, as a link to its own page."""
+    return markup.inner_link(name, navigation.detail_address(context.filters, kind, name, suite))
 
 
-def _name(context: PageContext, row: TargetRow) -> str:
-    link = widgets.target_link(context, row.kind, row.name, row.suite)
-    repo = row.repo if len(context.health) > 1 else ""
-    return markup.with_note(link, markup.joined([row.suite, row.file, repo]))
+def what_happened(row: Transition) -> Markup:
+    """A transition in a word or two, after a dot in its colour."""
+    is_unstable = row.change in (Change.NEW, Change.AGAIN) and row.action is Action.UNSTABLE
+    return markup.dotted(Status.UNSTABLE if is_unstable else row.change, wording.what_happened(row))
+
+
+def _name(context: PageContext, row: TargetRow | Transition) -> Markup:
+    link = name_link(context, row.kind, row.name, row.suite)
+    return markup.with_note(
+        link, markup.joined([row.suite, row.file, context.repo_label(row.repo)])
+    )
+
+
+# Tests and jobs
+
+
+def _test_or_job_columns(context: PageContext, query: Query) -> list[TableColumn[TargetRow]]:
+    columns: list[TableColumn[TargetRow]] = [
+        TableColumn("Name", lambda row: _name(context, row), Order("name")),
+        TableColumn("Status", _status, Order("status")),
+    ]
+    if has_results(context.reader, query.filters):
+        columns.append(TableColumn("Verdict", _verdict, Order("verdict")))
+    columns.append(TableColumn("Platforms", lambda row: row.where, Order("platforms")))
+    columns.append(TableColumn("Since", _since, Order("since")))
+    if query.filters.kind is Kind.JOB and query.what is What.LISTED:
+        longest_first = Order("disabled_days", descending=True)
+        columns.append(
+            TableColumn("Days in all", lambda row: int(row.disabled_days or 0), longest_first)
+        )
+    return [
+        *columns,
+        TableColumn("Relapses", lambda row: row.relapses, Order("relapses", descending=True)),
+        TableColumn("Issues", _issues, Order("issues")),
+        TableColumn("Owner", _owner, Order("owners")),
+    ]
 
 
 def _status(row: TargetRow) -> str:
-    return markup.with_note(markup.dotted(row.status), _reason(row))
+    """With no open issue, it also says where the skip is, or else why the last issue ended."""
+    note = "" if row.status in WITH_OPEN_ISSUE else row.skip or spaced(row.reason or "")
+    return markup.with_note(markup.dotted(row.status), note)
 
 
 def _verdict(row: TargetRow) -> str:
     if not row.verdict:
         return ""
-    risk = ""
-    if row.relapse_risk is not None:
-        risk = f"{row.relapse_risk:.0%} relapse risk"
+    risk = "" if row.relapse_risk is None else f"{row.relapse_risk:.0%} relapse risk"
     return markup.with_note(markup.dotted(row.verdict), risk)
 
 
-def _by_verdict_and_risk(row: TargetRow) -> tuple[bool, str, float]:
-    return row.verdict is None, row.verdict or "", row.relapse_risk or 0
-
-
 def _since(row: TargetRow) -> str:
-    day = Markup("<time>{}</time>").format(f"{row.since:%Y-%m-%d}")
-    return markup.with_note(day, plural(int(row.age_days), "day"))
+    return markup.with_note(markup.day(row.since), plural(int(row.age_days), "day"))
 
 
 def _issues(row: TargetRow) -> str:
-    links = markup.joined(map(markup.issue_link, row.issues, row.urls), between=", ")
+    links = markup.issue_links(row.issues, row.urls)
     return markup.with_note(links, "high priority" if row.high_priority else "")
 
 
@@ -130,8 +181,27 @@ def _owner(row: TargetRow) -> str:
     return markup.with_note(", ".join(row.owners), assignees)
 
 
-def _reason(row: TargetRow) -> str:
-    """Where the source skips it, or else why its issue ended. Nothing while an issue is open."""
-    if row.status in WITH_OPEN_ISSUE:
-        return ""
-    return row.skip or spaced(row.reason or "")
+# Transitions
+
+
+def _transition_columns(context: PageContext) -> list[TableColumn[Transition]]:
+    most_first = Order("episode", descending=True)
+    return [
+        TableColumn("Name", lambda row: _name(context, row), Order("name")),
+        TableColumn("Change", _change, Order("change")),
+        TableColumn("When", _when, Order("at")),
+        TableColumn("Platforms", lambda row: row.where, Order("platforms")),
+        TableColumn("Times disabled", lambda row: row.episode, most_first),
+        TableColumn("Issue", lambda row: markup.issue_link(row.issue, row.url), Order("issue")),
+        TableColumn("Owner", lambda row: ", ".join(row.owners), Order("owners")),
+    ]
+
+
+def _change(row: Transition) -> str:
+    """What happened, with a link to the evidence for why it did."""
+    why = row.skip or spaced(row.reason or "")
+    return markup.with_note(what_happened(row), markup.link(why, row.evidence_url) if why else "")
+
+
+def _when(row: Transition) -> str:
+    return markup.with_note(markup.day(row.at), f"{row.at:%H:%M} UTC")

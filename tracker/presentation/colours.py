@@ -20,7 +20,7 @@ SERIES = [BLUE, VERMILION, GREEN, SKY, PINK, ORANGE, VIOLET, GREY, OLIVE]
 
 _PLATFORMS = dict(zip(KNOWN, cycle(SERIES)))
 
-# Statuses, and the moves and outcomes that lead to them.
+# Statuses, and the changes that lead to them.
 _STATUSES = {
     "disabled": VERMILION,
     "new": VERMILION,
@@ -31,7 +31,11 @@ _STATUSES = {
     "unstable": PINK,
     "reenabled": GREEN,
     "skipped_in_source": VIOLET,
+    "skip_added": VIOLET,
+    "skip_removed": GREEN,
     "renamed": OLIVE,
+    "came_in": VERMILION,
+    "went_out": GREEN,
 }
 
 _REASONS = {
@@ -55,7 +59,7 @@ _COLOURS = _PLATFORMS | _STATUSES | _REASONS | _VERDICTS
 
 
 def colour(name: str) -> str:
-    """The colour of a platform, status, move, outcome, reason or verdict. Any other is grey."""
+    """The colour of a platform, status, change, reason or verdict. Any other is grey."""
     return _COLOURS.get(name, GREY)
 
 

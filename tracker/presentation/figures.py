@@ -2,19 +2,18 @@
 
 import html
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 import plotly.graph_objects as go
 
+from tracker.history.state import Change
 from tracker.history.survival import Curve
 from tracker.presentation import colours, wording
 from tracker.presentation.colours import colour
-from tracker.reports.change.flow import Week
-from tracker.reports.change.moves import Move
 from tracker.reports.detail import TimelineBar
-from tracker.reports.trend import Series
+from tracker.reports.trend import Trend, Weeks
 from tracker.reports.waves import WaveRow
 from tracker.text import one_line, plural, shorten, spaced
 from tracker.times import WEEK, readable
@@ -23,7 +22,8 @@ from tracker.times import WEEK, readable
 Options = dict[str, Any]
 
 _MILLISECOND = timedelta(milliseconds=1)  # Plotly's unit for a length on a date axis
-_MOVE_NAMES: dict[str, str] = {Move.NEW: "first disable", Move.AGAIN: "disabled again"}
+_BAR_NAMES = {str(change): words for change, words in wording.CHANGES.items()}
+_BAR_NAMES[Change.NEW] = "disabled for the first time"
 _WAVE_NUMBERS_ACROSS = 14  # how many fit side by side
 _WAVE_LIFT = 0.07  # of the chart's height, so that a click tells a mark from the line
 
@@ -33,25 +33,34 @@ _CURVE_NAME_WIDTH = 24
 _LANE_NAME_WIDTH = 58
 _HOVER_WIDTH = 90
 
+# Plotly reports a click only on a line that has markers, though it need not draw them.
+_CLICKABLE_LINE: Options = {
+    "mode": "lines+markers",
+    "marker": {"opacity": 0, "maxdisplayed": 1},
+    "selected": {"marker": {"opacity": 0}},
+}
+
 _MOST_NAME_LINES = 2
 _LINE_PIXELS = 15
 
 
 def history(
-    series: Series, noun: str, waves: Sequence[WaveRow] = (), height: int = 300
+    trend: Trend, title: str, waves: Sequence[WaveRow] = (), height: int = 300
 ) -> go.Figure:
-    """Counts over time: a line for each group, or a shaded total with its parts stacked."""
-    dates = _dates(series.times)
-    if "" in series.values:
-        traces = _total_lines(series, noun, dates)
+    """Counts over time: a line for each group, or a shaded total with its parts stacked.
+
+    If there are waves, their marks are the last trace.
+    """
+    dates = _dates(trend.times)
+    if "" in trend.not_running:
+        traces = _total_lines(trend, title, dates)
     else:
         traces = []
-        for group in series.values:
-            name = _label(group, _LEGEND_WIDTH)
-            traces.append(_step_line(name, dates, series.not_running(group), colour(group)))
-    has_legend = len(traces) > 1 or "" not in series.values
+        for group, counts in trend.not_running.items():
+            traces.append(_step_line(_label(group, _LEGEND_WIDTH), dates, counts, colour(group)))
+    has_legend = len(traces) > 1 or "" not in trend.not_running
     if waves:
-        traces.append(_wave_marks(series, waves))
+        traces.append(_wave_marks(trend, waves))
 
     return _figure(
         traces,
@@ -60,39 +69,27 @@ def history(
         xaxis=_time_axis(
             "Date (UTC)", hoverformat="%Y-%m-%d %H:%M UTC", range=[dates[0], dates[-1]]
         ),
-        yaxis=_count_axis(noun),
-        hovermode="x unified",
+        yaxis=_count_axis(title),
         showlegend=has_legend,
     )
 
 
-def make_lines_clickable(figure: go.Figure) -> None:
-    """Let a click pick a point of a history, whose hover then shows that point alone."""
-    lines = [trace for trace in figure.data if trace.mode == "lines"]
-    for line in lines:
-        # Plotly selects only on a line that has markers, though it need not draw them all.
-        line.mode = "lines+markers"
-        line.marker = {"opacity": 0, "maxdisplayed": 1}
-        line.selected = {"marker": {"opacity": 0}}
-        line.hovertemplate = "%{x}<br>" + line.hovertemplate
-
-
-def _total_lines(series: Series, noun: str, dates: list[str]) -> list[go.Scatter]:
-    """What issues keep off, and on top of that what the source skips, if it ever does."""
-    by_issue = _step_line(noun, dates, series.values[""], colours.BLUE)
+def _total_lines(trend: Trend, title: str, dates: list[str]) -> list[go.Scatter]:
+    """What issues disable, and on top of that what the source skips, if it ever skips any."""
+    by_issue = _step_line(title, dates, trend.by_issue[""], colours.BLUE)
     by_issue.fill = "tozeroy"
     by_issue.fillcolor = colours.translucent(colours.BLUE, opacity=0.13)
-    if not any(series.in_source[""]):
+    if not any(trend.in_source[""]):
         return [by_issue]
 
     by_issue.name = wording.BY_ISSUE
     skip_colour = colour("skipped_in_source")
-    on_top = _step_line(wording.IN_SOURCE, dates, series.not_running(), skip_colour)
+    on_top = _step_line(wording.IN_SOURCE, dates, trend.not_running[""], skip_colour)
     on_top.fill = "tonexty"
     on_top.fillcolor = colours.translucent(skip_colour, opacity=0.45)
     on_top.line.width = 0  # or it would hide the line below it, where there are no skips
-    on_top.customdata = series.in_source[""]
-    on_top.hovertemplate = "%{customdata:,}, so %{y:,} not running"
+    on_top.customdata = trend.in_source[""]
+    on_top.hovertemplate = "%{x}<br>%{customdata:,}, so %{y:,} not running"
     return [by_issue, on_top]
 
 
@@ -101,14 +98,14 @@ def _step_line(name: str, dates: list[str], counts: list[int], line_colour: str)
         name=name,
         x=dates,
         y=counts,
-        mode="lines",
         # A count holds at its instant, so "vh" draws each step on the day of the change.
         line={"shape": "vh", "width": 1.6, "color": line_colour},
-        hovertemplate="%{y:,}",
+        hovertemplate="%{x}<br>%{y:,}",
+        **_CLICKABLE_LINE,
     )
 
 
-def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> go.Scatter:
+def _wave_marks(trend: Trend, waves: Sequence[WaveRow]) -> go.Scatter:
     """A triangle above the line for each wave: up for disables, and down for closes."""
     symbols = []
     mark_colours = []
@@ -125,13 +122,13 @@ def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> go.Scatter:
             mark_colours.append(colours.GREY)
             positions.append("top right")
             number = f"\N{MINUS SIGN}{wave.count:,}"
-        numbers.append(number if _has_room(wave, waves, series) else "")
+        numbers.append(number if _has_room(wave, waves, trend) else "")
 
-    lift = _WAVE_LIFT * max(series.not_running())
+    lift = _WAVE_LIFT * max(trend.not_running[""])
     return go.Scatter(
         name="Wave",
         x=_dates(wave.start for wave in waves),
-        y=[series.around(wave.start, wave.end) + lift for wave in waves],
+        y=[trend.around(wave.start, wave.end) + lift for wave in waves],
         mode="markers+text",
         marker={"size": 10, "symbol": symbols, "color": mark_colours},
         text=numbers,
@@ -143,9 +140,9 @@ def _wave_marks(series: Series, waves: Sequence[WaveRow]) -> go.Scatter:
     )
 
 
-def _has_room(wave: WaveRow, waves: Sequence[WaveRow], series: Series) -> bool:
+def _has_room(wave: WaveRow, waves: Sequence[WaveRow], trend: Trend) -> bool:
     """Whether to print a wave's number. Of close marks of one kind, only the largest gets it."""
-    room = (series.times[-1] - series.times[0]) / _WAVE_NUMBERS_ACROSS
+    room = (trend.times[-1] - trend.times[0]) / _WAVE_NUMBERS_ACROSS
     neighbours = []
     for other in waves:
         if other.kind == wave.kind and abs(other.start - wave.start) <= room:
@@ -153,75 +150,54 @@ def _has_room(wave: WaveRow, waves: Sequence[WaveRow], series: Series) -> bool:
     return wave is max(neighbours, key=lambda neighbour: neighbour.count)
 
 
-def weekly(series: Series, above: Sequence[str], below: Sequence[str], title: str) -> go.Figure:
-    """Stacked bars for each week, with some groups above the axis and some below."""
-    mondays = _dates(series.times)
+def weekly(weeks: Weeks, *, below: Collection[str], height: int) -> go.Figure:
+    """Stacked bars for each week, with a trace for each group. Some go below the axis."""
+    mondays = _dates(weeks.mondays)
 
     traces = []
-    for group in [*above, *below]:
-        counts = series.values.get(group)
-        if not counts:
-            continue
-        direction = 1 if group in above else -1
+    for group, counts in weeks.counts.items():
+        direction = -1 if group in below else 1
         bars = go.Bar(
-            name=group_name(group),
+            name=bar_name(group),
             x=mondays,
             y=[direction * count for count in counts],
             offset=0,  # a bar starts on its Monday, and is not centred on it
             width=0.85 * WEEK / _MILLISECOND,
             marker={"color": colour(group), "line": {"width": 0}},
             customdata=counts,  # so that a bar below the axis shows no minus sign
-            hovertemplate="%{customdata:,}",
+            hovertemplate="%{x}: %{customdata:,}",
         )
         traces.append(bars)
 
     return _figure(
         traces,
-        height=320,
+        height=height,
         xaxis=_time_axis("Week (from Monday, UTC)", hoverformat="Week of %Y-%m-%d"),
-        yaxis=_count_axis(title),
+        yaxis=_count_axis("Tests"),
         barmode="relative",
-        hovermode="x unified",
         showlegend=True,
     )
 
 
-def group_name(group: str) -> str:
-    """What a group of the weekly bars is called."""
-    return _MOVE_NAMES.get(group, spaced(group))
-
-
-def in_and_out(weeks: Sequence[Week], height: int) -> go.Figure:
-    """For each week, a bar up for the tests that came in and one down for those that went out."""
-    series = Series(
-        times=[week.monday for week in weeks],
-        values={
-            "came_in": [len(week.came_in) for week in weeks],
-            "went_out": [len(week.went_out) for week in weeks],
-        },
-    )
-    figure = weekly(series, above=["came_in"], below=["went_out"], title="Tests")
-    came_in, went_out = figure.data
-    came_in.marker.color = colours.VERMILION
-    went_out.marker.color = colours.GREEN
-    figure.layout.height = height
-    return figure
+def bar_name(group: str) -> str:
+    """What a change, a reason or another group of the weekly bars is called."""
+    return _BAR_NAMES.get(group, spaced(group))
 
 
 def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> go.Figure:
-    """The share still off over the first `days`, for as many groups as there are colours."""
+    """The share still disabled over the first `days`, for as many groups as there are colours."""
     traces = []
     for group, next_colour in zip(curves, colours.SERIES, strict=False):
         curve = curves[group]
         name = _label(group or "all tests", _CURVE_NAME_WIDTH)
         line_colour = colour(group) if by_platform else next_colour
         line = go.Scatter(
-            name=f"{name} ({plural(curve.episodes, 'episode')})",
+            name=f"{name} ({plural(curve.episodes, 'disable')})",
             x=[step.days for step in curve.steps],
             y=[step.still_off for step in curve.steps],
-            mode="lines",
             line={"shape": "hv", "width": 1.8, "color": line_colour},
-            hovertemplate="%{y:.0%}",
+            hovertemplate="%{y:.0%} after %{x} days",
+            **_CLICKABLE_LINE,
         )
         traces.append(line)
 
@@ -229,8 +205,7 @@ def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> go
         traces,
         height=340 + 12 * len(traces),  # on a phone, the legend takes a line for each
         xaxis={"title": {"text": "Days since it was disabled"}, "range": [0, days]},
-        yaxis={"title": {"text": "Still off"}, "tickformat": ".0%", "range": [0, 1.02]},
-        hovermode="x unified",
+        yaxis={"title": {"text": "Still disabled"}, "tickformat": ".0%", "range": [0, 1.02]},
         showlegend=True,
     )
 
@@ -288,6 +263,8 @@ def _figure(traces: Sequence[Any], *, right_margin: int = 8, **options: Any) -> 
         margin={"l": 0, "r": right_margin, "t": 32, "b": 0},
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
         hoverlabel={"namelength": -1},  # or Plotly cuts a name at 15 characters
+        hovermode="closest",  # or a click would pick every mark of its date
+        dragmode="zoom",  # Streamlit would make a drag pan, on a chart that takes clicks
         **options,
     )
     return go.Figure(data=traces, layout=layout)
@@ -343,5 +320,5 @@ def _dates(instants: Iterable[datetime]) -> list[str]:
 
 
 def _label(text: str, width: int) -> str:
-    """A stranger's text as a label of one line. It is escaped, because Plotly reads HTML."""
+    """Untrusted text as a label of one line. It is escaped, because Plotly reads HTML."""
     return html.escape(shorten(one_line(text), width), quote=False)

@@ -36,6 +36,10 @@ class OwnerTotals:
     oldest_days: int
     total_days: int
 
+    @property
+    def by_issue(self) -> int:
+        return self.tests - self.in_source
+
 
 def suite_grid(reader: Reader, filters: Filter, most: int) -> SuiteGrid:
     """The `most` suites with the most tests not running."""

@@ -57,6 +57,7 @@ class Tile:
 
     query: Query
     value: int
+    query_before: Query
     before: int
 
     @property
@@ -156,4 +157,4 @@ def tile(reader: Reader, query: Query) -> Tile:
     if not query.what.is_instant:
         query = replace(query, start=week_ago)
         earlier = replace(earlier, start=week_ago - WEEK)
-    return Tile(query, value=count(reader, query), before=count(reader, earlier))
+    return Tile(query, count(reader, query), query_before=earlier, before=count(reader, earlier))

@@ -1,14 +1,14 @@
 // Makes each change of a filter one step for Back. Streamlit writes a bound widget's value over the
 // history's entry, so this puts that entry back and adds a new one after it.
-const POSITION = /^(page_.+|more)$/; // see place.py
+const PAGE_PREFIX = "page_"; // as in navigation.py
 let isAddingStep = false;
 let hasJustTravelled = false;
 
 const addStep = (before) => {
   const after = new URL(location);
-  // Other rows start at their first page.
-  const positions = [...after.searchParams.keys()].filter((key) => POSITION.test(key));
-  positions.forEach((key) => after.searchParams.delete(key));
+  // Go back to page 1 when the filter changes.
+  const pageNumbers = [...after.searchParams.keys()].filter((key) => key.startsWith(PAGE_PREFIX));
+  pageNumbers.forEach((key) => after.searchParams.delete(key));
 
   isAddingStep = true;
   history.replaceState({}, "", before);
@@ -16,7 +16,7 @@ const addStep = (before) => {
   isAddingStep = false;
 };
 
-// After Back, Streamlit may correct the URL by itself. A step for that would trap the reader.
+// After Back, Streamlit may correct the URL by itself. A step for that would trap the viewer.
 addEventListener("popstate", () => (hasJustTravelled = true));
 for (const action of ["pointerdown", "click", "keydown", "input"]) {
   addEventListener(action, () => (hasJustTravelled = false), { capture: true });

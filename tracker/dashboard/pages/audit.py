@@ -1,12 +1,10 @@
-"""Which issues are broken?"""
-
-from dataclasses import replace
+"""The Audit page: open issues that need a person."""
 
 import streamlit as st
 
-from tracker.dashboard import markup, widgets
+from tracker.dashboard import markup, sidebar, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import Destination
+from tracker.dashboard.navigation import page_address
 from tracker.parsing import parse
 from tracker.parsing.effect import effects
 from tracker.reports.findings.audit import CODES, Finding, count_by_code, disabling_nothing
@@ -24,7 +22,8 @@ def show(context: PageContext) -> None:
     with st.expander("Check a title and body before filing", icon=":material/spellcheck:"):
         _show_checker(context)
 
-    _explain_dates(context)
+    widgets.warn_if_past(context, "audit", "findings")
+    sidebar.say_ignored(context.filters, ["from"], why="An open issue counts however old it is.")
     findings = context.findings()
     issues = {(finding.repo, finding.issue) for finding in findings}
     markup.section(
@@ -48,24 +47,13 @@ def show(context: PageContext) -> None:
         _show_findings([finding for finding in findings if finding.code == code], code)
 
 
-def _explain_dates(context: PageContext) -> None:
-    """Dates that were chosen on another page, such as Compare, hold here too."""
-    filters = context.filters
-    if context.now < context.reader.now(filters.at(None)):
-        st.warning(f"These are the findings of {readable(context.now)}, because To is set.")
-        today = Destination("audit").address(filters.between(None, None))
-        markup.show(markup.inner_link("Show today's findings", today))
-    if filters.since:
-        st.caption("From does not apply here: an open issue counts however old it is.")
-
-
 def _count_no_effect(context: PageContext, matching: int) -> None:
-    """Count the issues that disable nothing. With no test to go by, a filter can miss them."""
-    whole_repo = replace(context, filters=context.filters.unfiltered)
+    """Count the issues that disable nothing. They name no test, so a filter can miss them."""
+    whole_repo = context.under(context.filters.unfiltered)
     in_all = len(disabling_nothing(whole_repo.findings()))
     if not in_all:
         return
-    address = Destination("audit", {"finding": _NO_EFFECT}).address(whole_repo.filters)
+    address = page_address("audit", whole_repo.filters, {"finding": _NO_EFFECT})
     verb = "disables" if in_all == 1 else "disable"
     line = markup.inner_link(f"{plural(in_all, 'open issue')} {verb} nothing", address) + "."
     if matching < in_all:
@@ -81,10 +69,10 @@ def _show_findings(findings: list[Finding], code: str) -> None:
     for finding in widgets.one_page(findings, size=_FINDINGS_PER_PAGE, key=code):
         headline = markup.issue_link(finding.issue, finding.url, finding.title)
         with st.container(gap="xxsmall"):
-            _show_fault(headline, message=finding.message, fix=finding.fix)
+            _show_problem(headline, message=finding.message, fix=finding.fix)
 
 
-def _show_fault(headline: str, *, message: str, fix: str) -> None:
+def _show_problem(headline: str, *, message: str, fix: str) -> None:
     markup.items([markup.Item(headline, small_print=message)])
     if fix:  # where there is no exact fix, the message gives advice
         widgets.copyable(fix)
@@ -111,6 +99,6 @@ def _show_checker(context: PageContext) -> None:
     parsed = parse(title.strip(), body, rules_by_repo[repo_name])
     st.text(printable("\n".join(effects(parsed))))
     for problem in parsed.problems[:_MOST_PROBLEMS]:
-        _show_fault(CODES[problem.code], message=problem.message, fix=problem.fix)
+        _show_problem(CODES[problem.code], message=problem.message, fix=problem.fix)
     if parsed.targets and not parsed.problems:
         st.success("No problem found.")

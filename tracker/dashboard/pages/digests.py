@@ -1,28 +1,26 @@
-"""What was sent, and what would I get?"""
+"""The Digests page: the schedule, the digests that were sent, and a preview."""
 
 import json
-from dataclasses import replace
 
 import streamlit as st
 
-from tracker.dashboard import markup, widgets
+from tracker.dashboard import markup, sidebar, widgets
 from tracker.dashboard.context import PageContext
 from tracker.digest.channels import destinations
 from tracker.digest.compose import Composer
 from tracker.digest.render import Message, render, standalone
 from tracker.filters import Filter
 from tracker.reports.choices import unmatched
-from tracker.reports.reader import Reader
 from tracker.reports.service.archive import archive, archived, delivery_states, troubled
-from tracker.reports.service.health import Notice, notices
-from tracker.settings import Settings
+from tracker.reports.service.health import notices
 from tracker.subscription import Subscription
 from tracker.times import WEEK, wall_clock
 
 _MOST_DELIVERIES = 30
 _DIGEST_PIXELS = 760
+_NOT_IN_A_DIGEST = {"search", "everywhere", "label", "status", "verdict", "triaged"}
 _PICKER_KEY = "archive_picker"
-_CHOICE_KEY = "archive_choice"  # set only by the reader, and it outlives the picker
+_CHOICE_KEY = "archive_choice"  # set only by the viewer, and kept while the picker is hidden
 
 
 def show(context: PageContext) -> None:
@@ -68,7 +66,7 @@ def _show_unmatched_names(context: PageContext) -> None:
     settings = context.site.settings
     rows = []
     for digest in settings.digests:
-        for warning in context.cached(unmatched, digest.filters, settings.repos):
+        for warning in context.cached(unmatched, digest.filters, tuple(settings.repos)):
             rows.append([digest.name, warning])
     if rows:
         st.warning(
@@ -83,7 +81,7 @@ def _show_failing_destinations(context: PageContext) -> None:
     if failing:
         st.error(
             "The last digest has not reached these destinations. "
-            "Mend the cause, and run `flaky-tracker digest retry`.",
+            "Fix the cause, and run `flaky-tracker digest retry`.",
             icon=":material/error:",
         )
         markup.table([row.name, row.destination, row.state, row.error] for row in failing)
@@ -104,7 +102,7 @@ def _show_archive(context: PageContext) -> None:
 
 
 def _pick_digest(labels_by_id: dict[int, str]) -> int:
-    """Draw the picker. It follows the newest digest until the reader chooses one."""
+    """Draw the picker. It follows the newest digest until the viewer chooses one."""
     digest_ids = list(labels_by_id)
     choice = st.session_state.get(_CHOICE_KEY)
     st.session_state[_PICKER_KEY] = choice if choice in digest_ids else digest_ids[0]
@@ -146,29 +144,24 @@ def _show_deliveries(context: PageContext) -> None:
 
 def _show_preview(context: PageContext) -> None:
     """Show the digest that the viewer's filter would get, and how to subscribe to it."""
-    filters = replace(context.filters, labels=(), search="", statuses=(), verdicts=(), triaged=None)
+    parameters = context.filters.parameters()
+    filters = Filter.read({key: parameters[key] for key in parameters.keys() - _NOT_IN_A_DIGEST})
 
     st.caption("To get this digest, add these lines to `tracker.toml` and restart.")
     widgets.copyable(_subscription_toml(filters))
-    if filters != context.filters:
-        st.caption(
-            "A digest cannot filter by search, label, status, verdict or triage, "
-            "so those are left out."
-        )
+    sidebar.say_ignored(context.filters, _NOT_IN_A_DIGEST, why="A subscription has no such filter.")
 
-    message = context.cached(_preview, filters, context.site.settings, notices(context.health))
+    # A digest repeats the notices, which can change while the data does not.
+    key = ("digest preview", filters, tuple(notices(context.health)))
+    message = context.reader.remember(key, lambda: _preview(context.under(filters)))
     st.iframe(standalone(message.html, message.chart), height=_DIGEST_PIXELS)
 
 
-def _preview(
-    reader: Reader, filters: Filter, settings: Settings, _notices: list[Notice]
-) -> Message:
-    """The digest of the filter's period, or else of the last week.
-
-    The notices are an argument so that the cache tells a stale digest from a fresh one.
-    """
-    composer = Composer(reader, settings, filters, wall_clock())
-    since = filters.since or composer.now - WEEK
+def _preview(context: PageContext) -> Message:
+    """The digest of the filter's period, or else of the last week."""
+    settings = context.site.settings
+    composer = Composer(context.reader, settings, context.filters, wall_clock())
+    since = context.filters.since or composer.now - WEEK
     digest = composer.between("preview", since)
     return render(digest, settings.public_url)
 

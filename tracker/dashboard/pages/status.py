@@ -1,4 +1,4 @@
-"""Can I trust these numbers?"""
+"""The Status page: how fresh and how complete the data is."""
 
 from datetime import datetime
 
@@ -57,7 +57,7 @@ def _show_collect(state: Health) -> None:
 
 
 def _progress(part: PartStatus) -> str:
-    """How far the step in hand has come, if there is one and its size is known."""
+    """How far the current step has come, if there is one and its size is known."""
     if part.state == "running" and part.total:
         return f"{part.done:,} of {part.total:,}"
     return ""

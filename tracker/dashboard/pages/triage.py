@@ -1,4 +1,4 @@
-"""What should I do next?"""
+"""The Triage page: what to do next."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from tracker.dashboard import markup, results, sidebar, widgets
+from tracker.dashboard import markup, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.parsing import Kind
 from tracker.presentation.triage import EXPLANATIONS, HEADINGS, WHEN_EMPTY, risk_in_words
@@ -25,8 +25,9 @@ def show(context: PageContext) -> None:
 
     markup.section("Triage", "What to do next. The tracker itself writes nothing to GitHub.")
     sidebar.say_ignored(context.filters, ["from"], why="Verdicts rest on the latest results.")
+    widgets.warn_if_past(context, "triage", "lists")
     if not report.has_results:
-        widgets.empty(results.why_none(context))
+        widgets.empty(context.why_no_results())
     counts = {name: len(entries) for name, entries in lists.items()}
     chosen = widgets.choose_list("list", labels=HEADINGS, counts=counts)
 
@@ -54,7 +55,7 @@ def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
     if name != "causes" and not has_results:
         return "This list needs results."
     if name in ("narrow", "candidates"):
-        why_no_test_results = results.why_none(context, Kind.TEST)
+        why_no_test_results = context.why_no_results(Kind.TEST)
         if why_no_test_results:
             return why_no_test_results
 
@@ -105,7 +106,7 @@ def _show_cause(context: PageContext, cause: Cause) -> None:
 def _show_candidate(context: PageContext, candidate: Candidate) -> None:
     # Its name is no link, since a test has a page only once an issue has named it.
     headline = markup.joined(
-        [candidate.name, candidate.suite, candidate.file, _repo(context, candidate.repo)]
+        [candidate.name, candidate.suite, candidate.file, context.repo_label(candidate.repo)]
     )
     if not candidate.title:
         markup.entry(headline, [candidate.evidence])
@@ -121,14 +122,9 @@ def _show_candidate(context: PageContext, candidate: Candidate) -> None:
 
 def _headline(context: PageContext, row: TriageRow) -> str:
     """Its name as a link to its page, its suite, and links to its issues."""
-    name = widgets.target_link(context, row.kind, row.name, row.suite)
-    issues = markup.joined(map(markup.issue_link, row.issues, row.urls), between=", ")
-    return markup.joined([name, row.suite, _repo(context, row.repo), issues])
-
-
-def _repo(context: PageContext, name: str) -> str:
-    """The repository's name, if there are several to tell apart."""
-    return name if len(context.health) > 1 else ""
+    name = tables.name_link(context, row.kind, row.name, row.suite)
+    issues = markup.issue_links(row.issues, row.urls)
+    return markup.joined([name, row.suite, context.repo_label(row.repo), issues])
 
 
 _SHOW_ENTRY: dict[str, Callable[[PageContext, Any], None]] = {
