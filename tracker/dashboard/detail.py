@@ -120,8 +120,7 @@ def _show_summary(context: PageContext, row: TargetRow, statuses: list[SkipStatu
 
 
 def _status(row: TargetRow, statuses: list[SkipStatus]) -> str:
-    days = plural(int(row.disabled_days or 0), "day")
-    return f"{plural(row.episodes, 'time')}, for {days} in all"
+    """Its own issues can all be closed while an issue on its class or file still disables it."""
     since = readable(row.since)
     is_stopped = any(
         each.skipped and each.repo == row.repo and each.file in ("", row.file) for each in statuses
