@@ -1,16 +1,19 @@
 """What a viewer must know about the data before reading any page."""
 
+import re
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tracker.dashboard.context import PageContext
 from tracker.errors import TrackerError
 from tracker.reports.service.health import Health, notices
-from tracker.text import markdown
+from tracker.text import code_span, markdown
 from tracker.times import readable
 
 _BANNERS = {"info": st.info, "warning": st.warning, "error": st.error}
 _MARKDOWN_LINE_BREAK = "  \n"
+_COMMAND = re.compile(r"`(flaky-tracker[a-z -]*)`")
 
 
 def show_error(error: TrackerError) -> None:
@@ -60,5 +63,8 @@ def show_no_data(states: list[Health]) -> None:
 
 
 def _show_banner(level: str, text: str) -> None:
-    banner = _BANNERS[level]
-    banner(markdown(text), icon=f":material/{level}:")
+    """The text is untrusted, so all of its Markdown is escaped, apart from `commands`."""
+    parts = _COMMAND.split(text)
+    parts[::2] = map(markdown, parts[::2])
+    parts[1::2] = map(code_span, parts[1::2])
+    _BANNERS[level]("".join(parts), icon=f":material/{level}:")

@@ -24,14 +24,13 @@ from tracker.reports.evidence.results import judgements
 from tracker.reports.evidence.risk import relapse_risk
 from tracker.reports.query import Query, Selection, What, select
 from tracker.reports.reader import Reader
+from tracker.reports.sorting import QUICK_COLUMNS, sorted_positions
+from tracker.reports.sorting import Order as Order
 from tracker.times import DAY
 
 Standing = tuple[TargetHistory, TargetState]
 
 _EVERY_ROW = slice(None)
-_STATUS_ORDER = {status: position for position, status in enumerate(Status)}
-_STATUS_ORDER[Status.PARTLY_REENABLED] = _STATUS_ORDER[Status.DISABLED]
-_CHANGE_ORDER = {change: position for position, change in enumerate(Change)}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -119,14 +118,6 @@ class Transition:
         return f"{describe_platforms(self.kind, self.was)} → {platforms}"
 
 
-@dataclass(frozen=True, slots=True)
-class Order:
-    """A column to sort by."""
-
-    column: str
-    descending: bool = False
-
-
 def row_type(query: Query) -> type[TargetRow] | type[Transition]:
     return TargetRow if query.what.is_instant else Transition
 
@@ -136,10 +127,10 @@ def rows(
 ) -> list[TargetRow] | list[Transition]:
     """The rows that `count(query)` counts, or a part of them. All are sorted, whatever the part."""
     make = targets if query.what.is_instant else transitions
-    if order is None:
-        return make(reader, query, part)
-    if order.column not in columns(row_type(query)):
+    if order and order.column not in columns(row_type(query)):
         raise UsageError(f"There is no column {order.column!r} to sort by.")
+    if order is None or order.column in QUICK_COLUMNS:
+        return make(reader, query, part, order)
 
     def sort() -> list[Any]:
         every_row = reader.remember(("rows", query), lambda: make(reader, query))
@@ -161,18 +152,14 @@ def describe_platforms(kind: Kind, platforms: tuple[str, ...]) -> str:
 # Tests and jobs
 
 
-def targets(reader: Reader, query: Query, part: slice = _EVERY_ROW) -> list[TargetRow]:
-    """The rows of a query about an instant, by status and then the newest first."""
+def targets(
+    reader: Reader, query: Query, part: slice = _EVERY_ROW, order: Order | None = None
+) -> list[TargetRow]:
+    """The rows of a query about an instant: by default by status, and then the newest first."""
     selection = select(reader, query)
-    view = selection.view
-    by_status = view.status.take(selection.periods).numbers(_STATUS_ORDER.__getitem__)
-    chosen = selection.take(np.lexsort([-view.since[selection.periods], by_status])[part])
-
+    chosen = selection.take(sorted_positions(reader, query, selection, order)[part])
     filters = query.filters.at(query.end) if query.end else query.filters
-    found = target_rows(reader, filters, _standings(reader, chosen))
-    found.sort(key=lambda row: (row.repo, row.suite, row.name, row.file))
-    found.sort(key=lambda row: (_STATUS_ORDER[row.status], selection.end - row.since))
-    return found
+    return target_rows(reader, filters, _standings(reader, chosen))
 
 
 def list_targets(reader: Reader, filters: Filter) -> list[TargetRow]:
@@ -253,23 +240,21 @@ def _target_row(history: TargetHistory, state: TargetState, now: datetime) -> Ta
 # Transitions
 
 
-def transitions(reader: Reader, query: Query, part: slice = _EVERY_ROW) -> list[Transition]:
-    """The rows of a query about a period, the newest first. Differences go by their kind."""
+def transitions(
+    reader: Reader, query: Query, part: slice = _EVERY_ROW, order: Order | None = None
+) -> list[Transition]:
+    """The rows of a query about a period: by default the newest first, or differences by kind."""
     selection = select(reader, query)
-    if query.what is not What.DIFFERENCES:
-        chosen = selection.take(np.argsort(-selection.times, kind="stable")[part])
-        previous = chosen.view.timeline.previous[chosen.periods]
-        found = _transitions(reader, chosen, before=previous, after=chosen.periods)
-        return sorted(found, key=lambda row: (selection.end - row.at, row.suite, row.name))
-
-    chosen = selection.take(np.arange(len(selection))[part])
+    chosen = selection.take(sorted_positions(reader, query, selection, order)[part])
     timeline = chosen.view.timeline
+    if query.what is not What.DIFFERENCES:
+        previous = timeline.previous[chosen.periods]
+        return _transitions(reader, chosen, before=previous, after=chosen.periods)
+
     sides = []
     for at in (selection.start or selection.end, selection.end):
         sides.append(np.array([timeline.period_at(target, at) for target in chosen.targets]))
-    found = _transitions(reader, chosen, before=sides[0], after=sides[1])
-    found.sort(key=lambda row: (row.kind is Kind.JOB, row.repo, row.suite, row.name))
-    return sorted(found, key=lambda row: _CHANGE_ORDER[row.change])
+    return _transitions(reader, chosen, before=sides[0], after=sides[1])
 
 
 def compare(reader: Reader, filters: Filter) -> list[Transition]:
