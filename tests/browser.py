@@ -134,7 +134,7 @@ def names(page):
 
 def tile(page, label):
     """The headline number that has this label."""
-    return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
+    return page.locator(".tile", has_text=label).locator("strong")
 
 
 def click_first_row(page):

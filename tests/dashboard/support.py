@@ -31,6 +31,7 @@ from jobs.runtime import Runtime
 from tests.browser import serving
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.support import FakeClock, Tracker
+from tracker.dashboard import charts
 from tracker.dashboard.api import routes
 from tracker.dashboard.context import Site
 from tracker.settings import Settings, load_settings
@@ -95,7 +96,6 @@ class Link(NamedTuple):
 class Tile(NamedTuple):
     value: str
     note: str
-    address: str | None
 
 
 class Download(NamedTuple):
@@ -166,16 +166,24 @@ class View(Part):
     def tiles(self):
         """The headline numbers, by label."""
         tiles = {}
-        for metric in self.app.metric:
-            label = Part(_MARKDOWN.render(metric.label))
-            address = next((link.address for link in label.links()), None)
-            tiles[label.text] = Tile(metric.value, metric.delta, address)
+        for tile in self.parts(".tile"):
+            label, value, note = tile.texts("span, strong, small")
+            tiles[label] = Tile(value, note)
         return tiles
 
     @property
-    def downloads(self):
-        """The label of each download button."""
-        return [button.label for button in self.app.download_button]
+    def heading(self):
+        return self.part(".ft h1").text
+
+    def click_chart(self, key, *, trace, point):
+        """The page that a click on a mark leads to. A test in a browser makes a real click."""
+        (chart,) = [call.kwargs for call in self._charts if call.kwargs["key"] == key]
+        return self._dashboard.open(chart["leads_to"](trace, point))
+
+    @property
+    def figures(self):
+        """The Plotly figures, by the keys of their charts."""
+        return {call.kwargs["key"]: call.args[0] for call in self._charts}
 
     def download(self, label="Download CSV"):
         """The file of the last button with this label."""
@@ -207,14 +215,16 @@ class View(Part):
 
     def run(self):
         """Draw the page again, as after a change to any widget of `self.app`."""
-        # AppTest can neither open a page by its path nor fetch a download.
+        # AppTest cannot open a page by its path, fetch a download or click on a chart.
         with (
             patch.object(st, "navigation", _navigation_to(self.path)),
             patch.object(st, "download_button", wraps=st.download_button) as download_button,
+            patch.object(charts, "show", wraps=charts.show) as show_chart,
         ):
             self.app.run()
         assert not self.app.exception, "\n".join(self.app.exception[0].stack_trace)
         self._offers = download_button.call_args_list
+        self._charts = show_chart.call_args_list
 
         for element in self.app.html:
             if redirect := _REDIRECT.fullmatch(element.value):
@@ -255,7 +265,5 @@ def _as_html(element):
             return Markup("<pre>{}</pre>").format(element.value)
         case "markdown" | "caption" | "title" | "info" | "success" | "warning" | "error":
             return _MARKDOWN.render(element.value)
-        case "metric":
-            return _MARKDOWN.render(f"{element.label} {element.value} {element.delta}")
         case _:
             return _MARKDOWN.render(getattr(element, "label", ""))

@@ -1,5 +1,6 @@
-"""Each number of a digest and of the Overview leads to exactly its rows."""
+"""The Changes page, and the links of a digest that lead to it."""
 
+import json
 import re
 from pathlib import Path
 
@@ -54,18 +55,14 @@ def counted_links(links):
 
 
 def count_rows(view):
-    if view.path in ("changes", "audit"):
-        return len(view.parts(".ft li"))
-    if view.path == "tests" and view.rows:
-        return len(view.download().rows)  # the table has pages, and its CSV has them all
-    return len(view.rows)
+    return len(view.parts(".ft li"))
 
 
 def links_of_digest(html):
     return counted_links(Part(html).links("a[href*='/changes']"))
 
 
-def test_each_link_of_a_digest_and_of_the_overview_leads_to_its_rows(site, tracker, cli):
+def test_each_link_of_a_digest_leads_to_its_rows(site, tracker, cli):
     sent = links_of_digest(made(tracker)[0].html)
     assert sorted(sent.values()) == [2, 4, 25, 38, 38]
     assert all("digest=1&" in address for address in sent)
@@ -77,19 +74,39 @@ def test_each_link_of_a_digest_and_of_the_overview_leads_to_its_rows(site, track
     previewed = links_of_digest(preview)
     assert sorted(previewed.values()) == [1, 1, 4, 25, 39, 39]
 
-    to = f"to={day(105):%Y-%m-%d}"
-    view = site.open(f"?{to}")
-    assert view.link("Compare two dates")
-    overview = counted_links(view.links(".ft a:not([href^=http])"))
-    assert len(overview) >= 7
-    assert all(to in address for address in overview)
-    assert len(view.tiles) == 4
-    for headline in view.tiles.values():
-        assert overview[headline.address] == int(headline.value)
+    for address, count in (sent | previewed).items():
+        assert count_rows(site.open(address)) == count, address
 
-    for address, count in (sent | previewed | overview).items():
-        rows = site.open(address)
-        assert count_rows(rows) == (min(count, 10) if rows.path == "audit" else count), address
+
+def test_the_page_has_every_change_or_the_net_difference_that_compare_gives(site, cli):
+    start, end = f"{day(98):%Y-%m-%d}", f"{day(105):%Y-%m-%d}"
+    view = site.open(f"changes?from={start}&to={end}")
+    assert "Tests not running: 10 at the start, and 39 at the end." in view.text
+    assert view.texts(".chips") == [
+        "Tests: 37 disabled 2 disabled again 10 re-enabled",
+        "Jobs: 1 disabled or marked unstable",
+    ]
+    assert len(view.download().rows) == 50
+
+    view.click("Net difference")
+    assert view.texts(".chips")[0] == "Tests: 37 disabled 8 re-enabled"
+    assert view.download().name == f"differences-{start}-to-{end}.csv"
+    assert (
+        view.download().text == cli("compare", "--from", start, "--to", end, "--format", "csv").out
+    )
+
+    listed = view.download("disabled-tests-condensed.json")
+    assert listed.name == f"disabled-tests-condensed-{end}.json"
+    assert len(json.loads(listed.text)) == 39
+    assert "To is 2030-01-01, but the data ends at" in site.open("changes?to=2030-01-01").text
+
+
+def test_a_change_of_platforms_has_its_own_date(dashboard, tracker, github):
+    github.disable("test_a", "rocm", at=day(1)).edit(day(95), body="Platforms: rocm, mac")
+    tracker.sync(day(100))
+    for address in ("changes", "changes?show=net", "changes?section=platform_changes"):
+        (row,) = dashboard.open(address).download().rows
+        assert row["at"] == iso(day(95))
 
 
 def test_a_sent_digests_totals_keep_their_rows_when_the_past_changes(dashboard, tracker, github):
@@ -129,28 +146,29 @@ def test_a_sent_digests_totals_keep_their_rows_when_the_past_changes(dashboard, 
 
 
 @pytest.mark.slow
-def test_a_bar_leads_to_its_rows_and_one_back_undoes_each_step(page, site):
-    visit(page, f"{site.url}/?platform=mac")
-    bars = page.locator(".st-key-flow .barlayer .trace").first.locator(".point")
-    expect(bars.first).to_be_attached()
-    tallest = max(bars.all(), key=lambda bar: bar.bounding_box()["height"])
-    tallest.click(force=True)
-    expect(page.get_by_role("heading", name="Newly disabled: 36 episodes")).to_be_visible()
-    expect(page.locator(".ft li")).to_have_count(36)
-    page.go_back()
-    expect(page).to_have_url(f"{site.url}/?platform=mac")
+def test_dates_reach_the_url_when_the_page_is_opened_from_the_menu(page, site):
+    visit(page, site.url)
+    page.get_by_role("link", name="Changes", exact=True).click()
+    expect(page.get_by_role("heading", name="Changes", exact=True)).to_be_visible()
+    settle(page)
+    page.get_by_role("spinbutton", name="year, From").click()
+    page.keyboard.type("20260405")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(f"{site.url}/changes?from=2026-04-05")
+    page.reload()
+    expect(page.get_by_text("From 2026-04-05 00:00 UTC")).to_be_visible()
 
-    for name, arrival in (("By platform", "lines overlap"), ("See the fixes", "Check a title")):
-        page.get_by_role("link", name=name).click()
-        expect(page.get_by_text(arrival)).to_be_visible()
-        page.go_back()
-        expect(page).to_have_url(f"{site.url}/?platform=mac")
-        settle(page)
+
+@pytest.mark.slow
+def test_the_menu_leads_from_a_digests_rows_to_all_changes(page, site):
+    visit(page, f"{site.url}/changes?digest=1&section=new")
+    page.get_by_role("link", name="Changes", exact=True).click()
+    expect(page).to_have_url(f"{site.url}/changes")
 
 
 def test_what_a_view_cannot_show_is_said(site):
     view = site.open("changes?digest=1&section=new&platform=windows")
-    assert "these filters are not applied: platform." in view.text
+    assert "Not applied here: Platform." in view.text
     rows = view.download().rows
     assert len(rows) == 36
     assert rows[0]["name"] == "test_new_00"
@@ -159,8 +177,8 @@ def test_what_a_view_cannot_show_is_said(site):
         assert "No stored digest has this id." in site.open(f"changes?digest={unknown}").text
 
     view = site.open("?status=reenabled")
-    assert "narrows just the list at the bottom" in view.text
-    assert view.link("40 tests not running")
+    assert "narrows just the list" in view.text
+    assert view.link("40 tests disabled")
 
 
 def test_the_digests_that_the_release_stored_open(dashboard):

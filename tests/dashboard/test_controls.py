@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import choose, go_back, names, sort_by, visit
+from tests.browser import choose, go_back, names, sort_by, tile, visit
 from tests.dashboard.support import shared_dashboard
 from tests.fakes.issues import day
 
@@ -34,6 +34,7 @@ def fill(tracker, github):
     github.disable("test_twice", "mac", suite="TestB", labels=["module: nn"])
     github.disable("test_twice", "rocm", suite="TestB", at=day(9))
     github.disable("test_twice", "mac", suite="TestC").close(day(3))
+    github.add("DISABLED test_anywhere")
     for name in LONG_NAMES:
         github.disable(name, MANY_PLATFORMS)
     github.add("UNSTABLE pull / linux / brief", at=day(0)).close(day(1))
@@ -49,26 +50,39 @@ def site(tmp_path_factory):
         yield dashboard
 
 
-def test_only_and_assignee_are_in_the_sidebar(site):
-    view = site.open("tests?only=true")
+def test_a_platform_can_match_in_three_ways(site):
+    view = site.open("tests?match=only+there")
     assert "does nothing until you choose a platform" in view.text
-    assert len(view.names) == 4
+    assert len(view.names) == 5
     assert view.choose("platform", "rocm").names == ["test_rocm"]
+    for match, count in (("listed in the issue", 4), ("disabled on it", 5)):
+        view.app.selectbox("match").select(match)
+        assert len(view.run().names) == count
 
-    assert len(site.open("tests?platform=rocm").choose("assignee", "none").names) == 3
+
+def test_the_parameters_of_the_api_open_the_same_view(site):
+    view = site.open("tests?platform=rocm&only=true&named_only=no&at=2026-05-20T07:00Z")
+    assert view.address == "tests?platform=rocm&match=only+there&to=2026-05-20"
+    assert view.names == ["test_rocm"]
+
+
+def test_everywhere_and_assignee_are_in_the_sidebar(site):
+    view = site.open("tests")
+    view.app.checkbox("everywhere").check()
+    assert view.run().names == ["test_anywhere"]
     assert site.open("tests").choose("assignee", "sample-dev").names == ["test_rocm"]
 
 
 @pytest.mark.slow
 def test_one_back_undoes_one_step(page, site):
-    start = f"{site.url}/suites?platform=rocm&suite=TestA"
+    start = f"{site.url}/owner?platform=rocm&suite=TestA"
     visit(page, start)
-    for link in (".heat td a", ".records td a"):
+    for link in (".heat td a", ".records td:nth-child(2) a"):
         page.locator(link).first.click()
-        expect(page.get_by_role("heading", name="Tests", exact=True)).to_be_visible()
+        expect(page.get_by_role("heading", name="not running")).to_be_visible()
         go_back(page, start)
     page.get_by_role("link", name="Clear filters").click()
-    expect(page).to_have_url(f"{site.url}/suites")
+    expect(page).to_have_url(f"{site.url}/owner")
     go_back(page, start)
 
     visit(page, f"{site.url}/tests")
@@ -80,7 +94,7 @@ def test_one_back_undoes_one_step(page, site):
     choose(page, "suite", "TestB")
     expect(names(page)).to_have_text(["test_twice"])
     go_back(page, f"{site.url}/tests?platform=rocm")
-    expect(names(page)).to_have_count(4)
+    expect(names(page)).to_have_count(5)
     go_back(page, f"{site.url}/tests")
     expect(page.locator(".st-key-platform")).not_to_contain_text("rocm")
 
@@ -89,7 +103,7 @@ def test_one_back_undoes_one_step(page, site):
 def test_one_back_returns_to_the_chart_by_platform(page, site):
     start = f"{site.url}/?by_platform=true"
     visit(page, start)
-    page.get_by_role("link", name="Suites", exact=True).click()
+    page.get_by_role("link", name="Owners", exact=True).click()
     expect(page.get_by_text("Suites by platform")).to_be_visible()
     go_back(page, start)
 
@@ -99,7 +113,7 @@ def test_search_and_the_menu_lead_away_from_a_tests_page(page, site):
     start = f"{site.url}/tests?test=test_rocm&in=TestA"
     visit(page, start)
     page.get_by_role("link", name="Tests", exact=True).click()
-    expect(names(page)).to_have_count(4)
+    expect(names(page)).to_have_count(5)
     go_back(page, start)
     page.locator(".st-key-search input").fill("twice")
     page.keyboard.press("Enter")
@@ -113,7 +127,7 @@ def test_a_table_cuts_nothing_sorts_and_opens_by_keyboard(page, site):
     for width, theme in ((390, "dark"), (1280, "light")):
         page.set_viewport_size({"width": width, "height": 900})
         page.emulate_media(color_scheme=theme)
-        visit(page, f"{site.url}/tests?platform=xpu")
+        visit(page, f"{site.url}/tests?platform=xpu&suite=TestA")
         expect(names(page)).to_have_text(LONG_NAMES)
         expect(page.locator('[data-label="Platforms"]').first).to_have_text(MANY_PLATFORMS)
         assert not page.evaluate(ANYTHING_OVERFLOWS)
@@ -125,42 +139,39 @@ def test_a_table_cuts_nothing_sorts_and_opens_by_keyboard(page, site):
 
     visit(page, f"{site.url}/tests")
     sort_by(page, "Name")
-    expect(names(page)).to_have_text([*LONG_NAMES, "test_rocm", "test_twice"])
-    names(page).first.press("Enter")
+    expect(names(page)).to_have_text(["test_anywhere", *LONG_NAMES, "test_rocm", "test_twice"])
+    names(page).nth(1).press("Enter")
     expect(page.get_by_role("heading", name=LONG_NAMES[0])).to_be_visible()
 
 
-def test_counts_on_suites_and_jobs_lead_to_their_rows(site):
-    counts = site.open("suites?platform=mac").links(".heat a, .records td:not(:first-child) a")
-    assert len({link.address for link in counts}) >= 4
-    for link in set(counts):
-        assert len(site.open(link.address).names) == int(link.text)
-
+def test_jobs_counts_those_that_are_overdue(site):
     assert site.open("jobs").follow("1").names == ["pull / linux / overdue"]
 
 
-def test_the_tests_with_no_suite_have_a_list_of_their_own(dashboard, tracker, github):
-    github.disable("test_a")
-    github.add("DISABLED test_lone")
-    tracker.sync()
-    view = dashboard.open("tests?no_suite=true")
-    assert "Tests with no suite" in view.texts("h2")
-    assert view.names == ["test_lone"]
-    assert len(dashboard.open("tests").names) == 2
+def test_the_tests_with_no_suite_have_a_row_in_the_heat_map(site):
+    view = site.open(site.open("owner").part(".heat th", "(no suite)").link("1"))
+    assert view.heading == "1 test not running with no suite"
+    assert view.names == ["test_anywhere"]
 
 
 @pytest.mark.slow
-def test_the_menu_leads_from_the_tests_with_no_suite_to_all(page, site):
-    visit(page, f"{site.url}/tests?no_suite=true")
-    expect(names(page)).to_have_count(0)
-    page.get_by_role("link", name="Tests", exact=True).click()
-    expect(names(page)).to_have_count(4)
+def test_the_platform_match_holds_across_pages_and_back_undoes_it(page, site):
+    start = f"{site.url}/tests?platform=rocm"
+    visit(page, start)
+    choose(page, "match", "only there")
+    expect(names(page)).to_have_text(["test_rocm"])
+    chosen = page.url
+    page.get_by_role("link", name="Overview").click()
+    expect(tile(page, "Not running")).to_have_text("1")
+    go_back(page, chosen)
+    go_back(page, start)
+    expect(names(page)).to_have_count(5)
 
 
-def test_jobs_rank_by_time_off_and_a_search_finds_a_fixed_one(site):
+def test_jobs_rank_by_time_disabled_and_a_search_finds_a_fixed_one(site):
     view = site.open("jobs?status=all")
     assert view.names[0] == "pull / linux / lengthy"
-    assert view.texts('[data-label="Days off in all"]') == ["80", "50", "1", "1"]
+    assert view.texts('[data-label="Days in all"]') == ["80", "50", "1", "1"]
     view = site.open("jobs?search=brief&suite=TestA")
     assert "These jobs had one earlier" in view.text
     assert "Not applied here: Suite" in view.text

@@ -1,12 +1,29 @@
-"""Tiles, points, waves, bars and cells lead to exactly their rows, by mouse and by keyboard."""
+"""Every number, tile, point, wave, bar and cell leads to exactly the rows that it counts."""
+
+import re
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import go_back, names, visit
+from tests.browser import go_back, names, settle, visit
 from tests.dashboard.support import shared_dashboard
 from tests.fakes.issues import day
 from tests.reports.worlds import add_skips
+from tracker.dashboard.pages import rows
+from tracker.filters import Filter
+from tracker.reports.query import Query, What
+
+# Each view that has numbers which count tests, jobs or changes.
+WITH_NUMBERS = [
+    "?",
+    "jobs?",
+    "owner?",
+    "owner?owner=nn",
+    "reenables?",
+    "reenables?curves=platform&relapses=suite",
+    "changes?",
+    "changes?show=net",
+]
 
 # Where on the screen a point of a chart's trace lies.
 PLACE_OF_POINT = """(chart, [number, date]) => {
@@ -31,12 +48,15 @@ def fill(tracker, github):
     github.disable("test_both", "rocm, mac", suite="TestB", number=6, at=day(92))
     github.add("UNSTABLE pull / linux-oak / test (a)", number=7, at=day(10)).close(day(60))
     github.add("UNSTABLE trunk / linux-elm / test (b)", number=8, at=day(30))
+    github.disable("test_moves", "mac", number=9, labels=["module: nn", "module: fx"]).edit(
+        day(96), body="Platforms: mac, rocm"
+    )
     for index in range(12):
         platform = "mac" if index < 4 else "windows"
         at = day(50, minutes=index)
         github.disable(f"test_wave_{index:02}", platform, "TestW", number=10 + index, at=at)
     tracker.sync(day(100))
-    add_skips(tracker, [(1, [day(29)]), (2, [day(79)])])
+    add_skips(tracker, [(1, [day(29)], False), (2, [day(79)], True)])
 
 
 @pytest.fixture(scope="module")
@@ -46,140 +66,189 @@ def site(tmp_path_factory):
 
 
 def click_point(page, *, trace, date, key="history"):
-    if key == "history":
-        # The Overview's tiles can arrive after the chart, and push it down.
-        expect(page.get_by_test_id("stMetricValue")).to_have_count(4)
     chart = page.locator(f".st-key-{key} .js-plotly-plot")
     expect(chart.locator(".js-line").first).to_be_attached()
     chart.scroll_into_view_if_needed()
     page.mouse.click(*chart.evaluate(PLACE_OF_POINT, [trace, date]), delay=100)
 
 
+def count_in(text):
+    return int(re.match(r"[\d,]+", text)[0].replace(",", ""))
+
+
+def assert_has_rows(view, count):
+    """The heading, the table and the CSV of the page of rows all have that many."""
+    assert view.path == "rows"
+    assert count_in(view.heading) == count, view.address
+    assert len(view.names) == min(count, 50), view.address
+    if count:
+        assert len(view.download().rows) == count, view.address
+
+
+def follow_every_number(dashboard, filters):
+    links = set()
+    for address in WITH_NUMBERS:
+        view = dashboard.open(f"{address}&{filters}")
+        own = view.links('a[href^="rows"]')
+        assert own, address
+        links.update(own)
+    for link in links:
+        assert_has_rows(dashboard.open(link.address), count_in(link.text))
+
+
+def test_every_number_leads_to_as_many_rows(site):
+    follow_every_number(site, "")
+
+
 @pytest.mark.slow
-def test_a_point_of_the_history_leads_to_that_days_tests(page, site):
+@pytest.mark.parametrize(
+    "filters",
+    [
+        "platform=linux&platform=mac&from=2026-03-11&to=2026-06-05",
+        "platform=linux&platform=mac&platform=rocm&match=only+there",
+        "status=unstable&status=disabled&status=skipped_in_source&assignee=none",
+    ],
+)
+def test_every_number_leads_to_as_many_rows_under_a_filter(site, filters):
+    follow_every_number(site, filters)
+
+
+@pytest.mark.parametrize(
+    ("address", "key"),
+    [
+        ("", "history"),
+        ("?by_platform=true&platform=mac&platform=rocm", "history"),
+        ("?from=2026-03-11", "flow"),
+        ("owner?owner=nn", "owner history"),
+        ("owner?owner=nn&to=2026-06-05", "owner flow"),
+        ("jobs", "job history"),
+        ("reenables", "reasons"),
+    ],
+)
+def test_a_mark_of_a_chart_leads_to_as_many_rows_as_it_is_high(site, address, key):
+    view = site.open(address)
+    for number, trace in enumerate(view.figures[key].data):
+        if trace.name == "Wave":
+            continue
+        heights = [abs(height) for height in trace.y]
+        for point in {heights.index(max(heights)), len(heights) - 1}:
+            assert_has_rows(view.click_chart(key, trace=number, point=point), heights[point])
+
+
+def test_a_wave_leads_to_its_tests_that_match_the_filter(site):
+    whole = site.open().click_chart("history", trace=2, point=0)
+    assert_has_rows(whole, 12)
+    assert "The whole wave: 12 tests disabled in TestW." in whole.text
+    assert_has_rows(whole.choose("platform", "mac"), 4)
+
+    assert_has_rows(site.open("tests?test=test_wave_00").follow("12 tests disabled in TestW"), 12)
+    assert "no such wave" in site.open("rows?wave=gone").text
+
+
+def test_the_rows_say_what_they_are_and_under_which_filter(site):
+    owners = site.open("owner?owner=nn&platform=mac&match=listed+in+the+issue")
+    view = site.open(owners.part(".records tr", "module: fx").link("1"))
+    assert view.heading == "1 test not running with the owner module: fx"
+    assert view.part(".ft h1 + small").text == (
+        "As of 2026-06-10 00:00 UTC. "
+        "Platform: mac. Platform match: listed in the issue. Owner: module: nn."
+    )
+    assert view.names == ["test_moves"]
+
+
+@pytest.mark.parametrize("what", What)
+def test_every_kind_of_query_has_a_title(what):
+    for filters in (Filter(), Filter().jobs):
+        assert re.fullmatch(r"2 [\w' -]+", rows.title(Query(filters, what, days=7), 2))
+
+
+@pytest.mark.parametrize(
+    ("parameter", "message"),
+    [
+        ("what=all", "what must be one of"),
+        ("days=-1", "days must be a whole number"),
+        ("group=colour:red", "A group is written as"),
+        ("end=soon", "is not a date"),
+    ],
+)
+def test_a_wrong_query_is_explained(site, parameter, message):
+    assert message in site.open(f"rows?{parameter}").text
+
+
+def test_reenables_knows_a_test_that_is_skipped_in_source(site):
+    view = site.open("reenables")
+    assert view.tiles["Closed, not back"] == ("2", "2 skipped in source")
+    assert "not running" in view.part(".ft li", "test_moved").text
+    assert "not running" not in view.part(".ft li", "test_relapsed").text
+    assert view.names == ["test_moved_later", "test_moved"]
+
+
+@pytest.mark.slow
+def test_a_point_opens_its_rows_and_back_returns_from_the_menu_too(page, site):
     visit(page, f"{site.url}/")
     click_point(page, trace=1, date="2026-04-11")
-    expect(
-        page.get_by_text("At 2026-04-11 00:00 UTC: 4 off by an issue, 1 skipped")
-    ).to_be_visible()
-    expect(names(page)).to_have_count(5)
+    expect(page.get_by_role("heading", name="6 tests not running")).to_be_visible()
+    expect(names(page)).to_have_count(6)
+    settle(page)
+    rows_of_day = page.url
+    page.get_by_role("link", name="Tests", exact=True).click()
+    expect(page.get_by_role("heading", name="with an open issue")).to_be_visible()
+    go_back(page, rows_of_day)
+    expect(names(page)).to_have_count(6)
     go_back(page, f"{site.url}/")
 
-    page.get_by_role("link", name="choose a day").press("Enter")
-    expect(names(page)).to_have_count(16)
-    page.get_by_role("spinbutton", name="year, Day").focus()
-    page.keyboard.type("20260411")
-    page.keyboard.press("Enter")
-    expect(names(page)).to_have_count(5)
 
-    visit(page, f"{site.url}/?by_platform=true&platform=mac&platform=windows")
-    click_point(page, trace=1, date="2026-05-01")
-    expect(page.get_by_role("heading", name="8 tests not running on windows")).to_be_visible()
-    expect(names(page)).to_have_count(8)
+def test_a_tile_opens_its_rows_in_the_same_tab(page, site):
+    visit(page, f"{site.url}/")
+    page.locator(".tile", has_text="Not running").click(position={"x": 10, "y": 10})
+    expect(page.get_by_role("heading", name="17 tests not running")).to_be_visible()
+    page.get_by_role("link", name="Jobs", exact=True).click()
+    expect(names(page)).to_have_count(1)
+    assert page.context.pages == [page]
 
 
 @pytest.mark.slow
-def test_a_wave_and_a_weeks_number_lead_to_their_episodes(page, site):
+def test_a_wave_and_a_week_open_by_mouse_and_by_keyboard(page, site):
     visit(page, f"{site.url}/")
     click_point(page, trace=2, date="2026-04-21")
-    expect(page.get_by_role("heading", name="12 tests disabled in TestW")).to_be_visible()
-    expect(names(page)).to_have_count(12)
+    expect(page.get_by_role("heading", name="12 tests disabled")).to_be_visible()
 
-    visit(page, f"{site.url}/?platform=mac")
+    start = f"{site.url}/?platform=mac"
+    visit(page, start)
     page.get_by_text("The marked waves").press("Enter")
     page.get_by_role("link", name="4 of 12 tests disabled in TestW").press("Enter")
-    expect(names(page)).to_have_count(4)
-    go_back(page, f"{site.url}/?platform=mac")
+    expect(page.get_by_role("heading", name="4 tests disabled")).to_be_visible()
+    go_back(page, start)
 
     page.get_by_text("The weeks in numbers").press("Enter")
-    page.get_by_role("link", name="4", exact=True).press("Enter")
-    expect(page.get_by_role("heading", name="Newly disabled: 4 episodes")).to_be_visible()
-    expect(page.locator(".ft li")).to_have_count(4)
-
-
-def test_the_overview_leads_to_the_part_skipped_in_source(site):
-    assert site.open().follow("2 skipped in source").names == ["test_moved_later", "test_moved"]
+    page.get_by_role("row", name="2026-04-20").get_by_role("link").press("Enter")
+    expect(page.get_by_role("heading", name="(disabled for the first time)")).to_be_visible()
+    expect(names(page)).to_have_count(4)
 
 
 @pytest.mark.slow
-def test_an_owners_bar_leads_to_its_tests(page, site):
-    visit(page, f"{site.url}/owner?owner=nn")
-    went_out = page.locator(".st-key-owner-flow .barlayer .trace").last.locator(".point")
-    expect(went_out.first).to_be_attached()
-    tallest = max(went_out.all(), key=lambda bar: bar.bounding_box()["height"])
-    tallest.click(force=True)
-    expect(page.get_by_role("heading", name="A test went out 2 times")).to_be_visible()
-    expect(page.locator(".ft li a")).to_have_text(["test_relapsed", "test_back"])
-
-
-@pytest.mark.slow
-def test_a_point_of_an_owners_history_leads_to_that_days_tests(page, site):
-    owners_view = f"{site.url}/owner?owner=module%3A+nn"
-    visit(page, owners_view)
-    click_point(page, trace=1, date="2026-04-11", key="owner-history")
-    expect(names(page)).to_have_count(5)
-    download = site.open(page.url).download()
-    assert download.name == "tests-2026-04-11.csv"
-    assert len(download.rows) == 5
-    go_back(page, owners_view)
-
-
-@pytest.mark.slow
-def test_the_charts_of_jobs_lead_to_their_jobs(page, site):
-    visit(page, f"{site.url}/jobs?status=unstable")
-    expect(page.get_by_text("Not applied here: Status.")).to_be_visible()
-    click_point(page, trace=0, date="2026-04-11", key="job-history")
-    expect(page.get_by_role("heading", name="2 jobs off")).to_be_visible()
-    expect(names(page)).to_have_count(2)
-
-    visit(page, f"{site.url}/jobs")
-    page.locator(".st-key-job-timeline .barlayer .point").last.click(force=True)
-    expect(page.get_by_role("heading", name="trunk / linux-elm / test (b)")).to_be_visible()
-    go_back(page, f"{site.url}/jobs")
-
-
-@pytest.mark.slow
-def test_a_survival_curve_leads_to_its_episodes(page, site):
-    visit(page, f"{site.url}/reenables?curves=platform")
-    page.get_by_text("The curves in numbers").press("Enter")
-    page.get_by_role("row", name="windows 8").get_by_role("link").press("Enter")
-    expect(page.get_by_role("heading", name="(platform windows): 8 episodes")).to_be_visible()
-    expect(names(page)).to_have_count(8)
-    assert len(site.open(page.url).download().rows) == 8
-
-
-def test_the_numbers_of_reenables_lead_to_their_rows(site):
-    view = site.open("reenables")
-    assert view.tiles["Tests re-enabled"].value == "3"
-    assert view.tiles["Closed, not back"].value == "2"
-    assert view.tiles["Relapse in 30 days"].value == "100%"
-    assert "of 20 episodes" in view.tiles["Median time off"].note
-    counts = {
-        "Tests re-enabled": 3,
-        "4 episodes": 4,
-        "Closed, not back": 2,
-        "Median time off": 20,
-        "Relapse in 30 days": 2,
-        "2 episodes": 2,
-    }
-    for text, count in counts.items():
-        assert len(view.follow(text).names) == count, text
-
-    rate = view.part("tr", "100% of 2").parts("td")[-1]
-    assert site.open(rate.link("100%")).names == ["test_moved", "test_relapsed"]
-
-
-@pytest.mark.slow
-def test_a_reasons_bar_leads_to_its_episodes_and_the_menu_leads_back(page, site):
+def test_a_bar_and_a_curve_open_their_rows(page, site):
     visit(page, f"{site.url}/reenables?from=2026-06-01")
     bars = page.locator(".st-key-reasons .barlayer .point")
     expect(bars.first).to_be_attached()
     max(bars.all(), key=lambda bar: bar.bounding_box()["height"]).click(force=True)
     expect(names(page)).to_have_text(["test_relapsed", "test_back"])
 
-    visit(page, f"{site.url}/{site.open('reenables').link('2 episodes')}")
-    page.get_by_role("link", name="Re-enables", exact=True).click()
-    expect(page).to_have_url(f"{site.url}/reenables")
+    visit(page, f"{site.url}/reenables")
+    page.get_by_role("button", name="Platform", exact=True).first.click()
+    expect(page).to_have_url(f"{site.url}/reenables?curves=platform")
+    settle(page)
+    page.get_by_text("The curves in numbers").press("Enter")
+    page.get_by_role("row", name="asan").first.get_by_role("link").press("Enter")
+    expect(page.get_by_role("heading", name="that a test was disabled on asan")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_bar_of_the_job_timeline_opens_its_job(page, site):
+    visit(page, f"{site.url}/jobs")
+    page.locator(".st-key-job-timeline .barlayer .point").last.click(force=True)
+    expect(page.get_by_role("heading", name="trunk / linux-elm / test (b)")).to_be_visible()
+    go_back(page, f"{site.url}/jobs")
 
 
 @pytest.mark.slow
@@ -189,27 +258,3 @@ def test_back_from_a_corrected_link_returns_to_where_the_link_was(page, site):
     expect(page.get_by_text("matches nothing here")).to_be_visible()
     expect(names(page)).to_have_count(8)
     go_back(page, f"{site.url}/status")
-
-
-def test_reenables_knows_a_test_that_is_skipped_in_source(site):
-    view = site.open("reenables")
-    assert "· not running" in view.part(".ft li", "test_moved").text
-    assert "· running" in view.part(".ft li", "test_relapsed").text
-    assert view.names == ["test_moved_later", "test_moved"]
-    assert site.open("reenables?from=2026-05-01").names == ["test_moved_later"]
-
-
-def test_a_tile_of_compare_leads_to_its_differences(site):
-    view = site.open("compare?from=2026-06-01")
-    assert view.tiles["Re-enabled"].value == "2"
-    assert len(view.parts(".ft li")) == 1
-    differences = site.open(view.tiles["Re-enabled"].address)
-    assert differences.texts(".ft li > a") == ["test_back", "test_relapsed"]
-
-
-def test_a_cell_under_only_counts_what_its_link_lists(site):
-    view = site.open("suites?platform=rocm&platform=mac&only=true")
-    assert "are only in the total" in view.text
-    title = '[title="TestB on rocm: 1 not running"]'
-    (cell,) = view.links(f"a{title}, {title} a")
-    assert site.open(cell.address).names == ["test_rocm"]

@@ -1,8 +1,6 @@
-"""The owner's view, Re-enables, Compare and Audit, from made-up issues."""
+"""The owner's view, Re-enables and Audit, from made-up issues."""
 
-import json
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -33,26 +31,21 @@ def site(dashboard, tracker, github):
 
 
 def names_behind(site, link):
-    """The tests that a link to the Tests page asks for."""
-    address = urlsplit(link)
-    assert address.path == "tests"
-    rows = site.api.get(f"/api/targets?kind=test&{address.query}").json()
-    return sorted(row["name"] for row in rows)
+    return sorted(site.open(link).names)
 
 
 def test_an_owners_counts_lead_to_their_rows(site, cli):
-    owners = site.open("owner?status=disabled")
-    assert "Status and Verdict do not apply" in owners.text
-    view = owners.follow("module: nn")
+    view = site.open("owner?status=disabled").follow("module: nn")
+    assert "Not applied here: Status." in view.text
     assert "Better: 1 fewer than on 2026-03-16" in view.text
     assert "flaky-tracker import-results" in view.text
-    assert names_behind(site, view.link("2 tests not running")) == ["test_old", "test_ready"]
+    assert names_behind(site, view.link("2 tests disabled")) == ["test_old", "test_ready"]
     unassigned = view.part(".ft", "Nobody is assigned").link("1 test")
     assert names_behind(site, unassigned) == ["test_ready"]
 
     week = view.part("tr", "2026-06-01")
-    assert week.texts("td") == ["2026-06-01", "1", "2", "-1"]
-    assert site.open(week.link("2")).texts(".ft li a") == ["test_back_too", "test_back"]
+    assert week.texts("td") == ["2026-06-01", "1", "2"]
+    assert site.open(week.link("2")).names == ["test_back", "test_back_too"]
 
     cases = '<testcase classname="TestA" name="test_ready"/>' * 50
     Path("report.xml").write_text(f"<testsuite>{cases}</testsuite>")
@@ -63,52 +56,39 @@ def test_an_owners_counts_lead_to_their_rows(site, cli):
     assert names_behind(site, ready) == ["test_ready"]
 
 
-def test_reenables_says_what_it_counts_and_follows_the_dates(site):
-    view = site.open("reenables")
-    assert view.tiles["Tests re-enabled"].value == "3"
-    assert "some may only have moved" in view.tiles["Tests re-enabled"].note
-    assert "3 tests came back, in 5 re-enables" in view.text
+def test_reenables_agrees_with_stats_and_follows_a_relapse_past_the_period(site, cli):
+    assert site.open("reenables").tiles["Tests re-enabled"] == ("3", "in 5 re-enables")
 
     view = site.open("reenables?from=2026-03-10&to=2026-03-20")
-    assert "From 2026-03-10 to 2026-03-20" in view.text
-    assert "0 of those re-enables had ended in another disable" in view.text
+    stats = cli("stats", "--from", "2026-03-10", "--to", "2026-03-20", "--format", "json").json
+    assert stats["ends"]["disabled_again"] == 1
+    assert "1 ended in another disable and 0 did not" in view.text
+    assert view.tiles["Disabled again within 30 days"] == ("100%", "1 of 1")
 
 
-def test_a_date_gives_that_days_files_and_audit_names_it(site):
-    dates = "from=2026-03-20&to=2026-04-05"
-    view = site.open(f"compare?{dates}")
-    assert "2026-03-20 00:00 to 2026-04-05" in view.text
-    assert view.parts(".ft li", REPEATER)
-    assert view.download().name == "changes-2026-03-20-to-2026-04-05.csv"
-    listed = view.download("disabled-tests-condensed.json")
-    assert listed.name == "disabled-tests-condensed-2026-04-05.json"
-    assert f"{REPEATER} (__main__.TestA)" in json.loads(listed.text)
-
-    audit = site.open(f"audit?{dates}")
-    assert "These are the findings of 2026-04-05" in audit.text
-    assert "From does not apply here" in audit.text
-    today = audit.follow("Show today's findings")
+@pytest.mark.parametrize(("path", "noun"), [("audit", "findings"), ("triage", "lists")])
+def test_advice_from_the_past_is_marked(site, path, noun):
+    view = site.open(f"{path}?from=2026-03-20&to=2026-04-05")
+    assert f"These are the {noun} of 2026-04-05" in view.text
+    assert "Not applied here: From." in view.text
+    today = view.follow(f"Show today's {noun}")
     assert "As of 2026-06-10" in today.text
-    assert "These are the findings of" not in today.text
-
-    assert (
-        "To is 2030-01-01, but the data ends at 2026-06-10"
-        in site.open("compare?to=2030-01-01").text
-    )
+    assert f"These are the {noun} of" not in today.text
 
 
 @pytest.mark.slow
 def test_a_typed_date_holds_on_the_next_page_where_a_fix_can_be_copied(page, site):
     page.context.grant_permissions(["clipboard-read"])
-    visit(page, f"{site.url}/compare?from=2026-03-20")
+    visit(page, f"{site.url}/changes?from=2026-03-20")
     page.get_by_role("spinbutton", name="year, To").click()
     page.keyboard.type("20260405")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("2026-03-20 00:00 to 2026-04-05")).to_be_visible()
+    expect(page.get_by_text("2026-03-20 00:00 UTC to 2026-04-05")).to_be_visible()
     settle(page)
+    page.get_by_text("More", exact=True).first.click()
     page.get_by_role("link", name="Audit").click()
     expect(page.get_by_text("These are the findings of 2026-04-05")).to_be_visible()
-    expect(page.get_by_text("From does not apply here")).to_be_visible()
+    expect(page.get_by_text("Not applied here: From")).to_be_visible()
 
     visit(page, f"{site.url}/audit?finding=disables_nothing")
     page.locator(".copyable", has_text="TestQ").get_by_role("button").click()

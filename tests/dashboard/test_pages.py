@@ -23,6 +23,7 @@ from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.support import ROOT
 from tracker.dashboard.server import OPTIONS
+from tracker.presentation import wording
 from tracker.store import collections, repos
 from tracker.subscription import Subscription
 from tracker.times import DAY, wall_clock
@@ -31,16 +32,17 @@ PAGES = {
     "": "Tests not running over time",
     "triage": "What to do next",
     "tests": "Click a row for its history",
-    "suites": "Suites by platform",
-    "owner": "Choose an owner",
+    "owner": "Suites by platform",
     "jobs": "Jobs by workflow",
     "reenables": "Repeat offenders",
     "audit": "CI ignores the title",
     "changes": "Set From and To",
-    "compare": "CI's lists",
+    "rows": "No filter is set",
     "digests": "Subscriptions",
     "status": "Recent errors",
 }
+
+JARGON = re.compile(r"\b(?:episodes?|spans?|targets?|censored|off)\b", re.IGNORECASE)
 
 EVIL = '<img src=x onerror="window.hit=1"> **b** `c` :smile: $x$ <a href="//e.test">l</a>'
 
@@ -67,6 +69,7 @@ def test_every_page_of_the_demo_says_that_it_is_made_up(demo, path):
     view = demo.open(path)
     assert PAGES[path] in view.text
     assert "Made-up sample data" in view.text
+    assert not JARGON.findall(" ".join(view.texts(".ft, p")))
 
 
 @pytest.mark.slow
@@ -75,7 +78,7 @@ def test_every_page_is_drawn_with_the_style_sheet(page, demo):
         visit(page, f"{demo.url}/{path}")
         expect(page.get_by_text(words).first).to_be_visible()
         expect(page.get_by_text("Made-up sample data")).to_be_visible()
-        expect(page.locator(".ft h2").first).to_have_css("font-size", "18px")
+        expect(page.locator(".ft small").first).to_have_css("display", "block")
         expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
@@ -86,8 +89,8 @@ def test_a_filter_holds_across_pages_and_in_a_shared_link(page, demo):
     on_mac = count_not_running(demo, platform="mac")
     assert on_mac != count_not_running(demo)
     expect(tile(page, "Not running")).to_have_text(on_mac)
-    page.get_by_role("link", name="Suites").click()
-    expect(page).to_have_url(f"{demo.url}/suites?platform=mac")
+    page.get_by_role("link", name="Owners").click()
+    expect(page).to_have_url(f"{demo.url}/owner?platform=mac")
     visit(page, f"{demo.url}/?platform=mac")
     expect(tile(page, "Not running")).to_have_text(on_mac)
     page.get_by_role("link", name="Clear filters").click()
@@ -135,27 +138,36 @@ def test_a_search_that_is_left_for_another_page_holds_there(page, demo):
     expect(page.get_by_text("Tests not running over time")).to_have_count(0)
 
 
-@pytest.mark.slow
-def test_a_long_list_is_cut_until_more_is_asked_for(page, tracker, github, dashboard):
-    lines = "\n".join(f"test_{n} (__main__.TestA)" for n in range(600))
-    github.add("DISABLED MULTIPLE x", f"disable the following tests:\n```\n{lines}\n```")
-    tracker.sync()
-    visit(page, f"{dashboard.url}/tests")
-    expect(page.get_by_text("The 500 most recent")).to_be_visible()
-    page.get_by_role("button", name="Show more").click()
-    expect(page.get_by_text("600 disabled")).to_be_visible()
+def test_a_sort_covers_all_rows_and_the_csv_follows_it(demo):
+    every_test = demo.api.get("/api/targets?kind=test&status=all").json()
+    relapses = sorted((row["relapses"] for row in every_test), reverse=True)
 
-    page.get_by_role("button", name="Page 1").click()
-    page.get_by_role("menuitem", name="Page 6").click()
-    expect(page.get_by_text("501 to 600 of 600")).to_be_visible()
-    click_first_row(page)
-    expect(page.get_by_text("Each links to its evidence")).to_be_visible()
-    page.go_back()
-    expect(page.get_by_text("501 to 600 of 600")).to_be_visible()
+    view = demo.open("tests?status=all&sort_tests=Relapses")
+    downloaded = view.download().rows
+    assert [int(row["relapses"]) for row in downloaded] == relapses
+    assert view.names + view.click("Next").names == [row["name"] for row in downloaded[:100]]
+
+    view.click("Descending")
+    assert view.address == "tests?status=all&sort_tests=-Relapses"
+    assert [int(row["relapses"]) for row in view.download().rows] == relapses[::-1]
+
+
+@pytest.mark.parametrize("what", ["not_running", "changes"])
+def test_every_column_of_the_rows_can_be_sorted_by(demo, what):
+    fields = {"Owner": "owners", "When": "at", "Times disabled": "episode"}
+    address = f"rows?what={what}&platform=xpu&from={wall_clock() - 30 * DAY:%Y-%m-%d}"
+    for title in demo.open(address).texts(".records th"):
+        rows = demo.open(f"{address}&sort_rows={title}").download().rows
+        values = [row[fields.get(title, title.lower())] for row in rows]
+        if title in ("Relapses", "Times disabled"):
+            values = [-int(value) for value in values]
+        elif title in ("Issue", "Issues"):
+            values = [int(value.split(",")[0]) for value in values]
+        assert values == sorted(values), title
 
 
 def test_a_bad_link_gets_a_notice_and_other_spellings_are_understood(demo):
-    view = demo.open("?platform=win&owner=nobody&from=soon&status=off")
+    view = demo.open("?platform=win&owner=nobody&from=soon&status=gone")
     assert view.text.count("matches nothing here") == 3
     assert view.address.startswith("?platform=windows&left_out=owner%3Dnobody&")
     assert view.tiles["Not running"].value == count_not_running(demo, platform="windows")
@@ -174,18 +186,14 @@ def test_a_row_opens_the_tests_own_url_and_back_returns(page, demo):
     expect(page).to_have_url(f"{demo.url}/tests?status=partly_reenabled")
 
 
-def test_a_cell_of_the_heat_map_leads_to_the_tests_that_it_counts(demo):
+def test_a_cell_of_the_heat_map_agrees_with_the_api(demo):
     a_month_ago = f"{wall_clock() - 30 * DAY:%Y-%m-%d}"
-    cell = demo.open(f"suites?to={a_month_ago}").links(".heat td a")[0]
-    view = demo.open(cell.address)
-    assert re.match(r"tests\?(?=.*suite=Test)(?=.*platform=\w+)", view.address)
-    assert "Click a row for its history" in view.text
-    query = view.app.query_params
-    assert query["to"] == a_month_ago
-    assert query["status"] == "not_running"
-    assert count_not_running(demo, **query) == cell.text
+    cell = demo.open(f"owner?to={a_month_ago}").parts(".heat td[title]")[0]
+    suite, platform = re.match(r"(\w+) on (\w+)", cell.html["title"]).groups()
+    assert cell.text == count_not_running(demo, suite=suite, platform=platform, to=a_month_ago)
 
 
+@pytest.mark.slow
 def test_back_undoes_a_sort_or_a_page_and_returns_to_both(page, demo):
     start = f"{demo.url}/tests?status=all"
     by_name = f"{start}&sort_tests=Name"
@@ -196,7 +204,7 @@ def test_back_undoes_a_sort_or_a_page_and_returns_to_both(page, demo):
     settle(page)
     page.get_by_role("button", name="Next").press("Enter")
     expect(page).to_have_url(f"{by_name}&page_tests=2")
-    expect(page.get_by_text("101 to ")).to_be_visible()
+    expect(page.get_by_text("51 to ")).to_be_visible()
     settle(page)
     second_page = names(page).all_inner_texts()
     assert second_page == sorted(second_page)
@@ -207,7 +215,7 @@ def test_back_undoes_a_sort_or_a_page_and_returns_to_both(page, demo):
     expect(names(page)).to_have_text(second_page)
     page.go_back()
     expect(page).to_have_url(by_name)
-    expect(page.get_by_text("1 to 100 of")).to_be_visible()
+    expect(page.get_by_text("1 to 50 of")).to_be_visible()
     page.go_back()
     expect(page).to_have_url(start)
     expect(names(page).first).to_have_text(newest)
@@ -223,12 +231,12 @@ def test_a_second_back_before_the_first_is_drawn_is_not_taken_for_a_click(page, 
     expect(names(page).first).not_to_have_text(newest[0])
     settle(page)
     page.get_by_role("button", name="Next").click()
-    expect(page.get_by_text("101 to ")).to_be_visible()
+    expect(page.get_by_text("51 to ")).to_be_visible()
     settle(page)
 
     line.hold()
     page.go_back()
-    line.wait_until_holding("1 to 100 of")
+    line.wait_until_holding("1 to 50 of")
     page.go_back()
     line.release()
     expect(names(page)).to_have_text(newest)
@@ -251,7 +259,7 @@ def test_the_first_page_and_the_default_order_leave_the_url(page, demo):
 @pytest.mark.slow
 def test_a_long_menu_of_pages_fits_the_window_and_gives_the_focus_back(page, demo):
     page.set_viewport_size({"width": 1280, "height": 500})
-    visit(page, f"{demo.url}/tests?status=all&more=true")
+    visit(page, f"{demo.url}/tests?status=all")
     page.get_by_role("button", name="Page 1").press("Enter")
     expect(page.get_by_test_id("stMenuButtonBody")).to_be_in_viewport(ratio=1)
     page.get_by_role("menuitem", name="Page 12").press("Enter")
@@ -266,24 +274,24 @@ def test_a_page_is_dropped_where_it_no_longer_applies(page, demo):
     expect(clear).to_have_attribute("href", "tests?sort_tests=Name")
     choose(page, "platform", "linux")
     expect(page).to_have_url(f"{demo.url}/tests?platform=linux&sort_tests=Name&status=all")
-    expect(page.get_by_text("1 to 100 of")).to_be_visible()
+    expect(page.get_by_text("1 to 50 of")).to_be_visible()
     settle(page)
     page.go_back()
     expect(page).to_have_url(start)
-    expect(page.get_by_text("101 to ")).to_be_visible()
+    expect(page.get_by_text("51 to ")).to_be_visible()
     settle(page)
     sort_by(page, "Since")
     expect(page).to_have_url(f"{demo.url}/tests?status=all&sort_tests=Since")
-    expect(page.get_by_text("1 to 100 of")).to_be_visible()
+    expect(page.get_by_text("1 to 50 of")).to_be_visible()
     settle(page)
     page.get_by_role("link", name="Jobs", exact=True).click()
     expect(page).to_have_url(f"{demo.url}/jobs?status=all")
 
 
 def test_an_order_or_a_page_that_does_not_exist_gives_the_nearest(demo):
-    assert "1 to 100 of" in demo.open("tests?status=all&sort_tests=nonsense&page_tests=-1").text
+    assert "1 to 50 of" in demo.open("tests?status=all&sort_tests=nonsense&page_tests=-1").text
     last_page = demo.open("tests?status=all&page_tests=999")
-    assert last_page.app.button("Next tests").disabled
+    assert last_page.app.button("Next page_tests").disabled
 
 
 def test_the_demos_rows_have_their_relapse_risk_and_a_job_has_its_results(demo):
@@ -306,26 +314,24 @@ def test_triage_counts_tests_and_jobs_apart(demo):
 
 
 def test_an_owner_and_a_job_lead_to_their_details(demo):
-    owner = demo.open("suites").links(".records td a")[0]
-    address = demo.open(owner.address).address
-    assert re.match(r"tests\?.*owner=(module|oncall)", address)
-    assert "status=not_running" in address
+    owner = demo.open("owner").links(".records td a")[0]
+    assert demo.open(owner.address).heading == owner.text
     job = demo.open("jobs").links(".records td a")[0]
     assert "Each links to its evidence" in demo.open(job.address).text
 
 
 @pytest.mark.usefixtures("imported")
-def test_compare_offers_the_lists_after_an_import(dashboard):
-    listed = dashboard.open("compare").download("disabled-tests-condensed.json")
+def test_changes_offers_the_lists_after_an_import(dashboard):
+    listed = dashboard.open("changes").download("disabled-tests-condensed.json")
     assert "test_a (__main__.TestA)" in listed.text
 
 
-def test_compare_asks_for_one_repository_before_it_offers_the_lists(dashboard, tracker, github):
+def test_changes_asks_for_one_repository_before_it_offers_the_lists(dashboard, tracker, github):
     github.disable("test_a")
     github.disable("test_b", repo="made/up")
     tracker.configure(repos=["pytorch/pytorch", "made/up"])
     tracker.sync()
-    view = dashboard.open("compare")
+    view = dashboard.open("changes")
     assert "about one repository" in view.text
     view.choose("repo", "made/up")
     assert "test_b (__main__.TestA)" in view.download("disabled-tests-condensed.json").text
@@ -335,14 +341,16 @@ def test_downloads(demo):
     rows = demo.open("tests?platform=xpu&status=not_running").download().rows
     assert str(len(rows)) == count_not_running(demo, platform="xpu")
     served = demo.api.get("/api/lists/unstable-jobs.json").text
-    assert demo.open("compare").download("unstable-jobs.json").text == served != "{}"
+    assert demo.open("changes").download("unstable-jobs.json").text == served != "{}"
 
 
+@pytest.mark.slow
 def test_a_download_reaches_the_browser(page, demo):
-    """A table's file is made only on the click, and a list's file beforehand."""
-    buttons = {"tests?platform=xpu": "Download CSV", "compare": "unstable-jobs.json"}
+    buttons = {"tests?platform=xpu": "Download CSV", "changes": "unstable-jobs.json"}
     for address, label in buttons.items():
         visit(page, f"{demo.url}/{address}")
+        if address == "changes":
+            page.get_by_text("CI's lists at both dates").click()
         with page.expect_download() as started:
             page.get_by_role("button", name=label).last.click()
         expected = demo.open(address).download(label)
@@ -384,7 +392,12 @@ def hostile(cli, github):
     github.add(f"UNSTABLE =1+1 {EVIL} / b", at=day(99))
     github.add("DISABLED =cmd.x (__main__.TestA)", at=day(99))
     cli("sync")
-    return [*PAGES, "reenables?curves=owner", f"tests?test={long}&in=TestA"]
+    return [
+        *PAGES,
+        "reenables?curves=owner",
+        "rows?" + urlencode({"group": f"owner:module: {EVIL}"}),
+        f"tests?test={long}&in=TestA",
+    ]
 
 
 def test_hostile_text_stays_text(dashboard, hostile):
@@ -451,7 +464,8 @@ def test_the_first_sync_shows_progress_and_the_lists_wait_for_it(page, github):
     with serving("serve") as url:
         visit(page, url)
         expect(page.get_by_text("looked through 100 of 150 issues")).to_be_visible()
-        page.get_by_test_id("stTopNav").get_by_role("link", name="Compare").click()
+        page.get_by_test_id("stTopNav").get_by_role("link", name="Changes").click()
+        page.get_by_text("CI's lists at both dates").click()
         expect(page.get_by_text("the lists could be short")).to_be_visible()
         expect(page.get_by_role("button", name="disabled-jobs.json")).to_have_count(0)
 
@@ -495,12 +509,21 @@ def test_each_pasted_form_gets_a_sentence_that_names_its_issue(dashboard, tracke
     assert "re-enabled" not in view.text.lower()
 
 
-def test_the_headline_leads_to_a_list_of_both_its_parts(demo):
-    in_source = count_not_running(demo, status="skipped_in_source")
+def test_the_headline_has_both_its_parts(demo):
+    total = int(count_not_running(demo))
+    in_source = int(count_not_running(demo, status="skipped_in_source"))
     overview = demo.open()
-    assert f"off by an issue, {in_source} skipped in source" in overview.text
-    listed = overview.follow(f"{count_not_running(demo)} tests not running")
-    assert f"{in_source} skipped in source. Click a row" in listed.text
+    assert wording.total(by_issue=total - in_source, in_source=in_source) in overview.text
+    assert (
+        overview.follow(f"{in_source} in source").heading == f"{in_source} tests skipped in source"
+    )
+    assert demo.open("tests?status=not_running").heading == f"{total} tests"
+
+
+def test_a_search_under_a_platform_filter_has_one_answer(demo):
+    view = demo.open("tests?platform=mac&search=test_resume_svd_int64")
+    is_skipped = "Not skipped on mac" not in view.part(".answer").text
+    assert view.names == (["test_resume_svd_int64"] if is_skipped else [])
 
 
 def test_a_search_for_a_skipped_test_warns_and_its_page_links_the_commit(demo):
@@ -515,12 +538,12 @@ def test_the_demo_has_a_missing_test_and_says_who_stayed(demo):
     assert "ended in another disable" in demo.open("reenables").text
 
 
-def test_an_unread_source_is_said(dashboard, tracker, github):
+def test_a_page_says_once_that_the_source_was_not_read(dashboard, tracker, github):
     github.disable("test_a").close(day(99))
     tracker.sync(day(100))
-    for address in ("reenables", "compare", "tests?status=reenabled", ""):
-        assert "only have moved" in dashboard.open(address).text
-    assert "an unknown number skipped in source" in dashboard.open().text
+    for address in ("", "owner", "reenables", "changes", "tests?status=reenabled"):
+        text = " ".join(dashboard.open(address).texts("p, .ft"))
+        assert re.findall(r"\w+ source", text) == ["the source"], address
 
 
 @pytest.mark.slow

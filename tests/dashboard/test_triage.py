@@ -161,7 +161,7 @@ def test_the_overview_counts_the_rows_that_its_link_shows(site):
         ("platform=mac", "1 test", ["test_ready"]),
     ):
         view = site.open(f"?{query}").follow(f"{words} could come back today")
-        assert f"{len(expected)} disabled. Click a row" in view.text
+        assert view.heading == f"{words} not running with the verdict “ready”"
         assert len(view.rows) == len(expected)
         assert sorted(view.names) == expected
         assert "Verdict" in view.texts(".records th")
@@ -173,7 +173,6 @@ def test_a_tests_page_has_its_evidence_and_links_only_to_web_addresses(site):
     view = site.open("tests?test=test_ready&in=TestA")
     assert "ready" in view.part("tr", "Verdict").text
     assert "150 passes in 3 runs on mac" in view.text
-    assert "At 95% confidence, it fails in under" in view.text
     assert len(view.parts("details tbody tr")) == 3
     assert [link.address for link in view.links("details a")] == [RUN_URL, RUN_URL]
 

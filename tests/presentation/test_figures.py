@@ -1,14 +1,14 @@
 from datetime import UTC, datetime
 
 import pytest
-from tracker.reports.change import trend
-from tracker.reports.reenables import stats
 
 from tests.fakes.issues import day
 from tracker.conventions.platforms import KNOWN
 from tracker.presentation import figures
 from tracker.presentation.colours import colour
+from tracker.reports import stats, trend
 from tracker.reports.detail import TimelineBar
+from tracker.reports.query import Query, What
 from tracker.reports.waves import find_waves
 
 
@@ -29,8 +29,10 @@ def test_the_history_marks_waves_up_and_down(report):
 
 
 def test_a_bar_below_the_axis_shows_its_count_with_no_minus(report):
-    figure = figures.weekly(report(trend.weekly_flow), ["new", "again"], ["reenabled"], "Tests")
-    first, again, reenabled = figure.data
+    weeks = report(
+        lambda reader, filters: trend.weekly_counts(reader, Query(filters, What.CHANGES), "change")
+    )
+    again, first, reenabled = figures.weekly(weeks, below=["reenabled"], height=300).data
     assert sum(first.y) == 25
     assert again.name == "disabled again"
     assert sum(reenabled.y) == -25
@@ -39,7 +41,7 @@ def test_a_bar_below_the_axis_shows_its_count_with_no_minus(report):
 
 def test_a_survival_curve_gives_its_sample(report):
     (curve,) = figures.survival(report(stats.survival), days=120, by_platform=False).data
-    assert curve.name == "all tests (50 episodes)"
+    assert curve.name == "all tests (50 disables)"
     assert curve.y[-1] == 0.5
 
 
@@ -65,9 +67,11 @@ def test_every_platform_has_its_own_colour():
     assert len({colour(platform) for platform in KNOWN}) == len(KNOWN)
 
 
-def test_the_history_stacks_skips_on_what_issues_keep_off():
-    series = trend.Series([day(1), day(2)], values={"": [5, 2]}, in_source={"": [0, 3]})
-    by_issue, on_top = figures.history(series, "Not running").data
+def test_the_history_stacks_skips_on_what_issues_disable():
+    counts = trend.Trend(
+        [day(1), day(2)], not_running={"": [5, 5]}, by_issue={"": [5, 2]}, in_source={"": [0, 3]}
+    )
+    by_issue, on_top = figures.history(counts, "Not running").data
     assert by_issue.y == (5, 2)
     assert on_top.y == (5, 5)
     assert on_top.customdata == (0, 3)
