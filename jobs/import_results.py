@@ -131,7 +131,7 @@ class _Importer:
             job = JobReports(JobRun(name=", ".join(platforms), platforms=platforms, at=at))
             for key, report in keyed:
                 job.keys.append(key)
-                job.tally.take(report.tally)
+                job.tally.absorb(report.tally)
             jobs.append(job)
         return jobs
 

@@ -28,7 +28,7 @@ _NUMBERS_SHOWN = 10
 
 
 @dataclass(slots=True)
-class _Tally:
+class _ImportCounts:
     """What became of one repository's issues."""
 
     changed: int = 0
@@ -43,9 +43,9 @@ class _Tally:
         self.unchanged += len(tracked - changed)
         self.untracked += len(numbers - tracked - changed)
         self.open_and_unseen -= numbers
-        self.reach(max(snapshot.updated_at for snapshot in batch))
+        self.advance_to(max(snapshot.updated_at for snapshot in batch))
 
-    def reach(self, at: datetime) -> None:
+    def advance_to(self, at: datetime) -> None:
         self.newest = max(at, self.newest or at)
 
 
@@ -125,9 +125,9 @@ def _store(connection: Connection, settings: Settings, name: str, spool: Spool) 
     """Store one repository's issues, and return its lines of the report."""
     repo = repos.find(connection, name)
     rules = repo.rules if repo else settings.rules(name)
-    tally = _Tally()
+    counts = _ImportCounts()
     if repo:
-        tally.open_and_unseen = set(issues.open_ids(connection, repo))
+        counts.open_and_unseen = set(issues.open_ids(connection, repo))
 
     for batch in spool.batches(name):
         tracked = {snapshot.number for snapshot in batch if is_tracked(snapshot.title, rules)}
@@ -138,20 +138,20 @@ def _store(connection: Connection, settings: Settings, name: str, spool: Spool) 
         if repo:
             changed = issues.save_snapshots(connection, repo, batch)
             # A close that has no time of day can be stored later than its file says.
-            for issue in issues.load_numbers(connection, repo, changed & tally.open_and_unseen):
+            for issue in issues.load_numbers(connection, repo, changed & counts.open_and_unseen):
                 if issue.closed_at:
-                    tally.reach(issue.closed_at)
-        tally.add(batch, tracked=tracked, changed=changed)
+                    counts.advance_to(issue.closed_at)
+        counts.add(batch, tracked=tracked, changed=changed)
 
     lines = [
-        f"{name}: {plural(tally.changed, 'tracked issue')} added or updated, "
-        f"{tally.unchanged:,} already known, {tally.untracked:,} skipped for having no prefix."
+        f"{name}: {plural(counts.changed, 'tracked issue')} added or updated, "
+        f"{counts.unchanged:,} already known, {counts.untracked:,} skipped for having no prefix."
     ]
-    if repo and tally.newest and (repo.as_of is None or tally.newest > repo.as_of):
-        if tally.changed:
-            repos.update(connection, repo, as_of=tally.newest)
-        if tally.open_and_unseen:
-            lines.append(_missing_warning(name, tally.open_and_unseen))
+    if repo and counts.newest and (repo.as_of is None or counts.newest > repo.as_of):
+        if counts.changed:
+            repos.update(connection, repo, as_of=counts.newest)
+        if counts.open_and_unseen:
+            lines.append(_missing_warning(name, counts.open_and_unseen))
     return lines
 
 

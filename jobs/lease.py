@@ -14,7 +14,7 @@ from tracker.store import leases
 
 log = logging.getLogger(__name__)
 
-_RENEWALS_A_TERM = 4
+_RENEWALS_PER_TERM = 4
 
 
 class LeaseLostError(TrackerError):
@@ -97,7 +97,7 @@ class Lease:
         return leases.extend(connection, self._name, self._holder, self._clock.now())
 
     def _renew_until_done(self) -> None:
-        pause = leases.TERM.total_seconds() / _RENEWALS_A_TERM
+        pause = leases.TERM.total_seconds() / _RENEWALS_PER_TERM
         while not self._lost and not self._done.wait(pause):
             # If the database is busy, there is time for another try.
             with suppress(StoreError), self._unguarded_db.write() as connection:

@@ -9,8 +9,8 @@ from tracker.conventions.index import CoverIndex
 from tracker.history.results import TestResult
 from tracker.parsing import Kind
 from tracker.records import JobRun, Run
-from tracker.sources.junit.names import place_of
-from tracker.sources.junit.tally import Group, Tally
+from tracker.sources.junit.names import location_of
+from tracker.sources.junit.tally import AttemptTally, CaseGroup
 from tracker.store import results
 from tracker.store.tables import Repository
 
@@ -21,7 +21,7 @@ class JobReports:
 
     job: JobRun
     keys: list[str] = field(default_factory=list)  # by which those reports are known again
-    tally: Tally = field(default_factory=Tally)
+    tally: AttemptTally = field(default_factory=AttemptTally)
 
 
 class ResultKeeper:
@@ -50,13 +50,13 @@ class ResultKeeper:
             results.add_reports(connection, run_id, reports.keys, reports.job.at)
         return run_id
 
-    def _worth_keeping(self, tally: Tally, wanted: CoverIndex) -> Iterator[TestResult]:
+    def _worth_keeping(self, tally: AttemptTally, wanted: CoverIndex) -> Iterator[TestResult]:
         def may_be_covered(name: str) -> bool:
             # A Rust path holds its modules, so only its identity can tell.
             return "::" in name or wanted.may_cover_name(name)
 
-        def filter_for(group: Group) -> Callable[[str], bool]:
-            if wanted.may_cover_all_in(place_of(group.classname, group.file)):
+        def filter_for(group: CaseGroup) -> Callable[[str], bool]:
+            if wanted.may_cover_all_in(location_of(group.classname, group.file)):
                 return lambda _name: True
             return may_be_covered
 

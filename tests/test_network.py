@@ -18,7 +18,7 @@ from tests.fakes.proxy import PROXY_PASSWORD, Proxy
 from tests.fakes.server import Answering, Loopback
 from tests.fakes.slack import SECRET, FakeSlack
 from tests.support import need
-from tracker.digest.channels.base import DeliveryError, Fault
+from tracker.digest.channels.base import DeliveryError, FailureKind
 from tracker.digest.channels.email import EmailChannel
 from tracker.digest.channels.slack import SlackChannel
 from tracker.errors import SourceError, TrackerError
@@ -125,7 +125,7 @@ def assert_is_explained(ask, url, message):
     assert PROXY_PASSWORD not in str(error)
     assert SECRET not in str(error)
     if isinstance(error, DeliveryError):
-        assert error.fault is Fault.MENDABLE
+        assert error.kind is FailureKind.NEEDS_FIX
     else:
         assert isinstance(error, SourceError)
 

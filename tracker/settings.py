@@ -1,7 +1,8 @@
-"""Settings: flags, then the environment, then `tracker.toml`, then defaults."""
+"""Settings, from flags, the environment, `tracker.toml` and defaults, in that order."""
 
 import os
 import re
+import tomllib
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -15,6 +16,7 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -29,9 +31,9 @@ from pydantic_settings import (
 
 from tracker.conventions.platforms import KNOWN
 from tracker.conventions.rules import CiRules, Rules
-from tracker.errors import UsageError
+from tracker.encoding import decode
+from tracker.errors import SourceError, UsageError
 from tracker.history.verdicts import Thresholds
-from tracker.settings_file import SECRETS, read_settings_file
 from tracker.settings_types import (
     BucketUrl,
     GitUrl,
@@ -48,8 +50,16 @@ DEFAULT_REPO = "pytorch/pytorch"
 GITHUB_API = "https://api.github.com"
 DEMO_REPO = "made-up/demo"
 _PYTORCH_BUCKET = "https://gha-artifacts.s3.amazonaws.com"
-_CAN_BE_OFF = ("source_url", "artifact_bucket_url")
+_DISABLED_WHEN_EMPTY = ("source_url", "artifact_bucket_url")
 _DEFAULT_FILE = Path("tracker.toml")
+
+# The variable that each secret belongs in, by its key.
+SECRETS = {
+    "github_token": "GITHUB_TOKEN",
+    "gh_token": "GH_TOKEN",
+    "smtp_url": "TRACKER_SMTP_URL",
+}
+_PASSWORD_IN_URL = re.compile(r"://[^/]*:.*@|password=")
 
 
 def default_database(name: str) -> str:
@@ -141,17 +151,19 @@ class Settings(BaseSettings):
         path = arguments.pop("toml_file", None)
         sources = [env_settings, InitSettingsSource(settings_cls, arguments)]
         # Other empty variables count as unset, but an empty URL turns its part off.
-        turned_off = {
-            key: "" for key in _CAN_BE_OFF if os.environ.get(f"TRACKER_{key.upper()}") == ""
+        disabled = {
+            key: ""
+            for key in _DISABLED_WHEN_EMPTY
+            if os.environ.get(f"TRACKER_{key.upper()}") == ""
         }
-        sources.insert(0, InitSettingsSource(settings_cls, turned_off))
+        sources.insert(0, InitSettingsSource(settings_cls, disabled))
         if path:
             sources.append(InitSettingsSource(settings_cls, read_settings_file(path)))
         return tuple(sources)
 
     @field_validator("github_token")
     @classmethod
-    def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
+    def _check_token(cls, token: SecretStr | None) -> SecretStr | None:
         if token is None:
             return None
         text = token.get_secret_value().strip()
@@ -162,7 +174,7 @@ class Settings(BaseSettings):
         return SecretStr(text)
 
     @model_validator(mode="after")
-    def _settle_repos(self) -> Self:
+    def _resolve_repos(self) -> Self:
         """Poll those that `repos` names, or else those with a table, or else the default."""
         names = self.repos or list(self.repo) or [DEFAULT_REPO]
         self.repos = list(dict.fromkeys(names))
@@ -308,9 +320,9 @@ def load_settings(config: Path | None = None) -> Settings:
     try:
         return Settings(**arguments)
     except ValidationError as error:
-        faults = "\n".join(f"  {_explain(fault)}" for fault in error.errors())
-        where = f"{path} or the environment" if path else "the environment"
-        raise UsageError(f"A setting in {where} is wrong:\n{faults}") from None
+        details = "\n".join(f"  {_explain(detail)}" for detail in error.errors())
+        origin = f"{path} or the environment" if path else "the environment"
+        raise UsageError(f"A setting in {origin} is wrong:\n{details}") from None
     except SettingsError:
         raise UsageError("Set `repo` and `digests` in tracker.toml, not by variable.") from None
 
@@ -325,13 +337,13 @@ def _settings_file(config: Path | None) -> Path | None:
     return None
 
 
-def _explain(fault: ErrorDetails) -> str:
+def _explain(detail: ErrorDetails) -> str:
     """Word one of pydantic's errors, as in "digests[1].at: '9am' is not a time"."""
-    message = fault["msg"].removeprefix("Value error, ")
-    if fault["type"] == "extra_forbidden":
-        message = f"unknown key. The keys are: {', '.join(_keys_beside(fault['loc']))}."
+    message = detail["msg"].removeprefix("Value error, ")
+    if detail["type"] == "extra_forbidden":
+        message = f"unknown key. The keys are: {', '.join(_valid_keys_at(detail['loc']))}."
     key = ""
-    for step in fault["loc"]:
+    for step in detail["loc"]:
         if isinstance(step, int):
             key += f"[{step + 1}]"
         else:
@@ -341,10 +353,49 @@ def _explain(fault: ErrorDetails) -> str:
     return f"{key.lstrip('.')}: {message}"
 
 
-def _keys_beside(location: tuple[int | str, ...]) -> list[str]:
+def _valid_keys_at(location: tuple[int | str, ...]) -> list[str]:
     """The keys that are valid in the table where an unknown one stands."""
     if len(location) == 1:
         return [key for key in Settings.model_fields if key not in SECRETS]
     if location[0] == "digests":
         return list(Subscription.model_fields)
     return list(RepoSettings.model_fields)
+
+
+class _NoSecrets(BaseModel):
+    """What the file is held to besides `Settings`, since files get committed and shared."""
+
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    github_token: Any = None
+    gh_token: Any = None
+    smtp_url: Any = None
+    database_url: Any = None
+
+    @field_validator(*SECRETS)
+    @classmethod
+    def _refuse(cls, _value: Any, info: ValidationInfo) -> None:
+        variable = SECRETS[str(info.field_name)]
+        raise ValueError(f"it is a secret, and may not be in the file. Move it to {variable}.")
+
+    @field_validator("database_url")
+    @classmethod
+    def _refuse_a_password(cls, url: Any) -> Any:
+        if _PASSWORD_IN_URL.search(str(url)):
+            raise ValueError("it holds a password. Move it to TRACKER_DATABASE_URL.")
+        return url
+
+
+def read_settings_file(path: Path) -> dict[str, Any]:
+    """Return the file's values. A secret among them raises pydantic's `ValidationError`."""
+    try:
+        # pydantic-settings' own TOML source takes only UTF-8 with no byte-order mark.
+        values = tomllib.loads(decode(path.read_bytes()))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (tomllib.TOMLDecodeError, SourceError, RecursionError) as error:
+        hint = "Use straight quotes around text, and single ones around a Windows path."
+        raise UsageError(f"{path} is not valid TOML: {error}. {hint}") from None
+    # `Settings` takes its keys in any case.
+    _NoSecrets.model_validate({key.lower(): value for key, value in values.items()})
+    return values

@@ -17,7 +17,7 @@ from tracker.times import iso, wall_clock
 
 if TYPE_CHECKING:
     from tracker.digest.facts import Digest
-    from tracker.store.outbox import Destination
+    from tracker.store.outbox import DigestDestination
     from tracker.subscription import Subscription
 
 app = typer.Typer(help="Render, send or retry a digest now.", no_args_is_help=True)
@@ -123,7 +123,7 @@ def retry(
             print_stderr(REDIRECT_HINT)
 
 
-def _destination_at(subscription: Subscription, address: str) -> Destination:
+def _destination_at(subscription: Subscription, address: str) -> DigestDestination:
     """The subscription's destination with this mail address, folder or variable."""
     from tracker.digest.channels import destinations
 

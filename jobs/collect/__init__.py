@@ -14,7 +14,7 @@ from tracker.errors import SourceError, StoreError, TrackerError
 from tracker.reports.service.collecting import why_off
 from tracker.sources.github.errors import LowBudgetError
 from tracker.store import collections, repos
-from tracker.store.collections import Part, State
+from tracker.store.collections import CollectPart, CollectState
 from tracker.store.tables import Repository
 from tracker.times import HOUR
 
@@ -25,10 +25,10 @@ _INTERVAL_AFTER_A_FAILURE = HOUR
 _INTERVAL_AFTER_A_PAUSE = HOUR / 2
 
 # Each returns a sentence on what it did.
-_COLLECTORS: dict[Part, Callable[[Task], str]] = {
-    Part.SOURCE: collect_source,
-    Part.JOBS: collect_jobs,
-    Part.REPORTS: collect_reports,
+_COLLECTORS: dict[CollectPart, Callable[[Task], str]] = {
+    CollectPart.SOURCE: collect_source,
+    CollectPart.JOBS: collect_jobs,
+    CollectPart.REPORTS: collect_reports,
 }
 
 
@@ -41,7 +41,7 @@ def collect(runtime: Runtime, names: list[str]) -> None:
             failures.append(f"{name} has no finished sync yet. Run `flaky-tracker sync` first.")
             continue
         with Lease(runtime, collections.lease_name(name)).wait() as lease:
-            for part in Part:
+            for part in CollectPart:
                 if reason := why_off(runtime.settings, name, part):
                     log.info("%s: %s", name, reason)
                 elif failure := _run(Task(runtime, repo, part, lease)):
@@ -74,22 +74,22 @@ def _ready(runtime: Runtime, name: str) -> Repository | None:
     return repo
 
 
-def _due_parts(runtime: Runtime, repo: Repository) -> list[Part]:
-    turned_on = [part for part in Part if not why_off(runtime.settings, repo.name, part)]
-    return [part for part in turned_on if _is_due(runtime, repo, part)]
+def _due_parts(runtime: Runtime, repo: Repository) -> list[CollectPart]:
+    enabled = [part for part in CollectPart if not why_off(runtime.settings, repo.name, part)]
+    return [part for part in enabled if _is_due(runtime, repo, part)]
 
 
-def _is_due(runtime: Runtime, repo: Repository, part: Part) -> bool:
+def _is_due(runtime: Runtime, repo: Repository, part: CollectPart) -> bool:
     with runtime.db.read() as connection:
         last = collections.find(connection, repo, part)
-    if last is None or last.attempted_at is None or last.state == State.RUNNING:
+    if last is None or last.attempted_at is None or last.state == CollectState.RUNNING:
         return True  # a run that is still alive holds the lease
     waited = abs(runtime.clock.now() - last.attempted_at)
-    if last.state == State.FAILED:
+    if last.state == CollectState.FAILED:
         # A restart usually means that someone has mended the cause.
         was_restarted = last.attempted_at < runtime.clock.started_at
         return was_restarted or waited >= _INTERVAL_AFTER_A_FAILURE
-    if last.state == State.WAITING:
+    if last.state == CollectState.WAITING:
         return waited >= _INTERVAL_AFTER_A_PAUSE
     return waited >= _INTERVAL
 
@@ -97,12 +97,14 @@ def _is_due(runtime: Runtime, repo: Repository, part: Part) -> bool:
 def _run(task: Task) -> str | None:
     """Run one part and record how it went. Return its failure, if any."""
     name = task.repo.name
-    task.note(state=State.RUNNING, attempted_at=task.runtime.clock.now(), message="", total=0)
+    task.update_status(
+        state=CollectState.RUNNING, attempted_at=task.runtime.clock.now(), message="", total=0
+    )
     try:
         result = _COLLECTORS[task.part](task)
     except LowBudgetError as error:
         message = f"{error} A worker carries on within the hour, and so does the next `collect`."
-        task.note(state=State.WAITING, message=message, total=0)
+        task.update_status(state=CollectState.WAITING, message=message, total=0)
         log.warning("%s: %s", name, message)
         return None
     except SourceError as error:
@@ -113,9 +115,11 @@ def _run(task: Task) -> str | None:
         log.debug("Collecting failed.", exc_info=True)
         failure = f"It hit a bug ({type(error).__name__}); run `collect` with -v and report it."
     else:
-        task.note(state=State.DONE, finished_at=task.runtime.clock.now(), message=result, total=0)
+        task.update_status(
+            state=CollectState.DONE, finished_at=task.runtime.clock.now(), message=result, total=0
+        )
         log.info("%s: %s", name, result)
         return None
     with suppress(StoreError):  # the part's own failure is still the one to report
-        task.note(state=State.FAILED, message=failure, total=0)
+        task.update_status(state=CollectState.FAILED, message=failure, total=0)
     return f"{name}: {failure}"

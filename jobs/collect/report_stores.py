@@ -15,7 +15,7 @@ from tracker.sources.junit.files import BrokenReportError, read_zip
 from tracker.sources.junit.reader import Report
 from tracker.sources.storage import LARGEST_DOWNLOAD, RefusedError, Storage, TooLargeError
 
-_MOST_FAULTS_IN_A_ROW = 3
+_MAX_CONSECUTIVE_ERRORS = 3
 # PyTorch puts this in an artifact's name, and leaves it out of the name of its copy in the bucket.
 ATTEMPT_IN_NAME = re.compile(r"runattempt(?P<attempt>[0-9]{1,4})-")
 
@@ -24,7 +24,7 @@ class ExpiredError(SourceError):
     """An artifact that GitHub no longer has."""
 
 
-class PutOffError(SourceError):
+class PostponedError(SourceError):
     """A store failed in a way that may pass, so what it holds is left for the next time."""
 
 
@@ -46,8 +46,8 @@ class Store(ABC):
     def __init__(self, actions: Actions, storage: Storage) -> None:
         self._actions = actions
         self._storage = storage
-        self._faults_in_a_row = 0
-        self._given_up: str | None = None  # the cause
+        self._consecutive_errors = 0
+        self._fatal_error: str | None = None  # the cause
 
     def uploads(self, run: WorkflowRun, first_attempt: int) -> list[Upload]:
         """What the run uploaded from that attempt on. Raises PutOffError."""
@@ -55,7 +55,7 @@ class Store(ABC):
         try:
             return self._list(run, first_attempt)
         except (TransientError, NotFoundError, RefusedError, AccessError) as error:
-            raise self._put_off(error) from None
+            raise self._postpone(error) from None
 
     def read(self, upload: Upload) -> list[Report]:
         """Raises PutOffError, or else ExpiredError or BrokenReportError, which are for good."""
@@ -65,15 +65,15 @@ class Store(ABC):
                 raise TooLargeError(LARGEST_DOWNLOAD)
             with tempfile.TemporaryFile() as file:
                 self._storage.download(upload.locate(), file, upload.size)
-                self._faults_in_a_row = 0
+                self._consecutive_errors = 0
                 reports = list(read_zip(file, upload.name))
         except TooLargeError as error:
             raise BrokenReportError(upload.name, error) from None
         except (TransientError, NotFoundError, RefusedError, AccessError) as error:
-            raise self._put_off(error) from None
+            raise self._postpone(error) from None
         except OSError as error:
             cause = f"A download cannot be saved ({error.strerror})"
-            raise PutOffError(f"{cause}; check the space in the temporary folder.") from None
+            raise PostponedError(f"{cause}; check the space in the temporary folder.") from None
         if not reports:
             raise BrokenReportError(upload.name, "it holds no JUnit report")
         return reports
@@ -82,15 +82,15 @@ class Store(ABC):
     def _list(self, run: WorkflowRun, first_attempt: int) -> list[Upload]: ...
 
     def _check(self) -> None:
-        if self._given_up:
-            raise PutOffError(self._given_up)
+        if self._fatal_error:
+            raise PostponedError(self._fatal_error)
 
-    def _put_off(self, error: SourceError) -> PutOffError:
+    def _postpone(self, error: SourceError) -> PostponedError:
         if isinstance(error, TransientError):
-            self._faults_in_a_row += 1
-        if isinstance(error, AccessError) or self._faults_in_a_row >= _MOST_FAULTS_IN_A_ROW:
-            self._given_up = str(error)
-        return PutOffError(str(error))
+            self._consecutive_errors += 1
+        if isinstance(error, AccessError) or self._consecutive_errors >= _MAX_CONSECUTIVE_ERRORS:
+            self._fatal_error = str(error)
+        return PostponedError(str(error))
 
 
 class Bucket(Store):

@@ -12,7 +12,7 @@ from jobs.collect.report_stores import (
     Artifacts,
     Bucket,
     ExpiredError,
-    PutOffError,
+    PostponedError,
     Store,
     Upload,
 )
@@ -25,14 +25,14 @@ from tracker.sources.github.actions import WorkflowJob, WorkflowRun
 from tracker.sources.github.errors import LowBudgetError
 from tracker.sources.junit.files import BrokenReportError
 from tracker.sources.junit.reader import Report
-from tracker.sources.junit.tally import Tally
+from tracker.sources.junit.tally import AttemptTally
 from tracker.sources.storage import Storage
 from tracker.store import results
 from tracker.text import plural
 
 _EXPIRED = "expired"
 # A rerun job repeats each test 15 or 50 times. Any other job tries a test at most 9 times.
-_FEWEST_REPEATS = 10
+_MIN_REPEATS = 10
 _JOB_ID = re.compile(r"[_-](?P<id>[0-9]{1,20})(?:\.zip)?$")
 
 
@@ -40,12 +40,12 @@ def collect_reports(task: Task) -> str:
     """Store the results in the reports that have not been read yet."""
     reader = RunReader(task)
     with closing(Storage(task.pause)) as storage:
-        reading = _Reading(reader, storage)
-        return reader.carry_out(reading.read, reading.summary)
+        collector = _ReportCollector(reader, storage)
+        return reader.run(collector.read, collector.summary)
 
 
 @dataclass(slots=True)
-class _Haul:
+class _RunReports:
     """What has come of one run's reports so far."""
 
     read: list[JobReports] = field(default_factory=list)
@@ -53,7 +53,7 @@ class _Haul:
     is_complete: bool = True
 
 
-class _Reading:
+class _ReportCollector:
     """One pass over the runs. It saves after each."""
 
     def __init__(self, reader: RunReader, storage: Storage) -> None:
@@ -121,9 +121,9 @@ class _Reading:
 
     def _has_rerun_jobs(self, run: WorkflowRun) -> bool:
         cursor = self._reader.cursor_of(run)
-        return self._know_jobs(cursor) and bool(cursor.report_jobs)
+        return self._ensure_jobs_listed(cursor) and bool(cursor.report_jobs)
 
-    def _know_jobs(self, cursor: RunCursor) -> bool:
+    def _ensure_jobs_listed(self, cursor: RunCursor) -> bool:
         """List the run's jobs if need be. False if GitHub fails to."""
         return self._reader.has_jobs(cursor) or self._reader.try_to_list_jobs(cursor)
 
@@ -136,22 +136,22 @@ class _Reading:
         if self._convention.is_strict and not self._has_rerun_jobs(cursor.run):
             return
 
-        haul = _Haul()
+        found = _RunReports()
         with self._task.runtime.db.read() as connection:
             known = results.report_keys(connection, self._repo, record_of(cursor.run).key)
         known = set(map(_without_attempt, known))
-        copies_by_key = self._uploads(cursor, first_attempt, haul)
+        copies_by_key = self._uploads(cursor, first_attempt, found)
         try:
             for key in sorted(copies_by_key.keys() - known):
-                self._read_report(cursor, key, copies_by_key[key], haul)
+                self._read_report(cursor, key, copies_by_key[key], found)
         except LowBudgetError:
-            haul.is_complete = False
-            self._save(cursor, haul)  # so that what has been fetched is not fetched again
+            found.is_complete = False
+            self._save(cursor, found)  # so that what has been fetched is not fetched again
             raise
-        self._save(cursor, haul)
+        self._save(cursor, found)
 
     def _uploads(
-        self, cursor: RunCursor, first_attempt: int, haul: _Haul
+        self, cursor: RunCursor, first_attempt: int, found: _RunReports
     ) -> dict[str, list[Upload]]:
         """The copies of each wanted report, by the key under which it is known again."""
         copies_by_key = defaultdict(list)
@@ -159,12 +159,12 @@ class _Reading:
         for store in self._stores:
             try:
                 uploads = store.uploads(cursor.run, first_attempt)
-            except PutOffError as error:
-                self._put_off(error, haul)
+            except PostponedError as error:
+                self._postpone(error, found)
                 continue
             for upload in filter(self._matches, uploads):
-                if _JOB_ID.search(upload.name) and not self._know_jobs(cursor):
-                    haul.is_complete = False
+                if _JOB_ID.search(upload.name) and not self._ensure_jobs_listed(cursor):
+                    found.is_complete = False
                     continue
                 job = self._job_of(upload, cursor)
                 name = _without_attempt(upload.name.removesuffix(".zip"))
@@ -189,7 +189,9 @@ class _Reading:
             return None
         return next((job for job in cursor.report_jobs if job.id == int(match["id"])), None)
 
-    def _read_report(self, cursor: RunCursor, key: str, copies: list[Upload], haul: _Haul) -> None:
+    def _read_report(
+        self, cursor: RunCursor, key: str, copies: list[Upload], found: _RunReports
+    ) -> None:
         """Read the first copy that can be read. A problem is noted only if it is for good."""
         problem = _EXPIRED
         transient_error = None
@@ -200,26 +202,30 @@ class _Reading:
                 continue
             except BrokenReportError as error:
                 problem = str(error)
-            except PutOffError as error:
+            except PostponedError as error:
                 transient_error = error
             else:
-                haul.read.append(self._job_reports(cursor, key, upload, reports))
+                found.read.append(self._job_reports(cursor, key, upload, reports))
                 return
         if transient_error:
-            self._put_off(transient_error, haul)
-        elif haul.is_complete:  # or else a store that was not listed may have a sound copy
-            haul.problems[key] = problem
+            self._postpone(transient_error, found)
+        elif found.is_complete:  # or else a store that was not listed may have a sound copy
+            found.problems[key] = problem
 
     def _job_reports(
         self, cursor: RunCursor, key: str, upload: Upload, reports: list[Report]
     ) -> JobReports:
-        tally = Tally()
+        tally = AttemptTally()
         for report in reports:
-            tally.take(report.tally)
+            tally.absorb(report.tally)
         job = self._job_of(upload, cursor)
-        is_in_doubt = job is not None and self._convention.may_hide_a_flag(job.name)
-        if self._convention.is_strict and is_in_doubt and tally.attempts_per_test < _FEWEST_REPEATS:
-            tally = Tally()  # it was no rerun job, so the report is only noted as read
+        may_be_truncated = job is not None and self._convention.may_hide_a_flag(job.name)
+        if (
+            self._convention.is_strict
+            and may_be_truncated
+            and tally.attempts_per_test < _MIN_REPEATS
+        ):
+            tally = AttemptTally()  # it was no rerun job, so the report is only noted as read
         return JobReports(self._job_run(cursor, upload, reports), keys=[key], tally=tally)
 
     def _job_run(self, cursor: RunCursor, upload: Upload, reports: list[Report]) -> JobRun:
@@ -241,21 +247,21 @@ class _Reading:
             platforms += [word for word in self._platform_words if _has_word(name, word)]
         return normalise(platforms)
 
-    def _put_off(self, error: PutOffError, haul: _Haul) -> None:
-        self._reader.faults.append(str(error))
-        haul.is_complete = False
+    def _postpone(self, error: PostponedError, found: _RunReports) -> None:
+        self._reader.errors.append(str(error))
+        found.is_complete = False
 
-    def _save(self, cursor: RunCursor, haul: _Haul) -> None:
+    def _save(self, cursor: RunCursor, found: _RunReports) -> None:
         run = cursor.run
-        if haul.is_complete:
+        if found.is_complete:
             cursor.reports_attempt = run.attempt
             cursor.looked_in = self._looked_in
         with self._task.writing() as connection:
             run_id = self._reader.save(connection, cursor)
-            self._keeper.store(connection, record_of(run), haul.read)
-            for key, problem in haul.problems.items():
+            self._keeper.store(connection, record_of(run), found.read)
+            for key, problem in found.problems.items():
                 results.add_reports(connection, run_id, [key], run.created_at, problem)
-        self._new_reports += len(haul.read)
+        self._new_reports += len(found.read)
 
 
 def _without_attempt(name: str) -> str:

@@ -20,17 +20,17 @@ from tracker.store import results
 from tracker.text import plural
 from tracker.times import DAY, HOUR
 
-_LONGEST_WAIT = 120  # seconds; for a longer one, the work is put off
-_MOST_FAULTY_RUNS = 5
+_MAX_WAIT = 120  # seconds; for a longer one, the work is put off
+_MAX_FAILED_RUNS = 5
 # Raise it with any change to which jobs are wanted, so that stored runs are listed again.
 _LISTING_VERSION = 2
 
 # A workflow with more runs of one event is sampled before all their jobs are listed.
-_MOST_RUNS_UNSAMPLED = 100
+_MAX_RUNS_UNSAMPLED = 100
 # A sample starts with the runs of the latest period, within these bounds on their number.
 _LATEST_PERIOD = 30 * HOUR  # has a run of every daily schedule, even while today's is unfinished
-FEWEST_LATEST_RUNS = 30
-_MOST_LATEST_RUNS = 60
+MIN_LATEST_RUNS = 30
+_MAX_LATEST_RUNS = 60
 
 
 class RunCursor(BaseModel):
@@ -56,9 +56,9 @@ class RunReader:
         self.actions = Actions(self._client, task.repo.name)
         # A run that is too old to keep would be pruned, and then fetched again.
         self.window = min(settings.job_window_days, settings.keep_results_days) * DAY
-        self.faults: list[str] = []  # why something is left for the next pass
+        self.errors: list[str] = []  # why something is left for the next pass
         self.rerun_ids: set[int] = set()
-        self._faulty_runs: set[int] = set()
+        self._failed_runs: set[int] = set()
 
         self.rules = f"{self.convention.rules.ci_rules} {_LISTING_VERSION}"
         self._targets: dict[str, set[JobIdentity]] = defaultdict(set)  # by workflow
@@ -76,11 +76,11 @@ class RunReader:
         self.task.pause(seconds)
 
     def wait_for_rate_limit(self, seconds: float) -> None:
-        if seconds > _LONGEST_WAIT:
+        if seconds > _MAX_WAIT:
             raise LowBudgetError("Paused, since GitHub's rate limit is reached.")
         self.task.pause(seconds)
 
-    def carry_out(self, read: Callable[[], None], summary: Callable[[], str]) -> str:
+    def run(self, read: Callable[[], None], summary: Callable[[], str]) -> str:
         """Read, prune, and say what came of it. Raises if something is left to do."""
         with closing(self):
             try:
@@ -89,16 +89,16 @@ class RunReader:
                 raise LowBudgetError(f"{error} {self._message(summary())}") from None
             finally:
                 self._prune()
-        if self.faults:
+        if self.errors:
             raise SourceError(self._message(summary()))
         return self._message(summary())
 
-    def put_off(self, run: WorkflowRun, error: SourceError) -> None:
+    def postpone(self, run: WorkflowRun, error: SourceError) -> None:
         """Leave a run for the next pass, unless so many fail that the fault must be GitHub's."""
-        self._faulty_runs.add(run.id)
-        if len(self._faulty_runs) >= _MOST_FAULTY_RUNS:
+        self._failed_runs.add(run.id)
+        if len(self._failed_runs) >= _MAX_FAILED_RUNS:
             raise error
-        self.faults.append(str(error))
+        self.errors.append(str(error))
 
     def cursor_of(self, run: WorkflowRun) -> RunCursor:
         cursor = self.cursors.setdefault(record_of(run).key, RunCursor(run=run))
@@ -114,12 +114,12 @@ class RunReader:
     def try_to_list_jobs(self, cursor: RunCursor) -> bool:
         """List the run's jobs and store all that either part needs, or else put the run off."""
         run = cursor.run
-        if run.id in self._faulty_runs:
+        if run.id in self._failed_runs:
             return False
         try:
             jobs = self.actions.jobs(run)
         except (TransientError, NotFoundError) as error:
-            self.put_off(run, error)
+            self.postpone(run, error)
             return False
         targets = self._targets[self.workflow_in_titles(run.workflow)]
         cursor.jobs_attempt = run.attempt
@@ -187,9 +187,9 @@ class RunReader:
         if self.rerun_ids:
             reruns = plural(len(self.rerun_ids), "run")
             sentences.append(f"{reruns} had a re-run attempt, which adds to the same run.")
-        if self.faults:
+        if self.errors:
             sentences.append("Some are left for the next try.")
-            sentences += sorted(set(self.faults))[:3]
+            sentences += sorted(set(self.errors))[:3]
         return " ".join(sentences)
 
 
@@ -209,7 +209,7 @@ def worth_listing(
         groups[run.workflow, run.event].append(run)
     left_out = set()
     for key, group in groups.items():
-        if len(group) > _MOST_RUNS_UNSAMPLED and not any(map(is_promising, _sample(group))):
+        if len(group) > _MAX_RUNS_UNSAMPLED and not any(map(is_promising, _sample(group))):
             left_out.add(key)
     return [run for run in runs if (run.workflow, run.event) not in left_out]
 
@@ -221,7 +221,7 @@ def _sample(runs: list[WorkflowRun]) -> list[WorkflowRun]:
     """
     since = runs[0].created_at - _LATEST_PERIOD
     in_period = sum(run.created_at >= since for run in runs)
-    count = min(max(in_period, FEWEST_LATEST_RUNS), _MOST_LATEST_RUNS)
+    count = min(max(in_period, MIN_LATEST_RUNS), _MAX_LATEST_RUNS)
     sample, earlier = runs[:count], runs[count:]
     longest = max(run.duration for run in sample)
     days = {run.created_at.date() for run in sample}

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 _FINDER_VERSION = 1
 
 
-class _Cursor(BaseModel):
+class _SourceCursor(BaseModel):
     """What the stored skips were read from."""
 
     finder_version: int
@@ -47,18 +47,20 @@ def collect_source(task: Task) -> str:
     assert url is not None
     clone = Clone(cache_folder(task.repo.name), Remote(url, settings.token_for(url)), task.pause)
     try:
-        return _Reading(task, clone, url).run()
+        return _SourceCollector(task, clone, url).run()
     except GitError as error:
         clone.remote_head()  # raises if the fault is the network's, and the clone is then kept
         name = task.repo.name
         if isinstance(error, TransferError) and clone.is_intact():
             log.warning("%s: a fetch failed (%s), so it is tried again.", name, error)
         else:
-            task.note(message="Cloning afresh.")  # raises if the clone is now another worker's
+            task.update_status(
+                message="Cloning afresh."
+            )  # raises if the clone is now another worker's
             log.warning("%s: git failed (%s), so the source is cloned afresh.", name, error)
             clone.discard()
     try:
-        return _Reading(task, clone, url).run()
+        return _SourceCollector(task, clone, url).run()
     except GitError as error:
         raise SourceError(
             f"git cannot fetch {url} ({error}). Check the network, and the space in "
@@ -66,7 +68,7 @@ def collect_source(task: Task) -> str:
         ) from None
 
 
-class _Reading:
+class _SourceCollector:
     """One pass over the commits that the stored skips do not account for. It saves at its end."""
 
     def __init__(self, task: Task, clone: Clone, url: str) -> None:
@@ -105,7 +107,7 @@ class _Reading:
             self._read(versions, dater)
         else:  # the first time, or the branch was rewritten
             dater = SkipDater(self._task.repo.name, self._tracked, earlier=[])
-            needed = _needed(commits, self._since)
+            needed = _commits_to_read(commits, self._since)
             versions = self._clone.files(needed[0], is_source)
             versions += self._clone.changes(needed, is_source)
             self._read(versions, dater)
@@ -115,14 +117,14 @@ class _Reading:
         warn_of_unread(dater.unread)
         return _summary(commits[-1], dater, versions)
 
-    def _usable_cursor(self) -> _Cursor | None:
+    def _usable_cursor(self) -> _SourceCursor | None:
         """The last run's, unless the past has to be read again."""
         stored = self._task.cursor()
         if stored is None or stored.get("finder_version") != _FINDER_VERSION:
             return None
-        cursor = _Cursor.model_validate(stored)
-        has_new_need = self._since < cursor.since or self._tracked & cursor.untracked
-        return None if cursor.url != self._url or has_new_need else cursor
+        cursor = _SourceCursor.model_validate(stored)
+        has_new_issues = self._since < cursor.since or self._tracked & cursor.untracked
+        return None if cursor.url != self._url or has_new_issues else cursor
 
     def _read(self, versions: list[FileVersion], dater: SkipDater) -> None:
         # File by file, since git stores a file's versions as changes to one another.
@@ -163,7 +165,7 @@ class _Reading:
         )
 
     def _save(self, head: Commit, dater: SkipDater, missing_tests: list[MissingTest]) -> None:
-        cursor = _Cursor(
+        cursor = _SourceCursor(
             finder_version=_FINDER_VERSION,
             url=self._url,
             head=head.id,
@@ -180,7 +182,7 @@ class _Reading:
             )
 
 
-def _needed(commits: list[Commit], since: datetime) -> list[Commit]:
+def _commits_to_read(commits: list[Commit], since: datetime) -> list[Commit]:
     """No skip can cite an issue before it exists, so start at the last commit before the first."""
     for index, commit in enumerate(commits):
         if commit.at > since:

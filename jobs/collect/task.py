@@ -11,24 +11,24 @@ from sqlalchemy import Connection
 from jobs.lease import Lease
 from jobs.runtime import Runtime
 from tracker.store import collections
-from tracker.store.collections import Part
+from tracker.store.collections import CollectPart
 from tracker.store.tables import Repository
 
 log = logging.getLogger(__name__)
 
-_SECONDS_BETWEEN_NOTES = 2
+_SECONDS_BETWEEN_UPDATES = 2
 
 
 class Task:
     """What a collector works with, and how it tells of its progress."""
 
-    def __init__(self, runtime: Runtime, repo: Repository, part: Part, lease: Lease) -> None:
+    def __init__(self, runtime: Runtime, repo: Repository, part: CollectPart, lease: Lease) -> None:
         self.runtime = runtime
         self.db = lease.db  # it saves nothing once another worker has taken over
         self.repo = repo
         self.part = part
         self._lease = lease
-        self._noted_at = 0.0
+        self._updated_at = 0.0
 
     def pause(self, seconds: float) -> None:
         """Sleep. Raises if the process is to stop, or another worker has taken over."""
@@ -48,17 +48,17 @@ class Task:
             last = collections.find(connection, self.repo, self.part)
         return last.cursor if last else None
 
-    def note(self, **values: Any) -> None:
+    def update_status(self, **values: Any) -> None:
         with self.writing() as connection:
             collections.update(connection, self.repo, self.part, **values)
-        self._noted_at = time.monotonic()
+        self._updated_at = time.monotonic()
 
     def begin_step(self, what: str, total: int = 0) -> None:
         """Say what is being done now, in the log and on the Status page."""
         log.info("%s: %s", self.repo.name, what)
-        self.note(message=what, done=0, total=total)
+        self.update_status(message=what, done=0, total=total)
 
     def advance(self, done: int) -> None:
         """Say how far the step has come. It is cheap enough to call for every item."""
-        if time.monotonic() - self._noted_at >= _SECONDS_BETWEEN_NOTES:
-            self.note(done=done)
+        if time.monotonic() - self._updated_at >= _SECONDS_BETWEEN_UPDATES:
+            self.update_status(done=done)

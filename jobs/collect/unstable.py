@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from jobs.collect.runs import FEWEST_LATEST_RUNS, RunReader, record_of, worth_listing
+from jobs.collect.runs import MIN_LATEST_RUNS, RunReader, record_of, worth_listing
 from jobs.collect.task import Task
 from tracker.conventions.identity import Identity, JobIdentity, identity_of
 from tracker.history.results import Shard
@@ -23,11 +23,11 @@ def collect_jobs(task: Task) -> str:
     if not unstable:
         return "No job is unstable, so none was read."
     reader = RunReader(task)
-    reading = _Reading(reader, unstable)
-    return reader.carry_out(reading.read, reading.summary)
+    collector = _JobCollector(reader, unstable)
+    return reader.run(collector.read, collector.summary)
 
 
-class _Reading:
+class _JobCollector:
     """One pass over the workflows. It saves after each run."""
 
     def __init__(self, reader: RunReader, unstable: list[JobIdentity]) -> None:
@@ -68,11 +68,11 @@ class _Reading:
 
     def _read_workflow(self, runs: Iterator[WorkflowRun], unstable: set[JobIdentity]) -> None:
         """The latest runs are usually enough, and then no further page of runs is fetched."""
-        latest = list(islice(runs, FEWEST_LATEST_RUNS))
-        wanting = [job for job in sorted(unstable) if not self._read_job(job, latest)]
-        if wanting:
+        latest = list(islice(runs, MIN_LATEST_RUNS))
+        short_of_runs = [job for job in sorted(unstable) if not self._read_job(job, latest)]
+        if short_of_runs:
             all_runs = [*latest, *runs]
-            for job in wanting:
+            for job in short_of_runs:
                 self._read_job(job, worth_listing(all_runs, partial(self._has_job, job)))
 
     def _read_job(self, job: JobIdentity, runs: list[WorkflowRun]) -> bool:

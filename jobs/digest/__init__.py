@@ -1,8 +1,13 @@
 """The digests' jobs: making those that are due, delivering them, and forgetting them."""
 
-from jobs.digest.checks import check_subscription, check_subscriptions, unmatched_names
 from jobs.digest.delivery import deliver_due, redirect_failed, release_held, retry_failed
-from jobs.digest.making import archive, make_due
+from jobs.digest.subscriptions import (
+    archive,
+    check_subscription,
+    check_subscriptions,
+    make_due,
+    unmatched_names,
+)
 
 __all__ = [
     "archive",

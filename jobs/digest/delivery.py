@@ -10,21 +10,21 @@ from sqlalchemy import Connection
 from jobs.runtime import Runtime
 from jobs.signals import finishing
 from tracker.digest.channels import CHANNELS, destinations
-from tracker.digest.channels.base import DeliveryError, Fault
+from tracker.digest.channels.base import DeliveryError, FailureKind
 from tracker.errors import StoppedError, UsageError
 from tracker.settings import Settings
 from tracker.store import outbox
-from tracker.store.digest_tables import Delivery, DeliveryState, Digest
-from tracker.store.outbox import Destination
+from tracker.store.digest_tables import DeliveryState, DigestRow, OutboxRow
+from tracker.store.outbox import DigestDestination
 
 log = logging.getLogger(__name__)
 
 REDIRECT_HINT = "If an address was replaced, run `digest retry NAME --to NEW_ADDRESS`."
 
-_FIRST_RETRY = timedelta(minutes=1)
-_LONGEST_RETRY = timedelta(hours=6)
-_MOST_ATTEMPTS = 14  # about a day and a half
-_OUTLOOKS = {
+_FIRST_RETRY_DELAY = timedelta(minutes=1)
+_MAX_RETRY_DELAY = timedelta(hours=6)
+_MAX_ATTEMPTS = 14  # about a day and a half
+_NEXT_STEPS = {
     DeliveryState.PENDING: "A worker will try again.",
     DeliveryState.HELD: "It is kept until then. A worker or `digest retry` will send it.",
     DeliveryState.FAILED: "Only `digest retry` will try it again.",
@@ -32,7 +32,7 @@ _OUTLOOKS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class DeliveryResult:
     """What came of a delivery's turn, in one line."""
 
     text: str
@@ -46,13 +46,13 @@ def deliver_due(runtime: Runtime, digest_id: int | None = None) -> list[str]:
 
     failures = []
     for delivery in pending:
-        outcome = _deliver(runtime, delivery)
-        if outcome is None:
+        result = _deliver(runtime, delivery)
+        if result is None:
             continue
-        if outcome.failed:
-            failures.append(outcome.text)
+        if result.failed:
+            failures.append(result.text)
         else:
-            log.info(outcome.text)
+            log.info(result.text)
     return failures
 
 
@@ -62,14 +62,14 @@ def release_held(runtime: Runtime) -> None:
         outbox.make_held_due(connection, runtime.clock.now())
 
 
-def retry_failed(runtime: Runtime, name: str | None = None) -> Iterator[Outcome]:
+def retry_failed(runtime: Runtime, name: str | None = None) -> Iterator[DeliveryResult]:
     """Try at once each delivery whose last try failed, of one subscription or of all."""
     with runtime.db.read() as connection:
         unsent = outbox.unsent_after_failure(connection, name)
     return _deliver_now(runtime, unsent)
 
 
-def redirect_failed(runtime: Runtime, name: str, to: Destination) -> Iterator[Outcome]:
+def redirect_failed(runtime: Runtime, name: str, to: DigestDestination) -> Iterator[DeliveryResult]:
     """Send a new destination the digests that failed for one that the settings no longer have.
 
     The failed deliveries are kept, so that several new destinations can each be sent the digests.
@@ -83,28 +83,30 @@ def redirect_failed(runtime: Runtime, name: str, to: Destination) -> Iterator[Ou
     return _deliver_now(runtime, unsent)
 
 
-def _deliver_now(runtime: Runtime, unsent: list[Delivery]) -> Iterator[Outcome]:
+def _deliver_now(runtime: Runtime, unsent: list[OutboxRow]) -> Iterator[DeliveryResult]:
     for delivery in unsent:
         if _is_being_sent(delivery, runtime.clock.now()):
-            yield _left_to_another(delivery)
+            yield _claimed_by_another_worker(delivery)
             continue
-        outcome = _deliver(runtime, delivery)
-        if outcome is not None:
-            yield outcome
+        result = _deliver(runtime, delivery)
+        if result is not None:
+            yield result
 
 
-def _is_being_sent(delivery: Delivery, now: datetime) -> bool:
+def _is_being_sent(delivery: OutboxRow, now: datetime) -> bool:
     """Whether a worker has claimed it, and is not yet taken for dead."""
     if delivery.state != DeliveryState.SENDING or delivery.due_at is None:
         return False
     return delivery.due_at > now
 
 
-def _left_to_another(delivery: Delivery) -> Outcome:
-    return Outcome(f"{delivery.channel} {delivery.destination}: Another worker has taken it on.")
+def _claimed_by_another_worker(delivery: OutboxRow) -> DeliveryResult:
+    return DeliveryResult(
+        f"{delivery.channel} {delivery.destination}: Another worker has taken it on."
+    )
 
 
-def _deliver(runtime: Runtime, delivery: Delivery) -> Outcome | None:
+def _deliver(runtime: Runtime, delivery: OutboxRow) -> DeliveryResult | None:
     """Give a delivery its turn. None for one that was dropped and still has nowhere to go."""
     runtime.clock.sleep(0)  # raises if the process has been told to stop
     # A message that was taken but not recorded would be sent again.
@@ -112,46 +114,48 @@ def _deliver(runtime: Runtime, delivery: Delivery) -> Outcome | None:
         return _claim_and_send(runtime, delivery)
 
 
-def _claim_and_send(runtime: Runtime, delivery: Delivery) -> Outcome | None:
+def _claim_and_send(runtime: Runtime, delivery: OutboxRow) -> DeliveryResult | None:
     """Claim a delivery, send it and record that, with no transaction open while it is sent."""
     with runtime.db.write() as connection:
         if delivery.error and _is_removed(connection, runtime, delivery):
             return _drop(connection, delivery)
         digest = outbox.claim(connection, delivery, runtime.clock.now())
     if digest is None:
-        return _left_to_another(delivery)
+        return _claimed_by_another_worker(delivery)
 
-    place = f"{delivery.channel} {delivery.destination}"
+    label = f"{delivery.channel} {delivery.destination}"
     try:
-        _send(runtime.settings, digest, Destination(delivery.channel, delivery.destination))
+        _send(runtime.settings, digest, DigestDestination(delivery.channel, delivery.destination))
     except DeliveryError as error:
-        outlook = _record_failure(runtime, delivery, error)
-        return Outcome(f"{place}: {error} {outlook}", failed=True)
+        next_step = _record_failure(runtime, delivery, error)
+        return DeliveryResult(f"{label}: {error} {next_step}", failed=True)
 
     with runtime.db.write() as connection:
         outbox.record_sent(connection, delivery, runtime.clock.now())
-    return Outcome(f"Sent {digest.name} of {digest.made_at:%Y-%m-%d} to {place}.")
+    return DeliveryResult(f"Sent {digest.name} of {digest.made_at:%Y-%m-%d} to {label}.")
 
 
-def _is_removed(connection: Connection, runtime: Runtime, delivery: Delivery) -> bool:
+def _is_removed(connection: Connection, runtime: Runtime, delivery: OutboxRow) -> bool:
     """Whether the settings no longer send the delivery's subscription to its destination."""
     name = outbox.subscription_name(connection, delivery)
-    destination = Destination(delivery.channel, delivery.destination)
+    destination = DigestDestination(delivery.channel, delivery.destination)
     for subscription in runtime.settings.digests:
         if subscription.name == name:
             return destination not in destinations(subscription)
     return True
 
 
-def _drop(connection: Connection, delivery: Delivery) -> Outcome | None:
+def _drop(connection: Connection, delivery: OutboxRow) -> DeliveryResult | None:
     if delivery.state == DeliveryState.DROPPED:
         return None
     outbox.drop(connection, delivery)
-    place = f"{delivery.channel} {delivery.destination}"
-    return Outcome(f"{place}: Not sent, because the settings no longer have it. {REDIRECT_HINT}")
+    label = f"{delivery.channel} {delivery.destination}"
+    return DeliveryResult(
+        f"{label}: Not sent, because the settings no longer have it. {REDIRECT_HINT}"
+    )
 
 
-def _send(settings: Settings, digest: Digest, to: Destination) -> None:
+def _send(settings: Settings, digest: DigestRow, to: DigestDestination) -> None:
     """Hand the digest to its channel. Any failure becomes a DeliveryError."""
     try:
         channel = CHANNELS[to.channel](settings, to.address)
@@ -159,13 +163,13 @@ def _send(settings: Settings, digest: Digest, to: Destination) -> None:
     except (DeliveryError, StoppedError):
         raise
     except UsageError as error:
-        raise DeliveryError(str(error), fault=Fault.MENDABLE) from None
+        raise DeliveryError(str(error), kind=FailureKind.NEEDS_FIX) from None
     except Exception as error:
         # A library's own words might quote a secret.
         raise DeliveryError(f"Sending failed with {type(error).__name__}.") from None
 
 
-def _record_failure(runtime: Runtime, delivery: Delivery, error: DeliveryError) -> str:
+def _record_failure(runtime: Runtime, delivery: OutboxRow, error: DeliveryError) -> str:
     """Store a failed try, and return a sentence on what happens next."""
     state = _state_after(delivery, error)
     retry_at = None
@@ -173,23 +177,23 @@ def _record_failure(runtime: Runtime, delivery: Delivery, error: DeliveryError) 
         retry_at = runtime.clock.now() + _wait_after(delivery, error)
     with runtime.db.write() as connection:
         outbox.record_failure(connection, delivery, str(error), state, retry_at)
-    return _OUTLOOKS[state]
+    return _NEXT_STEPS[state]
 
 
-def _state_after(delivery: Delivery, error: DeliveryError) -> DeliveryState:
-    if error.fault is Fault.PERMANENT:
+def _state_after(delivery: OutboxRow, error: DeliveryError) -> DeliveryState:
+    if error.kind is FailureKind.PERMANENT:
         return DeliveryState.FAILED
     # One that was held may have used up its tries, and must outlast a hiccup after the mending.
-    if error.fault is Fault.MENDABLE or delivery.state == DeliveryState.HELD:
+    if error.kind is FailureKind.NEEDS_FIX or delivery.state == DeliveryState.HELD:
         return DeliveryState.HELD
     attempts_made = delivery.attempts + 1  # the row was read before this try
-    if attempts_made >= _MOST_ATTEMPTS:
+    if attempts_made >= _MAX_ATTEMPTS:
         return DeliveryState.FAILED
     return DeliveryState.PENDING
 
 
-def _wait_after(delivery: Delivery, error: DeliveryError) -> timedelta:
-    doublings = min(delivery.attempts, _MOST_ATTEMPTS)  # a held one's would overflow in the end
-    backoff: timedelta = min(_FIRST_RETRY * 2**doublings, _LONGEST_RETRY)
+def _wait_after(delivery: OutboxRow, error: DeliveryError) -> timedelta:
+    doublings = min(delivery.attempts, _MAX_ATTEMPTS)  # a held one's would overflow in the end
+    backoff: timedelta = min(_FIRST_RETRY_DELAY * 2**doublings, _MAX_RETRY_DELAY)
     requested_wait = timedelta(seconds=error.retry_after)
     return max(backoff, requested_wait)

@@ -7,9 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from jobs.doctor import github, local
-from jobs.doctor.check import Check, ImpatientPacer
+from jobs.doctor.check import Check, NoWaitPacer
 from jobs.doctor.collecting import try_collecting
-from jobs.doctor.polling import try_polling
 from jobs.doctor.redaction import Redactor, without_quoted_values
 from tracker.errors import TrackerError
 from tracker.parsing import Rules
@@ -51,7 +50,7 @@ def _checks(settings: Settings, *, deep: bool) -> Iterator[Check]:
     yield Check("settings", "ok", summary)
     yield from local.database(settings, may_write=not deep)
 
-    client = Client(settings.github_api_url, settings.token, pacer=ImpatientPacer())
+    client = Client(settings.github_api_url, settings.token, pacer=NoWaitPacer())
     with closing(client):
         repositories = {repo: github.repository(client, repo) for repo in settings.repos}
         yield from (repository.check for repository in repositories.values())
@@ -62,7 +61,7 @@ def _checks(settings: Settings, *, deep: bool) -> Iterator[Check]:
         if deep:
             for repo, repository in repositories.items():
                 rules = _rules(settings, repo)
-                yield from try_polling(client, rules, repo, repository.name)
+                yield from github.try_polling(client, rules, repo, repository.name)
                 yield from try_collecting(client, settings, rules, repo, repository.name)
 
 

@@ -23,15 +23,15 @@ class Check:
     message: str
 
 
-class NotTriedError(TrackerError):
+class CheckSkippedError(TrackerError):
     """A trial lacks what it needs, and so shows nothing either way."""
 
 
-class DoubtError(TrackerError):
+class CheckWarningError(TrackerError):
     """A trial showed something that is wrong, and that the tracker gets by with."""
 
 
-class ImpatientPacer(Clock):
+class NoWaitPacer(Clock):
     """A pacer that reports a rate limit, where a poll would wait long for its end."""
 
     def wait_for_rate_limit(self, seconds: float) -> None:
@@ -43,19 +43,19 @@ class ImpatientPacer(Clock):
         self.sleep(seconds)
 
 
-def not_tried(name: str, reason: str) -> Check:
+def skipped(name: str, reason: str) -> Check:
     return Check(name, "skipped", f"Not tried. {reason}")
 
 
-def attempt(name: str, trial: Callable[[], str]) -> Check:
+def attempt(name: str, probe: Callable[[], str]) -> Check:
     """Run a trial, which says what it has shown or raises."""
     try:
-        return Check(name, "ok", trial())
+        return Check(name, "ok", probe())
     except StoppedError:
         raise
-    except (NotTriedError, RateLimitError, LowBudgetError) as error:
-        return not_tried(name, str(error))
-    except DoubtError as error:
+    except (CheckSkippedError, RateLimitError, LowBudgetError) as error:
+        return skipped(name, str(error))
+    except CheckWarningError as error:
         return Check(name, "warning", str(error))
     except TrackerError as error:
         return Check(name, "failed", str(error))

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 
 from jobs.collect.report_stores import Artifacts, Bucket, ExpiredError, Store, Upload
-from jobs.doctor.check import Check, DoubtError, NotTriedError, attempt, not_tried
+from jobs.doctor.check import Check, CheckSkippedError, CheckWarningError, attempt, skipped
 from jobs.runtime import Clock
 from tracker.parsing import Rules
 from tracker.settings import Settings
@@ -32,17 +32,17 @@ def try_collecting(
 ) -> Iterator[Check]:
     """`name` is what the repository is called now, or None if it cannot be read."""
     with closing(Storage(Clock().sleep)) as storage:
-        trials = _ActionsTrials(client, storage, settings, rules, repo)
-        by_name = {"actions": trials.runs, "artifacts": trials.artifacts, "bucket": trials.bucket}
-        for trial_name, trial in by_name.items():
+        probes = _ActionsProbes(client, storage, settings, rules, repo)
+        by_name = {"actions": probes.runs, "artifacts": probes.artifacts, "bucket": probes.bucket}
+        for probe_name, probe in by_name.items():
             if name is None:
-                yield not_tried(f"{trial_name} {repo}", "The repository cannot be read.")
+                yield skipped(f"{probe_name} {repo}", "The repository cannot be read.")
             else:
-                yield attempt(f"{trial_name} {repo}", trial)
+                yield attempt(f"{probe_name} {repo}", probe)
     yield attempt(f"git {repo}", partial(_try_git, settings, repo))
 
 
-class _ActionsTrials:
+class _ActionsProbes:
     """Lists the latest runs, and then looks for their reports."""
 
     def __init__(
@@ -60,11 +60,11 @@ class _ActionsTrials:
         since = self._actions.home.asked_at - timedelta(days=days)
         # Under strict rules, the reports that are read are those of scheduled runs.
         if self._rules.strict:
-            self._runs = _likeliest(self._actions.runs(since, event="schedule"))
+            self._runs = _likeliest_runs(self._actions.runs(since, event="schedule"))
         if not self._runs:
-            self._runs = _likeliest(self._actions.runs(since))
+            self._runs = _likeliest_runs(self._actions.runs(since))
         if not self._runs:
-            raise NotTriedError(
+            raise CheckSkippedError(
                 f"Runs can be listed, but the default branch has none of the last {days} days "
                 "whose jobs could be."
             )
@@ -74,22 +74,22 @@ class _ActionsTrials:
 
     def artifacts(self) -> str:
         if not self._settings.token:
-            raise NotTriedError("A download needs a token. Set GITHUB_TOKEN.")
+            raise CheckSkippedError("A download needs a token. Set GITHUB_TOKEN.")
         return self._read_a_report(Artifacts(self._actions, self._storage))
 
     def bucket(self) -> str:
         url = self._settings.artifact_bucket_url_of(self._repo)
         if url is None:
-            raise NotTriedError("There is no `artifact_bucket_url`.")
+            raise CheckSkippedError("There is no `artifact_bucket_url`.")
         return self._read_a_report(Bucket(self._actions, self._storage, url))
 
     def _read_a_report(self, store: Store) -> str:
         pattern = self._settings.report_artifacts_of(self._repo)
         if not pattern:
-            raise NotTriedError("`report_artifacts` is empty.")
+            raise CheckSkippedError("`report_artifacts` is empty.")
         if not self._runs:
-            raise NotTriedError("There is no run whose reports could be asked for.")
-        problem: Exception = NotTriedError(
+            raise CheckSkippedError("There is no run whose reports could be asked for.")
+        problem: Exception = CheckSkippedError(
             f"Listing works, but there is no {pattern} of up to {_LARGEST_SAMPLE // 2**20} MB "
             f"to download in {plural(len(self._runs), 'recent run')}."
         )
@@ -97,9 +97,9 @@ class _ActionsTrials:
             try:
                 files = plural(len(store.read(upload)), "JUnit file")
             except ExpiredError:
-                problem = NotTriedError(f"{upload.name} is listed, but has expired.")
+                problem = CheckSkippedError(f"{upload.name} is listed, but has expired.")
             except BrokenReportError as error:
-                problem = DoubtError(f"A download works, but this one is no report: {error}")
+                problem = CheckWarningError(f"A download works, but this one is no report: {error}")
             else:
                 return f"{upload.name} can be downloaded, and has {files}"
         raise problem
@@ -117,7 +117,7 @@ class _ActionsTrials:
                     yield small[position]
 
 
-def _likeliest(runs: Iterator[WorkflowRun]) -> list[WorkflowRun]:
+def _likeliest_runs(runs: Iterator[WorkflowRun]) -> list[WorkflowRun]:
     """The runs to look for a report in: each workflow's latest, then its second latest, and so on.
 
     So a busy workflow cannot crowd out the others. Tests take long, so longer runs come first.
@@ -132,9 +132,9 @@ def _likeliest(runs: Iterator[WorkflowRun]) -> list[WorkflowRun]:
 
 def _try_git(settings: Settings, repo: str) -> str:
     if settings.checkout_of(repo):
-        raise NotTriedError("`checkout` is read in its place.")
+        raise CheckSkippedError("`checkout` is read in its place.")
     url = settings.source_url_of(repo)
     if url is None:
-        raise NotTriedError("There is no `source_url`.")
+        raise CheckSkippedError("There is no `source_url`.")
     clone = Clone(cache_folder(repo), Remote(url, settings.token_for(url)), Clock().sleep)
     return f"the default branch is at {clone.remote_head()[:12]}; nothing was cloned"

@@ -7,7 +7,7 @@ from contextlib import closing
 from sqlalchemy import inspect, text
 
 from jobs.digest import unmatched_names
-from jobs.doctor.check import Check, NotTriedError, not_tried
+from jobs.doctor.check import Check, CheckSkippedError, skipped
 from jobs.runtime import Clock
 from tracker.digest.channels import CHANNELS, destinations
 from tracker.errors import TrackerError
@@ -34,8 +34,8 @@ def database(settings: Settings, *, may_write: bool) -> Iterator[Check]:
             with reading(db) as reader:
                 states = health(reader, settings, Clock().now())
                 warnings_by_name = unmatched_names(reader, settings)
-    except NotTriedError as error:
-        yield not_tried("database", str(error))
+    except CheckSkippedError as error:
+        yield skipped("database", str(error))
         return
     except TrackerError as error:
         yield Check("database", "failed", str(error))
@@ -53,7 +53,7 @@ def _existing_database(settings: Settings) -> Database:
     """The database as it is. Opening a SQLite file that is not there would make it."""
     address = settings.database_url.get_secret_value()
     if file := missing_file(address):
-        raise NotTriedError(f"There is no {file} yet. {_WITHOUT_DEEP}")
+        raise CheckSkippedError(f"There is no {file} yet. {_WITHOUT_DEEP}")
     return Database(address)
 
 
@@ -61,10 +61,12 @@ def _check_format(db: Database) -> None:
     """Raise unless the database can be read as it is, with no migration."""
     with db.read() as connection:
         if not inspect(connection).has_table("alembic_version"):
-            raise NotTriedError(f"{db.name} is not set up. {_WITHOUT_DEEP}")
+            raise CheckSkippedError(f"{db.name} is not set up. {_WITHOUT_DEEP}")
         version = connection.scalar(text("SELECT version_num FROM alembic_version"))
     if version != VERSIONS[-1]:
-        raise NotTriedError(f"{db.name} has format {version}, not {VERSIONS[-1]}. {_WITHOUT_DEEP}")
+        raise CheckSkippedError(
+            f"{db.name} has format {version}, not {VERSIONS[-1]}. {_WITHOUT_DEEP}"
+        )
 
 
 def sources(settings: Settings) -> Iterator[Check]:
@@ -88,7 +90,7 @@ def channels(settings: Settings, *, may_write: bool) -> Iterator[Check]:
             yield Check(name, "ok", "has no channel; it is kept for the dashboard")
         for channel, destination in destinations(subscription):
             if channel == "folder" and not may_write:
-                yield not_tried(f"{name}, {channel}", f"It takes writing. {_WITHOUT_DEEP}")
+                yield skipped(f"{name}, {channel}", f"It takes writing. {_WITHOUT_DEEP}")
                 continue
             try:
                 answer = CHANNELS[channel](settings, destination).probe()

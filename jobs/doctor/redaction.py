@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from tracker.settings import Settings
 
 _HIDDEN = "***"
-_SHORTEST_UNMISTAKABLE = 8  # characters; a shorter secret may be a part of any word
+_MIN_DISTINCTIVE_LENGTH = 8  # characters; a shorter secret may be a part of any word
 _SECRET_VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN", "TRACKER_SMTP_FROM")
 _VARIABLES_WITH_LOGINS = re.compile(r"TRACKER_\w+_URL|GITHUB_API_URL|\w+_PROXY", re.IGNORECASE)
 _LOGIN = re.compile(r"(?:\w[\w+.-]*://)?(?P<user>[^:/]*?)(?::(?P<password>.*))?@[^@]*")
@@ -42,7 +42,7 @@ class Redactor:
         if home.name:  # a service's home may be the root folder
             text = re.sub(rf"(?<![\w.-]){re.escape(str(home))}(?![\w-])", "~", text)
         for secret in self._secrets:
-            if len(secret) >= _SHORTEST_UNMISTAKABLE:
+            if len(secret) >= _MIN_DISTINCTIVE_LENGTH:
                 text = text.replace(secret, _HIDDEN)
             else:
                 text = re.sub(rf"(?<![\w-]){re.escape(secret)}(?![\w-])", _HIDDEN, text)
@@ -90,6 +90,6 @@ def _secrets_of_the_digests(settings: Settings) -> set[str]:
             secrets.add(url)
             # The key may be any part of such a URL, and a server may echo that part alone.
             for part in re.split(r"[/:@?&=]", url.partition("://")[2]):
-                if len(part) >= _SHORTEST_UNMISTAKABLE and "." not in part:
+                if len(part) >= _MIN_DISTINCTIVE_LENGTH and "." not in part:
                     secrets.add(part)
     return secrets

@@ -12,18 +12,18 @@ from tracker.store import issues, repos
 from tracker.store.tables import Repository
 from tracker.times import from_iso, iso
 
-_MOST_VERIFIED = 20  # of the 60 requests that an hour allows
+_MAX_VERIFIED = 20  # of the 60 requests that an hour allows
 
 
 @dataclass(frozen=True, slots=True)
-class _Cursor:
+class _SearchCursor:
     """How far a scan has come: which of the searches, and the creation time that it has reached."""
 
     search: int = 0
     reached: datetime | None = None
 
     @classmethod
-    def parse(cls, text: str | None) -> "_Cursor":
+    def parse(cls, text: str | None) -> "_SearchCursor":
         if not text:
             return cls()
         search, _, reached = text.partition(" ")
@@ -43,7 +43,7 @@ class AnonymousPoll(Poll):
         super().__init__(runtime, repo, lease)
         self._seen: set[int] = set()  # the issues that this poll has been sent
 
-    def ask_name(self) -> str:
+    def fetch_name(self) -> str:
         return self.rest.current_name()
 
     def scan(self, *, full: bool) -> datetime | None:
@@ -74,15 +74,15 @@ class AnonymousPoll(Poll):
         if not missing:
             return
         # Start at another place each day, so that all get their turn.
-        start = self.client.now.toordinal() * _MOST_VERIFIED % len(missing)
+        start = self.client.now.toordinal() * _MAX_VERIFIED % len(missing)
         in_turn = missing[start:] + missing[:start]
-        self.verify(in_turn[:_MOST_VERIFIED])
+        self.verify(in_turn[:_MAX_VERIFIED])
 
-    def ask_again(self, node_ids: dict[int, str]) -> None:
+    def refetch(self, node_ids: dict[int, str]) -> None:
         """Search sends a hundred at a time. Those that it leaves out may take a few polls."""
         self._search_open()
         missing = sorted(node_ids.keys() - self._seen)
-        self.verify(missing[:_MOST_VERIFIED])
+        self.verify(missing[:_MAX_VERIFIED])
 
     def _search_open(self) -> None:
         for text in self.title_searches():
@@ -91,7 +91,7 @@ class AnonymousPoll(Poll):
 
     def _search_past(self) -> None:
         """Go through every match of every search, from where an earlier run stopped."""
-        start = _Cursor.parse(self.repo.scan_cursor)
+        start = _SearchCursor.parse(self.repo.scan_cursor)
         for index, text in enumerate(self.title_searches()):
             if index < start.search:
                 continue
@@ -101,7 +101,7 @@ class AnonymousPoll(Poll):
                 done = self.repo.scan_done + len(page.snapshots)
                 self._save(
                     page.snapshots,
-                    scan_cursor=str(_Cursor(search=index, reached=reached)),
+                    scan_cursor=str(_SearchCursor(search=index, reached=reached)),
                     scan_done=done,
                     scan_total=done + page.left,
                 )

@@ -54,8 +54,8 @@ class Poll(ABC):
         just_scanned = scan_start is not None
         if just_scanned or repo.checked_at is None or listed_at - repo.checked_at >= DAY:
             self.check_open_issues(just_scanned=just_scanned)
-            self.note(checked_at=self.client.now)
-        self._learn_unknown_authors()
+            self.update_repo(checked_at=self.client.now)
+        self._refetch_unknown_authors()
         self.recover_unfetched()
 
         if self.unfetched:
@@ -64,7 +64,7 @@ class Poll(ABC):
             self._finish(watermark=listed_at, scan_start=scan_start)
 
     @abstractmethod
-    def ask_name(self) -> str:
+    def fetch_name(self) -> str:
         """Ask what the repository is called now. Raises if it cannot be read."""
 
     @abstractmethod
@@ -80,7 +80,7 @@ class Poll(ABC):
         """Find the deletions and transfers, and who has joined or left: no list shows those."""
 
     @abstractmethod
-    def ask_again(self, node_ids: dict[int, str]) -> None:
+    def refetch(self, node_ids: dict[int, str]) -> None:
         """Store these open issues afresh. One that came from a saved file has no node id."""
 
     def recover_unfetched(self) -> None:
@@ -100,15 +100,15 @@ class Poll(ABC):
         if seconds > 0:
             # The extra second makes up for the fraction that a stored time drops.
             until = self.runtime.clock.now() + timedelta(seconds=seconds + 1)
-            self.note(waiting_until=until, **self._budget())
+            self.update_repo(waiting_until=until, **self._budget())
             level = logging.WARNING if seconds > _SHORT_WAIT_SECONDS else logging.DEBUG
             log.log(
                 level, "%s: rate limit reached; waiting until %s.", self.repo.name, readable(until)
             )
             self.sleep(seconds)
-        self.note(waiting_until=None)
+        self.update_repo(waiting_until=None)
 
-    def note(self, **values: Any) -> None:
+    def update_repo(self, **values: Any) -> None:
         """Store these fields of the repository."""
         with self.db.write() as connection:
             repos.update(connection, self.repo, **values)
@@ -116,7 +116,7 @@ class Poll(ABC):
     @cached_property
     def current_name(self) -> str:
         """The repository's name today, which search needs since it does not follow a rename."""
-        return self.ask_name()
+        return self.fetch_name()
 
     def title_searches(self) -> list[str]:
         return title_searches(self.current_name, self.repo.rules)
@@ -149,14 +149,14 @@ class Poll(ABC):
             issues.save_snapshots(connection, self.repo, snapshots)
         return snapshots
 
-    def _learn_unknown_authors(self) -> None:
+    def _refetch_unknown_authors(self) -> None:
         """A file or an older database may not say who is a member, as quarantine.json needs."""
         if self.repo.convention.is_strict:
             return
         with self.db.read() as connection:
             unknown = issues.open_ids(connection, self.repo, only_unknown_authors=True)
         if unknown:
-            self.ask_again(unknown)
+            self.refetch(unknown)
 
     def _begin_scan(self) -> None:
         name = self.current_name  # this first request also tells GitHub's time
@@ -164,7 +164,7 @@ class Poll(ABC):
         now = self.client.now
         # Reports need a time, to show what has arrived while the first sync goes on.
         as_of = self.repo.as_of or now
-        self.note(
+        self.update_repo(
             access=self.access,
             as_of=as_of,
             scan_started_at=now,
@@ -185,18 +185,18 @@ class Poll(ABC):
     def _finish(self, *, watermark: datetime, scan_start: datetime | None) -> None:
         """Record that the data is whole, up to GitHub's last reply."""
         local_time = self.runtime.clock.now()
-        self.note(
+        self.update_repo(
             watermark=watermark,
             as_of=self.client.now,
             polled_at=local_time,
             attempted_at=local_time,
             error="",
             **self._end_of_scan(scan_start),
-            **self._settled(),
+            **self._confirmed_fields(),
             **self._budget(),
         )
 
-    def _settled(self) -> dict[str, Any]:
+    def _confirmed_fields(self) -> dict[str, Any]:
         """The repository's fields that a complete poll puts beyond doubt."""
         repo = self.repo
         fields: dict[str, Any] = {"has_unlisted_issues": False}
@@ -213,11 +213,11 @@ class Poll(ABC):
         # A first sync stays open, since its lists would be short. The next poll resumes it at
         # the cursor, which is at the end.
         finished_scan = None if self.repo.in_first_sync else scan_start
-        self.note(watermark=watermark, **self._end_of_scan(finished_scan), **self._budget())
+        self.update_repo(watermark=watermark, **self._end_of_scan(finished_scan), **self._budget())
         numbers = ", ".join(f"#{number}" for number in sorted(self.unfetched))
         count = plural(len(self.unfetched), "issue")
         message = f"GitHub would not send {count} ({shorten(numbers, 80)}); the next poll retries."
-        refusals = [said for said in self.unfetched.values() if said]
+        refusals = [reason for reason in self.unfetched.values() if reason]
         if refusals:
             message += f" It says: {refusals[0]}"
         raise SourceError(message)

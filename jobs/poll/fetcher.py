@@ -20,9 +20,9 @@ from tracker.store.tables import Repository
 
 log = logging.getLogger(__name__)
 
-_ISSUES_A_SAVE = 500  # a transaction costs about as much as a request
-_TRIES_ALONE = 6
-_MOST_CAUSES_TOLD = 3  # a message can have a request's id in it, and so never repeat
+_ISSUES_PER_SAVE = 500  # a transaction costs about as much as a request
+_MAX_TRIES_ALONE = 6
+_MAX_CAUSES_REPORTED = 3  # a message can have a request's id in it, and so never repeat
 # What a poll does about edit histories of a shape that it does not expect.
 _REMEDIES = {
     EditShape.OTHER_ORDER: "They are put in order by their times",
@@ -50,15 +50,15 @@ class Fetcher:
         self._unfetched = unfetched
         self._size = size
         self._size_at_first_failure: dict[int, int] = {}  # by the number of each issue in it
-        self._shapes_told: set[EditShape] = set()
-        self._causes_told: set[str] = set()
+        self._shapes_reported: set[EditShape] = set()
+        self._causes_reported: set[str] = set()
         self._misses: Counter[int] = Counter()  # of each issue, when asked for alone
 
     def drain(self, *, full_loads_only: bool = False) -> None:
         """Empty the queue, or with `full_loads_only` leave what would not fill a transaction."""
-        fewest = _ISSUES_A_SAVE if full_loads_only else 1
+        minimum = _ISSUES_PER_SAVE if full_loads_only else 1
         while True:
-            waiting = self._next_load(fewest)
+            waiting = self._next_load(minimum)
             if not waiting:
                 return
             fetched = Batch()
@@ -71,12 +71,14 @@ class Fetcher:
             finally:  # a failure loses nothing that had arrived
                 self._save(fetched)
 
-    def _next_load(self, fewest: int) -> dict[int, str]:
+    def _next_load(self, minimum: int) -> dict[int, str]:
         """The node ids of the next queued issues, by number."""
         with self._db.read() as connection:
-            if queue.length(connection, self._repo) < fewest:
+            if queue.length(connection, self._repo) < minimum:
                 return {}
-            return queue.peek(connection, self._repo, _ISSUES_A_SAVE, but=set(self._unfetched))
+            return queue.peek(
+                connection, self._repo, _ISSUES_PER_SAVE, exclude=set(self._unfetched)
+            )
 
     def _batches(self, waiting: dict[int, str]) -> Iterator[Batch]:
         """Ask until each issue has arrived or is set aside."""
@@ -102,7 +104,7 @@ class Fetcher:
             alone = len(asked) == 1
             just_too_large = isinstance(error, QueryTimeoutError) and not alone
             if alone:
-                self._set_aside(next(iter(asked)))
+                self._give_up_on(next(iter(asked)))
             if not just_too_large:
                 self._api.current_name()  # raises if the fault is GitHub's and not these issues'
             return Batch()
@@ -116,10 +118,10 @@ class Fetcher:
             return
         number = asked[0]
         self._misses[number] += 1
-        if self._misses[number] >= _TRIES_ALONE:
-            self._set_aside(number)
+        if self._misses[number] >= _MAX_TRIES_ALONE:
+            self._give_up_on(number)
 
-    def _set_aside(self, number: int) -> None:
+    def _give_up_on(self, number: int) -> None:
         """Give up on an issue for this poll. It was not their size that failed its batches."""
         self._unfetched[number] = ""
         self._size.restore(self._size_at_first_failure.get(number, self._size.value))
@@ -128,12 +130,12 @@ class Fetcher:
         self._warn_of_nulls(fetched)
         self._warn_of_edit_shapes(fetched)
         with self._db.write() as connection:
-            issues.save(connection, self._repo, self._keeping_the_past(connection, fetched))
+            issues.save(connection, self._repo, self._merged_with_stored(connection, fetched))
             if fetched.gone:
                 issues.mark_deleted(connection, self._repo, fetched.gone, self._api.now)
             queue.remove(connection, self._repo, fetched.numbers)
 
-    def _keeping_the_past(self, connection: Connection, fetched: Batch) -> list[Issue]:
+    def _merged_with_stored(self, connection: Connection, fetched: Batch) -> list[Issue]:
         """The issues to store. What is null or cannot be read must not wipe out what is stored."""
         unreadable = set()
         for number, shape in fetched.edit_shapes.items():
@@ -156,23 +158,26 @@ class Fetcher:
     def _warn_of_nulls(self, fetched: Batch) -> None:
         """Tell of null entries, once a poll for each thing that GitHub says of them."""
         for number, nulls in fetched.null_entries.items():
-            said = quote_first_cause(nulls.causes)
-            if said not in self._causes_told and len(self._causes_told) < _MOST_CAUSES_TOLD:
-                self._causes_told.add(said)
+            reason = quote_first_cause(nulls.causes)
+            if (
+                reason not in self._causes_reported
+                and len(self._causes_reported) < _MAX_CAUSES_REPORTED
+            ):
+                self._causes_reported.add(reason)
                 log.warning(
                     "%s: issues such as #%d have null entries in %s. What is stored of them "
                     "is kept, and polls ask for them again once a day.%s",
                     self._repo.name,
                     number,
                     ", ".join(nulls.connections),
-                    said,
+                    reason,
                 )
 
     def _warn_of_edit_shapes(self, fetched: Batch) -> None:
         """Tell of each unexpected shape, once a poll."""
         for number, shape in fetched.edit_shapes.items():
-            if shape in _REMEDIES and shape not in self._shapes_told:
-                self._shapes_told.add(shape)
+            if shape in _REMEDIES and shape not in self._shapes_reported:
+                self._shapes_reported.add(shape)
                 log.warning(
                     "%s: edit histories such as that of #%d hold %s. %s. "
                     "Run `flaky-tracker doctor --deep`, and report it.",

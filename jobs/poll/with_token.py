@@ -21,7 +21,7 @@ from tracker.store.tables import Repository
 
 log = logging.getLogger(__name__)
 
-_PAGES_A_SAVE = 10  # a transaction costs about as much as a request
+_PAGES_PER_SAVE = 10  # a transaction costs about as much as a request
 _FINISHED = "finished"
 
 
@@ -53,7 +53,7 @@ class TokenPoll(Poll):
         self._fetcher = Fetcher(self.db, repo, self._api, size, self.unfetched)
         self._has_null_entries = False  # in the scan or in the list of changes
 
-    def ask_name(self) -> str:
+    def fetch_name(self) -> str:
         return self._api.current_name()
 
     def scan(self, *, full: bool) -> datetime | None:
@@ -98,9 +98,9 @@ class TokenPoll(Poll):
             node_ids |= issues.ids_with_null_entries(connection, self.repo)
         if just_scanned:  # a scan has fetched all that have an id
             node_ids = {number: node_id for number, node_id in node_ids.items() if not node_id}
-        self.ask_again(node_ids)
+        self.refetch(node_ids)
 
-    def ask_again(self, node_ids: dict[int, str]) -> None:
+    def refetch(self, node_ids: dict[int, str]) -> None:
         to_fetch = {}
         imported = []
         for number, node_id in node_ids.items():
@@ -183,7 +183,7 @@ class TokenPoll(Poll):
     def _scan_next_pages(self, pages: Iterator[IssuePage]) -> bool:
         """Take the next few pages, and say whether there were any. A failure loses none."""
         # The first page is saved alone, because it tells the total.
-        count = _PAGES_A_SAVE if self.repo.scan_cursor else 1
+        count = _PAGES_PER_SAVE if self.repo.scan_cursor else 1
         arrived = []
         try:
             for page in islice(pages, count):

@@ -152,7 +152,7 @@ def test_a_wrong_option_is_a_usage_error(failing, option):
 def test_a_description_is_read_as_github_reads_it(failing, description, counts_again):
     listing = parse(failing.list_file.read_bytes())
     quarantine = Quarantine(listing, platforms=["linux"], fixes=description)
-    assert (quarantine.holding("test_seed.py::test_a") == []) == counts_again
+    assert (quarantine.active_entries("test_seed.py::test_a") == []) == counts_again
 
 
 def test_a_field_that_a_later_tracker_adds_is_passed_over(failing):

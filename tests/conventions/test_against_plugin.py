@@ -46,7 +46,7 @@ class BothSides:
 
     def by_plugin(self, node_id, platform):
         quarantine = Quarantine(self._listing, platforms=_platforms(platform))
-        return {entry.issue for entry in quarantine.holding(node_id)}
+        return {entry.issue for entry in quarantine.active_entries(node_id)}
 
 
 @pytest.mark.parametrize("issue", ISSUES, ids=lambda issue: f"{issue['rules']} {issue['title']}")

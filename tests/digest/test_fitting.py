@@ -9,10 +9,9 @@ from apprise.plugins.telegram import NotifyTelegram
 from tests.digest.test_delivery import deliver, make_one, use_smtp
 from tests.fakes.mail import mail_server
 from tests.fakes.slack import FakeSlack
-from tracker.digest.channels.apprise import AppriseChannel
-from tracker.digest.channels.excerpt import excerpt
+from tracker.digest.channels.apprise import AppriseChannel, excerpt
 from tracker.settings import Settings
-from tracker.store.digest_tables import Digest
+from tracker.store.digest_tables import DigestRow
 
 MARKDOWN = (Path(__file__).parent.parent / "golden/made-up-digest.md").read_text()
 SUBJECT = MARKDOWN.splitlines()[0].removeprefix("# ")
@@ -32,7 +31,7 @@ def service(monkeypatch):
 
 def send(monkeypatch, url):
     monkeypatch.setenv("CHAT", url)
-    AppriseChannel(Settings(), "CHAT").send(Digest(subject=SUBJECT, markdown=MARKDOWN))
+    AppriseChannel(Settings(), "CHAT").send(DigestRow(subject=SUBJECT, markdown=MARKDOWN))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from tracker.conventions import identity
 from tracker.conventions.none import NoRules
 from tracker.conventions.pytorch import PyTorch
 from tracker.conventions.rules import Rules
-from tracker.sources.skips.outline import candidates_if_missing
+from tracker.sources.skips.missing import candidates_if_missing
 
 PIPE = "class TestPipe(TestCase):\n    def test_drip(self): ...\n"
 TAP = "class TestTap(TestCase):\n    def test_flow(self): ...\n"

@@ -17,7 +17,7 @@ from tracker.reports.findings.audit import Finding
 from tracker.reports.query.reader import Reader
 from tracker.reports.service.archive import archive, archived
 from tracker.reports.service.health import SAMPLE_NOTICE, Notice
-from tracker.store.digest_tables import Digest
+from tracker.store.digest_tables import DigestRow
 from tracker.store.tables import Repository
 
 MOST_DIGESTS = 50
@@ -60,7 +60,7 @@ def public_digests(reader: Reader, repo: Repository) -> list[PublicDigest]:
     return digests
 
 
-def _public(stored: Digest, repo: Repository) -> PublicDigest:
+def _public(stored: DigestRow, repo: Repository) -> PublicDigest:
     totals = []
     for total in (Total.BY_ISSUE, Total.IN_SOURCE, Total.JOBS_OFF):
         listing = listing_of_total(stored.facts, total)

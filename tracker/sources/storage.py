@@ -24,12 +24,12 @@ T = TypeVar("T")
 LARGEST_DOWNLOAD = 500 * 2**20  # bytes
 
 _LARGEST_LISTING = 8 * 2**20  # bytes, of one page
-_MOST_PAGES = 100  # of one listing; each has up to 1,000 files
+_MAX_PAGES = 100  # of one listing; each has up to 1,000 files
 _ATTEMPTS = 8
 _TIMEOUT = httpx.Timeout(30, connect=10)
 # Unpacked on the way, a reply could pass its limit many times over in one step.
 _HEADERS = {"User-Agent": "flaky-tracker", "Accept-Encoding": "identity"}
-_PASSING_STATUSES = (408, 429)  # besides those from 500 on
+_TRANSIENT_STATUSES = (408, 429)  # besides those from 500 on
 
 
 class TooLargeError(SourceError):
@@ -54,7 +54,7 @@ class BucketFile:
 
 
 @dataclass(frozen=True, slots=True)
-class _Page:
+class _BucketPage:
     """One page of a bucket's listing."""
 
     files: list[BucketFile]
@@ -77,14 +77,14 @@ class Storage:
         """The files whose keys start with the prefix."""
         query = {"list-type": "2", "prefix": prefix}
 
-        def fetch_page() -> _Page:
+        def fetch_page() -> _BucketPage:
             body = io.BytesIO()
             self._fetch(f"{bucket_url}/?{urlencode(query)}", body, _LARGEST_LISTING)
             return _read_page(body.getvalue(), bucket_url)
 
         files = []
         try:
-            for _ in range(_MOST_PAGES):
+            for _ in range(_MAX_PAGES):
                 page = self._retrying(fetch_page)
                 files += page.files
                 if page.continuation is None:
@@ -142,7 +142,7 @@ class Storage:
 def _check_status(reply: httpx.Response) -> None:
     host = reply.url.host
     status = reply.status_code
-    if reply.is_server_error or status in _PASSING_STATUSES:
+    if reply.is_server_error or status in _TRANSIENT_STATUSES:
         raise TransientError(f"{host} keeps failing with status {status}; try again later.")
     if status != httpx.codes.OK:
         raise RefusedError(
@@ -151,7 +151,7 @@ def _check_status(reply: httpx.Response) -> None:
         )
 
 
-def _read_page(xml: bytes, bucket_url: str) -> _Page:
+def _read_page(xml: bytes, bucket_url: str) -> _BucketPage:
     try:
         root = fromstring(xml)
         if root.tag.rpartition("}")[2] != "ListBucketResult":
@@ -170,4 +170,4 @@ def _read_page(xml: bytes, bucket_url: str) -> _Page:
         raise TransientError(
             "The bucket does not answer as S3 does; check `artifact_bucket_url` and any proxy."
         ) from None
-    return _Page(files, continuation=root.findtext("{*}NextContinuationToken") or None)
+    return _BucketPage(files, continuation=root.findtext("{*}NextContinuationToken") or None)

@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from tracker.store import bulk
-from tracker.store.source_tables import Collection, collections
+from tracker.store.source_tables import CollectionRow, collections
 from tracker.store.tables import Repository
 
 
-class Part(StrEnum):
+class CollectPart(StrEnum):
     """What `collect` brings. Each succeeds or fails by itself."""
 
     SOURCE = "source"
@@ -18,7 +18,7 @@ class Part(StrEnum):
     REPORTS = "reports"
 
 
-class State(StrEnum):
+class CollectState(StrEnum):
     """How the last run of a part stands. `off` is never stored."""
 
     RUNNING = "running"
@@ -33,16 +33,16 @@ def lease_name(repo: str) -> str:
     return f"collect {repo}"
 
 
-def find(connection: Connection, repo: Repository, part: Part) -> Collection | None:
+def find(connection: Connection, repo: Repository, part: CollectPart) -> CollectionRow | None:
     """None if the part has never been tried."""
     query = select(collections).where(collections.c.repo_id == repo.id, collections.c.part == part)
     row = connection.execute(query).first()
-    return Collection(**row._asdict()) if row else None
+    return CollectionRow(**row._asdict()) if row else None
 
 
-def update(connection: Connection, repo: Repository, part: Part, **values: Any) -> None:
+def update(connection: Connection, repo: Repository, part: CollectPart, **values: Any) -> None:
     """Set these columns of the part's row, which is added if need be."""
-    blank = {"state": State.DONE, "message": "", "done": 0, "total": 0}
+    blank = {"state": CollectState.DONE, "message": "", "done": 0, "total": 0}
     bulk.insert_missing(connection, collections, [{"repo_id": repo.id, "part": part, **blank}])
     this = (collections.c.repo_id == repo.id) & (collections.c.part == part)
     connection.execute(collections.update().where(this), values)

@@ -23,7 +23,7 @@ _DISCONNECTED = (
     "closed the connection in the middle of a transaction, because this process had stalled "
     "or the server went away. A worker tries again by itself; run any other command again"
 )
-_SQLITE_FAULTS = {
+_SQLITE_ERRORS = {
     sqlite3.SQLITE_BUSY: "is locked by another program. Stop that program, or try again later",
     sqlite3.SQLITE_FULL: "is on a full disk. Free some space and run this again",
     sqlite3.SQLITE_IOERR: "cannot be written: the disk is full or failing. Check it and try again",
@@ -32,11 +32,11 @@ _SQLITE_FAULTS = {
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_NOTADB: _DAMAGED,
 }
-_POSTGRES_FAULTS = {
+_POSTGRES_ERRORS = {
     "25006": "is read-only. Use the primary server, with a user that may write",
     "42501": "refuses this user. Grant it the right to create and change tables",
-    "53100": _SQLITE_FAULTS[sqlite3.SQLITE_FULL],
-    "55P03": _SQLITE_FAULTS[sqlite3.SQLITE_BUSY],
+    "53100": _SQLITE_ERRORS[sqlite3.SQLITE_FULL],
+    "55P03": _SQLITE_ERRORS[sqlite3.SQLITE_BUSY],
 }
 
 
@@ -98,7 +98,7 @@ class Database:
             if isinstance(error, DBAPIError) and error.connection_invalidated:
                 raise StoreError(f"The database {self.name} {_DISCONNECTED}.") from error
             cause = error.orig if isinstance(error, DBAPIError) else error
-            raise StoreError(f"The database {self.name} {_fault(cause)}.") from error
+            raise StoreError(f"The database {self.name} {_describe_error(cause)}.") from error
         except StatementError as error:
             # SQLAlchemy wraps a SIGTERM that comes while it prepares a statement's values.
             if isinstance(error.orig, StoppedError):
@@ -118,13 +118,13 @@ def _file_of(url: URL) -> Path | None:
     return Path(str(url.database).removeprefix("file:"))
 
 
-def _fault(cause: BaseException | None) -> str:
+def _describe_error(cause: BaseException | None) -> str:
     sqlite_code = getattr(cause, "sqlite_errorcode", 0) & 0xFF  # the higher bits only refine it
-    if sqlite_code in _SQLITE_FAULTS:
-        return _SQLITE_FAULTS[sqlite_code]
+    if sqlite_code in _SQLITE_ERRORS:
+        return _SQLITE_ERRORS[sqlite_code]
     postgres_code = getattr(cause, "sqlstate", "")
-    if postgres_code in _POSTGRES_FAULTS:
-        return _POSTGRES_FAULTS[postgres_code]
+    if postgres_code in _POSTGRES_ERRORS:
+        return _POSTGRES_ERRORS[postgres_code]
     first_line = str(cause).partition("\n")[0]
     return f"failed: {first_line}. Check TRACKER_DATABASE_URL and the database behind it"
 
@@ -149,8 +149,8 @@ def _sqlite(url: URL, file: Path) -> Engine:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        cure = "Set TRACKER_DATABASE_URL to a place that can be written."
-        raise StoreError(f"Cannot make {file.parent}: {error.strerror}. {cure}") from None
+        remedy = "Set TRACKER_DATABASE_URL to a place that can be written."
+        raise StoreError(f"Cannot make {file.parent}: {error.strerror}. {remedy}") from None
     options = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
     engine = create_engine(url, connect_args=options, max_overflow=-1)
 

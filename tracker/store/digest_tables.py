@@ -10,7 +10,7 @@ from sqlmodel import Field, SQLModel
 from tracker.store.columns import instant, owned_by, table_of
 
 
-class Subscription(SQLModel, table=True):
+class SubscriptionRow(SQLModel, table=True):
     """Where a `[[digests]]` entry of the settings stands."""
 
     __tablename__ = "subscriptions"
@@ -20,7 +20,7 @@ class Subscription(SQLModel, table=True):
     ledger: dict[str, Any] = Field(sa_type=JSON)  # what its readers have been told
 
 
-class Digest(SQLModel, table=True):
+class DigestRow(SQLModel, table=True):
     """A digest as it was rendered, so that a retry sends the same words."""
 
     __tablename__ = "digests"
@@ -52,7 +52,7 @@ class DeliveryState(StrEnum):
     DROPPED = "dropped"  # the settings no longer have its destination
 
 
-class Delivery(SQLModel, table=True):
+class OutboxRow(SQLModel, table=True):
     """One digest on its way to one destination: a row of the outbox."""
 
     __tablename__ = "deliveries"
@@ -71,6 +71,6 @@ class Delivery(SQLModel, table=True):
     error: str
 
 
-subscriptions = table_of(Subscription)
-digests = table_of(Digest)
-deliveries = table_of(Delivery)
+subscriptions = table_of(SubscriptionRow)
+digests = table_of(DigestRow)
+deliveries = table_of(OutboxRow)

@@ -8,20 +8,20 @@ from sqlalchemy import Connection, Update, select
 
 from tracker.store import bulk
 from tracker.store.digest_tables import (
-    Delivery,
     DeliveryState,
-    Digest,
-    Subscription,
+    DigestRow,
+    OutboxRow,
+    SubscriptionRow,
     deliveries,
     digests,
     subscriptions,
 )
 from tracker.store.tables import targets
 
-_TIME_TO_SEND = timedelta(minutes=10)  # after it, the sender is taken for dead
+_SEND_TIMEOUT = timedelta(minutes=10)  # after it, the sender is taken for dead
 
 
-class Destination(NamedTuple):
+class DigestDestination(NamedTuple):
     """One place that a digest goes to."""
 
     channel: str
@@ -36,18 +36,18 @@ class ArchivedFacts(NamedTuple):
     facts: dict[str, Any]
 
 
-def subscription(connection: Connection, name: str) -> Subscription | None:
+def subscription(connection: Connection, name: str) -> SubscriptionRow | None:
     """Where a subscription stands, or None if it has not started."""
     row = connection.execute(select(subscriptions).where(subscriptions.c.name == name)).first()
     if row is None:
         return None
-    return Subscription(**row._asdict())
+    return SubscriptionRow(**row._asdict())
 
 
-def all_subscriptions(connection: Connection) -> list[Subscription]:
+def all_subscriptions(connection: Connection) -> list[SubscriptionRow]:
     """Every subscription that has started, whether or not the settings still have it."""
     rows = connection.execute(select(subscriptions))
-    return [Subscription(**row._asdict()) for row in rows]
+    return [SubscriptionRow(**row._asdict()) for row in rows]
 
 
 def subscribe(connection: Connection, name: str, now: datetime, ledger: dict[str, Any]) -> None:
@@ -57,7 +57,7 @@ def subscribe(connection: Connection, name: str, now: datetime, ledger: dict[str
 
 
 def advance(
-    connection: Connection, old: Subscription, now: datetime, ledger: dict[str, Any]
+    connection: Connection, old: SubscriptionRow, now: datetime, ledger: dict[str, Any]
 ) -> bool:
     """Mark a subscription as served. False if another worker has done so since it was read."""
     statement = (
@@ -79,7 +79,9 @@ def stored_targets(connection: Connection) -> set[int]:
     return set(connection.scalars(select(targets.c.id)))
 
 
-def add(connection: Connection, digest: bulk.Values, destinations: Iterable[Destination]) -> int:
+def add(
+    connection: Connection, digest: bulk.Values, destinations: Iterable[DigestDestination]
+) -> int:
     """Archive a digest, with one pending delivery for each destination, and return its id."""
     inserted = connection.execute(digests.insert().returning(digests.c.id), digest)
     digest_id: int = inserted.scalar_one()
@@ -88,7 +90,10 @@ def add(connection: Connection, digest: bulk.Values, destinations: Iterable[Dest
 
 
 def queue(
-    connection: Connection, digest_id: int, destinations: Iterable[Destination], due_at: datetime
+    connection: Connection,
+    digest_id: int,
+    destinations: Iterable[DigestDestination],
+    due_at: datetime,
 ) -> None:
     """Add a pending delivery for each destination that the digest does not have yet."""
     rows = []
@@ -123,23 +128,23 @@ def clear(connection: Connection) -> None:
     connection.execute(subscriptions.delete())
 
 
-def due(connection: Connection, now: datetime, digest_id: int | None = None) -> list[Delivery]:
+def due(connection: Connection, now: datetime, digest_id: int | None = None) -> list[OutboxRow]:
     """The deliveries whose time has come, of one digest or of all, oldest first."""
     query = select(deliveries).where(deliveries.c.due_at <= now).order_by(deliveries.c.id)
     if digest_id is not None:
         query = query.where(deliveries.c.digest_id == digest_id)
-    return [Delivery(**row._asdict()) for row in connection.execute(query)]
+    return [OutboxRow(**row._asdict()) for row in connection.execute(query)]
 
 
-def unsent_after_failure(connection: Connection, name: str | None = None) -> list[Delivery]:
+def unsent_after_failure(connection: Connection, name: str | None = None) -> list[OutboxRow]:
     """The deliveries whose last try failed, of one subscription or of all, oldest first."""
     query = select(deliveries).where(deliveries.c.error != "").order_by(deliveries.c.id)
     if name is not None:
         query = query.join(digests).where(digests.c.name == name)
-    return [Delivery(**row._asdict()) for row in connection.execute(query)]
+    return [OutboxRow(**row._asdict()) for row in connection.execute(query)]
 
 
-def unsent_to(connection: Connection, name: str, to: Destination) -> list[Delivery]:
+def unsent_to(connection: Connection, name: str, to: DigestDestination) -> list[OutboxRow]:
     """A subscription's deliveries to one destination that have not been sent, oldest first."""
     query = (
         select(deliveries)
@@ -152,7 +157,7 @@ def unsent_to(connection: Connection, name: str, to: Destination) -> list[Delive
         )
         .order_by(deliveries.c.id)
     )
-    return [Delivery(**row._asdict()) for row in connection.execute(query)]
+    return [OutboxRow(**row._asdict()) for row in connection.execute(query)]
 
 
 def make_held_due(connection: Connection, now: datetime) -> None:
@@ -161,33 +166,33 @@ def make_held_due(connection: Connection, now: datetime) -> None:
     connection.execute(deliveries.update().where(is_held).values(due_at=now))
 
 
-def subscription_name(connection: Connection, delivery: Delivery) -> str | None:
+def subscription_name(connection: Connection, delivery: OutboxRow) -> str | None:
     """The name of the delivery's digest, or None if that has been deleted."""
     query = select(digests.c.name).where(digests.c.id == delivery.digest_id)
     name: str | None = connection.scalar(query)
     return name
 
 
-def claim(connection: Connection, delivery: Delivery, now: datetime) -> Digest | None:
+def claim(connection: Connection, delivery: OutboxRow, now: datetime) -> DigestRow | None:
     """Take a delivery on, and return its digest. None if another worker got there first."""
     statement = _update_if_unchanged(delivery).values(
         state=DeliveryState.SENDING,
         attempts=delivery.attempts + 1,
-        due_at=now + _TIME_TO_SEND,
+        due_at=now + _SEND_TIMEOUT,
     )
     if connection.execute(statement).rowcount == 0:
         return None
     row = connection.execute(select(digests).where(digests.c.id == delivery.digest_id)).one()
-    return Digest(**row._asdict())
+    return DigestRow(**row._asdict())
 
 
-def drop(connection: Connection, delivery: Delivery) -> None:
+def drop(connection: Connection, delivery: OutboxRow) -> None:
     """Stop trying a delivery, unless another worker has taken it on."""
     statement = _update_if_unchanged(delivery).values(state=DeliveryState.DROPPED, due_at=None)
     connection.execute(statement)
 
 
-def record_sent(connection: Connection, delivery: Delivery, now: datetime) -> None:
+def record_sent(connection: Connection, delivery: OutboxRow, now: datetime) -> None:
     """Note that it has arrived, unless another worker has noted that since.
 
     This counts even if the claim has run out: it is true, and it saves sending another copy.
@@ -202,7 +207,7 @@ def record_sent(connection: Connection, delivery: Delivery, now: datetime) -> No
 
 def record_failure(
     connection: Connection,
-    delivery: Delivery,
+    delivery: OutboxRow,
     error: str,
     state: DeliveryState,
     retry_at: datetime | None,
@@ -220,7 +225,7 @@ def record_failure(
     connection.execute(statement)
 
 
-def _update_if_unchanged(delivery: Delivery) -> Update:
+def _update_if_unchanged(delivery: OutboxRow) -> Update:
     """An UPDATE that matches no row if the delivery has been claimed or ended since it was read."""
     return deliveries.update().where(
         deliveries.c.id == delivery.id,

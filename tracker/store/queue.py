@@ -49,11 +49,11 @@ def add_stored(connection: Connection, repo: Repository, *, only_approximate: bo
     connection.execute(queue.insert().from_select(["repo_id", "number", "node_id"], stored))
 
 
-def peek(connection: Connection, repo: Repository, count: int, but: set[int]) -> dict[int, str]:
+def peek(connection: Connection, repo: Repository, count: int, exclude: set[int]) -> dict[int, str]:
     """The node ids of the first issues in the queue, by number, passing over those in `but`."""
     query = (
         select(queue.c.number, queue.c.node_id)
-        .where(queue.c.repo_id == repo.id, queue.c.number.not_in(but))
+        .where(queue.c.repo_id == repo.id, queue.c.number.not_in(exclude))
         .order_by(queue.c.number)
         .limit(count)
     )

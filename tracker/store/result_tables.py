@@ -9,7 +9,7 @@ from sqlmodel import Field, SQLModel
 from tracker.store.columns import Names, instant, owned_by, table_of
 
 
-class Run(SQLModel, table=True):
+class RunRow(SQLModel, table=True):
     """One workflow run with all its attempts, or one run that was imported."""
 
     __tablename__ = "runs"
@@ -24,7 +24,7 @@ class Run(SQLModel, table=True):
     cursor: dict[str, Any] | None = Field(sa_type=JSON)  # how much of it `collect` has read
 
 
-class Report(SQLModel, table=True):
+class ReportRow(SQLModel, table=True):
     """A report that has been dealt with, and so is never fetched or counted again."""
 
     __tablename__ = "reports"
@@ -35,7 +35,7 @@ class Report(SQLModel, table=True):
     problem: str  # why it gave no results; empty if it was read
 
 
-class Result(SQLModel, table=True):
+class ResultRow(SQLModel, table=True):
     """The passes and failures of one test in one job of one run."""
 
     __tablename__ = "results"
@@ -51,7 +51,7 @@ class Result(SQLModel, table=True):
     error: str
 
 
-class JobResult(SQLModel, table=True):
+class JobResultRow(SQLModel, table=True):
     """How one shard of a job ended, in one attempt of a run."""
 
     __tablename__ = "job_results"
@@ -64,7 +64,7 @@ class JobResult(SQLModel, table=True):
     url: str
 
 
-runs = table_of(Run)
-reports = table_of(Report)
-results = table_of(Result)
-job_results = table_of(JobResult)
+runs = table_of(RunRow)
+reports = table_of(ReportRow)
+results = table_of(ResultRow)
+job_results = table_of(JobResultRow)

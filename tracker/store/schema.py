@@ -41,8 +41,8 @@ def check_health(db: Database) -> None:
         connection.execute(text("UPDATE alembic_version SET version_num = version_num"))
         verdict = connection.scalar(text("PRAGMA quick_check(1)")) if db.file else "ok"
         if verdict != "ok":
-            cure = "Restore a backup, or move it away and sync again."
-            raise StoreError(f"The database {db.name} is damaged ({verdict}). {cure}")
+            remedy = "Restore a backup, or move it away and sync again."
+            raise StoreError(f"The database {db.name} is damaged ({verdict}). {remedy}")
 
 
 def _version(db: Database, connection: Connection) -> str | None:
@@ -50,8 +50,8 @@ def _version(db: Database, connection: Connection) -> str | None:
     tables = inspect(connection).get_table_names()
     if "alembic_version" not in tables:
         if tables and db.file:
-            cure = "Point TRACKER_DATABASE_URL at another file."
-            raise StoreError(f"The database {db.name} belongs to another program. {cure}")
+            remedy = "Point TRACKER_DATABASE_URL at another file."
+            raise StoreError(f"The database {db.name} belongs to another program. {remedy}")
         return None
     version: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
     if version not in (None, *VERSIONS):

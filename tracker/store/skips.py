@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, select
 from tracker.records import Citation, DatedSkip
 from tracker.store import bulk, collections, derive, repos
 from tracker.store.bulk import Values
-from tracker.store.collections import Part
+from tracker.store.collections import CollectPart
 from tracker.store.histories import citation_of
 from tracker.store.source_tables import skips
 from tracker.store.spans import targets_of
@@ -29,21 +29,23 @@ def record_scan(
     The skips in the `unread` files and folders stay as they were.
     """
     repos.touch(connection, repo)
-    closes = _closes(connection, repo)
-    tracked = [citation for citation in citations if citation.issue in closes]
+    close_times = _close_times(connection, repo)
+    tracked = [citation for citation in citations if citation.issue in close_times]
     new = {citation.identity: citation for citation in tracked}
     unread = list(unread)
 
-    running = connection.execute(_of(repo).where(skips.c.end.is_(None)).order_by(skips.c.id)).all()
-    unmoved = {row.id: new.pop(citation_of(row).identity, None) for row in running}
+    active = connection.execute(
+        _select_skips(repo).where(skips.c.end.is_(None)).order_by(skips.c.id)
+    ).all()
+    unmoved = {row.id: new.pop(citation_of(row).identity, None) for row in active}
     with_one_test = _issues_with_one_test(connection, repo)
 
     changed = set()
-    for row in running:
+    for row in active:
         stored = citation_of(row)
         this = skips.update().where(skips.c.id == row.id)
         current = unmoved[row.id] or _take_moved(stored, new, with_one_test)
-        if current is None and not _lies_in(row.path, unread):
+        if current is None and not _is_under(row.path, unread):
             connection.execute(this, {"end": max(at, row.start)})
             changed.add(row.issue)
         elif current is not None and current != stored:
@@ -53,13 +55,13 @@ def record_scan(
     rows = []
     for citation in new.values():
         # With no history, a skip counts from its issue's close, or from now if that is open.
-        start = min(closes[citation.issue] or at, at)
+        start = min(close_times[citation.issue] or at, at)
         rows.append(_row(repo, DatedSkip(citation=citation, start=start)))
         changed.add(citation.issue)
     bulk.insert(connection, skips, rows)
 
     if changed:  # git's history can no longer carry on from the stored skips
-        collections.update(connection, repo, Part.SOURCE, cursor=None)
+        collections.update(connection, repo, CollectPart.SOURCE, cursor=None)
     _finish(connection, repo, changed, at)
     return tracked
 
@@ -72,7 +74,9 @@ def current_paths(connection: Connection, repo: Repository) -> set[str]:
 
 def dated(connection: Connection, repo: Repository) -> list[DatedSkip]:
     """The skips that came from git's history."""
-    rows = connection.execute(_of(repo).where(skips.c.added_in != "").order_by(skips.c.id))
+    rows = connection.execute(
+        _select_skips(repo).where(skips.c.added_in != "").order_by(skips.c.id)
+    )
     return [_dated_skip(row) for row in rows]
 
 
@@ -89,7 +93,7 @@ def record_history(
     connection.execute(skips.delete().where(own, skips.c.added_in != ""))
 
     known_to_git = {skip.citation.issue for skip in history}
-    for row in connection.execute(_of(repo)).all():
+    for row in connection.execute(_select_skips(repo)).all():
         this = skips.c.id == row.id
         if row.issue in known_to_git:
             connection.execute(skips.delete().where(this))
@@ -102,11 +106,11 @@ def record_history(
     _finish(connection, repo, changed, at)
 
 
-def _of(repo: Repository) -> Any:
+def _select_skips(repo: Repository) -> Any:
     return select(skips).where(skips.c.repo_id == repo.id)
 
 
-def _closes(connection: Connection, repo: Repository) -> dict[int, datetime | None]:
+def _close_times(connection: Connection, repo: Repository) -> dict[int, datetime | None]:
     """When each tracked issue was closed, by its number."""
     query = select(issues.c.number, issues.c.closed_at).where(issues.c.repo_id == repo.id)
     return dict(connection.execute(query).all())
@@ -132,7 +136,7 @@ def _take_moved(
     return None
 
 
-def _lies_in(path: str, places: list[str]) -> bool:
+def _is_under(path: str, places: list[str]) -> bool:
     return any(path == place or path.startswith(f"{place}/") for place in places)
 
 

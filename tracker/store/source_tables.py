@@ -9,7 +9,7 @@ from sqlmodel import Field, SQLModel
 from tracker.store.columns import Names, instant, owned_by, table_of
 
 
-class Skip(SQLModel, table=True):
+class SkipRow(SQLModel, table=True):
     """A skip in source that cites an issue, for as long as it was there."""
 
     __tablename__ = "skips"
@@ -29,7 +29,7 @@ class Skip(SQLModel, table=True):
     removed_in: str
 
 
-class MissingTest(SQLModel, table=True):
+class MissingTestRow(SQLModel, table=True):
     """The test of an open issue, which its file no longer has."""
 
     __tablename__ = "missing_tests"
@@ -42,7 +42,7 @@ class MissingTest(SQLModel, table=True):
     since: datetime = instant()
 
 
-class Collection(SQLModel, table=True):
+class CollectionRow(SQLModel, table=True):
     """How one part of `collect` stands for one repository. Times are this machine's."""
 
     __tablename__ = "collections"
@@ -58,6 +58,6 @@ class Collection(SQLModel, table=True):
     cursor: dict[str, Any] | None = Field(sa_type=JSON)  # where the next run carries on
 
 
-skips = table_of(Skip)
-missing_tests = table_of(MissingTest)
-collections = table_of(Collection)
+skips = table_of(SkipRow)
+missing_tests = table_of(MissingTestRow)
+collections = table_of(CollectionRow)

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 # Shorter than a lease's term, so that the locks are free by the time that the lease is.
 LONGEST_SILENCE = timedelta(seconds=30)
-_ROUNDS_A_SILENCE = 6
+_CHECKS_PER_SILENCE = 6
 _NAME_PREFIX = "flaky-tracker session "
 
 # All the sessions of a process have one name. It is silent if none of them has begun or ended a
@@ -63,7 +63,7 @@ class Watchdog:
         self._stopping.set()
 
     def _watch_until_stopped(self) -> None:
-        pause = LONGEST_SILENCE.total_seconds() / _ROUNDS_A_SILENCE
+        pause = LONGEST_SILENCE.total_seconds() / _CHECKS_PER_SILENCE
         while not self._stopping.wait(pause):
             # If the database is out of reach, the work itself says so.
             with suppress(DBAPIError):

@@ -7,7 +7,7 @@ from typing import Literal
 import pytest
 
 from pytest_flaky_tracker._matching import Quarantine
-from pytest_flaky_tracker._modes import was_forgiven
+from pytest_flaky_tracker._modes import was_suppressed
 
 _Place = tuple[str, object]  # a node id, and the worker of pytest-xdist that runs it
 
@@ -30,7 +30,7 @@ class Attempt:
         if self.outcome == "failed":
             return
 
-        if was_forgiven(report) or _was_retried(report):
+        if was_suppressed(report) or _was_retried(report):
             self.outcome = "failed"
             self.details = report.longreprtext
             crash = getattr(report.longrepr, "reprcrash", None)
@@ -51,27 +51,27 @@ class Recorder:
         self.ordinary_tests: set[str] = set()
         self.failed_tests: set[str] = set()  # of the ordinary ones
         self._quarantine = quarantine
-        self._under_way: dict[_Place, Attempt] = {}
+        self._in_progress: dict[_Place, Attempt] = {}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.passed and report.when != "setup" and not self._under_way:
+        if report.passed and report.when != "setup" and not self._in_progress:
             return  # the usual case: a later phase of an ordinary test
-        if self._quarantine.holding(report.nodeid):
+        if self._quarantine.active_entries(report.nodeid):
             self._add_quarantined(report)
         else:
             self._add_ordinary(report)
 
     def _add_quarantined(self, report: pytest.TestReport) -> None:
         place = (report.nodeid, getattr(report, "node", None))
-        attempt = self._under_way.get(place)
+        attempt = self._in_progress.get(place)
         # Under pytest-rerunfailures, subtests are reported before their test's set-up, and in its
         # older versions a retried attempt has no teardown.
         if attempt is None or (report.when == "setup" and attempt.has_setup):
-            attempt = self._under_way[place] = Attempt()
+            attempt = self._in_progress[place] = Attempt()
             self.attempts[report.nodeid].append(attempt)
         attempt.add(report)
         if report.when == "teardown":
-            del self._under_way[place]
+            del self._in_progress[place]
 
     def _add_ordinary(self, report: pytest.TestReport) -> None:
         if report.when == "setup":

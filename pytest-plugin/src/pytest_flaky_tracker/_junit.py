@@ -87,13 +87,13 @@ class JUnitCorrector:
 
 def _fold_retries(cases: list[Element], retries: list[Attempt]) -> None:
     """Put an ordinary test's retries inside its last case, as Surefire does."""
-    ghosts = [case for case in cases[:-1] if not _has_outcome(case)]
-    for ghost in ghosts[: len(retries)]:
-        cases.remove(ghost)
+    false_passes = [case for case in cases[:-1] if not _has_outcome(case)]
+    for false_pass in false_passes[: len(retries)]:
+        cases.remove(false_pass)
     last = cases[-1]
     tag = "rerunFailure" if _has_outcome(last) else "flakyFailure"
     for retry in retries:
-        SubElement(last, tag, type="", message=_legal(retry.message))
+        SubElement(last, tag, type="", message=_xml_safe(retry.message))
 
 
 def _has_outcome(case: Element) -> bool:
@@ -120,16 +120,16 @@ def _case(test: Address, attempt: Attempt, original: Element) -> Element:
     case = copy.deepcopy(original)
     case[:] = [child for child in case if child.tag != "skipped"]
     case.set("classname", _classname(test))
-    case.set("name", _legal(test.name + test.parameters))
+    case.set("name", _xml_safe(test.name + test.parameters))
     case.set("file", test.file)
     case.set("time", f"{attempt.seconds:.3f}")
     if attempt.outcome == "failed":
-        failure = SubElement(case, "failure", message=_legal(attempt.message))
-        failure.text = _legal(attempt.details)
+        failure = SubElement(case, "failure", message=_xml_safe(attempt.message))
+        failure.text = _xml_safe(attempt.details)
     elif attempt.outcome == "skipped":
-        SubElement(case, "skipped", message=_legal(attempt.message))
+        SubElement(case, "skipped", message=_xml_safe(attempt.message))
     return case
 
 
-def _legal(text: str) -> str:
+def _xml_safe(text: str) -> str:
     return _NOT_XML.sub("\ufffd", text)

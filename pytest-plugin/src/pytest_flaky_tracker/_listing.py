@@ -1,13 +1,26 @@
-"""The format of `quarantine.json`."""
+"""The quarantine list: fetching `quarantine.json`, parsing it, and printing its entries safely."""
 
+import base64
 import json
+import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
+from urllib.error import HTTPError, URLError
+from urllib.parse import unquote
+from urllib.request import Request, urlopen
 
 T = TypeVar("T")
 
 _VERSION = 1
 _RULES = ("none", "pytorch")
+
+_MAX_SECONDS = 4
+_MAX_MEGABYTES = 10
+_MAX_BYTES = _MAX_MEGABYTES * 2**20
 
 
 class ListError(Exception):
@@ -15,7 +28,7 @@ class ListError(Exception):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class ListEntry:
     """What one issue quarantines: a test, or a class or file of them."""
 
     file: str  # empty for any file
@@ -29,16 +42,16 @@ class Entry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Listing:
+class QuarantineList:
     """A whole list."""
 
     repo: str
     rules: str
     as_of: str
-    entries: list[Entry]
+    entries: list[ListEntry]
 
 
-def parse(data: bytes) -> Listing:
+def parse(data: bytes) -> QuarantineList:
     """Read all of a list, or raise ListError: half of one would look like a whole one."""
     try:
         document = json.loads(data)
@@ -49,7 +62,7 @@ def parse(data: bytes) -> Listing:
     rules = _field(document, "rules", str) if version == _VERSION else ""
     if rules not in _RULES:
         raise ListError("this plugin does not know its version or its rules; upgrade the plugin")
-    return Listing(
+    return QuarantineList(
         repo=_field(document, "repo", str),
         rules=rules,
         as_of=_field(document, "as_of", str),
@@ -57,12 +70,12 @@ def parse(data: bytes) -> Listing:
     )
 
 
-def _entry(fields: Any) -> Entry:
+def _entry(fields: Any) -> ListEntry:
     path = _words(fields, "classes")
     full_name = _field(fields, "name", str) + _field(fields, "parameters", str)
     if full_name:
         path = [*path, full_name]
-    return Entry(
+    return ListEntry(
         file=_field(fields, "file", str),
         path=tuple(path),
         platforms=frozenset(_words(fields, "platforms")),
@@ -83,3 +96,83 @@ def _words(fields: Any, key: str) -> list[str]:
     if not all(isinstance(word, str) for word in words):
         raise ListError(f"it is no quarantine.json: {key!r} holds something other than text")
     return words
+
+
+def fetch(source: str | Path) -> bytes:
+    """The content of a URL or a file. Raises ListError."""
+    answers: SimpleQueue[bytes | ListError] = SimpleQueue()
+
+    def work() -> None:
+        try:
+            answers.put(_read(source))
+        except ListError as error:
+            answers.put(error)
+
+    # A socket's timeout bounds neither the look-up of a name nor a reply that only trickles.
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        answer = answers.get(timeout=_MAX_SECONDS)
+    except Empty:
+        raise ListError(f"it did not arrive in {_MAX_SECONDS} seconds") from None
+    if isinstance(answer, ListError):
+        raise answer
+    if len(answer) > _MAX_BYTES:
+        raise ListError(f"it is over {_MAX_MEGABYTES} MB")
+    return answer
+
+
+def describe(source: str | Path) -> str:
+    """The source as a log may show it: with no password and no query, where a token may be."""
+    if isinstance(source, Path):
+        return str(source)
+    url, _ = _split_login(source)
+    return url.partition("?")[0]
+
+
+def _read(source: str | Path) -> bytes:
+    """One byte more than the limit, if there are that many."""
+    try:
+        if isinstance(source, Path):
+            with source.open("rb") as file:
+                return file.read(_MAX_BYTES + 1)
+        with urlopen(_request(source), timeout=2 * _MAX_SECONDS) as reply:
+            return bytes(reply.read(_MAX_BYTES + 1))
+    except HTTPError as error:
+        error.close()
+        raise ListError(f"the server answered with status {error.code}") from None
+    except URLError as error:
+        raise ListError(f"the server cannot be reached ({error.reason})") from None
+    except OSError as error:
+        raise ListError(f"it cannot be read ({error.strerror or error})") from None
+    except (HTTPException, ValueError):  # their messages may quote the URL
+        raise ListError("its address is malformed, or the reply is") from None
+
+
+def _request(source: str) -> Request:
+    url, login = _split_login(source)
+    request = Request(url, headers={"User-Agent": "pytest-flaky-tracker"})
+    if login:
+        encoded = base64.b64encode(unquote(login).encode()).decode()
+        request.add_unredirected_header("Authorization", f"Basic {encoded}")
+    return request
+
+
+def _split_login(url: str) -> tuple[str, str]:
+    """The URL without its `user:password`, and that part."""
+    scheme, _, rest = url.partition("://")
+    authority, slash, path = rest.partition("/")
+    login, _, host = authority.rpartition("@")
+    return f"{scheme}://{host}{slash}{path}", login
+
+
+def one_line(text: str, max_length: int = 300) -> str:
+    """With no line break or escape code, by which a title could forge a line of CI's log."""
+    text = text[:max_length]
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def issue_urls(entries: Iterable[ListEntry]) -> str:
+    urls = dict.fromkeys(one_line(entry.url) for entry in entries)
+    return ", ".join(urls)

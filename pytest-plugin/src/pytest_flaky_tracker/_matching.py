@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from pytest_flaky_tracker._listing import Entry, Listing
+from pytest_flaky_tracker._listing import ListEntry, QuarantineList
 
 _Key = tuple[str, tuple[str, ...]]  # an entry's file and path
 
@@ -42,44 +42,46 @@ class Address(NamedTuple):
 class Quarantine:
     """A list, as it applies to one session."""
 
-    def __init__(self, listing: Listing, *, platforms: Collection[str], fixes: str = "") -> None:
+    def __init__(
+        self, listing: QuarantineList, *, platforms: Collection[str], fixes: str = ""
+    ) -> None:
         self.listing = listing
         self._platforms = platforms
         self._fixed = _issues_closed_by(fixes, listing.repo)
         self._covering_keys = _pytorch_keys if listing.rules == "pytorch" else _plain_keys
-        self._by_key: dict[_Key, list[Entry]] = defaultdict(list)
+        self._by_key: dict[_Key, list[ListEntry]] = defaultdict(list)
         for entry in listing.entries:
             self._by_key[entry.file, entry.path].append(entry)
-        self._by_node_id: dict[str, Sequence[Entry]] = {}  # asked several times for each test
+        self._by_node_id: dict[str, Sequence[ListEntry]] = {}  # asked several times for each test
 
-    def naming(self, node_id: str) -> Sequence[Entry]:
+    def matching_entries(self, node_id: str) -> Sequence[ListEntry]:
         """The entries that cover this test on any platform, the oldest issue first."""
         entries = self._by_node_id.get(node_id)
         if entries is None:
             entries = self._by_node_id[node_id] = self._look_up(Address.of(node_id))
         return entries
 
-    def holding(self, node_id: str) -> list[Entry]:
+    def active_entries(self, node_id: str) -> list[ListEntry]:
         """The entries that quarantine this test here. None if the change claims to mend it."""
-        if not self.naming(node_id) or (self._fixed and self.fixed(node_id)):
+        if not self.matching_entries(node_id) or (self._fixed and self.fixed(node_id)):
             return []
         return self._on_this_platform(node_id)
 
-    def fixed(self, node_id: str) -> list[Entry]:
+    def fixed(self, node_id: str) -> list[ListEntry]:
         """The entries that would quarantine this test, had the change not closed their issues."""
         return [entry for entry in self._on_this_platform(node_id) if entry.issue in self._fixed]
 
-    def _look_up(self, test: Address) -> Sequence[Entry]:
+    def _look_up(self, test: Address) -> Sequence[ListEntry]:
         keys = self._by_key.keys() & self._covering_keys(test)
         if not keys:
             return ()
         entries = [entry for key in keys for entry in self._by_key[key]]
         return sorted(entries, key=lambda entry: entry.issue)
 
-    def _on_this_platform(self, node_id: str) -> list[Entry]:
+    def _on_this_platform(self, node_id: str) -> list[ListEntry]:
         return [
             entry
-            for entry in self.naming(node_id)
+            for entry in self.matching_entries(node_id)
             if not entry.platforms or not entry.platforms.isdisjoint(self._platforms)
         ]
 

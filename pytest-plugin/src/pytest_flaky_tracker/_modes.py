@@ -6,11 +6,11 @@ from typing import cast
 
 import pytest
 
+from pytest_flaky_tracker._listing import issue_urls
 from pytest_flaky_tracker._matching import Quarantine
-from pytest_flaky_tracker._text import issue_urls
 
 
-def was_forgiven(report: pytest.TestReport) -> bool:
+def was_suppressed(report: pytest.TestReport) -> bool:
     """Whether this is a quarantined failure, which now reads as an expected one."""
     return hasattr(report, "quarantined_failure")
 
@@ -19,7 +19,7 @@ def is_subtest(report: pytest.TestReport) -> bool:
     return hasattr(report, "context")  # in pytest 9, and in pytest-subtests before it
 
 
-class Forgiver:
+class FailureSuppressor:
     """Keeps the failures of quarantined tests from failing the session, in every mode."""
 
     def __init__(self, quarantine: Quarantine) -> None:
@@ -31,11 +31,11 @@ class Forgiver:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
         if report.failed or self._with_failed_subtests:
-            self._forgive(report)
+            self._suppress(report)
         return (yield)
 
-    def _forgive(self, report: pytest.TestReport) -> None:
-        entries = self._quarantine.holding(report.nodeid)
+    def _suppress(self, report: pytest.TestReport) -> None:
+        entries = self._quarantine.active_entries(report.nodeid)
         if entries and self._has_failed(report):
             # pytest and its plugins all know to let an expected failure pass.
             report.outcome = "skipped"
@@ -56,7 +56,7 @@ class Forgiver:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
-        if was_forgiven(report):
+        if was_suppressed(report):
             return "quarantined", "q", "QUARANTINED"
         return None
 
@@ -64,7 +64,7 @@ class Forgiver:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Hide the retries of quarantined tests from pytest-rerunfailures' `--fail-on-flaky`."""
         for item in session.items:
-            if hasattr(item, "execution_count") and self._quarantine.holding(item.nodeid):
+            if hasattr(item, "execution_count") and self._quarantine.active_entries(item.nodeid):
                 item.execution_count = 1
 
 
@@ -76,7 +76,7 @@ class Skipper:
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         for item in items:
-            entries = self._quarantine.holding(item.nodeid)
+            entries = self._quarantine.active_entries(item.nodeid)
             if entries:
                 item.add_marker(pytest.mark.skip(reason=issue_urls(entries)))
 
@@ -92,8 +92,8 @@ class Repeater:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
-        others = [item for item in items if not self._quarantine.holding(item.nodeid)]
-        items[:] = [item for item in items if self._quarantine.holding(item.nodeid)]
+        others = [item for item in items if not self._quarantine.active_entries(item.nodeid)]
+        items[:] = [item for item in items if self._quarantine.active_entries(item.nodeid)]
         config.hook.pytest_deselected(items=others)
 
     # Outermost, so that other plugins, such as a timeout, see each run by itself.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-_MOST_RUNS = 10_000
+_MAX_RUNS = 10_000
 _PLATFORM_ALIASES = {"darwin": "mac", "macos": "mac", "win": "windows"}
 
 
@@ -54,7 +54,7 @@ def read(config: pytest.Config) -> Options | None:
     if not source:
         return None
     return Options(
-        source=_located(config, source),
+        source=_resolve_source(config, source),
         mode=_mode(_value(config, "mode") or "observe"),
         runs=_runs(_value(config, "runs") or "1"),
         platforms=_platforms(_value(config, "platform") or platform.system()),
@@ -71,7 +71,7 @@ def _value(config: pytest.Config, name: str) -> str:
     return str(variable or config.getini(f"quarantine_{name}")).strip()
 
 
-def _located(config: pytest.Config, source: str) -> str | Path:
+def _resolve_source(config: pytest.Config, source: str) -> str | Path:
     """A file that the ini file names lies relative to that, and any other to the command."""
     if source.lower().startswith(("http://", "https://")):
         return source
@@ -90,8 +90,8 @@ def _mode(text: str) -> Mode:
 
 
 def _runs(text: str) -> int:
-    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= _MOST_RUNS):
-        message = f"The quarantine runs are {text!r}. Give a number from 1 to {_MOST_RUNS}."
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= _MAX_RUNS):
+        message = f"The quarantine runs are {text!r}. Give a number from 1 to {_MAX_RUNS}."
         raise pytest.UsageError(message)
     return int(text)
 

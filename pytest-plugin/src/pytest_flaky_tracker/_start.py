@@ -5,17 +5,16 @@ from typing import Any
 import pytest
 
 from pytest_flaky_tracker._attempts import Recorder
-from pytest_flaky_tracker._fetch import fetch
 from pytest_flaky_tracker._junit import JUnitCorrector
-from pytest_flaky_tracker._listing import ListError, Listing, parse
+from pytest_flaky_tracker._listing import ListError, QuarantineList, fetch, parse
 from pytest_flaky_tracker._matching import Quarantine
-from pytest_flaky_tracker._modes import Forgiver, Repeater, Skipper
+from pytest_flaky_tracker._modes import FailureSuppressor, Repeater, Skipper
 from pytest_flaky_tracker._options import Mode, Options
 from pytest_flaky_tracker._summary import NoListWarning, Summary
 from pytest_flaky_tracker._unmatched import UnmatchedFinder
 
 _INPUT_KEY = "quarantine_list"
-_NO_LIST = Listing(repo="", rules="none", as_of="", entries=[])
+_NO_LIST = QuarantineList(repo="", rules="none", as_of="", entries=[])
 
 
 class _WorkerSupplier:
@@ -33,7 +32,7 @@ def start(config: pytest.Config, options: Options) -> None:
     if not hasattr(config, "workerinput"):
         _start_main_process(config, options)
     elif _INPUT_KEY in config.workerinput:
-        quarantine = _obey(config, options, parse(config.workerinput[_INPUT_KEY]))
+        quarantine = _apply_list(config, options, parse(config.workerinput[_INPUT_KEY]))
         config.pluginmanager.register(UnmatchedFinder(config, quarantine))
 
 
@@ -47,7 +46,7 @@ def _start_main_process(config: pytest.Config, options: Options) -> None:
         _record(config, options, Quarantine(_NO_LIST, platforms=options.platforms))
         return
 
-    quarantine = _obey(config, options, listing)
+    quarantine = _apply_list(config, options, listing)
     recorder = _record(config, options, quarantine)
     unmatched = UnmatchedFinder(config, quarantine)
     register(unmatched)
@@ -55,9 +54,9 @@ def _start_main_process(config: pytest.Config, options: Options) -> None:
     register(Summary(options, quarantine, recorder, unmatched))
 
 
-def _obey(config: pytest.Config, options: Options, listing: Listing) -> Quarantine:
+def _apply_list(config: pytest.Config, options: Options, listing: QuarantineList) -> Quarantine:
     quarantine = Quarantine(listing, platforms=options.platforms, fixes=options.fixes)
-    config.pluginmanager.register(Forgiver(quarantine))
+    config.pluginmanager.register(FailureSuppressor(quarantine))
     if options.mode is Mode.SKIP:
         config.pluginmanager.register(Skipper(quarantine))
     elif options.mode is Mode.ONLY:

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 import pytest
 
 from pytest_flaky_tracker._attempts import Attempt, Recorder
-from pytest_flaky_tracker._fetch import describe
-from pytest_flaky_tracker._listing import ListError
+from pytest_flaky_tracker._listing import ListError, describe, issue_urls, one_line
 from pytest_flaky_tracker._matching import Quarantine
 from pytest_flaky_tracker._options import Options
-from pytest_flaky_tracker._text import issue_urls, one_line
 from pytest_flaky_tracker._unmatched import UnmatchedFinder
 
 _TITLE = "quarantine"
@@ -53,7 +51,7 @@ class Summary:
 
     def _quarantined(self) -> Iterator[str]:
         for node_id, attempts in sorted(self._recorder.attempts.items()):
-            urls = issue_urls(self._quarantine.holding(node_id))
+            urls = issue_urls(self._quarantine.active_entries(node_id))
             yield f"{_outcomes(attempts)}: {node_id} ({urls})"
             errors = [attempt.message for attempt in attempts if attempt.outcome == "failed"]
             if errors:
@@ -62,13 +60,13 @@ class Summary:
 
     def _listed_but_counting(self) -> Iterator[str]:
         """Why a test counts although an issue names it."""
-        listed = filter(self._quarantine.naming, self._recorder.ordinary_tests)
+        listed = filter(self._quarantine.matching_entries, self._recorder.ordinary_tests)
         for node_id in sorted(listed):
             fixed = self._quarantine.fixed(node_id)
             if fixed:
                 yield f"counts, since this change fixes it: {node_id} ({issue_urls(fixed)})"
             elif node_id in self._recorder.failed_tests:
-                entries = self._quarantine.naming(node_id)
+                entries = self._quarantine.matching_entries(node_id)
                 platforms = {platform for entry in entries for platform in entry.platforms}
                 where = one_line(", ".join(sorted(platforms)))
                 yield f"counts, since it is off only on {where}: {node_id} ({issue_urls(entries)})"
@@ -88,7 +86,7 @@ class NoListWarning:
 
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
         terminalreporter.section(_TITLE, yellow=True)
-        terminalreporter.line(one_line(self._text, most=1000), yellow=True)
+        terminalreporter.line(one_line(self._text, max_length=1000), yellow=True)
 
 
 def _outcomes(attempts: list[Attempt]) -> str:

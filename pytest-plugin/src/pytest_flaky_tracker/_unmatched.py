@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from pytest_flaky_tracker._listing import Entry
+from pytest_flaky_tracker._listing import ListEntry
 from pytest_flaky_tracker._matching import Quarantine
 
 _OUTPUT_KEY = "quarantine_unmatched"
@@ -18,16 +18,16 @@ class UnmatchedFinder:
         self._config = config
         self._quarantine = quarantine
         self._collected: set[str] = set()
-        self._matched: set[Entry] = set()
+        self._matched: set[ListEntry] = set()
         self._positions: set[int] = set()  # in the list, which all workers share
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ListEntry]:
         listed = self._quarantine.listing.entries
         return [listed[position] for position in sorted(self._positions)]
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self._matched.update(self._quarantine.naming(item.nodeid))
+        self._matched.update(self._quarantine.matching_entries(item.nodeid))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         # pytest reports no file of which only some node ids were asked for.

@@ -5,7 +5,7 @@ from tracker.digest.channels.base import Channel
 from tracker.digest.channels.email import EmailChannel
 from tracker.digest.channels.folder import FolderChannel
 from tracker.digest.channels.slack import SlackChannel
-from tracker.store.outbox import Destination
+from tracker.store.outbox import DigestDestination
 from tracker.subscription import Subscription
 
 CHANNELS: dict[str, type[Channel]] = {
@@ -16,7 +16,7 @@ CHANNELS: dict[str, type[Channel]] = {
 }
 
 
-def destinations(subscription: Subscription) -> list[Destination]:
+def destinations(subscription: Subscription) -> list[DigestDestination]:
     """Everywhere that a subscription's digests go.
 
     Each recipient is a destination of its own, so that one refusal repeats nothing.
@@ -24,11 +24,11 @@ def destinations(subscription: Subscription) -> list[Destination]:
     places = []
     if subscription.folder:
         folder = subscription.folder.expanduser().absolute()
-        places.append(Destination(channel="folder", address=str(folder)))
+        places.append(DigestDestination(channel="folder", address=str(folder)))
     for recipient in subscription.email:
-        places.append(Destination(channel="email", address=recipient))
+        places.append(DigestDestination(channel="email", address=recipient))
     if subscription.slack_webhook_env:
-        places.append(Destination(channel="slack", address=subscription.slack_webhook_env))
+        places.append(DigestDestination(channel="slack", address=subscription.slack_webhook_env))
     for variable in subscription.apprise_env:
-        places.append(Destination(channel="apprise", address=variable))
+        places.append(DigestDestination(channel="apprise", address=variable))
     return places

@@ -6,16 +6,16 @@ from enum import Enum, auto
 
 from tracker.errors import TrackerError, UsageError
 from tracker.settings import Settings
-from tracker.store.digest_tables import Digest
+from tracker.store.digest_tables import DigestRow
 
 TIMEOUT_SECONDS = 30
 
 
-class Fault(Enum):
+class FailureKind(Enum):
     """The kind of a failure, which decides what becomes of the delivery."""
 
-    PASSING = auto()  # it may go away by itself
-    MENDABLE = auto()  # it lasts until an operator puts something right
+    TRANSIENT = auto()  # it may go away by itself
+    NEEDS_FIX = auto()  # it lasts until an operator puts something right
     PERMANENT = auto()  # the destination will not have this message
 
 
@@ -25,9 +25,11 @@ class DeliveryError(TrackerError):
     The message is stored and shown, so it never holds a URL or a password.
     """
 
-    def __init__(self, message: str, *, fault: Fault = Fault.PASSING, retry_after: int = 0) -> None:
+    def __init__(
+        self, message: str, *, kind: FailureKind = FailureKind.TRANSIENT, retry_after: int = 0
+    ) -> None:
         super().__init__(message)
-        self.fault = fault
+        self.kind = kind
         self.retry_after = retry_after  # the seconds that the destination asked us to wait
 
 
@@ -40,7 +42,7 @@ class Channel(ABC):
         self.destination = destination
 
     @abstractmethod
-    def send(self, digest: Digest) -> None:
+    def send(self, digest: DigestRow) -> None:
         """Deliver the digest, or raise DeliveryError."""
 
     @abstractmethod

@@ -3,16 +3,16 @@
 import tempfile
 from pathlib import Path
 
-from tracker.digest.channels.base import Channel, DeliveryError, Fault
+from tracker.digest.channels.base import Channel, DeliveryError, FailureKind
 from tracker.digest.render import standalone
 from tracker.files import write_whole
-from tracker.store.digest_tables import Digest
+from tracker.store.digest_tables import DigestRow
 
 
 class FolderChannel(Channel):
     """Writes two files for each digest. The destination is the folder's path."""
 
-    def send(self, digest: Digest) -> None:
+    def send(self, digest: DigestRow) -> None:
         folder = Path(self.destination)
         stem = f"{digest.name}-{digest.end:%Y-%m-%d}-{digest.id}"
         page = standalone(digest.html, digest.chart)
@@ -33,5 +33,6 @@ class FolderChannel(Channel):
 
 def _unwritable(error: OSError) -> DeliveryError:
     return DeliveryError(
-        f"The folder cannot be written: {error.strerror}. Check `folder`.", fault=Fault.MENDABLE
+        f"The folder cannot be written: {error.strerror}. Check `folder`.",
+        kind=FailureKind.NEEDS_FIX,
     )

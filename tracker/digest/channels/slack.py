@@ -7,15 +7,21 @@ import httpx
 
 from tracker import network
 from tracker.digest.blocks import escape
-from tracker.digest.channels.base import TIMEOUT_SECONDS, Channel, DeliveryError, Fault, secret
+from tracker.digest.channels.base import (
+    TIMEOUT_SECONDS,
+    Channel,
+    DeliveryError,
+    FailureKind,
+    secret,
+)
 from tracker.errors import UsageError
 from tracker.settings import Settings
-from tracker.store.digest_tables import Digest
+from tracker.store.digest_tables import DigestRow
 
 _ERROR_CODE = re.compile(r"[a-z_]{1,40}")  # such as channel_not_found
 _TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-_FAULTS_OF_THE_MESSAGE = ("invalid_blocks", "invalid_payload")
-_MOST_DIGITS_OF_A_WAIT = 5  # about a day, in seconds
+_INVALID_MESSAGE_CODES = ("invalid_blocks", "invalid_payload")
+_MAX_WAIT_DIGITS = 5  # about a day, in seconds
 
 
 class SlackChannel(Channel):
@@ -25,7 +31,7 @@ class SlackChannel(Channel):
         super().__init__(settings, destination)
         self._url = _webhook_url(destination)
 
-    def send(self, digest: Digest) -> None:
+    def send(self, digest: DigestRow) -> None:
         message = {"text": escape(digest.subject), "blocks": digest.slack, "unfurl_links": False}
         reply = self._post(message)
         if not reply.is_success:
@@ -43,11 +49,11 @@ class SlackChannel(Channel):
             with network.http_client(timeout=httpx.Timeout(TIMEOUT_SECONDS)) as http:
                 return http.post(self._url, json=message)
         except network.NetworkSettingError as error:
-            raise DeliveryError(str(error), fault=Fault.MENDABLE) from None
+            raise DeliveryError(str(error), kind=FailureKind.NEEDS_FIX) from None
         except network.NO_CONNECTION as error:
             diagnosis = network.diagnose(error, setting=f"the webhook in {self.destination}")
             raise DeliveryError(
-                f"Slack is out of reach {diagnosis}", fault=Fault.MENDABLE
+                f"Slack is out of reach {diagnosis}", kind=FailureKind.NEEDS_FIX
             ) from None
         except httpx.HTTPError as error:
             cause = type(error).__name__
@@ -66,20 +72,20 @@ class SlackChannel(Channel):
 
         if reply.status_code in _TRY_LATER or reply.is_server_error:
             return DeliveryError(f"Slack answered {answer}.", retry_after=_seconds_to_wait(reply))
-        if reply.text in _FAULTS_OF_THE_MESSAGE:
-            return DeliveryError(f"Slack answered {answer}.", fault=Fault.PERMANENT)
-        cure = f"Check the webhook in {self.destination}."
-        return DeliveryError(f"Slack answered {answer}. {cure}", fault=Fault.MENDABLE)
+        if reply.text in _INVALID_MESSAGE_CODES:
+            return DeliveryError(f"Slack answered {answer}.", kind=FailureKind.PERMANENT)
+        remedy = f"Check the webhook in {self.destination}."
+        return DeliveryError(f"Slack answered {answer}. {remedy}", kind=FailureKind.NEEDS_FIX)
 
 
 def _webhook_url(variable: str) -> httpx.URL:
-    mistake = UsageError(f"{variable} must hold the webhook's URL, starting with https://.")
+    invalid = UsageError(f"{variable} must hold the webhook's URL, starting with https://.")
     try:
         url = httpx.URL(secret(variable, key="slack_webhook_env"))
     except httpx.InvalidURL:
-        raise mistake from None
+        raise invalid from None
     if url.scheme not in ("http", "https") or not url.host:
-        raise mistake
+        raise invalid
     return url
 
 
@@ -87,4 +93,4 @@ def _seconds_to_wait(reply: httpx.Response) -> int:
     wait = reply.headers.get("retry-after", "")
     if not wait.isdecimal():
         return 0
-    return int(wait[:_MOST_DIGITS_OF_A_WAIT])
+    return int(wait[:_MAX_WAIT_DIGITS])

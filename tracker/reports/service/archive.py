@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import select
 
 from tracker.reports.query.reader import Reader
-from tracker.store.digest_tables import DeliveryState, Digest, deliveries, digests
+from tracker.store.digest_tables import DeliveryState, DigestRow, deliveries, digests
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +43,10 @@ def archive(reader: Reader, most: int = 200) -> list[Archived]:
     return [Archived(*row) for row in reader.rows(query)]
 
 
-def archived(reader: Reader, digest_id: int) -> Digest:
+def archived(reader: Reader, digest_id: int) -> DigestRow:
     """One digest, whole."""
     (row,) = reader.rows(select(digests).where(digests.c.id == digest_id))
-    return Digest(**row._asdict())
+    return DigestRow(**row._asdict())
 
 
 def stored_facts(reader: Reader, digest_id: int) -> dict[str, Any] | None:

@@ -7,7 +7,7 @@ from datetime import datetime
 from tracker.reports.query.reader import Reader
 from tracker.settings import Settings
 from tracker.store import collections
-from tracker.store.collections import Part, State
+from tracker.store.collections import CollectPart, CollectState
 from tracker.store.tables import Repository
 
 
@@ -15,8 +15,8 @@ from tracker.store.tables import Repository
 class PartStatus:
     """One part of `collect`, for one repository."""
 
-    part: Part
-    state: State
+    part: CollectPart
+    state: CollectState
     message: str  # the step in hand, the result, or the error
     done: int = 0
     total: int = 0
@@ -29,43 +29,49 @@ def part_statuses(
 ) -> list[PartStatus]:
     """`held` names the leases that a living worker has."""
     is_collecting = collections.lease_name(repo.name) in held
-    return [_status(reader, repo, settings, part, is_collecting) for part in Part]
+    return [_status(reader, repo, settings, part, is_collecting) for part in CollectPart]
 
 
-def why_off(settings: Settings, repo: str, part: Part) -> str | None:
+def why_off(settings: Settings, repo: str, part: CollectPart) -> str | None:
     """Why the settings leave this part out, with the cure. None if they do not."""
-    if part is Part.SOURCE and not (settings.checkout_of(repo) or settings.source_url_of(repo)):
+    if part is CollectPart.SOURCE and not (
+        settings.checkout_of(repo) or settings.source_url_of(repo)
+    ):
         return "The source is not read. Set `source_url` to the repository's git URL."
-    if part is Part.JOBS and not settings.token:  # the polls need the 60 requests of an hour
+    if part is CollectPart.JOBS and not settings.token:  # the polls need the 60 requests of an hour
         return "With no token, the results of unstable jobs are not read. Set GITHUB_TOKEN."
-    if part is Part.REPORTS and not settings.report_artifacts_of(repo):
+    if part is CollectPart.REPORTS and not settings.report_artifacts_of(repo):
         return "Test reports are not read. Set `report_artifacts` to a pattern of their names."
-    if part is Part.REPORTS and not (settings.token or settings.artifact_bucket_url_of(repo)):
+    if part is CollectPart.REPORTS and not (
+        settings.token or settings.artifact_bucket_url_of(repo)
+    ):
         return "With no token, the test reports in artifacts are not read. Set GITHUB_TOKEN."
     return None
 
 
 def _status(
-    reader: Reader, repo: Repository, settings: Settings, part: Part, is_collecting: bool
+    reader: Reader, repo: Repository, settings: Settings, part: CollectPart, is_collecting: bool
 ) -> PartStatus:
     stored = collections.find(reader.connection, repo, part)
     if repo.sample:
-        return PartStatus(part=part, state=State.DONE, message="Made up, like the issues.")
+        return PartStatus(part=part, state=CollectState.DONE, message="Made up, like the issues.")
     if stored is None or stored.attempted_at is None:
         if reason := why_off(settings, repo.name, part):
-            return PartStatus(part=part, state=State.OFF, message=reason)
+            return PartStatus(part=part, state=CollectState.OFF, message=reason)
         message = "Not collected yet. A worker does so after the first sync, and so does `collect`."
-        return PartStatus(part=part, state=State.WAITING, message=message)
+        return PartStatus(part=part, state=CollectState.WAITING, message=message)
 
     status = PartStatus(
         part=part,
-        state=State(stored.state),
+        state=CollectState(stored.state),
         message=stored.message,
         done=stored.done,
         total=stored.total,
         attempted_at=stored.attempted_at,
         finished_at=stored.finished_at,
     )
-    if status.state is State.RUNNING and not is_collecting:
-        return replace(status, state=State.WAITING, message="It was stopped, and will start again.")
+    if status.state is CollectState.RUNNING and not is_collecting:
+        return replace(
+            status, state=CollectState.WAITING, message="It was stopped, and will start again."
+        )
     return status

@@ -9,7 +9,7 @@ from tracker.conventions.identity import TestIdentity
 
 # In bytes. Together they keep a test's key under 2,000, which is about what PostgreSQL can index.
 LONGEST_NAME = 1000
-LONGEST_PLACE = 350  # a `classname` or a `file`
+LONGEST_LOCATION = 350  # a `classname` or a `file`
 
 # The bracket that closes the parameters, with any attempt number of pytest-repeat before it.
 _ENDING = re.compile(r"(?:[\[-]\d{1,6}-\d{1,6})?\]$")
@@ -39,11 +39,11 @@ def identity_of_case(classname: str, file: str, name: str) -> TestIdentity:
         *modules, name = name.split("::")
         return TestIdentity(file=classname, classes=tuple(modules), name=name)
     test = TestIdentity.of(name.removesuffix("()") or "(no name)")  # JUnit 5 adds the brackets
-    return replace(place_of(classname, file), name=test.name, parameters=test.parameters)
+    return replace(location_of(classname, file), name=test.name, parameters=test.parameters)
 
 
 @lru_cache(maxsize=10_000)
-def place_of(classname: str, file: str) -> TestIdentity:
+def location_of(classname: str, file: str) -> TestIdentity:
     """The file and the classes of a case."""
     # Line breaks separate the parts of a test's key.
     classname = classname.replace("\n", " ")

@@ -16,8 +16,8 @@ from defusedxml.expatreader import create_parser
 
 from tracker.errors import SourceError
 from tracker.parsing.body import error_signature
-from tracker.sources.junit.names import LONGEST_NAME, LONGEST_PLACE, fit
-from tracker.sources.junit.tally import Group, Tally
+from tracker.sources.junit.names import LONGEST_LOCATION, LONGEST_NAME, fit
+from tracker.sources.junit.tally import AttemptTally, CaseGroup
 from tracker.text import shorten
 from tracker.times import in_utc
 
@@ -53,7 +53,7 @@ class Readable(Protocol):
 class Report:
     """What one file says."""
 
-    tally: Tally
+    tally: AttemptTally
     digest: str  # of its content
     at: datetime | None  # when its first suite began
     platform: str
@@ -102,7 +102,7 @@ class _Suite:
 
     declared: int | None = None  # the number of tests that it says it has
     cases: int = 0  # those of the suites inside it too
-    tally: Tally = field(default_factory=Tally)
+    tally: AttemptTally = field(default_factory=AttemptTally)
 
 
 class _Handler(ContentHandler):
@@ -181,10 +181,10 @@ class _Handler(ContentHandler):
     def _end_suite(self) -> None:
         suite = self._suites.pop()
         if suite.declared and suite.cases > suite.declared:
-            suite.tally.expose_retries(suite.cases - suite.declared)
+            suite.tally.count_hidden_retries(suite.cases - suite.declared)
         outer = self._suites[-1]
         outer.cases += suite.cases
-        outer.tally.take(suite.tally)
+        outer.tally.absorb(suite.tally)
 
     def _start_in_case(self, name: str, attrs: AttributesImpl) -> None:
         if name == "skipped":
@@ -202,8 +202,9 @@ class _Handler(ContentHandler):
         suite = self._suites[-1]
         suite.cases += 1
         tally = suite.tally
-        group = Group(
-            fit(case.get("classname", ""), LONGEST_PLACE), fit(case.get("file", ""), LONGEST_PLACE)
+        group = CaseGroup(
+            fit(case.get("classname", ""), LONGEST_LOCATION),
+            fit(case.get("file", ""), LONGEST_LOCATION),
         )
         name = fit(case.get("name", ""), LONGEST_NAME)
 
@@ -226,7 +227,7 @@ class _Handler(ContentHandler):
         self._error = ""
 
     def _count(
-        self, counts: dict[Group, Counter[str]], group: Group, name: str, attempts: int
+        self, counts: dict[CaseGroup, Counter[str]], group: CaseGroup, name: str, attempts: int
     ) -> None:
         names = counts[group]
         if not names:

@@ -15,23 +15,25 @@ _REPEAT = re.compile(
 )
 
 
-class Group(NamedTuple):
+class CaseGroup(NamedTuple):
     """Where a case is, as its report spells that."""
 
     classname: str
     file: str
 
 
-class Tally:
+class AttemptTally:
     """Passes and failures by group and name.
 
     A report can name a million tests, so each costs only its name and a number.
     """
 
     def __init__(self) -> None:
-        self.passed: dict[Group, Counter[str]] = defaultdict(Counter)
-        self.failed: dict[Group, Counter[str]] = defaultdict(Counter)
-        self.errors: dict[tuple[Group, str], str] = {}  # the signature of a test's first failure
+        self.passed: dict[CaseGroup, Counter[str]] = defaultdict(Counter)
+        self.failed: dict[CaseGroup, Counter[str]] = defaultdict(Counter)
+        self.errors: dict[
+            tuple[CaseGroup, str], str
+        ] = {}  # the signature of a test's first failure
         self.skipped = 0
 
     @property
@@ -49,7 +51,7 @@ class Tally:
         tests = sum(len(self._names_in(group)) for group in groups)
         return (self.all_passed + self.all_failed) / tests if tests else 0
 
-    def take(self, other: "Tally") -> None:
+    def absorb(self, other: "AttemptTally") -> None:
         """Add another's attempts. Its counters are taken over, so it must not be used again."""
         for own, others in ((self.passed, other.passed), (self.failed, other.failed)):
             for group, names in others.items():
@@ -61,7 +63,7 @@ class Tally:
             self.errors.setdefault(test, error)
         self.skipped += other.skipped
 
-    def expose_retries(self, surplus: int) -> None:
+    def count_hidden_retries(self, surplus: int) -> None:
         """Count as failures the attempts that a plugin retried, and wrote as if they had passed.
 
         pytest-rerunfailures does so. All that shows it is a `surplus` of cases over the number
@@ -93,7 +95,7 @@ class Tally:
                         self._rename(group, name, test)
 
     def results(
-        self, may_be_wanted: Callable[[Group], Callable[[str], bool]]
+        self, may_be_wanted: Callable[[CaseGroup], Callable[[str], bool]]
     ) -> Iterator[TestResult]:
         """Each test that failed, and each other whose name its group's filter lets through."""
         for group in self.passed.keys() | self.failed.keys():
@@ -113,11 +115,11 @@ class Tally:
             for name in names:
                 yield identity_of_case(group.classname, group.file, name)
 
-    def _names_in(self, group: Group) -> list[str]:
+    def _names_in(self, group: CaseGroup) -> list[str]:
         passed = self.passed[group]
         return [*passed, *(name for name in self.failed[group] if name not in passed)]
 
-    def _rename(self, group: Group, old: str, new: str) -> None:
+    def _rename(self, group: CaseGroup, old: str, new: str) -> None:
         for names in (self.passed[group], self.failed[group]):
             if old in names:
                 names[new] += names.pop(old)

@@ -3,7 +3,7 @@
 import ast
 
 from tracker.sources.skips import syntax
-from tracker.sources.skips.loading import dotted_name, outside_functions
+from tracker.sources.skips.python import dotted_name, outside_functions
 
 # Every other name, such as `skipIfRocm` or `skipCUDAIf`, has a condition built in.
 _PLAIN_SKIPS = frozenset({"skip", "skipTest", "SkipTest", "xfail", "skip_but_pass_in_sandcastle"})

@@ -17,10 +17,10 @@ class SkipDater:
         self._repo = repo
         self._tracked = tracked
         self._ended: list[DatedSkip] = []
-        self._running: dict[str, list[DatedSkip]] = defaultdict(list)  # by path
+        self._active: dict[str, list[DatedSkip]] = defaultdict(list)  # by path
         for skip in earlier:
             if skip.end is None:
-                self._running[skip.citation.path].append(skip)
+                self._active[skip.citation.path].append(skip)
             else:
                 self._ended.append(skip)
         self.untracked: set[int] = set()  # mentioned numbers, whose skips were not looked for
@@ -37,8 +37,8 @@ class SkipDater:
     def skips(self) -> list[DatedSkip]:
         """All of them, oldest first."""
         skips = list(self._ended)
-        for running in self._running.values():
-            skips += running
+        for active in self._active.values():
+            skips += active
         return _without_moves(sorted(skips, key=lambda skip: skip.start))
 
     def _read(self, path: str, commit: Commit, data: bytes) -> None:
@@ -46,22 +46,22 @@ class SkipDater:
         mentioned = mentioned_numbers(data)
         self.untracked.update(number for number in mentioned if number not in self._tracked)
         # A file that has lost its last mention is still parsed, since it may only be broken.
-        if self._running.get(path) or not mentioned.isdisjoint(self._tracked):
+        if self._active.get(path) or not mentioned.isdisjoint(self._tracked):
             self._update(path, commit, find_citations(path, data, self._repo, self._tracked))
 
     def _update(self, path: str, commit: Commit, citations: list[Citation]) -> None:
         new = {citation.identity: citation for citation in citations}
-        still_running = []
-        for skip in self._running[path]:
+        still_active = []
+        for skip in self._active[path]:
             if citation := new.pop(skip.citation.identity, None):
-                still_running.append(replace(skip, citation=citation))
+                still_active.append(replace(skip, citation=citation))
             else:
                 # A committer's clock can be behind that of the commit before.
                 end = max(commit.at, skip.start)
                 self._ended.append(replace(skip, end=end, removed_in=commit.id))
         for citation in new.values():
-            still_running.append(DatedSkip(citation=citation, start=commit.at, added_in=commit.id))
-        self._running[path] = still_running
+            still_active.append(DatedSkip(citation=citation, start=commit.at, added_in=commit.id))
+        self._active[path] = still_active
 
 
 def _without_moves(skips: list[DatedSkip]) -> list[DatedSkip]:

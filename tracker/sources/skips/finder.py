@@ -1,14 +1,17 @@
-"""Finds the skips in one file that cite an issue. Pure: a path and its bytes go in."""
+"""Finds the skips in one file that cite an issue, given the file's path and bytes."""
 
 import ast
+import io
 import re
+import tokenize
+from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tracker.records import Citation
 from tracker.sources.skips import conditions, syntax
-from tracker.sources.skips.lines import Lines, Text
 from tracker.sources.skips.python import UTF_16_MARKS, PythonFile, UnreadableError, parse_python
 from tracker.sources.skips.syntax import Node
 
@@ -22,6 +25,61 @@ _MENTION = re.compile(r"[#/ ]([0-9]{1,9})\b")
 _NAMED_TEST = re.compile(r"(?:.*?(?P<suite>\w+)(?:\.|::))?(?P<function>test_\w{1,300})")
 _LONGEST_NAME = 600
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+@dataclass(frozen=True, slots=True)
+class SourceText:
+    """A comment or a string, and its line."""
+
+    line: int
+    words: str
+
+
+class SourceLines:
+    """Lines count from 1, as in the syntax tree."""
+
+    def __init__(self, text: str, marked_offsets: Iterable[int]) -> None:
+        """Mark the lines of these offsets. A comment on a line of its own marks the code below."""
+        self._lines = ["", *text.split("\n"), ""]
+        marked = set()
+        line = 1
+        counted_to = 0
+        for offset in sorted(marked_offsets):
+            line += text.count("\n", counted_to, offset)
+            counted_to = offset
+            below = line
+            while below not in marked and self._is_comment(below):
+                marked.add(below)
+                below += 1
+            marked.add(below)
+        self._marked = sorted(marked)
+
+    def has_mention_between(self, first: int, last: int) -> bool:
+        """Whether any of these lines is marked."""
+        index = bisect_left(self._marked, first)
+        return index < len(self._marked) and self._marked[index] <= last
+
+    def comments_above(self, node: Node) -> list[SourceText]:
+        """The unbroken run of comment lines above the node."""
+        first = node.lineno
+        while self._is_comment(first - 1):
+            first -= 1
+        return [
+            SourceText(line, self._lines[line].strip()[1:]) for line in range(first, node.lineno)
+        ]
+
+    def comments_on(self, node: Node, last: int) -> Iterator[SourceText]:
+        """The comments from the node's start to the end of that line."""
+        # Columns count bytes. The bracket keeps the tokenizer from minding indentation.
+        first_line = self._lines[node.lineno].encode(errors="replace")[node.col_offset :].decode()
+        snippet = "\n".join([f"({first_line}", *self._lines[node.lineno + 1 : last + 1], ""])
+        with suppress(tokenize.TokenError, SyntaxError):  # the snippet ends with brackets open
+            for token in tokenize.generate_tokens(io.StringIO(snippet).readline):
+                if token.type == tokenize.COMMENT:
+                    yield SourceText(node.lineno + token.start[0] - 1, token.string[1:])
+
+    def _is_comment(self, line: int) -> bool:
+        return self._lines[line].lstrip().startswith("#")
 
 
 def mentioned_numbers(data: bytes) -> set[int]:
@@ -46,17 +104,17 @@ def find_citations(path: str, data: bytes, repo: str, wanted: Container[int]) ->
 
 
 @dataclass(frozen=True, slots=True)
-class _Place:
+class _Scope:
     """The class and the test function that a node is in."""
 
     suite: str = ""
     function: str = ""
 
-    def inside(self, node: ast.AST) -> "_Place":
+    def inside(self, node: ast.AST) -> "_Scope":
         if self.function:
             return self  # what a test defines for itself is part of it
         if isinstance(node, ast.ClassDef):
-            return _Place(suite=node.name)
+            return _Scope(suite=node.name)
         if isinstance(node, _FUNCTIONS) and node.name.startswith("test"):
             return replace(self, function=node.name)
         return self
@@ -74,17 +132,17 @@ class _Finder:
             re.IGNORECASE,
         )
         self._reasons = self._named_reasons()
-        self._lines = Lines(file.text, self._mention_offsets())
-        self._citations: dict[tuple[int, _Place], Citation] = {}
+        self._lines = SourceLines(file.text, self._mention_offsets())
+        self._citations: dict[tuple[int, _Scope], Citation] = {}
 
     def find(self) -> list[Citation]:
-        self._visit(self._file.tree, _Place(), in_table=False, guarded=False)
+        self._visit(self._file.tree, _Scope(), in_table=False, guarded=False)
         return list(self._citations.values())
 
-    def _visit(self, node: ast.AST, place: _Place, *, in_table: bool, guarded: bool) -> None:
+    def _visit(self, node: ast.AST, scope: _Scope, *, in_table: bool, guarded: bool) -> None:
         """`guarded` says that the code around the node puts a condition on its skips."""
-        guarded_children = conditions.guarded_children(node, in_test=bool(place.function))
-        place = place.inside(node)
+        guarded_children = conditions.guarded_children(node, in_test=bool(scope.function))
+        scope = scope.inside(node)
         for skip in filter(self._has_mention, syntax.skips_at(node, in_table=in_table)):
             last_line = skip.end_lineno or skip.lineno
             comments = [
@@ -92,22 +150,22 @@ class _Finder:
                 *self._lines.comments_on(skip, last_line),
             ]
             is_guarded = guarded or skip in guarded_children
-            self._cite(skip, place, [*comments, *self._strings(skip)], guarded=is_guarded)
+            self._cite(skip, scope, [*comments, *self._strings(skip)], guarded=is_guarded)
 
         # Inside a test, a list such as `skip_dims` is data.
-        if isinstance(node, Node) and not place.function and syntax.is_whole_table(node):
+        if isinstance(node, Node) and not scope.function and syntax.is_whole_table(node):
             comments = [
                 *self._lines.comments_above(node),
                 *self._lines.comments_on(node, node.lineno),
             ]
-            self._cite(node, place, comments, guarded=guarded)
+            self._cite(node, scope, comments, guarded=guarded)
 
         # The values of a table's dict are tables too, but an entry's own tuple is not.
         is_nested = isinstance(node, ast.expr) and not isinstance(node, syntax.SEQUENCES)
         holds_entries = syntax.names_a_table(node) or (in_table and is_nested)
         for child in filter(self._has_mention, ast.iter_child_nodes(node)):
             is_guarded = guarded or child in guarded_children
-            self._visit(child, place, in_table=holds_entries, guarded=is_guarded)
+            self._visit(child, scope, in_table=holds_entries, guarded=is_guarded)
 
     def _has_mention(self, node: ast.AST) -> bool:
         if not isinstance(node, Node):
@@ -117,11 +175,13 @@ class _Finder:
             first = node.decorator_list[0].lineno
         return self._lines.has_mention_between(first, node.end_lineno or first)
 
-    def _cite(self, skip: Node, place: _Place, texts: Iterable[Text], *, guarded: bool) -> None:
+    def _cite(
+        self, skip: Node, scope: _Scope, texts: Iterable[SourceText], *, guarded: bool
+    ) -> None:
         conditional = guarded or conditions.is_conditional(skip)
         for text in texts:
             for number in self._cited_in(text.words):
-                for test in _tests_of(skip, place):
+                for test in _tests_of(skip, scope):
                     citation = Citation(
                         issue=number,
                         path=self._path,
@@ -139,12 +199,12 @@ class _Finder:
         numbers = map(int, self._reference.findall(words))
         return [number for number in numbers if number in self._wanted]
 
-    def _strings(self, skip: Node) -> Iterator[Text]:
+    def _strings(self, skip: Node) -> Iterator[SourceText]:
         for node in ast.walk(skip):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                yield Text(node.lineno, node.value)
+                yield SourceText(node.lineno, node.value)
             elif isinstance(node, ast.Name) and node.id in self._reasons:
-                yield Text(node.lineno, self._reasons[node.id])
+                yield SourceText(node.lineno, self._reasons[node.id])
 
     def _named_reasons(self) -> dict[str, str]:
         """The strings at the top of the file that cite an issue, since a skip may name one."""
@@ -168,7 +228,7 @@ class _Finder:
             offsets += [word.start() for word in words if word[0] in self._reasons]
         return offsets
 
-    def _rivals_of(self, test: _Place) -> tuple[str, ...]:
+    def _rivals_of(self, test: _Scope) -> tuple[str, ...]:
         if not test.function:
             return ()
         rivals = [
@@ -179,28 +239,28 @@ class _Finder:
         return tuple(sorted(set(rivals)))
 
     @cached_property
-    def _functions(self) -> list[_Place]:
-        return list(_test_functions(self._file.tree, _Place()))
+    def _functions(self) -> list[_Scope]:
+        return list(_test_functions(self._file.tree, _Scope()))
 
 
-def _test_functions(node: ast.AST, place: _Place) -> Iterator[_Place]:
+def _test_functions(node: ast.AST, scope: _Scope) -> Iterator[_Scope]:
     for child in ast.iter_child_nodes(node):
-        inner = place.inside(child)
+        inner = scope.inside(child)
         if inner.function:
             yield inner
         elif isinstance(child, ast.ClassDef | ast.If | ast.Try | ast.With):
             yield from _test_functions(child, inner)
 
 
-def _tests_of(skip: Node, place: _Place) -> list[_Place]:
+def _tests_of(skip: Node, scope: _Scope) -> list[_Scope]:
     """The test that a skip sits on, or else those that it names, as an entry of a table does."""
-    if place.function:
-        return [place]
+    if scope.function:
+        return [scope]
     named = []
     for node in ast.walk(skip):
         words = node.value if isinstance(node, ast.Constant) else syntax.name_of(node)
         if not isinstance(words, str) or len(words) > _LONGEST_NAME:
             continue
         if match := _NAMED_TEST.fullmatch(words):
-            named.append(_Place(match["suite"] or place.suite, match["function"]))
-    return named or [place]
+            named.append(_Scope(match["suite"] or scope.suite, match["function"]))
+    return named or [scope]

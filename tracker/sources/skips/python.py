@@ -1,10 +1,12 @@
-"""Which files count as source, and their bytes as a syntax tree."""
+"""Python source files: which ones to read, how to parse them, and how to walk their trees."""
 
 import ast
 import codecs
 import io
 import tokenize
 import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tracker.errors import SourceError
@@ -13,9 +15,11 @@ from tracker.text import one_line, shorten
 LARGEST_FILE = 5 * 2**20  # bytes; a syntax tree takes over a hundred times as much memory
 UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
-_OTHER_PEOPLES = frozenset({"node_modules", "site-packages", "third_party", "__pycache__"})
+_IGNORED_FOLDERS = frozenset({"node_modules", "site-packages", "third_party", "__pycache__"})
 # A coding line can name any codec, and the parser has several ways to run out of room.
 _PARSE_ERRORS = (SyntaxError, ValueError, LookupError, RecursionError, MemoryError)
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class UnreadableError(SourceError):
@@ -32,7 +36,7 @@ class PythonFile:
 
 def is_own_folder(name: str) -> bool:
     """Hidden folders and other people's code are passed over."""
-    return not name.startswith(".") and name not in _OTHER_PEOPLES
+    return not name.startswith(".") and name not in _IGNORED_FOLDERS
 
 
 def is_source(path: str) -> bool:
@@ -65,3 +69,65 @@ def _decode(data: bytes) -> str:
     if not data.startswith(UTF_16_MARKS):
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
     return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
+
+
+def run_on_import(tree: ast.Module) -> list[ast.AST]:
+    """The nodes outside functions, and those of every function that they may lead to."""
+    nodes = list(outside_functions(tree.body))
+    unreached: dict[str, list[Function]] = defaultdict(list)
+    for node in nodes:
+        if isinstance(node, Function):
+            unreached[node.name].append(node)
+
+    # The list grows as we go, so a helper's helpers are reached too.
+    for node in nodes:
+        name = last_name(node)
+        if name.startswith("test_"):  # to mention a test is not to run it
+            continue
+        for function in unreached.pop(name, []):
+            for statement in function.body:
+                nodes.extend(ast.walk(statement))
+    return nodes
+
+
+def outside_functions(body: Iterable[ast.AST], *, into_classes: bool = True) -> Iterator[ast.AST]:
+    """Every node of a block, with the decorators of its functions but not their bodies."""
+    pending = list(body)
+    while pending:
+        node = pending.pop()
+        yield node
+        if isinstance(node, Function):
+            pending.extend(node.decorator_list)
+        elif into_classes or not isinstance(node, ast.ClassDef):
+            pending.extend(ast.iter_child_nodes(node))
+
+
+def bound_name(node: ast.AST) -> str:
+    """The name that a definition, an import or an assignment gives, or else an empty string."""
+    if isinstance(node, Function | ast.ClassDef):
+        return node.name
+    if isinstance(node, ast.alias):
+        return node.asname or node.name
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        return node.id
+    return ""
+
+
+def last_name(node: ast.AST) -> str:
+    """`b` for `b` and `a.b`, or else an empty string."""
+    if isinstance(node, ast.Name):
+        return node.id
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return ""
+
+
+def dotted_name(node: ast.AST) -> str:
+    """`a.b` for `a.b`, `a.b(c)` and `a.b[c]`."""
+    if isinstance(node, ast.Call):
+        return dotted_name(node.func)
+    if isinstance(node, ast.Subscript):
+        return dotted_name(node.value)
+    if isinstance(node, ast.Attribute):
+        return f"{dotted_name(node.value)}.{node.attr}"
+    return last_name(node)

@@ -1,4 +1,4 @@
-"""Makes the digests that are due, and puts them in the outbox."""
+"""Runs the subscriptions: checks their settings, and makes each digest that is due."""
 
 import logging
 from datetime import datetime
@@ -7,26 +7,55 @@ from typing import Any
 from sqlalchemy import Connection
 
 from jobs.runtime import Runtime
-from tracker.digest.channels import destinations
+from tracker.digest.channels import CHANNELS, destinations
 from tracker.digest.compose import Composer, filter_of
 from tracker.digest.facts import Digest
 from tracker.digest.ledger import Ledger
 from tracker.digest.render import Message, render, with_id
 from tracker.errors import NoDataError, UsageError
-from tracker.reports.query.reader import reading
+from tracker.reports.query.reader import Reader, reading
 from tracker.reports.service.health import health
+from tracker.reports.service.unmatched import unmatched
+from tracker.settings import Settings
 from tracker.store import digest_tables, outbox
-from tracker.store.outbox import Destination
+from tracker.store.outbox import DigestDestination
 from tracker.subscription import Subscription
 
 log = logging.getLogger(__name__)
+
+
+def check_subscriptions(settings: Settings) -> None:
+    """Raise UsageError for the first subscription that has a mistake, naming it."""
+    for number, subscription in enumerate(settings.digests, start=1):
+        try:
+            check_subscription(settings, subscription)
+        except UsageError as error:
+            raise UsageError(f"digests[{number}] ({subscription.name}): {error}") from None
+
+
+def check_subscription(settings: Settings, subscription: Subscription) -> None:
+    """Raise UsageError if it names a repository that is not polled, or lacks a secret."""
+    for repo in sorted(subscription.repos):
+        if repo not in settings.repos:
+            raise UsageError(f"repos has {repo}. Choose from: {', '.join(settings.repos)}.")
+    for destination in destinations(subscription):
+        # A channel checks its settings as it is set up.
+        CHANNELS[destination.channel](settings, destination.address)
+
+
+def unmatched_names(reader: Reader, settings: Settings) -> dict[str, list[str]]:
+    """By subscription, a warning for each name in its filter that matches nothing in the data."""
+    warnings = {}
+    for subscription in settings.digests:
+        warnings[subscription.name] = unmatched(reader, filter_of(subscription), settings.repos)
+    return warnings
 
 
 def make_due(runtime: Runtime) -> None:
     """Start each new subscription, and make a digest for each whose time has come."""
     for subscription in runtime.settings.digests:
         try:
-            _serve(runtime, subscription)
+            _make_if_due(runtime, subscription)
         except (NoDataError, UsageError) as error:
             log.debug("Digest %s waits: %s", subscription.name, error)
 
@@ -36,7 +65,7 @@ def archive(
     digest: Digest,
     message: Message,
     now: datetime,
-    to: list[Destination],
+    to: list[DigestDestination],
     slot: datetime | None = None,
 ) -> int:
     """Keep a digest, queue it for its destinations, and return its id.
@@ -52,19 +81,19 @@ def archive(
         "subject": message.subject,
         "facts": message.facts,
         "chart": message.chart,
-        **_forms_with_links(message),
+        **_formats_with_links(message),
     }
     digest_id = outbox.add(connection, row, to)
 
     # Its links carry its id, which is known only now. Nothing is sent before the commit.
     if message.public_url:
-        forms = _forms_with_links(with_id(message, digest, digest_id))
+        formats = _formats_with_links(with_id(message, digest, digest_id))
         digests = digest_tables.digests
-        connection.execute(digests.update().where(digests.c.id == digest_id).values(forms))
+        connection.execute(digests.update().where(digests.c.id == digest_id).values(formats))
     return digest_id
 
 
-def _forms_with_links(message: Message) -> dict[str, Any]:
+def _formats_with_links(message: Message) -> dict[str, Any]:
     return {
         "text": message.text,
         "markdown": message.markdown,
@@ -73,7 +102,7 @@ def _forms_with_links(message: Message) -> dict[str, Any]:
     }
 
 
-def _serve(runtime: Runtime, subscription: Subscription) -> None:
+def _make_if_due(runtime: Runtime, subscription: Subscription) -> None:
     now = runtime.clock.now()
     slot = subscription.latest_slot(now)
     with runtime.db.read() as connection:
@@ -102,8 +131,8 @@ def _awaits_a_poll(runtime: Runtime, subscription: Subscription, slot: datetime)
         state = state_of[repo]
         last_attempt = last_attempts[repo]
         # A poll that fails holds nothing up: the digest goes out, and says so.
-        has_had_its_turn = last_attempt is not None and last_attempt >= slot
-        if state.stale and not has_had_its_turn:
+        was_attempted = last_attempt is not None and last_attempt >= slot
+        if state.stale and not was_attempted:
             return True
         if state.in_first_sync and not state.error:
             return True
@@ -122,14 +151,14 @@ def _start(runtime: Runtime, subscription: Subscription, now: datetime) -> None:
 def _make(
     runtime: Runtime,
     subscription: Subscription,
-    stored: digest_tables.Subscription,
+    stored: digest_tables.SubscriptionRow,
     now: datetime,
 ) -> None:
     """Make the subscription's next digest, unless another worker does so first."""
-    told = Ledger.model_validate(stored.ledger)
+    previous_ledger = Ledger.model_validate(stored.ledger)
     with reading(runtime.db, runtime.settings) as reader:
         composer = Composer(reader, runtime.settings, filter_of(subscription), now)
-        digest, ledger = composer.after(subscription.name, told)
+        digest, ledger = composer.after(subscription.name, previous_ledger)
     message = render(digest, runtime.settings.public_url)
 
     to = destinations(subscription)
