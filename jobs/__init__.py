@@ -1,1 +1,1 @@
-"""What runs: the poller, the digest sender, their scheduler, and the command line."""
+"""The programs: the poller, the digest sender, their scheduler, and the command line."""

@@ -23,7 +23,7 @@ _CLOCK_SKEW = 2 * DAY  # a report's time often has no zone
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Overrides:
-    """What the user says of the reports, in place of what they say themselves."""
+    """Values from the command line that replace those in the reports."""
 
     platforms: tuple[str, ...] = ()
     run: str | None = None
@@ -32,7 +32,7 @@ class Overrides:
 
 @dataclass(slots=True)
 class Imported:
-    """Every attempt that was read, whether or not it was new or worth keeping."""
+    """Counts of the files and attempts that were read, including those that were not stored."""
 
     files: int = 0
     passed: int = 0
@@ -45,7 +45,7 @@ class Imported:
 def import_results(
     runtime: Runtime, repo: Repository, paths: list[Path], overrides: Overrides
 ) -> Imported:
-    """Each run is stored whole or not at all. One that is broken does not hold up the rest."""
+    """Store each run whole or not at all. A broken run does not stop the others."""
     with runtime.db.read() as connection:
         keeper = ResultKeeper(connection, repo)
     importer = _Importer(runtime, repo, keeper, overrides)
@@ -97,7 +97,7 @@ class _Importer:
         self.imported.skipped += skipped
 
     def _check_times(self, path: Path, reports: list[Report]) -> None:
-        """The verdicts' windows end at the newest result, so one from the future would hide all."""
+        """Refuse a future date, which would push all other results out of the verdicts' window."""
         latest = max(map(self._time_of, reports))
         if latest > max(self._now, self._repo.as_of or self._now) + _CLOCK_SKEW:
             raise SourceError(f"{path} is dated {iso(latest)}, in the future; give the right --at")

@@ -29,12 +29,12 @@ _NUMBERS_SHOWN = 10
 
 @dataclass(slots=True)
 class _ImportCounts:
-    """What became of one repository's issues."""
+    """Counts of one repository's imported issues."""
 
     changed: int = 0
     unchanged: int = 0
     untracked: int = 0
-    newest: datetime | None = None  # the latest update of any
+    newest: datetime | None = None  # the latest update of any of the issues
     open_and_unseen: set[int] = field(default_factory=set)
 
     def add(self, batch: list[Snapshot], *, tracked: set[int], changed: set[int]) -> None:
@@ -104,7 +104,7 @@ def _named_repositories(saved: FileSummary) -> set[str]:
 
 
 def _narrow_to(saved: FileSummary, repo: str) -> None:
-    """Apply `--repo`, which picks from a file of several repositories and overrules one of one."""
+    """Apply `--repo`: it filters a file of several repositories, and overrides a file of one."""
     named = _named_repositories(saved)
     if len(named) > 1:
         for other in named - {repo}:
@@ -114,7 +114,7 @@ def _narrow_to(saved: FileSummary, repo: str) -> None:
 
 
 def _only_repository(saved: FileSummary, settings: Settings) -> str:
-    """The repository of those issues of a file that name none."""
+    """The repository to use for a file's issues that do not name their repository."""
     candidates = sorted(_named_repositories(saved)) or settings.repos
     if len(candidates) != 1:
         raise UsageError(f"{saved.name} does not say which repository it is from. Add --repo.")
@@ -163,7 +163,7 @@ def _note_prefixes_read(connection: Connection, name: str) -> None:
 
 
 def _missing_warning(name: str, numbers: set[int]) -> str:
-    """A list of open issues tells of a close only by leaving the issue out."""
+    """Warn that a missing issue may be closed, since a list of open issues omits closed ones."""
     shown = ", ".join(f"#{number}" for number in sorted(numbers)[:_NUMBERS_SHOWN])
     if len(numbers) > _NUMBERS_SHOWN:
         shown += f" and {len(numbers) - _NUMBERS_SHOWN:,} more"

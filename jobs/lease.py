@@ -18,7 +18,7 @@ _RENEWALS_PER_TERM = 4
 
 
 class LeaseLostError(TrackerError):
-    """The lease ran out and passed to another process, so the work under it must end."""
+    """The lease expired and another process took it, so this process must stop its work."""
 
     def __init__(self, name: str) -> None:
         super().__init__(
@@ -30,7 +30,7 @@ class LeaseLostError(TrackerError):
 class Lease:
     """The right to do a piece of work that only one process may do at a time.
 
-    Call `take` or `wait` first. Inside `with`, a thread keeps the lease from running out.
+    Call `take` or `wait` first. Inside `with`, a thread renews the lease.
     The work must write through `db`, which saves nothing once the lease is lost.
     """
 
@@ -45,11 +45,11 @@ class Lease:
         self._renewer = threading.Thread(target=self._renew_until_done, daemon=True)
 
     def take(self) -> bool:
-        """Take the lease if it is free, and say whether it was."""
+        """Take the lease if it is free, and return whether it was."""
         with self._unguarded_db.write() as connection:
             if not leases.take(connection, self._name, self._holder, self._clock.now()):
                 return False
-            # That may have waited for a frozen process's lock, so the term begins only now.
+            # Taking it may have waited for a frozen process's lock, so restart the term now.
             return self._extend(connection)
 
     def wait(self) -> "Lease":
@@ -61,7 +61,7 @@ class Lease:
         return self
 
     def check(self) -> None:
-        """Raise if the lease is known to be lost. This ends work early; `db` makes it safe."""
+        """Raise if the lease is known to be lost. This only saves time: `db` guards the writes."""
         if self._lost:
             raise LeaseLostError(self._name)
 
@@ -74,22 +74,22 @@ class Lease:
     ) -> None:
         self._done.set()
         self._renewer.join()
-        # A lease that cannot be released just runs out.
+        # A lease that cannot be released simply expires.
         with suppress(StoreError), self._unguarded_db.write() as connection:
             self._lost = not leases.release(connection, self._name, self._holder)
-        # A process that froze in a transaction wakes to a closed connection. Tell the real cause.
+        # A process that froze in a transaction finds its connection closed. Report the cause.
         if self._lost and isinstance(error, StoreError):
             raise LeaseLostError(self._name) from error
 
     @contextmanager
     def _while_held(self, connection: Connection) -> Iterator[None]:
         """Let a transaction commit only if the lease is still ours."""
-        # Ask first as well, so that stale work does not get in the new holder's way.
+        # Check before the transaction too, so that stale work does not block the new holder.
         if not leases.is_held_by(connection, self._name, self._holder):
             raise LeaseLostError(self._name)
         yield
-        # This locks the lease's row, so nobody can take it between here and the commit. Any
-        # earlier, the lock would keep the renewals out for the whole of a long write.
+        # This locks the lease's row, so nobody can take it between here and the commit. If it were
+        # locked earlier, a long write would block the renewals.
         if not self._extend(connection):
             raise LeaseLostError(self._name)
 

@@ -1,4 +1,4 @@
-"""Stores the reports of one run, keeping only the tests that are worth it."""
+"""Stores the reports of one run, keeping only the tests that the tracker needs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,12 +20,14 @@ class JobReports:
     """The attempts in some reports of one job."""
 
     job: JobRun
-    keys: list[str] = field(default_factory=list)  # by which those reports are known again
+    keys: list[str] = field(
+        default_factory=list
+    )  # identify the reports, so that none is read twice
     tally: AttemptTally = field(default_factory=AttemptTally)
 
 
 class ResultKeeper:
-    """Keeps the tests that issues name, and where the convention says so, those that failed."""
+    """Stores results for the tests that issues name and, under some rules, for failed tests."""
 
     def __init__(self, connection: Connection, repo: Repository) -> None:
         self._repo = repo
@@ -34,7 +36,7 @@ class ResultKeeper:
         self._named_index = CoverIndex(self._convention, self._named)
 
     def store(self, connection: Connection, run: Run, jobs: Sequence[JobReports]) -> int:
-        """Add the reports to the run, and return its id. They must all be new to it."""
+        """Add the reports to the run, and return the run's id. The reports must be new."""
         run_id = results.ensure_run(connection, self._repo, run)
         # A test that failed anywhere in the run keeps its passes too, which show it to be flaky.
         wanted = self._named_index
@@ -52,7 +54,7 @@ class ResultKeeper:
 
     def _worth_keeping(self, tally: AttemptTally, wanted: CoverIndex) -> Iterator[TestResult]:
         def may_be_covered(name: str) -> bool:
-            # A Rust path holds its modules, so only its identity can tell.
+            # A Rust test's name includes its modules, so it must be parsed before matching.
             return "::" in name or wanted.may_cover_name(name)
 
         def filter_for(group: CaseGroup) -> Callable[[str], bool]:

@@ -1,4 +1,4 @@
-"""What every job works with."""
+"""The context that every job runs in."""
 
 import threading
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from tracker.times import wall_clock
 
 
 class Clock:
-    """This machine's time, and sleeps that end as soon as the process is told to stop."""
+    """This machine's time, and sleeps that end as soon as the process is asked to stop."""
 
     def __init__(self) -> None:
         self._stopping = threading.Event()
@@ -32,7 +32,7 @@ class Clock:
 
 
 def _show_no_progress(_task: str, _done: int, _total: int) -> None:
-    """The default, for a job that nobody watches."""
+    """The default, for a job with no progress bar."""
 
 
 @dataclass(frozen=True)

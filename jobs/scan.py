@@ -51,6 +51,6 @@ def scan_checkout(
 
 
 def warn_of_unread(unread: dict[str, str]) -> None:
-    """Name each file or folder that was passed over, with the reason."""
+    """Warn about each file or folder that could not be read, with the reason."""
     for path, why in unread.items():
-        log.warning("Passed over %s, which keeps its skips: %s.", path, why)
+        log.warning("Ignored %s, so its stored skips are unchanged: %s.", path, why)

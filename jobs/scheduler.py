@@ -1,4 +1,4 @@
-"""Runs the jobs in the background. APScheduler only ticks; the database says what is due."""
+"""Runs the jobs in the background. APScheduler calls them often; each checks what is due."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ _TICK_SECONDS = 10
 
 
 class DigestJob:
-    """Makes and sends the digests, and remembers what a worker does only once."""
+    """Makes and sends the digests, and remembers the steps that a worker does only once."""
 
     def __init__(self) -> None:
         self._has_released_held = False
@@ -53,7 +53,7 @@ class DigestJob:
 @contextmanager
 def running_jobs(runtime: Runtime) -> Iterator[None]:
     """Poll, send digests and collect in background threads, for as long as the `with` lasts."""
-    # A tick that finds the last one still at work is normal, and not worth a warning.
+    # APScheduler warns when a job's previous call is still running, which is normal here.
     logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     tick_seconds = min(_TICK_SECONDS, runtime.settings.poll_interval.total_seconds())
@@ -69,14 +69,14 @@ def running_jobs(runtime: Runtime) -> Iterator[None]:
     try:
         yield
     finally:
-        with finishing("the work in hand"):
+        with finishing("the current work"):
             runtime.clock.stop()
-            log.info("Stopping once the work in hand is finished.")
+            log.info("Stopping once the current work is finished.")
             scheduler.shutdown()  # waits for the jobs, and so for a delivery in flight
 
 
 def run_once(runtime: Runtime) -> None:
-    """Poll, then send and collect what is due. A failed poll still lets the digests say so."""
+    """Poll, then send and collect what is due. Digests are sent even if the poll fails."""
     failures = []
     try:
         poll.sync(runtime, weekly_scan=True)

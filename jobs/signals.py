@@ -1,4 +1,4 @@
-"""Holds back SIGTERM and Ctrl-C during work that must not be cut short."""
+"""Defers SIGTERM and Ctrl-C during work that must not be interrupted."""
 
 import logging
 import signal

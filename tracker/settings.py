@@ -77,9 +77,9 @@ class RepoSettings(BaseModel):
     disabled_prefix: Prefix = "DISABLED"
     unstable_prefix: Prefix = "UNSTABLE"
     checkout: Path | None = None
-    source_url: GitUrl | None = None  # "" turns it off
-    artifact_bucket_url: BucketUrl | None = None  # likewise
-    report_artifacts: str = "test-reports-*"  # likewise
+    source_url: GitUrl | None = None  # "" disables reading the source
+    artifact_bucket_url: BucketUrl | None = None  # "" disables the bucket
+    report_artifacts: str = "test-reports-*"  # "" disables reading reports
     trusted_authors: Annotated[tuple[Login, ...], OneOrMany] = ()
     publish_errors: bool = False  # whether public text may quote failure messages from CI
     # For these two, None leaves the choice to the convention, and () says that there are none.
@@ -150,7 +150,7 @@ class Settings(BaseSettings):
         arguments = dict(init_settings())
         path = arguments.pop("toml_file", None)
         sources = [env_settings, InitSettingsSource(settings_cls, arguments)]
-        # Other empty variables count as unset, but an empty URL turns its part off.
+        # Other empty variables count as unset, but an empty URL disables that part of `collect`.
         disabled = {
             key: ""
             for key in _DISABLED_WHEN_EMPTY
@@ -175,7 +175,7 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _resolve_repos(self) -> Self:
-        """Poll those that `repos` names, or else those with a table, or else the default."""
+        """Poll the repositories in `repos`, or else those with a table, or else the default."""
         names = self.repos or list(self.repo) or [DEFAULT_REPO]
         self.repos = list(dict.fromkeys(names))
         for key in ("checkout", "source_url", "artifact_bucket_url"):
@@ -264,12 +264,12 @@ class Settings(BaseSettings):
         return path.expanduser()
 
     def source_url_of(self, repo: str) -> str | None:
-        """The git URL of this repository's source. None if that is turned off."""
+        """The git URL of this repository's source. None if reading the source is disabled."""
         own = self.repo.get(repo, RepoSettings())
         for url in (self.source_url, own.source_url):
             if url is not None:
                 return url or None
-        # Under another API, a repository of this name on github.com would be a stranger's.
+        # With another API URL, the repository of this name on github.com is unrelated.
         if self.github_api_url == GITHUB_API:
             return f"https://github.com/{repo}.git"
         return None
@@ -314,7 +314,7 @@ def demo_settings() -> Settings:
 
 
 def load_settings(config: Path | None = None) -> Settings:
-    """Read the environment and the file, and turn every fault into one message."""
+    """Read the environment and the file, and report every invalid setting in one message."""
     path = _settings_file(config)
     arguments: dict[str, Any] = {"toml_file": path}
     try:
@@ -328,7 +328,7 @@ def load_settings(config: Path | None = None) -> Settings:
 
 
 def _settings_file(config: Path | None) -> Path | None:
-    """The file to read. One that is named must exist, but the default need not."""
+    """The file to read. A file that the user names must exist, but the default need not."""
     named = config or os.environ.get("TRACKER_CONFIG")
     if named:
         return Path(named)
@@ -338,7 +338,7 @@ def _settings_file(config: Path | None) -> Path | None:
 
 
 def _explain(detail: ErrorDetails) -> str:
-    """Word one of pydantic's errors, as in "digests[1].at: '9am' is not a time"."""
+    """Format one of pydantic's errors, as in "digests[1].at: '9am' is not a time"."""
     message = detail["msg"].removeprefix("Value error, ")
     if detail["type"] == "extra_forbidden":
         message = f"unknown key. The keys are: {', '.join(_valid_keys_at(detail['loc']))}."
@@ -354,7 +354,7 @@ def _explain(detail: ErrorDetails) -> str:
 
 
 def _valid_keys_at(location: tuple[int | str, ...]) -> list[str]:
-    """The keys that are valid in the table where an unknown one stands."""
+    """The keys that are valid in the table that holds an unknown key."""
     if len(location) == 1:
         return [key for key in Settings.model_fields if key not in SECRETS]
     if location[0] == "digests":
@@ -363,7 +363,7 @@ def _valid_keys_at(location: tuple[int | str, ...]) -> list[str]:
 
 
 class _NoSecrets(BaseModel):
-    """What the file is held to besides `Settings`, since files get committed and shared."""
+    """Rejects secrets in `tracker.toml`, since that file gets committed and shared."""
 
     model_config = ConfigDict(hide_input_in_errors=True)
 

@@ -35,12 +35,12 @@ def _web_root(text: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
         raise ValueError("write an http:// or https:// URL, with no login in it")
-    _ = parts.port  # raises if it is no number
+    _ = parts.port  # raises if the port is not a number
     return url.rstrip("/")
 
 
 def _git_url(text: str) -> str:
-    """Check a URL for git. An empty one turns the source off."""
+    """Check a URL for git. An empty URL disables reading the source."""
     url = text.strip()
     if url and not _GIT_URL.fullmatch(url):
         raise ValueError(
@@ -50,7 +50,7 @@ def _git_url(text: str) -> str:
 
 
 def _bucket_url(text: str) -> str:
-    """Check the URL of a bucket. An empty one turns the bucket off."""
+    """Check the URL of a bucket. An empty URL disables the bucket."""
     if not text.strip():
         return ""
     if "?" in text or "#" in text:
@@ -59,7 +59,7 @@ def _bucket_url(text: str) -> str:
 
 
 def _login(text: str) -> str:
-    """Return a login in lower case, with a bot's as `name[bot]`. `gh` writes that `app/name`."""
+    """Return a login in lower case. A bot that `gh` writes as `app/name` becomes `name[bot]`."""
     login = text.strip().lower().removeprefix("@")
     if login.startswith("app/"):
         login = f"{login.removeprefix('app/')}[bot]"

@@ -1,4 +1,4 @@
-"""Brings what lies outside the issues up to date. It has a lease of its own, apart from polls."""
+"""`collect`: reads skips in the source, CI jobs and test reports, independently of polls."""
 
 import logging
 from collections.abc import Callable
@@ -24,7 +24,7 @@ _INTERVAL = 6 * HOUR
 _INTERVAL_AFTER_A_FAILURE = HOUR
 _INTERVAL_AFTER_A_PAUSE = HOUR / 2
 
-# Each returns a sentence on what it did.
+# Each collector returns a one-line summary of what it did.
 _COLLECTORS: dict[CollectPart, Callable[[Task], str]] = {
     CollectPart.SOURCE: collect_source,
     CollectPart.JOBS: collect_jobs,
@@ -33,7 +33,7 @@ _COLLECTORS: dict[CollectPart, Callable[[Task], str]] = {
 
 
 def collect(runtime: Runtime, names: list[str]) -> None:
-    """Collect every part of these repositories now. One that fails does not hold up the rest."""
+    """Collect every part of these repositories now. A failed part does not stop the others."""
     failures = []
     for name in names:
         repo = _ready(runtime, name)
@@ -51,7 +51,7 @@ def collect(runtime: Runtime, names: list[str]) -> None:
 
 
 def collect_due(runtime: Runtime) -> None:
-    """Collect the parts whose time has come and that no other worker has in hand."""
+    """Collect the parts that are due and that no other worker is collecting."""
     for name in runtime.settings.repos:
         repo = _ready(runtime, name)
         if repo is None or not _due_parts(runtime, repo):
@@ -66,7 +66,7 @@ def collect_due(runtime: Runtime) -> None:
 
 
 def _ready(runtime: Runtime, name: str) -> Repository | None:
-    """The repository, once its issues are known: they say what is worth collecting."""
+    """The repository, or None before its first sync, since issues decide what to collect."""
     with runtime.db.read() as connection:
         repo = repos.find(connection, name)
     if repo is None or repo.as_of is None or repo.in_first_sync:
@@ -83,10 +83,10 @@ def _is_due(runtime: Runtime, repo: Repository, part: CollectPart) -> bool:
     with runtime.db.read() as connection:
         last = collections.find(connection, repo, part)
     if last is None or last.attempted_at is None or last.state == CollectState.RUNNING:
-        return True  # a run that is still alive holds the lease
+        return True  # if it really is still running, its lease keeps us out
     waited = abs(runtime.clock.now() - last.attempted_at)
     if last.state == CollectState.FAILED:
-        # A restart usually means that someone has mended the cause.
+        # A restart usually means that someone has fixed the cause.
         was_restarted = last.attempted_at < runtime.clock.started_at
         return was_restarted or waited >= _INTERVAL_AFTER_A_FAILURE
     if last.state == CollectState.WAITING:
@@ -111,7 +111,7 @@ def _run(task: Task) -> str | None:
         failure = str(error)
     except TrackerError:
         raise
-    except Exception as error:  # a bug: it must show on the Status page, and not stop the others
+    except Exception as error:  # a bug: show it on the Status page, and run the other parts
         log.debug("Collecting failed.", exc_info=True)
         failure = f"It hit a bug ({type(error).__name__}); run `collect` with -v and report it."
     else:
@@ -120,6 +120,6 @@ def _run(task: Task) -> str | None:
         )
         log.info("%s: %s", name, result)
         return None
-    with suppress(StoreError):  # the part's own failure is still the one to report
+    with suppress(StoreError):  # report the part's failure, and not the database's
         task.update_status(state=CollectState.FAILED, message=failure, total=0)
     return f"{name}: {failure}"

@@ -1,4 +1,4 @@
-"""The two places where a run's reports lie: its artifacts, and the bucket."""
+"""The two places that store a run's reports: GitHub's artifacts, and an S3 bucket."""
 
 import re
 import tempfile
@@ -25,7 +25,7 @@ class ExpiredError(SourceError):
 
 
 class PostponedError(SourceError):
-    """A store failed in a way that may pass, so what it holds is left for the next time."""
+    """A store failed with an error that may be transient, so the next `collect` retries it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,20 +37,20 @@ class Upload:
     size: int
     at: datetime
     store: "Store"
-    locate: Callable[[], str]  # gives its URL; a signed one lasts only a minute
+    locate: Callable[[], str]  # returns the URL, since a signed URL lasts only a minute
 
 
 class Store(ABC):
-    """Lists and reads uploads. Once it keeps failing, it is not asked again in this pass."""
+    """Lists and reads uploads. After repeated errors, the store is not asked again in this pass."""
 
     def __init__(self, actions: Actions, storage: Storage) -> None:
         self._actions = actions
         self._storage = storage
         self._consecutive_errors = 0
-        self._fatal_error: str | None = None  # the cause
+        self._fatal_error: str | None = None  # why the store is no longer asked
 
     def uploads(self, run: WorkflowRun, first_attempt: int) -> list[Upload]:
-        """What the run uploaded from that attempt on. Raises PutOffError."""
+        """What the run uploaded from that attempt on. Raises PostponedError."""
         self._check()
         try:
             return self._list(run, first_attempt)
@@ -58,7 +58,7 @@ class Store(ABC):
             raise self._postpone(error) from None
 
     def read(self, upload: Upload) -> list[Report]:
-        """Raises PutOffError, or else ExpiredError or BrokenReportError, which are for good."""
+        """Raises PostponedError, or the permanent ExpiredError or BrokenReportError."""
         self._check()
         try:
             if upload.size > LARGEST_DOWNLOAD:
@@ -148,7 +148,7 @@ class Artifacts(Store):
 
 
 def _attempt_of(artifact: Artifact, attempt_starts: list[datetime]) -> int | None:
-    """None if neither its name nor its time says."""
+    """The attempt that uploaded the artifact, from its name or time. None if that is unknown."""
     if match := ATTEMPT_IN_NAME.search(artifact.name):
         return int(match["attempt"])
     if artifact.created_at is None:

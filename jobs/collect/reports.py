@@ -46,7 +46,7 @@ def collect_reports(task: Task) -> str:
 
 @dataclass(slots=True)
 class _RunReports:
-    """What has come of one run's reports so far."""
+    """The reports of one run that have been read so far, and those that cannot be."""
 
     read: list[JobReports] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)  # by the report's key
@@ -54,7 +54,7 @@ class _RunReports:
 
 
 class _ReportCollector:
-    """One pass over the runs. It saves after each."""
+    """Reads the reports of the recent runs, and saves after each run."""
 
     def __init__(self, reader: RunReader, storage: Storage) -> None:
         self._reader = reader
@@ -71,11 +71,11 @@ class _ReportCollector:
         self._has_token = settings.token is not None
         bucket_url = settings.artifact_bucket_url_of(self._repo.name)
         self._stores: list[Store] = []
-        if bucket_url:  # first, since it costs nothing of the API's budget
+        if bucket_url:  # first, since it does not use the API's rate limit
             self._stores.append(Bucket(reader.actions, storage, bucket_url))
         if self._has_token:
             self._stores.append(Artifacts(reader.actions, storage))
-        # With any change to these, a run may have reports that were not looked for.
+        # If any of these changes, each run is searched for reports again.
         self._looked_in = f"{reader.rules} {bucket_url} {self._has_token} {self._pattern}"
 
     def read(self) -> None:
@@ -124,7 +124,7 @@ class _ReportCollector:
         return self._ensure_jobs_listed(cursor) and bool(cursor.report_jobs)
 
     def _ensure_jobs_listed(self, cursor: RunCursor) -> bool:
-        """List the run's jobs if need be. False if GitHub fails to."""
+        """List the run's jobs unless they are already known. Return False if that fails."""
         return self._reader.has_jobs(cursor) or self._reader.try_to_list_jobs(cursor)
 
     def _read_run(self, cursor: RunCursor) -> None:
@@ -153,7 +153,7 @@ class _ReportCollector:
     def _uploads(
         self, cursor: RunCursor, first_attempt: int, found: _RunReports
     ) -> dict[str, list[Upload]]:
-        """The copies of each wanted report, by the key under which it is known again."""
+        """The copies of each wanted report, by the key that identifies it in the database."""
         copies_by_key = defaultdict(list)
         jobs_with_report = set()
         for store in self._stores:
@@ -192,7 +192,7 @@ class _ReportCollector:
     def _read_report(
         self, cursor: RunCursor, key: str, copies: list[Upload], found: _RunReports
     ) -> None:
-        """Read the first copy that can be read. A problem is noted only if it is for good."""
+        """Read the first copy that can be read. Only a permanent problem is recorded."""
         problem = _EXPIRED
         transient_error = None
         for upload in copies:
@@ -209,7 +209,7 @@ class _ReportCollector:
                 return
         if transient_error:
             self._postpone(transient_error, found)
-        elif found.is_complete:  # or else a store that was not listed may have a sound copy
+        elif found.is_complete:  # otherwise a store that failed may have a valid copy
             found.problems[key] = problem
 
     def _job_reports(
@@ -225,7 +225,7 @@ class _ReportCollector:
             and may_be_truncated
             and tally.attempts_per_test < _MIN_REPEATS
         ):
-            tally = AttemptTally()  # it was no rerun job, so the report is only noted as read
+            tally = AttemptTally()  # not a rerun job, so only mark the report as read
         return JobReports(self._job_run(cursor, upload, reports), keys=[key], tally=tally)
 
     def _job_run(self, cursor: RunCursor, upload: Upload, reports: list[Report]) -> JobRun:
@@ -241,7 +241,7 @@ class _ReportCollector:
         return JobRun(name=name, platforms=platforms, at=upload.at, url=cursor.run.url)
 
     def _platforms_in(self, name: str) -> tuple[str, ...]:
-        """The convention's platforms in a name, and where it takes any word, the issues' own."""
+        """The platforms in a job's name. Under `none` rules, words from issues count too."""
         platforms = list(self._convention.platforms_of_job(name))
         if not self._convention.is_strict:
             platforms += [word for word in self._platform_words if _has_word(name, word)]

@@ -1,4 +1,4 @@
-"""What the two parts that read GitHub Actions share, so that neither repeats the other's work."""
+"""Lists workflow runs and their jobs once, for both the `jobs` and the `reports` collectors."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -20,15 +20,15 @@ from tracker.store import results
 from tracker.text import plural
 from tracker.times import DAY, HOUR
 
-_MAX_WAIT = 120  # seconds; for a longer one, the work is put off
+_MAX_WAIT = 120  # seconds; if the rate limit lasts longer, the work is postponed
 _MAX_FAILED_RUNS = 5
-# Raise it with any change to which jobs are wanted, so that stored runs are listed again.
+# Increase this after changing which jobs are wanted, so that stored runs are listed again.
 _LISTING_VERSION = 2
 
 # A workflow with more runs of one event is sampled before all their jobs are listed.
 _MAX_RUNS_UNSAMPLED = 100
 # A sample starts with the runs of the latest period, within these bounds on their number.
-_LATEST_PERIOD = 30 * HOUR  # has a run of every daily schedule, even while today's is unfinished
+_LATEST_PERIOD = 30 * HOUR  # includes a finished run of every daily schedule
 MIN_LATEST_RUNS = 30
 _MAX_LATEST_RUNS = 60
 
@@ -41,12 +41,12 @@ class RunCursor(BaseModel):
     listed_under: str = ""  # the rules by which they were read
     targets: set[str] = set()  # the keys of the job targets whose shards were stored then
     report_jobs: list[WorkflowJob] = []  # the jobs whose reports are wanted
-    reports_attempt: int = 0  # the last attempt whose reports have all been dealt with
-    looked_in: str = ""  # where those were looked for, and by what name
+    reports_attempt: int = 0  # the last attempt whose reports have all been processed
+    looked_in: str = ""  # the stores and the name pattern that were searched for reports
 
 
 class RunReader:
-    """One part's pass over the runs. It is also the pacer of its own client."""
+    """Lists runs and jobs for one collector. It does the waiting for its client, as a `Pacer`."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -56,7 +56,7 @@ class RunReader:
         self.actions = Actions(self._client, task.repo.name)
         # A run that is too old to keep would be pruned, and then fetched again.
         self.window = min(settings.job_window_days, settings.keep_results_days) * DAY
-        self.errors: list[str] = []  # why something is left for the next pass
+        self.errors: list[str] = []  # the errors that postponed work to the next pass
         self.rerun_ids: set[int] = set()
         self._failed_runs: set[int] = set()
 
@@ -81,7 +81,7 @@ class RunReader:
         self.task.pause(seconds)
 
     def run(self, read: Callable[[], None], summary: Callable[[], str]) -> str:
-        """Read, prune, and say what came of it. Raises if something is left to do."""
+        """Call `read`, delete old runs, and return the summary. Raises if work was postponed."""
         with closing(self):
             try:
                 read()
@@ -94,7 +94,7 @@ class RunReader:
         return self._message(summary())
 
     def postpone(self, run: WorkflowRun, error: SourceError) -> None:
-        """Leave a run for the next pass, unless so many fail that the fault must be GitHub's."""
+        """Leave a run for the next pass, or raise if so many fail that GitHub must be down."""
         self._failed_runs.add(run.id)
         if len(self._failed_runs) >= _MAX_FAILED_RUNS:
             raise error
@@ -112,7 +112,7 @@ class RunReader:
         return cursor.listed_under == self.rules and cursor.jobs_attempt >= cursor.run.attempt
 
     def try_to_list_jobs(self, cursor: RunCursor) -> bool:
-        """List the run's jobs and store all that either part needs, or else put the run off."""
+        """List the run's jobs and store what both collectors need. False if postponed."""
         run = cursor.run
         if run.id in self._failed_runs:
             return False
@@ -138,7 +138,7 @@ class RunReader:
         return run_id
 
     def workflow_in_titles(self, name: str) -> str:
-        """The workflow, as it is read from a title. There its name ends at the first ` / `."""
+        """The workflow's name as parsed from an issue's title, where it ends at the first ` / `."""
         job = read_job(f"{name} / job", Action.UNSTABLE, self.convention)
         return job.workflow if job else name
 
@@ -163,7 +163,7 @@ class RunReader:
         self, run: WorkflowRun, jobs: list[WorkflowJob], targets: set[JobIdentity]
     ) -> list[ShardResult]:
         shards = []
-        # Cut names can be equal. Only the first such job is stored, so the worst goes first.
+        # Truncated names can be equal. Only the first such job is stored, so failures go first.
         for job in sorted(self._ordinary_jobs(run, jobs), key=_worst_first):
             named = read_job(f"{run.workflow} / {job.name}", Action.UNSTABLE, self.convention)
             if named and self.convention.covering(named.identity) & targets:
@@ -200,7 +200,7 @@ def record_of(run: WorkflowRun) -> Run:
 def worth_listing(
     runs: list[WorkflowRun], is_promising: Callable[[WorkflowRun], bool]
 ) -> list[WorkflowRun]:
-    """The runs, without those of a busy workflow and event whose sample has no promising run.
+    """The runs whose jobs are worth listing. A busy workflow is dropped if a sample finds none.
 
     Listing a run's jobs costs a request, and a workflow can run hundreds of times in the window.
     """

@@ -1,4 +1,4 @@
-"""Reads the skips in a repository's source, with the commits that brought and removed them."""
+"""Reads the skips in a repository's source, with the commits that added and removed them."""
 
 import logging
 from contextlib import closing
@@ -20,7 +20,7 @@ from tracker.text import plural
 
 log = logging.getLogger(__name__)
 
-# Raise it with any change to what counts as a skip: the history is then read again.
+# Increase this after changing what counts as a skip, so that the history is read again.
 _FINDER_VERSION = 1
 
 
@@ -31,7 +31,7 @@ class _SourceCursor(BaseModel):
     url: str
     head: str
     since: datetime  # no tracked issue is older
-    untracked: set[int]  # numbers in the source that were no tracked issue's
+    untracked: set[int]  # issue numbers in the source that were not tracked then
     looked_for: set[tuple[str, str]]  # the file and the key of each open test
 
 
@@ -49,7 +49,7 @@ def collect_source(task: Task) -> str:
     try:
         return _SourceCollector(task, clone, url).run()
     except GitError as error:
-        clone.remote_head()  # raises if the fault is the network's, and the clone is then kept
+        clone.remote_head()  # raises if the network is down, so that the clone is kept
         name = task.repo.name
         if isinstance(error, TransferError) and clone.is_intact():
             log.warning("%s: a fetch failed (%s), so it is tried again.", name, error)
@@ -69,7 +69,7 @@ def collect_source(task: Task) -> str:
 
 
 class _SourceCollector:
-    """One pass over the commits that the stored skips do not account for. It saves at its end."""
+    """Reads the commits that have not been read yet, and saves once at the end."""
 
     def __init__(self, task: Task, clone: Clone, url: str) -> None:
         self._task = task
@@ -118,7 +118,7 @@ class _SourceCollector:
         return _summary(commits[-1], dater, versions)
 
     def _usable_cursor(self) -> _SourceCursor | None:
-        """The last run's, unless the past has to be read again."""
+        """The last run's cursor, or None if the whole history must be read again."""
         stored = self._task.cursor()
         if stored is None or stored.get("finder_version") != _FINDER_VERSION:
             return None
@@ -183,7 +183,7 @@ class _SourceCollector:
 
 
 def _commits_to_read(commits: list[Commit], since: datetime) -> list[Commit]:
-    """No skip can cite an issue before it exists, so start at the last commit before the first."""
+    """The commits from just before the oldest issue, since no earlier skip can cite an issue."""
     for index, commit in enumerate(commits):
         if commit.at > since:
             return commits[max(index - 1, 0) :]
@@ -197,5 +197,5 @@ def _summary(head: Commit, dater: SkipDater, versions: list[FileVersion]) -> str
         f"Read {plural(len(versions), 'version')} of files."
     )
     if dater.unread:
-        summary += f" Passed over {plural(len(dater.unread), 'file')}, such as {min(dater.unread)}."
+        summary += f" Ignored {plural(len(dater.unread), 'file')}, such as {min(dater.unread)}."
     return summary

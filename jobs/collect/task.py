@@ -20,7 +20,7 @@ _SECONDS_BETWEEN_UPDATES = 2
 
 
 class Task:
-    """What a collector works with, and how it tells of its progress."""
+    """The context that a collector runs in, with methods to report its progress."""
 
     def __init__(self, runtime: Runtime, repo: Repository, part: CollectPart, lease: Lease) -> None:
         self.runtime = runtime
@@ -37,7 +37,7 @@ class Task:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """A transaction, unless the work is no longer ours."""
+        """A write transaction. Raises if the process is stopping or the lease is lost."""
         self.pause(0)
         with self.db.write() as connection:
             yield connection
@@ -54,11 +54,11 @@ class Task:
         self._updated_at = time.monotonic()
 
     def begin_step(self, what: str, total: int = 0) -> None:
-        """Say what is being done now, in the log and on the Status page."""
+        """Report the current step, in the log and on the Status page."""
         log.info("%s: %s", self.repo.name, what)
         self.update_status(message=what, done=0, total=total)
 
     def advance(self, done: int) -> None:
-        """Say how far the step has come. It is cheap enough to call for every item."""
+        """Report the step's progress. This is cheap enough to call for every item."""
         if time.monotonic() - self._updated_at >= _SECONDS_BETWEEN_UPDATES:
             self.update_status(done=done)

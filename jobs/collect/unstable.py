@@ -1,4 +1,4 @@
-"""Reads how the unstable jobs have ended lately."""
+"""Reads the recent results of the unstable jobs."""
 
 import heapq
 from collections import defaultdict
@@ -28,7 +28,7 @@ def collect_jobs(task: Task) -> str:
 
 
 class _JobCollector:
-    """One pass over the workflows. It saves after each run."""
+    """Reads the runs of each workflow that has an unstable job, and saves after each run."""
 
     def __init__(self, reader: RunReader, unstable: list[JobIdentity]) -> None:
         self._reader = reader
@@ -76,7 +76,7 @@ class _JobCollector:
                 self._read_job(job, worth_listing(all_runs, partial(self._has_job, job)))
 
     def _read_job(self, job: JobIdentity, runs: list[WorkflowRun]) -> bool:
-        """Go back until as many runs count as its verdict looks at. Say whether there were."""
+        """Read runs, newest first, until the job's verdict has enough. Return whether it has."""
         missing = self._task.runtime.settings.job_runs
         for run in runs:
             missing -= len(counted_runs(self._shards(job, run)))
@@ -88,7 +88,7 @@ class _JobCollector:
         return bool(self._shards(job, run))
 
     def _shards(self, job: JobIdentity, run: WorkflowRun) -> list[Shard]:
-        """The job's shards in this run, whose jobs are listed first if need be."""
+        """The job's shards in this run. The run's jobs are listed first if necessary."""
         cursor = self._reader.cursor_of(run)
         is_listed = job.key in cursor.targets and self._reader.has_jobs(cursor)
         if not is_listed and self._reader.try_to_list_jobs(cursor):

@@ -1,4 +1,4 @@
-"""The digests' jobs: making those that are due, delivering them, and forgetting them."""
+"""Makes the digests that are due, delivers them, and deletes those of a removed repository."""
 
 from jobs.digest.delivery import deliver_due, redirect_failed, release_held, retry_failed
 from jobs.digest.subscriptions import (

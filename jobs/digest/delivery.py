@@ -1,4 +1,4 @@
-"""Empties the outbox."""
+"""Sends the digests in the outbox, and schedules retries of those that fail."""
 
 import logging
 from collections.abc import Iterator
@@ -26,21 +26,21 @@ _MAX_RETRY_DELAY = timedelta(hours=6)
 _MAX_ATTEMPTS = 14  # about a day and a half
 _NEXT_STEPS = {
     DeliveryState.PENDING: "A worker will try again.",
-    DeliveryState.HELD: "It is kept until then. A worker or `digest retry` will send it.",
+    DeliveryState.HELD: "It is queued until you fix that. A worker or `digest retry` will send it.",
     DeliveryState.FAILED: "Only `digest retry` will try it again.",
 }
 
 
 @dataclass(frozen=True, slots=True)
 class DeliveryResult:
-    """What came of a delivery's turn, in one line."""
+    """The result of one attempt to deliver, as a line for the user."""
 
     text: str
     failed: bool = False
 
 
 def deliver_due(runtime: Runtime, digest_id: int | None = None) -> list[str]:
-    """Try each delivery whose time has come, and return what went wrong."""
+    """Try each delivery that is due, and return the error messages."""
     with runtime.db.read() as connection:
         pending = outbox.due(connection, runtime.clock.now(), digest_id)
 
@@ -57,7 +57,7 @@ def deliver_due(runtime: Runtime, digest_id: int | None = None) -> list[str]:
 
 
 def release_held(runtime: Runtime) -> None:
-    """Make the held deliveries due. A worker starts with this, as its settings may be mended."""
+    """Make the held deliveries due. A worker starts with this, as the cause may now be fixed."""
     with runtime.db.write() as connection:
         outbox.make_held_due(connection, runtime.clock.now())
 
@@ -70,7 +70,7 @@ def retry_failed(runtime: Runtime, name: str | None = None) -> Iterator[Delivery
 
 
 def redirect_failed(runtime: Runtime, name: str, to: DigestDestination) -> Iterator[DeliveryResult]:
-    """Send a new destination the digests that failed for one that the settings no longer have.
+    """Send to a new destination the digests that failed for a destination that was removed.
 
     The failed deliveries are kept, so that several new destinations can each be sent the digests.
     """
@@ -94,7 +94,7 @@ def _deliver_now(runtime: Runtime, unsent: list[OutboxRow]) -> Iterator[Delivery
 
 
 def _is_being_sent(delivery: OutboxRow, now: datetime) -> bool:
-    """Whether a worker has claimed it, and is not yet taken for dead."""
+    """Whether a worker has claimed the delivery, and the claim has not expired."""
     if delivery.state != DeliveryState.SENDING or delivery.due_at is None:
         return False
     return delivery.due_at > now
@@ -102,14 +102,14 @@ def _is_being_sent(delivery: OutboxRow, now: datetime) -> bool:
 
 def _claimed_by_another_worker(delivery: OutboxRow) -> DeliveryResult:
     return DeliveryResult(
-        f"{delivery.channel} {delivery.destination}: Another worker has taken it on."
+        f"{delivery.channel} {delivery.destination}: Another worker is sending it."
     )
 
 
 def _deliver(runtime: Runtime, delivery: OutboxRow) -> DeliveryResult | None:
-    """Give a delivery its turn. None for one that was dropped and still has nowhere to go."""
-    runtime.clock.sleep(0)  # raises if the process has been told to stop
-    # A message that was taken but not recorded would be sent again.
+    """Try a delivery. Return None if it was already dropped and its destination is still gone."""
+    runtime.clock.sleep(0)  # raises if the process is stopping
+    # A message that was sent but not recorded would be sent again.
     with finishing("the delivery in flight"):
         return _claim_and_send(runtime, delivery)
 
@@ -165,7 +165,7 @@ def _send(settings: Settings, digest: DigestRow, to: DigestDestination) -> None:
     except UsageError as error:
         raise DeliveryError(str(error), kind=FailureKind.NEEDS_FIX) from None
     except Exception as error:
-        # A library's own words might quote a secret.
+        # A library's error message might quote a secret.
         raise DeliveryError(f"Sending failed with {type(error).__name__}.") from None
 
 
@@ -183,7 +183,7 @@ def _record_failure(runtime: Runtime, delivery: OutboxRow, error: DeliveryError)
 def _state_after(delivery: OutboxRow, error: DeliveryError) -> DeliveryState:
     if error.kind is FailureKind.PERMANENT:
         return DeliveryState.FAILED
-    # One that was held may have used up its tries, and must outlast a hiccup after the mending.
+    # A held delivery may have used up its attempts. A transient error must not then end it.
     if error.kind is FailureKind.NEEDS_FIX or delivery.state == DeliveryState.HELD:
         return DeliveryState.HELD
     attempts_made = delivery.attempts + 1  # the row was read before this try
@@ -193,7 +193,7 @@ def _state_after(delivery: OutboxRow, error: DeliveryError) -> DeliveryState:
 
 
 def _wait_after(delivery: OutboxRow, error: DeliveryError) -> timedelta:
-    doublings = min(delivery.attempts, _MAX_ATTEMPTS)  # a held one's would overflow in the end
+    doublings = min(delivery.attempts, _MAX_ATTEMPTS)  # held deliveries are retried without limit
     backoff: timedelta = min(_FIRST_RETRY_DELAY * 2**doublings, _MAX_RETRY_DELAY)
     requested_wait = timedelta(seconds=error.retry_after)
     return max(backoff, requested_wait)

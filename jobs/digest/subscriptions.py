@@ -34,7 +34,7 @@ def check_subscriptions(settings: Settings) -> None:
 
 
 def check_subscription(settings: Settings, subscription: Subscription) -> None:
-    """Raise UsageError if it names a repository that is not polled, or lacks a secret."""
+    """Raise UsageError for a repository that is not polled, or for a missing secret."""
     for repo in sorted(subscription.repos):
         if repo not in settings.repos:
             raise UsageError(f"repos has {repo}. Choose from: {', '.join(settings.repos)}.")
@@ -52,7 +52,7 @@ def unmatched_names(reader: Reader, settings: Settings) -> dict[str, list[str]]:
 
 
 def make_due(runtime: Runtime) -> None:
-    """Start each new subscription, and make a digest for each whose time has come."""
+    """Start each new subscription, and make a digest for each subscription that is due."""
     for subscription in runtime.settings.digests:
         try:
             _make_if_due(runtime, subscription)
@@ -68,9 +68,9 @@ def archive(
     to: list[DigestDestination],
     slot: datetime | None = None,
 ) -> int:
-    """Keep a digest, queue it for its destinations, and return its id.
+    """Store a digest, queue it for its destinations, and return its id.
 
-    `slot` is the scheduled instant that it answers. One that is sent by hand has none.
+    `slot` is the time that the digest was scheduled for, or None if it is sent by hand.
     """
     row = {
         "name": digest.name,
@@ -85,7 +85,7 @@ def archive(
     }
     digest_id = outbox.add(connection, row, to)
 
-    # Its links carry its id, which is known only now. Nothing is sent before the commit.
+    # The links include the digest's id, so render again. Nothing is sent before the commit.
     if message.public_url:
         formats = _formats_with_links(with_id(message, digest, digest_id))
         digests = digest_tables.digests
@@ -130,7 +130,7 @@ def _awaits_a_poll(runtime: Runtime, subscription: Subscription, slot: datetime)
             return True
         state = state_of[repo]
         last_attempt = last_attempts[repo]
-        # A poll that fails holds nothing up: the digest goes out, and says so.
+        # A failed poll does not delay the digest, which then reports the failure.
         was_attempted = last_attempt is not None and last_attempt >= slot
         if state.stale and not was_attempted:
             return True
@@ -140,7 +140,7 @@ def _awaits_a_poll(runtime: Runtime, subscription: Subscription, slot: datetime)
 
 
 def _start(runtime: Runtime, subscription: Subscription, now: datetime) -> None:
-    """Begin the first period where the data ends, so that the backfill is not news."""
+    """Begin the first period where the data ends, so that past issues are not reported as new."""
     with reading(runtime.db, runtime.settings) as reader:
         composer = Composer(reader, runtime.settings, filter_of(subscription), now)
         ledger = composer.ledger_at(composer.now)
@@ -170,5 +170,5 @@ def _make(
         is_ours = outbox.advance(connection, stored, now, ledger.model_dump(mode="json"))
         if is_ours:
             archive(connection, digest, message, now, to, slot=subscription.latest_slot(now))
-    if is_ours:  # said only after the commit, which may fail
+    if is_ours:  # logged only after the commit, which may fail
         log.info("Made the digest %s", message.subject)

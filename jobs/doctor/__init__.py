@@ -21,7 +21,7 @@ __all__ = ["Check", "examine"]
 
 
 def examine(config: Path | None, *, deep: bool = False) -> list[Check]:
-    """Run every check. Only faulty settings keep the others from running.
+    """Run every check. If the settings are invalid, that is the only check returned.
 
     With `deep` it also tries what polls and `collect` ask for, writes nothing, and hides secrets.
     """

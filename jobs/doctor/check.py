@@ -1,4 +1,4 @@
-"""A row of the doctor's report, and how a trial becomes one."""
+"""A row of the doctor's report, and how the result of a probe becomes a row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,15 +24,15 @@ class Check:
 
 
 class CheckSkippedError(TrackerError):
-    """A trial lacks what it needs, and so shows nothing either way."""
+    """A probe cannot run, because something that it needs is missing."""
 
 
 class CheckWarningError(TrackerError):
-    """A trial showed something that is wrong, and that the tracker gets by with."""
+    """A probe found a problem that the tracker can work around."""
 
 
 class NoWaitPacer(Clock):
-    """A pacer that reports a rate limit, where a poll would wait long for its end."""
+    """A pacer that raises an error instead of waiting long for a rate limit."""
 
     def wait_for_rate_limit(self, seconds: float) -> None:
         if seconds > _LONGEST_WAIT_SECONDS:
@@ -48,7 +48,7 @@ def skipped(name: str, reason: str) -> Check:
 
 
 def attempt(name: str, probe: Callable[[], str]) -> Check:
-    """Run a trial, which says what it has shown or raises."""
+    """Run a probe, which returns a message or raises, and turn the result into a row."""
     try:
         return Check(name, "ok", probe())
     except StoppedError:

@@ -30,7 +30,7 @@ _LARGEST_SAMPLE = 20 * 2**20  # bytes
 def try_collecting(
     client: Client, settings: Settings, rules: Rules, repo: str, name: str | None
 ) -> Iterator[Check]:
-    """`name` is what the repository is called now, or None if it cannot be read."""
+    """Probe what `collect` reads. `name` is the repository's current name, if it is readable."""
     with closing(Storage(Clock().sleep)) as storage:
         probes = _ActionsProbes(client, storage, settings, rules, repo)
         by_name = {"actions": probes.runs, "artifacts": probes.artifacts, "bucket": probes.bucket}
@@ -99,13 +99,15 @@ class _ActionsProbes:
             except ExpiredError:
                 problem = CheckSkippedError(f"{upload.name} is listed, but has expired.")
             except BrokenReportError as error:
-                problem = CheckWarningError(f"A download works, but this one is no report: {error}")
+                problem = CheckWarningError(
+                    f"A download works, but the file is not a report: {error}"
+                )
             else:
                 return f"{upload.name} can be downloaded, and has {files}"
         raise problem
 
     def _small_reports(self, store: Store, pattern: str) -> Iterator[Upload]:
-        """Each run's smallest, middle and largest, since all its smallest may hold no XML."""
+        """Each run's smallest, median and largest upload, since the smallest may hold no XML."""
         for run in self._runs:
             small = []
             for upload in store.uploads(run, first_attempt=run.attempt):

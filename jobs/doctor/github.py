@@ -35,10 +35,10 @@ _NO_ISSUE = "No list gave an issue to ask for."
 
 @dataclass(frozen=True, slots=True)
 class RepositoryCheck:
-    """What came of asking for a repository."""
+    """The result of looking up a repository."""
 
     check: Check
-    name: str | None  # what it is called now; None if it cannot be read
+    name: str | None  # its current name; None if it cannot be read
 
 
 def repository(client: Client, repo: str) -> RepositoryCheck:
@@ -74,7 +74,7 @@ def _budget(budget: Budget | None) -> Check:
 
 
 def try_polling(client: Client, rules: Rules, repo: str, name: str | None) -> Iterator[Check]:
-    """`name` is what the repository is called now, or None if it cannot be read."""
+    """Send each kind of request once. `name` is the repository's current name, if readable."""
     search = title_searches(name or repo, rules)[0]
     if client.has_token:
         probes = _GraphQLProbes(client, repo, search).by_name()
@@ -88,7 +88,7 @@ def try_polling(client: Client, rules: Rules, repo: str, name: str | None) -> It
 
 
 class _GraphQLProbes:
-    """The queries of a poll with a token. Each trial works with what the earlier ones brought."""
+    """The queries of a poll with a token. Each probe uses the results of earlier probes."""
 
     def __init__(self, client: Client, repo: str, search: str) -> None:
         self._api = GraphQL(client, repo)
@@ -209,7 +209,7 @@ class _RestProbes:
         }
 
     def _first_of_search(self) -> str:
-        # A poll asks again until a short answer is sure, which would use up the minute's budget.
+        # A poll repeats a search to confirm a short page, which would use up the rate limit here.
         page = self._api.search_page(self._search, page_number=1)
         self._numbers += [snapshot.number for snapshot in page.snapshots]
         return f"{plural(len(page.snapshots), 'issue')} on the first page"

@@ -1,4 +1,4 @@
-"""The checks of the database, the source's settings and the channels."""
+"""Checks the database, the settings for reading the source, and the digest channels."""
 
 import shutil
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ def database(settings: Settings, *, may_write: bool) -> Iterator[Check]:
 
 
 def _existing_database(settings: Settings) -> Database:
-    """The database as it is. Opening a SQLite file that is not there would make it."""
+    """Open the database without creating or migrating it."""
     address = settings.database_url.get_secret_value()
     if file := missing_file(address):
         raise CheckSkippedError(f"There is no {file} yet. {_WITHOUT_DEEP}")
@@ -76,7 +76,9 @@ def sources(settings: Settings) -> Iterator[Check]:
         if path and path.is_dir():
             yield Check(f"checkout {repo}", "ok", str(path))
         elif path:
-            yield Check(f"checkout {repo}", "failed", f"{path} is no folder. Correct `checkout`.")
+            yield Check(
+                f"checkout {repo}", "failed", f"{path} is not a folder. Correct `checkout`."
+            )
         elif url and shutil.which("git"):
             yield Check(f"source {repo}", "ok", f"git is there to read {url}")
         elif url:
@@ -90,7 +92,9 @@ def channels(settings: Settings, *, may_write: bool) -> Iterator[Check]:
             yield Check(name, "ok", "has no channel; it is kept for the dashboard")
         for channel, destination in destinations(subscription):
             if channel == "folder" and not may_write:
-                yield skipped(f"{name}, {channel}", f"It takes writing. {_WITHOUT_DEEP}")
+                yield skipped(
+                    f"{name}, {channel}", f"The check would write a file. {_WITHOUT_DEEP}"
+                )
                 continue
             try:
                 answer = CHANNELS[channel](settings, destination).probe()

@@ -1,4 +1,4 @@
-"""Takes out of the doctor's messages what must not stand in a bug report."""
+"""Removes secrets and personal details from the doctor's messages, for use in bug reports."""
 
 import os
 import re
@@ -15,7 +15,7 @@ _LOGIN = re.compile(r"(?:\w[\w+.-]*://)?(?P<user>[^:/]*?)(?::(?P<password>.*))?@
 _PASSWORD_PARAMETER = re.compile(r"password=([^&]+)")
 _QUOTED = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)""")
 
-# What is secret by its look, since a server may say what no setting holds.
+# Text that looks secret. A server's reply can hold secrets that are not in the settings.
 _PATTERNS = {
     re.compile(r"(?<=://)[^/\s]*@"): f"{_HIDDEN}@",  # a login in a URL
     re.compile(r"(://[^\s?]*\?)\S+"): rf"\1{_HIDDEN}",  # a query, which may be a signature
@@ -28,13 +28,13 @@ _PATTERNS = {
 
 
 class Redactor:
-    """Hides the secrets of these settings and of the environment, and whatever looks like one."""
+    """Hides the secrets in the settings and the environment, and text that looks like a secret."""
 
     def __init__(self, settings: Settings | None) -> None:
         secrets = _secrets_of_the_environment()
         if settings is not None:
             secrets |= _secrets_of_the_digests(settings)
-        # The longest first, since one may hold another.
+        # The longest first, since one secret may contain another.
         self._secrets = sorted(secrets - {""}, key=len, reverse=True)
 
     def redact(self, text: str) -> str:
@@ -52,7 +52,7 @@ class Redactor:
 
 
 def without_quoted_values(message: str) -> str:
-    """An error of the settings without the values that it quotes. Any could be a stray secret."""
+    """A settings error with its quoted values hidden, since a value may be a misplaced secret."""
     return _QUOTED.sub(_HIDDEN, message)
 
 
@@ -63,7 +63,7 @@ def _secrets_of_the_environment() -> set[str]:
             secrets.add(value.strip())
         elif _VARIABLES_WITH_LOGINS.fullmatch(variable):
             secrets |= _passwords_in(value)
-    # A mail server may echo the user. A database's is often a plain word, such as "tracker".
+    # A mail server may echo the user. A database's user is often a plain word, such as "tracker".
     mail_login = _LOGIN.fullmatch(os.environ.get("TRACKER_SMTP_URL", ""))
     if mail_login:
         secrets |= {mail_login["user"], unquote(mail_login["user"])}
@@ -71,7 +71,7 @@ def _secrets_of_the_environment() -> set[str]:
 
 
 def _passwords_in(url: str) -> set[str]:
-    """As written and as meant. The URL may be malformed, so no parser of URLs is asked."""
+    """A URL's passwords, raw and decoded. The URL may be malformed, so no URL parser is used."""
     passwords = set(_PASSWORD_PARAMETER.findall(url))
     login = _LOGIN.fullmatch(url.strip())
     if login and login["password"]:

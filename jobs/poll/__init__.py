@@ -1,4 +1,4 @@
-"""Polls GitHub and keeps the database in step with it."""
+"""Polls GitHub and keeps the database up to date."""
 
 import logging
 from contextlib import closing, suppress
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def sync(runtime: Runtime, *, full: bool = False, weekly_scan: bool = False) -> None:
-    """Poll every repository now. One that fails does not hold up the rest."""
+    """Poll every repository now. A repository that fails does not stop the others."""
     failures = []
     for name in runtime.settings.repos:
         try:
@@ -35,7 +35,7 @@ def sync(runtime: Runtime, *, full: bool = False, weekly_scan: bool = False) -> 
 
 
 def poll_due(runtime: Runtime) -> None:
-    """Poll the repositories whose interval has passed and that no other worker has in hand."""
+    """Poll the repositories whose interval has passed and that no other worker is polling."""
     for name in runtime.settings.repos:
         if not _is_due(runtime, name):
             continue
@@ -44,7 +44,7 @@ def poll_due(runtime: Runtime) -> None:
             continue
         with lease:
             if not _is_due(runtime, name):
-                continue  # another worker has just finished it
+                continue  # another worker has just polled it
             try:
                 _poll(runtime, lease, name, full=False, weekly_scan=True)
             except SourceError as error:
@@ -56,10 +56,10 @@ def _is_due(runtime: Runtime, name: str) -> bool:
         repo = repos.find(connection, name)
     if repo is None or repo.attempted_at is None:
         return True
-    # After a failure, a restart usually means that someone has mended the cause.
+    # After a failure, a restart usually means that someone has fixed the cause.
     if repo.error and repo.attempted_at < runtime.clock.started_at:
         return True
-    # A clock that was set back must not hold up the polls.
+    # A clock that was set back must not delay the polls.
     waited = abs(runtime.clock.now() - repo.attempted_at)
     return waited >= runtime.settings.poll_interval
 
@@ -80,7 +80,7 @@ def _poll(runtime: Runtime, lease: Lease, name: str, *, full: bool, weekly_scan:
         raise
     except TrackerError:
         raise
-    except Exception as error:  # a bug: it must show on the dashboard, and not stop the others
+    except Exception as error:  # a bug: show it on the dashboard, and poll the other repositories
         log.debug("The poll failed.", exc_info=True)
         message = f"The poll hit a bug ({type(error).__name__}); run `sync` with -v and report it."
         _record_failure(runtime, lease, repo, message)
@@ -100,6 +100,6 @@ def _new_poll(runtime: Runtime, repo: Repository, lease: Lease) -> Poll:
 
 
 def _record_failure(runtime: Runtime, lease: Lease, repo: Repository, message: str) -> None:
-    # If the database fails as well, the poll's own error is still the one to report.
+    # If the database fails as well, report the poll's error and not the database's.
     with suppress(StoreError), lease.db.write() as connection:
         repos.record_failure(connection, repo, message, runtime.clock.now())

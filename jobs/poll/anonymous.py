@@ -1,4 +1,4 @@
-"""A poll with no token: search for the past, the REST list for changes. History is approximate."""
+"""A poll with no token: it uses REST's search and list of changes, so history is approximate."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,7 +17,7 @@ _MAX_VERIFIED = 20  # of the 60 requests that an hour allows
 
 @dataclass(frozen=True, slots=True)
 class _SearchCursor:
-    """How far a scan has come: which of the searches, and the creation time that it has reached."""
+    """How far a scan has come: the index of the search, and the last creation time read."""
 
     search: int = 0
     reached: datetime | None = None
@@ -41,7 +41,7 @@ class AnonymousPoll(Poll):
 
     def __init__(self, runtime: Runtime, repo: Repository, lease: Lease) -> None:
         super().__init__(runtime, repo, lease)
-        self._seen: set[int] = set()  # the issues that this poll has been sent
+        self._seen: set[int] = set()  # the issues that this poll has received
 
     def fetch_name(self) -> str:
         return self.rest.current_name()
@@ -49,7 +49,7 @@ class AnonymousPoll(Poll):
     def scan(self, *, full: bool) -> datetime | None:
         repo = self.repo
         if repo.access == "token" and repo.scanned_at:
-            return None  # search has nothing to add to what a token has seen
+            return None  # a scan with a token has already found everything
         if not self.is_scanning(full=full):
             return None
         if not repo.scan_cursor and not repo.scanned_at:
@@ -73,13 +73,13 @@ class AnonymousPoll(Poll):
         missing = sorted(open_numbers - self._seen)
         if not missing:
             return
-        # Start at another place each day, so that all get their turn.
+        # Start at a different issue each day, so that every issue is checked eventually.
         start = self.client.now.toordinal() * _MAX_VERIFIED % len(missing)
         in_turn = missing[start:] + missing[:start]
         self.verify(in_turn[:_MAX_VERIFIED])
 
     def refetch(self, node_ids: dict[int, str]) -> None:
-        """Search sends a hundred at a time. Those that it leaves out may take a few polls."""
+        """Search first, since it is cheap. Issues that it leaves out may take several polls."""
         self._search_open()
         missing = sorted(node_ids.keys() - self._seen)
         self.verify(missing[:_MAX_VERIFIED])

@@ -1,4 +1,4 @@
-"""The steps of a poll, whichever API it uses."""
+"""The steps of a poll, shared by polls with and without a token."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -25,7 +25,7 @@ _SHORT_WAIT_SECONDS = 5  # not worth a warning
 
 
 class Poll(ABC):
-    """One poll of one repository. It is also the pacer of its own client."""
+    """One poll of one repository. It also does the waiting for its client, as a `Pacer`."""
 
     access: ClassVar[str]  # "token" or "anonymous"
 
@@ -36,13 +36,13 @@ class Poll(ABC):
         self._lease = lease
         self.client = Client(runtime.settings.github_api_url, runtime.settings.token, pacer=self)
         self.rest = Rest(self.client, repo.name)
-        # The issues that GitHub would not send, each with its reason if it refused the token.
+        # The issues that could not be fetched, by number, with GitHub's reason for any refusal.
         self.unfetched: dict[int, str] = {}
 
     def run(self, *, full: bool) -> None:
         """Scan if that is needed, catch up on changes, and look for deletions once a day."""
         repo = self.repo
-        if repo.waiting_until:  # told to an earlier run, and still binding
+        if repo.waiting_until:  # a rate limit that an earlier run hit still applies
             wait = repo.waiting_until - self.runtime.clock.now()
             self.wait_for_rate_limit(wait.total_seconds())
 
@@ -65,11 +65,11 @@ class Poll(ABC):
 
     @abstractmethod
     def fetch_name(self) -> str:
-        """Ask what the repository is called now. Raises if it cannot be read."""
+        """Fetch the repository's current name. Raises if the repository cannot be read."""
 
     @abstractmethod
     def scan(self, *, full: bool) -> datetime | None:
-        """Go through all issues if that is needed, and return when that scan began."""
+        """List all issues if a scan is needed. Return the scan's start time, or else None."""
 
     @abstractmethod
     def catch_up(self, since: datetime) -> datetime:
@@ -77,26 +77,26 @@ class Poll(ABC):
 
     @abstractmethod
     def check_open_issues(self, *, just_scanned: bool) -> None:
-        """Find the deletions and transfers, and who has joined or left: no list shows those."""
+        """Find deletions, transfers and changes of membership, which no list of changes shows."""
 
     @abstractmethod
     def refetch(self, node_ids: dict[int, str]) -> None:
-        """Store these open issues afresh. One that came from a saved file has no node id."""
+        """Fetch and store these issues again. An issue from a saved file has no node id."""
 
     def recover_unfetched(self) -> None:
-        """Read the issues in `unfetched` by another route, if there is one."""
+        """Read the issues in `unfetched` through another API. By default there is none."""
         return
 
     def close(self) -> None:
         self.client.close()
 
     def sleep(self, seconds: float) -> None:
-        """Wait. Raises if the process is told to stop, or the lease is lost."""
+        """Wait. Raises if the process is stopping, or the lease is lost."""
         self.runtime.clock.sleep(seconds)
         self._lease.check()
 
     def wait_for_rate_limit(self, seconds: float) -> None:
-        """Wait, and store until when, for the status page and for a run that follows this one."""
+        """Wait, and store when the wait ends, for the Status page and for the next run."""
         if seconds > 0:
             # The extra second makes up for the fraction that a stored time drops.
             until = self.runtime.clock.now() + timedelta(seconds=seconds + 1)
@@ -115,14 +115,14 @@ class Poll(ABC):
 
     @cached_property
     def current_name(self) -> str:
-        """The repository's name today, which search needs since it does not follow a rename."""
+        """The repository's current name, which search needs because it does not follow renames."""
         return self.fetch_name()
 
     def title_searches(self) -> list[str]:
         return title_searches(self.current_name, self.repo.rules)
 
     def is_scanning(self, *, full: bool) -> bool:
-        """Begin a scan if one is called for, and say whether one is now under way."""
+        """Begin a scan if needed, and return whether a scan is in progress."""
         unfinished = self.repo.scan_started_at is not None
         # The access differs for a new repository, new prefixes, and a token added or removed.
         if self.repo.access != self.access or (full and not unfinished):
@@ -150,7 +150,7 @@ class Poll(ABC):
         return snapshots
 
     def _refetch_unknown_authors(self) -> None:
-        """A file or an older database may not say who is a member, as quarantine.json needs."""
+        """quarantine.json needs to know who is a member. Files and old databases may not say."""
         if self.repo.convention.is_strict:
             return
         with self.db.read() as connection:
@@ -159,7 +159,7 @@ class Poll(ABC):
             self.refetch(unknown)
 
     def _begin_scan(self) -> None:
-        name = self.current_name  # this first request also tells GitHub's time
+        name = self.current_name  # this first request also gives GitHub's time
         log.debug("Scanning %s.", name)
         now = self.client.now
         # Reports need a time, to show what has arrived while the first sync goes on.
@@ -176,14 +176,14 @@ class Poll(ABC):
         )
 
     def _budget(self) -> dict[str, int]:
-        """The repository's fields for the rate limit, if GitHub has told it."""
+        """The repository's fields for the rate limit, if GitHub has reported a limit."""
         budget = self.client.budget
         if budget is None:
             return {}
         return {"budget_remaining": budget.remaining, "budget_limit": budget.limit}
 
     def _finish(self, *, watermark: datetime, scan_start: datetime | None) -> None:
-        """Record that the data is whole, up to GitHub's last reply."""
+        """Record that the data is complete, up to GitHub's last reply."""
         local_time = self.runtime.clock.now()
         self.update_repo(
             watermark=watermark,
@@ -197,21 +197,21 @@ class Poll(ABC):
         )
 
     def _confirmed_fields(self) -> dict[str, Any]:
-        """The repository's fields that a complete poll puts beyond doubt."""
+        """The repository's fields to update because a poll has finished with nothing missing."""
         repo = self.repo
         fields: dict[str, Any] = {"has_unlisted_issues": False}
         if repo.has_new_prefixes:
             fields["has_new_prefixes"] = False
-        # Many repositories have no settings file. Rules that these settings do not explain show
-        # that this one has a file somewhere else, which may name trusted authors.
+        # With no settings file, there are no trusted authors. But if the stored rules differ from
+        # the current settings, a settings file exists somewhere else, and it may name some.
         if repo.trusted_authors is None and repo.rules == self.runtime.settings.rules(repo.name):
             fields["trusted_authors"] = ()
         return fields
 
     def _finish_incomplete(self, *, watermark: datetime, scan_start: datetime | None) -> NoReturn:
-        """Fail the poll, and leave the data's time alone. The queue keeps what is missing."""
-        # A first sync stays open, since its lists would be short. The next poll resumes it at
-        # the cursor, which is at the end.
+        """Fail the poll without advancing `as_of`. The missing issues stay in the queue."""
+        # A first sync stays unfinished, because its lists would be incomplete. The next poll
+        # resumes the scan from its last page.
         finished_scan = None if self.repo.in_first_sync else scan_start
         self.update_repo(watermark=watermark, **self._end_of_scan(finished_scan), **self._budget())
         numbers = ", ".join(f"#{number}" for number in sorted(self.unfetched))
@@ -223,14 +223,14 @@ class Poll(ABC):
         raise SourceError(message)
 
     def _end_of_scan(self, scan_start: datetime | None) -> dict[str, Any]:
-        """The repository's fields that mark a scan as finished, if there was one."""
+        """The repository's fields that mark a scan as finished, if this poll scanned."""
         if scan_start is None:
             return {}
         return {"scanned_at": scan_start, "scan_started_at": None, "scan_cursor": None}
 
 
 def title_searches(name: str, rules: Rules) -> list[str]:
-    """One query for each prefix. They match the word anywhere, so titles are checked again."""
+    """One query for each prefix. Search matches it anywhere in a title, so callers must filter."""
     searches = []
     for prefix in rules.prefixes.values():
         phrase = prefix.replace('"', " ")

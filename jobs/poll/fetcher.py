@@ -1,4 +1,4 @@
-"""Works off the queue: fetches its issues in batches, and stores them."""
+"""Fetches the queued issues in batches, and stores them."""
 
 import logging
 from collections import Counter
@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 
 _ISSUES_PER_SAVE = 500  # a transaction costs about as much as a request
 _MAX_TRIES_ALONE = 6
-_MAX_CAUSES_REPORTED = 3  # a message can have a request's id in it, and so never repeat
-# What a poll does about edit histories of a shape that it does not expect.
+_MAX_CAUSES_REPORTED = 3  # messages that include a request id are all different
+# What a poll does with an edit history that has an unexpected shape.
 _REMEDIES = {
     EditShape.OTHER_ORDER: "They are put in order by their times",
     EditShape.NOT_BODIES: "They are not used, so past platforms are only as polls have seen them",
@@ -49,13 +49,13 @@ class Fetcher:
         self._api = api
         self._unfetched = unfetched
         self._size = size
-        self._size_at_first_failure: dict[int, int] = {}  # by the number of each issue in it
+        self._size_at_first_failure: dict[int, int] = {}  # by issue number
         self._shapes_reported: set[EditShape] = set()
         self._causes_reported: set[str] = set()
-        self._misses: Counter[int] = Counter()  # of each issue, when asked for alone
+        self._misses: Counter[int] = Counter()  # by issue number, when fetched alone
 
     def drain(self, *, full_loads_only: bool = False) -> None:
-        """Empty the queue, or with `full_loads_only` leave what would not fill a transaction."""
+        """Empty the queue, or with `full_loads_only` stop when too few are left to fill a save."""
         minimum = _ISSUES_PER_SAVE if full_loads_only else 1
         while True:
             waiting = self._next_load(minimum)
@@ -68,7 +68,7 @@ class Fetcher:
                     fetched.gone += batch.gone
                     fetched.edit_shapes |= batch.edit_shapes
                     fetched.null_entries |= batch.null_entries
-            finally:  # a failure loses nothing that had arrived
+            finally:  # keep the issues that arrived before a failure
                 self._save(fetched)
 
     def _next_load(self, minimum: int) -> dict[int, str]:
@@ -81,7 +81,7 @@ class Fetcher:
             )
 
     def _batches(self, waiting: dict[int, str]) -> Iterator[Batch]:
-        """Ask until each issue has arrived or is set aside."""
+        """Fetch batches until each issue has arrived or has been given up on."""
         while waiting:
             asked = dict(islice(waiting.items(), self._size.value))
             batch = self._fetch(asked)
@@ -95,7 +95,7 @@ class Fetcher:
                 waiting.pop(number, None)
 
     def _fetch(self, asked: dict[int, str]) -> Batch:
-        """Ask once. The batch is empty after a failure that these issues may have caused."""
+        """Fetch one batch. It is empty after a failure that these issues may have caused."""
         try:
             return self._api.fetch(asked)
         except UnreachableError:
@@ -106,11 +106,11 @@ class Fetcher:
             if alone:
                 self._give_up_on(next(iter(asked)))
             if not just_too_large:
-                self._api.current_name()  # raises if the fault is GitHub's and not these issues'
+                self._api.current_name()  # raises if GitHub fails for every query
             return Batch()
 
     def _note_failure(self, asked: list[int]) -> None:
-        """Shrink a batch that brought nothing, and set aside an issue that fails even alone."""
+        """Shrink the batch size after a failure, or give up on an issue that fails alone."""
         if len(asked) > 1:
             for number in asked:
                 self._size_at_first_failure.setdefault(number, self._size.value)
@@ -122,7 +122,7 @@ class Fetcher:
             self._give_up_on(number)
 
     def _give_up_on(self, number: int) -> None:
-        """Give up on an issue for this poll. It was not their size that failed its batches."""
+        """Skip an issue for the rest of this poll, and undo the shrinking that it caused."""
         self._unfetched[number] = ""
         self._size.restore(self._size_at_first_failure.get(number, self._size.value))
 
@@ -136,7 +136,7 @@ class Fetcher:
             queue.remove(connection, self._repo, fetched.numbers)
 
     def _merged_with_stored(self, connection: Connection, fetched: Batch) -> list[Issue]:
-        """The issues to store. What is null or cannot be read must not wipe out what is stored."""
+        """The issues to store, with stored data in place of null entries and unreadable edits."""
         unreadable = set()
         for number, shape in fetched.edit_shapes.items():
             if shape is EditShape.NOT_BODIES:
@@ -156,7 +156,7 @@ class Fetcher:
         return list(by_number.values())
 
     def _warn_of_nulls(self, fetched: Batch) -> None:
-        """Tell of null entries, once a poll for each thing that GitHub says of them."""
+        """Warn about null entries, once per poll for each distinct message from GitHub."""
         for number, nulls in fetched.null_entries.items():
             reason = quote_first_cause(nulls.causes)
             if (
@@ -174,7 +174,7 @@ class Fetcher:
                 )
 
     def _warn_of_edit_shapes(self, fetched: Batch) -> None:
-        """Tell of each unexpected shape, once a poll."""
+        """Warn about each unexpected shape of edit history, once per poll."""
         for number, shape in fetched.edit_shapes.items():
             if shape in _REMEDIES and shape not in self._shapes_reported:
                 self._shapes_reported.add(shape)

@@ -1,4 +1,4 @@
-"""A poll with a token: exact history through GraphQL, with search only as a head start."""
+"""A poll with a token: it reads the exact history of each issue through GraphQL."""
 
 import logging
 from collections.abc import Iterator
@@ -85,7 +85,7 @@ class TokenPoll(Poll):
             for rest_page in self.rest.changes(since):
                 with self.db.write() as connection:
                     queue.add_changed(connection, self.repo, rest_page.stubs)
-        # What came from a file, or from a poll with no token, gets its timeline now.
+        # Issues from a saved file, or from a poll with no token, get their timelines now.
         with self.db.write() as connection:
             queue.add_stored(connection, self.repo, only_approximate=True)
         self._fetcher.drain()
@@ -94,9 +94,9 @@ class TokenPoll(Poll):
     def check_open_issues(self, *, just_scanned: bool) -> None:
         with self.db.read() as connection:
             node_ids = issues.open_ids(connection, self.repo)
-            # No list tells when a null entry has filled, so closed issues with one are asked too.
+            # Nothing announces that a null entry is readable again, so retry closed issues too.
             node_ids |= issues.ids_with_null_entries(connection, self.repo)
-        if just_scanned:  # a scan has fetched all that have an id
+        if just_scanned:  # the scan has already fetched every issue that has a node id
             node_ids = {number: node_id for number, node_id in node_ids.items() if not node_id}
         self.refetch(node_ids)
 
@@ -160,7 +160,7 @@ class TokenPoll(Poll):
         self._has_null_entries = True
 
     def _prepare_scan(self) -> None:
-        """Fetch all that is stored, to find drift and deletions, and at first the open issues."""
+        """Refetch the stored issues, to find drift. A first scan fetches the open issues."""
         with self.db.write() as connection:
             queue.add_stored(connection, self.repo, only_approximate=False)
         if not self.repo.scanned_at:
@@ -176,13 +176,13 @@ class TokenPoll(Poll):
                     with self.db.write() as connection:
                         queue.add_changed(connection, self.repo, page.stubs)
         except TransientError as error:
-            log.debug("No head start: %s", error)
+            log.debug("The search for open issues failed: %s", error)
         except AccessError as error:
             log.warning("%s: the open issues cannot be shown early. %s", self.repo.name, error)
 
     def _scan_next_pages(self, pages: Iterator[IssuePage]) -> bool:
-        """Take the next few pages, and say whether there were any. A failure loses none."""
-        # The first page is saved alone, because it tells the total.
+        """Queue the next few pages, even if a later page fails. Return False at the end."""
+        # The first page is saved alone, so that the progress bar gets its total early.
         count = _PAGES_PER_SAVE if self.repo.scan_cursor else 1
         arrived = []
         try:

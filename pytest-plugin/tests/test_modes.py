@@ -193,7 +193,9 @@ def test_an_entry_holds_only_on_its_platforms(project):
     project.quarantine("test_seed.py::test_a", platforms=["mac", "tpu"])
     result = project.run("--quarantine-platform=gpu")
     assert result.ret == 1
-    result.stdout.fnmatch_lines(["counts, since it is off only on mac, tpu: test_seed.py::test_a*"])
+    result.stdout.fnmatch_lines(
+        ["counts, since it is disabled only on mac, tpu: test_seed.py::test_a*"]
+    )
     assert project.run("--quarantine-platform=gpu, MacOS").ret == 0
     platform = project.suite().find("properties/property[@name='platform']")
     assert platform.get("value") == "gpu, mac"

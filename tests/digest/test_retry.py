@@ -226,7 +226,7 @@ def test_retry_leaves_alone_what_a_worker_is_sending(tracker, box):
     said = []
     box.on_mail = lambda: said.extend(retry(tracker))
     deliver(tracker, minutes=1)
-    assert said == [f"email {ANN}: Another worker has taken it on."]
+    assert said == [f"email {ANN}: Another worker is sending it."]
     assert recipients(box) == [ANN]
 
 

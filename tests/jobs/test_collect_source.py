@@ -124,7 +124,7 @@ def test_a_skip_lasts_through_a_rename_and_a_broken_version(upstream, tracker, c
     upstream.commit(day(30), {"new/é t.py": "def broken(:"})
     result = cli("collect")
     assert result.code == 0
-    assert "Passed over new/é t.py" in result.err
+    assert "Ignored new/é t.py" in result.err
     assert tracker.rows()["test_a"].skip == "new/é t.py:2"
     assert "skip removed" not in cli("show", "test_a").out
 

@@ -264,7 +264,7 @@ def test_adding_a_failing_suite_does_not_copy_the_failures_before_it(traced_memo
     tracemalloc.reset_peak()
     before, _ = traced_memory()
 
-    earlier.tally.take(later.tally)
+    earlier.tally.absorb(later.tally)
 
     assert traced_memory()[1] - before < 5000  # bytes; a copy takes over 30,000
     assert len(earlier.tally.errors) == 1001

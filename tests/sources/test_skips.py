@@ -169,7 +169,7 @@ def test_a_skip_is_no_reenable_until_a_scan_finds_it_gone(tracker, github, cli):
     assert (ends.reenabled, ends.not_back["skipped_in_source"]) == (1, 1)
 
     file.write_text("def broken(:\n")
-    assert "Passed over test_a.py" in cli("scan-source", "src").err
+    assert "Ignored test_a.py" in cli("scan-source", "src").err
     assert tracker.statuses() == {"test_a": "skipped_in_source"}
 
     file.write_text("def test_a(self): ...\n")
@@ -341,7 +341,7 @@ def test_no_file_ends_a_scan_or_its_own_skips(tracker, github, cli, kind):
     Path("t.py").write_bytes(HOSTILE[kind])
     result = cli("scan-source", ".")
     assert result.code == 0
-    assert "Passed over t.py" in result.err
+    assert "Ignored t.py" in result.err
     assert tracker.statuses() == {"test_a": "skipped_in_source"}
 
 
@@ -361,5 +361,5 @@ def test_a_folder_that_cannot_be_read_keeps_its_skips(tracker, github, cli, monk
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "scandir", refuse)
-        assert "Passed over locked" in cli("scan-source", "src").err
+        assert "Ignored locked" in cli("scan-source", "src").err
     assert tracker.statuses() == {"test_a": "skipped_in_source"}

@@ -1,4 +1,4 @@
-"""The hosts where reports lie: an S3 bucket, and those of signed URLs. None gets the token."""
+"""Downloads reports from an S3 bucket or from signed URLs. The GitHub token is never sent."""
 
 import io
 import zipfile
@@ -27,7 +27,7 @@ _LARGEST_LISTING = 8 * 2**20  # bytes, of one page
 _MAX_PAGES = 100  # of one listing; each has up to 1,000 files
 _ATTEMPTS = 8
 _TIMEOUT = httpx.Timeout(30, connect=10)
-# Unpacked on the way, a reply could pass its limit many times over in one step.
+# Ask for no compression, since one compressed chunk could expand far beyond the size limit.
 _HEADERS = {"User-Agent": "flaky-tracker", "Accept-Encoding": "identity"}
 _TRANSIENT_STATUSES = (408, 429)  # besides those from 500 on
 
@@ -40,7 +40,7 @@ class TooLargeError(SourceError):
 
 
 class RefusedError(SourceError):
-    """The host answers, and will not give what was asked for."""
+    """The host responded, but refused the request."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,7 +66,7 @@ class Storage:
 
     def __init__(self, sleep: Callable[[float], None]) -> None:
         self._sleep = sleep
-        # Made by the first request, so that a wrong proxy or certificate file fails as that does.
+        # Created on first use, so that a bad proxy or certificate setting fails like a request.
         self._http: httpx.Client | None = None
 
     def close(self) -> None:
@@ -101,10 +101,10 @@ class Storage:
             file.seek(0)
             file.truncate()
             self._fetch(url, file, LARGEST_DOWNLOAD)
-            # At its listed size it is the file itself that is broken, and not the transfer.
+            # If the size matches the listing, the transfer worked and a retry would not help.
             if file.tell() != listed_size and not zipfile.is_zipfile(file):
                 host = httpx.URL(url).host
-                raise TransientError(f"{host} sends something else than the zip; check any proxy.")
+                raise TransientError(f"{host} sends something other than the zip; check any proxy.")
 
         self._retrying(fetch_zip)
         file.seek(0)
@@ -134,7 +134,7 @@ class Storage:
             diagnosis = network.diagnose(error, setting="any `artifact_bucket_url`")
             raise TransientError(f"{error.request.url.host} keeps failing {diagnosis}") from None
         except httpx.RequestError as error:
-            # The error's own words could hold the URL.
+            # The error's message could contain the signed URL.
             cause = f"{error.request.url.host} keeps failing ({type(error).__name__})"
             raise TransientError(f"{cause}; check the network.") from None
 

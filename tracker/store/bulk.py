@@ -12,7 +12,7 @@ Values = Mapping[str, Any]
 
 
 def chunks(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
-    """Pieces small enough for an `IN` list."""
+    """Split the items into lists that are small enough for SQL's `IN`."""
     remaining = iter(items)
     while chunk := list(islice(remaining, size)):
         yield chunk
@@ -29,7 +29,7 @@ def insert(connection: Connection, table: Table, rows: Sequence[Values]) -> None
 
 
 def insert_missing(connection: Connection, table: Table, rows: Sequence[Values]) -> None:
-    """Insert the rows, apart from those whose key is taken."""
+    """Insert the rows, except those whose key already exists."""
     dialect = sqlite if connection.dialect.name == "sqlite" else postgresql
     execute(connection, dialect.insert(table).on_conflict_do_nothing(), rows)
 

@@ -1,4 +1,4 @@
-"""How each part of `collect` stands."""
+"""The stored status of each part of `collect`."""
 
 from enum import StrEnum
 from typing import Any
@@ -11,7 +11,7 @@ from tracker.store.tables import Repository
 
 
 class CollectPart(StrEnum):
-    """What `collect` brings. Each succeeds or fails by itself."""
+    """The parts of `collect`. Each part succeeds or fails independently."""
 
     SOURCE = "source"
     JOBS = "jobs"
@@ -19,29 +19,29 @@ class CollectPart(StrEnum):
 
 
 class CollectState(StrEnum):
-    """How the last run of a part stands. `off` is never stored."""
+    """The state of a part's last run. `off` means disabled in the settings, and is not stored."""
 
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
     OFF = "off"
-    WAITING = "waiting"  # for its first run, or to carry on
+    WAITING = "waiting"  # for its first run, or to resume
 
 
 def lease_name(repo: str) -> str:
-    """The lease of `collect`, which is not the poll's, so that neither waits for the other."""
+    """The name of `collect`'s lease. Polls use another lease, so neither waits for the other."""
     return f"collect {repo}"
 
 
 def find(connection: Connection, repo: Repository, part: CollectPart) -> CollectionRow | None:
-    """None if the part has never been tried."""
+    """The part's status, or None if it has never run."""
     query = select(collections).where(collections.c.repo_id == repo.id, collections.c.part == part)
     row = connection.execute(query).first()
     return CollectionRow(**row._asdict()) if row else None
 
 
 def update(connection: Connection, repo: Repository, part: CollectPart, **values: Any) -> None:
-    """Set these columns of the part's row, which is added if need be."""
+    """Set these columns of the part's row, which is added if it is missing."""
     blank = {"state": CollectState.DONE, "message": "", "done": 0, "total": 0}
     bulk.insert_missing(connection, collections, [{"repo_id": repo.id, "part": part, **blank}])
     this = (collections.c.repo_id == repo.id) & (collections.c.part == part)

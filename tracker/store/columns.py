@@ -46,7 +46,7 @@ def instant(**options: Any) -> Any:
 
 
 def owned_by(parent: str, **options: Any) -> Any:
-    """A foreign key whose row goes when its parent does."""
+    """A foreign key whose row is deleted with its parent."""
     return Field(foreign_key=f"{parent}.id", ondelete="CASCADE", **options)
 
 

@@ -15,7 +15,7 @@ from tracker.store.watchdog import Watchdog, new_session_name
 
 LOCK_WAIT_SECONDS = 15.0
 
-# What surrounds the statements of a write transaction. If it raises, nothing is saved.
+# A context manager that wraps each write transaction. If it raises, nothing is saved.
 Guard = Callable[[Connection], AbstractContextManager[object]]
 
 _DAMAGED = "is damaged or is not a database. Restore a backup, or move it away and sync again"
@@ -59,7 +59,7 @@ class Database:
 
     @property
     def name(self) -> str:
-        """Where it is, with no password."""
+        """The database's location, without any password."""
         if self.file:
             return str(self.file)
         return f"{self.url.host or 'localhost'}:{self.url.port or 5432}/{self.url.database}"
@@ -91,7 +91,7 @@ class Database:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
-        """Turn a driver's error into a `StoreError` that names the cause and the cure."""
+        """Turn a driver's error into a `StoreError` that names the cause and the remedy."""
         try:
             yield
         except (DBAPIError, sqlite3.Error) as error:
@@ -130,7 +130,7 @@ def _describe_error(cause: BaseException | None) -> str:
 
 
 def _checked(text: str) -> URL:
-    """The URL with our driver in it. The error does not quote it, since it may hold a password."""
+    """The URL with our driver in it. Errors never quote the URL, which may hold a password."""
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):
@@ -158,7 +158,7 @@ def _sqlite(url: URL, file: Path) -> Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute("PRAGMA cache_size = -8000")  # kB; a save of a backfill fits
+        connection.execute("PRAGMA cache_size = -8000")  # kB; enough for one batch of a first sync
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

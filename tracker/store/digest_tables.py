@@ -1,4 +1,4 @@
-"""The tables of the digests: where each subscription stands, the archive, and the outbox."""
+"""The tables of the digests: each subscription's progress, the archive, and the outbox."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -11,13 +11,13 @@ from tracker.store.columns import instant, owned_by, table_of
 
 
 class SubscriptionRow(SQLModel, table=True):
-    """Where a `[[digests]]` entry of the settings stands."""
+    """The progress of a `[[digests]]` entry of the settings."""
 
     __tablename__ = "subscriptions"
 
     name: str = Field(primary_key=True)
     served_at: datetime = instant()  # on this machine's clock; any later slot is due
-    ledger: dict[str, Any] = Field(sa_type=JSON)  # what its readers have been told
+    ledger: dict[str, Any] = Field(sa_type=JSON)  # what has been reported to its readers
 
 
 class DigestRow(SQLModel, table=True):
@@ -42,18 +42,18 @@ class DigestRow(SQLModel, table=True):
 
 
 class DeliveryState(StrEnum):
-    """Where a delivery stands."""
+    """The state of a delivery."""
 
-    PENDING = "pending"  # it waits for its first try, or for a passing fault to end
+    PENDING = "pending"  # waiting for the first attempt, or for a retry after a transient error
     SENDING = "sending"
     SENT = "sent"
-    HELD = "held"  # it waits for an operator to mend something, and is never given up
+    HELD = "held"  # waiting for an operator to fix something; retried without limit
     FAILED = "failed"  # given up, until `digest retry`
     DROPPED = "dropped"  # the settings no longer have its destination
 
 
 class OutboxRow(SQLModel, table=True):
-    """One digest on its way to one destination: a row of the outbox."""
+    """The delivery of one digest to one destination."""
 
     __tablename__ = "deliveries"
     __table_args__ = (

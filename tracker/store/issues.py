@@ -1,4 +1,4 @@
-"""Issues in and out of the database. Saving one derives again all that depends on it."""
+"""Loads and saves issues. Saving an issue also rebuilds the data derived from it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -30,7 +30,7 @@ def load(connection: Connection, repo: Repository, *where: ColumnElement[bool]) 
 
 
 def load_numbers(connection: Connection, repo: Repository, numbers: Iterable[int]) -> list[Issue]:
-    """Those of these issues that are stored, by number."""
+    """The stored issues that have these numbers, in order of number."""
     loaded = []
     for chunk in bulk.chunks(sorted(set(numbers))):
         loaded += load(connection, repo, issues.c.number.in_(chunk))
@@ -69,7 +69,7 @@ def ids_with_null_entries(connection: Connection, repo: Repository) -> dict[int,
 
 
 def save(connection: Connection, repo: Repository, batch: Sequence[Issue]) -> None:
-    """Put these issues in the place of their stored selves."""
+    """Store these issues, replacing any stored versions."""
     convention = repo.convention
     for chunk in bulk.chunks(batch, _BATCH):
         repos.touch(connection, repo)
@@ -90,7 +90,7 @@ def save(connection: Connection, repo: Repository, batch: Sequence[Issue]) -> No
 
 
 def save_snapshots(connection: Connection, repo: Repository, seen: Iterable[Snapshot]) -> set[int]:
-    """Add what the snapshots tell of tracked issues, and return the numbers that changed."""
+    """Merge snapshots into the tracked issues, and return the numbers that changed."""
     repos.touch(connection, repo)
     snapshots = sorted(seen, key=lambda snapshot: snapshot.updated_at)
     stored = load_numbers(connection, repo, (snapshot.number for snapshot in snapshots))
@@ -112,7 +112,7 @@ def save_snapshots(connection: Connection, repo: Repository, seen: Iterable[Snap
 def mark_deleted(
     connection: Connection, repo: Repository, numbers: Iterable[int], at: datetime
 ) -> None:
-    """Record that these issues were found to be gone. Their past stays."""
+    """Record that these issues were deleted or transferred. Their history is kept."""
     gone = [issue for issue in load_numbers(connection, repo, numbers) if not issue.deleted_at]
     save(connection, repo, [replace(issue, deleted_at=at) for issue in gone])
 

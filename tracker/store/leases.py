@@ -1,4 +1,4 @@
-"""Leases, so that of many workers one polls a repository, and another takes over if it dies."""
+"""Leases, which let only one worker do a job, and let another take over if that worker dies."""
 
 import os
 import socket
@@ -14,12 +14,12 @@ TERM = timedelta(seconds=45)
 
 
 def new_holder() -> str:
-    """A name that tells this holder's machine and process."""
+    """A unique holder name that includes the host and the process id."""
     return f"{socket.gethostname()} {os.getpid()} {uuid.uuid4().hex[:8]}"
 
 
 def take(connection: Connection, name: str, holder: str, now: datetime) -> bool:
-    """Take a lease that is free, has run out or was left by a dead process; or extend one's own."""
+    """Take the lease if it is free, expired, left by a dead process, or already this holder's."""
     values = {"holder": holder, "expires_at": now + TERM}
     bulk.insert_missing(connection, leases, [{"name": name, **values}])
 
@@ -33,31 +33,31 @@ def take(connection: Connection, name: str, holder: str, now: datetime) -> bool:
 
 
 def extend(connection: Connection, name: str, holder: str, now: datetime) -> bool:
-    """False if someone else has had the lease since."""
+    """Renew the lease. Return False if another holder has taken it."""
     own = leases.update().where(leases.c.name == name, leases.c.holder == holder)
     return connection.execute(own, {"expires_at": now + TERM}).rowcount == 1
 
 
 def is_held_by(connection: Connection, name: str, holder: str) -> bool:
-    """False if someone else has had the lease since. Unlike `extend`, it locks nothing."""
+    """Whether this holder still has the lease. Unlike `extend`, this locks nothing."""
     current: str | None = connection.scalar(select(leases.c.holder).where(leases.c.name == name))
     return current == holder
 
 
 def release(connection: Connection, name: str, holder: str) -> bool:
-    """Give the lease back. False if someone else has had it since."""
+    """Release the lease. Return False if another holder has taken it."""
     own = leases.delete().where(leases.c.name == name, leases.c.holder == holder)
     return connection.execute(own).rowcount == 1
 
 
 def holders(connection: Connection, now: datetime) -> dict[str, str]:
-    """The living holder of each lease that is taken."""
+    """The holder of each lease, except leases that expired or whose holder has died."""
     rows = connection.execute(select(leases).where(leases.c.expires_at > now))
     return {row.name: row.holder for row in rows if not _is_dead(row.holder)}
 
 
 def _is_dead(holder: str) -> bool:
-    """Only a process of this machine can be known to have died."""
+    """Whether the holder's process has ended. That can be known only on this machine."""
     host, pid, _ = holder.rsplit(" ", 2)
     if os.name != "posix" or host != socket.gethostname():
         return False

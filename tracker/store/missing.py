@@ -13,7 +13,7 @@ from tracker.store.tables import Repository, spans, targets, tests
 
 
 def open_tests(connection: Connection, repo: Repository) -> dict[str, list[TestIdentity]]:
-    """The tests that an open issue switches off, by the file that it gives for them."""
+    """The tests that an open issue disables, by the file that it gives for them."""
     query = (
         select(tests.c.file, targets.c.key)
         .join_from(spans, targets)
@@ -34,7 +34,7 @@ def open_tests(connection: Connection, repo: Repository) -> dict[str, list[TestI
 def record(
     connection: Connection, repo: Repository, missing: Iterable[MissingTest], at: datetime
 ) -> None:
-    """Put these in the place of the stored ones. One that was missing before keeps its date."""
+    """Replace the stored missing tests. A test that was already missing keeps its date."""
     own = missing_tests.c.repo_id == repo.id
     query = select(missing_tests.c.key, missing_tests.c.since).where(own)
     earlier = dict(connection.execute(query).all())
@@ -55,7 +55,7 @@ def record(
 
 
 def known(connection: Connection, repo: Repository, at: datetime) -> dict[str, MissingTest]:
-    """Those that were known to be missing at that instant, by key."""
+    """The tests that were known to be missing at that instant, by key."""
     query = select(missing_tests).where(missing_tests.c.repo_id == repo.id)
     return {
         row.key: MissingTest(key=row.key, file=row.file, path=row.path, candidates=row.candidates)

@@ -1,7 +1,7 @@
 """Opens a database, and stores the settings that say how each repository's issues are read.
 
-A setting that is absent never replaces the stored one, because a command may be run where the
-settings file is out of reach.
+A setting that is absent never replaces the stored value, because a command may be run in a folder
+that has no settings file.
 """
 
 import logging
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def open_database(settings: Settings) -> Database:
-    """Migrate it, and derive again what an older parser or other rules left behind."""
+    """Open and migrate the database, and parse its issues again if the parser or rules changed."""
     db = Database(settings.database_url.get_secret_value())
     migrate(db)
     with db.read() as connection:
@@ -85,7 +85,7 @@ def _store_trusted_authors(db: Database, settings: Settings, repo: Repository) -
 
 
 def _warn_of_absent_settings(settings: Settings, repo: Repository) -> None:
-    """Someone who deletes a key may expect its default to come back."""
+    """Warn that a stored value still applies, since deleting a key does not restore its default."""
     configured = asdict(settings.rules(repo.name))
     kept = [key for key, value in asdict(repo.rules).items() if value != configured[key]]
     if repo.trusted_authors and not settings.trusted_authors_of(repo.name):

@@ -1,4 +1,4 @@
-"""The digests' writes. Work is claimed by a conditional UPDATE, so only one worker gets it."""
+"""Stores digests and deliveries. A conditional UPDATE claims work, so only one worker gets it."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
@@ -18,7 +18,7 @@ from tracker.store.digest_tables import (
 )
 from tracker.store.tables import targets
 
-_SEND_TIMEOUT = timedelta(minutes=10)  # after it, the sender is taken for dead
+_SEND_TIMEOUT = timedelta(minutes=10)  # after this, another worker may claim the delivery
 
 
 class DigestDestination(NamedTuple):
@@ -37,7 +37,7 @@ class ArchivedFacts(NamedTuple):
 
 
 def subscription(connection: Connection, name: str) -> SubscriptionRow | None:
-    """Where a subscription stands, or None if it has not started."""
+    """A subscription's progress, or None if it has not started."""
     row = connection.execute(select(subscriptions).where(subscriptions.c.name == name)).first()
     if row is None:
         return None
@@ -51,7 +51,7 @@ def all_subscriptions(connection: Connection) -> list[SubscriptionRow]:
 
 
 def subscribe(connection: Connection, name: str, now: datetime, ledger: dict[str, Any]) -> None:
-    """Start a subscription, unless another worker just has."""
+    """Start a subscription, unless another worker has just started it."""
     row = {"name": name, "served_at": now, "ledger": ledger}
     bulk.insert_missing(connection, subscriptions, [row])
 
@@ -118,7 +118,7 @@ def archived_facts(connection: Connection) -> Iterator[ArchivedFacts]:
 
 
 def remove(connection: Connection, digest_id: int) -> None:
-    """Delete an archived digest. Its deliveries go with it."""
+    """Delete an archived digest. Its deliveries are deleted too."""
     connection.execute(digests.delete().where(digests.c.id == digest_id))
 
 
@@ -129,7 +129,7 @@ def clear(connection: Connection) -> None:
 
 
 def due(connection: Connection, now: datetime, digest_id: int | None = None) -> list[OutboxRow]:
-    """The deliveries whose time has come, of one digest or of all, oldest first."""
+    """The deliveries that are due, of one digest or of all, oldest first."""
     query = select(deliveries).where(deliveries.c.due_at <= now).order_by(deliveries.c.id)
     if digest_id is not None:
         query = query.where(deliveries.c.digest_id == digest_id)
@@ -174,7 +174,7 @@ def subscription_name(connection: Connection, delivery: OutboxRow) -> str | None
 
 
 def claim(connection: Connection, delivery: OutboxRow, now: datetime) -> DigestRow | None:
-    """Take a delivery on, and return its digest. None if another worker got there first."""
+    """Claim a delivery, and return its digest. None if another worker got there first."""
     statement = _update_if_unchanged(delivery).values(
         state=DeliveryState.SENDING,
         attempts=delivery.attempts + 1,
@@ -187,15 +187,15 @@ def claim(connection: Connection, delivery: OutboxRow, now: datetime) -> DigestR
 
 
 def drop(connection: Connection, delivery: OutboxRow) -> None:
-    """Stop trying a delivery, unless another worker has taken it on."""
+    """Stop trying a delivery, unless another worker has claimed it."""
     statement = _update_if_unchanged(delivery).values(state=DeliveryState.DROPPED, due_at=None)
     connection.execute(statement)
 
 
 def record_sent(connection: Connection, delivery: OutboxRow, now: datetime) -> None:
-    """Note that it has arrived, unless another worker has noted that since.
+    """Record that the delivery was sent, unless another worker has already recorded that.
 
-    This counts even if the claim has run out: it is true, and it saves sending another copy.
+    This applies even if the claim has expired, so that no further copy is sent.
     """
     statement = (
         deliveries.update()
@@ -212,7 +212,7 @@ def record_failure(
     state: DeliveryState,
     retry_at: datetime | None,
 ) -> None:
-    """Note that the try after this claim failed, unless another worker has taken over since."""
+    """Record that the claimed attempt failed, unless another worker has taken over since."""
     statement = (
         deliveries.update()
         .where(

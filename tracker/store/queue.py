@@ -1,4 +1,4 @@
-"""The issues that a poll has seen change and has still to fetch."""
+"""The issues that have changed on GitHub and that a poll has yet to fetch."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -50,7 +50,7 @@ def add_stored(connection: Connection, repo: Repository, *, only_approximate: bo
 
 
 def peek(connection: Connection, repo: Repository, count: int, exclude: set[int]) -> dict[int, str]:
-    """The node ids of the first issues in the queue, by number, passing over those in `but`."""
+    """The node ids of the first issues in the queue, by number, apart from those in `exclude`."""
     query = (
         select(queue.c.number, queue.c.node_id)
         .where(queue.c.repo_id == repo.id, queue.c.number.not_in(exclude))

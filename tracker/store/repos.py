@@ -56,7 +56,7 @@ def update(connection: Connection, repo: Repository, **values: Any) -> None:
 
 
 def touch(connection: Connection, repo: Repository) -> None:
-    """Announce new data. The row lock also makes the repository's other writers wait."""
+    """Increase the data version, to refresh caches. The row lock also makes other writers wait."""
     this = repositories.update().where(repositories.c.id == repo.id)
     connection.execute(this.values(version=repositories.c.version + 1))
 
@@ -67,7 +67,7 @@ def remove(connection: Connection, name: str) -> None:
 
 
 def record_failure(connection: Connection, repo: Repository, message: str, at: datetime) -> None:
-    """Note a failed poll, and forget the oldest failures."""
+    """Record a failed poll, and delete the oldest failures."""
     update(connection, repo, error=message, attempted_at=at)
     bulk.insert(connection, failures, [{"repo_id": repo.id, "at": at, "message": message}])
     newest = select(failures.c.id).order_by(failures.c.id.desc()).limit(_FAILURES_KEPT)

@@ -1,4 +1,4 @@
-"""The tables of CI's results. They know tests by identity, and have no foreign key to targets."""
+"""The tables of CI's results. They refer to tests by key, and have no foreign key to targets."""
 
 from datetime import datetime
 from typing import Any
@@ -25,7 +25,7 @@ class RunRow(SQLModel, table=True):
 
 
 class ReportRow(SQLModel, table=True):
-    """A report that has been dealt with, and so is never fetched or counted again."""
+    """A report that has been processed, and so is never fetched or counted again."""
 
     __tablename__ = "reports"
 

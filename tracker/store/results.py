@@ -38,7 +38,7 @@ def platforms_of_issues(connection: Connection, repo: Repository) -> list[str]:
 
 
 def ensure_run(connection: Connection, repo: Repository, run: Run) -> int:
-    """The run's id. It is added if it is new. Other writers of the repository then wait."""
+    """Add the run if it is new, and return its id. This locks the repository for other writers."""
     repos.touch(connection, repo)
     row = {"repo_id": repo.id, "key": run.key, "name": run.name, "at": run.at, "url": run.url}
     bulk.insert_missing(connection, runs, [row])
@@ -56,7 +56,7 @@ def set_cursor(connection: Connection, run_id: int, cursor: dict[str, Any]) -> N
 
 
 def report_keys(connection: Connection, repo: Repository, run_key: str) -> set[str]:
-    """The reports of this run that have been dealt with."""
+    """The reports of this run that have been processed."""
     query = select(reports.c.key).join(runs).where(runs.c.repo_id == repo.id, runs.c.key == run_key)
     return set(connection.scalars(query))
 
@@ -70,7 +70,7 @@ def add_reports(
 
 
 def report_problems(connection: Connection, repo: Repository, since: datetime) -> list[str]:
-    """Why each report since then gave no results, for those that gave none, newest first."""
+    """The error of each report since then that could not be read, newest first."""
     query = (
         select(reports.c.problem)
         .join(runs)
@@ -99,7 +99,7 @@ def add_results(
         row["at"] = max(row["at"], job.at)
         row["passed"] += result.passed
         row["failed"] += result.failed
-        # The least, so that the order of the reports does not matter.
+        # Take the first in sort order, so that the order of the reports does not matter.
         row["error"] = min(filter(None, (row["error"], result.error)), default="")
     connection.execute(results.delete().where(this_job))
     bulk.insert(connection, results, list(rows.values()))
@@ -121,7 +121,7 @@ def shards_of(connection: Connection, repo: Repository, run_key: str) -> list[Sh
 
 
 def replace_shards(connection: Connection, run_id: int, shards: Iterable[ShardResult]) -> None:
-    """Put these in the place of the run's stored jobs."""
+    """Replace the run's stored jobs with these shards."""
     connection.execute(job_results.delete().where(job_results.c.run_id == run_id))
     rows = [
         {
@@ -138,7 +138,7 @@ def replace_shards(connection: Connection, run_id: int, shards: Iterable[ShardRe
 
 
 def prune(connection: Connection, repo: Repository, kept_for: timedelta) -> None:
-    """Delete the runs that are that much older than both the data's time and the newest run."""
+    """Delete the runs that are `kept_for` older than both `repo.as_of` and the newest run."""
     own = runs.c.repo_id == repo.id
     newest = connection.scalar(select(func.max(runs.c.at)).where(own))
     if newest is None or repo.as_of is None:

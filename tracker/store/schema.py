@@ -46,7 +46,7 @@ def check_health(db: Database) -> None:
 
 
 def _version(db: Database, connection: Connection) -> str | None:
-    """The format of the database; None if it is empty. Raises if it is not ours to use."""
+    """The format of the database; None if it is empty. Raises if the format is unknown."""
     tables = inspect(connection).get_table_names()
     if "alembic_version" not in tables:
         if tables and db.file:

@@ -1,4 +1,4 @@
-"""Records the skips in source: from a folder, which has only a present, or from git's history."""
+"""Stores the skips in source, from a scan of a folder or from git's history."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -60,7 +60,7 @@ def record_scan(
         changed.add(citation.issue)
     bulk.insert(connection, skips, rows)
 
-    if changed:  # git's history can no longer carry on from the stored skips
+    if changed:  # the next read of git's history must start from the beginning
         collections.update(connection, repo, CollectPart.SOURCE, cursor=None)
     _finish(connection, repo, changed, at)
     return tracked
@@ -83,9 +83,9 @@ def dated(connection: Connection, repo: Repository) -> list[DatedSkip]:
 def record_history(
     connection: Connection, repo: Repository, history: list[DatedSkip], at: datetime
 ) -> None:
-    """Put all the skips of git's history in the place of those that it gave before.
+    """Replace the stored skips that came from git's history.
 
-    A skip from a folder gives way where git knows of its issue. The others keep their past.
+    A skip from a folder scan is deleted if the history cites its issue, and is otherwise ended.
     """
     repos.touch(connection, repo)
     own = skips.c.repo_id == repo.id
@@ -124,10 +124,10 @@ def _issues_with_one_test(connection: Connection, repo: Repository) -> set[int]:
 def _take_moved(
     stored: Citation, new: dict[Any, Citation], with_one_test: set[int]
 ) -> Citation | None:
-    """Take out of `new` the stored skip, if it is still in its file but under other names.
+    """Remove from `new` and return the citation that is the stored skip after a rename, if any.
 
-    Its class may be renamed. So may its function if the issue has one test, since every skip that
-    cites such an issue is on that test.
+    The class may have been renamed. The function may have been too if the issue names only one
+    test, since every skip that cites such an issue is on that test.
     """
     for identity, citation in new.items():
         is_same_file = citation.issue == stored.issue and citation.path == stored.path

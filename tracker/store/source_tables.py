@@ -1,4 +1,4 @@
-"""The tables of what `collect` and `scan-source` bring."""
+"""The tables that `collect` and `scan-source` fill from the source, and `collect`'s status."""
 
 from datetime import datetime
 from typing import Any
@@ -43,19 +43,19 @@ class MissingTestRow(SQLModel, table=True):
 
 
 class CollectionRow(SQLModel, table=True):
-    """How one part of `collect` stands for one repository. Times are this machine's."""
+    """The status of one part of `collect` for one repository. Times use this machine's clock."""
 
     __tablename__ = "collections"
 
     repo_id: int = owned_by("repositories", primary_key=True)
     part: str = Field(primary_key=True)
     state: str  # running, done or failed
-    message: str  # the step in hand, the result, or the error
+    message: str  # the current step, the result, or the error
     done: int
     total: int
     attempted_at: datetime | None = instant()
     finished_at: datetime | None = instant()  # the last success
-    cursor: dict[str, Any] | None = Field(sa_type=JSON)  # where the next run carries on
+    cursor: dict[str, Any] | None = Field(sa_type=JSON)  # where the next run resumes
 
 
 skips = table_of(SkipRow)

@@ -1,4 +1,4 @@
-"""Stores spans, and the targets that they are the first to name."""
+"""Stores spans, and adds any new targets that they name."""
 
 from collections.abc import Mapping
 

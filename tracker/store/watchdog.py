@@ -18,13 +18,13 @@ from sqlalchemy.exc import DBAPIError
 
 log = logging.getLogger(__name__)
 
-# Shorter than a lease's term, so that the locks are free by the time that the lease is.
+# Shorter than a lease's term, so that the locks are released before the lease expires.
 LONGEST_SILENCE = timedelta(seconds=30)
 _CHECKS_PER_SILENCE = 6
 _NAME_PREFIX = "flaky-tracker session "
 
-# All the sessions of a process have one name. It is silent if none of them has begun or ended a
-# statement lately. PostgreSQL lets any user end that user's own sessions.
+# All the sessions of a process have one name. A process counts as frozen if none of its sessions
+# has begun or ended a statement recently. PostgreSQL lets a user end their own sessions.
 _END_FROZEN_TRANSACTIONS = text("""
     WITH ours AS (
         SELECT pid, application_name, xact_start,
@@ -47,7 +47,7 @@ def new_session_name() -> str:
 
 
 class Watchdog:
-    """A thread that looks for frozen processes. Its query also shows the others that ours lives.
+    """A thread that looks for frozen processes. Its query also shows that this process is alive.
 
     It needs an engine of its own, so that it never waits for a busy pool.
     """
@@ -65,7 +65,7 @@ class Watchdog:
     def _watch_until_stopped(self) -> None:
         pause = LONGEST_SILENCE.total_seconds() / _CHECKS_PER_SILENCE
         while not self._stopping.wait(pause):
-            # If the database is out of reach, the work itself says so.
+            # If the database is unreachable, the main work reports that.
             with suppress(DBAPIError):
                 self._end_frozen_transactions()
         self._engine.dispose()

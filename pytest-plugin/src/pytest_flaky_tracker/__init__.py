@@ -16,7 +16,7 @@ def pytest_configure(config: pytest.Config) -> None:
     options = _options.read(config)
     if options is None:
         return
-    # A session with no list should not even pay for loading the rest.
+    # Imported here, so that a session with no list does not load the other modules.
     from pytest_flaky_tracker._start import start
 
     start(config, options)

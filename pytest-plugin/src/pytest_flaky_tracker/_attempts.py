@@ -1,4 +1,4 @@
-"""What really happened each time that a test ran, where pytest's own report hides it."""
+"""Records the real outcome of each attempt of a test, which pytest's report can hide."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _Place = tuple[str, object]  # a node id, and the worker of pytest-xdist that ru
 class Attempt:
     """One run of a test, from its set-up to its teardown."""
 
-    # Until the call has passed, the test has shown nothing.
+    # An attempt counts as skipped until its call phase passes or any phase fails.
     outcome: Literal["passed", "failed", "skipped"] = "skipped"
     message: str = ""  # the error, or the reason for the skip
     details: str = ""
@@ -24,7 +24,7 @@ class Attempt:
     has_setup: bool = False
 
     def add(self, report: pytest.TestReport) -> None:
-        """Take in one phase. The first failure stands."""
+        """Add the report of one phase. Only the first failure is kept."""
         self.seconds += report.duration
         self.has_setup |= report.when == "setup"
         if self.outcome == "failed":
@@ -43,13 +43,13 @@ class Attempt:
 
 
 class Recorder:
-    """Keeps, by node id, every attempt of a quarantined test and the retried ones of any other."""
+    """Records, by node id, every attempt of quarantined tests and the retries of other tests."""
 
     def __init__(self, quarantine: Quarantine) -> None:
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
         self.retries: dict[str, dict[int, Attempt]] = defaultdict(dict)
         self.ordinary_tests: set[str] = set()
-        self.failed_tests: set[str] = set()  # of the ordinary ones
+        self.failed_tests: set[str] = set()  # only tests that are not quarantined
         self._quarantine = quarantine
         self._in_progress: dict[_Place, Attempt] = {}
 

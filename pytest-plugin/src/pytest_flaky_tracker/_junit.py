@@ -1,6 +1,6 @@
-"""Puts the truth into the report of `--junit-xml`, once pytest has written it.
+"""Corrects the outcomes in the report of `--junit-xml`, after pytest has written it.
 
-pytest writes a forgiven failure as a skip, and a retried one as a pass.
+pytest writes a quarantined failure as a skip, and a retried failure as a pass.
 """
 
 import copy

@@ -52,7 +52,7 @@ class QuarantineList:
 
 
 def parse(data: bytes) -> QuarantineList:
-    """Read all of a list, or raise ListError: half of one would look like a whole one."""
+    """Parse the whole list or raise ListError, since a partial list would look complete."""
     try:
         document = json.loads(data)
     except (ValueError, RecursionError):
@@ -87,14 +87,14 @@ def _entry(fields: Any) -> ListEntry:
 def _field(fields: Any, key: str, kind: type[T]) -> T:
     value = fields.get(key) if isinstance(fields, dict) else None
     if not isinstance(value, kind):
-        raise ListError(f"it is no quarantine.json: {key!r} is missing or of the wrong type")
+        raise ListError(f"it is not a quarantine.json: {key!r} is missing or of the wrong type")
     return value
 
 
 def _words(fields: Any, key: str) -> list[str]:
     words = _field(fields, key, list)
     if not all(isinstance(word, str) for word in words):
-        raise ListError(f"it is no quarantine.json: {key!r} holds something other than text")
+        raise ListError(f"it is not a quarantine.json: {key!r} holds something other than text")
     return words
 
 
@@ -108,7 +108,7 @@ def fetch(source: str | Path) -> bytes:
         except ListError as error:
             answers.put(error)
 
-    # A socket's timeout bounds neither the look-up of a name nor a reply that only trickles.
+    # Use a thread, since a socket's timeout limits neither DNS nor a reply that arrives slowly.
     threading.Thread(target=work, daemon=True).start()
     try:
         answer = answers.get(timeout=_MAX_SECONDS)
@@ -130,7 +130,7 @@ def describe(source: str | Path) -> str:
 
 
 def _read(source: str | Path) -> bytes:
-    """One byte more than the limit, if there are that many."""
+    """Read up to one byte more than the limit, so that the caller can detect a larger list."""
     try:
         if isinstance(source, Path):
             with source.open("rb") as file:
@@ -166,7 +166,7 @@ def _split_login(url: str) -> tuple[str, str]:
 
 
 def one_line(text: str, max_length: int = 300) -> str:
-    """With no line break or escape code, by which a title could forge a line of CI's log."""
+    """The text without line breaks or escape codes, which could forge a line of CI's log."""
     text = text[:max_length]
     if text.isprintable():
         return text

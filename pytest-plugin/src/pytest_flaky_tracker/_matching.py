@@ -62,7 +62,7 @@ class Quarantine:
         return entries
 
     def active_entries(self, node_id: str) -> list[ListEntry]:
-        """The entries that quarantine this test here. None if the change claims to mend it."""
+        """The entries that quarantine this test here. Empty if the pull request fixes it."""
         if not self.matching_entries(node_id) or (self._fixed and self.fixed(node_id)):
             return []
         return self._on_this_platform(node_id)
@@ -87,7 +87,7 @@ class Quarantine:
 
 
 def _plain_keys(test: Address) -> set[_Key]:
-    """An entry covers what continues it at `::` or `[`. Without a file, it does so in any."""
+    """An entry covers the node ids that extend it at `::` or `[`, in any file if it has none."""
     keys: set[_Key] = {(test.file, ())}
     for depth in range(1, len(test.classes) + 1):
         keys.add((test.file, test.classes[:depth]))
@@ -101,7 +101,7 @@ def _plain_keys(test: Address) -> set[_Key]:
 
 
 def _pytorch_keys(test: Address) -> set[_Key]:
-    """A class matches by prefix, and a name also without its device and dtype. No file counts."""
+    """A class matches by prefix, and a name also without device and dtype. Files are ignored."""
     suite = test.classes[-1] if test.classes else ""
     keys: set[_Key] = set()
     for name in {test.name, test.name + test.parameters, _DEVICE_AND_DTYPE.sub("", test.name)}:

@@ -11,7 +11,7 @@ from pytest_flaky_tracker._matching import Quarantine
 
 
 def was_suppressed(report: pytest.TestReport) -> bool:
-    """Whether this is a quarantined failure, which now reads as an expected one."""
+    """Whether this is a quarantined failure, which is now marked as an expected failure."""
     return hasattr(report, "quarantined_failure")
 
 
@@ -37,7 +37,7 @@ class FailureSuppressor:
     def _suppress(self, report: pytest.TestReport) -> None:
         entries = self._quarantine.active_entries(report.nodeid)
         if entries and self._has_failed(report):
-            # pytest and its plugins all know to let an expected failure pass.
+            # pytest and its plugins do not fail a session for an expected failure.
             report.outcome = "skipped"
             report.wasxfail = f"quarantined by {issue_urls(entries)}"
             report.quarantined_failure = True  # type: ignore[attr-defined]
@@ -99,7 +99,7 @@ class Repeater:
     # Outermost, so that other plugins, such as a timeout, see each run by itself.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        """Make all runs but the last, which is pytest's own."""
+        """Run the test all but the last time. pytest then does the last run."""
         if not self._is_repeating:
             self._is_repeating = True
             try:
@@ -111,7 +111,7 @@ class Repeater:
     def _run_repeatedly(self, item: pytest.Item) -> None:
         state = _state_kept_by(item)
         fresh_state = dict(state)
-        # pytest tears down all that the next item does not need: here, all but the session's.
+        # pytest tears down the fixtures that the next item does not need: all but session scope.
         next_item = cast(pytest.Item, item.session)
         for _ in range(self._runs - 1):
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
@@ -129,5 +129,5 @@ def _state_kept_by(item: pytest.Item) -> dict[str, object]:
         return item.dtest.globs
     instance = getattr(item, "instance", None)
     if isinstance(instance, unittest.TestCase):
-        return {}  # pytest makes a new one for each run
+        return {}  # pytest makes a new instance for each run
     return getattr(instance, "__dict__", {})

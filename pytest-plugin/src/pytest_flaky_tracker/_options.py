@@ -1,4 +1,4 @@
-"""The plugin's options. Each is a flag, a variable and an ini key, in that order of rank."""
+"""The plugin's options. Each is a flag, a variable and an ini key, in that order of precedence."""
 
 import os
 import platform
@@ -13,7 +13,7 @@ _PLATFORM_ALIASES = {"darwin": "mac", "macos": "mac", "win": "windows"}
 
 
 class Mode(Enum):
-    """What becomes of a quarantined test."""
+    """What the plugin does with a quarantined test."""
 
     OBSERVE = "observe"
     SKIP = "skip"
@@ -63,7 +63,7 @@ def read(config: pytest.Config) -> Options | None:
 
 
 def _value(config: pytest.Config, name: str) -> str:
-    """An empty flag undoes the ini key. An empty variable is how CI leaves one unset."""
+    """An empty flag overrides the ini key. An empty variable counts as unset, as is usual in CI."""
     flag = config.getoption(f"quarantine_{name}")
     if flag is not None:
         return str(flag).strip()
@@ -72,7 +72,7 @@ def _value(config: pytest.Config, name: str) -> str:
 
 
 def _resolve_source(config: pytest.Config, source: str) -> str | Path:
-    """A file that the ini file names lies relative to that, and any other to the command."""
+    """A path from the ini file is relative to that file, and any other to the working folder."""
     if source.lower().startswith(("http://", "https://")):
         return source
     folder = config.invocation_params.dir

@@ -65,7 +65,7 @@ def _apply_list(config: pytest.Config, options: Options, listing: QuarantineList
 
 
 def _record(config: pytest.Config, options: Options, quarantine: Quarantine) -> Recorder:
-    """Start keeping the true outcomes, and have any JUnit report corrected by them."""
+    """Start recording the real outcomes, and use them to correct any JUnit report."""
     recorder = Recorder(quarantine)
     config.pluginmanager.register(recorder)
     if config.getoption("xmlpath", None):

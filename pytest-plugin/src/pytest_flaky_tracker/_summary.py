@@ -1,4 +1,4 @@
-"""What the plugin says in the terminal."""
+"""The plugin's output in the terminal."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _TITLE = "quarantine"
 
 
 class Summary:
-    """Names the list at the start, and each test that it touched at the end."""
+    """Prints the list's details at the start, and each affected test at the end."""
 
     def __init__(
         self,
@@ -69,13 +69,14 @@ class Summary:
                 entries = self._quarantine.matching_entries(node_id)
                 platforms = {platform for entry in entries for platform in entry.platforms}
                 where = one_line(", ".join(sorted(platforms)))
-                yield f"counts, since it is off only on {where}: {node_id} ({issue_urls(entries)})"
+                urls = issue_urls(entries)
+                yield f"counts, since it is disabled only on {where}: {node_id} ({urls})"
 
 
 class NoListWarning:
     """Says that the list could not be used.
 
-    It is no Python warning, since `-W error` would then stop the session, and a filter hide it.
+    It is not a Python warning, since `-W error` would stop the session, and filters could hide it.
     """
 
     def __init__(self, options: Options, error: ListError) -> None:

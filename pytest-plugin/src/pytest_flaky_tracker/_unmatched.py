@@ -45,10 +45,10 @@ class UnmatchedFinder:
             self._config.workeroutput[_OUTPUT_KEY] = sorted(self._positions)
 
     def _was_collected(self, file: str) -> bool:
-        """Also if a title gives its path from another folder than pytest's rootdir."""
+        """Whether the file was collected, even if its path is not relative to pytest's rootdir."""
         if file in self._collected:
             return True
-        if os.path.exists(self._config.rootpath / file):  # noqa: PTH110 - it raises for no name
+        if os.path.exists(self._config.rootpath / file):  # noqa: PTH110 - never raises
             return False
         return any(
             file.endswith(f"/{path}") or path.endswith(f"/{file}") for path in self._collected
@@ -56,5 +56,5 @@ class UnmatchedFinder:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        """Under pytest-xdist only the workers collect. One that crashed has no output."""
+        """Under pytest-xdist only the workers collect. A crashed worker has no output."""
         self._positions.update(getattr(node, "workeroutput", {}).get(_OUTPUT_KEY, ()))

@@ -1,4 +1,4 @@
-"""Where digests go."""
+"""The channels that deliver digests."""
 
 from tracker.digest.channels.apprise import AppriseChannel
 from tracker.digest.channels.base import Channel
@@ -19,7 +19,7 @@ CHANNELS: dict[str, type[Channel]] = {
 def destinations(subscription: Subscription) -> list[DigestDestination]:
     """Everywhere that a subscription's digests go.
 
-    Each recipient is a destination of its own, so that one refusal repeats nothing.
+    Each recipient is a separate destination, so that a retry does not mail the others again.
     """
     places = []
     if subscription.folder:

@@ -55,7 +55,7 @@ class AppriseChannel(Channel):
                 kind=FailureKind.NEEDS_FIX,
             )
         if reached < len(services):
-            # Trying again by itself would repeat it for the others without end.
+            # An automatic retry would keep resending the digest to the URLs that worked.
             raise DeliveryError(
                 f"Apprise reached only {reached} of the {len(services)} URLs in "
                 f"{self.destination}, and a retry goes to all. Give each a variable of its own.",
@@ -67,7 +67,7 @@ class AppriseChannel(Channel):
 
 
 def _notify(service: "NotifyBase", *, title: str, markdown: str) -> bool:
-    """Send one service as much as it takes, and say whether that arrived."""
+    """Send the digest, shortened to the service's limit, and return whether it arrived."""
     import apprise
 
     if service.overflow_mode != apprise.OverflowMode.SPLIT:  # the URL may ask for all, in parts
@@ -80,15 +80,18 @@ def _notify(service: "NotifyBase", *, title: str, markdown: str) -> bool:
 
 
 def excerpt(markdown: str, max_length: int) -> str:
-    """The whole text if it fits. Otherwise a pointer to the rest, and as many lines as fit.
+    """The whole text if it fits. Otherwise a link to the rest, and as many lines as fit.
 
     An excerpt leaves out the headline, which the message's title repeats.
+
+    A retry sends the stored Markdown, so this function depends on the layout of
+    templates/digest.md. Text from issues is escaped, so it cannot imitate that layout.
     """
     if len(markdown) <= max_length:
         return markdown
 
     lines = markdown.splitlines()
-    # The pointer comes first, so that it outlasts any further cut by the service.
+    # The notice comes first, so that it survives if the service truncates the message further.
     notice = _truncation_notice(last_line=lines[-1])
     if len(notice) > max_length:
         return "…"

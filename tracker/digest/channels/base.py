@@ -12,11 +12,11 @@ TIMEOUT_SECONDS = 30
 
 
 class FailureKind(Enum):
-    """The kind of a failure, which decides what becomes of the delivery."""
+    """The kind of a failure, which decides whether the delivery is retried."""
 
     TRANSIENT = auto()  # it may go away by itself
-    NEEDS_FIX = auto()  # it lasts until an operator puts something right
-    PERMANENT = auto()  # the destination will not have this message
+    NEEDS_FIX = auto()  # it lasts until an operator fixes something
+    PERMANENT = auto()  # the destination will never accept this message
 
 
 class DeliveryError(TrackerError):

@@ -80,8 +80,8 @@ class EmailChannel(Channel):
 
 
 def _unique_name(digest: DigestRow) -> str:
-    """The same for every try, and after a database is restored, so a mailbox can drop a repeat."""
-    if digest.slot is None:  # sent by hand, so each one is a new mail
+    """The same for retries and after a database is restored, so a mailbox can drop duplicates."""
+    if digest.slot is None:  # sent by hand, so each digest is a new mail
         return f"{digest.id}.{digest.made_at:%Y%m%d%H%M%S}"
     # Two trackers with one sender may each have a "weekly", and only the repositories differ.
     subscription = "\n".join([digest.name, *sorted(digest.facts.get("repos", []))])
@@ -134,7 +134,7 @@ class MailServer:
                     smtp.login(self.user, self.password)
                 is_ready = True
                 yield smtp
-                with suppress(OSError):  # the mail is taken; a bad goodbye must not repeat it
+                with suppress(OSError):  # the mail was accepted; a failed QUIT must not resend it
                     smtp.quit()
         except network.NetworkSettingError as error:
             raise DeliveryError(str(error), kind=FailureKind.NEEDS_FIX) from None
@@ -151,7 +151,7 @@ class MailServer:
         return smtplib.SMTP(self.host, self.port, timeout=TIMEOUT_SECONDS)
 
     def _safe_message(self, failure: DeliveryError) -> str:
-        """A server's reply can be of any length, and can echo the password."""
+        """The error's text, shortened and without the password, which a server may echo."""
         text = str(failure)
         if self.password:
             text = text.replace(self.password, "***")
@@ -159,7 +159,7 @@ class MailServer:
 
 
 def _explain(error: Exception) -> DeliveryError:
-    """What went wrong, and what to mend."""
+    """Turn an SMTP error into a message that says what went wrong and what to fix."""
     match error:
         case smtplib.SMTPRecipientsRefused(recipients=refused):
             code, reply = next(iter(refused.values()))
@@ -203,7 +203,7 @@ def _refusal(
     remedy: str = "",
     kind: FailureKind = FailureKind.PERMANENT,
 ) -> DeliveryError:
-    """The error for a refused part of a mail. The reply can overrule `cure` and `fault`."""
+    """The error for a refused part of a mail. The reply can override `remedy` and `kind`."""
     reason = _as_text(reply)
     if code < _FIRST_PERMANENT_CODE:
         kind = FailureKind.TRANSIENT

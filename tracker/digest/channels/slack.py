@@ -57,14 +57,14 @@ class SlackChannel(Channel):
             ) from None
         except httpx.HTTPError as error:
             cause = type(error).__name__
-            # Once it is connected the post may have arrived, so it is not repeated for ever.
+            # The post may have arrived, so treat this as transient, which limits the retries.
             raise DeliveryError(
                 f"Slack is out of reach ({cause}). "
                 f"Check the network, and the webhook in {self.destination}."
             ) from None
 
     def _refusal(self, reply: httpx.Response) -> DeliveryError:
-        """The error that a reply other than a success stands for."""
+        """The error for an unsuccessful reply."""
         answer = str(reply.status_code)
         # Only Slack's own codes are quoted, since any other body might echo the URL.
         if _ERROR_CODE.fullmatch(reply.text) and reply.text not in str(self._url):

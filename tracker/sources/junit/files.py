@@ -77,7 +77,7 @@ def _read_xml(
 
 
 def _may_be_a_report(name: str) -> bool:
-    """macOS adds a hidden twin of each file to its archives."""
+    """Whether to read the file. The `._` files that macOS adds to archives are ignored."""
     return name.lower().endswith(_SUFFIXES) and not PurePosixPath(name).name.startswith("._")
 
 

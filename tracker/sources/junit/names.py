@@ -1,4 +1,4 @@
-"""A JUnit case as a test identity. Each runner fills `classname` in its own way."""
+"""Turns a JUnit case into a test identity. Each runner fills `classname` in its own way."""
 
 import hashlib
 import re
@@ -58,7 +58,7 @@ def location_of(classname: str, file: str) -> TestIdentity:
         classes = classname.removeprefix(module).split(".")[1:]
         return TestIdentity(file=file, classes=tuple(classes))
 
-    # pytest gives the dotted path and then the classes, which are told by their capitals.
+    # pytest gives the dotted path and then the classes, which start with a capital letter.
     parts = classname.split(".")
     first_class = len(parts)
     while first_class and parts[first_class - 1].lstrip("_")[:1].isupper():

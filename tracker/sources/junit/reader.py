@@ -51,7 +51,7 @@ class Readable(Protocol):
 
 @dataclass(slots=True)
 class Report:
-    """What one file says."""
+    """The contents of one JUnit file."""
 
     tally: AttemptTally
     digest: str  # of its content
@@ -61,9 +61,9 @@ class Report:
 
 
 def read_report(stream: Readable, memory_in_use: int = 0) -> Report:
-    """Raises SourceError with a clause that says what is wrong with it.
+    """Read a JUnit file. Raises SourceError with a clause that says what is wrong with the file.
 
-    `memory_in_use` is that of the reports which share MOST_MEMORY with this one.
+    `memory_in_use` is the memory of earlier reports in the same zip, which share MOST_MEMORY.
     """
     handler = _Handler()
     parser = create_parser()
@@ -101,7 +101,7 @@ class _Suite:
     """A `<testsuite>` that is still open."""
 
     declared: int | None = None  # the number of tests that it says it has
-    cases: int = 0  # those of the suites inside it too
+    cases: int = 0  # including the cases of nested suites
     tally: AttemptTally = field(default_factory=AttemptTally)
 
 
@@ -120,7 +120,7 @@ class _Handler(ContentHandler):
         self._platform = ""
         self._has_exact_names = False
 
-        # The case in hand
+        # The case being read
         self._case: AttributesImpl | None = None
         self._has_failed = False
         self._is_skipped = False
@@ -153,7 +153,7 @@ class _Handler(ContentHandler):
             self._start_suite(name, attrs)
         elif name == "property" and attrs.get("name") in _PLATFORM_PROPERTIES:
             self._platform = attrs.get("value", "")[:LONGEST_NAME]
-        elif name == "property" and attrs.get("name") == "exact_names":  # says our pytest plugin
+        elif name == "property" and attrs.get("name") == "exact_names":  # set by our pytest plugin
             self._has_exact_names = attrs.get("value") == "true"
 
     def endElement(self, name: str) -> None:  # noqa: N802

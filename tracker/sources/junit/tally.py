@@ -16,7 +16,7 @@ _REPEAT = re.compile(
 
 
 class CaseGroup(NamedTuple):
-    """Where a case is, as its report spells that."""
+    """The location of a test case, as written in its report."""
 
     classname: str
     file: str
@@ -52,7 +52,7 @@ class AttemptTally:
         return (self.all_passed + self.all_failed) / tests if tests else 0
 
     def absorb(self, other: "AttemptTally") -> None:
-        """Add another's attempts. Its counters are taken over, so it must not be used again."""
+        """Add the attempts of `other`. Its counters are reused, so do not use it afterwards."""
         for own, others in ((self.passed, other.passed), (self.failed, other.failed)):
             for group, names in others.items():
                 if group in own:
@@ -66,8 +66,8 @@ class AttemptTally:
     def count_hidden_retries(self, surplus: int) -> None:
         """Count as failures the attempts that a plugin retried, and wrote as if they had passed.
 
-        pytest-rerunfailures does so. All that shows it is a `surplus` of cases over the number
-        of tests that the suite declares.
+        pytest-rerunfailures writes them that way. The only sign is a `surplus` of cases over
+        the number of tests that the suite declares.
         """
         for group, names in self.passed.items():
             for name, passes in names.items():
@@ -97,7 +97,7 @@ class AttemptTally:
     def results(
         self, may_be_wanted: Callable[[CaseGroup], Callable[[str], bool]]
     ) -> Iterator[TestResult]:
-        """Each test that failed, and each other whose name its group's filter lets through."""
+        """The result of each test that failed, or whose name passes the filter for its group."""
         for group in self.passed.keys() | self.failed.keys():
             is_wanted = may_be_wanted(group)
             failed = self.failed[group]

@@ -1,4 +1,4 @@
-"""Whether a skip holds wherever its test runs. Any doubt makes it conditional."""
+"""Decides whether a skip is conditional. A skip is conditional unless it clearly always applies."""
 
 import ast
 

@@ -1,4 +1,4 @@
-"""Dates skips by the versions of their files."""
+"""Works out when each skip was added and removed, from the versions of its file."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from tracker.sources.skips.python import UnreadableError, check_size
 
 
 class SkipDater:
-    """Takes each file's versions, oldest first, and notes when its skips come and go."""
+    """Takes each file's versions, oldest first, and records when skips are added and removed."""
 
     def __init__(self, repo: str, tracked: set[int], earlier: Iterable[DatedSkip]) -> None:
         """`earlier` are the skips up to the commit before the first version."""
@@ -24,18 +24,18 @@ class SkipDater:
             else:
                 self._ended.append(skip)
         self.untracked: set[int] = set()  # mentioned numbers, whose skips were not looked for
-        self.unread: dict[str, str] = {}  # why, by path, if the latest version was passed over
+        self.unread: dict[str, str] = {}  # the reason, by path, if the latest version is unreadable
 
     def add_version(self, path: str, commit: Commit, data: bytes) -> None:
-        """A file as that commit left it. One that was deleted has no data."""
+        """Read a file as that commit left it. For a deleted file, `data` is empty."""
         self.unread.pop(path, None)
         try:
             self._read(path, commit, data)
         except UnreadableError as error:
-            self.unread[path] = str(error)  # it tells nothing, so the file keeps its skips
+            self.unread[path] = str(error)  # the file's skips stay as they were
 
     def skips(self) -> list[DatedSkip]:
-        """All of them, oldest first."""
+        """Every skip, current or removed, oldest first."""
         skips = list(self._ended)
         for active in self._active.values():
             skips += active
@@ -45,7 +45,7 @@ class SkipDater:
         check_size(len(data))
         mentioned = mentioned_numbers(data)
         self.untracked.update(number for number in mentioned if number not in self._tracked)
-        # A file that has lost its last mention is still parsed, since it may only be broken.
+        # A file with skips is parsed even with no mention left, so that a corrupt file keeps them.
         if self._active.get(path) or not mentioned.isdisjoint(self._tracked):
             self._update(path, commit, find_citations(path, data, self._repo, self._tracked))
 
@@ -65,7 +65,7 @@ class SkipDater:
 
 
 def _without_moves(skips: list[DatedSkip]) -> list[DatedSkip]:
-    """A skip that one commit takes from one file or class and puts in another is the same skip."""
+    """Join a skip that a commit removes with the same skip that it adds in another place."""
     joined: list[DatedSkip] = []
     removed: dict[tuple[str, int, str], int] = {}  # its index, by commit, issue and function
     for skip in skips:

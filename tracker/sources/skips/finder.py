@@ -15,7 +15,7 @@ from tracker.sources.skips import conditions, syntax
 from tracker.sources.skips.python import UTF_16_MARKS, PythonFile, UnreadableError, parse_python
 from tracker.sources.skips.syntax import Node
 
-# Apart, because a pattern that starts with fixed text is searched many times faster.
+# Separate patterns, because a pattern that starts with fixed text is searched many times faster.
 _MENTIONS = [
     re.compile(rb"#([0-9]{1,9})"),
     re.compile(rb"ssues?[/ ]([0-9]{1,9})"),
@@ -36,7 +36,7 @@ class SourceText:
 
 
 class SourceLines:
-    """Lines count from 1, as in the syntax tree."""
+    """A file's comments, and which lines mention an issue. Lines count from 1, as in `ast`."""
 
     def __init__(self, text: str, marked_offsets: Iterable[int]) -> None:
         """Mark the lines of these offsets. A comment on a line of its own marks the code below."""
@@ -70,7 +70,7 @@ class SourceLines:
 
     def comments_on(self, node: Node, last: int) -> Iterator[SourceText]:
         """The comments from the node's start to the end of that line."""
-        # Columns count bytes. The bracket keeps the tokenizer from minding indentation.
+        # Columns count bytes. The bracket keeps the tokenizer from checking indentation.
         first_line = self._lines[node.lineno].encode(errors="replace")[node.col_offset :].decode()
         snippet = "\n".join([f"({first_line}", *self._lines[node.lineno + 1 : last + 1], ""])
         with suppress(tokenize.TokenError, SyntaxError):  # the snippet ends with brackets open
@@ -83,7 +83,7 @@ class SourceLines:
 
 
 def mentioned_numbers(data: bytes) -> set[int]:
-    """Every number that could be a cited issue's, and some others. It needs no parsing."""
+    """Every number that might be a cited issue, found quickly without parsing the file."""
     if data.startswith(UTF_16_MARKS):
         data = data.replace(b"\0", b"")
     numbers: set[int] = set()
@@ -112,7 +112,7 @@ class _Scope:
 
     def inside(self, node: ast.AST) -> "_Scope":
         if self.function:
-            return self  # what a test defines for itself is part of it
+            return self  # a definition inside a test belongs to that test
         if isinstance(node, ast.ClassDef):
             return _Scope(suite=node.name)
         if isinstance(node, _FUNCTIONS) and node.name.startswith("test"):
@@ -207,7 +207,7 @@ class _Finder:
                 yield SourceText(node.lineno, self._reasons[node.id])
 
     def _named_reasons(self) -> dict[str, str]:
-        """The strings at the top of the file that cite an issue, since a skip may name one."""
+        """The top-level strings that cite an issue, which a skip may use as its reason."""
         reasons = {}
         for node in self._file.tree.body:
             match node:
@@ -253,7 +253,7 @@ def _test_functions(node: ast.AST, scope: _Scope) -> Iterator[_Scope]:
 
 
 def _tests_of(skip: Node, scope: _Scope) -> list[_Scope]:
-    """The test that a skip sits on, or else those that it names, as an entry of a table does."""
+    """The test that contains the skip, or else the tests that it names, as in a table of skips."""
     if scope.function:
         return [scope]
     named = []

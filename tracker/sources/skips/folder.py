@@ -1,4 +1,4 @@
-"""The source as a plain folder, which has no history."""
+"""Scans a folder of source files, which has no history."""
 
 import os
 import stat
@@ -20,14 +20,14 @@ class Scan:
 
     files: dict[str, Path] = field(default_factory=dict)  # those that were read, by path
     citations: list[Citation] = field(default_factory=list)
-    unread: dict[str, str] = field(default_factory=dict)  # why, by the path of a file or folder
+    unread: dict[str, str] = field(default_factory=dict)  # the reason, by file or folder
 
     def holds(self, path: str) -> bool:
         """Whether the file is there, or may be in a folder that could not be read."""
         return path in self.files or any(map(PurePosixPath(path).is_relative_to, self.unread))
 
     def read(self, path: str) -> bytes:
-        """One of the files again."""
+        """Read one of the scanned files again."""
         try:
             return self.files[path].read_bytes()
         except OSError as error:
@@ -35,7 +35,7 @@ class Scan:
 
 
 def scan_source(root: Path, repo: str) -> Scan:
-    """Read every Python file below the root. One that cannot be read is noted and passed over."""
+    """Read every Python file below the root. Unreadable files are listed in `Scan.unread`."""
     scan = Scan()
 
     def path_of(file: Path) -> str:

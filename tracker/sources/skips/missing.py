@@ -56,7 +56,7 @@ def find_missing(
     read: Callable[[str], bytes],
     convention: Convention,
 ) -> list[MissingTest]:
-    """The tests that are surely gone. `paths` is what `locate` gave for their files."""
+    """The tests that are certainly missing. `paths` is the result of `locate` for their files."""
     missing = []
     for file, path in paths.items():
         tests = tests_by_file[file]
@@ -74,7 +74,7 @@ def find_missing(
 
 
 def locate(files: Iterable[str], paths: Collection[str]) -> dict[str, str]:
-    """The path of each file that is surely one of these.
+    """For each file that issues name, its path in the source, if exactly one path matches.
 
     Issues give a file from the root, from `test/`, or from some other folder of tests.
     """
@@ -92,11 +92,11 @@ def locate(files: Iterable[str], paths: Collection[str]) -> dict[str, str]:
 def candidates_if_missing(
     tree: ast.Module, test: TestIdentity, convention: Convention
 ) -> tuple[str, ...] | None:
-    """If the file surely lacks the test, the classes that have one of its name; or else None."""
+    """The classes with a test of the same name, or None if the file may still have the test."""
     if not test.name and not test.suite:
-        return None  # it stands for the file, which is there
+        return None  # the issue names the whole file, which exists
     if test.name and not test.name.startswith("test"):
-        return None  # a doctest, or one that a plugin collects by rules of its own
+        return None  # a doctest, or a test that a plugin collects by its own rules
 
     outline = _Outline(tree, convention)
     if outline.uses_reflection or outline.has_test(outline.top_level_names, test):
@@ -163,7 +163,7 @@ class _Outline:
         return convention.instantiates(name, test) or convention.covers(test, in_that_class)
 
     def has_test(self, names: set[str], test: TestIdentity) -> bool:
-        """Whether any of these functions is the test, makes it, or is switched off with it."""
+        """Whether any of these functions is the test, makes it, or is disabled with it."""
         for name in names:
             if self._convention.generates(name, test):
                 return True
@@ -175,7 +175,7 @@ class _Outline:
     def has_same_name(self, name: str, test: TestIdentity) -> bool:
         """Whether a class has the test's own name, give or take a device and a dtype.
 
-        `test_profiler` might generate `test_profiler_for_loop`, but is no help to its reader.
+        `test_profiler` might generate `test_profiler_for_loop`, but is not worth suggesting.
         """
         for member in self.members(name):
             if member in (test.name, test.name.rpartition("_")[0]):

@@ -23,7 +23,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class UnreadableError(SourceError):
-    """A file that tells us nothing, so its skips stay as they were."""
+    """A file cannot be read or parsed, so its stored skips stay as they were."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class PythonFile:
 
 
 def is_own_folder(name: str) -> bool:
-    """Hidden folders and other people's code are passed over."""
+    """False for hidden folders and folders of third-party code, which are ignored."""
     return not name.startswith(".") and name not in _IGNORED_FOLDERS
 
 
@@ -51,12 +51,12 @@ def check_size(size: int) -> None:
 
 
 def parse_python(data: bytes) -> PythonFile:
-    """Raises UnreadableError, whatever is wrong with it."""
+    """Parse a file. Any problem with it raises UnreadableError."""
     check_size(len(data))
     try:
         text = _decode(data)
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # old escape sequences are not our business
+            warnings.simplefilter("ignore")  # such as warnings about old escape sequences
             return PythonFile(text, ast.parse(text))
     except _PARSE_ERRORS as error:
         cause = shorten(one_line(str(error) or type(error).__name__), 200)
@@ -64,7 +64,7 @@ def parse_python(data: bytes) -> PythonFile:
 
 
 def _decode(data: bytes) -> str:
-    """By the coding line, as Python does. Windows editors also save UTF-16."""
+    """Decode by the coding line, as Python does. Windows editors also save UTF-16."""
     encoding = "utf-16"
     if not data.startswith(UTF_16_MARKS):
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
@@ -72,7 +72,7 @@ def _decode(data: bytes) -> str:
 
 
 def run_on_import(tree: ast.Module) -> list[ast.AST]:
-    """The nodes outside functions, and those of every function that they may lead to."""
+    """The nodes that may run on import: those outside functions, and in functions they name."""
     nodes = list(outside_functions(tree.body))
     unreached: dict[str, list[Function]] = defaultdict(list)
     for node in nodes:
@@ -82,7 +82,7 @@ def run_on_import(tree: ast.Module) -> list[ast.AST]:
     # The list grows as we go, so a helper's helpers are reached too.
     for node in nodes:
         name = last_name(node)
-        if name.startswith("test_"):  # to mention a test is not to run it
+        if name.startswith("test_"):  # naming a test does not run it
             continue
         for function in unreached.pop(name, []):
             for statement in function.body:

@@ -17,7 +17,7 @@ Node = ast.expr | ast.stmt | ast.keyword
 def skips_at(node: ast.AST, *, in_table: bool) -> Sequence[Node]:
     """The skips that this node is, or holds directly. `in_table` is true in a table of skips.
 
-    Helpers have "skip" in their names too, so such a name counts only where a skip stands.
+    Helpers have "skip" in their names too, so such a name counts only where a skip can appear.
     """
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
@@ -105,7 +105,7 @@ def _entries(value: ast.expr) -> list[ast.expr]:
 
 
 def _is_entry(item: ast.expr, *, in_table: bool) -> bool:
-    """A call must be a skip itself. Anything else is one by standing in a table of skips."""
+    """Whether a table's item is a skip. Any item but a call counts if the table is of skips."""
     return _is_skip(item) if isinstance(item, ast.Call) else in_table
 
 
