@@ -1,4 +1,4 @@
-"""Reads how the unstable jobs have ended lately."""
+"""Reads the recent results of the unstable jobs."""
 
 import heapq
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from jobs.collect.runs import FEWEST_LATEST_RUNS, RunReader, record_of, worth_listing
+from jobs.collect.runs import MIN_LATEST_RUNS, RunReader, record_of, worth_listing
 from jobs.collect.task import Task
 from tracker.conventions.identity import Identity, JobIdentity, identity_of
 from tracker.history.results import Shard
@@ -23,12 +23,12 @@ def collect_jobs(task: Task) -> str:
     if not unstable:
         return "No job is unstable, so none was read."
     reader = RunReader(task)
-    reading = _Reading(reader, unstable)
-    return reader.carry_out(reading.read, reading.summary)
+    collector = _JobCollector(reader, unstable)
+    return reader.run(collector.read, collector.summary)
 
 
-class _Reading:
-    """One pass over the workflows. It saves after each run."""
+class _JobCollector:
+    """Reads the runs of each workflow that has an unstable job, and saves after each run."""
 
     def __init__(self, reader: RunReader, unstable: list[JobIdentity]) -> None:
         self._reader = reader
@@ -68,15 +68,15 @@ class _Reading:
 
     def _read_workflow(self, runs: Iterator[WorkflowRun], unstable: set[JobIdentity]) -> None:
         """The latest runs are usually enough, and then no further page of runs is fetched."""
-        latest = list(islice(runs, FEWEST_LATEST_RUNS))
-        wanting = [job for job in sorted(unstable) if not self._read_job(job, latest)]
-        if wanting:
+        latest = list(islice(runs, MIN_LATEST_RUNS))
+        short_of_runs = [job for job in sorted(unstable) if not self._read_job(job, latest)]
+        if short_of_runs:
             all_runs = [*latest, *runs]
-            for job in wanting:
+            for job in short_of_runs:
                 self._read_job(job, worth_listing(all_runs, partial(self._has_job, job)))
 
     def _read_job(self, job: JobIdentity, runs: list[WorkflowRun]) -> bool:
-        """Go back until as many runs count as its verdict looks at. Say whether there were."""
+        """Read runs, newest first, until the job's verdict has enough. Return whether it has."""
         missing = self._task.runtime.settings.job_runs
         for run in runs:
             missing -= len(counted_runs(self._shards(job, run)))
@@ -88,7 +88,7 @@ class _Reading:
         return bool(self._shards(job, run))
 
     def _shards(self, job: JobIdentity, run: WorkflowRun) -> list[Shard]:
-        """The job's shards in this run, whose jobs are listed first if need be."""
+        """The job's shards in this run. The run's jobs are listed first if necessary."""
         cursor = self._reader.cursor_of(run)
         is_listed = job.key in cursor.targets and self._reader.has_jobs(cursor)
         if not is_listed and self._reader.try_to_list_jobs(cursor):

@@ -1,4 +1,4 @@
-"""A row of the doctor's report, and how a trial becomes one."""
+"""A row of the doctor's report, and how the result of a probe becomes a row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,16 +23,16 @@ class Check:
     message: str
 
 
-class NotTriedError(TrackerError):
-    """A trial lacks what it needs, and so shows nothing either way."""
+class CheckSkippedError(TrackerError):
+    """A probe cannot run, because something that it needs is missing."""
 
 
-class DoubtError(TrackerError):
-    """A trial showed something that is wrong, and that the tracker gets by with."""
+class CheckWarningError(TrackerError):
+    """A probe found a problem that the tracker can work around."""
 
 
-class ImpatientPacer(Clock):
-    """A pacer that reports a rate limit, where a poll would wait long for its end."""
+class NoWaitPacer(Clock):
+    """A pacer that raises an error instead of waiting long for a rate limit."""
 
     def wait_for_rate_limit(self, seconds: float) -> None:
         if seconds > _LONGEST_WAIT_SECONDS:
@@ -43,19 +43,19 @@ class ImpatientPacer(Clock):
         self.sleep(seconds)
 
 
-def not_tried(name: str, reason: str) -> Check:
+def skipped(name: str, reason: str) -> Check:
     return Check(name, "skipped", f"Not tried. {reason}")
 
 
-def attempt(name: str, trial: Callable[[], str]) -> Check:
-    """Run a trial, which says what it has shown or raises."""
+def attempt(name: str, probe: Callable[[], str]) -> Check:
+    """Run a probe, which returns a message or raises, and turn the result into a row."""
     try:
-        return Check(name, "ok", trial())
+        return Check(name, "ok", probe())
     except StoppedError:
         raise
-    except (NotTriedError, RateLimitError, LowBudgetError) as error:
-        return not_tried(name, str(error))
-    except DoubtError as error:
+    except (CheckSkippedError, RateLimitError, LowBudgetError) as error:
+        return skipped(name, str(error))
+    except CheckWarningError as error:
         return Check(name, "warning", str(error))
     except TrackerError as error:
         return Check(name, "failed", str(error))

@@ -1,4 +1,4 @@
-"""How each part of `collect` stands."""
+"""The stored status of each part of `collect`."""
 
 from enum import StrEnum
 from typing import Any
@@ -6,43 +6,43 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from tracker.store import bulk
-from tracker.store.source_tables import Collection, collections
+from tracker.store.source_tables import CollectionRow, collections
 from tracker.store.tables import Repository
 
 
-class Part(StrEnum):
-    """What `collect` brings. Each succeeds or fails by itself."""
+class CollectPart(StrEnum):
+    """The parts of `collect`. Each part succeeds or fails independently."""
 
     SOURCE = "source"
     JOBS = "jobs"
     REPORTS = "reports"
 
 
-class State(StrEnum):
-    """How the last run of a part stands. `off` is never stored."""
+class CollectState(StrEnum):
+    """The state of a part's last run. `off` means disabled in the settings, and is not stored."""
 
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
     OFF = "off"
-    WAITING = "waiting"  # for its first run, or to carry on
+    WAITING = "waiting"  # for its first run, or to resume
 
 
 def lease_name(repo: str) -> str:
-    """The lease of `collect`, which is not the poll's, so that neither waits for the other."""
+    """The name of `collect`'s lease. Polls use another lease, so neither waits for the other."""
     return f"collect {repo}"
 
 
-def find(connection: Connection, repo: Repository, part: Part) -> Collection | None:
-    """None if the part has never been tried."""
+def find(connection: Connection, repo: Repository, part: CollectPart) -> CollectionRow | None:
+    """The part's status, or None if it has never run."""
     query = select(collections).where(collections.c.repo_id == repo.id, collections.c.part == part)
     row = connection.execute(query).first()
-    return Collection(**row._asdict()) if row else None
+    return CollectionRow(**row._asdict()) if row else None
 
 
-def update(connection: Connection, repo: Repository, part: Part, **values: Any) -> None:
-    """Set these columns of the part's row, which is added if need be."""
-    blank = {"state": State.DONE, "message": "", "done": 0, "total": 0}
+def update(connection: Connection, repo: Repository, part: CollectPart, **values: Any) -> None:
+    """Set these columns of the part's row, which is added if it is missing."""
+    blank = {"state": CollectState.DONE, "message": "", "done": 0, "total": 0}
     bulk.insert_missing(connection, collections, [{"repo_id": repo.id, "part": part, **blank}])
     this = (collections.c.repo_id == repo.id) & (collections.c.part == part)
     connection.execute(collections.update().where(this), values)

@@ -1,4 +1,4 @@
-"""The tables of what `collect` and `scan-source` bring."""
+"""The tables that `collect` and `scan-source` fill from the source, and `collect`'s status."""
 
 from datetime import datetime
 from typing import Any
@@ -9,7 +9,7 @@ from sqlmodel import Field, SQLModel
 from tracker.store.columns import Names, instant, owned_by, table_of
 
 
-class Skip(SQLModel, table=True):
+class SkipRow(SQLModel, table=True):
     """A skip in source that cites an issue, for as long as it was there."""
 
     __tablename__ = "skips"
@@ -29,7 +29,7 @@ class Skip(SQLModel, table=True):
     removed_in: str
 
 
-class MissingTest(SQLModel, table=True):
+class MissingTestRow(SQLModel, table=True):
     """The test of an open issue, which its file no longer has."""
 
     __tablename__ = "missing_tests"
@@ -42,22 +42,22 @@ class MissingTest(SQLModel, table=True):
     since: datetime = instant()
 
 
-class Collection(SQLModel, table=True):
-    """How one part of `collect` stands for one repository. Times are this machine's."""
+class CollectionRow(SQLModel, table=True):
+    """The status of one part of `collect` for one repository. Times use this machine's clock."""
 
     __tablename__ = "collections"
 
     repo_id: int = owned_by("repositories", primary_key=True)
     part: str = Field(primary_key=True)
     state: str  # running, done or failed
-    message: str  # the step in hand, the result, or the error
+    message: str  # the current step, the result, or the error
     done: int
     total: int
     attempted_at: datetime | None = instant()
     finished_at: datetime | None = instant()  # the last success
-    cursor: dict[str, Any] | None = Field(sa_type=JSON)  # where the next run carries on
+    cursor: dict[str, Any] | None = Field(sa_type=JSON)  # where the next run resumes
 
 
-skips = table_of(Skip)
-missing_tests = table_of(MissingTest)
-collections = table_of(Collection)
+skips = table_of(SkipRow)
+missing_tests = table_of(MissingTestRow)
+collections = table_of(CollectionRow)

@@ -6,12 +6,12 @@ from typing import cast
 
 import pytest
 
+from pytest_flaky_tracker._listing import issue_urls
 from pytest_flaky_tracker._matching import Quarantine
-from pytest_flaky_tracker._text import issue_urls
 
 
-def was_forgiven(report: pytest.TestReport) -> bool:
-    """Whether this is a quarantined failure, which now reads as an expected one."""
+def was_suppressed(report: pytest.TestReport) -> bool:
+    """Whether this is a quarantined failure, which is now marked as an expected failure."""
     return hasattr(report, "quarantined_failure")
 
 
@@ -19,7 +19,7 @@ def is_subtest(report: pytest.TestReport) -> bool:
     return hasattr(report, "context")  # in pytest 9, and in pytest-subtests before it
 
 
-class Forgiver:
+class FailureSuppressor:
     """Keeps the failures of quarantined tests from failing the session, in every mode."""
 
     def __init__(self, quarantine: Quarantine) -> None:
@@ -31,13 +31,13 @@ class Forgiver:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
         if report.failed or self._with_failed_subtests:
-            self._forgive(report)
+            self._suppress(report)
         return (yield)
 
-    def _forgive(self, report: pytest.TestReport) -> None:
-        entries = self._quarantine.holding(report.nodeid)
+    def _suppress(self, report: pytest.TestReport) -> None:
+        entries = self._quarantine.active_entries(report.nodeid)
         if entries and self._has_failed(report):
-            # pytest and its plugins all know to let an expected failure pass.
+            # pytest and its plugins do not fail a session for an expected failure.
             report.outcome = "skipped"
             report.wasxfail = f"quarantined by {issue_urls(entries)}"
             report.quarantined_failure = True  # type: ignore[attr-defined]
@@ -56,7 +56,7 @@ class Forgiver:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
-        if was_forgiven(report):
+        if was_suppressed(report):
             return "quarantined", "q", "QUARANTINED"
         return None
 
@@ -64,7 +64,7 @@ class Forgiver:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Hide the retries of quarantined tests from pytest-rerunfailures' `--fail-on-flaky`."""
         for item in session.items:
-            if hasattr(item, "execution_count") and self._quarantine.holding(item.nodeid):
+            if hasattr(item, "execution_count") and self._quarantine.active_entries(item.nodeid):
                 item.execution_count = 1
 
 
@@ -76,7 +76,7 @@ class Skipper:
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         for item in items:
-            entries = self._quarantine.holding(item.nodeid)
+            entries = self._quarantine.active_entries(item.nodeid)
             if entries:
                 item.add_marker(pytest.mark.skip(reason=issue_urls(entries)))
 
@@ -92,14 +92,14 @@ class Repeater:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
-        others = [item for item in items if not self._quarantine.holding(item.nodeid)]
-        items[:] = [item for item in items if self._quarantine.holding(item.nodeid)]
+        others = [item for item in items if not self._quarantine.active_entries(item.nodeid)]
+        items[:] = [item for item in items if self._quarantine.active_entries(item.nodeid)]
         config.hook.pytest_deselected(items=others)
 
     # Outermost, so that other plugins, such as a timeout, see each run by itself.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        """Make all runs but the last, which is pytest's own."""
+        """Run the test all but the last time. pytest then does the last run."""
         if not self._is_repeating:
             self._is_repeating = True
             try:
@@ -111,7 +111,7 @@ class Repeater:
     def _run_repeatedly(self, item: pytest.Item) -> None:
         state = _state_kept_by(item)
         fresh_state = dict(state)
-        # pytest tears down all that the next item does not need: here, all but the session's.
+        # pytest tears down the fixtures that the next item does not need: all but session scope.
         next_item = cast(pytest.Item, item.session)
         for _ in range(self._runs - 1):
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
@@ -129,5 +129,5 @@ def _state_kept_by(item: pytest.Item) -> dict[str, object]:
         return item.dtest.globs
     instance = getattr(item, "instance", None)
     if isinstance(instance, unittest.TestCase):
-        return {}  # pytest makes a new one for each run
+        return {}  # pytest makes a new instance for each run
     return getattr(instance, "__dict__", {})

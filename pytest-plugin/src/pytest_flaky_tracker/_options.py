@@ -1,4 +1,4 @@
-"""The plugin's options. Each is a flag, a variable and an ini key, in that order of rank."""
+"""The plugin's options. Each is a flag, a variable and an ini key, in that order of precedence."""
 
 import os
 import platform
@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-_MOST_RUNS = 10_000
+_MAX_RUNS = 10_000
 _PLATFORM_ALIASES = {"darwin": "mac", "macos": "mac", "win": "windows"}
 
 
 class Mode(Enum):
-    """What becomes of a quarantined test."""
+    """What the plugin does with a quarantined test."""
 
     OBSERVE = "observe"
     SKIP = "skip"
@@ -54,7 +54,7 @@ def read(config: pytest.Config) -> Options | None:
     if not source:
         return None
     return Options(
-        source=_located(config, source),
+        source=_resolve_source(config, source),
         mode=_mode(_value(config, "mode") or "observe"),
         runs=_runs(_value(config, "runs") or "1"),
         platforms=_platforms(_value(config, "platform") or platform.system()),
@@ -63,7 +63,7 @@ def read(config: pytest.Config) -> Options | None:
 
 
 def _value(config: pytest.Config, name: str) -> str:
-    """An empty flag undoes the ini key. An empty variable is how CI leaves one unset."""
+    """An empty flag overrides the ini key. An empty variable counts as unset, as is usual in CI."""
     flag = config.getoption(f"quarantine_{name}")
     if flag is not None:
         return str(flag).strip()
@@ -71,8 +71,8 @@ def _value(config: pytest.Config, name: str) -> str:
     return str(variable or config.getini(f"quarantine_{name}")).strip()
 
 
-def _located(config: pytest.Config, source: str) -> str | Path:
-    """A file that the ini file names lies relative to that, and any other to the command."""
+def _resolve_source(config: pytest.Config, source: str) -> str | Path:
+    """A path from the ini file is relative to that file, and any other to the working folder."""
     if source.lower().startswith(("http://", "https://")):
         return source
     folder = config.invocation_params.dir
@@ -90,8 +90,8 @@ def _mode(text: str) -> Mode:
 
 
 def _runs(text: str) -> int:
-    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= _MOST_RUNS):
-        message = f"The quarantine runs are {text!r}. Give a number from 1 to {_MOST_RUNS}."
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= _MAX_RUNS):
+        message = f"The quarantine runs are {text!r}. Give a number from 1 to {_MAX_RUNS}."
         raise pytest.UsageError(message)
     return int(text)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from pytest_flaky_tracker._listing import Entry
+from pytest_flaky_tracker._listing import ListEntry
 from pytest_flaky_tracker._matching import Quarantine
 
 _OUTPUT_KEY = "quarantine_unmatched"
@@ -18,16 +18,16 @@ class UnmatchedFinder:
         self._config = config
         self._quarantine = quarantine
         self._collected: set[str] = set()
-        self._matched: set[Entry] = set()
+        self._matched: set[ListEntry] = set()
         self._positions: set[int] = set()  # in the list, which all workers share
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ListEntry]:
         listed = self._quarantine.listing.entries
         return [listed[position] for position in sorted(self._positions)]
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self._matched.update(self._quarantine.naming(item.nodeid))
+        self._matched.update(self._quarantine.matching_entries(item.nodeid))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         # pytest reports no file of which only some node ids were asked for.
@@ -45,10 +45,10 @@ class UnmatchedFinder:
             self._config.workeroutput[_OUTPUT_KEY] = sorted(self._positions)
 
     def _was_collected(self, file: str) -> bool:
-        """Also if a title gives its path from another folder than pytest's rootdir."""
+        """Whether the file was collected, even if its path is not relative to pytest's rootdir."""
         if file in self._collected:
             return True
-        if os.path.exists(self._config.rootpath / file):  # noqa: PTH110 - it raises for no name
+        if os.path.exists(self._config.rootpath / file):  # noqa: PTH110 - never raises
             return False
         return any(
             file.endswith(f"/{path}") or path.endswith(f"/{file}") for path in self._collected
@@ -56,5 +56,5 @@ class UnmatchedFinder:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        """Under pytest-xdist only the workers collect. One that crashed has no output."""
+        """Under pytest-xdist only the workers collect. A crashed worker has no output."""
         self._positions.update(getattr(node, "workeroutput", {}).get(_OUTPUT_KEY, ()))

@@ -1,4 +1,4 @@
-"""A JUnit case as a test identity. Each runner fills `classname` in its own way."""
+"""Turns a JUnit case into a test identity. Each runner fills `classname` in its own way."""
 
 import hashlib
 import re
@@ -9,7 +9,7 @@ from tracker.conventions.identity import TestIdentity
 
 # In bytes. Together they keep a test's key under 2,000, which is about what PostgreSQL can index.
 LONGEST_NAME = 1000
-LONGEST_PLACE = 350  # a `classname` or a `file`
+LONGEST_LOCATION = 350  # a `classname` or a `file`
 
 # The bracket that closes the parameters, with any attempt number of pytest-repeat before it.
 _ENDING = re.compile(r"(?:[\[-]\d{1,6}-\d{1,6})?\]$")
@@ -39,11 +39,11 @@ def identity_of_case(classname: str, file: str, name: str) -> TestIdentity:
         *modules, name = name.split("::")
         return TestIdentity(file=classname, classes=tuple(modules), name=name)
     test = TestIdentity.of(name.removesuffix("()") or "(no name)")  # JUnit 5 adds the brackets
-    return replace(place_of(classname, file), name=test.name, parameters=test.parameters)
+    return replace(location_of(classname, file), name=test.name, parameters=test.parameters)
 
 
 @lru_cache(maxsize=10_000)
-def place_of(classname: str, file: str) -> TestIdentity:
+def location_of(classname: str, file: str) -> TestIdentity:
     """The file and the classes of a case."""
     # Line breaks separate the parts of a test's key.
     classname = classname.replace("\n", " ")
@@ -58,7 +58,7 @@ def place_of(classname: str, file: str) -> TestIdentity:
         classes = classname.removeprefix(module).split(".")[1:]
         return TestIdentity(file=file, classes=tuple(classes))
 
-    # pytest gives the dotted path and then the classes, which are told by their capitals.
+    # pytest gives the dotted path and then the classes, which start with a capital letter.
     parts = classname.split(".")
     first_class = len(parts)
     while first_class and parts[first_class - 1].lstrip("_")[:1].isupper():

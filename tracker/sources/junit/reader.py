@@ -16,8 +16,8 @@ from defusedxml.expatreader import create_parser
 
 from tracker.errors import SourceError
 from tracker.parsing.body import error_signature
-from tracker.sources.junit.names import LONGEST_NAME, LONGEST_PLACE, fit
-from tracker.sources.junit.tally import Group, Tally
+from tracker.sources.junit.names import LONGEST_LOCATION, LONGEST_NAME, fit
+from tracker.sources.junit.tally import AttemptTally, CaseGroup
 from tracker.text import shorten
 from tracker.times import in_utc
 
@@ -51,9 +51,9 @@ class Readable(Protocol):
 
 @dataclass(slots=True)
 class Report:
-    """What one file says."""
+    """The contents of one JUnit file."""
 
-    tally: Tally
+    tally: AttemptTally
     digest: str  # of its content
     at: datetime | None  # when its first suite began
     platform: str
@@ -61,9 +61,9 @@ class Report:
 
 
 def read_report(stream: Readable, memory_in_use: int = 0) -> Report:
-    """Raises SourceError with a clause that says what is wrong with it.
+    """Read a JUnit file. Raises SourceError with a clause that says what is wrong with the file.
 
-    `memory_in_use` is that of the reports which share MOST_MEMORY with this one.
+    `memory_in_use` is the memory of earlier reports in the same zip, which share MOST_MEMORY.
     """
     handler = _Handler()
     parser = create_parser()
@@ -101,8 +101,8 @@ class _Suite:
     """A `<testsuite>` that is still open."""
 
     declared: int | None = None  # the number of tests that it says it has
-    cases: int = 0  # those of the suites inside it too
-    tally: Tally = field(default_factory=Tally)
+    cases: int = 0  # including the cases of nested suites
+    tally: AttemptTally = field(default_factory=AttemptTally)
 
 
 class _Handler(ContentHandler):
@@ -120,7 +120,7 @@ class _Handler(ContentHandler):
         self._platform = ""
         self._has_exact_names = False
 
-        # The case in hand
+        # The case being read
         self._case: AttributesImpl | None = None
         self._has_failed = False
         self._is_skipped = False
@@ -153,7 +153,7 @@ class _Handler(ContentHandler):
             self._start_suite(name, attrs)
         elif name == "property" and attrs.get("name") in _PLATFORM_PROPERTIES:
             self._platform = attrs.get("value", "")[:LONGEST_NAME]
-        elif name == "property" and attrs.get("name") == "exact_names":  # says our pytest plugin
+        elif name == "property" and attrs.get("name") == "exact_names":  # set by our pytest plugin
             self._has_exact_names = attrs.get("value") == "true"
 
     def endElement(self, name: str) -> None:  # noqa: N802
@@ -181,10 +181,10 @@ class _Handler(ContentHandler):
     def _end_suite(self) -> None:
         suite = self._suites.pop()
         if suite.declared and suite.cases > suite.declared:
-            suite.tally.expose_retries(suite.cases - suite.declared)
+            suite.tally.count_hidden_retries(suite.cases - suite.declared)
         outer = self._suites[-1]
         outer.cases += suite.cases
-        outer.tally.take(suite.tally)
+        outer.tally.absorb(suite.tally)
 
     def _start_in_case(self, name: str, attrs: AttributesImpl) -> None:
         if name == "skipped":
@@ -202,8 +202,9 @@ class _Handler(ContentHandler):
         suite = self._suites[-1]
         suite.cases += 1
         tally = suite.tally
-        group = Group(
-            fit(case.get("classname", ""), LONGEST_PLACE), fit(case.get("file", ""), LONGEST_PLACE)
+        group = CaseGroup(
+            fit(case.get("classname", ""), LONGEST_LOCATION),
+            fit(case.get("file", ""), LONGEST_LOCATION),
         )
         name = fit(case.get("name", ""), LONGEST_NAME)
 
@@ -226,7 +227,7 @@ class _Handler(ContentHandler):
         self._error = ""
 
     def _count(
-        self, counts: dict[Group, Counter[str]], group: Group, name: str, attempts: int
+        self, counts: dict[CaseGroup, Counter[str]], group: CaseGroup, name: str, attempts: int
     ) -> None:
         names = counts[group]
         if not names:
