@@ -47,7 +47,7 @@ def unmatched_names(reader: Reader, settings: Settings) -> dict[str, list[str]]:
     """By subscription, a warning for each name in its filter that matches nothing in the data."""
     warnings = {}
     for subscription in settings.digests:
-        warnings[subscription.name] = unmatched(reader(subscription), settings.repos)
+        warnings[subscription.name] = unmatched(reader, subscription.filters, settings.repos)
     return warnings
 
 
@@ -157,7 +157,7 @@ def _make(
     """Make the subscription's next digest, unless another worker does so first."""
     previous_ledger = Ledger.model_validate(stored.ledger)
     with reading(runtime.db, runtime.settings) as reader:
-        composer = Composer(reader, runtime.settings(subscription), now)
+        composer = Composer(reader, runtime.settings, subscription.filters, now)
         digest, ledger = composer.after(subscription.name, previous_ledger)
     message = render(digest, runtime.settings.public_url)
 
