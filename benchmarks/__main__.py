@@ -12,7 +12,18 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import clicks, commands, parsing, plugin, requests, results, risk, saved, source
+from benchmarks import (
+    api,
+    clicks,
+    commands,
+    parsing,
+    plugin,
+    requests,
+    results,
+    risk,
+    saved,
+    source,
+)
 from benchmarks.figure import Figure, report
 from benchmarks.generated import generated_api
 from benchmarks.rig import Plan, Rig
@@ -26,6 +37,7 @@ class Part(StrEnum):
     COMMANDS = "commands"
     CLICKS = "clicks"
     LOAD = "load"
+    API = "api"
     SOURCE = "source"
     RESULTS = "results"
     IMPORT = "import"
@@ -39,6 +51,7 @@ _MEASURES = {
     Part.COMMANDS: commands.measure,
     Part.CLICKS: clicks.measure,
     Part.LOAD: clicks.measure_under_load,
+    Part.API: api.measure,
     Part.SOURCE: source.measure,
     Part.RESULTS: results.measure,
     Part.IMPORT: saved.measure,

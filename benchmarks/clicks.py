@@ -107,7 +107,7 @@ def _compare(browser: Browser, rig: Rig, path: str, *, rounds: list[list[str]]) 
     """Click on both pages. A round has a platform for each viewer."""
     viewer_count = len(rounds[0])
     with (
-        _serving_dashboard(rig) as dashboard_url,
+        rig.serving() as dashboard_url,
         _serving_trivial_page() as trivial_url,
         viewing(browser, dashboard_url + path, viewer_count) as dashboard,
         viewing(browser, trivial_url, viewer_count) as trivial,
@@ -117,11 +117,6 @@ def _compare(browser: Browser, rig: Rig, path: str, *, rounds: list[list[str]]) 
             dashboard.click_together(platforms)
             trivial.click_together(platforms)
     return _Comparison(dashboard=dashboard, trivial=trivial)
-
-
-def _serving_dashboard(rig: Rig) -> AbstractContextManager[str]:
-    """A new server, so that nothing is cached."""
-    return serving("serve", "--no-jobs", env=rig.env, stderr=subprocess.DEVNULL)
 
 
 def _serving_trivial_page() -> AbstractContextManager[str]:

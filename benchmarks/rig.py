@@ -5,11 +5,12 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tests.browser import serving
 from tests.fakes.github import TOKEN
 
 
@@ -60,6 +61,10 @@ class Rig:
             wall_seconds=wall_seconds,
             peak_megabytes=usage.ru_maxrss / 1024,  # Linux gives kilobytes
         )
+
+    def serving(self) -> AbstractContextManager[str]:
+        """The URL of a new server, in which nothing is cached yet."""
+        return serving("serve", "--no-jobs", env=self.env, stderr=subprocess.DEVNULL)
 
     def execute(self, statement: str) -> list[Any]:
         """Run SQL on the database, and return its rows."""

@@ -1,13 +1,40 @@
+import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
+from sqlalchemy import event
 
 from tests.browser import serving
 from tests.fakes.issues import day
 from tests.support import eventually
 from tracker.conventions.lists import LIST_NAMES
+from tracker.store import repos
+from tracker.times import iso
+
+LIST_ROUTES = ("/api/quarantine.json", "/api/lists/disabled-tests-condensed.json")
+
+
+@contextmanager
+def tables_read_by(dashboard):
+    """Collects the table that each of the server's queries reads."""
+    tables = []
+
+    def record(connection, cursor, statement, *_):
+        tables.extend(re.findall(r"FROM (\w+)", statement))
+
+    event.listen(dashboard.site.db.engine, "before_cursor_execute", record)
+    yield tables
+    event.remove(dashboard.site.db.engine, "before_cursor_execute", record)
+
+
+def set_on_repo(tracker, **values):
+    repo = tracker.repo()
+    with tracker.db.write() as connection:
+        repos.update(connection, repo, **values)
 
 
 @pytest.mark.usefixtures("imported")
@@ -155,3 +182,98 @@ def test_a_caller_that_has_the_answer_gets_304_until_it_changes(tracker, github,
 
     tracker.sync(day(103))
     assert len(ask(address, tag).json()) == 2
+
+
+def saved_issue(name):
+    Path("saved.csv").write_text(
+        f"number,title,state,created\n7,DISABLED {name} (__main__.TestA),open,2026-03-02\n"
+    )
+    return "saved.csv"
+
+
+@pytest.mark.usefixtures("both_databases")
+@pytest.mark.parametrize("route", LIST_ROUTES)
+def test_a_list_is_built_once_and_the_next_poll_shows_at_once(tracker, github, dashboard, route):
+    github.disable("test_a")
+    github.disable("test_b", at=day(102))
+    tracker.sync()
+    first = dashboard.api.get(route)
+
+    with tables_read_by(dashboard) as tables:
+        again = dashboard.api.get(route)
+    assert (again.text, again.headers) == (first.text, first.headers)
+    assert tables == ["repositories"]
+
+    tracker.sync(day(103))
+    assert "test_b" in dashboard.api.get(route).text
+    assert "test_b" not in dashboard.api.get(route, params={"at": iso(day(101))}).text
+
+
+@pytest.mark.parametrize("route", LIST_ROUTES)
+@pytest.mark.parametrize("flag", ["has_unlisted_issues", "has_new_prefixes"])
+def test_a_cached_list_is_refused_while_it_could_be_short(tracker, github, dashboard, route, flag):
+    github.disable("test_a")
+    tracker.sync()
+    assert dashboard.api.get(route).status_code == 200
+
+    set_on_repo(tracker, **{flag: True})
+    for _ in range(2):
+        refusal = dashboard.api.get(route)
+        assert refusal.status_code == 503
+        assert "could be short" in refusal.json()["error"]
+
+    set_on_repo(tracker, **{flag: False})
+    assert "test_a" in dashboard.api.get(route).text
+
+
+@pytest.mark.parametrize("route", LIST_ROUTES)
+def test_a_scan_of_the_source_shows_in_a_cached_lists_header(
+    tracker, github, cli, dashboard, route
+):
+    github.disable("test_a")
+    tracker.sync()
+    assert dashboard.api.get(route).headers["X-Source-Read"] == "false"
+
+    Path("checkout").mkdir()
+    Path("checkout/test_a.py").write_text("def test_a(): pass\n")
+    assert cli("scan-source", "checkout").code == 0
+
+    assert dashboard.api.get(route).headers["X-Source-Read"] == "true"
+
+
+def test_settings_that_another_command_stores_show_at_once(
+    tracker, github, cli, dashboard, monkeypatch
+):
+    monkeypatch.setenv("TRACKER_REPOS", "acme/kiln")
+    tracker.configure()
+    github.add("DISABLED test_x.py::test_a", repo="acme/kiln", author="guest", association="NONE")
+    tracker.sync()
+    assert dashboard.api.get("/api/quarantine.json").json()["tests"] == []
+
+    Path("tracker.toml").write_text('[repo."acme/kiln"]\ntrusted_authors = ["guest"]\n')
+    assert cli("list").code == 0
+
+    assert len(dashboard.api.get("/api/quarantine.json").json()["tests"]) == 1
+
+
+@pytest.mark.parametrize("route", LIST_ROUTES)
+def test_a_repository_that_is_forgotten_and_imported_again_is_read_again(cli, dashboard, route):
+    assert cli("import", saved_issue("test_mistyped")).code == 0
+    assert "test_mistyped" in dashboard.api.get(route).text
+
+    assert cli("forget", "pytorch/pytorch", "--yes").code == 0
+    assert cli("import", saved_issue("test_corrected")).code == 0
+
+    assert "test_corrected" in dashboard.api.get(route).text
+
+
+def test_clients_that_ask_at_once_all_get_the_list_from_one_build(tracker, github, dashboard):
+    github.disable("test_a")
+    tracker.sync()
+    client = dashboard.api
+
+    with tables_read_by(dashboard) as tables, ThreadPoolExecutor(20) as pool:
+        replies = list(pool.map(client.get, ["/api/quarantine.json"] * 20))
+
+    assert all("test_a" in reply.text for reply in replies)
+    assert tables.count("spans") == 1

@@ -1,74 +1,88 @@
 """The gauges of /metrics, for Prometheus."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
-from prometheus_client import CollectorRegistry, Gauge, generate_latest
+from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily
 
 from tracker.parsing import Kind
 from tracker.reports.reader import Reader
-from tracker.reports.service.health import Health, health
-from tracker.reports.service.metrics import count_failed_deliveries, count_targets
+from tracker.reports.service.health import is_stale, watched_repos
+from tracker.reports.service.metrics import count_failed_deliveries, count_statuses, count_verdicts
 from tracker.settings import Settings
+from tracker.store.tables import Repository
+
+
+@dataclass(frozen=True)
+class _Collector:
+    """Some gauges, in the form that Prometheus's library can print."""
+
+    gauges: list[GaugeMetricFamily]
+
+    def collect(self) -> Iterable[GaugeMetricFamily]:
+        return self.gauges
 
 
 def exposition(reader: Reader, settings: Settings, now: datetime) -> bytes:
     """Every gauge, in Prometheus's text format. `now` is this machine's time."""
-    registry = CollectorRegistry()
-    states = health(reader, settings, now)
-    _add_counts(registry, reader, states)
-    _add_freshness(registry, states, settings, now)
-    _add_budgets(registry, states)
+    counts = reader.remember("metrics", lambda: generate_latest(_Collector(_counts(reader))))
 
-    failed = _gauge(registry, "failed_deliveries", "Deliveries whose last try failed.", ["state"])
-    for state, count in count_failed_deliveries(reader).items():
-        failed.labels(state).set(count)
-    return generate_latest(registry)
+    # These are never cached, because they can change while the data's version stays the same.
+    repos = watched_repos(reader, settings)
+    live = [*_freshness(repos, settings, now), *_budgets(repos), _failed_deliveries(reader)]
+    return counts + generate_latest(_Collector(live))
 
 
-def _add_counts(registry: CollectorRegistry, reader: Reader, states: list[Health]) -> None:
-    targets = _gauge(registry, "targets", "Tests and jobs by status.", ["repo", "kind", "status"])
-    verdicts = _gauge(
-        registry, "verdicts", "Tests and jobs by verdict.", ["repo", "kind", "verdict"]
-    )
-    for state in states:
-        # A short count would stay on a chart as a dip, where a gap tells the truth.
-        if not state.as_of or state.in_first_sync:
+def _counts(reader: Reader) -> list[GaugeMetricFamily]:
+    targets = _gauge("targets", "Tests and jobs by status.", ["repo", "kind", "status"])
+    verdicts = _gauge("verdicts", "Tests and jobs by verdict.", ["repo", "kind", "verdict"])
+    for repo in reader.all_repos:
+        # An incomplete count would stay on a chart as a false dip, so leave a gap instead.
+        if not repo.as_of or repo.in_first_sync:
             continue
         for kind in (Kind.TEST, Kind.JOB):
-            counts = count_targets(reader, reader.repo_named(state.repo), kind)
-            for status, count in counts.by_status.items():
-                targets.labels(state.repo, kind, status).set(count)
-            for verdict, count in counts.by_verdict.items():
-                verdicts.labels(state.repo, kind, verdict).set(count)
+            for status, count in count_statuses(reader, repo, kind).items():
+                targets.add_metric([repo.name, kind, status], count)
+            for verdict, count in count_verdicts(reader, repo, kind).items():
+                verdicts.add_metric([repo.name, kind, verdict], count)
+    return [targets, verdicts]
 
 
-def _add_freshness(
-    registry: CollectorRegistry, states: list[Health], settings: Settings, now: datetime
-) -> None:
-    age = _gauge(registry, "data_age_seconds", "Time since the instant that the data is whole to.")
-    stale = _gauge(registry, "data_stale", "1 if no poll has finished for three intervals.")
-    made_up = _gauge(registry, "data_made_up", "1 for the made-up sample data.")
-    if not states:  # no poll has even begun
+def _freshness(
+    repos: list[Repository], settings: Settings, now: datetime
+) -> list[GaugeMetricFamily]:
+    age = _gauge("data_age_seconds", "Time since the instant up to which the data is complete.")
+    stale = _gauge("data_stale", "1 if no poll has finished for three intervals.")
+    made_up = _gauge("data_made_up", "1 for the made-up sample data.")
+    if not repos:  # no poll has even begun
         for name in settings.repos:
-            stale.labels(name).set(True)
-    for state in states:
-        stale.labels(state.repo).set(state.stale)
-        made_up.labels(state.repo).set(state.sample)
-        if state.as_of:
-            age.labels(state.repo).set(max((now - state.as_of).total_seconds(), 0))
+            stale.add_metric([name], True)
+    for repo in repos:
+        stale.add_metric([repo.name], is_stale(repo, settings, now))
+        made_up.add_metric([repo.name], repo.sample)
+        if repo.as_of:
+            age.add_metric([repo.name], max((now - repo.as_of).total_seconds(), 0))
+    return [age, stale, made_up]
 
 
-def _add_budgets(registry: CollectorRegistry, states: list[Health]) -> None:
-    remaining = _gauge(registry, "api_budget_remaining", "GitHub's rate limit left at last poll.")
-    limit = _gauge(registry, "api_budget_limit", "GitHub's rate limit for an hour.")
-    for state in states:
-        if state.budget_remaining is not None and state.budget_limit is not None:
-            remaining.labels(state.repo).set(state.budget_remaining)
-            limit.labels(state.repo).set(state.budget_limit)
+def _budgets(repos: list[Repository]) -> list[GaugeMetricFamily]:
+    remaining = _gauge("api_budget_remaining", "What the last poll left of GitHub's rate limit.")
+    limit = _gauge("api_budget_limit", "GitHub's hourly rate limit.")
+    for repo in repos:
+        if repo.budget_remaining is not None and repo.budget_limit is not None:
+            remaining.add_metric([repo.name], repo.budget_remaining)
+            limit.add_metric([repo.name], repo.budget_limit)
+    return [remaining, limit]
 
 
-def _gauge(
-    registry: CollectorRegistry, name: str, meaning: str, labels: Sequence[str] = ("repo",)
-) -> Gauge:
-    return Gauge(name, meaning, labels, namespace="flaky_tracker", registry=registry)
+def _failed_deliveries(reader: Reader) -> GaugeMetricFamily:
+    failed = _gauge("failed_deliveries", "Deliveries whose last attempt failed.", ["state"])
+    for state, count in count_failed_deliveries(reader).items():
+        failed.add_metric([state], count)
+    return failed
+
+
+def _gauge(name: str, description: str, labels: Sequence[str] = ("repo",)) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"flaky_tracker_{name}", description, labels=labels)

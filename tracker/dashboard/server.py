@@ -40,7 +40,7 @@ def run_server(site: Site, host: str, port: int, jobs: AbstractContextManager[No
 
     running = ExitStack()
 
-    # The jobs start only once the server handles signals, so that none is lost with work in hand.
+    # The jobs start only once the server handles signals, so that a stop cannot lose their work.
     @asynccontextmanager
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
         running.enter_context(jobs)
@@ -54,7 +54,7 @@ def run_server(site: Site, host: str, port: int, jobs: AbstractContextManager[No
 
 
 def _free_port(host: str, port: int) -> int:
-    """The port, once it has proved to be free. For port 0, one that the system chooses."""
+    """Check that the port is free, and return it. For port 0, the system chooses one."""
     family = socket.AF_INET6 if _is_ipv6(host) else socket.AF_INET
     try:
         with socket.create_server((host, port), family=family) as probe:
@@ -62,8 +62,8 @@ def _free_port(host: str, port: int) -> int:
     except OSError as error:
         # Python repeats the address in brackets after the cause.
         cause = str(error.strerror).partition(" (")[0]
-        cure = "Choose another --port or --host."
-        raise TrackerError(f"Cannot listen on {host}:{port}: {cause}. {cure}") from None
+        remedy = "Choose another --port or --host."
+        raise TrackerError(f"Cannot listen on {host}:{port}: {cause}. {remedy}") from None
 
 
 def _is_ipv6(host: str) -> bool:

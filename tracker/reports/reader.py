@@ -72,9 +72,7 @@ class Reader:
         self.thresholds = settings.thresholds if settings else Thresholds()
         self.all_repos = repos.all_repos(connection)
         # Equal versions give equal reports.
-        self.version = tuple(
-            (repo.id, repo.version, repo.as_of, repo.scanned_at) for repo in self.all_repos
-        )
+        self.version = tuple((repo.id, repo.version) for repo in self.all_repos)
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute an answer once for this version of the data. Callers must not change it."""

@@ -80,7 +80,6 @@ def _store_trusted_authors(db: Database, settings: Settings, repo: Repository) -
     authors = settings.trusted_authors_of(repo.name)
     if (is_given or is_first_table) and repo.trusted_authors != authors:
         with db.write() as connection:
-            repos.touch(connection, repo)
             repos.update(connection, repo, trusted_authors=authors)
 
 

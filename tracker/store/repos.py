@@ -1,5 +1,6 @@
 """Repositories: their rules, and how far each has been polled."""
 
+import random
 from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any
@@ -11,6 +12,22 @@ from tracker.store import bulk
 from tracker.store.tables import Repository, failures, repositories
 
 _FAILURES_KEPT = 100
+_HIGHEST_FIRST_VERSION = 2**30  # half of what PostgreSQL's integer holds
+
+# These change all through a poll, and no cached report reads them.
+_POLL_PROGRESS = {
+    "attempted_at",
+    "budget_limit",
+    "budget_remaining",
+    "checked_at",
+    "error",
+    "polled_at",
+    "scan_cursor",
+    "scan_done",
+    "scan_total",
+    "waiting_until",
+    "watermark",
+}
 
 
 def all_repos(connection: Connection) -> list[Repository]:
@@ -41,6 +58,9 @@ def ensure(
         return repo
     row = {
         "name": name,
+        # SQLite reuses ids. If versions began at 0, a server could mistake a repository that was
+        # forgotten and imported again for the one that it has cached.
+        "version": random.randrange(_HIGHEST_FIRST_VERSION),
         "parser_version": PARSER_VERSION,
         "trusted_authors": trusted_authors,
         **asdict(rules),
@@ -50,7 +70,9 @@ def ensure(
 
 
 def update(connection: Connection, repo: Repository, **values: Any) -> None:
-    """Set these columns, in the database and on `repo`."""
+    """Set these columns, in the database and on `repo`. Any but a poll's progress is new data."""
+    if values.keys() - _POLL_PROGRESS:
+        touch(connection, repo)
     connection.execute(repositories.update().where(repositories.c.id == repo.id), values)
     repo.sqlmodel_update(values)
 

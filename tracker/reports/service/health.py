@@ -80,13 +80,20 @@ class FailureRow:
 
 
 def health(reader: Reader, settings: Settings, now: datetime) -> list[Health]:
-    """`now` is this machine's time. A name that never worked is forgotten once it is unset."""
+    """`now` is this machine's time."""
     held = leases.holders(reader.connection, now)
-    return [
-        _health(reader, repo, settings, now, held)
-        for repo in reader.all_repos
-        if repo.as_of or repo.name in settings.repos
-    ]
+    return [_health(reader, repo, settings, now, held) for repo in watched_repos(reader, settings)]
+
+
+def watched_repos(reader: Reader, settings: Settings) -> list[Repository]:
+    """All repositories, except any that never had data and is no longer in the settings."""
+    return [repo for repo in reader.all_repos if repo.as_of or repo.name in settings.repos]
+
+
+def is_stale(repo: Repository, settings: Settings, now: datetime) -> bool:
+    """Whether no poll has finished for several intervals. The sample data is never stale."""
+    oldest_fresh = now - _INTERVALS_UNTIL_STALE * settings.poll_interval
+    return not repo.sample and (repo.polled_at is None or repo.polled_at < oldest_fresh)
 
 
 def recent_failures(reader: Reader, most: int = 20) -> list[FailureRow]:
@@ -161,7 +168,7 @@ def _health(
     return Health(
         repo=repo.name,
         as_of=repo.as_of,
-        stale=not repo.sample and (age is None or age > _INTERVALS_UNTIL_STALE * interval),
+        stale=is_stale(repo, settings, now),
         complete=repo.scanned_at is not None,
         sample=repo.sample,
         access=repo.access,

@@ -1,49 +1,43 @@
-"""The counts that a monitor scrapes."""
-
-from collections import Counter
-from dataclasses import dataclass
+"""The counts that a monitor scrapes. A count that is unknown is left out, and is never 0."""
 
 from sqlalchemy import func, select
 
 from tracker.filters import Filter
-from tracker.history.state import WITH_OPEN_ISSUE, Status
+from tracker.history.state import WITH_OPEN_ISSUE, WITH_VERDICT, Status
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
+from tracker.reports.query import Query, count, count_by
 from tracker.reports.reader import Reader
-from tracker.reports.rows import list_targets
 from tracker.store.digest_tables import DeliveryState, deliveries
 from tracker.store.tables import Repository
 
-# A delivery in one of these states, with an error, has failed and has not gone through since.
 _UNSENT = (DeliveryState.PENDING, DeliveryState.HELD, DeliveryState.FAILED)
+_FAILURES_BY_STATE = (
+    select(deliveries.c.state, func.count())
+    .where(deliveries.c.error != "")
+    .group_by(deliveries.c.state)
+)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class TargetCounts:
-    """A repository's tests, or its jobs. What is unknown has no entry, and so never reads as 0."""
-
-    by_status: dict[Status, int]
-    by_verdict: dict[Verdict, int]
-
-
-def count_targets(reader: Reader, repo: Repository, kind: Kind) -> TargetCounts:
-    """Those that an open issue covers, and those that the source skips."""
+def count_statuses(reader: Reader, repo: Repository, kind: Kind) -> dict[Status, int]:
+    """The tests, or the jobs, that have an open issue or are skipped in source."""
     statuses = list(WITH_OPEN_ISSUE)
     if kind is Kind.TEST and repo.source_scanned_at:
         statuses.append(Status.SKIPPED_IN_SOURCE)
-    rows = list_targets(reader, Filter(repos=(repo.name,), kind=kind, statuses=tuple(statuses)))
+    return {status: count(reader, _query(repo, kind, status)) for status in statuses}
 
-    in_status = Counter(row.status for row in rows)
-    with_verdict = Counter(row.verdict for row in rows if row.verdict)
-    verdicts = list(Verdict) if with_verdict else []
-    return TargetCounts(
-        by_status={status: in_status[status] for status in statuses},
-        by_verdict={verdict: with_verdict[verdict] for verdict in verdicts},
-    )
+
+def count_verdicts(reader: Reader, repo: Repository, kind: Kind) -> dict[Verdict, int]:
+    """The tests, or the jobs, with each verdict. Empty until at least one has a verdict."""
+    counts = count_by(reader, _query(repo, kind, *WITH_VERDICT), "verdict")
+    return {verdict: counts.get(verdict, 0) for verdict in Verdict} if counts else {}
 
 
 def count_failed_deliveries(reader: Reader) -> dict[DeliveryState, int]:
-    """The deliveries whose last try failed, by what happens to them next."""
-    query = select(deliveries.c.state, func.count()).where(deliveries.c.error != "")
-    in_state = Counter(dict(reader.rows(query.group_by(deliveries.c.state))))
-    return {state: in_state[state] for state in _UNSENT}
+    """The unsent deliveries whose last attempt failed, by what happens to them next."""
+    counts = dict(reader.rows(_FAILURES_BY_STATE))
+    return {state: counts.get(state, 0) for state in _UNSENT}
+
+
+def _query(repo: Repository, kind: Kind, *statuses: Status) -> Query:
+    return Query(Filter(repos=(repo.name,), kind=kind, statuses=statuses))
