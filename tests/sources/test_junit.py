@@ -23,7 +23,8 @@ def read(content, name="report.xml"):
 
 
 def totals(report):
-    return report.tally.all_passed, report.tally.all_failed, report.tally.skipped
+    tally = report.tally
+    return tally.all_passed, tally.all_failed, tally.skipped + tally.all_expected_failures
 
 
 def by_name(report):
@@ -69,6 +70,83 @@ def test_each_runners_way_to_write_an_outcome(case, expected):
     (report,) = read(f'<testsuite><testcase name="a"{case}</testcase></testsuite>')
 
     assert totals(report) == expected
+
+
+@pytest.mark.parametrize(
+    ("skipped", "expected_failures"),
+    [
+        ('type="pytest.xfail" message="wobbles"', 1),
+        ('type="XFAIL" message="expected failure: wobbles"', 1),
+        ('type="pytest.xfail" message="[NOTRUN] crashes"', 0),
+        ('type="pytest.skip" message="xfail"', 0),
+    ],
+)
+def test_an_expected_failure_is_not_a_skip(skipped, expected_failures):
+    (report,) = read(suite(f'<testcase name="a"><skipped {skipped}/></testcase>'))
+
+    assert report.tally.all_expected_failures == expected_failures
+    assert (report.tally.all_failed, report.tally.skipped) == (0, 1 - expected_failures)
+
+
+OUTCOMES = {"P": "", "F": "<failure/>", "X": '<skipped type="pytest.xfail"/>'}
+
+
+@pytest.mark.parametrize("layout", ["one suite", "many suites", "pytest-repeat, backwards"])
+@pytest.mark.parametrize("outcomes", ["PFF", "PXX", "PPF", "FPF", "XPF", "PPP", "FFF"])
+def test_a_failing_test_whose_first_attempt_passed_is_noted(outcomes, layout):
+    cases = []
+    for step, outcome in enumerate(outcomes, start=1):
+        name = f"a[{step}-3]" if layout.startswith("pytest-repeat") else "a"
+        case = f'<testcase name="{name}">{OUTCOMES[outcome]}</testcase>'
+        cases.append(f"<testsuite>{case}</testsuite>" if layout == "many suites" else case)
+    if layout.endswith("backwards"):
+        cases.reverse()
+
+    (report,) = read(f"<testsuite>{''.join(cases)}</testsuite>")
+
+    expected = ["a"] if outcomes in ("PFF", "PXX", "PPF") else []
+    assert [name for _, name in report.tally.passed_first] == expected
+
+
+def with_properties(**values):
+    lines = "".join(f'<property name="{name}" value="{value}"/>' for name, value in values.items())
+    (report,) = read(f"<testsuite><properties>{lines}</properties></testsuite>")
+    return report
+
+
+def test_a_report_says_where_it_ran():
+    full = with_properties(
+        commit="abc", job="a&#10;b", run="7", mode="repeats", pull_request="true"
+    )
+    bare = with_properties(mode="suite", pull_request="false")
+
+    assert (full.commit, full.job, full.run) == ("abc", "a b", "7")
+    assert (full.is_repeats, full.is_pull_request) == (True, True)
+    assert (bare.commit, bare.job, bare.run) == ("", "", "")
+    assert (bare.is_repeats, bare.is_pull_request) == (False, False)
+    assert len(with_properties(job="j" * 5000).job.encode()) == reader.LONGEST_PROPERTY
+
+
+@pytest.mark.parametrize(
+    ("root", "name", "hosts", "variants"),
+    [
+        ("", "a.spec.ts", ["chromium", "Mobile Safari"], ["chromium", "Mobile Safari"]),
+        ('id="" name=""', "a.spec.ts", ["phone", "desk", "phone"], ["phone", "desk"]),
+        ('id="" name=""', "a.spec.ts", ["webkit"], ["webkit"]),
+        ('id="" name=""', "a.spec.ts", [""], [""]),
+        ('name="vitest tests"', "a.test.ts", ["runner-1", "runner-2"], [""]),
+        ('id=""', "pytest", ["chromium", "runner-2"], [""]),
+    ],
+)
+def test_each_browser_of_playwright_has_its_own_report(root, name, hosts, variants):
+    case = f'<testcase classname="{name}" name="loads"/>'
+    suites = [f'<testsuite name="{name}" hostname="{host}">{case}</testsuite>' for host in hosts]
+
+    reports = read(f"<testsuites {root}>{''.join(suites)}</testsuites>")
+
+    assert [report.variant for report in reports] == variants
+    assert len({report.digest for report in reports}) == len(variants)
+    assert sum(report.tally.all_passed for report in reports) == len(hosts)
 
 
 def test_retries_that_end_in_a_failure_all_failed():

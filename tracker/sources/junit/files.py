@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from tracker.errors import SourceError
-from tracker.sources.junit.reader import NotJUnitError, Readable, Report, read_report
+from tracker.sources.junit.reader import NotJUnitError, Readable, Report, read_reports
 from tracker.text import one_line, shorten
 
 log = logging.getLogger(__name__)
@@ -67,13 +67,13 @@ def _read_xml(
     stream: Readable, name: str, *, is_named: bool, memory_in_use: int = 0
 ) -> Iterator[Report]:
     try:
-        report = read_report(stream, memory_in_use)
+        reports = read_reports(stream, memory_in_use)
     except SourceError as error:
         if is_named or not isinstance(error, NotJUnitError):
             raise BrokenReportError(name, error) from None
         log.debug("Ignored %s: %s.", name, error)
     else:
-        yield report
+        yield from reports
 
 
 def _may_be_a_report(name: str) -> bool:

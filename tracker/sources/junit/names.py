@@ -17,6 +17,12 @@ _LONGEST_ENDING = 15
 _DOTTED = re.compile(r"[\w$-]+(?:\.[\w$-]+)*")
 _PYTHON_MODULE = re.compile(r"test|.*_tests?$")
 _RUST_PATH = re.compile(r"\w+(?:::\w+)+")
+_SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+
+
+def is_script(name: str) -> bool:
+    """Whether this is the path of a JavaScript or TypeScript file."""
+    return name.endswith(_SCRIPT_SUFFIXES)
 
 
 def fit(text: str, limit: int) -> str:

@@ -1,7 +1,8 @@
 """Reads one JUnit file."""
 
 import hashlib
-from collections import Counter
+import re
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,15 +17,17 @@ from defusedxml.expatreader import create_parser
 
 from tracker.errors import SourceError
 from tracker.parsing.body import error_signature
-from tracker.sources.junit.names import LONGEST_LOCATION, LONGEST_NAME, fit
-from tracker.sources.junit.tally import AttemptTally, CaseGroup
-from tracker.text import shorten
+from tracker.sources.junit.names import LONGEST_LOCATION, LONGEST_NAME, fit, is_script
+from tracker.sources.junit.tally import AttemptTally, CaseGroup, Counts
+from tracker.text import one_line, shorten
 from tracker.times import in_utc
 
 DEEPEST_NESTING = 100
 LONGEST_TAG = 16 * 2**20  # bytes; the parser must hold a whole tag in memory
 MOST_MEMORY = 400 * 2**20  # bytes, for the tests of one file or zip; a million take half of it
 LARGEST_VOCABULARY = 100_000  # characters in the distinct names of tags and attributes
+MOST_VARIANTS = 1000
+LONGEST_PROPERTY = 200  # bytes
 _MEMORY_OF_A_TEST = 100  # bytes, besides its name
 _MEMORY_OF_A_GROUP = 600
 _MEMORY_OF_AN_ERROR = 500
@@ -36,7 +39,12 @@ _FAILURES = frozenset({"failure", "error"})
 # Each stands for one more attempt, which failed. The first is pytest's and the others Surefire's.
 _FAILED_ATTEMPTS = frozenset({"rerun", "flakyFailure", "flakyError", "rerunFailure", "rerunError"})
 _NOT_RUN = frozenset({"notrun", "disabled", "skipped", "suppressed"})  # GoogleTest and CTest
-_PLATFORM_PROPERTIES = frozenset({"platform", "os.name"})
+_EXPECTED_FAILURES = frozenset({"pytest.xfail", "xfail"})  # pytest and unittest-xml-reporting
+# Our pytest plugin writes all of these, except for Java's `os.name`.
+_PROPERTIES = frozenset(
+    {"platform", "os.name", "commit", "job", "run", "mode", "pull_request", "exact_names"}
+)
+_BROWSER = re.compile(r"\b(?:chrom(?:e|ium)|firefox|webkit|safari|(?:ms)?edge)\b", re.IGNORECASE)
 
 
 class NotJUnitError(SourceError):
@@ -49,18 +57,24 @@ class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Report:
-    """The contents of one JUnit file."""
+    """The contents of one JUnit file, or the part of it that ran in one browser."""
 
     tally: AttemptTally
     digest: str  # of its content
     at: datetime | None  # when its first suite began
-    platform: str
     memory: int  # roughly the bytes that its tally takes
+    platform: str = ""
+    commit: str = ""
+    job: str = ""
+    variant: str = ""  # Playwright's browser, which makes it a job of its own
+    run: str = ""
+    is_repeats: bool = False
+    is_pull_request: bool = False
 
 
-def read_report(stream: Readable, memory_in_use: int = 0) -> Report:
+def read_reports(stream: Readable, memory_in_use: int = 0) -> list[Report]:
     """Read a JUnit file. Raises SourceError with a clause that says what is wrong with the file.
 
     `memory_in_use` is the memory of earlier reports in the same zip, which share MOST_MEMORY.
@@ -93,13 +107,14 @@ def read_report(stream: Readable, memory_in_use: int = 0) -> Report:
         raise SourceError(f"its encoding cannot be read ({shorten(str(error), 80)})") from None
     if not handler.has_root:
         raise NotJUnitError("it is empty")
-    return handler.report(digest.hexdigest())
+    return handler.reports(digest.hexdigest())
 
 
 @dataclass(slots=True)
 class _Suite:
     """A `<testsuite>` that is still open."""
 
+    variant: str = ""
     declared: int | None = None  # the number of tests that it says it has
     cases: int = 0  # including the cases of nested suites
     tally: AttemptTally = field(default_factory=AttemptTally)
@@ -117,22 +132,46 @@ class _Handler(ContentHandler):
         self._depth = 0
         self._suites = [_Suite()]
         self._at: datetime | None = None
-        self._platform = ""
-        self._has_exact_names = False
+        self._properties: dict[str, str] = {}
+        self._variants: dict[str, AttemptTally] = defaultdict(AttemptTally)
+        self._root_has_id = False
 
         # The case being read
         self._case: AttributesImpl | None = None
         self._has_failed = False
         self._is_skipped = False
+        self._has_failed_as_expected = False
         self._failed_attempts = 0
         self._error = ""
         self._wants_text = False
 
-    def report(self, digest: str) -> Report:
-        tally = self._suites[0].tally
-        if not self._has_exact_names:
-            tally.join_repeats()
-        return Report(tally, digest, self._at, self._platform, self.memory)
+    def reports(self, digest: str) -> list[Report]:
+        """One report for each variant in the file."""
+        tallies = dict(self._variants)
+        rest = self._suites[0].tally
+        if not tallies or not rest.is_empty:
+            tallies[""] = rest
+
+        stated = self._properties
+        reports = []
+        for variant, tally in tallies.items():
+            if stated.get("exact_names") != "true":
+                tally.join_repeats()
+            report = Report(
+                tally=tally,
+                digest=_digest_of_variant(digest, variant),
+                at=self._at,
+                memory=self.memory // len(tallies),
+                platform=stated.get("platform") or stated.get("os.name", ""),
+                commit=stated.get("commit", ""),
+                job=stated.get("job", ""),
+                variant=variant,
+                run=stated.get("run", ""),
+                is_repeats=stated.get("mode") == "repeats",
+                is_pull_request=stated.get("pull_request", "").lower() == "true",
+            )
+            reports.append(report)
+        return reports
 
     def startElement(self, name: str, attrs: AttributesImpl) -> None:  # noqa: N802
         self.has_advanced = True
@@ -151,10 +190,8 @@ class _Handler(ContentHandler):
             self._case = attrs
         elif name in _ROOTS:
             self._start_suite(name, attrs)
-        elif name == "property" and attrs.get("name") in _PLATFORM_PROPERTIES:
-            self._platform = attrs.get("value", "")[:LONGEST_NAME]
-        elif name == "property" and attrs.get("name") == "exact_names":  # set by our pytest plugin
-            self._has_exact_names = attrs.get("value") == "true"
+        elif name == "property" and attrs.get("name") in _PROPERTIES:
+            self._properties[attrs["name"]] = _short_text(attrs.get("value", ""))
 
     def endElement(self, name: str) -> None:  # noqa: N802
         self._depth -= 1
@@ -173,10 +210,23 @@ class _Handler(ContentHandler):
     def _start_suite(self, name: str, attrs: AttributesImpl) -> None:
         tests = attrs.get("tests", "")
         says_how_many = name == "testsuite" and tests.isdecimal() and len(tests) < 10
-        self._suites.append(_Suite(declared=int(tests) if says_how_many else None))
+        if name == "testsuites":
+            self._root_has_id = "id" in attrs
+        declared = int(tests) if says_how_many else None
+        self._suites.append(_Suite(variant=self._variant_of(attrs), declared=declared))
         with suppress(ValueError, OverflowError):  # the time is optional
             at = in_utc(datetime.fromisoformat(attrs.get("timestamp", "")))
             self._at = min(at, self._at or at)
+
+    def _variant_of(self, suite: AttributesImpl) -> str:
+        """Playwright's project, which it writes where other runners write the machine's name.
+
+        Vitest also names its suites after scripts, but does not give its root an `id`.
+        """
+        host = _short_text(suite.get("hostname", ""))
+        if is_script(suite.get("name", "")) and (self._root_has_id or _BROWSER.search(host)):
+            return host
+        return ""
 
     def _end_suite(self) -> None:
         suite = self._suites.pop()
@@ -184,11 +234,17 @@ class _Handler(ContentHandler):
             suite.tally.count_hidden_retries(suite.cases - suite.declared)
         outer = self._suites[-1]
         outer.cases += suite.cases
-        outer.tally.absorb(suite.tally)
+        if suite.variant:
+            self._variants[suite.variant].absorb(suite.tally)
+            if len(self._variants) > MOST_VARIANTS:
+                raise SourceError(f"it has over {MOST_VARIANTS:,} Playwright projects")
+        else:
+            outer.tally.absorb(suite.tally)
 
     def _start_in_case(self, name: str, attrs: AttributesImpl) -> None:
         if name == "skipped":
             self._is_skipped = True
+            self._has_failed_as_expected = _is_expected_failure(attrs)
         elif name in _FAILURES or name in _FAILED_ATTEMPTS:
             if name in _FAILURES:
                 self._has_failed = True
@@ -209,13 +265,17 @@ class _Handler(ContentHandler):
         name = fit(case.get("name", ""), LONGEST_NAME)
 
         failures = self._failed_attempts + self._has_failed
+        if failures or self._has_failed_as_expected:
+            tally.note_first_attempt(group, name)
         if failures:
             self._count(tally.failed, group, name, failures)
             if (group, name) not in tally.errors:
                 tally.errors[group, name] = error_signature(self._error)
                 self.memory += _MEMORY_OF_AN_ERROR
         if not self._has_failed:
-            if self._is_skipped or case.get("status") in _NOT_RUN:
+            if self._has_failed_as_expected:
+                self._count(tally.expected_failures, group, name, 1)
+            elif self._is_skipped or case.get("status") in _NOT_RUN:
                 tally.skipped += 1
             else:
                 self._count(tally.passed, group, name, 1)
@@ -223,12 +283,11 @@ class _Handler(ContentHandler):
         self._case = None
         self._has_failed = False
         self._is_skipped = False
+        self._has_failed_as_expected = False
         self._failed_attempts = 0
         self._error = ""
 
-    def _count(
-        self, counts: dict[CaseGroup, Counter[str]], group: CaseGroup, name: str, attempts: int
-    ) -> None:
+    def _count(self, counts: Counts, group: CaseGroup, name: str, attempts: int) -> None:
         names = counts[group]
         if not names:
             self.memory += _MEMORY_OF_A_GROUP + len(group.classname) + len(group.file)
@@ -237,6 +296,20 @@ class _Handler(ContentHandler):
         else:
             names[name] = attempts
             self.memory += _MEMORY_OF_A_TEST + len(name)
+
+
+def _short_text(value: str) -> str:
+    return fit(one_line(value).strip(), LONGEST_PROPERTY)
+
+
+def _digest_of_variant(digest: str, variant: str) -> str:
+    return hashlib.sha256(f"{digest} {variant}".encode()).hexdigest() if variant else digest
+
+
+def _is_expected_failure(skipped: AttributesImpl) -> bool:
+    """Whether the test ran and failed. pytest marks one with `xfail(run=False)` as not run."""
+    has_run = "[NOTRUN]" not in skipped.get("message", "")
+    return has_run and skipped.get("type", "").lower() in _EXPECTED_FAILURES
 
 
 def _headline(failure: AttributesImpl) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from tracker.conventions.identity import TestIdentity
@@ -22,6 +23,9 @@ class CaseGroup(NamedTuple):
     file: str
 
 
+Counts = dict[CaseGroup, Counter[str]]
+
+
 class AttemptTally:
     """Passes and failures by group and name.
 
@@ -29,12 +33,18 @@ class AttemptTally:
     """
 
     def __init__(self) -> None:
-        self.passed: dict[CaseGroup, Counter[str]] = defaultdict(Counter)
-        self.failed: dict[CaseGroup, Counter[str]] = defaultdict(Counter)
-        self.errors: dict[
-            tuple[CaseGroup, str], str
-        ] = {}  # the signature of a test's first failure
+        self.passed: Counts = defaultdict(Counter)
+        self.failed: Counts = defaultdict(Counter)
+        self.expected_failures: Counts = defaultdict(Counter)
+        # The signature of each test's first failure.
+        self.errors: dict[tuple[CaseGroup, str], str] = {}
+        # The tests that passed their first attempt and failed a later one, as expected or not.
+        self.passed_first: set[tuple[CaseGroup, str]] = set()
         self.skipped = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.passed or self.failed or self.expected_failures or self.skipped)
 
     @property
     def all_passed(self) -> int:
@@ -45,15 +55,30 @@ class AttemptTally:
         return sum(names.total() for names in self.failed.values())
 
     @property
+    def all_expected_failures(self) -> int:
+        return sum(names.total() for names in self.expected_failures.values())
+
+    @property
     def attempts_per_test(self) -> float:
         """The mean, over the tests that ran."""
         groups = self.passed.keys() | self.failed.keys()
         tests = sum(len(self._names_in(group)) for group in groups)
         return (self.all_passed + self.all_failed) / tests if tests else 0
 
+    def note_first_attempt(self, group: CaseGroup, name: str) -> None:
+        """Call this before counting a failure, to keep `passed_first` up to date."""
+        if name in self.passed.get(group, ()) and not self._has_failed(group, name):
+            self.passed_first.add((group, name))
+
     def absorb(self, other: "AttemptTally") -> None:
-        """Add the attempts of `other`. Its counters are reused, so do not use it afterwards."""
-        for own, others in ((self.passed, other.passed), (self.failed, other.failed)):
+        """Add the later attempts of `other`. Its counters are reused, so do not use it again."""
+        self.passed_first.update(test for test in other.passed_first if not self._has_failed(*test))
+        for failures in (other.failed, other.expected_failures):
+            for group, names in failures.items():
+                for name in names:
+                    self.note_first_attempt(group, name)
+
+        for own, others in zip(self._counts, other._counts, strict=True):
             for group, names in others.items():
                 if group in own:
                     own[group].update(names)
@@ -76,6 +101,7 @@ class AttemptTally:
                 if hidden > 0:
                     names[name] -= hidden
                     self.failed[group][name] += hidden
+                    self.passed_first.discard((group, name))
                     surplus -= hidden
 
     def join_repeats(self) -> None:
@@ -83,15 +109,15 @@ class AttemptTally:
 
         Only a whole series is joined, since `[1-2]` alone may be a real parameter.
         """
-        for group in self.passed.keys() | self.failed.keys():
+        for group in set().union(*self._counts):
             series: dict[tuple[str, int], dict[int, str]] = defaultdict(dict)
-            for name in self._names_in(group):
+            for name in chain.from_iterable(counts.get(group, ()) for counts in self._counts):
                 if name.endswith("]") and (match := _REPEAT.fullmatch(name)):
                     parameters = f"[{match['parameters']}]" if match["parameters"] else ""
                     series[match["name"] + parameters, int(match["of"])][int(match["step"])] = name
             for (test, count), steps in series.items():
                 if count == len(steps) > 1 and sorted(steps) == list(range(1, count + 1)):
-                    for name in steps.values():
+                    for _, name in sorted(steps.items()):
                         self._rename(group, name, test)
 
     def results(
@@ -115,13 +141,23 @@ class AttemptTally:
             for name in names:
                 yield identity_of_case(group.classname, group.file, name)
 
+    @property
+    def _counts(self) -> tuple[Counts, ...]:
+        return self.passed, self.failed, self.expected_failures
+
+    def _has_failed(self, group: CaseGroup, name: str) -> bool:
+        return name in self.failed.get(group, ()) or name in self.expected_failures.get(group, ())
+
     def _names_in(self, group: CaseGroup) -> list[str]:
         passed = self.passed[group]
         return [*passed, *(name for name in self.failed[group] if name not in passed)]
 
     def _rename(self, group: CaseGroup, old: str, new: str) -> None:
-        for names in (self.passed[group], self.failed[group]):
-            if old in names:
-                names[new] += names.pop(old)
+        if self._has_failed(group, old):
+            self.note_first_attempt(group, new)
+        self.passed_first.discard((group, old))
+        for counts in self._counts:
+            if old in counts.get(group, ()):
+                counts[group][new] += counts[group].pop(old)
         if error := self.errors.pop((group, old), None):
             self.errors.setdefault((group, new), error)
