@@ -38,6 +38,7 @@ from tracker.settings import Settings, load_settings
 from tracker.store.opening import open_database
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
+_SCANNER = "streamlit.components.v2.manifest_scanner"
 _REDIRECT = re.compile(r'<script>location\.(?:replace|assign)\((".*")\)</script>')
 
 
@@ -220,6 +221,9 @@ class View(Part):
             patch.object(st, "navigation", _navigation_to(self.path)),
             patch.object(st, "download_button", wraps=st.download_button) as download_button,
             patch.object(charts, "show", wraps=charts.show) as show_chart,
+            # Each AppTest reads every installed package's metadata, to look for components. The
+            # pages use none, and that search takes most of a test's time.
+            patch(f"{_SCANNER}.scan_component_manifests", return_value=[]),
         ):
             self.app.run()
         assert not self.app.exception, "\n".join(self.app.exception[0].stack_trace)

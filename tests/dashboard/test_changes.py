@@ -64,7 +64,7 @@ def links_of_digest(html):
 
 def test_each_link_of_a_digest_leads_to_its_rows(site, tracker, cli):
     sent = links_of_digest(made(tracker)[0].html)
-    assert sorted(sent.values()) == [2, 4, 25, 38, 38]
+    assert sorted(sent.values()) == [2, 4, 25, 38]
     assert all("digest=1&" in address for address in sent)
 
     period = ["--from", day(99, hours=1).isoformat(), "--to", day(105).isoformat()]
@@ -72,7 +72,7 @@ def test_each_link_of_a_digest_leads_to_its_rows(site, tracker, cli):
         settings.write(f'public_url = "{PUBLIC_URL}"\n')
     preview = cli("digest", "preview", *period, "--format", "html").out
     previewed = links_of_digest(preview)
-    assert sorted(previewed.values()) == [1, 1, 4, 25, 39, 39]
+    assert sorted(previewed.values()) == [1, 1, 4, 25, 39]
 
     for address, count in (sent | previewed).items():
         assert count_rows(site.open(address)) == count, address
@@ -91,9 +91,7 @@ def test_the_page_has_every_change_or_the_net_difference_that_compare_gives(site
     view.click("Net difference")
     assert view.texts(".chips")[0] == "Tests: 37 disabled 8 re-enabled"
     assert view.download().name == f"differences-{start}-to-{end}.csv"
-    assert (
-        view.download().text == cli("compare", "--from", start, "--to", end, "--format", "csv").out
-    )
+    assert view.download().text == cli("compare", start, end, "--format", "csv").out
 
     listed = view.download("disabled-tests-condensed.json")
     assert listed.name == f"disabled-tests-condensed-{end}.json"

@@ -34,7 +34,7 @@ def fill(tracker, github):
     github.disable("test_twice", "mac", suite="TestB", labels=["module: nn"])
     github.disable("test_twice", "rocm", suite="TestB", at=day(9))
     github.disable("test_twice", "mac", suite="TestC").close(day(3))
-    github.add("DISABLED test_anywhere")
+    github.add("DISABLED test_anywhere (__main__.TestD)")
     for name in LONG_NAMES:
         github.disable(name, MANY_PLATFORMS)
     github.add("UNSTABLE pull / linux / brief", at=day(0)).close(day(1))
@@ -148,10 +148,14 @@ def test_jobs_counts_those_that_are_overdue(site):
     assert site.open("jobs").follow("1").names == ["pull / linux / overdue"]
 
 
-def test_the_tests_with_no_suite_have_a_row_in_the_heat_map(site):
-    view = site.open(site.open("owner").part(".heat th", "(no suite)").link("1"))
+def test_the_tests_with_no_suite_have_a_row_in_the_heat_map(dashboard, tracker, github):
+    github.add("DISABLED tests/test_a.py::test_lone", repo="made/up")
+    github.add("DISABLED tests/test_a.py::TestA::test_other", repo="made/up")
+    tracker.configure(repos=["made/up"])
+    tracker.sync()
+    view = dashboard.open(dashboard.open("owner").part(".heat th", "(no suite)").link("1"))
     assert view.heading == "1 test not running with no suite"
-    assert view.names == ["test_anywhere"]
+    assert view.names == ["test_lone"]
 
 
 @pytest.mark.slow

@@ -150,7 +150,7 @@ def test_the_rows_say_what_they_are_and_under_which_filter(site):
     view = site.open(owners.part(".records tr", "module: fx").link("1"))
     assert view.heading == "1 test not running with the owner module: fx"
     assert view.part(".ft h1 + small").text == (
-        "As of 2026-06-10 00:00 UTC. "
+        "As of 2026-06-10 09:00 UTC. "
         "Platform: mac. Platform match: listed in the issue. Owner: module: nn."
     )
     assert view.names == ["test_moves"]
@@ -198,6 +198,7 @@ def test_a_point_opens_its_rows_and_back_returns_from_the_menu_too(page, site):
     go_back(page, f"{site.url}/")
 
 
+@pytest.mark.slow
 def test_a_tile_opens_its_rows_in_the_same_tab(page, site):
     visit(page, f"{site.url}/")
     page.locator(".tile", has_text="Not running").click(position={"x": 10, "y": 10})

@@ -60,7 +60,7 @@ def test_reenables_agrees_with_stats_and_follows_a_relapse_past_the_period(site,
     assert site.open("reenables").tiles["Tests re-enabled"] == ("3", "in 5 re-enables")
 
     view = site.open("reenables?from=2026-03-10&to=2026-03-20")
-    stats = cli("stats", "--from", "2026-03-10", "--to", "2026-03-20", "--format", "json").json
+    stats = cli("stats", "--since", "2026-03-10", "--at", "2026-03-20", "--format", "json").json
     assert stats["ends"]["disabled_again"] == 1
     assert "1 ended in another disable and 0 did not" in view.text
     assert view.tiles["Disabled again within 30 days"] == ("100%", "1 of 1")
