@@ -13,7 +13,7 @@ from tracker.parsing import Kind
 from tracker.presentation import figures
 from tracker.presentation.answers import Statement, statements
 from tracker.presentation.colours import colour
-from tracker.presentation.triage import risk_in_words
+from tracker.presentation.wording import risk_in_words
 from tracker.reports.detail import Detail
 from tracker.reports.evidence.days import PlatformResults
 from tracker.reports.lookup import SkipStatus, answer_search, find_target
@@ -255,7 +255,7 @@ def _show_answer(context: PageContext, statuses: list[SkipStatus]) -> None:
 
 def _paragraph(context: PageContext, statement: Statement) -> Markup:
     subject = " in ".join(filter(None, [statement.subject, context.repo_label(statement.repo)]))
-    edge = colour(Status.DISABLED if statement.is_off else Status.REENABLED)
+    edge = colour(Status.DISABLED if statement.is_affected else Status.REENABLED)
     sentences = []
     for sentence in statement.sentences:
         issues = markup.issue_links(sentence.issues, sentence.urls)

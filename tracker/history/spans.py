@@ -1,22 +1,128 @@
-"""Spans: one issue covers one target on one platform, from a start to an end."""
+"""Spans: the intervals in which one issue names one test or job on one platform.
+
+An issue's life is first split into phases, at every edit, close and reopen. Each phase is then
+parsed, and a span lasts for as long as consecutive phases ask the same thing of CI.
+"""
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import zip_longest
 
-from tracker.conventions import Convention
+from tracker.conventions import Convention, bots
+from tracker.conventions.bots import BotMessage
 from tracker.conventions.platforms import ALL
-from tracker.history.intervals import Interval
-from tracker.history.phases import Phase, phases_of
-from tracker.history.reasons import Ending, Outcome, Reason, explain_close, explain_removal
+from tracker.history.reasons import (
+    BOT_DELAY,
+    Ending,
+    Outcome,
+    Reason,
+    explain_close,
+    explain_removal,
+)
 from tracker.parsing import Action, Kind, Parsed, ParsedTarget, parse
-from tracker.records import Issue, Revision
+from tracker.records import EventKind, Issue, Revision
+from tracker.times import HOUR
+
+_LONGEST_REFUSAL = HOUR  # an issue that stayed open for longer has been on CI's list
 
 _DELETED = Ending(Reason.DELETED, evidence="the issue was deleted or transferred")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Interval:
+    """From `start` up to, but not including, `end`. If `end` is None, it has not ended."""
+
+    start: datetime
+    end: datetime | None = None
+
+    def holds(self, at: datetime) -> bool:
+        return self.start <= at and not self.has_ended(at)
+
+    def has_ended(self, at: datetime) -> bool:
+        return self.end is not None and self.end <= at
+
+    def end_by(self, at: datetime) -> datetime | None:
+        """The end, or None if the interval had not ended by that instant."""
+        return self.end if self.has_ended(at) else None
+
+
+# Phases
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Phase(Interval):
+    """An interval in which an issue is open, its text is unchanged and CI's rules are unchanged.
+
+    Spans and CI's lists are both made from phases, so they agree on when an issue is in force.
+    """
+
+    revision: Revision
+    refused: bool  # the bot rejects its author, so the issue never reaches CI
+
+
+def phases_of(issue: Issue, convention: Convention) -> list[Phase]:
+    """The issue's phases, oldest first. There are none while the issue is closed or deleted."""
+    instants = _turning_points(issue, convention)
+    refusals = _refusals(issue) if convention.is_strict else []
+    return [
+        Phase(
+            start=start,
+            end=end,
+            revision=issue.revision_at(start),
+            refused=any(refusal.holds(start) for refusal in refusals),
+        )
+        for start, end in zip_longest(instants, instants[1:])
+        if issue.is_open(start)
+    ]
+
+
+def is_in_force(issue: Issue, at: datetime, convention: Convention) -> bool:
+    """Whether the issue is open at that instant, and was not refused by the bot."""
+    return any(phase.holds(at) and not phase.refused for phase in phases_of(issue, convention))
+
+
+def _turning_points(issue: Issue, convention: Convention) -> list[datetime]:
+    instants = {revision.at for revision in issue.revisions}
+    instants.update(event.at for event in issue.events if event.kind is not EventKind.COMMENTED)
+    instants.update(convention.rule_changes)
+    if issue.deleted_at:
+        instants.add(issue.deleted_at)
+    return sorted(at for at in instants if at >= issue.created_at)
+
+
+def _refusals(issue: Issue) -> list[Interval]:
+    """Each interval from an opening, edit or reopening to the close by which the bot refused it.
+
+    The bot edits its existing comment, so a second refusal has no comment of its own.
+    """
+    comments = [
+        event.at
+        for event in issue.events
+        if bots.read_comment(event.actor, event.text) is BotMessage.REFUSED
+    ]
+    if not comments:
+        return []
+    requests = [revision.at for revision in issue.revisions]
+    requests += [event.at for event in issue.events if event.kind is EventKind.REOPENED]
+
+    refusals = []
+    for close in issue.events:
+        if close.kind is not EventKind.CLOSED:
+            continue
+        is_explained = any(abs(at - close.at) <= BOT_DELAY for at in comments)
+        is_repeated = bots.is_bot(close.actor) and comments[0] <= close.at
+        recent = [at for at in requests if close.at - _LONGEST_REFUSAL < at <= close.at]
+        if recent and (is_explained or is_repeated):
+            refusals.append(Interval(start=min(recent), end=close.at))
+    return refusals
+
+
+# Spans
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Span(Interval):
-    """A stretch in which one issue names a target on one platform."""
+    """An interval in which one issue names one target on one platform."""
 
     issue: int
     platform: str | None  # None for a job whose name has no platform word
@@ -25,22 +131,22 @@ class Span(Interval):
     ending: Ending | None = None
 
     def is_in_force(self, at: datetime) -> bool:
-        """Whether CI obeys it at that instant."""
+        """Whether CI applies the span at that instant."""
         return self.effective and self.holds(at)
 
 
 @dataclass(slots=True)
 class Coverage:
-    """All that one issue has ever covered, by target key."""
+    """Everything that one issue has ever covered, by target key."""
 
     latest: Parsed  # the issue as it reads today
     targets: dict[str, ParsedTarget] = field(default_factory=dict)
     spans: dict[str, list[Span]] = field(default_factory=dict)
-    only_key: str = ""  # the target that its title named last; empty if that was a list
+    only_key: str = ""  # the key of the target that the title last named; empty for a list
 
 
 def coverage_of(issue: Issue, convention: Convention) -> Coverage:
-    """Walk the issue's phases in time order, and cut a span wherever what it covers changes."""
+    """Go through the issue's phases in order, and end a span wherever its coverage changes."""
     return _Walk(issue, convention).run()
 
 
@@ -55,13 +161,13 @@ class _Claim:
 
 
 class _Walk:
-    """One pass through an issue's life."""
+    """Builds the spans of one issue, in one pass through its phases."""
 
     def __init__(self, issue: Issue, convention: Convention) -> None:
         self._issue = issue
         self._convention = convention
         self._readings: dict[tuple[Revision, int], Parsed] = {}
-        self._running: dict[_Claim, datetime] = {}  # each with its start
+        self._running: dict[_Claim, datetime] = {}  # the claims being made, with when each began
         self._coverage = Coverage(self._read(issue.revisions[-1], at=None))
 
     def run(self) -> Coverage:
@@ -76,7 +182,7 @@ class _Walk:
     def _begin(self, phase: Phase) -> None:
         parsed = self._read(phase.revision, phase.start)
         claims = _claims_of(parsed, refused=phase.refused)
-        # A claim still runs without being made here if only the bot's refusal has changed it.
+        # `_finish` ended all other claims, so these changed only because of the bot's refusal.
         for claim in self._running.keys() - claims.keys():
             self._cut(claim, phase.start, Ending(Reason.EDITED, evidence_url=self._issue.url))
         for claim, target in claims.items():
@@ -108,7 +214,7 @@ class _Walk:
         self._coverage.spans.setdefault(claim.key, []).append(span)
 
     def _ending_at(self, at: datetime) -> Ending | None:
-        """Why the issue covers nothing at this instant; None while it is open."""
+        """Why the issue covers nothing at this instant, or None if it is open."""
         if close := self._issue.close_in_force(at):
             return explain_close(self._issue, close)
         if self._issue.is_deleted(at):
@@ -118,7 +224,7 @@ class _Walk:
     def _edit(
         self, claim: _Claim, before: Revision, at: datetime, next_claims: dict[_Claim, ParsedTarget]
     ) -> Ending:
-        """Why a claim is no longer made, from that instant on."""
+        """Why the issue stopped making a claim at that instant."""
         url = self._issue.url
         after = self._issue.revision_at(at)
         if after == before:
@@ -137,7 +243,7 @@ class _Walk:
         return explain_removal(self._issue, at, name) or edited
 
     def _read(self, revision: Revision, at: datetime | None) -> Parsed:
-        """Each revision is parsed once for each era of CI's rules in which it matters."""
+        """Parse a revision. The result is cached for each version of CI's rules."""
         changes = self._convention.rule_changes
         era = sum(at is None or change <= at for change in changes)
         if (revision, era) not in self._readings:

@@ -6,7 +6,7 @@ from tracker.history.state import Change
 from tracker.parsing import Action
 from tracker.reports.rows import Transition
 from tracker.reports.stats import Ends
-from tracker.text import plural
+from tracker.text import duration, plural
 from tracker.times import readable
 
 NOT_RUNNING = "Not running"
@@ -32,6 +32,38 @@ CHANGES = {
     Change.CAME_AND_WENT: "came and went",
 }
 
+TRIAGE_HEADINGS = {
+    "ready": "Ready to come back",
+    "narrow": "Ready on some platforms",
+    "not_run": "Not run by CI",
+    "causes": "One error behind several tests",
+    "candidates": "Flaky, with no issue",
+}
+
+NO_RESULTS = (
+    "There are no test results yet. Run `flaky-tracker collect` with GITHUB_TOKEN set, or read "
+    "JUnit files with `flaky-tracker import-results PATH`."
+)
+NO_JOB_RESULTS = (
+    "There are no results of jobs yet. Run `flaky-tracker collect` with GITHUB_TOKEN set."
+)
+
+TRIAGE_EXPLANATIONS = {
+    "ready": "These have passed often enough to be re-enabled. The lowest risk is first.",
+    "narrow": "These fail only on some platforms. Replace the issue's line with the new one.",
+    "not_run": "These have no recent pass or failure on some platform, so they cannot be ready.",
+    "causes": "One fix may bring back all the tests of a group. The largest is first.",
+    "candidates": "These passed and failed in one run. The most recent is first.",
+}
+
+TRIAGE_WHEN_EMPTY = {
+    "ready": "No test or job has passed often enough to be re-enabled.",
+    "narrow": "No issue can be narrowed to the platforms where its test still fails.",
+    "not_run": "No test or job has the verdict “not run”.",
+    "causes": "No two tests that are not running are known to share an error.",
+    "candidates": "No test without an open issue has passed and failed in one stored run.",
+}
+
 
 def total(*, by_issue: int, in_source: int) -> str:
     """`164 tests disabled`, or with skips `170 tests not running (164 by issue, 6 in source)`."""
@@ -42,7 +74,7 @@ def total(*, by_issue: int, in_source: int) -> str:
 
 
 def came_back(ends: Ends) -> str:
-    """How many tests came back in a period, and how many of the re-enables have held."""
+    """How many tests were re-enabled in a date range, and how many of those re-enables relapsed."""
     held = ends.reenabled - ends.disabled_again
     return (
         f"{plural(ends.tests, 'test')} came back, in {plural(ends.reenabled, 're-enable')}. "
@@ -57,7 +89,7 @@ def as_of(instant: datetime) -> str:
 
 
 def time_to_reenable(median_days: float | None, *, disables: int, reenabled: int) -> str:
-    """The median time that a test stays disabled. There is none until half of them are back."""
+    """The median time that a test stays disabled. It is unknown until half are re-enabled."""
     if not disables:
         return "Nothing was disabled"
     if median_days is not None:
@@ -74,8 +106,16 @@ def times_disabled(number: int) -> str:
     return f"disabled for the {number}{suffix} time"
 
 
+def time_until_relapse(transition: Transition) -> str:
+    """Such as `reopened after 6 hours`. Empty if the test had not been running."""
+    if transition.reenabled_at is None:
+        return ""
+    what = "reopened" if transition.reopened else "disabled again"
+    return f"{what} after {duration(transition.at - transition.reenabled_at)}"
+
+
 def how_to_fix(fix: str) -> str:
-    """The remedy for a problem or a finding. Empty if its message holds the advice."""
+    """The remedy for a problem or a finding, or "" if it has none."""
     return f"Fix: {fix}" if fix else ""
 
 
@@ -90,3 +130,8 @@ def what_happened(transition: Transition) -> str:
     if is_a_start and transition.action is Action.UNSTABLE:
         return CHANGES[Change.UNSTABLE]
     return CHANGES[transition.change]
+
+
+def risk_in_words(chance: float, explanation: str | None) -> str:
+    """A relapse risk as a percentage, and the sentence that explains it."""
+    return f"{chance:.0%}. {explanation or ''}".strip()

@@ -1,4 +1,4 @@
-"""What the site's page says, taken from the reports that the commands print."""
+"""The content of the site's front page, from the same reports that the commands print."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -30,7 +30,7 @@ class Chart:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Group:
+class RowGroup:
     """The rows behind one of the headline numbers."""
 
     anchor: str
@@ -40,7 +40,7 @@ class Group:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FrontPage:
-    """All that index.html shows of one repository."""
+    """Everything that index.html shows about one repository."""
 
     made_at: datetime
     as_of: datetime
@@ -48,7 +48,7 @@ class FrontPage:
     numbers: Headlines
     chart: Chart | None  # None if no test was ever disabled
     triage: Triage
-    groups: list[Group]
+    groups: list[RowGroup]
     untrusted: set[int]  # the issues that the plugin ignores
 
 
@@ -81,7 +81,7 @@ def _chart(trend: Trend) -> Chart | None:
 def _public_notices(
     reader: Reader, filters: Filter, settings: Settings, now: datetime
 ) -> list[Notice]:
-    """The doubts about the data, without a poll's error, which may name a host or an account."""
+    """The notices about the data, without a poll's error, which may name a host or an account."""
     (state,) = [state for state in health(reader, settings, now) if state.repo in filters.repos]
     found = notices([replace(state, error="", waiting_until=None)])
     if state.error:
@@ -89,12 +89,12 @@ def _public_notices(
     return found
 
 
-def _groups(rows: list[TargetRow]) -> list[Group]:
-    by_issue = Group(anchor="by-issue", title=f"Tests {wording.BY_ISSUE}", rows=[])
-    in_source = Group(anchor="in-source", title=f"Tests {wording.IN_SOURCE}", rows=[])
-    unstable = Group(anchor="unstable-jobs", title="Unstable jobs", rows=[])
-    disabled = Group(anchor="disabled-jobs", title="Disabled jobs", rows=[])
-    failing = Group(anchor="unstable-tests", title="Tests that run and may fail", rows=[])
+def _groups(rows: list[TargetRow]) -> list[RowGroup]:
+    by_issue = RowGroup(anchor="by-issue", title=f"Tests {wording.BY_ISSUE}", rows=[])
+    in_source = RowGroup(anchor="in-source", title=f"Tests {wording.IN_SOURCE}", rows=[])
+    unstable = RowGroup(anchor="unstable-jobs", title="Unstable jobs", rows=[])
+    disabled = RowGroup(anchor="disabled-jobs", title="Disabled jobs", rows=[])
+    failing = RowGroup(anchor="unstable-tests", title="Tests that run and may fail", rows=[])
     for row in rows:
         if row.kind is Kind.JOB:
             group = unstable if row.status is Status.UNSTABLE else disabled
@@ -106,6 +106,6 @@ def _groups(rows: list[TargetRow]) -> list[Group]:
             group = by_issue
         group.rows.append(row)
 
-    # An empty list of skips would claim too much if the source code was not checked.
+    # An empty list of skips would be misleading if the source code was not checked.
     optional = [group for group in (in_source, failing) if group.rows]
     return [by_issue, *optional, unstable, disabled]

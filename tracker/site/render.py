@@ -1,4 +1,4 @@
-"""The site's templates, and the policy that keeps each page to itself."""
+"""Renders the site's templates, with a strict Content-Security-Policy."""
 
 import base64
 import hashlib
@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup
 
 from tracker.history.verdicts import Verdict
-from tracker.presentation import colours, triage, wording
+from tracker.presentation import colours, wording
 from tracker.reports.evidence.public import public_name
 from tracker.site.digests import MOST_DIGESTS
 from tracker.text import plural, printable, spaced, web_link
@@ -32,7 +32,7 @@ _templates.filters.update(
     web=web_link,
 )
 _templates.globals.update(
-    colours=colours, most_digests=MOST_DIGESTS, triage=triage, verdicts=Verdict, wording=wording
+    colours=colours, most_digests=MOST_DIGESTS, verdicts=Verdict, wording=wording
 )
 
 
@@ -40,7 +40,7 @@ def render(template: str, **values: Any) -> str:
     """A whole page, with its style and script inside it."""
     style = _asset("style.css")
     script = _asset("script.js")
-    # By their hashes, these two may run and nothing else may, even if an escape were missed.
+    # The policy allows only this style and this script, even if some escaping were missed.
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"

@@ -1,4 +1,4 @@
-"""The tables of the history. Issues, revisions and events are raw; the rest is derived."""
+"""The tables of the issue history. Issues, revisions and events are raw; the rest is derived."""
 
 from datetime import datetime
 
@@ -23,15 +23,15 @@ class Repository(SQLModel, table=True):
     unstable_prefix: str
     owner_labels: tuple[str, ...] | None = Field(default=None, sa_type=Names)
     platforms: tuple[str, ...] | None = Field(default=None, sa_type=Names)
-    # None after an upgrade from a format that did not store them, until they are known.
+    # None after an upgrade from a format that did not store them, until the settings are read.
     trusted_authors: tuple[str, ...] | None = Field(default=None, sa_type=Names)
-    has_new_prefixes: bool = False  # the issues that have them are still to be fetched
+    has_new_prefixes: bool = False  # the prefixes changed, and their issues are not fetched yet
     parser_version: int
-    version: int = 0  # goes up with every change that a report could show
+    version: int = 0  # incremented by every change that a report could show
     sample: bool = False  # made up by `demo`
     access: str = ""  # how it was last scanned: "token" or "anonymous"
 
-    # On GitHub's clock.
+    # These times come from GitHub's clock.
     as_of: datetime | None = instant(default=None)
     watermark: datetime | None = instant(default=None)
     checked_at: datetime | None = instant(default=None)
@@ -43,13 +43,13 @@ class Repository(SQLModel, table=True):
     has_unlisted_issues: bool = False  # the scan has null entries that REST has yet to resolve
     source_scanned_at: datetime | None = instant(default=None)
 
-    # On this machine's clock.
+    # These times come from this machine's clock.
     polled_at: datetime | None = instant(default=None)
     attempted_at: datetime | None = instant(default=None)
     waiting_until: datetime | None = instant(default=None)
     budget_remaining: int | None = None
     budget_limit: int | None = None
-    error: str = ""  # of the last poll
+    error: str = ""  # the error of the last poll
 
     @property
     def in_first_sync(self) -> bool:
@@ -71,7 +71,7 @@ class Repository(SQLModel, table=True):
         return convention_of(self.rules)
 
 
-class Issue(SQLModel, table=True):
+class IssueRow(SQLModel, table=True):
     """An issue whose title has, or once had, a prefix."""
 
     __tablename__ = "issues"
@@ -97,13 +97,13 @@ class Issue(SQLModel, table=True):
     deleted_at: datetime | None = instant()
     fetched_at: datetime | None = instant()
     gap: str
-    # Derived from its text.
+    # These fields are derived from the issue's text.
     error_signature: str
-    error_key: str  # the target that the sample error is from
-    only_key: str  # the target that its title named last; empty for a list
+    error_key: str  # the key of the target that the sample error belongs to
+    only_key: str  # the key of the target that the title last named; empty for a list
 
 
-class Revision(SQLModel, table=True):
+class RevisionRow(SQLModel, table=True):
     """An issue's title and body from one instant on."""
 
     __tablename__ = "revisions"
@@ -115,7 +115,7 @@ class Revision(SQLModel, table=True):
     body: str | None
 
 
-class Event(SQLModel, table=True):
+class EventRow(SQLModel, table=True):
     """A close, a reopen or a bot's comment."""
 
     __tablename__ = "events"
@@ -131,13 +131,13 @@ class Event(SQLModel, table=True):
     inferred: bool
 
 
-class Target(SQLModel, table=True):
-    """What tests and jobs have in common."""
+class TestOrJobRow(SQLModel, table=True):
+    """A test or a job that an issue has named. `tests` and `jobs` hold the details of each kind."""
 
     __tablename__ = "targets"
     __table_args__ = (
         UniqueConstraint("repo_id", "key", name="uq_targets_key"),
-        {"sqlite_autoincrement": True},  # digests remember ids, so none is used twice
+        {"sqlite_autoincrement": True},  # digests store these ids, so never reuse one
     )
 
     id: int = Field(primary_key=True)
@@ -148,8 +148,8 @@ class Target(SQLModel, table=True):
     search_text: str
 
 
-class Suite(SQLModel, table=True):
-    """The class of some tests, without its module."""
+class SuiteRow(SQLModel, table=True):
+    """A test class, without its module."""
 
     __tablename__ = "suites"
     __table_args__ = (UniqueConstraint("repo_id", "name", name="uq_suites_name"),)
@@ -159,8 +159,8 @@ class Suite(SQLModel, table=True):
     name: str
 
 
-class Test(SQLModel, table=True):
-    """What only a test has."""
+class TestRow(SQLModel, table=True):
+    """The details of a target that is a test."""
 
     __tablename__ = "tests"
 
@@ -170,8 +170,8 @@ class Test(SQLModel, table=True):
     file: str
 
 
-class Job(SQLModel, table=True):
-    """What only a job has."""
+class JobRow(SQLModel, table=True):
+    """The details of a target that is a job."""
 
     __tablename__ = "jobs"
 
@@ -182,7 +182,7 @@ class Job(SQLModel, table=True):
     config: str
 
 
-class Platform(SQLModel, table=True):
+class PlatformRow(SQLModel, table=True):
     """A platform word that some issue has used."""
 
     __tablename__ = "platforms"
@@ -190,8 +190,8 @@ class Platform(SQLModel, table=True):
     name: str = Field(primary_key=True)
 
 
-class Span(SQLModel, table=True):
-    """A stretch in which one issue names a target on one platform."""
+class SpanRow(SQLModel, table=True):
+    """An interval in which one issue names one target on one platform."""
 
     __tablename__ = "spans"
 
@@ -213,8 +213,11 @@ class Span(SQLModel, table=True):
     file: str | None
 
 
-class Period(SQLModel, table=True):
-    """A `history.periods.Period`. It repeats a few facts, so that loading needs no join."""
+class PeriodRow(SQLModel, table=True):
+    """A stored `Period`.
+
+    It repeats a few columns of other tables, so that loading needs no join.
+    """
 
     __tablename__ = "periods"
     __table_args__ = ({"sqlite_with_rowid": False},)
@@ -230,7 +233,7 @@ class Period(SQLModel, table=True):
     assignees: tuple[str, ...] = Field(sa_type=Names)
 
 
-class Queued(SQLModel, table=True):
+class QueueRow(SQLModel, table=True):
     """An issue that is still to be fetched."""
 
     __tablename__ = "queue"
@@ -240,8 +243,8 @@ class Queued(SQLModel, table=True):
     node_id: str
 
 
-class Lease(SQLModel, table=True):
-    """Which worker has a piece of work in hand."""
+class LeaseRow(SQLModel, table=True):
+    """Records which worker is doing a piece of work, so that no other worker starts it."""
 
     __tablename__ = "leases"
 
@@ -250,7 +253,7 @@ class Lease(SQLModel, table=True):
     expires_at: datetime = instant()
 
 
-class Failure(SQLModel, table=True):
+class FailedPollRow(SQLModel, table=True):
     """A poll that failed."""
 
     __tablename__ = "failures"
@@ -262,16 +265,16 @@ class Failure(SQLModel, table=True):
 
 
 repositories = table_of(Repository)
-issues = table_of(Issue)
-revisions = table_of(Revision)
-events = table_of(Event)
-targets = table_of(Target)
-suites = table_of(Suite)
-tests = table_of(Test)
-jobs = table_of(Job)
-platforms = table_of(Platform)
-spans = table_of(Span)
-periods = table_of(Period)
-queue = table_of(Queued)
-leases = table_of(Lease)
-failures = table_of(Failure)
+issues = table_of(IssueRow)
+revisions = table_of(RevisionRow)
+events = table_of(EventRow)
+targets = table_of(TestOrJobRow)
+suites = table_of(SuiteRow)
+tests = table_of(TestRow)
+jobs = table_of(JobRow)
+platforms = table_of(PlatformRow)
+spans = table_of(SpanRow)
+periods = table_of(PeriodRow)
+queue = table_of(QueueRow)
+leases = table_of(LeaseRow)
+failures = table_of(FailedPollRow)

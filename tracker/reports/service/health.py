@@ -1,7 +1,7 @@
-"""Can the numbers be trusted? How fresh and how complete each repository's data is."""
+"""How fresh and how complete each repository's data is, and how far `collect` has got."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
@@ -9,9 +9,9 @@ from sqlalchemy import func, select
 
 from tracker.records import Gap
 from tracker.reports.reader import Reader
-from tracker.reports.service.collecting import PartStatus, part_statuses
 from tracker.settings import Settings
-from tracker.store import leases, queue
+from tracker.store import collections, leases, queue
+from tracker.store.collections import CollectPart, CollectState
 from tracker.store.tables import Repository, failures, issues, repositories
 from tracker.text import duration, plural
 from tracker.times import readable
@@ -26,10 +26,23 @@ UNLISTED_NOTICE = (
 
 
 class Notice(NamedTuple):
-    """A doubt about the data, for whoever reads its numbers."""
+    """A warning or a remark about the data, shown beside its numbers."""
 
     level: Literal["info", "warning", "error"]
     text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PartStatus:
+    """One part of `collect`, for one repository."""
+
+    part: CollectPart
+    state: CollectState
+    message: str  # the current step, the result, or the error
+    done: int = 0
+    total: int = 0
+    attempted_at: datetime | None = None
+    finished_at: datetime | None = None  # the last success
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +52,7 @@ class Health:
     repo: str
     as_of: datetime | None
     stale: bool
-    complete: bool  # a first backfill has finished
+    complete: bool  # the first sync has finished
     sample: bool
     access: str
     polling: bool
@@ -54,7 +67,7 @@ class Health:
     queued: int
     has_unlisted_issues: bool  # GitHub's lists have null entries
     approximate_issues: int
-    issues_with_gaps: int  # those of the approximate ones that were fetched with a token
+    issues_with_gaps: int  # the approximate issues that were fetched with a token
     waiting_until: datetime | None
     budget_remaining: int | None
     budget_limit: int | None
@@ -80,7 +93,7 @@ class FailureRow:
 
 
 def health(reader: Reader, settings: Settings, now: datetime) -> list[Health]:
-    """`now` is this machine's time."""
+    """The health of each watched repository. `now` is this machine's time."""
     held = leases.holders(reader.connection, now)
     return [_health(reader, repo, settings, now, held) for repo in watched_repos(reader, settings)]
 
@@ -103,7 +116,7 @@ def recent_failures(reader: Reader, most: int = 20) -> list[FailureRow]:
 
 
 def notices(states: list[Health], repos: tuple[str, ...] = ()) -> list[Notice]:
-    """What anyone who reads the numbers of these repositories, or of all, must know first."""
+    """The notices for these repositories, or for all repositories if none is given."""
     chosen = [state for state in states if not repos or state.repo in repos]
     found = []
     for state in chosen:
@@ -115,28 +128,28 @@ def notices(states: list[Health], repos: tuple[str, ...] = ()) -> list[Notice]:
 def _notices(state: Health) -> list[Notice]:
     if state.sample:
         return [Notice("info", SAMPLE_NOTICE)]
-    doubts = []
+    found = []
     if state.stale and state.seconds_since_poll is not None:
         age = duration(timedelta(seconds=state.seconds_since_poll))
-        doubts.append(Notice("warning", f"The data is stale: the last poll finished {age} ago."))
+        found.append(Notice("warning", f"The data is stale: the last poll finished {age} ago."))
     if state.error:
-        doubts.append(Notice("error", f"The last poll failed. {state.error}"))
+        found.append(Notice("error", f"The last poll failed. {state.error}"))
     if state.in_first_sync:
-        doubts.append(
-            Notice("warning", "The first sync has not finished, so the counts are short.")
+        found.append(
+            Notice("warning", "The first sync has not finished, so the counts are too low.")
         )
     elif state.as_of and not state.last_poll:
-        doubts.append(Notice("warning", "The data comes from saved files and has not been polled."))
+        found.append(Notice("warning", "The data comes from saved files and has not been polled."))
     if state.has_unlisted_issues:
-        doubts.append(Notice("warning", UNLISTED_NOTICE))
+        found.append(Notice("warning", UNLISTED_NOTICE))
     if state.waiting_until:
         until = readable(state.waiting_until)
-        doubts.append(Notice("info", f"Waiting for GitHub's rate limit until {until}."))
+        found.append(Notice("info", f"Waiting for GitHub's rate limit until {until}."))
     if state.approximate_issues:
-        doubts.append(Notice("info", _approximate_history(state)))
+        found.append(Notice("info", _approximate_history(state)))
     if state.as_of and not state.last_source_scan:
-        doubts.append(Notice("info", f"{SOURCE_NOTICE} `flaky-tracker collect` checks them."))
-    return doubts
+        found.append(Notice("info", f"{SOURCE_NOTICE} `flaky-tracker collect` checks them."))
+    return found
 
 
 def _approximate_history(state: Health) -> str:
@@ -155,7 +168,7 @@ def _approximate_history(state: Health) -> str:
 def _health(
     reader: Reader, repo: Repository, settings: Settings, now: datetime, held: Collection[str]
 ) -> Health:
-    """`held` names the leases that a living worker has."""
+    """`held` has the names of the leases that a running worker holds."""
     interval = settings.poll_interval
     age = now - repo.polled_at if repo.polled_at else None
     count = select(func.count()).where(issues.c.repo_id == repo.id)
@@ -189,5 +202,63 @@ def _health(
         budget_remaining=repo.budget_remaining,
         budget_limit=repo.budget_limit,
         error=repo.error,
-        collect=part_statuses(reader, repo, settings, held),
+        collect=_part_statuses(reader, repo, settings, held),
     )
+
+
+# The parts of `collect`
+
+
+def _part_statuses(
+    reader: Reader, repo: Repository, settings: Settings, held: Collection[str]
+) -> list[PartStatus]:
+    """`held` has the names of the leases that a running worker holds."""
+    is_collecting = collections.lease_name(repo.name) in held
+    return [_part_status(reader, repo, settings, part, is_collecting) for part in CollectPart]
+
+
+def why_disabled(settings: Settings, repo: str, part: CollectPart) -> str | None:
+    """Why the settings disable this part, and the remedy. None if the part is enabled."""
+    if part is CollectPart.SOURCE and not (
+        settings.checkout_of(repo) or settings.source_url_of(repo)
+    ):
+        return "The source is not read. Set `source_url` to the repository's git URL."
+    if part is CollectPart.JOBS and not settings.token:  # the polls need the 60 requests of an hour
+        return "With no token, the results of unstable jobs are not read. Set GITHUB_TOKEN."
+    if part is CollectPart.REPORTS and not settings.report_artifacts_of(repo):
+        return "Test reports are not read. Set `report_artifacts` to a pattern of their names."
+    if part is CollectPart.REPORTS and not (
+        settings.token or settings.artifact_bucket_url_of(repo)
+    ):
+        return "With no token, the test reports in artifacts are not read. Set GITHUB_TOKEN."
+    return None
+
+
+def _part_status(
+    reader: Reader, repo: Repository, settings: Settings, part: CollectPart, is_collecting: bool
+) -> PartStatus:
+    stored = collections.find(reader.connection, repo, part)
+    if repo.sample:
+        return PartStatus(part=part, state=CollectState.DONE, message="Made up, like the issues.")
+    if stored is None or stored.attempted_at is None:
+        if reason := why_disabled(settings, repo.name, part):
+            return PartStatus(part=part, state=CollectState.OFF, message=reason)
+        message = (
+            "Not collected yet. A worker starts after the first sync, or you can run `collect`."
+        )
+        return PartStatus(part=part, state=CollectState.WAITING, message=message)
+
+    status = PartStatus(
+        part=part,
+        state=CollectState(stored.state),
+        message=stored.message,
+        done=stored.done,
+        total=stored.total,
+        attempted_at=stored.attempted_at,
+        finished_at=stored.finished_at,
+    )
+    if status.state is CollectState.RUNNING and not is_collecting:
+        return replace(
+            status, state=CollectState.WAITING, message="It was stopped, and will start again."
+        )
+    return status

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from tracker.conventions.identity import TestIdentity
-from tracker.history.results import TestResult
+from tracker.history.verdicts import TestResult
 from tracker.sources.junit.names import identity_of_case
 
 # pytest-repeat ends the parameters with the attempt and the number of attempts.
