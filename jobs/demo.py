@@ -99,6 +99,6 @@ def _store_sample_results(
     for night in generate_runs(tests, jobs, end):
         run_id = results.ensure_run(connection, repo, night.run)
         for job, of_job in night.tests.items():
-            results.add_results(connection, run_id, job, of_job)
+            results.add_batch(connection, run_id, job, of_job)
         results.add_reports(connection, run_id, [job.name for job in night.tests], night.run.at)
         results.replace_shards(connection, run_id, night.shards)

@@ -2,8 +2,8 @@
 
 import hashlib
 import platform
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -28,6 +28,8 @@ class Overrides:
     platforms: tuple[str, ...] = ()
     run: str | None = None
     at: datetime | None = None
+    commit: str = ""
+    job: str = ""
 
 
 @dataclass(slots=True)
@@ -80,60 +82,75 @@ class _Importer:
                 raise SourceError(
                     f"{path} holds no JUnit report; give the folder of its .xml files"
                 )
-            self._check_times(path, at_path)
+            self._check(path, at_path)
             reports += at_path
         passed = sum(report.tally.all_passed for report in reports)
         failed = sum(report.tally.all_failed for report in reports)
-        skipped = sum(report.tally.skipped for report in reports)
+        skipped = sum(each.tally.skipped + each.tally.all_expected_failures for each in reports)
 
-        run = self._run_of(reports, paths[0])
+        by_run = defaultdict(list)
+        for report in reports:
+            by_run[self._overrides.run or report.run].append(report)
         with self._runtime.db.write() as connection:
-            results.ensure_run(connection, self._repo, run)
-            known = results.report_keys(connection, self._repo, run.key)
-            self._keeper.store(connection, run, self._new_by_job(reports, known))
+            for name, own in by_run.items():
+                run = self._run_of(name, own, paths[0])
+                results.ensure_run(connection, self._repo, run)
+                known = results.report_keys(connection, self._repo, run.key)
+                self._keeper.store(connection, run, self._new_by_job(own, known))
         self.imported.files += len(reports)
         self.imported.passed += passed
         self.imported.failed += failed
         self.imported.skipped += skipped
 
-    def _check_times(self, path: Path, reports: list[Report]) -> None:
-        """Refuse a future date, which would push all other results out of the verdicts' window."""
+    def _check(self, path: Path, reports: list[Report]) -> None:
+        if any(report.is_pull_request for report in reports):
+            raise SourceError(
+                f"{path} is from a pull request, whose failures may be its own fault; "
+                "import only the runs of the default branch"
+            )
+        # A future date would push all other results out of the verdicts' window.
         latest = max(map(self._time_of, reports))
         if latest > max(self._now, self._repo.as_of or self._now) + _CLOCK_SKEW:
             raise SourceError(f"{path} is dated {iso(latest)}, in the future; give the right --at")
 
-    def _run_of(self, reports: list[Report], path: Path) -> Run:
+    def _run_of(self, name: str, reports: list[Report], path: Path) -> Run:
+        """A run with no name is known by its content."""
         at = min(map(self._time_of, reports))
-        if self._overrides.run:
-            name = storable(self._overrides.run)
-            return Run(key=f"named {name}", name=name, at=at)
-        content = "".join(sorted(report.digest for report in reports))
-        key = f"content {hashlib.sha256(content.encode()).hexdigest()}"
+        if name:
+            return Run(key=f"named {storable(name)}", name=storable(name), at=at)
+        # Reports with no times in them can be the same bytes for every commit.
+        content = "".join(sorted(report.digest for report in reports)) + self._overrides.commit
+        key = f"content {hashlib.sha256(storable(content).encode()).hexdigest()}"
         return Run(key=key, name=shorten(storable(path.name), 100), at=at)
 
     def _new_by_job(self, reports: list[Report], known: set[str]) -> list[JobReports]:
-        """A job for each set of platforms, with the reports that the run does not have yet."""
-        by_platforms: dict[tuple[str, ...], list[tuple[str, Report]]] = {}
+        """The reports that the run does not have yet, by their job."""
+        by_job: dict[JobRun, JobReports] = {}
         copies: Counter[str] = Counter()
-        for report in reports:
-            platforms = self._platforms_of(report)
-            content = f"{report.digest} {','.join(platforms)}"
+        for report in sorted(reports, key=self._time_of):
+            job = self._job_of(report)
+            content = f"{report.digest} {','.join(job.platforms)}"
+            if self._overrides.job:
+                content += f" {job.name}"
             copies[content] += 1  # two shards can write the very same file
             key = f"{content} {copies[content]}"
             if key in known:
                 self.imported.known_files += 1
-            else:
-                by_platforms.setdefault(platforms, []).append((key, report))
+                continue
+            own = by_job.setdefault(replace(job, at=self._now), JobReports(job))
+            own.keys.append(key)
+            own.tally.absorb(report.tally)
+        return list(by_job.values())
 
-        jobs = []
-        for platforms, keyed in by_platforms.items():
-            at = max(self._time_of(report) for _, report in keyed)
-            job = JobReports(JobRun(name=", ".join(platforms), platforms=platforms, at=at))
-            for key, report in keyed:
-                job.keys.append(key)
-                job.tally.absorb(report.tally)
-            jobs.append(job)
-        return jobs
+    def _job_of(self, report: Report) -> JobRun:
+        name = storable(self._overrides.job or report.job)
+        return JobRun(
+            name=f"{name} {report.variant}".strip(),
+            platforms=self._platforms_of(report),
+            at=self._time_of(report),
+            commit=storable(self._overrides.commit or report.commit),
+            is_repeats=report.is_repeats or self._repo.convention.is_strict,
+        )
 
     def _time_of(self, report: Report) -> datetime:
         return self._overrides.at or report.at or self._now

@@ -1,17 +1,17 @@
-"""Stores the reports of one run, keeping only the tests that the tracker needs."""
+"""Stores the reports of one run."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
 from tracker.conventions.base import CoverIndex
-from tracker.history.verdicts import TestResult
 from tracker.parsing import Kind
-from tracker.records import JobRun, Run
-from tracker.sources.junit.names import location_of
+from tracker.records import Attempts, JobRun, Run
+from tracker.sources.junit.names import covered_cases, identity_of_case
 from tracker.sources.junit.tally import AttemptTally, CaseGroup
 from tracker.store import results
+from tracker.store.passes import CaseNumbers
 from tracker.store.tables import Repository
 
 
@@ -20,49 +20,67 @@ class JobReports:
     """The attempts in some reports of one job."""
 
     job: JobRun
-    keys: list[str] = field(
-        default_factory=list
-    )  # identify the reports, so that none is read twice
+    keys: list[str] = field(default_factory=list)  # of the reports, so that none is read twice
     tally: AttemptTally = field(default_factory=AttemptTally)
 
 
 class ResultKeeper:
-    """Stores results for the tests that issues name and, under some rules, for failed tests."""
+    """Under `pytorch` rules it stores the tests that issues name, and otherwise every test."""
 
     def __init__(self, connection: Connection, repo: Repository) -> None:
         self._repo = repo
         self._convention = repo.convention
-        self._named = results.named_by_issues(connection, repo, Kind.TEST)
-        self._named_index = CoverIndex(self._convention, self._named)
+        self._named = CoverIndex(
+            repo.convention, results.named_by_issues(connection, repo, Kind.TEST)
+        )
+        self._numbers = CaseNumbers(repo)
 
     def store(self, connection: Connection, run: Run, jobs: Sequence[JobReports]) -> int:
         """Add the reports to the run, and return the run's id. The reports must be new."""
         run_id = results.ensure_run(connection, self._repo, run)
-        # A test that failed anywhere in the run keeps its passes too, which show it to be flaky.
-        wanted = self._named_index
-        if self._convention.keeps_failures:
-            failing = results.failed_in(connection, run_id)
-            for reports in jobs:
-                failing += map(self._convention.identify, reports.tally.failing())
-            wanted = CoverIndex(self._convention, self._named + failing)
-
         for reports in jobs:
-            kept = self._worth_keeping(reports.tally, wanted)
-            results.add_results(connection, run_id, reports.job, kept)
+            # A job in which no test ran says nothing of which tests are missing from it.
+            if not reports.tally.is_empty:
+                self._store_batch(connection, run_id, reports.job, reports.tally)
             results.add_reports(connection, run_id, reports.keys, reports.job.at)
         return run_id
 
-    def _worth_keeping(self, tally: AttemptTally, wanted: CoverIndex) -> Iterator[TestResult]:
-        def may_be_covered(name: str) -> bool:
-            # A Rust test's name includes its modules, so it must be parsed before matching.
-            return "::" in name or wanted.may_cover_name(name)
+    def _store_batch(
+        self, connection: Connection, run_id: int, job: JobRun, tally: AttemptTally
+    ) -> None:
+        is_complete = self._convention.keeps_failures and not job.is_repeats
+        by_test: dict[str, Attempts] = {}
+        for group, name, attempts in list(self._worth_a_row(tally, job, is_complete=is_complete)):
+            key = self._convention.identify(identity_of_case(*group, name)).key
+            by_test[key] = attempts.plus(by_test[key]) if key in by_test else attempts
+            tally.passed[group].pop(name, None)
 
-        def filter_for(group: CaseGroup) -> Callable[[str], bool]:
-            if wanted.may_cover_all_in(location_of(group.classname, group.file)):
-                return lambda _name: True
-            return may_be_covered
+        single_passes = (
+            self._numbers.pack(connection, tally.passed.items()) if is_complete else None
+        )
+        results.add_batch(connection, run_id, job, by_test, single_passes)
 
-        for result in tally.results(filter_for):
-            test = self._convention.identify(result.identity)
-            if wanted.covering(test):
-                yield replace(result, identity=test)
+    def _worth_a_row(
+        self, tally: AttemptTally, job: JobRun, *, is_complete: bool
+    ) -> Iterator[tuple[CaseGroup, str, Attempts]]:
+        """The tests that failed, and those that issues name unless they only passed once."""
+        for group in tally.passed.keys() | tally.failed.keys() | tally.expected_failures.keys():
+            passed, failed = tally.passed[group], tally.failed[group]
+            expected = tally.expected_failures[group]
+            repeated = (name for name, passes in passed.items() if passes > 1 or not is_complete)
+            names = list({*repeated, *failed, *expected})
+            named = {names[each] for each, _ in covered_cases(self._named, *group, names)}
+            for name in named.union(failed) if self._convention.keeps_failures else named:
+                # An expected failure counts only against a test that an issue names.
+                as_expected = expected[name] if name in named else 0
+                attempts = Attempts(
+                    passed=passed[name],
+                    failed=failed[name] + as_expected,
+                    error=tally.errors.get((group, name), ""),
+                    is_expected=bool(as_expected) and not failed[name],
+                )
+                # A first repeat that passes can leave something behind that fails all the others.
+                is_shared_state = passed[name] == 1 and (group, name) in tally.passed_first
+                if is_shared_state and job.is_repeats and not self._convention.is_strict:
+                    attempts = Attempts(passed=1, failed=0)
+                yield group, name, attempts

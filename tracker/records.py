@@ -199,12 +199,29 @@ class Run:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JobRun:
-    """One job of a run, in which some tests ran."""
+    """The job of a run that some tests ran in."""
 
-    name: str
+    name: str  # the same in every run; empty if it is not known
     platforms: tuple[str, ...]
     at: datetime
     url: str = ""
+    commit: str = ""
+    is_repeats: bool = False  # it ran a few tests many times each, and not the suite
+
+
+class Attempts(NamedTuple):
+    """The passes and failures of a test in one job of one run."""
+
+    passed: int
+    failed: int
+    error: str = ""  # the signature of a failure
+    is_expected: bool = False  # the test is marked as one that fails
+
+    def plus(self, other: "Attempts") -> "Attempts":
+        # Take the first error in sort order, so that the order of the reports does not matter.
+        error = min(filter(None, (self.error, other.error)), default="")
+        is_expected = self.is_expected or other.is_expected
+        return Attempts(self.passed + other.passed, self.failed + other.failed, error, is_expected)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -123,7 +123,7 @@ class Settings(BaseSettings):
     artifact_bucket_url: BucketUrl | None = None
     overdue_test_days: int = Field(default=90, ge=0, le=36_500)
     overdue_job_days: int = Field(default=14, ge=0, le=36_500)
-    keep_results_days: int = Field(default=90, ge=14, le=36_500)
+    keep_results_days: int = Field(default=180, ge=14, le=36_500)
     # The numbers of the verdict rules.
     ready_passes: int = Field(default=150, ge=1)
     ready_runs: int = Field(default=3, ge=1)

@@ -30,7 +30,7 @@ from tracker.times import readable
 
 app = typer.Typer()
 
-_LONGEST_RUN_NAME = 200
+_LONGEST_NAME = 200
 
 
 @app.command(**listed("Collect", "sync --full"))
@@ -108,6 +108,17 @@ def import_results_(
     run: Annotated[
         str | None, typer.Option(help="Count all files as this run. By default each PATH is a run.")
     ] = None,
+    commit: Annotated[
+        str,
+        typer.Option(metavar="SHA", help="The commit that was tested. By default the report's."),
+    ] = "",
+    job: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="The leg of the CI matrix, named the same in every run. By default the report's.",
+        ),
+    ] = "",
     at: Annotated[
         datetime | None,
         instant_option("--at", "When the tests ran. By default the report's time, or now."),
@@ -122,10 +133,11 @@ def import_results_(
     filters = Filter(repos=repo_names([repo]), platforms=normalise(comma_separated(platform)))
     with session.reading(filters) as reader:
         repository = reader.repo(filters)
-    if run and len(run) > _LONGEST_RUN_NAME:
-        raise UsageError(f"--run takes a name of up to {_LONGEST_RUN_NAME} characters.")
+    for option, value in {"--run": run, "--commit": commit, "--job": job}.items():
+        if value and len(value) > _LONGEST_NAME:
+            raise UsageError(f"{option} takes up to {_LONGEST_NAME} characters.")
 
-    overrides = Overrides(platforms=filters.platforms, run=run, at=at)
+    overrides = Overrides(platforms=filters.platforms, run=run, at=at, commit=commit, job=job)
     imported = import_results(runtime, repository, paths, overrides)
     if imported.failures:
         stored = f"The other {plural(imported.files, 'file')} were read." if imported.files else ""

@@ -232,8 +232,9 @@ def _outlook(row: TargetRow) -> dict[str, str]:
     facts = {}
     if row.verdict:
         facts["Verdict:"] = f"{spaced(row.verdict)}: {row.verdict_evidence}"
-    if row.streak:
-        facts["Streak:"] = row.streak
+    if row.failure_rate is not None:
+        red = f", and turned {plural(row.red_runs, 'run')} red" if row.red_runs else ""
+        facts["30 days:"] = f"it failed {row.failure_rate:.1%} of the time{red}"
     if row.relapse_risk is not None:
         facts["Relapse:"] = f"{row.relapse_risk:.0%}. {row.relapse_risk_explanation}"
     return facts
@@ -277,6 +278,15 @@ def triage(report: Triage) -> None:
     for candidate in report.candidates:
         say(f"  {wording.full_name(candidate.name, candidate.suite)}: {candidate.evidence}")
         say(*(f"    {line}" for line in [*candidate.action.splitlines(), candidate.url] if line))
+
+    say("", f"{wording.TRIAGE_HEADINGS['broken']} (broken): {len(report.broken):,}")
+    for test in report.broken:
+        issues = "".join(f"  #{number}" for number in test.issues)
+        say(f"  {wording.full_name(test.name, test.suite)}{issues}: {test.evidence}")
+        say(f"    {test.action} {test.url}".rstrip())
+    say("", f"{wording.TRIAGE_HEADINGS['outages']} (outages): {len(report.outages):,}")
+    for outage in report.outages:
+        say(f"  {outage.job}: {outage.evidence}", f"    {outage.error} {outage.url}".rstrip())
 
 
 def _triage_row(row: TriageRow, name: str, *, with_risk: bool) -> None:

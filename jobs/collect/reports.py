@@ -33,6 +33,16 @@ from tracker.text import plural
 _EXPIRED = "expired"
 # A rerun job repeats each test 15 or 50 times. Any other job tries a test at most 9 times.
 _MIN_REPEATS = 10
+_SHARD_IN_BRACKETS = re.compile(r", [0-9]{1,3}, [0-9]{1,3}(?=[,)])")  # `test (default, 1, 3)`
+_CHANGING_PART = re.compile(
+    r"""(?:^|[ _-]|,\ )
+    (?: (?:run[_-]?)?attempt[ _-]?[0-9]+
+      | (?:shard|split|chunk)[ _-]?[0-9]+(?:(?:/|[ _-]?of[ _-]?)[0-9]+)?
+      | [0-9]+[ _-]?of[ _-]?[0-9]+
+      | (?:[0-9]{7,}|(?=[a-f]*[0-9])[0-9a-f]{7,40})(?![a-z0-9])  # an id or a commit
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _JOB_ID = re.compile(r"[_-](?P<id>[0-9]{1,20})(?:\.zip)?$")
 
 
@@ -205,7 +215,7 @@ class _ReportCollector:
             except PostponedError as error:
                 transient_error = error
             else:
-                found.read.append(self._job_reports(cursor, key, upload, reports))
+                found.read += self._job_reports(cursor, key, upload, reports)
                 return
         if transient_error:
             self._postpone(transient_error, found)
@@ -214,31 +224,37 @@ class _ReportCollector:
 
     def _job_reports(
         self, cursor: RunCursor, key: str, upload: Upload, reports: list[Report]
-    ) -> JobReports:
-        tally = AttemptTally()
+    ) -> list[JobReports]:
+        """The upload's reports by their job. Usually they all have the same one."""
+        by_job: dict[JobRun, JobReports] = {}
         for report in reports:
-            tally.absorb(report.tally)
-        job = self._job_of(upload, cursor)
-        may_be_truncated = job is not None and self._convention.may_hide_a_flag(job.name)
-        if (
-            self._convention.is_strict
-            and may_be_truncated
-            and tally.attempts_per_test < _MIN_REPEATS
-        ):
-            tally = AttemptTally()  # not a rerun job, so only mark the report as read
-        return JobReports(self._job_run(cursor, upload, reports), keys=[key], tally=tally)
+            job = self._job_run(cursor, upload, report)
+            by_job.setdefault(job, JobReports(job, keys=[key])).tally.absorb(report.tally)
 
-    def _job_run(self, cursor: RunCursor, upload: Upload, reports: list[Report]) -> JobRun:
-        job = self._job_of(upload, cursor)
-        name = job.name if job else upload.name.removesuffix(".zip")
+        listed = self._job_of(upload, cursor)
+        if self._convention.is_strict and listed and self._convention.may_hide_a_flag(listed.name):
+            for own in by_job.values():
+                if own.tally.attempts_per_test < _MIN_REPEATS:
+                    own.tally = AttemptTally()  # not a rerun job, so only mark the report as read
+        return list(by_job.values())
+
+    def _job_run(self, cursor: RunCursor, upload: Upload, report: Report) -> JobRun:
+        listed = self._job_of(upload, cursor)
+        name = listed.name if listed else upload.name.removesuffix(".zip")
         platforms = self._platforms_in(name)
         # The plugin may have run as `gpu` in a job that is only called `ubuntu`.
         if not platforms or not self._convention.is_strict:
-            stated = self._convention.platforms_of_report(reports[0].platform)
+            stated = self._convention.platforms_of_report(report.platform)
             platforms = normalise([*platforms, *stated])
-        if job:
-            return JobRun(name=name, platforms=platforms, at=job.started_at, url=job.url)
-        return JobRun(name=name, platforms=platforms, at=upload.at, url=cursor.run.url)
+        job_name = report.job or _lasting_name(name, upload.attempt)
+        return JobRun(
+            name=f"{job_name} {report.variant}".strip(),
+            platforms=platforms,
+            at=listed.started_at if listed else upload.at,
+            url=listed.url if listed else cursor.run.url,
+            commit=cursor.run.commit,
+            is_repeats=report.is_repeats or self._convention.is_strict,
+        )
 
     def _platforms_in(self, name: str) -> tuple[str, ...]:
         """The platforms in a job's name. Under `none` rules, words from issues count too."""
@@ -261,12 +277,19 @@ class _ReportCollector:
             self._keeper.store(connection, record_of(run), found.read)
             for key, problem in found.problems.items():
                 results.add_reports(connection, run_id, [key], run.created_at, problem)
-        self._new_reports += len(found.read)
+        self._new_reports += len({key for own in found.read for key in own.keys})
 
 
 def _without_attempt(name: str) -> str:
     """The name that a report has in both stores."""
     return ATTEMPT_IN_NAME.sub("", name)
+
+
+def _lasting_name(name: str, attempt: int) -> str:
+    """The name of a job or an artifact, without the parts that differ from run to run."""
+    name = _SHARD_IN_BRACKETS.sub("", name.removeprefix("test-reports-"))
+    name = re.sub(rf"[_-]{attempt}$", "", _CHANGING_PART.sub("", name))
+    return name.strip(" _-") or "tests"
 
 
 def _has_word(name: str, word: str) -> bool:

@@ -182,7 +182,7 @@ class CoverIndex:
     """
 
     def __init__(self, convention: Convention, targets: Iterable[Identity]) -> None:
-        self._convention = convention
+        self.convention = convention
         self._targets = set(targets)
         self._names = {target.full_name for target in self._targets}
 
@@ -192,13 +192,13 @@ class CoverIndex:
 
     def may_cover_name(self, full_name: str) -> bool:
         """Whether a target has a name that would cover a test of this name."""
-        return not self._names.isdisjoint(self._convention.covering_names(full_name))
+        return not self._names.isdisjoint(self.convention.covering_names(full_name))
 
     def covering(self, test: TestIdentity) -> set[Identity]:
         """The targets that cover the test."""
         if not (self.may_cover_name(test.full_name) or self.may_cover_all_in(test)):
             return set()
-        return self._convention.covering(test) & self._targets
+        return self.convention.covering(test) & self._targets
 
 
 def _flags_of(job_name: str) -> set[str]:

@@ -63,3 +63,13 @@ class Column(Generic[T]):
             for name in names_of(self.values[code]):
                 parts.setdefault(name, []).append(rows)
         return {name: np.sort(np.concatenate(rows)) for name, rows in parts.items()}
+
+
+def in_any_row(cells: Bools) -> Bools:
+    """For each column of a table, whether any of its cells is set."""
+    return np.asarray(cells.any(axis=0))
+
+
+def in_any_column(cells: Bools) -> Bools:
+    """For each row of a table, whether any of its cells is set."""
+    return np.asarray(cells.any(axis=1))

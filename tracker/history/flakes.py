@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.history.columns import Bools, Ints
+from tracker.history.columns import Bools, Ints, in_any_column
 from tracker.history.grids import Cell, Grid
 from tracker.history.verdicts import Thresholds
 from tracker.times import DAY
@@ -64,7 +64,9 @@ def flakes_of(grid: Grid) -> list[Flake]:
 def breakages_of(grid: Grid, thresholds: Thresholds, now: datetime) -> list[Breakage]:
     """Those that are going on, oldest first."""
     breakages = []
-    for row in np.flatnonzero(current_jobs(grid, thresholds, now) & grid.failed.any(axis=1)).tolist():
+    for row in np.flatnonzero(
+        current_jobs(grid, thresholds, now) & grid.failed.any(axis=1)
+    ).tolist():
         columns, letters = _outcomes(grid, row)
         failing = columns[len(letters.rstrip(b"f")) :].tolist()
         if len(failing) >= _FEWEST_IN_A_BREAKAGE:
@@ -78,20 +80,24 @@ def flakes_of_a_candidate(
     """The recent flakes of a test that deserves an issue, and otherwise none."""
     is_recent = grid.after(max(now - RECENT, last_close or now - RECENT))
     is_active = grid.jobs_run_after(now - thresholds.job_window)
-    flakes = [each for each in flakes_of(grid) if is_active[each.row] and is_recent[each.columns[0]]]
+    flakes = [
+        each for each in flakes_of(grid) if is_active[each.row] and is_recent[each.columns[0]]
+    ]
 
     # One bad run that fails in two jobs is one event, not two.
     runs = {flake.columns[0] for flake in flakes}
     is_enough = len(runs) >= 2 or any(flake.is_certain for flake in flakes)
-    if not is_enough or breakages_of(grid, thresholds, now):
+    if not is_enough or not current_jobs(grid, thresholds, now).any():
         return []
-    return flakes if current_jobs(grid, thresholds, now).any() else []
+    this_week = grid.after(now - thresholds.test_window)
+    only_fails = grid.failed[:, this_week].any() and not grid.passed[:, this_week].any()
+    return [] if only_fails or breakages_of(grid, thresholds, now) else flakes
 
 
 def current_jobs(grid: Grid, thresholds: Thresholds, now: datetime) -> Bools:
     """For each row, whether the job still runs, and still runs this test."""
     is_current = grid.jobs_run_after(now - thresholds.job_window)
-    has_recent_result = grid.ran[:, grid.after(now - thresholds.job_window)].any(axis=1)
+    has_recent_result = in_any_column(grid.ran[:, grid.after(now - thresholds.job_window)])
     for row in np.flatnonzero(is_current).tolist():
         cells = grid.cells[row]
         latest = cells[cells != Cell.IDLE][-RUNS_UNTIL_MISSING:]

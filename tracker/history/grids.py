@@ -15,15 +15,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.history.columns import Bools, Ints
+from tracker.history.columns import Bools, Ints, in_any_column
 from tracker.history.timeline import seconds
-from tracker.records import JobRun
+from tracker.records import Attempts, JobRun
 
 FEWEST_IN_AN_OUTAGE = 20
 
 
 class Cell(IntEnum):
-    """What became of a test in one job of one run. The values are letters, so a row reads as text."""
+    """What became of a test in one job of one run. A row of these letters reads as text."""
 
     IDLE = ord(" ")  # the job did not run
     MISSING = ord("-")  # the job ran without the test
@@ -32,21 +32,6 @@ class Cell(IntEnum):
     PASSED = ord("p")
     MIXED = ord("m")  # it passed and failed
     FAILED = ord("f")
-
-
-class Attempts(NamedTuple):
-    """The passes and failures of a test in one job of one run."""
-
-    passed: int
-    failed: int
-    error: str = ""
-    is_expected: bool = False  # the test is marked as one that fails
-
-    def plus(self, other: "Attempts") -> "Attempts":
-        # Take the first error in sort order, so that the order of the reports does not matter.
-        error = min(filter(None, (self.error, other.error)), default="")
-        is_expected = self.is_expected or other.is_expected
-        return Attempts(self.passed + other.passed, self.failed + other.failed, error, is_expected)
 
 
 class Batch(NamedTuple):
@@ -106,11 +91,11 @@ class Grid:
 
     @cached_property
     def passed(self) -> Bools:
-        return np.logical_or(self.cells == Cell.PASSED, self.cells == Cell.MIXED).astype(np.bool_)
+        return np.asarray((self.cells == Cell.PASSED) | (self.cells == Cell.MIXED))
 
     @cached_property
     def failed(self) -> Bools:
-        return np.logical_or(self.cells == Cell.FAILED, self.cells == Cell.MIXED).astype(np.bool_)
+        return np.asarray((self.cells == Cell.FAILED) | (self.cells == Cell.MIXED))
 
     @cached_property
     def ran(self) -> Bools:
@@ -120,6 +105,16 @@ class Grid:
     def is_repeats(self) -> Bools:
         """For each row."""
         return np.array([job.is_repeats for job in self.jobs], dtype=np.bool_)
+
+    @property
+    def latest_error(self) -> tuple[int, str]:
+        """The column and the error of the last failure that has one."""
+        errors = [
+            (place[1], each.error)
+            for place, each in self.details.items()
+            if each.error and self.failed[place]
+        ]
+        return max(errors, default=(0, ""))
 
     def attempts(self, row: int, column: int) -> Attempts:
         return self.details.get((row, column)) or Attempts(int(self.passed[row, column]), 0)
@@ -149,8 +144,7 @@ class Grid:
 
     def jobs_run_after(self, instant: datetime) -> Bools:
         """For each row, whether the job has run since then, with or without the test."""
-        has_run: Bools = np.any(self.cells[:, self.after(instant)] != Cell.IDLE, axis=1)
-        return has_run
+        return in_any_column(self.cells[:, self.after(instant)] != Cell.IDLE)
 
     def until(self, instant: datetime) -> "Grid":
         """The grid as it stood at that instant."""
@@ -163,7 +157,9 @@ class Grid:
 class CiHistory:
     """A repository's runs and jobs, with every failure. The order of arrival plays no part."""
 
-    def __init__(self, batches: Sequence[Batch], stored: Iterable[tuple[int, str, Attempts]]) -> None:
+    def __init__(
+        self, batches: Sequence[Batch], stored: Iterable[tuple[int, str, Attempts]]
+    ) -> None:
         """`stored` has the position of a batch, a test's key, and that test's attempts there."""
         self.runs = _runs_of(batches)
         self.times = np.array([seconds(run.at) for run in self.runs], dtype=np.int64)
@@ -173,19 +169,20 @@ class CiHistory:
                 self._same_commit[run.commit].append(column)
 
         column_of = {run.key: column for column, run in enumerate(self.runs)}
-        self._columns = [column_of[batch.run] for batch in batches]
-        self.jobs, self._rows = _jobs_of(batches, self._columns)
+        columns = [column_of[batch.run] for batch in batches]
+        self.jobs, rows = _jobs_of(batches, columns)
+        self._rows, self._columns = np.array([rows, columns], dtype=np.int64)
 
         # What a cell holds for a test that has no attempts in it.
-        self.blank = np.full((len(self.jobs), len(self.runs)), Cell.IDLE, dtype=np.uint8)
-        for batch, row, column in zip(batches, self._rows, self._columns, strict=True):
-            if self.blank[row, column] != Cell.UNKNOWN:
-                self.blank[row, column] = Cell.MISSING if batch.is_complete else Cell.UNKNOWN
+        self._blank = np.full((len(self.jobs), len(self.runs)), Cell.IDLE, dtype=np.uint8)
+        for batch, row, column in zip(batches, rows, columns, strict=True):
+            if self._blank[row, column] != Cell.UNKNOWN:
+                self._blank[row, column] = Cell.MISSING if batch.is_complete else Cell.UNKNOWN
 
         self._attempts: dict[str, dict[tuple[int, int], Attempts]] = defaultdict(dict)
         self._failing: dict[tuple[int, int], set[str]] = defaultdict(set)
         for position, test, attempts in stored:
-            place = self._rows[position], self._columns[position]
+            place = rows[position], columns[position]
             known = self._attempts[test].get(place)
             self._attempts[test][place] = known.plus(attempts) if known else attempts
             if attempts.failed and not attempts.is_expected:
@@ -211,45 +208,36 @@ class CiHistory:
                 tests |= failing - self._excused.get(place, set())
         return tests
 
-    def grids(self, tests: Sequence[str], single_passes: Bools) -> dict[str, Grid]:
-        """`single_passes` says for each test and batch whether it passed once, and no more."""
-        places = np.ravel_multi_index((self._rows, self._columns), self.blank.shape)
-        grids = {}
-        for test, in_batches in zip(tests, single_passes, strict=True):
-            passes = np.bincount(places[in_batches], minlength=self.blank.size)
-            grids[test] = self._grid(test, passes.reshape(self.blank.shape))
-        return grids
+    def grid(self, test: str, single_passes: Ints) -> Grid:
+        """`single_passes` are the positions of the batches in which it passed once, and no more."""
+        stored = self._attempts.get(test, {})
+        pass_rows, pass_columns = self._rows[single_passes], self._columns[single_passes]
+        rows = np.union1d(pass_rows, [row for row, _ in stored]).astype(np.int64)
+        passes = np.zeros((len(rows), len(self.runs)), dtype=np.int32)
+        np.add.at(passes, (np.searchsorted(rows, pass_rows), pass_columns), 1)
+        cells = np.where(passes > 0, np.uint8(Cell.PASSED), self._blank[rows])
 
-    def _grid(self, test: str, passes: Ints) -> Grid:
-        cells = np.where(passes > 0, np.uint8(Cell.PASSED), self.blank)
         details = {}
-        for row, column in zip(*np.nonzero(passes > 1), strict=True):
-            details[int(row), int(column)] = Attempts(int(passes[row, column]), 0)
-        for place, attempts in self._attempts.get(test, {}).items():
+        for row, column in np.argwhere(passes > 1).tolist():
+            details[row, column] = Attempts(int(passes[row, column]), 0)
+        own_row = {row: position for position, row in enumerate(rows.tolist())}
+        for (row, column), attempts in stored.items():
+            place = own_row[row], column
             details[place] = attempts._replace(passed=attempts.passed + int(passes[place]))
-            if test in self._excused.get(place, ()):
+            if test in self._excused.get((row, column), ()):
                 cells[place] = Cell.OUTAGE
             elif attempts.failed:
                 cells[place] = Cell.MIXED if details[place].passed else Cell.FAILED
             else:
                 cells[place] = Cell.PASSED
-
-        rows = np.flatnonzero((cells != self.blank).any(axis=1)).tolist()
-        new_row = {row: position for position, row in enumerate(rows)}
-        return Grid(
-            runs=self.runs,
-            times=self.times,
-            same_commit=self._same_commit,
-            jobs=[self.jobs[row] for row in rows],
-            cells=cells[rows],
-            details={(new_row[row], column): each for (row, column), each in details.items()},
-        )
+        jobs = [self.jobs[row] for row in own_row]
+        return Grid(self.runs, self.times, self._same_commit, jobs, cells, details)
 
     def _find_outages(self, row: int) -> None:
         """An outage starts when many tests newly fail, and lasts while as many keep failing."""
         ongoing: list[tuple[Outage, set[str]]] = []
         failed_before: set[str] = set()
-        for column in np.flatnonzero(self.blank[row] != Cell.IDLE).tolist():
+        for column in np.flatnonzero(self._blank[row] != Cell.IDLE).tolist():
             failing = self._failing.get((row, column), set())
             for outage, tests in ongoing:
                 outage.is_over = len(tests & failing) < FEWEST_IN_AN_OUTAGE
@@ -287,9 +275,13 @@ def _jobs_of(batches: Sequence[Batch], columns: list[int]) -> tuple[list[CiJob],
         job = batch.job
         by_identity[job.name, () if job.name else job.platforms, job.is_repeats].append(position)
 
-    jobs, rows = [], [0] * len(batches)
+    jobs: list[CiJob] = []
+    rows = [0] * len(batches)
     for (name, _, is_repeats), positions in sorted(by_identity.items()):
-        in_order = sorted((columns[each], batches[each].job.url, batches[each].job.platforms) for each in positions)
+        in_order = sorted(
+            (columns[each], batches[each].job.url, batches[each].job.platforms)
+            for each in positions
+        )
         urls = {column: url for column, url, _ in in_order}
         for position in positions:
             rows[position] = len(jobs)

@@ -9,7 +9,7 @@ from math import ceil
 import numpy as np
 
 from tracker.conventions import Convention
-from tracker.history.columns import Bools, Ints
+from tracker.history.columns import Bools, Ints, in_any_row
 from tracker.history.flakes import breakages_of, current_jobs
 from tracker.history.grids import Grid
 from tracker.history.timeline import seconds
@@ -47,7 +47,9 @@ class TestJudge:
             return [Evidence(platform=name, verdict=Verdict.NOT_RUN) for name in self.named or [""]]
 
         # A test that is long gone, such as a deleted parameter, must not hold back the others.
-        evidence = [min(self._without_gone(by_platform[name]), key=_badness) for name in sorted(by_platform)]
+        evidence = [
+            min(self._without_gone(by_platform[name]), key=_badness) for name in sorted(by_platform)
+        ]
         return evidence if self.named else self._without_gone(evidence)
 
     def _without_gone(self, evidence: list[Evidence]) -> list[Evidence]:
@@ -100,7 +102,7 @@ class _Test:
     def _by_streak(self, evidence: Evidence, rows: Bools) -> Evidence:
         """`ready` or `passing`, for a test that has not failed lately in these jobs."""
         grid = self._grid
-        failures = np.flatnonzero(grid.failed[rows].any(axis=0))
+        failures = np.flatnonzero(in_any_row(grid.failed[rows]))
         disabled_at = seconds(self._judge.disabled_at(evidence.platform))
         last_failure = grid.times[failures[-1]] if len(failures) else 0
         start = max(disabled_at, int(last_failure))
@@ -112,7 +114,7 @@ class _Test:
         evidence = self._counting(streak, evidence, since=start)
 
         if self._only_repeats and not len(failures):
-            needs = self._needs_of_repeats(evidence, self._count(streak.any(axis=0)))
+            needs = self._needs_of_repeats(evidence, self._count(in_any_row(streak)))
         else:
             needs = self._needs_of_streak(streak, clean, can_clear, failures, start)
         if self._only_repeats and self._judge.has_relapsed:
@@ -135,7 +137,7 @@ class _Test:
         self, streak: Bools, clean: Bools, can_clear: Bools, failures: Ints, start: int
     ) -> Needs:
         grid = self._grid
-        overall = streak.any(axis=0)
+        overall = in_any_row(streak)
         days = self._days(overall, start)
         runs = self._count(overall)
         more_days, more_runs = STREAK_DAYS - days, STREAK_RUNS - runs
@@ -147,7 +149,7 @@ class _Test:
                 more_days = max(more_days, STREAK_DAYS - self._days(clean[row], start))
                 more_runs = max(more_runs, STREAK_RUNS - self._count(clean[row]))
             if days < LONGEST_STREAK_DAYS:
-                gap = self._longest_gap(failures[window[failures]], grid.ran[can_clear].any(axis=0))
+                gap = self._longest_gap(failures[window[failures]], in_any_row(grid.ran[can_clear]))
                 more_runs = max(more_runs, GAP_FACTOR * gap - runs)
         return Needs(days=max(ceil(more_days), 0), runs=max(more_runs, 0))
 
@@ -159,23 +161,26 @@ class _Test:
     def _count(self, columns: Bools) -> int:
         return len(np.unique(self._units[columns]))
 
-    def _days(self, columns: Bools, start: int) -> float:
-        """From the start to the last of these runs."""
-        return (int(self._grid.times[columns].max(initial=start)) - start) / _DAY
+    def _days(self, columns: Bools, start: int = 0) -> float:
+        """How long these runs cover. A time with no results before them shows nothing."""
+        times = self._grid.times[columns]
+        if not len(times):
+            return 0
+        return (int(times[-1]) - max(start, int(times[0]) - _DAY)) / _DAY
 
-    def _counting(self, cells: Bools, evidence: Evidence, since: int | None = None) -> Evidence:
+    def _counting(self, cells: Bools, evidence: Evidence, since: int = 0) -> Evidence:
         """The evidence, with the counts of these cells."""
         grid = self._grid
-        columns = cells.any(axis=0)
+        columns = in_any_row(cells)
         total = grid.total(cells)
-        first = int(grid.times[columns].min(initial=seconds(self._judge.now)))
         return replace(
             evidence,
             passed=total.passed,
             failed=total.failed,
             runs=int(columns.sum()),
-            days=int(self._days(columns, first if since is None else since)),
-            in_repeats=self._only_repeats or bool(columns.any() and not cells[~grid.is_repeats].any()),
+            days=max(int(self._days(columns, since)), 1),
+            in_repeats=self._only_repeats
+            or bool(columns.any() and not cells[~grid.is_repeats].any()),
         )
 
     def _seen_on(self, platform: str) -> Bools:
@@ -187,7 +192,10 @@ class _Test:
     def _rows(self, platform: str, *, passed: bool) -> Bools:
         """The jobs whose passes, or whose failures, count for a platform."""
         counts_for = self._judge.convention.counts_for
-        rows = [counts_for(platform, job.platforms or (UNNAMED,), passed=passed) for job in self._grid.jobs]
+        rows = [
+            counts_for(platform, job.platforms or (UNNAMED,), passed=passed)
+            for job in self._grid.jobs
+        ]
         return np.array(rows, dtype=np.bool_)
 
 
@@ -195,4 +203,11 @@ def _badness(evidence: Evidence) -> tuple[object, ...]:
     """The worst verdict first, and then the most failures or the furthest from ready."""
     rank = list(Verdict).index(evidence.verdict)
     needs = evidence.needs
-    return rank, -evidence.failed, -needs.runs, -needs.days, evidence.passed, str(evidence.last_seen)
+    return (
+        rank,
+        -evidence.failed,
+        -needs.runs,
+        -needs.days,
+        evidence.passed,
+        str(evidence.last_seen),
+    )

@@ -1,14 +1,12 @@
-"""CI's results, and the verdicts that they give to tests and jobs that are disabled or unstable."""
+"""The verdicts and their evidence, and the rules for jobs. `judging` has those for tests."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from tracker.conventions import Convention
-from tracker.conventions.identity import TestIdentity
 from tracker.times import DAY
 
 UNNAMED = "unnamed"  # the platform of results whose job's name has no platform word
@@ -18,27 +16,14 @@ _FAILED = frozenset({"failure", "timed_out"})
 # Results
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class TestResult:
-    """How often one test passed and failed in a set of reports."""
-
-    identity: TestIdentity
-    passed: int
-    failed: int
-    error: str  # the signature of a failure
-
-
 class Result(NamedTuple):
-    """The passes and failures of one test in one job of one run."""
+    """The passes and failures of a test, or of a job, in one run."""
 
     run: int
-    job: str
-    platforms: tuple[str, ...]
     at: datetime
     url: str
     passed: int
     failed: int
-    error: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,11 +66,23 @@ class Thresholds:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Needs:
+    """What a passing test still lacks before it is ready. It is false if that is nothing."""
+
+    days: int = 0
+    runs: int = 0
+    passes: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.days or self.runs or self.passes)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Evidence:
     """A verdict on one platform, with the counts behind it.
 
-    For a failing test, the counts cover `test_window`. For any other test, they cover its streak of
-    passes. For a job, they count runs.
+    For a failing test, the counts cover its breakage or else `test_window`. For any other test,
+    they cover its streak of passes. For a job, they count runs.
     """
 
     platform: str  # empty for a job, and for a test that has run nowhere
@@ -93,114 +90,15 @@ class Evidence:
     passed: int = 0
     failed: int = 0
     runs: int = 0
-    days: int = 0  # calendar days from the first counted result to the last, inclusive
+    days: int = 0
+    in_repeats: bool = False  # whether all that is counted comes from repeats
+    needs: Needs = Needs()
     last_seen: datetime | None = None
     last_seen_url: str = ""
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=list(Verdict).index)
-
-
-def as_seen_on(platform: str, results: Sequence[Result], convention: Convention) -> list[Result]:
-    """The results that count for a platform. Passes on special hardware are left out."""
-    passes_count = set()
-    failures_count = set()
-    for ran_on in {result.platforms for result in results}:
-        if convention.counts_for(platform, ran_on or (UNNAMED,), passed=True):
-            passes_count.add(ran_on)
-        if convention.counts_for(platform, ran_on or (UNNAMED,), passed=False):
-            failures_count.add(ran_on)
-
-    seen = []
-    for result in results:
-        if result.platforms in passes_count:
-            seen.append(result)
-        elif result.failed and result.platforms in failures_count:
-            seen.append(result._replace(passed=0))
-    return seen
-
-
-def platforms_with_results(results: Sequence[Result], convention: Convention) -> list[str]:
-    """Each platform that has a pass or a failure."""
-    words = {word for result in results for word in result.platforms or (UNNAMED,)}
-    return [word for word in sorted(words) if as_seen_on(word, results, convention)]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class TestJudge:
-    """Gives verdicts for the tests that one target covers."""
-
-    convention: Convention
-    thresholds: Thresholds
-    named: tuple[str, ...]  # the platforms that its issues name; empty means all
-    began: datetime  # when the target was disabled
-    now: datetime
-
-    def judge(self, tests: Iterable[Sequence[Result]]) -> list[Evidence]:
-        """For each platform, the evidence of the worst test. `tests` has each test's results."""
-        by_platform: dict[str, list[Evidence]] = defaultdict(list)
-        for results in tests:
-            for platform in self.named or platforms_with_results(results, self.convention):
-                seen = as_seen_on(platform, results, self.convention)
-                by_platform[platform].append(self._on_platform(platform, seen))
-        if not by_platform:
-            return [Evidence(platform=name, verdict=Verdict.NOT_RUN) for name in self.named or [""]]
-        return [min(by_platform[platform], key=_badness) for platform in sorted(by_platform)]
-
-    def _on_platform(self, platform: str, results: list[Result]) -> Evidence:
-        window_start = self.now - self.thresholds.test_window
-        recent = [result for result in results if result.at > window_start]
-        counted: list[Result] = recent
-        if not recent:
-            verdict = Verdict.NOT_RUN
-        elif not any(result.passed for result in recent):
-            verdict = Verdict.BROKEN
-        elif any(result.failed for result in recent):
-            verdict = Verdict.FLAKY
-        else:
-            counted = self._streak(results)
-            verdict = Verdict.READY if self._is_enough(counted) else Verdict.PASSING
-
-        latest = max(results, key=lambda result: (result.at, result.url), default=None)
-        return Evidence(
-            platform=platform,
-            verdict=verdict,
-            passed=sum(result.passed for result in counted),
-            failed=sum(result.failed for result in counted),
-            runs=len({result.run for result in counted}),
-            days=_days_covered(counted),
-            last_seen=latest.at if latest else None,
-            last_seen_url=latest.url if latest else "",
-        )
-
-    def _streak(self, results: list[Result]) -> list[Result]:
-        """The results after the last failure.
-
-        Passes in the same job as that failure are left out, since they may have come before it.
-        """
-        streak = [result for result in results if result.at >= self.began]
-        failures = [result.at for result in streak if result.failed]
-        if failures:
-            last_failure = max(failures)
-            return [result for result in streak if result.at > last_failure]
-        return streak
-
-    def _is_enough(self, streak: list[Result]) -> bool:
-        passes = sum(result.passed for result in streak)
-        runs = len({result.run for result in streak})
-        return passes >= self.thresholds.ready_passes and runs >= self.thresholds.ready_runs
-
-
-def _days_covered(results: list[Result]) -> int:
-    dates = [result.at.date() for result in results]
-    return (max(dates) - min(dates)).days + 1 if dates else 0
-
-
-def _badness(evidence: Evidence) -> tuple[object, ...]:
-    """A sort key: the worst verdict first, then the most failures, then the fewest passes."""
-    rank = list(Verdict).index(evidence.verdict)
-    return rank, -evidence.failed, evidence.passed, evidence.runs, str(evidence.last_seen)
 
 
 def counted_runs(shards: Iterable[Shard]) -> list[Result]:
@@ -217,13 +115,10 @@ def counted_runs(shards: Iterable[Shard]) -> list[Result]:
         if has_failed or all(shard.conclusion == "success" for shard in last_attempts.values()):
             result = Result(
                 run=run,
-                job="",
-                platforms=(),
                 at=own[0].at,
                 url=own[0].url,
                 passed=int(not has_failed),
                 failed=int(has_failed),
-                error="",
             )
             runs.append(result)
     return sorted(runs, key=lambda result: (result.at, result.url), reverse=True)
@@ -250,7 +145,6 @@ def judge_job(shards: Iterable[Shard], thresholds: Thresholds, now: datetime) ->
         passed=len(latest) - failed,
         failed=failed,
         runs=len(latest),
-        days=_days_covered(latest),
         last_seen=runs[0].at if runs else None,
         last_seen_url=runs[0].url if runs else "",
     )

@@ -37,7 +37,9 @@ TRIAGE_HEADINGS = {
     "narrow": "Ready on some platforms",
     "not_run": "Not run by CI",
     "causes": "One error behind several tests",
-    "candidates": "Flaky, with no issue",
+    "candidates": "Flaky, with no open issue",
+    "broken": "Failing every time",
+    "outages": "Outages",
 }
 
 NO_RESULTS = (
@@ -53,7 +55,9 @@ TRIAGE_EXPLANATIONS = {
     "narrow": "These fail only on some platforms. Replace the issue's line with the new one.",
     "not_run": "These have no recent pass or failure on some platform, so they cannot be ready.",
     "causes": "One fix may bring back all the tests of a group. The largest is first.",
-    "candidates": "These passed and failed in one run. The most recent is first.",
+    "candidates": "These flaked in the last 30 days. The one with the most red runs is first.",
+    "broken": "These fail in every run of some job. Disabling one would hide a regression.",
+    "outages": "Many tests failed together in these runs, so that counts against none of them.",
 }
 
 TRIAGE_WHEN_EMPTY = {
@@ -61,7 +65,9 @@ TRIAGE_WHEN_EMPTY = {
     "narrow": "No issue can be narrowed to the platforms where its test still fails.",
     "not_run": "No test or job has the verdict “not run”.",
     "causes": "No two tests that are not running are known to share an error.",
-    "candidates": "No test without an open issue has passed and failed in one stored run.",
+    "candidates": "No test without an open issue has flaked often enough in the last 30 days.",
+    "broken": "No test is failing in every run of a job.",
+    "outages": "There has been no outage in the last 30 days.",
 }
 
 

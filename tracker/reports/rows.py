@@ -11,6 +11,7 @@ from tracker.errors import UsageError
 from tracker.filters import Filter
 from tracker.formats import columns
 from tracker.history.columns import Ints
+from tracker.history.flakes import cost_of
 from tracker.history.periods import State
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import NOT_RUNNING, WITH_VERDICT, Change, Status, TargetState
@@ -20,7 +21,7 @@ from tracker.history.verdicts import Verdict
 from tracker.parsing import Action, Kind
 from tracker.records import INTERNAL
 from tracker.reports.evidence import words
-from tracker.reports.evidence.results import judgements
+from tracker.reports.evidence.results import judgements, results_of
 from tracker.reports.evidence.risk import relapse_risk
 from tracker.reports.query import Query, Selection, What, select
 from tracker.reports.reader import Reader
@@ -66,8 +67,9 @@ class TargetRow:
     failure_rate_below: float | None = None  # the share of runs, at 95% confidence
     relapse_risk: float | None = None
     relapse_risk_explanation: str | None = None
+    failure_rate: float | None = None  # of the last 30 days, like the next
+    red_runs: int | None = None
     disabled_days: float | None = None  # over all its issues and skips
-    streak: str = field(default="", metadata=INTERNAL)  # its latest passes, as a sentence
     id: int = field(default=0, metadata=INTERNAL)
 
     @property
@@ -181,9 +183,13 @@ def target_rows(reader: Reader, filters: Filter, found: list[Standing]) -> list[
     """A row for each test or job, with its verdict and relapse risk if it has them."""
     now = reader.now(filters)
     judged = judgements(reader, filters, [history for history, _ in found])
+    results = results_of(reader, filters, [history for history, _ in found])
     made = []
     for history, state in found:
         row = _target_row(history, state, now)
+        own = results[history.id]
+        if cost := cost_of(list(own.tests.values()), own.now):
+            row = replace(row, failure_rate=cost.failure_rate, red_runs=cost.red_runs)
         judgement = judged.get(history.id)
         if judgement and state.status in WITH_VERDICT:
             row = replace(
@@ -191,7 +197,6 @@ def target_rows(reader: Reader, filters: Filter, found: list[Standing]) -> list[
                 verdict=judgement.verdict,
                 verdict_evidence=words.in_words(history.kind, judgement.evidence),
                 failure_rate_below=words.bound(judgement.evidence),
-                streak=words.streak_in_words(judgement.evidence),
             )
         if state.status in NOT_RUNNING and (risk := relapse_risk(reader, history, now)):
             row = replace(row, relapse_risk=risk.chance, relapse_risk_explanation=risk.explanation)

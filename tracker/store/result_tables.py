@@ -35,20 +35,52 @@ class ReportRow(SQLModel, table=True):
     problem: str  # why it gave no results; empty if it was read
 
 
-class ResultRow(SQLModel, table=True):
-    """The passes and failures of one test in one job of one run."""
+class BatchRow(SQLModel, table=True):
+    """Some reports of one job of one run, which were stored together."""
 
-    __tablename__ = "results"
+    __tablename__ = "batches"
 
-    run_id: int = owned_by("runs", primary_key=True)
-    job: str = Field(primary_key=True)
-    test_key: str = Field(primary_key=True, index=True)
+    id: int = Field(primary_key=True)
+    run_id: int = owned_by("runs", index=True)
+    job: str
     platforms: tuple[str, ...] = Field(sa_type=Names)
+    commit: str
+    is_repeats: bool
     at: datetime = instant()
     url: str
+    # Every test that passed and has no row in `attempts`, as `passes.py` packs them.
+    # It is null where only some tests were stored.
+    passes: bytes | None
+
+
+class AttemptsRow(SQLModel, table=True):
+    """The passes and failures of a test in one batch, unless they are a single pass."""
+
+    __tablename__ = "attempts"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    batch_id: int = owned_by("batches", primary_key=True)
+    test_key: str = Field(primary_key=True)
     passed: int
     failed: int
     error: str
+    is_expected: bool
+
+
+class CaseNamesRow(SQLModel, table=True):
+    """Test cases that have passed, as reports spell them. They are numbered from `first`."""
+
+    __tablename__ = "case_names"
+    __table_args__ = (
+        UniqueConstraint("repo_id", "first", name="uq_case_names_first"),
+        {"sqlite_autoincrement": True},  # an importer remembers the ids that it has read
+    )
+
+    id: int = Field(primary_key=True)
+    repo_id: int = owned_by("repositories")
+    first: int
+    count: int
+    names: bytes
 
 
 class JobResultRow(SQLModel, table=True):
@@ -66,5 +98,7 @@ class JobResultRow(SQLModel, table=True):
 
 runs = table_of(RunRow)
 reports = table_of(ReportRow)
-results = table_of(ResultRow)
+batches = table_of(BatchRow)
+attempts = table_of(AttemptsRow)
+case_names = table_of(CaseNamesRow)
 job_results = table_of(JobResultRow)

@@ -1,6 +1,6 @@
 """Writes CI's results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,11 +9,10 @@ from sqlalchemy import Connection, exists, func, select
 from tracker.conventions.identity import Identity, JobIdentity, identity_of
 from tracker.conventions.platforms import ALL
 from tracker.conventions.rules import Action
-from tracker.history.verdicts import TestResult
 from tracker.parsing import Kind
-from tracker.records import JobRun, Run, ShardResult
-from tracker.store import bulk, repos
-from tracker.store.result_tables import job_results, reports, results, runs
+from tracker.records import Attempts, JobRun, Run, ShardResult
+from tracker.store import bulk, passes, repos
+from tracker.store.result_tables import attempts, batches, job_results, reports, runs
 from tracker.store.tables import Repository, spans, targets
 
 
@@ -80,29 +79,27 @@ def report_problems(connection: Connection, repo: Repository, since: datetime) -
     return list(connection.scalars(query))
 
 
-def failed_in(connection: Connection, run_id: int) -> list[Identity]:
-    """The tests that have a failure stored for this run."""
-    query = select(results.c.test_key).where(results.c.run_id == run_id, results.c.failed > 0)
-    return [identity_of(key) for key in connection.scalars(query.distinct())]
-
-
-def add_results(
-    connection: Connection, run_id: int, job: JobRun, new: Iterable[TestResult]
+def add_batch(
+    connection: Connection,
+    run_id: int,
+    job: JobRun,
+    by_test: Mapping[str, Attempts],
+    single_passes: bytes | None = None,
 ) -> None:
-    """Add these attempts to the job's counts."""
-    this_job = (results.c.run_id == run_id) & (results.c.job == job.name)
-    stored = connection.execute(select(results).where(this_job)).mappings()
-    rows = {row["test_key"]: dict(row) for row in stored}
-    for result in new:
-        key = result.identity.key
-        row = rows.setdefault(key, _blank_result(run_id, job, key))
-        row["at"] = max(row["at"], job.at)
-        row["passed"] += result.passed
-        row["failed"] += result.failed
-        # Take the first in sort order, so that the order of the reports does not matter.
-        row["error"] = min(filter(None, (row["error"], result.error)), default="")
-    connection.execute(results.delete().where(this_job))
-    bulk.insert(connection, results, list(rows.values()))
+    """Add the attempts of these tests, by key, to the job's. See `passes.py` for the others."""
+    row = {
+        "run_id": run_id,
+        "job": job.name,
+        "platforms": job.platforms,
+        "commit": job.commit,
+        "is_repeats": job.is_repeats,
+        "at": job.at,
+        "url": job.url,
+        "passes": single_passes,
+    }
+    batch_id = connection.scalars(batches.insert().returning(batches.c.id), row).one()
+    rows = [dict(own._asdict(), batch_id=batch_id, test_key=key) for key, own in by_test.items()]
+    bulk.insert(connection, attempts, rows)
 
 
 def shards_of(connection: Connection, repo: Repository, run_key: str) -> list[ShardResult]:
@@ -148,17 +145,4 @@ def prune(connection: Connection, repo: Repository, kept_for: timedelta) -> None
     is_too_old = own & (runs.c.at < oldest_kept) & ~has_newer_report
     if connection.execute(runs.delete().where(is_too_old)).rowcount:
         repos.touch(connection, repo)
-
-
-def _blank_result(run_id: int, job: JobRun, key: str) -> dict[str, Any]:
-    return {
-        "run_id": run_id,
-        "job": job.name,
-        "test_key": key,
-        "platforms": job.platforms,
-        "at": job.at,
-        "url": job.url,
-        "passed": 0,
-        "failed": 0,
-        "error": "",
-    }
+        passes.drop_unused_names(connection, repo)

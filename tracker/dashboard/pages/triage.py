@@ -15,7 +15,8 @@ from tracker.presentation.wording import (
     TRIAGE_WHEN_EMPTY,
     risk_in_words,
 )
-from tracker.reports.evidence.candidates import Candidate, filters_needing_an_issue
+from tracker.reports.evidence.candidates import Candidate
+from tracker.reports.evidence.failures import filters_needing_an_issue
 from tracker.reports.evidence.triage import Cause, TriageRow, triage
 from tracker.text import plural
 

@@ -1,25 +1,28 @@
-"""Tests that are flaky and have no issue yet, each with an issue to file."""
+"""Flaky tests that no issue covers, each with the issue to open or to reopen."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urlencode
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import select
 
 from tracker.conventions import Convention
-from tracker.conventions.base import CoverIndex
-from tracker.conventions.identity import TestIdentity, identity_of
+from tracker.conventions.identity import TestIdentity
 from tracker.filters import Filter
-from tracker.history.state import NOT_RUNNING, WITH_OPEN_ISSUE
-from tracker.history.verdicts import Result
-from tracker.parsing import Kind, parse
+from tracker.history.flakes import Flake, cost_of, flakes_of_a_candidate
+from tracker.history.reasons import Reason
+from tracker.history.state import Status
+from tracker.history.target import IssueReference
+from tracker.parsing import parse
+from tracker.reports.evidence.failures import (
+    FailingTest,
+    failing_tests,
+    filters_needing_an_issue,
+    platforms_to_name,
+)
 from tracker.reports.evidence.public import holds_url, public_error, public_test
-from tracker.reports.evidence.results import extent, results_by_test, select_results
 from tracker.reports.reader import Reader
-from tracker.reports.rows import standings
-from tracker.reports.search import has_words, named_test
-from tracker.store.result_tables import results, runs
 from tracker.store.tables import Repository, issues
 from tracker.text import code_span, one_line, plural
 
@@ -28,125 +31,103 @@ _LONGEST_TITLE = 256  # GitHub's limit
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Candidate:
-    """A test that passed and failed in one run, and that no open issue or skip covers."""
+    """A test that has flaked in the last 30 days, and that no open issue or skip covers."""
 
     repo: str
     name: str
     suite: str
     file: str
     issues: tuple[int, ...] = ()  # always empty; here so that all of triage's rows have it
-    platforms: tuple[str, ...]  # where it failed; empty if that is not known
+    platforms: tuple[str, ...]  # where it flaked; empty if that is not known
     evidence: str
     last_seen: datetime
     action: str
     title: str  # empty if no title could disable it
     body: str
-    url: str  # opens a new issue with that title and body
+    url: str  # of its closed issue, or else one that opens a new issue with that title and body
+    reopen: int | None  # its closed issue
+    red_runs: int
+    failure_rate: float
+    jobs: tuple[str, ...]
+    commit: str | None  # of its first flake in those days
 
 
 def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
-    """The flaky tests that need an issue, the most recently seen first."""
-    if filters.kind is Kind.JOB or filters_needing_an_issue(filters):
+    """Those that turned the most runs red come first."""
+    if filters_needing_an_issue(filters):
         return []
 
-    rows = []
-    for repo in reader.repos(filters):
-        flaky = _flaky_tests(reader, repo, extent(reader, repo, filters.until).now)
-        if not flaky:
+    # Tests that differ only in a URL in their parameters share one issue.
+    by_issue = defaultdict(list)
+    for failing in failing_tests(reader, filters):
+        if failing.covered_by:
             continue
-        with_an_issue = _with_an_issue(reader, repo, filters)
-        site = _site_of(reader, repo)
-        # Tests that differ only in a URL in their parameters share one issue.
-        to_file: dict[TestIdentity, list[Result]] = defaultdict(list)
-        for test, own in flaky.items():
-            if not with_an_issue.covering(test) and _matches(repo, test, own, filters):
-                to_file[public_test(test)] += own
-        publish_errors = reader.publishes_errors(repo.name)
-        for test, own in to_file.items():
-            rows.append(_candidate(repo, site, test, own, publish_errors=publish_errors))
+        closes = [state.since for _, state in failing.named_by if state.status is Status.REENABLED]
+        last_close = max(closes, default=None)
+        flakes = flakes_of_a_candidate(failing.grid, reader.thresholds, failing.now, last_close)
+        if flakes and failing.matches(filters, [failing.grid.jobs[flake.row] for flake in flakes]):
+            by_issue[failing.repo.name, public_test(failing.test)].append((failing, flakes))
+
+    sites = {repo.name: _site_of(reader, repo) for repo in reader.repos(filters)}
+    rows = []
+    for (repo, test), found in by_issue.items():
+        rows.append(
+            _candidate(test, found, sites[repo], publish_errors=reader.publishes_errors(repo))
+        )
     rows.sort(key=lambda row: (row.repo, row.file, row.suite, row.name))
-    return sorted(rows, key=lambda row: row.last_seen, reverse=True)
-
-
-def filters_needing_an_issue(filters: Filter) -> list[str]:
-    """The URL parameters of the filters that are set and that only an issue can match."""
-    needs_an_issue = {
-        "owner": filters.owners and "none" not in map(str.lower, filters.owners),
-        "assignee": filters.assignees and not filters.wants_unassigned,
-        "label": filters.labels,
-        "status": filters.statuses,
-        "verdict": filters.verdicts,
-        "triaged": filters.triaged,
-    }
-    return [key for key, needs in needs_an_issue.items() if needs]
-
-
-def _flaky_tests(
-    reader: Reader, repo: Repository, now: datetime
-) -> dict[TestIdentity, list[Result]]:
-    """Each test's results from the runs in which it passed and failed on the same platforms."""
-    place = (results.c.run_id, results.c.test_key, results.c.platforms)
-    mixed = (
-        select(*place)
-        .join(runs)
-        .where(runs.c.repo_id == repo.id, results.c.at <= now)
-        .group_by(*place)
-        .having(func.sum(results.c.passed) > 0, func.sum(results.c.failed) > 0)
-        .subquery()
+    return sorted(
+        rows, key=lambda row: (row.red_runs, row.failure_rate, row.last_seen), reverse=True
     )
-    is_mixed = and_(*(column == mixed.c[column.name] for column in place))
-    query = select_results().join(mixed, is_mixed).where(results.c.at <= now)
-    flaky = {}
-    for key, own in results_by_test(reader, query).items():
-        test = identity_of(key)
-        assert isinstance(test, TestIdentity)
-        flaky[test] = own
-    return flaky
-
-
-def _with_an_issue(reader: Reader, repo: Repository, filters: Filter) -> CoverIndex:
-    covered = Filter(
-        repos=(repo.name,), statuses=(*WITH_OPEN_ISSUE, *NOT_RUNNING), until=filters.until
-    )
-    targets = [history.identity for history, _ in standings(reader, covered.tests)]
-    return CoverIndex(repo.convention, targets)
-
-
-def _site_of(reader: Reader, repo: Repository) -> str:
-    """The repository's URL. It is taken from an issue, so it is right on Enterprise Server too."""
-    url = reader.connection.scalar(select(issues.c.url).where(issues.c.repo_id == repo.id).limit(1))
-    site, is_an_issue, _ = (url or "").rpartition("/issues/")
-    return site if is_an_issue else f"https://github.com/{repo.name}"
-
-
-def _matches(repo: Repository, test: TestIdentity, own: list[Result], filters: Filter) -> bool:
-    if filters.suites and test.suite.lower() not in map(str.lower, filters.suites):
-        return False
-    failed_on = {word for result in own if result.failed for word in result.platforms}
-    if filters.platforms and failed_on.isdisjoint(filters.platforms):
-        return False
-    if filters.only and not repo.convention.narrowest(failed_on) <= set(filters.platforms):
-        return False
-    has_the_words = has_words(f"{test.full_name} {test.suite} {test.file}", filters.search)
-    return has_the_words or repo.convention.covers(named_test(repo, filters.search), test)
 
 
 def _candidate(
-    repo: Repository, site: str, test: TestIdentity, own: list[Result], *, publish_errors: bool
+    test: TestIdentity,
+    found: list[tuple[FailingTest, list[Flake]]],
+    site: str,
+    *,
+    publish_errors: bool,
 ) -> Candidate:
-    failures = [result for result in own if result.failed]
-    latest = max(failures, key=lambda result: (result.at, result.url, result.error))
-    platforms = _where_to_disable(failures, repo.convention)
-    flaky_runs = plural(len({result.run for result in own}), "run")
-    evidence = f"passed and failed in {flaky_runs}, last on {latest.at:%Y-%m-%d}"
+    failing = found[0][0]
+    repo = failing.repo
+    cells = [
+        (column, flake.row, each.grid)
+        for each, flakes in found
+        for flake in flakes
+        for column in flake.columns
+    ]
+    cells.sort(key=lambda cell: cell[:2])
+    jobs = [grid.jobs[row] for _, row, grid in cells]
+    platforms = tuple(sorted(platforms_to_name(repo, jobs)))
+    column, row, grid = cells[-1]
+    last_seen = grid.runs[column].at
 
+    cost = cost_of([each.grid for each, _ in found], failing.now)
+    assert cost is not None
+    flaky_runs = len({column for column, _, _ in cells})
+    evidence = f"flaked in {flaky_runs:,} of {plural(cost.runs, 'recent run')}"
+    evidence += f", last on {last_seen:%Y-%m-%d}"
+
+    lines = [f"Platforms: {', '.join(platforms)}"] if platforms else []
+    lines.append(f"This test {evidence}. {grid.url(row, column)}".strip())
+    if error := grid.attempts(row, column).error:
+        # In the middle of a line, an error cannot be read as a `Platforms:` line.
+        lines.append(
+            f"It failed with {code_span(public_error(error, publish_errors=publish_errors))}"
+        )
     title = _title(test, repo.convention)
-    body = _body(platforms, evidence, latest, publish_errors=publish_errors) if title else ""
-    action = "No issue title can disable a test of this name. Rename it, or skip it in the source."
-    url = ""
-    if title:
+    body = "\n\n".join(lines) if title else ""
+
+    closed = _closed_issue(failing)
+    if closed:
+        action, url = f"Reopen #{closed.number}, with this comment:\n\n{body}", closed.url
+    elif title:
         action = f"{title}\n\n{body}"
         url = f"{site}/issues/new?{urlencode({'title': title, 'body': body})}"
+    else:
+        action = (
+            "No issue title can disable a test of this name. Rename it, or skip it in the source."
+        )
+        url = ""
     return Candidate(
         repo=repo.name,
         name=test.full_name,
@@ -154,22 +135,37 @@ def _candidate(
         file=test.file,
         platforms=platforms,
         evidence=evidence,
-        last_seen=latest.at,
+        last_seen=last_seen,
         action=action,
         title=title,
         body=body,
         url=url,
+        reopen=closed.number if closed else None,
+        red_runs=cost.red_runs,
+        failure_rate=cost.failure_rate,
+        jobs=tuple(sorted({job.label for job in jobs})),
+        commit=grid.runs[cells[0][0]].commit or None,
     )
 
 
-def _where_to_disable(failures: list[Result], convention: Convention) -> tuple[str, ...]:
-    """The platforms of the failures. Empty, which means all, if any platform is not known."""
-    words: set[str] = set()
-    for result in failures:
-        if not result.platforms:
-            return ()
-        words |= convention.narrowest(result.platforms)
-    return tuple(sorted(words))
+def _closed_issue(failing: FailingTest) -> IssueReference | None:
+    """The issue that was closed last, among those that would disable this test and few others."""
+    closed = []
+    for history, state in failing.named_by:
+        issue = history.issues[state.issues[-1]]
+        ending = state.ending
+        can_reopen = ending and ending.reason not in (Reason.DELETED, Reason.EDITED)
+        names_one_test = isinstance(history.identity, TestIdentity) and history.identity.name
+        if can_reopen and names_one_test and not issue.is_list:
+            closed.append((state.since, issue))
+    return max(closed, key=lambda each: each[0])[1] if closed else None
+
+
+def _site_of(reader: Reader, repo: Repository) -> str:
+    """The repository's URL. It is taken from an issue, so it is right on Enterprise Server too."""
+    url = reader.connection.scalar(select(issues.c.url).where(issues.c.repo_id == repo.id).limit(1))
+    site, is_an_issue, _ = (url or "").rpartition("/issues/")
+    return site if is_an_issue else f"https://github.com/{repo.name}"
 
 
 def _title(test: TestIdentity, convention: Convention) -> str:
@@ -181,15 +177,3 @@ def _title(test: TestIdentity, convention: Convention) -> str:
         if target.effective and convention.covers(target.identity, test):
             return title
     return ""
-
-
-def _body(
-    platforms: tuple[str, ...], evidence: str, failure: Result, *, publish_errors: bool
-) -> str:
-    lines = [f"Platforms: {', '.join(platforms)}"] if platforms else []
-    lines.append(f"This test {evidence}. {failure.url}".strip())
-    if failure.error:
-        error = public_error(failure.error, publish_errors=publish_errors)
-        # In the middle of a line, an error cannot be read as a `Platforms:` line.
-        lines.append(f"It failed with {code_span(error)}")
-    return "\n\n".join(lines)

@@ -1,18 +1,17 @@
 """A target's results, by platform and day."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 
+import numpy as np
+
+from tracker.conventions import Convention
 from tracker.filters import Filter
+from tracker.history.grids import Grid
 from tracker.history.target import TargetHistory
-from tracker.history.verdicts import (
-    Result,
-    Verdict,
-    as_seen_on,
-    counted_runs,
-    platforms_with_results,
-)
+from tracker.history.verdicts import UNNAMED, Result, Verdict, counted_runs
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
 from tracker.reports.evidence.results import Judgement, TargetResults, judgements, results_of
@@ -37,7 +36,7 @@ class PlatformResults:
     repo: str
     name: str
     suite: str
-    platform: str  # None if the target has no verdict on this platform
+    platform: str  # empty for a job
     verdict: Verdict | None  # None if the target is not judged there
     passed: int
     failed: int
@@ -67,11 +66,10 @@ def _rows(
     if history.kind is Kind.JOB:
         by_platform = {"": counted_runs(own.shards)} if own.shards or verdicts else {}
     else:
-        pooled = own.pooled
-        platforms = {*filter(None, verdicts), *platforms_with_results(pooled, history.convention)}
-        by_platform = {
-            name: as_seen_on(name, pooled, history.convention) for name in sorted(platforms)
-        }
+        by_platform = {name: [] for name in verdicts if name}
+        for grid in own.tests.values():
+            for platform, result in _results_of(grid, history.convention):
+                by_platform.setdefault(platform, []).append(result)
     return [
         PlatformResults(
             repo=history.repo,
@@ -85,8 +83,20 @@ def _rows(
             days=_days(results),
             target=history.id,
         )
-        for platform, results in by_platform.items()
+        for platform, results in sorted(by_platform.items())
     ]
+
+
+def _results_of(grid: Grid, convention: Convention) -> Iterator[tuple[str, Result]]:
+    """Each result, under each platform that its passes count for."""
+    for row, job in enumerate(grid.jobs):
+        words = job.platforms or (UNNAMED,)
+        platforms = [word for word in words if convention.counts_for(word, words, passed=True)]
+        for column in np.flatnonzero(grid.ran[row]).tolist():
+            attempts = grid.attempts(row, column)
+            at, url = grid.runs[column].at, grid.url(row, column)
+            result = Result(column, at, url, attempts.passed, attempts.failed)
+            yield from ((platform, result) for platform in platforms)
 
 
 def _days(results: list[Result]) -> list[DayResults]:

@@ -1,24 +1,24 @@
 """Loads the stored results of tests and jobs, and gives their verdicts."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import func, select
 
-from tracker.conventions.base import CoverIndex
 from tracker.conventions.identity import Identity, TestIdentity, identity_of
 from tracker.filters import Filter
+from tracker.history.grids import Grid
+from tracker.history.judging import TestJudge
 from tracker.history.periods import State
 from tracker.history.state import WITH_VERDICT, TargetState
 from tracker.history.target import TargetHistory
-from tracker.history.verdicts import Evidence, Result, Shard, TestJudge, Verdict, judge_job, worst
+from tracker.history.verdicts import Evidence, Shard, Verdict, judge_job, worst
 from tracker.parsing import Kind
+from tracker.reports.evidence.stored import stored_results
 from tracker.reports.reader import Reader
 from tracker.store import bulk
-from tracker.store.result_tables import job_results, reports, results, runs
+from tracker.store.result_tables import job_results, reports, runs
 from tracker.store.tables import Repository
 
 
@@ -34,12 +34,9 @@ class Extent:
 class TargetResults:
     """The results of all tests or jobs that one target covers."""
 
-    tests: list[list[Result]] = field(default_factory=list)  # a list for each test
+    now: datetime  # the end of the results
+    tests: dict[TestIdentity, Grid] = field(default_factory=dict)
     shards: list[Shard] = field(default_factory=list)
-
-    @property
-    def pooled(self) -> list[Result]:
-        return [result for of_one_test in self.tests for result in of_one_test]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,21 +74,21 @@ def judgements(
 ) -> dict[int, Judgement]:
     """The judgements of the targets that have a verdict, by id. Platform filters are ignored."""
     now = reader.now(filters)
+    known: dict[int, Judgement] = reader.remember(("judgements", filters.unfiltered), dict)
+    histories = list(histories)
     states: dict[int, TargetState] = {}
-    judged = []
     for history in histories:
-        if history.kind not in extent(reader, reader.repo_named(history.repo), filters.until).kinds:
-            continue
-        state = reader.view().state_at(history, now)
-        if state and state.status in WITH_VERDICT:
-            states[history.id] = state
-            judged.append(history)
+        kinds = extent(reader, reader.repo_named(history.repo), filters.until).kinds
+        if history.id not in known and history.kind in kinds:
+            state = reader.view().state_at(history, now)
+            if state and state.status in WITH_VERDICT:
+                states[history.id] = state
 
-    covered = results_of(reader, filters, judged)
-    return {
-        history.id: _judge(reader, filters, history, states[history.id], covered[history.id])
-        for history in judged
-    }
+    new = [history for history in histories if history.id in states]
+    covered = results_of(reader, filters, new)
+    for history in new:
+        known[history.id] = _judge(reader, history, states[history.id], covered[history.id], now)
+    return {history.id: known[history.id] for history in histories if history.id in known}
 
 
 def verdicts_by_id(reader: Reader, filters: Filter) -> dict[int, Verdict]:
@@ -116,40 +113,20 @@ def results_of(
     reader: Reader, filters: Filter, histories: list[TargetHistory]
 ) -> dict[int, TargetResults]:
     """Each target's results, by id. The number of queries does not grow with each target."""
-    covered = {history.id: TargetResults() for history in histories}
+    covered = {}
     for name in {history.repo for history in histories}:
         repo = reader.repo_named(name)
-        own = {
-            history.identity: covered[history.id] for history in histories if history.repo == name
-        }
-        now = extent(reader, repo, filters.until).now
-        _add_tests(reader, repo, own, now)
-        _add_shards(reader, repo, own, now)
+        stored = extent(reader, repo, filters.until)
+        own = {each.identity: TargetResults(stored.now) for each in histories if each.repo == name}
+        if Kind.TEST in stored.kinds:
+            tests = [identity for identity in own if identity.kind is Kind.TEST]
+            for identity, grids in (
+                stored_results(reader, repo, stored.now).covered_by(tests).items()
+            ):
+                own[identity].tests = grids
+        _add_shards(reader, repo, own, stored.now)
+        covered.update({each.id: own[each.identity] for each in histories if each.repo == name})
     return covered
-
-
-def select_results() -> Select[Any]:
-    """A query of results, for `results_by_test`."""
-    columns = results.c
-    return select(
-        columns.test_key,
-        columns.run_id,
-        columns.job,
-        columns.platforms,
-        columns.at,
-        columns.url,
-        columns.passed,
-        columns.failed,
-        columns.error,
-    )
-
-
-def results_by_test(reader: Reader, query: Select[Any]) -> dict[str, list[Result]]:
-    """The rows of a `select_results` query, by each test's key."""
-    by_test = defaultdict(list)
-    for key, *fields in reader.rows(query):
-        by_test[key].append(Result(*fields))
-    return by_test
 
 
 def _extent(reader: Reader, repo: Repository, until: datetime | None) -> Extent:
@@ -173,33 +150,14 @@ def _extent(reader: Reader, repo: Repository, until: datetime | None) -> Extent:
     return Extent(min(now, until or now), frozenset(kinds))
 
 
-def _stored_identities(reader: Reader, repo: Repository, key: ColumnElement[str]) -> list[Identity]:
-    """Every test, or every job, that has a result."""
+def _stored_jobs(reader: Reader, repo: Repository) -> list[Identity]:
+    """Every job that has a result."""
 
     def load() -> list[Identity]:
-        query = select(key).join(runs).where(runs.c.repo_id == repo.id).distinct()
+        query = select(job_results.c.job_key).join(runs).where(runs.c.repo_id == repo.id).distinct()
         return [identity_of(text) for text in reader.connection.scalars(query)]
 
-    return reader.remember(("stored identities", repo.id, str(key)), load)
-
-
-def _add_tests(
-    reader: Reader, repo: Repository, targets: dict[Identity, TargetResults], now: datetime
-) -> None:
-    index = CoverIndex(repo.convention, targets)
-    covering = {}
-    for test in _stored_identities(reader, repo, results.c.test_key):
-        assert isinstance(test, TestIdentity)
-        if identities := index.covering(test):
-            covering[test.key] = identities
-
-    query = select_results().join(runs).where(runs.c.repo_id == repo.id, results.c.at <= now)
-    by_test = {}
-    for chunk in bulk.chunks(covering):
-        by_test.update(results_by_test(reader, query.where(results.c.test_key.in_(chunk))))
-    for key in sorted(by_test):
-        for identity in covering[key]:
-            targets[identity].tests.append(by_test[key])
+    return reader.remember(("stored jobs", repo.id), load)
 
 
 def _add_shards(
@@ -207,7 +165,7 @@ def _add_shards(
 ) -> None:
     convention = repo.convention
     covering = {}
-    for job in _stored_identities(reader, repo, job_results.c.job_key):
+    for job in _stored_jobs(reader, repo):
         if identities := convention.covering(job) & targets.keys():
             covering[job.key] = identities
 
@@ -231,21 +189,27 @@ def _add_shards(
 
 
 def _judge(
-    reader: Reader, filters: Filter, history: TargetHistory, state: TargetState, own: TargetResults
+    reader: Reader, history: TargetHistory, state: TargetState, own: TargetResults, now: datetime
 ) -> Judgement:
-    now = extent(reader, reader.repo_named(history.repo), filters.until).now
     if history.kind is Kind.JOB:
-        job = judge_job(own.shards, reader.thresholds, now)
+        job = judge_job(own.shards, reader.thresholds, own.now)
         return Judgement(job.verdict, [job], error="")
+
+    def disabled_at(platform: str) -> datetime:
+        """When an issue was last opened, reopened or widened to that platform."""
+        words = history.convention.covering_platforms(platform)
+        spans = [span for span in history.spans if span.is_in_force(now) and span.platform in words]
+        return max([state.stopped_running_at, *(span.start for span in spans)])
 
     judge = TestJudge(
         convention=history.convention,
         thresholds=reader.thresholds,
         named=state.platforms,
-        began=state.stopped_running_at,
-        now=now,
+        disabled_at=disabled_at,
+        has_relapsed=state.episodes > 1,
+        now=own.now,
     )
-    evidence = judge.judge(own.tests)
-    errors = [(result.at, result.error) for result in own.pooled if result.error]
-    _, latest_error = max(errors, default=(now, ""))
+    evidence = judge.judge(own.tests.values())
+    errors = [grid.latest_error for grid in own.tests.values()]
+    _, latest_error = max(errors, default=(0, ""))
     return Judgement(worst(each.verdict for each in evidence), evidence, latest_error)

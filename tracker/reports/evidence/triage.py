@@ -11,6 +11,7 @@ from tracker.history.target import TargetHistory
 from tracker.history.verdicts import FAILING, UNNAMED, Verdict
 from tracker.parsing import Kind
 from tracker.reports.evidence.candidates import Candidate, candidates
+from tracker.reports.evidence.failures import BrokenTest, OutageRow, broken_tests, outages
 from tracker.reports.evidence.public import public_error, public_name, public_test
 from tracker.reports.evidence.results import Judgement, has_results, judgements
 from tracker.reports.reader import Reader
@@ -33,6 +34,9 @@ class TriageRow:
     evidence: str
     relapse_risk: float | None
     relapse_risk_explanation: str | None
+    failure_rate: float | None
+    red_runs: int | None
+    disabled_days: float | None
     action: str
     paste: str = ""  # the part of the action that the user should paste
     url: str = ""  # the run that the action refers to
@@ -51,7 +55,7 @@ class Cause:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Triage:
-    """The five lists of the triage report."""
+    """The lists of the triage report."""
 
     as_of: datetime
     has_results: bool
@@ -60,6 +64,8 @@ class Triage:
     not_run: list[TriageRow] = field(default_factory=list)
     causes: list[Cause] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)
+    broken: list[BrokenTest] = field(default_factory=list)
+    outages: list[OutageRow] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -82,7 +88,11 @@ def triage(reader: Reader, filters: Filter) -> Triage:
     histories = {history.id: history for history, _ in states}
     judged = judgements(reader, filters, histories.values())
     report = Triage(
-        as_of=now, has_results=has_results(reader, filters), candidates=candidates(reader, filters)
+        as_of=now,
+        has_results=has_results(reader, filters),
+        candidates=candidates(reader, filters),
+        broken=broken_tests(reader, filters),
+        outages=outages(reader, filters),
     )
 
     by_error: dict[str, list[TriageRow]] = defaultdict(list)
@@ -103,15 +113,16 @@ def triage(reader: Reader, filters: Filter) -> Triage:
 
 
 def steps(report: Triage) -> list[Step]:
-    """All five lists as flat rows. A cause has a row for each of its tests."""
-    lists: dict[str, list[TriageRow] | list[Candidate]] = {
+    """All the lists as flat rows. A cause has a row for each of its tests."""
+    lists: dict[str, list[TriageRow] | list[Candidate] | list[BrokenTest]] = {
         "ready": report.ready,
         "narrow": report.narrow,
         "not_run": report.not_run,
         "causes": [test for cause in report.causes for test in cause.tests],
         "candidates": report.candidates,
+        "broken": report.broken,
     }
-    return [
+    of_tests = [
         Step(
             list=name,
             repo=row.repo,
@@ -123,12 +134,17 @@ def steps(report: Triage) -> list[Step]:
         for name, rows in lists.items()
         for row in rows
     ]
+    of_outages = [
+        Step(list="outages", repo=row.repo, name=row.job, suite="", issues=(), action=row.evidence)
+        for row in report.outages
+    ]
+    return of_tests + of_outages
 
 
 def _add(report: Triage, row: TargetRow, history: TargetHistory, judgement: Judgement) -> None:
     """Put the target in the list that its verdict calls for, if any."""
     if judgement.verdict is Verdict.READY:
-        comment = f"Re-enabling: {row.verdict_evidence}. {row.streak}."
+        comment = f"Re-enabling: it {row.verdict_evidence}."
         action = f"{_steps_to_reenable(row, history)} Comment: {comment}"
         report.ready.append(_row(row, action=action, paste=comment))
     elif judgement.verdict is Verdict.NOT_RUN:
@@ -183,6 +199,9 @@ def _row(row: TargetRow, *, action: str, paste: str = "", url: str = "") -> Tria
         evidence=row.verdict_evidence or "",
         relapse_risk=row.relapse_risk,
         relapse_risk_explanation=row.relapse_risk_explanation,
+        failure_rate=row.failure_rate,
+        red_runs=row.red_runs,
+        disabled_days=row.disabled_days,
         action=action,
         paste=paste,
         url=url,

@@ -2,21 +2,21 @@
 
 import math
 
-from tracker.history.verdicts import FAILING, Evidence, Verdict, failure_rate_bound
+from tracker.history.verdicts import FAILING, Evidence, Needs, Verdict, failure_rate_bound
 from tracker.parsing import Kind
 from tracker.text import plural
 
 
 def in_words(kind: Kind, evidence: list[Evidence]) -> str:
-    """Such as "150 passes in 3 runs on rocm; no known result on windows"."""
+    """Such as "passed 150 of 150 times in 15 days on linux; no known result on windows"."""
     if kind is Kind.JOB:
         return _of_job(evidence[0])
-    platforms_by_phrase: dict[str, list[str]] = {}
+    platforms: dict[tuple[str, str], list[str]] = {}
     for each in evidence:
-        platforms_by_phrase.setdefault(_of_test(each), []).append(each.platform or "any platform")
-    return "; ".join(
-        f"{phrase} on {', '.join(platforms)}" for phrase, platforms in platforms_by_phrase.items()
-    )
+        phrases = _of_test(each), _still_needed(each.needs)
+        platforms.setdefault(phrases, []).append(each.platform or "any platform")
+    sentences = [f"{seen} on {', '.join(own)}{needed}" for (seen, needed), own in platforms.items()]
+    return "; ".join(sentences)
 
 
 def bound(evidence: list[Evidence]) -> float | None:
@@ -30,22 +30,6 @@ def bound(evidence: list[Evidence]) -> float | None:
     return _rounded_up(failure_rate_bound(runs), 4) if runs else None
 
 
-def streak_in_words(evidence: list[Evidence]) -> str:
-    """Such as "Passed 700 of 700 times in 14 days". Empty unless every platform has passed.
-
-    One result can count for several platforms, so their passes cannot be added up. The sentence
-    is about the platform with the fewest passes.
-    """
-    if bound(evidence) is None:
-        return ""
-    weakest = min(evidence, key=lambda each: each.passed)
-    sentence = f"Passed {weakest.passed:,} of {plural(weakest.passed, 'time')}"
-    sentence += f" in {plural(weakest.days, 'day')}"
-    if len(evidence) > 1:
-        sentence += f" on {weakest.platform}, and at least as often on the other platforms"
-    return sentence
-
-
 def _rounded_up(bound: float, places: int) -> float:
     """Rounded down, a bound would claim more than the runs show."""
     steps: int = 10**places
@@ -55,12 +39,27 @@ def _rounded_up(bound: float, places: int) -> float:
 def _of_test(evidence: Evidence) -> str:
     if evidence.verdict is Verdict.NOT_RUN:
         return _not_run(evidence)
-    runs = plural(evidence.runs, "run")
+    of_repeats = " of repeats" if evidence.in_repeats else ""
+    times = plural(evidence.passed + evidence.failed, "time")
     if evidence.verdict in FAILING:
-        return f"{plural(evidence.failed, 'failure')} and {_passes(evidence.passed)} in {runs}"
+        return (
+            f"failed {evidence.failed:,} of {times} in {plural(evidence.runs, 'run')}{of_repeats}"
+        )
     if not evidence.runs:
-        return "no pass since it was disabled"
-    return f"{_passes(evidence.passed)} in {runs}"
+        kind = "" if evidence.in_repeats else " in an ordinary run of the suite"
+        return f"has yet to pass{kind}"
+    return f"passed {evidence.passed:,} of {times} in {plural(evidence.days, 'day')}{of_repeats}"
+
+
+def _still_needed(needs: Needs) -> str:
+    amounts = [
+        f"{needs.passes:,} more {'pass' if needs.passes == 1 else 'passes'}"
+        if needs.passes
+        else "",
+        plural(needs.runs, "more clean run") if needs.runs else "",
+        plural(needs.days, "more day") if needs.days else "",
+    ]
+    return f", and needs {' and '.join(filter(None, amounts))}" if needs else ""
 
 
 def _of_job(evidence: Evidence) -> str:
@@ -76,7 +75,3 @@ def _not_run(evidence: Evidence) -> str:
     if evidence.last_seen is None:
         return "no known result"  # it may have run before the oldest stored result
     return f"not run since {evidence.last_seen:%Y-%m-%d}"
-
-
-def _passes(count: int) -> str:
-    return "1 pass" if count == 1 else f"{count:,} passes"

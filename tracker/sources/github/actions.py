@@ -37,6 +37,7 @@ class WorkflowRun:
     url: str
     # A stored run may lack these.
     event: str = ""
+    commit: str = ""
     duration: timedelta = timedelta()
 
 
@@ -176,6 +177,7 @@ class Actions:
             attempt_started_at=started_at,
             url=item["html_url"],
             event=item["event"],
+            commit=item.get("head_sha") or "",
             duration=from_iso(item["updated_at"]) - started_at,
         )
         # The filter on the branch also matches a fork's branch of the same name.

@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from tracker.conventions.base import CoverIndex
 from tracker.conventions.identity import TestIdentity
 
 # In bytes. Together they keep a test's key under 2,000, which is about what PostgreSQL can index.
@@ -46,6 +48,19 @@ def identity_of_case(classname: str, file: str, name: str) -> TestIdentity:
         return TestIdentity(file=classname, classes=tuple(modules), name=name)
     test = TestIdentity.of(name.removesuffix("()") or "(no name)")  # JUnit 5 adds the brackets
     return replace(location_of(classname, file), name=test.name, parameters=test.parameters)
+
+
+def covered_cases(
+    index: CoverIndex, classname: str, file: str, names: Iterable[str]
+) -> Iterator[tuple[int, TestIdentity]]:
+    """The position and the test of each name that something in the index covers."""
+    may_cover_all = index.may_cover_all_in(location_of(classname, file))
+    for position, name in enumerate(names):
+        # A name that has to be parsed first, as a Rust test's does, cannot be ruled out so.
+        if may_cover_all or "::" in name or index.may_cover_name(name.removesuffix("()")):
+            test = index.convention.identify(identity_of_case(classname, file, name))
+            if index.covering(test):
+                yield position, test
 
 
 @lru_cache(maxsize=10_000)

@@ -2,13 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import NamedTuple
-
-from tracker.conventions.identity import TestIdentity
-from tracker.history.verdicts import TestResult
-from tracker.sources.junit.names import identity_of_case
 
 # pytest-repeat ends the parameters with the attempt and the number of attempts.
 _REPEAT = re.compile(
@@ -119,27 +114,6 @@ class AttemptTally:
                 if count == len(steps) > 1 and sorted(steps) == list(range(1, count + 1)):
                     for _, name in sorted(steps.items()):
                         self._rename(group, name, test)
-
-    def results(
-        self, may_be_wanted: Callable[[CaseGroup], Callable[[str], bool]]
-    ) -> Iterator[TestResult]:
-        """The result of each test that failed, or whose name passes the filter for its group."""
-        for group in self.passed.keys() | self.failed.keys():
-            is_wanted = may_be_wanted(group)
-            failed = self.failed[group]
-            for name in self._names_in(group):
-                if name in failed or is_wanted(name):
-                    yield TestResult(
-                        identity=identity_of_case(group.classname, group.file, name),
-                        passed=self.passed[group][name],
-                        failed=failed[name],
-                        error=self.errors.get((group, name), ""),
-                    )
-
-    def failing(self) -> Iterator[TestIdentity]:
-        for group, names in self.failed.items():
-            for name in names:
-                yield identity_of_case(group.classname, group.file, name)
 
     @property
     def _counts(self) -> tuple[Counts, ...]:

@@ -7,13 +7,13 @@ from itertools import cycle
 from random import Random
 
 from tracker.conventions.identity import JobIdentity, TestIdentity
-from tracker.history.verdicts import TestResult, Verdict
-from tracker.records import JobRun, Run, ShardResult
+from tracker.history.verdicts import Verdict
+from tracker.records import Attempts, JobRun, Run, ShardResult
 from tracker.sources.sample.words import SITE
 from tracker.times import DAY, HOUR
 
 # Change the number when the sample changes: a demo database that lacks this run is rebuilt.
-_RUN_KEY = "made-up-1-{nights_ago}"
+_RUN_KEY = "made-up-2-{nights_ago}"
 LATEST_RUN = _RUN_KEY.format(nights_ago=0)
 
 _NIGHTS = 28
@@ -59,7 +59,7 @@ class SampleRun:
     """One night's run, with the results of each of its jobs."""
 
     run: Run
-    tests: dict[JobRun, list[TestResult]] = field(default_factory=lambda: defaultdict(list))
+    tests: dict[JobRun, dict[str, Attempts]] = field(default_factory=lambda: defaultdict(dict))
     shards: list[ShardResult] = field(default_factory=list)
 
     def add_test(self, test: SampleTest, platform: str, *, failed: int) -> None:
@@ -70,14 +70,10 @@ class SampleRun:
             platforms=tuple(sorted(words)),
             at=self.run.at,
             url=self.run.url,
+            is_repeats=True,
         )
-        result = TestResult(
-            identity=test.identity,
-            passed=_REPEATS - failed,
-            failed=failed,
-            error=test.error if failed else "",
-        )
-        self.tests[job].append(result)
+        error = test.error if failed else ""
+        self.tests[job][test.identity.key] = Attempts(_REPEATS - failed, failed, error)
 
     def add_job(self, job: JobIdentity, *, has_failed: bool) -> None:
         shard = ShardResult(

@@ -1,0 +1,247 @@
+"""The tests that have failed lately, those of them that are broken, and the outages."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from tracker.conventions.identity import TestIdentity
+from tracker.filters import NOBODY, Filter
+from tracker.history.flakes import RECENT, Breakage, breakages_of, cost_of
+from tracker.history.grids import CiJob, Grid
+from tracker.history.state import NOT_RUNNING, WITH_OPEN_ISSUE
+from tracker.parsing import Kind
+from tracker.reports.evidence.results import extent
+from tracker.reports.evidence.stored import stored_results
+from tracker.reports.query import Query, select
+from tracker.reports.reader import Reader
+from tracker.reports.rows import Standing
+from tracker.reports.search import TargetIndex, has_words, named_test
+from tracker.store.tables import Repository
+from tracker.text import plural
+
+_SHORT_COMMIT = 12
+_PYTHON_VERSION = re.compile(r"py[0-9.]+")
+
+
+@dataclass(frozen=True, slots=True)
+class FailingTest:
+    """A test that has failed in the last 30 days, with what the issues say of it."""
+
+    repo: Repository
+    now: datetime
+    test: TestIdentity
+    grid: Grid
+    named_by: list[Standing]  # every name that covers it and that an issue has used
+
+    @property
+    def covered_by(self) -> list[Standing]:
+        """Those with an open issue or a skip."""
+        covering = (*WITH_OPEN_ISSUE, *NOT_RUNNING)
+        return [(history, state) for history, state in self.named_by if state.status in covering]
+
+    def matches(self, filters: Filter, jobs: list[CiJob]) -> bool:
+        """Whether it matches the filter by its name and by these jobs, in which it failed."""
+        test, convention = self.test, self.repo.convention
+        if filters.suites and test.suite.lower() not in map(str.lower, filters.suites):
+            return False
+        failed_on = {word for job in jobs for word in job.platforms}
+        if filters.platforms and failed_on.isdisjoint(filters.platforms):
+            return False
+        if filters.only and not platforms_to_name(self.repo, jobs) <= set(filters.platforms):
+            return False
+        has_the_words = has_words(f"{test.full_name} {test.suite} {test.file}", filters.search)
+        return has_the_words or convention.covers(named_test(self.repo, filters.search), test)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BrokenTest:
+    """A test that fails every time in some job. Disabling it would hide a regression."""
+
+    repo: str
+    name: str
+    suite: str
+    file: str
+    issues: tuple[int, ...]  # that are open, or that its skip cites
+    urls: tuple[str, ...]
+    jobs: tuple[str, ...]
+    platforms: tuple[str, ...]
+    since: datetime
+    commit: str | None  # of the first run in which it failed
+    failure_rate: float | None
+    red_runs: int
+    evidence: str
+    action: str
+    url: str  # of that run
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OutageRow:
+    """Runs of one job in which many tests failed together. They count against none of them."""
+
+    repo: str
+    job: str
+    platforms: tuple[str, ...]
+    start: datetime
+    end: datetime | None  # its last run; None while it goes on
+    runs: int
+    tests: int
+    commit: str | None
+    error: str
+    evidence: str
+    url: str
+
+
+def failing_tests(reader: Reader, filters: Filter) -> list[FailingTest]:
+    """Those of the filter's repositories, whatever else it says."""
+    if filters.kind is Kind.JOB:
+        return []
+    everything = filters.unfiltered
+
+    def find() -> list[FailingTest]:
+        return [each for repo in reader.repos(everything) for each in _of(reader, repo, everything)]
+
+    return reader.remember(("failing tests", everything), find)
+
+
+def filters_needing_an_issue(filters: Filter) -> list[str]:
+    """The URL parameters of the filters that are set and that only an issue can match."""
+    needs_an_issue = {
+        "everywhere": filters.everywhere,
+        "owner": filters.owners and NOBODY not in map(str.lower, filters.owners),
+        "assignee": filters.assignees and not filters.wants_unassigned,
+        "label": filters.labels,
+        "status": filters.statuses,
+        "verdict": filters.verdicts,
+        "triaged": filters.triaged,
+    }
+    return [key for key, needs in needs_an_issue.items() if needs]
+
+
+def broken_tests(reader: Reader, filters: Filter) -> list[BrokenTest]:
+    """Those that no issue covers come first, since they turn CI red. Then the newest."""
+    statuses = filters.statuses or (*WITH_OPEN_ISSUE, *NOT_RUNNING)
+    by_issue = Query(replace(filters, statuses=statuses, platforms=(), only=False))
+    matching_ids = set(select(reader, by_issue).targets.tolist())
+
+    rows = []
+    for failing in failing_tests(reader, filters):
+        breakages = breakages_of(failing.grid, reader.thresholds, failing.now)
+        if not breakages:
+            continue
+        if covered_by := failing.covered_by:
+            is_wanted = any(history.id in matching_ids for history, _ in covered_by)
+            own_filters = replace(filters, search="")
+        else:
+            is_wanted = not filters_needing_an_issue(filters)
+            own_filters = filters
+        if is_wanted and failing.matches(own_filters, _jobs_of(failing, breakages)):
+            rows.append(_broken_test(failing, breakages))
+    return sorted(rows, key=lambda row: (bool(row.issues), -row.since.timestamp()))
+
+
+def outages(reader: Reader, filters: Filter) -> list[OutageRow]:
+    """Those of the last 30 days, the newest first. Only a filter on platforms applies to them."""
+    rows = []
+    for repo in reader.repos(filters) if filters.kind is not Kind.JOB else []:
+        now = extent(reader, repo, filters.until).now
+        history = stored_results(reader, repo, now).history
+        for outage in history.outages:
+            job = outage.job
+            first, last = (history.runs[outage.columns[end]] for end in (0, -1))
+            on_platform = not filters.platforms or not set(job.platforms).isdisjoint(
+                filters.platforms
+            )
+            if last.at <= now - RECENT or not on_platform:
+                continue
+            lasted = plural(len(outage.columns), "run") + ("" if outage.is_over else " so far")
+            evidence = f"{outage.tests:,} tests failed together on {first.at:%Y-%m-%d}"
+            row = OutageRow(
+                repo=repo.name,
+                job=job.label,
+                platforms=job.platforms,
+                start=first.at,
+                end=last.at if outage.is_over else None,
+                runs=len(outage.columns),
+                tests=outage.tests,
+                commit=first.commit or None,
+                error=outage.error,
+                evidence=f"{evidence}, for {lasted}",
+                url=job.urls[outage.columns[0]] or first.url,
+            )
+            rows.append(row)
+    return sorted(rows, key=lambda row: (-row.start.timestamp(), row.job))
+
+
+def platforms_to_name(repo: Repository, jobs: list[CiJob]) -> set[str]:
+    """The words for an issue about these jobs. Empty, which means all, if one has no platform."""
+    words: set[str] = set()
+    for job in jobs:
+        narrowest = repo.convention.narrowest(job.platforms)
+        if not narrowest:
+            return set()
+        # An issue's words are alternatives, so `linux, py3.10` would cover Python 3.10 anywhere.
+        words |= {word for word in narrowest if not _PYTHON_VERSION.fullmatch(word)} or narrowest
+    return words
+
+
+def _of(reader: Reader, repo: Repository, filters: Filter) -> list[FailingTest]:
+    now = extent(reader, repo, filters.until).now
+    grids = stored_results(reader, repo, now).failed_after(now - RECENT)
+    ids = {each.identity: each.covered_by for each in TargetIndex(reader, repo).subjects(grids)}
+    by_id = {}
+    for history in reader.histories(sorted({target for own in ids.values() for target in own})):
+        if state := reader.view().state_at(history, now):
+            by_id[history.id] = history, state
+
+    found = []
+    for test, grid in grids.items():
+        named_by = [by_id[target] for target in ids.get(test, []) if target in by_id]
+        found.append(FailingTest(repo, now, test, grid, named_by))
+    return found
+
+
+def _jobs_of(failing: FailingTest, breakages: list[Breakage]) -> list[CiJob]:
+    return [failing.grid.jobs[breakage.row] for breakage in breakages]
+
+
+def _broken_test(failing: FailingTest, breakages: list[Breakage]) -> BrokenTest:
+    grid, test = failing.grid, failing.test
+    jobs = _jobs_of(failing, breakages)
+    row, columns = breakages[0]
+    first = grid.runs[columns[0]]
+    where = (
+        jobs[0].label
+        if len(jobs) == 1
+        else f"{jobs[0].label} and {plural(len(jobs) - 1, 'other job')}"
+    )
+
+    # With no pass before them, the failures may have begun before the oldest stored result.
+    has_passed = grid.passed[row, : columns[0]].any()
+    action = "It has never passed there in the stored results. Fix the test or the job."
+    if has_passed:
+        change = f"commit {first.commit[:_SHORT_COMMIT]}" if first.commit else "that day's changes"
+        action = f"It passed until then. Look at {change}, and fix or revert the cause."
+
+    issues = {
+        number: history.issues[number].url
+        for history, state in failing.covered_by
+        for number in state.issues
+    }
+    cost = cost_of([grid], failing.now)
+    return BrokenTest(
+        repo=failing.repo.name,
+        name=test.full_name,
+        suite=test.suite,
+        file=test.file,
+        issues=tuple(sorted(issues)),
+        urls=tuple(issues[number] for number in sorted(issues)),
+        jobs=tuple(sorted(job.label for job in jobs)),
+        platforms=tuple(sorted(platforms_to_name(failing.repo, jobs))),
+        since=first.at,
+        commit=first.commit or None,
+        failure_rate=cost.failure_rate if cost else None,
+        red_runs=cost.red_runs if cost else 0,
+        evidence=f"failed {len(columns):,} runs in a row in {where}, since {first.at:%Y-%m-%d}",
+        action=action,
+        url=grid.url(row, columns[0]),
+    )
