@@ -37,7 +37,8 @@ class Convention(ABC):
         self.platforms = platforms.KNOWN
         if rules.platforms is not None:
             self.platforms = platforms.normalise(rules.platforms)
-        self.platform_words = platforms.spellings(self.platforms)
+        configured = {word.strip().lower() for word in rules.platforms or ()}
+        self.platform_words = platforms.spellings(self.platforms) | configured
         self.owner_prefixes = labels.OWNER_PREFIXES
         if rules.owner_labels is not None:
             self.owner_prefixes = tuple(map(plain_spaces, rules.owner_labels))

@@ -14,7 +14,8 @@ KNOWN: tuple[str, ...] = (
     "windows",
     "xpu",
 )
-SYSTEMS = {"darwin": "mac", "ubuntu": "linux"}  # as runners and reports call them
+# What runners and reports call the systems. PyTorch's CI does not accept these words in an issue.
+SYSTEMS = {"darwin": "mac", "ubuntu": "linux"}
 # These run on Linux, but a pass there leaves the usual hardware untried.
 OWN_HARDWARE = {"linux": {"rocm", "xpu"}}
 _ALIASES = {"macos": "mac", "win": "windows"}
@@ -23,7 +24,7 @@ _ALIASES = {"macos": "mac", "win": "windows"}
 def canonical(word: str) -> str:
     """The one spelling of a platform that is stored and shown."""
     word = word.strip().lower()
-    return _ALIASES.get(word, word)
+    return _ALIASES.get(word) or SYSTEMS.get(word, word)
 
 
 def normalise(words: Iterable[str]) -> tuple[str, ...]:
@@ -32,7 +33,7 @@ def normalise(words: Iterable[str]) -> tuple[str, ...]:
 
 
 def spellings(platforms: Iterable[str]) -> frozenset[str]:
-    """Every way to write one of these platforms."""
+    """Every way to write one of these platforms that PyTorch's CI accepts."""
     words = set(platforms)
     aliases = {alias for alias, platform in _ALIASES.items() if platform in words}
     return frozenset(words | aliases)

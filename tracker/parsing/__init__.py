@@ -7,7 +7,7 @@ from tracker.parsing.model import Parsed, ParsedJob, ParsedTarget, ParsedTest, P
 from tracker.parsing.titles import is_tracked
 
 # Increase this when parsing or derived data changes. Databases then derive everything again.
-PARSER_VERSION = 5
+PARSER_VERSION = 6
 
 __all__ = [
     "PARSER_VERSION",
