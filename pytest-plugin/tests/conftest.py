@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from pytest_flaky_tracker._origin import _SERVICES
+
 ISSUES = "https://github.example/made-up/garden/issues"
 
 
@@ -41,6 +43,10 @@ class Project:
     def suite(self):
         return ElementTree.parse(self.pytester.path / "report.xml").find("testsuite")
 
+    def properties(self):
+        stated = self.suite().iterfind("properties/property")
+        return {element.get("name"): element.get("value") for element in stated}
+
     def reported(self):
         """How many cases of the JUnit report have each name and outcome."""
         cases = Counter()
@@ -55,6 +61,9 @@ def project(pytester, monkeypatch):
     for name in list(os.environ):
         if name.startswith("PYTEST_QUARANTINE_"):
             monkeypatch.delenv(name)
+    for service in _SERVICES:  # these tests may run in CI themselves
+        for name in (service.commit, service.run, *service.job, *service.pull_request):
+            monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("COLUMNS", "200")
     return Project(pytester)
 

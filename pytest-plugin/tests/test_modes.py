@@ -1,4 +1,9 @@
+import platform
+import sys
+
 import pytest
+
+PYTHON = f"py{sys.version_info.major}.{sys.version_info.minor}"
 
 EVERY_PHASE = """
     import pytest
@@ -24,6 +29,9 @@ EVERY_PHASE = """
 
     @pytest.mark.xfail
     def test_unexpected(): pass
+
+    @pytest.mark.xfail(run=False)
+    def test_not_run(): pass
 """
 
 
@@ -40,12 +48,13 @@ def test_no_phase_can_fail_the_session_and_the_report_tells_the_truth(project, w
         ("test_twice", "failure"): 1,
         ("test_passes", "passed"): 1,
         ("test_skips", "skipped"): 1,
-        ("test_expected", "skipped"): 1,
+        ("test_expected", "failure"): 1,
+        ("test_not_run", "skipped"): 1,
         ("test_unexpected", "failure"): 1,  # it would fail a session, if it came back
         ("test_ordinary", "passed"): 1,
     }
     suite = project.suite()
-    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["9", "5", "2"]
+    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["10", "6", "2"]
     assert "def test_call" in suite.find("testcase[@name='test_call']/failure").text
     result.stdout.fnmatch_lines(
         [
@@ -197,8 +206,55 @@ def test_an_entry_holds_only_on_its_platforms(project):
         ["counts, since it is disabled only on mac, tpu: test_seed.py::test_a*"]
     )
     assert project.run("--quarantine-platform=gpu, MacOS").ret == 0
-    platform = project.suite().find("properties/property[@name='platform']")
-    assert platform.get("value") == "gpu, mac"
+    assert project.properties()["platform"] == f"gpu, mac, {PYTHON}"
+
+
+def test_the_system_and_the_python_version_match_with_no_option(project):
+    system = {"Linux": "ubuntu", "Darwin": "darwin", "Windows": "win"}[platform.system()]
+    project.write(test_seed="\n".join(f"def test_{name}(): assert False" for name in "abc"))
+    project.quarantine("test_seed.py::test_a", platforms=[system])
+    project.quarantine("test_seed.py::test_b", platforms=[PYTHON])
+    project.quarantine("test_seed.py::test_c", platforms=["py3.1"])
+    result = project.run()
+    assert result.parseoutcomes() == {"failed": 1, "quarantined": 2}
+    result.stdout.fnmatch_lines(["FAILED test_seed.py::test_c*"])
+
+
+def test_the_id_on_the_failed_line_matches_when_the_rootdir_is_a_subfolder(project, workers):
+    project.pytester.makefile(".ini", **{"backend/pytest": "[pytest]"})
+    source = "\n".join(f"def test_{name}(): assert False" for name in "abc")
+    project.write(**{"backend/tests/test_seed": source})
+    project.quarantine("backend/tests/test_seed.py::test_a")
+    project.quarantine("tests/test_seed.py::test_b")
+    project.quarantine("frontend/tests/test_seed.py::test_c")
+    result = project.run("backend", *workers)
+
+    assert result.parseoutcomes() == {"failed": 1, "quarantined": 2}
+    result.stdout.fnmatch_lines(["FAILED backend/tests/test_seed.py::test_c*"])
+    cases = project.suite().iter("testcase")
+    assert {case.get("name"): (case.get("file"), case.get("classname")) for case in cases} == {
+        "test_a": ("backend/tests/test_seed.py", "backend.tests.test_seed"),
+        "test_b": ("tests/test_seed.py", "tests.test_seed"),  # as its issue has it
+        "test_c": ("backend/tests/test_seed.py", "backend.tests.test_seed"),
+    }
+
+
+def test_attempts_are_reported_in_order_and_an_expected_failure_is_a_failure(project, workers):
+    project.write(
+        test_seed="""
+        import pytest
+
+        OUTCOMES = iter([True, False, False, True, False])
+
+        @pytest.mark.xfail(reason="wobbles")
+        def test_a(): assert next(OUTCOMES)
+        """
+    )
+    project.quarantine("test_seed.py::test_a")
+    assert project.run("--quarantine-mode=only", "--quarantine-runs=5", *workers).ret == 0
+    cases = project.suite().iter("testcase")
+    assert [case.find("failure") is None for case in cases] == [True, False, False, True, False]
+    assert project.suite().find("testcase/failure").get("message").startswith("assert False")
 
 
 def test_a_change_that_fixes_the_issue_makes_the_test_count(project):
@@ -210,6 +266,54 @@ def test_a_change_that_fixes_the_issue_makes_the_test_count(project):
     result.stdout.fnmatch_lines(
         ["counts, since this change fixes it: test_seed.py::test_a (*/issues/1)"]
     )
+
+
+@pytest.mark.parametrize(
+    ("options", "others"),
+    [
+        (["--quarantine-mode=observe"], {("test_held", "failure"): 1, ("test_last", "passed"): 1}),
+        (["--quarantine-mode=skip"], {("test_held", "skipped"): 1, ("test_last", "passed"): 1}),
+        (["--quarantine-mode=only"], {("test_held", "failure"): 5}),
+        (["-n1"], {("test_held", "failure"): 1, ("test_last", "passed"): 1}),
+    ],
+    ids=["observe", "skip", "only", "xdist"],
+)
+def test_a_fixed_test_is_repeated_and_each_failure_counts(project, options, others):
+    project.write(
+        test_seed="""
+        import pytest
+
+        OUTCOMES = iter([True, False, True, False, True])
+
+        @pytest.fixture(scope="module")
+        def bed(): return []
+
+        def test_fixed(bed):
+            bed.append("seed")
+            assert next(OUTCOMES)
+
+        def test_held(): assert False
+        def test_last(bed): assert len(bed) == 5
+        """
+    )
+    project.quarantine("test_seed.py::test_fixed")
+    project.quarantine("test_seed.py::test_held")
+    result = project.run("--quarantine-fixes=Fixes #1", "--quarantine-runs=5", *options)
+
+    assert result.ret == 1
+    assert result.parseoutcomes()["failed"] == 2
+    fixed = {("test_fixed", "passed"): 3, ("test_fixed", "failure"): 2}
+    assert project.reported() == fixed | others
+    assert project.properties()["mode"] == "repeats"
+    result.stdout.fnmatch_lines(["counts, since this change fixes*", "  - 2 failed, 3 passed"])
+
+
+def test_a_retry_does_not_hide_the_failure_of_a_fixed_test(project):
+    project.write(test_seed="TURNS = iter(range(9))\ndef test_a(): assert next(TURNS)")
+    project.quarantine("test_seed.py::test_a")
+    result = project.run("--quarantine-fixes=Fixes #1", "--quarantine-runs=2", "--reruns=1")
+    assert result.ret == 1
+    assert project.reported() == {("test_a", "failure"): 1, ("test_a", "passed"): 2}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from pytest_flaky_tracker._listing import parse
 from pytest_flaky_tracker._matching import Address, Quarantine
-from pytest_flaky_tracker._options import _platforms
+from pytest_flaky_tracker._options import _session_platforms
 from tests.fakes.github import REPO
 from tests.support import CASES
 from tracker.conventions.platforms import normalise
@@ -21,7 +21,7 @@ FILES = ["test_a.py", "sub/test_a.py"]
 CLASSES = ["TestA", "TestAB", "TestB"]
 NAMES = ["test_x", "test_x_cuda", "test_x_int8", "test_x_cuda_int8", "test_x_int8_int8"]
 PARAMETERS = ["", "", "", "[1]", "[a::b]", "[a[0] b]", "[a (b)]", "[a@b]"]
-PLATFORMS = ["linux", "rocm", "dynamo", "inductor", "macos", "mac", "gpu"]
+PLATFORMS = ["linux", "rocm", "dynamo", "inductor", "macos", "mac", "gpu", "ubuntu", "darwin"]
 
 
 class BothSides:
@@ -45,7 +45,7 @@ class BothSides:
         return {issue for row in rows if row.skipped for issue in row.issues}
 
     def by_plugin(self, node_id, platform):
-        quarantine = Quarantine(self._listing, platforms=_platforms(platform))
+        quarantine = Quarantine(self._listing, platforms=_session_platforms(platform))
         return {entry.issue for entry in quarantine.active_entries(node_id)}
 
 

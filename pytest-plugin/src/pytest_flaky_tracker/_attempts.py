@@ -7,7 +7,7 @@ from typing import Literal
 import pytest
 
 from pytest_flaky_tracker._matching import Quarantine
-from pytest_flaky_tracker._modes import was_suppressed
+from pytest_flaky_tracker._modes import was_retried
 
 _Place = tuple[str, object]  # a node id, and the worker of pytest-xdist that runs it
 
@@ -30,7 +30,7 @@ class Attempt:
         if self.outcome == "failed":
             return
 
-        if was_suppressed(report) or _was_retried(report):
+        if report.failed or was_retried(report) or _is_expected_failure(report):
             self.outcome = "failed"
             self.details = report.longreprtext
             crash = getattr(report.longrepr, "reprcrash", None)
@@ -43,25 +43,25 @@ class Attempt:
 
 
 class Recorder:
-    """Records, by node id, every attempt of quarantined tests and the retries of other tests."""
+    """Records, by node id, each attempt of quarantined and fixed tests, and others' retries."""
 
     def __init__(self, quarantine: Quarantine) -> None:
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
         self.retries: dict[str, dict[int, Attempt]] = defaultdict(dict)
         self.ordinary_tests: set[str] = set()
-        self.failed_tests: set[str] = set()  # only tests that are not quarantined
+        self.failed_tests: set[str] = set()  # only ordinary tests
         self._quarantine = quarantine
         self._in_progress: dict[_Place, Attempt] = {}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.passed and report.when != "setup" and not self._in_progress:
             return  # the usual case: a later phase of an ordinary test
-        if self._quarantine.active_entries(report.nodeid):
-            self._add_quarantined(report)
+        if self._quarantine.applies_to(report.nodeid):
+            self._add_attempt(report)
         else:
             self._add_ordinary(report)
 
-    def _add_quarantined(self, report: pytest.TestReport) -> None:
+    def _add_attempt(self, report: pytest.TestReport) -> None:
         place = (report.nodeid, getattr(report, "node", None))
         attempt = self._in_progress.get(place)
         # Under pytest-rerunfailures, subtests are reported before their test's set-up, and in its
@@ -80,19 +80,20 @@ class Recorder:
             return
         if report.failed:
             self.failed_tests.add(report.nodeid)
-        elif _was_retried(report):
+        elif was_retried(report):
             # An attempt can fail in two phases, which then have the same number.
             retries = self.retries[report.nodeid]
             retries.setdefault(getattr(report, "rerun", 0), Attempt()).add(report)
 
 
-def _was_retried(report: pytest.TestReport) -> bool:
-    """Whether this failed, and pytest-rerunfailures runs the test again."""
-    return str(report.outcome) == "rerun"
+def _is_expected_failure(report: pytest.TestReport) -> bool:
+    """Whether the test ran and failed, under quarantine or under an `xfail` mark of its own."""
+    reason = getattr(report, "wasxfail", None)
+    return report.skipped and reason is not None and not reason.startswith("[NOTRUN]")
 
 
 def _reason_for_skip(report: pytest.TestReport) -> str:
     if isinstance(report.longrepr, tuple):
         _file, _line, reason = report.longrepr
         return reason.removeprefix("Skipped: ")
-    return "expected to fail"
+    return "expected to fail, and not run"

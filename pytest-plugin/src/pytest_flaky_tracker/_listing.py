@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 _VERSION = 1
 _RULES = ("none", "pytorch")
+_PLATFORM_ALIASES = {"darwin": "mac", "macos": "mac", "ubuntu": "linux", "win": "windows"}
 
 _MAX_SECONDS = 4
 _MAX_MEGABYTES = 10
@@ -78,10 +79,15 @@ def _entry(fields: Any) -> ListEntry:
     return ListEntry(
         file=_field(fields, "file", str),
         path=tuple(path),
-        platforms=frozenset(_words(fields, "platforms")),
+        platforms=frozenset(map(canonical_platform, _words(fields, "platforms"))),
         issue=_field(fields, "issue", int),
         url=_field(fields, "url", str),
     )
+
+
+def canonical_platform(word: str) -> str:
+    """A platform's name as the tracker spells it."""
+    return _PLATFORM_ALIASES.get(word, word)
 
 
 def _field(fields: Any, key: str, kind: type[T]) -> T:

@@ -40,12 +40,22 @@ class Address(NamedTuple):
 
 
 class Quarantine:
-    """A list, as it applies to one session."""
+    """A list, as it applies to one session.
+
+    `folder` is the path to a rootdir that lies below the working folder, such as `backend/`.
+    pytest prints it before each node id, so an entry may name a file with it or without it.
+    """
 
     def __init__(
-        self, listing: QuarantineList, *, platforms: Collection[str], fixes: str = ""
+        self,
+        listing: QuarantineList,
+        *,
+        platforms: Collection[str],
+        fixes: str = "",
+        folder: str = "",
     ) -> None:
         self.listing = listing
+        self._folder = folder
         self._platforms = platforms
         self._fixed = _issues_closed_by(fixes, listing.repo)
         self._covering_keys = _pytorch_keys if listing.rules == "pytorch" else _plain_keys
@@ -71,8 +81,28 @@ class Quarantine:
         """The entries that would quarantine this test, had the change not closed their issues."""
         return [entry for entry in self._on_this_platform(node_id) if entry.issue in self._fixed]
 
+    def applies_to(self, node_id: str) -> bool:
+        """Whether this test is either quarantined or fixed here."""
+        return bool(self._on_this_platform(node_id))
+
+    def reported_address(self, node_id: str) -> Address:
+        """The test as pytest prints it, unless its issues leave out the rootdir's folder.
+
+        The tracker joins a result to an issue only if both give the same path.
+        """
+        test = Address.of(node_id)
+        printed = self._as_printed(test)
+        named = {entry.file for entry in self.matching_entries(node_id)}
+        return test if test.file in named and printed.file not in named else printed
+
+    def _as_printed(self, test: Address) -> Address:
+        return test._replace(file=self._folder + test.file) if self._folder else test
+
     def _look_up(self, test: Address) -> Sequence[ListEntry]:
-        keys = self._by_key.keys() & self._covering_keys(test)
+        covering = self._covering_keys(test)
+        if self._folder:
+            covering |= self._covering_keys(self._as_printed(test))
+        keys = self._by_key.keys() & covering
         if not keys:
             return ()
         entries = [entry for key in keys for entry in self._by_key[key]]

@@ -1,4 +1,4 @@
-"""What the three modes do to a quarantined test."""
+"""What the three modes do to a quarantined test, and to one that a pull request fixes."""
 
 import unittest
 from collections.abc import Generator
@@ -8,19 +8,25 @@ import pytest
 
 from pytest_flaky_tracker._listing import issue_urls
 from pytest_flaky_tracker._matching import Quarantine
+from pytest_flaky_tracker._options import Mode, Options
 
 
-def was_suppressed(report: pytest.TestReport) -> bool:
+def _was_suppressed(report: pytest.TestReport) -> bool:
     """Whether this is a quarantined failure, which is now marked as an expected failure."""
     return hasattr(report, "quarantined_failure")
+
+
+def was_retried(report: pytest.TestReport) -> bool:
+    """Whether this failed, and pytest-rerunfailures runs the test again."""
+    return str(report.outcome) == "rerun"
 
 
 def is_subtest(report: pytest.TestReport) -> bool:
     return hasattr(report, "context")  # in pytest 9, and in pytest-subtests before it
 
 
-class FailureSuppressor:
-    """Keeps the failures of quarantined tests from failing the session, in every mode."""
+class FailureJudge:
+    """In every mode, no failure of a quarantined test counts, and each of a fixed test does."""
 
     def __init__(self, quarantine: Quarantine) -> None:
         self._quarantine = quarantine
@@ -30,7 +36,9 @@ class FailureSuppressor:
     # has decided on a retry, and pytest-xdist reports a crashed worker through it too.
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        if report.failed or self._with_failed_subtests:
+        if was_retried(report) and self._quarantine.fixed(report.nodeid):
+            report.outcome = "failed"  # a retry that passes must not hide that the fix failed
+        elif report.failed or self._with_failed_subtests:
             self._suppress(report)
         return (yield)
 
@@ -56,7 +64,7 @@ class FailureSuppressor:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
-        if was_suppressed(report):
+        if _was_suppressed(report):
             return "quarantined", "q", "QUARANTINED"
         return None
 
@@ -81,26 +89,38 @@ class Skipper:
                 item.add_marker(pytest.mark.skip(reason=issue_urls(entries)))
 
 
-class Repeater:
+class Selector:
     """The mode `only`."""
 
-    def __init__(self, quarantine: Quarantine, runs: int) -> None:
+    def __init__(self, quarantine: Quarantine) -> None:
         self._quarantine = quarantine
-        self._runs = runs
-        self._is_repeating = False
 
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
-        others = [item for item in items if not self._quarantine.active_entries(item.nodeid)]
-        items[:] = [item for item in items if self._quarantine.active_entries(item.nodeid)]
+        others = [item for item in items if not self._quarantine.applies_to(item.nodeid)]
+        items[:] = [item for item in items if self._quarantine.applies_to(item.nodeid)]
         config.hook.pytest_deselected(items=others)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
+
+
+class Repeater:
+    """Repeats each fixed test, and in the mode `only` each quarantined test too."""
+
+    def __init__(self, quarantine: Quarantine, options: Options) -> None:
+        self._quarantine = quarantine
+        self._runs = options.runs
+        self._is_only_mode = options.mode is Mode.ONLY
+        self._is_repeating = False
 
     # Outermost, so that other plugins, such as a timeout, see each run by itself.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         """Run the test all but the last time. pytest then does the last run."""
-        if not self._is_repeating:
+        if not self._is_repeating and (self._is_only_mode or self._quarantine.fixed(item.nodeid)):
             self._is_repeating = True
             try:
                 self._run_repeatedly(item)
@@ -111,16 +131,15 @@ class Repeater:
     def _run_repeatedly(self, item: pytest.Item) -> None:
         state = _state_kept_by(item)
         fresh_state = dict(state)
-        # pytest tears down the fixtures that the next item does not need: all but session scope.
-        next_item = cast(pytest.Item, item.session)
+        # pytest tears down the fixtures that the next item does not need. In the whole suite,
+        # those of the class and the module must stay, since the tests around this one share them.
+        next_item = cast(pytest.Item, item.session if self._is_only_mode else item.parent)
         for _ in range(self._runs - 1):
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
             state.clear()
             state.update(fresh_state)
-
-    def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
-            session.exitstatus = pytest.ExitCode.OK
+            if item.session.shouldfail or item.session.shouldstop:  # as after `--exitfirst`
+                break
 
 
 def _state_kept_by(item: pytest.Item) -> dict[str, object]:

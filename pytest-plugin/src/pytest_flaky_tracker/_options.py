@@ -2,14 +2,18 @@
 
 import os
 import platform
+import re
+import sys
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
 import pytest
 
+from pytest_flaky_tracker._listing import canonical_platform
+
 _MAX_RUNS = 10_000
-_PLATFORM_ALIASES = {"darwin": "mac", "macos": "mac", "win": "windows"}
+_PYTHON_VERSION = re.compile(r"py\d\.\d+")
 
 
 class Mode(Enum):
@@ -29,15 +33,17 @@ class Options:
     runs: int
     platforms: tuple[str, ...]
     fixes: str  # the description of a pull request
+    job: str  # empty for the default
 
 
 # By name: what the value is called in `--help`, and what it does.
 _OPTIONS = {
     "list": ("URL_OR_FILE", "The quarantine.json to obey. With none, the plugin does nothing."),
     "mode": ("MODE", "observe (the default), skip or only."),
-    "runs": ("N", "How many times each test runs in the mode `only`. Default: 1."),
+    "runs": ("N", "How often a fixed test runs, and each test in the mode `only`. Default: 1."),
     "platform": ("NAME", "This session's platforms, with commas. Default: linux, mac or windows."),
     "fixes": ("TEXT", "A pull request's description. 'Fixes #N' makes that issue's tests count."),
+    "job": ("NAME", "The name of this leg of CI's matrix, which must be the same in every run."),
 }
 
 
@@ -57,8 +63,9 @@ def read(config: pytest.Config) -> Options | None:
         source=_resolve_source(config, source),
         mode=_mode(_value(config, "mode") or "observe"),
         runs=_runs(_value(config, "runs") or "1"),
-        platforms=_platforms(_value(config, "platform") or platform.system()),
+        platforms=_session_platforms(_value(config, "platform")),
         fixes=_value(config, "fixes"),
+        job=_value(config, "job"),
     )
 
 
@@ -96,7 +103,9 @@ def _runs(text: str) -> int:
     return int(text)
 
 
-def _platforms(text: str) -> tuple[str, ...]:
-    """The names as the tracker spells them."""
-    words = text.lower().replace(",", " ").split()
-    return tuple(sorted({_PLATFORM_ALIASES.get(word, word) for word in words}))
+def _session_platforms(text: str) -> tuple[str, ...]:
+    """The given words or else the system, and the Python version unless the words have one."""
+    words = (text or platform.system()).lower().replace(",", " ").split()
+    if not any(map(_PYTHON_VERSION.fullmatch, words)):
+        words.append(f"py{sys.version_info.major}.{sys.version_info.minor}")
+    return tuple(sorted(set(map(canonical_platform, words))))

@@ -1,5 +1,6 @@
 """Gets the list once, and sets up the parts of the plugin that this process needs."""
 
+from dataclasses import replace
 from typing import Any
 
 import pytest
@@ -8,7 +9,7 @@ from pytest_flaky_tracker._attempts import Recorder
 from pytest_flaky_tracker._junit import JUnitCorrector
 from pytest_flaky_tracker._listing import ListError, QuarantineList, fetch, parse
 from pytest_flaky_tracker._matching import Quarantine
-from pytest_flaky_tracker._modes import FailureSuppressor, Repeater, Skipper
+from pytest_flaky_tracker._modes import FailureJudge, Repeater, Selector, Skipper
 from pytest_flaky_tracker._options import Mode, Options
 from pytest_flaky_tracker._summary import NoListWarning, Summary
 from pytest_flaky_tracker._unmatched import UnmatchedFinder
@@ -43,7 +44,8 @@ def _start_main_process(config: pytest.Config, options: Options) -> None:
         listing = parse(data)
     except ListError as error:
         register(NoListWarning(options, error))
-        _record(config, options, Quarantine(_NO_LIST, platforms=options.platforms))
+        whole_suite = replace(options, mode=Mode.OBSERVE)
+        _record(config, whole_suite, _quarantine(config, options, _NO_LIST))
         return
 
     quarantine = _apply_list(config, options, listing)
@@ -54,13 +56,23 @@ def _start_main_process(config: pytest.Config, options: Options) -> None:
     register(Summary(options, quarantine, recorder, unmatched))
 
 
+def _quarantine(config: pytest.Config, options: Options, listing: QuarantineList) -> Quarantine:
+    working_folder = config.invocation_params.dir
+    folder = ""
+    if working_folder in config.rootpath.parents:
+        folder = f"{config.rootpath.relative_to(working_folder).as_posix()}/"
+    return Quarantine(listing, platforms=options.platforms, fixes=options.fixes, folder=folder)
+
+
 def _apply_list(config: pytest.Config, options: Options, listing: QuarantineList) -> Quarantine:
-    quarantine = Quarantine(listing, platforms=options.platforms, fixes=options.fixes)
-    config.pluginmanager.register(FailureSuppressor(quarantine))
+    quarantine = _quarantine(config, options, listing)
+    config.pluginmanager.register(FailureJudge(quarantine))
     if options.mode is Mode.SKIP:
         config.pluginmanager.register(Skipper(quarantine))
     elif options.mode is Mode.ONLY:
-        config.pluginmanager.register(Repeater(quarantine, options.runs))
+        config.pluginmanager.register(Selector(quarantine))
+    if options.runs > 1:
+        config.pluginmanager.register(Repeater(quarantine, options))
     return quarantine
 
 
@@ -69,5 +81,5 @@ def _record(config: pytest.Config, options: Options, quarantine: Quarantine) -> 
     recorder = Recorder(quarantine)
     config.pluginmanager.register(recorder)
     if config.getoption("xmlpath", None):
-        config.pluginmanager.register(JUnitCorrector(config, options.platforms, recorder))
+        config.pluginmanager.register(JUnitCorrector(config, options, quarantine, recorder))
     return recorder

@@ -44,29 +44,30 @@ class Summary:
             terminalreporter.line(line)
 
     def _lines(self) -> list[str]:
-        lines = [*self._quarantined(), *self._listed_but_counting()]
+        lines = [*self._quarantined_and_fixed(), *self._disabled_elsewhere()]
         for entry in self._unmatched.entries:
             lines.append(f"matches no test: {one_line(str(entry))} ({issue_urls([entry])})")
         return lines
 
-    def _quarantined(self) -> Iterator[str]:
+    def _quarantined_and_fixed(self) -> Iterator[str]:
         for node_id, attempts in sorted(self._recorder.attempts.items()):
-            urls = issue_urls(self._quarantine.active_entries(node_id))
-            yield f"{_outcomes(attempts)}: {node_id} ({urls})"
+            fixed = self._quarantine.fixed(node_id)
+            if fixed:
+                yield f"counts, since this change fixes it: {node_id} ({issue_urls(fixed)})"
+                yield f"  - {_outcomes(attempts)}"
+            else:
+                urls = issue_urls(self._quarantine.active_entries(node_id))
+                yield f"{_outcomes(attempts)}: {node_id} ({urls})"
             errors = [attempt.message for attempt in attempts if attempt.outcome == "failed"]
             if errors:
                 first_line = errors[0].strip().partition("\n")[0]
                 yield f"  - {one_line(first_line)}"
 
-    def _listed_but_counting(self) -> Iterator[str]:
-        """Why a test counts although an issue names it."""
-        listed = filter(self._quarantine.matching_entries, self._recorder.ordinary_tests)
-        for node_id in sorted(listed):
-            fixed = self._quarantine.fixed(node_id)
-            if fixed:
-                yield f"counts, since this change fixes it: {node_id} ({issue_urls(fixed)})"
-            elif node_id in self._recorder.failed_tests:
-                entries = self._quarantine.matching_entries(node_id)
+    def _disabled_elsewhere(self) -> Iterator[str]:
+        """Why a failure counts although an issue names the test."""
+        for node_id in sorted(self._recorder.failed_tests):
+            entries = self._quarantine.matching_entries(node_id)
+            if entries:
                 platforms = {platform for entry in entries for platform in entry.platforms}
                 where = one_line(", ".join(sorted(platforms)))
                 urls = issue_urls(entries)
