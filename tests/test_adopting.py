@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -18,6 +19,9 @@ from tracker import Rules, parse
 
 RECIPE = ROOT / "deploy/github"
 REPO = "made-up/garden"
+LIST = ".flaky-site/quarantine.json"
+PYTEST = Path(sys.executable).with_name("pytest")
+PYTHON = f"py{sys.version_info.major}.{sys.version_info.minor}"
 
 TESTS = """
 import os
@@ -49,11 +53,28 @@ def test_with_subtests(subtests):
 """
 
 
-def command_of(workflow, step_name):
-    """The words of a step's `run`."""
+def step_of(workflow, name):
     (job,) = yaml.safe_load((RECIPE / "workflows" / workflow).read_text())["jobs"].values()
-    (step,) = [step for step in job["steps"] if step.get("name") == step_name]
-    return shlex.split(step["run"])
+    (step,) = [step for step in job["steps"] if step.get("name") == name]
+    return step
+
+
+def expand(text, *, attempt=1, description=""):
+    """The text with its expressions filled in, as in a run of tests.yml."""
+    values = {
+        "github.job": "test",
+        "github.run_attempt": str(attempt),
+        "github.event.pull_request.body": description,
+        "matrix.os": "ubuntu-latest",
+        "matrix.python": PYTHON.removeprefix("py"),
+    }
+    return re.sub(r"\$\{\{ (\S+) \}\}", lambda match: values[match[1]], text)
+
+
+def run_pytest(*arguments, program=PYTEST, **variables):
+    """The exit code of a session that has the list, and none of the variables of our own CI."""
+    variables |= {"PATH": os.environ["PATH"], "PYTEST_QUARANTINE_LIST": LIST}
+    return subprocess.run([program, *arguments], env=variables, capture_output=True).returncode
 
 
 def from_template(node_id):
@@ -78,15 +99,26 @@ class Project:
 
     def track(self, *steps):
         for step in steps:
-            result = self.cli(*command_of("flaky-tracker.yml", step)[1:])
+            result = self.cli(*shlex.split(step_of("flaky-tracker.yml", step)["run"])[1:])
             assert result.code == 0, result.err
 
-    def test(self, workflow, **variables):
-        """In CI this is a pytest that has only the plugin's wheel beside it."""
-        program = os.environ.get("TEST_INSTALLED_PYTEST", Path(sys.executable).with_name("pytest"))
-        variables["PYTEST_QUARANTINE_LIST"] = ".flaky-site/quarantine.json"
-        command = [program, *command_of(workflow, "Test")[1:]]
-        return subprocess.run(command, env=os.environ | variables, capture_output=True).returncode
+    def test(self, *options, description="", **variables):
+        """Run the test job. In CI this is a pytest that has only the plugin's wheel beside it."""
+        step = step_of("tests.yml", "Test")
+        for name, value in step["env"].items():
+            variables[name] = expand(value, description=description)
+        program = os.environ.get("TEST_INSTALLED_PYTEST", PYTEST)
+        return run_pytest(*shlex.split(step["run"])[1:], *options, program=program, **variables)
+
+    def upload(self, run):
+        """Upload the latest report as the test job does."""
+        inputs = step_of("tests.yml", "Upload")["with"]
+        name = expand(inputs["name"], attempt=run.attempt)
+        assert name not in [upload.name for upload in run.uploads]  # GitHub would refuse it
+        run.upload(name, zipped(Path(inputs["path"]).read_text()))
+
+    def verdicts(self):
+        return {row["name"]: row["verdict"] for row in self.cli("list", "--format", "json").json}
 
 
 @pytest.fixture
@@ -96,43 +128,44 @@ def project(github, cli, monkeypatch):
         yield Project(github, cli)
 
 
-def test_a_members_issue_turns_a_session_green_and_a_strangers_does_not(project):
+def test_a_members_issue_turns_a_session_green_and_an_untrusted_users_does_not(project):
     project.open_issue("TestSeed::test_heals", "MEMBER")
     project.open_issue("test_stays_broken", "NONE")
     project.track("Poll", "Publish")
-    assert project.test("tests.yml") == 1
+    assert project.test() == 1
 
     issue = project.open_issue("test_stays_broken", "COLLABORATOR")
     issue.at = day(100)
     project.track("Poll", "Publish")
-    assert project.test("tests.yml") == 0
-    assert project.test("tests.yml", PYTEST_QUARANTINE_FIXES=f"Fixes #{issue.number}") == 1
+    assert project.test() == 0
+    assert project.test(description=f"Fixes #{issue.number}") == 1
 
 
-def test_three_nights_tell_healed_from_broken_and_a_close_makes_a_test_count(project, github, cli):
+def test_a_rerun_of_a_failed_job_shows_a_flaky_test(project, github, cli):
+    project.open_issue("test_stays_broken", "OWNER")
+    project.track("Poll", "Publish")
+    run = github.actions.run("tests", day(99))
+    assert project.test() == 1
+    project.upload(run)
+    run.rerun()
+    assert project.test(WATERED="yes") == 0
+    project.upload(run)
+
+    project.track("Poll", "Send and collect")
+    (candidate,) = cli("triage", "--format", "json").json["candidates"]
+    assert candidate["title"] == "DISABLED tests/check_seed.py::TestSeed::test_heals[clay]"
+
+
+def test_a_close_makes_a_test_count_again(project, github):
     healed = project.open_issue("TestSeed::test_heals", "OWNER")
     project.open_issue("test_stays_broken", "OWNER")
     project.track("Poll", "Publish")
-    for night in (101, 102, 103):
-        assert project.test("quarantine.yml", WATERED="yes") == 0
-        run = github.actions.run("quarantine", day(night), event="schedule")
-        run.upload("test-reports-0-quarantine", zipped(Path("report.xml").read_text()))
-
-    github.now = day(104)
-    project.track("Poll", "Send and collect", "Publish")
-    rows = cli("list", "--format", "json").json
-    assert {row["name"]: row["verdict"] for row in rows} == {
-        "test_heals": "ready",
-        "test_stays_broken": "broken",
-    }
-    assert "150 passes in 3 runs on linux" in Path(".flaky-site/index.html").read_text()
-
-    assert project.test("tests.yml") == 0
+    assert project.test() == 0
     healed.close(day(105))
     github.now = day(106)
     project.track("Poll", "Publish")
-    assert len(json.loads(Path(".flaky-site/quarantine.json").read_text())["tests"]) == 1
-    assert project.test("tests.yml") == 1
+    assert len(json.loads(Path(LIST).read_text())["tests"]) == 1
+    assert project.test() == 1
 
 
 def test_a_report_gives_every_attempt_to_the_right_test(project, cli):
@@ -142,18 +175,40 @@ def test_a_report_gives_every_attempt_to_the_right_test(project, cli):
         project.github.add(f"DISABLED tests/v1.2/check_odd.py::{test}", repo=REPO)
     project.track("Poll", "Publish")
 
-    options = ["--quarantine-list=.flaky-site/quarantine.json", "--reruns=1", "--junit-xml=r.xml"]
-    subprocess.run([sys.executable, "-m", "pytest", "tests/v1.2", *options], check=True)
+    assert run_pytest("tests/v1.2", "--reruns=1", "--junit-xml=r.xml") == 0
     counts = cli("import-results", "r.xml", "--format", "json").json
     assert counts == {"files": 1, "passed": 4, "failed": 4, "skipped": 0}
-    verdicts = {row["name"]: row["verdict"] for row in cli("list", "--format", "json").json}
-    assert verdicts == {
+    assert project.verdicts() == {
         "test_held": "flaky",
         "test_pair[1-2]": "passing",
         "test_pair[2-2]": "broken",
     }
     (candidate,) = cli("triage", "--format", "json").json["candidates"]
     assert candidate["title"] == "DISABLED tests/v1.2/check_odd.py::test_not_held"
+
+
+def test_results_count_for_the_system_and_the_python_version(project, cli):
+    system = {"linux": "ubuntu", "darwin": "darwin"}[sys.platform]
+    for test, word in {"TestSeed::test_heals": system, "test_stays_broken": PYTHON}.items():
+        project.github.add(f"DISABLED tests/check_seed.py::{test}", f"Platforms: {word}", repo=REPO)
+    project.track("Poll", "Publish")
+
+    assert run_pytest("--junit-xml=r.xml") == 0
+    assert cli("import-results", "r.xml").code == 0
+    assert project.verdicts() == {"test_heals": "broken", "test_stays_broken": "broken"}
+
+
+def test_results_reach_their_issues_when_the_rootdir_is_a_subfolder(project, cli):
+    Path("backend").mkdir()
+    for name in ("tests", "pytest.ini"):
+        Path(name).rename(Path("backend", name))
+    project.github.add("DISABLED backend/tests/check_seed.py::TestSeed::test_heals", repo=REPO)
+    project.github.add("DISABLED tests/check_seed.py::test_stays_broken", repo=REPO)
+    project.track("Poll", "Publish")
+
+    assert run_pytest("backend", "--junit-xml=r.xml") == 0
+    assert cli("import-results", "r.xml").code == 0
+    assert project.verdicts() == {"test_heals": "broken", "test_stays_broken": "broken"}
 
 
 def test_the_parser_reads_the_template_as_it_is_and_filled_in():
@@ -173,5 +228,5 @@ def test_the_parser_reads_the_template_as_it_is_and_filled_in():
 def test_the_workflows_pass_actionlint():
     workflows = sorted((RECIPE / "workflows").glob("*.yml"))
     result = subprocess.run(["actionlint", *workflows], capture_output=True, text=True)
-    assert len(workflows) == 3
+    assert len(workflows) == 2
     assert result.returncode == 0, result.stdout

@@ -1,4 +1,4 @@
-# An ordinary test job that obeys the list. Merge all of it into your own, the `edited` trigger too.
+# An ordinary test job that obeys the list. Merge all of it into your own, the triggers too.
 # It has not yet run on GitHub.
 name: tests
 
@@ -7,6 +7,10 @@ on:
     branches: [main]
   pull_request:
     types: [opened, synchronize, reopened, edited] # an edit may add "Fixes #N"
+  # Only passes in this job's runs of the whole suite can clear a test, so it also runs each night.
+  schedule:
+    - cron: "41 2 * * *"
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -17,7 +21,12 @@ env:
 
 jobs:
   test:
-    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false # a cancelled leg uploads no report
+      matrix:
+        os: [ubuntu-latest]
+        python: ["3.13"]
+    runs-on: ${{ matrix.os }}
     defaults:
       run:
         shell: bash
@@ -27,18 +36,22 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
-      - name: Install
+          python-version: ${{ matrix.python }}
+      - name: Install # replace "." with what your tests need
         run: pip install . "$SOURCE#subdirectory=pytest-plugin"
       - name: Test
         run: pytest --junit-xml=report.xml
         env:
-          # A variable keeps a stranger's text out of the command line.
+          # Name every key of the matrix here, except a shard's number.
+          PYTEST_QUARANTINE_JOB: ${{ github.job }} (${{ matrix.os }}, py${{ matrix.python }})
+          # A variable keeps untrusted text out of the command line.
           PYTEST_QUARANTINE_FIXES: ${{ github.event.pull_request.body }}
-      # From these reports the tracker learns of flaky tests that have no issue yet.
-      - uses: actions/upload-artifact@v6
-        if: ${{ !cancelled() && github.event_name == 'push' }}
+          PYTEST_QUARANTINE_RUNS: "20" # of each test that the pull request fixes
+      # Each leg, shard and attempt needs a name of its own. If a re-run replaced the earlier
+      # report, the tracker would never see the failure.
+      - name: Upload
+        uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() && github.event_name != 'pull_request' }}
         with:
-          name: test-reports-${{ strategy.job-index }}-tests # one name for each leg of a matrix
-          overwrite: true
+          name: test-reports-runattempt${{ github.run_attempt }}-${{ github.job }}-${{ matrix.os }}-py${{ matrix.python }}
           path: report.xml
