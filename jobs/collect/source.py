@@ -21,7 +21,7 @@ from tracker.text import plural
 log = logging.getLogger(__name__)
 
 # Increase this after changing what counts as a skip, so that the history is read again.
-_FINDER_VERSION = 1
+_FINDER_VERSION = 2
 
 
 class _SourceCursor(BaseModel):

@@ -3,6 +3,7 @@
 import codecs
 import tracemalloc
 import zipfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,12 @@ from tracker.sources.junit.files import BrokenReportError, read_path
 from tracker.sources.junit.names import identity_of_case
 
 ONE_PASS = suite(attempts("test_a", passed=1))
+OUTCOMES = {
+    "P": "",
+    "F": "<failure/>",
+    "X": '<skipped type="pytest.xfail"/>',
+    "T": '<error message="failed on teardown with &quot;OSError&quot;"/>',
+}
 
 
 def read(content, name="report.xml"):
@@ -88,9 +95,6 @@ def test_an_expected_failure_is_not_a_skip(skipped, expected_failures):
     assert (report.tally.all_failed, report.tally.skipped) == (0, 1 - expected_failures)
 
 
-OUTCOMES = {"P": "", "F": "<failure/>", "X": '<skipped type="pytest.xfail"/>'}
-
-
 @pytest.mark.parametrize("layout", ["one suite", "many suites", "pytest-repeat, backwards"])
 @pytest.mark.parametrize("outcomes", ["PFF", "PXX", "PPF", "FPF", "XPF", "PPP", "FFF"])
 def test_a_failing_test_whose_first_attempt_passed_is_noted(outcomes, layout):
@@ -151,9 +155,98 @@ def test_each_browser_of_playwright_has_its_own_report(root, name, hosts, varian
 
 def test_retries_that_end_in_a_failure_all_failed():
     cases = attempts("test_a", passed=2) + attempts("test_a", failed=1)
-    (report,) = read(f'<testsuite tests="1">{cases}</testsuite>')
+    (report,) = read(f'<testsuite name="pytest" tests="1">{cases}</testsuite>')
 
     assert totals(report) == (0, 3, 0)
+
+
+@pytest.mark.parametrize(
+    ("runner", "declared", "outcomes", "expected"),
+    [
+        ("example.org/well", 1, "FP", (1, 1)),
+        ("example.org/well", 1, "PP", (2, 0)),
+        ("example.org/well", 1, "PF", (1, 1)),
+        ("pytest", 1, "FP", (1, 1)),
+        ("pytest", 1, "PP", (1, 1)),
+        ("pytest", 2, "PP", (2, 0)),
+        ("pytest", 3, "PPT", (0, 3)),  # as pytest-rerunfailures writes a teardown that always fails
+        ("pytest", 2, "PPT", (0, 3)),
+        ("pytest", 3, "PTP", (2, 1)),
+        ("pytest", 3, "PPF", (2, 1)),
+        ("pytest", 50, "P" * 49 + "T", (49, 1)),
+    ],
+)
+def test_only_pytest_hides_retries_among_its_passes(runner, declared, outcomes, expected):
+    cases = "".join(f'<testcase name="a">{OUTCOMES[outcome]}</testcase>' for outcome in outcomes)
+    (report,) = read(f'<testsuite name="{runner}" tests="{declared}">{cases}</testsuite>')
+
+    assert by_name(report) == {"a": expected}
+
+
+@pytest.mark.parametrize(
+    ("runner", "name", "expected"),
+    [
+        ("pytest", "test_a@cellar", "test_a"),
+        ("pytest", "test_a[me@home]@cellar@2", "test_a[me@home]"),
+        ("pytest", "test_a[me@home]", "test_a[me@home]"),
+        ("a.spec.ts", "logs in @smoke", "logs in @smoke"),
+        ("example.org/well", "TestMail/me@home", "TestMail/me@home"),
+    ],
+)
+def test_the_group_of_xdist_is_not_part_of_a_name(runner, name, expected):
+    (report,) = read(f'<testsuite name="{runner}"><testcase name="{name}"/></testsuite>')
+
+    assert list(by_name(report)) == [expected]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        '<testsuite name="src/{}.test.js"><testcase classname="" name="a"/></testsuite>',
+        '<testsuite name="{}.test.js"><testcase classname="it is" name="it is"/></testsuite>',
+        '<testsuite name="{}.test.js"><testcase classname="testKit" name="a::b"/></testsuite>',
+        '<testsuite name="Tree" file="{}.js"><testcase classname="a" name="Tree a"/></testsuite>',
+        '<testsuite name="{}"><testsuite name="b"><testcase classname="test" name="a"/>'
+        "</testsuite></testsuite>",
+        '<testsuite><testcase classname="{}.spec.ts" name="a"/></testsuite>',
+        '<testsuite><testcase classname="farm.{}.SortTest" name="a()"/></testsuite>',
+        '<testsuite><testcase classname="Farm::Tree" file="{}_spec.rb" name="a"/></testsuite>',
+    ],
+)
+def test_namesakes_in_two_places_are_two_tests(template):
+    (report,) = read(f"<testsuites>{template.format('pear')}{template.format('plum')}</testsuites>")
+
+    groups = report.tally.passed.items()
+    assert len({identity_of_case(*group, name) for group, names in groups for name in names}) == 2
+
+
+@pytest.mark.parametrize(
+    "placeholder",
+    ["1970-01-01T00:00:00", "1969-12-31T19:00:00", "0001-01-01T00:00:00", "9999-12-31T23:59:59"],
+)
+def test_a_placeholder_time_is_ignored(placeholder):
+    undated = f'<testsuite timestamp="{placeholder}"/>'
+    (alone,) = read(undated)
+    (both,) = read(f'<testsuites>{undated}<testsuite timestamp="2026-12-28T08:00"/></testsuites>')
+
+    assert alone.at is None
+    assert both.at == datetime(2026, 12, 28, 8, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("chunk", [2, 7, 2**20])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("escape", ["\x1b", "&#27;", "&#x1B;"])
+def test_control_characters_do_not_spoil_a_report(monkeypatch, escape, encoding, chunk):
+    monkeypatch.setattr(reader, "_CHUNK", chunk)
+    content = f"""<?xml version="1.0" encoding="{encoding.removesuffix("-be")}"?><testsuite>
+        <testcase name="é"><failure>wanted {escape}[1;32mgreen{escape}[0m &amp; red</failure>
+        <system-out>\x00\uffff&#0;&#55357;<![CDATA[\x08{escape}]]></system-out></testcase>
+        <testcase name="a\x01"/><testcase name="a&#2;"/></testsuite>"""
+
+    (report,) = read(content.encode(encoding))
+
+    assert by_name(report) == {"é": (0, 1), "a␁": (1, 0), "a␂": (1, 0)}
+    assert list(report.tally.errors.values()) == ["wanted green & red"]
 
 
 def test_a_parameter_that_only_looks_like_a_repeat_is_kept():
@@ -176,7 +269,12 @@ def test_nested_suites_count_each_case_once():
         ("tests.test_a.TestB.TestC", "", "t[1]", ("tests/test_a.py", ("TestB", "TestC"), "t")),
         ("tests.test_a", "", "test_b", ("tests/test_a.py", (), "test_b")),
         ("tests.checks", "tests\\checks.py", "test_b", ("tests/checks.py", (), "test_b")),
-        ("org.example.KilnTest", "", "fires()", ("", ("KilnTest",), "fires")),
+        ("org.example.KilnTest", "", "fires()", ("org.example", ("KilnTest",), "fires")),
+        ("farm.SortTest", "", "[1] small", ("farm", ("SortTest",), "[1] small")),
+        ("cider.spec.ts", "", "loads", ("cider.spec.ts", (), "loads")),
+        ("e2e\\cider.spec.ts", "", "pours()", ("e2e/cider.spec.ts", (), "pours()")),
+        ("Jar reads [1]", "jar.js", "Jar reads [1]", ("jar.js", (), "Jar reads [1]")),
+        ("example.org/barn", "", "TestA/b[0]", ("", ("example.org/barn",), "TestA/b[0]")),
         ("kiln::door", "", "tests::opens", ("kiln::door", ("tests",), "opens")),
         ("a kiln fires", "", "when hot", ("", ("a kiln fires",), "when hot")),
     ],

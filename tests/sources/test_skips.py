@@ -65,6 +65,36 @@ def test_a_mention_is_not_a_skip(source):
     assert scan(source) == []
 
 
+@pytest.mark.parametrize(
+    ("reason", "is_cited"),
+    [
+        ("hangs, gh-310", True),
+        ("GH-310", True),
+        ("GH#310 blunt", True),
+        ("GH 310", True),
+        ("issue#310", True),
+        ("orchard#310", True),
+        ("see Orchard/issues/310", True),
+        ("made-up/orchard/issues/310", True),
+        ("https://github.com/made-up/orchard/issues/310#issuecomment-5", True),
+        ("fails on GH310", False),
+        ("high-310", False),
+        ("gh-3100", False),
+        ("numpy#310", False),
+        ("old-orchard#310", False),
+        ("other/orchard#310", False),
+        ("not-made-up/orchard#310", False),
+        ("https://github.com/other/orchard/issues/310", False),
+    ],
+)
+def test_the_ways_to_cite_an_issue_of_this_repository(reason, is_cited):
+    Path("t.py").write_text(f'@skip("{reason}")\ndef test_a(): ...')
+
+    citations = scan_source(Path(), "made-up/orchard").citations
+
+    assert (310 in [citation.issue for citation in citations]) == is_cited
+
+
 def conditions_in(source):
     data = source.replace("URL", URL).encode()
     return {c.conditional for c in find_citations("t.py", data, "pytorch/pytorch", {1})}

@@ -4,6 +4,19 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar
 
+_SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+_OTHER_SUFFIXES = (".py", ".go", ".rb", ".php", ".dart", ".exs", ".lua", ".bats", ".feature")
+
+
+def is_script(name: str) -> bool:
+    """Whether this is the path of a JavaScript or TypeScript file."""
+    return name.endswith(_SCRIPT_SUFFIXES)
+
+
+def is_source_file(name: str) -> bool:
+    """Whether this is the path of a file of tests, and not the name of a class or a package."""
+    return name.endswith(_SCRIPT_SUFFIXES + _OTHER_SUFFIXES)
+
 
 class Kind(StrEnum):
     """What an issue names. A target is one of the first two."""
@@ -20,7 +33,7 @@ class TestIdentity:
 
     kind: ClassVar[Kind] = Kind.TEST
 
-    file: str = ""  # or the binary of a Rust test
+    file: str = ""  # or the binary of a Rust test, or the package of a Java test
     classes: tuple[str, ...] = ()  # or modules, outermost first
     name: str = ""
     parameters: str = ""  # with their brackets
@@ -29,6 +42,9 @@ class TestIdentity:
     def of(cls, full_name: str, classes: tuple[str, ...] = (), file: str = "") -> "TestIdentity":
         """From a name that may end in parameters, such as `test_x[1]`."""
         name, bracket, rest = full_name.partition("[")
+        if not name or " " in name or "/" in name:
+            # Gradle's `[1] small`, a sentence of Jest's or a subtest of Go's is all name.
+            return cls(file=file, classes=classes, name=full_name)
         return cls(file=file, classes=classes, name=name, parameters=bracket + rest)
 
     @property

@@ -2,10 +2,9 @@
 
 import hashlib
 import re
-from dataclasses import replace
 from functools import lru_cache
 
-from tracker.conventions.identity import TestIdentity
+from tracker.conventions.identity import TestIdentity, is_script, is_source_file
 
 # In bytes. Together they keep a test's key under 2,000, which is about what PostgreSQL can index.
 LONGEST_NAME = 1000
@@ -17,12 +16,6 @@ _LONGEST_ENDING = 15
 _DOTTED = re.compile(r"[\w$-]+(?:\.[\w$-]+)*")
 _PYTHON_MODULE = re.compile(r"test|.*_tests?$")
 _RUST_PATH = re.compile(r"\w+(?:::\w+)+")
-_SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
-
-
-def is_script(name: str) -> bool:
-    """Whether this is the path of a JavaScript or TypeScript file."""
-    return name.endswith(_SCRIPT_SUFFIXES)
 
 
 def fit(text: str, limit: int) -> str:
@@ -41,23 +34,28 @@ def fit(text: str, limit: int) -> str:
 
 def identity_of_case(classname: str, file: str, name: str) -> TestIdentity:
     """From the attributes of a `<testcase>`."""
-    if _RUST_PATH.fullmatch(name):  # cargo-nextest, whose classname is the binary
-        *modules, name = name.split("::")
-        return TestIdentity(file=classname, classes=tuple(modules), name=name)
-    test = TestIdentity.of(name.removesuffix("()") or "(no name)")  # JUnit 5 adds the brackets
-    return replace(location_of(classname, file), name=test.name, parameters=test.parameters)
+    if classname == name and " " in name:
+        classname = ""  # jest-junit writes the whole name twice
+    place = location_of(classname, file)
+    if _RUST_PATH.fullmatch(name) and not is_source_file(place.file):
+        *modules, name = name.split("::")  # cargo-nextest, whose classname is the binary
+        return TestIdentity(file=_tidy(classname), classes=tuple(modules), name=name)
+    if name.endswith("()") and _DOTTED.fullmatch(classname) and not is_script(place.file):
+        name = name.removesuffix("()")  # JUnit 5 adds the brackets
+    return TestIdentity.of(name or "(no name)", place.classes, place.file)
 
 
 @lru_cache(maxsize=10_000)
 def location_of(classname: str, file: str) -> TestIdentity:
     """The file and the classes of a case."""
-    # Line breaks separate the parts of a test's key.
-    classname = classname.replace("\n", " ")
-    file = file.replace("\n", " ").replace("\\", "/").removeprefix("./")
-    if "::" in classname:
+    classname = _tidy(classname)
+    file = _tidy_path(file)
+    if is_source_file(classname) and (not file or file.endswith(_tidy_path(classname))):
+        return TestIdentity(file=file or _tidy_path(classname))  # Playwright and Vitest
+    if "::" in classname and not file:
         return TestIdentity(file=classname)  # a binary of cargo-nextest
-    if not _DOTTED.fullmatch(classname):
-        return TestIdentity(file=file, classes=(classname,) if classname else ())
+    if is_script(file) or not _DOTTED.fullmatch(classname):
+        return TestIdentity(file=file, classes=tuple(classname.split("::")) if classname else ())
 
     module = file.removesuffix(".py").replace("/", ".")
     if file and f"{classname}.".startswith(f"{module}."):
@@ -73,4 +71,14 @@ def location_of(classname: str, file: str) -> TestIdentity:
         file = "/".join(parts[:first_class]) + ".py"
     elif first_class == len(parts):
         first_class -= 1  # no module of tests and no capital, so its last part is the class
-    return TestIdentity(file=file, classes=tuple(parts[first_class:]))
+    package = ".".join(parts[:first_class])  # tells Java's classes of one name apart
+    return TestIdentity(file=file or package, classes=tuple(parts[first_class:]))
+
+
+def _tidy(location: str) -> str:
+    """Line breaks separate the parts of a test's key."""
+    return location.replace("\n", " ").strip()
+
+
+def _tidy_path(file: str) -> str:
+    return _tidy(file.replace("\\", "/").removeprefix("./"))

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,9 +16,11 @@ from xml.sax.xmlreader import AttributesImpl
 from defusedxml import DefusedXmlException
 from defusedxml.expatreader import create_parser
 
+from tracker.conventions.identity import is_script, is_source_file
 from tracker.errors import SourceError
 from tracker.parsing.body import error_signature
-from tracker.sources.junit.names import LONGEST_LOCATION, LONGEST_NAME, fit, is_script
+from tracker.sources.junit.cleaning import cleaned
+from tracker.sources.junit.names import LONGEST_LOCATION, LONGEST_NAME, fit, location_of
 from tracker.sources.junit.tally import AttemptTally, CaseGroup, Counts
 from tracker.text import one_line, shorten
 from tracker.times import in_utc
@@ -31,8 +34,12 @@ LONGEST_PROPERTY = 200  # bytes
 _MEMORY_OF_A_TEST = 100  # bytes, besides its name
 _MEMORY_OF_A_GROUP = 600
 _MEMORY_OF_AN_ERROR = 500
+_MOST_RETRIES = 9  # a test with more attempts was repeated on purpose
 _CHUNK = 2**20
 _ERROR_TEXT_KEPT = 4000  # characters
+
+# A runner with no time to give writes the start of an epoch, such as 1970 or 2001, or year 9999.
+_REAL_YEARS = range(2002, 9999)
 
 _ROOTS = frozenset({"testsuites", "testsuite"})
 _FAILURES = frozenset({"failure", "error"})
@@ -44,6 +51,7 @@ _EXPECTED_FAILURES = frozenset({"pytest.xfail", "xfail"})  # pytest and unittest
 _PROPERTIES = frozenset(
     {"platform", "os.name", "commit", "job", "run", "mode", "pull_request", "exact_names"}
 )
+_TEARDOWN_ERROR = "failed on teardown"  # how pytest starts the message
 _BROWSER = re.compile(r"\b(?:chrom(?:e|ium)|firefox|webkit|safari|(?:ms)?edge)\b", re.IGNORECASE)
 
 
@@ -85,8 +93,7 @@ def read_reports(stream: Readable, memory_in_use: int = 0) -> list[Report]:
     digest = hashlib.sha256()
     in_one_tag = 0
     try:
-        while chunk := stream.read(_CHUNK):
-            digest.update(chunk)
+        for chunk in cleaned(_chunks(stream, digest.update)):
             handler.has_advanced = False
             parser.feed(chunk)
             in_one_tag = 0 if handler.has_advanced else in_one_tag + len(chunk)
@@ -110,14 +117,61 @@ def read_reports(stream: Readable, memory_in_use: int = 0) -> list[Report]:
     return handler.reports(digest.hexdigest())
 
 
+def _chunks(stream: Readable, on_read: Callable[[bytes], None]) -> Iterator[bytes]:
+    while chunk := stream.read(_CHUNK):
+        on_read(chunk)
+        yield chunk
+
+
 @dataclass(slots=True)
 class _Suite:
     """A `<testsuite>` that is still open."""
 
+    name: str = ""  # after the names of the suites around it, unless it is named after a file
+    file: str = ""
     variant: str = ""
     declared: int | None = None  # the number of tests that it says it has
     cases: int = 0  # including the cases of nested suites
     tally: AttemptTally = field(default_factory=AttemptTally)
+    # The tests whose latest attempt failed, and whether it failed in pytest's teardown.
+    failed_last: dict[tuple[CaseGroup, str], bool] = field(default_factory=dict)
+
+    def group_of(self, case: AttributesImpl) -> CaseGroup:
+        """A case's location. The suite supplies what the case leaves out."""
+        classname = case.get("classname", "")
+        # Node's own runner gives every case the class "test".
+        is_placeholder = classname == "test" and not case.get("name", "").startswith("test")
+        if (not classname or is_placeholder) and self.name != "pytest":
+            classname = self.name
+        file = case.get("file") or self.file
+        return CaseGroup(fit(classname, LONGEST_LOCATION), fit(file, LONGEST_LOCATION))
+
+    def is_from_pytest(self, group: CaseGroup) -> bool:
+        return self.name == "pytest" or location_of(*group).file.endswith(".py")
+
+    def count_hidden_retries(self) -> None:
+        """Count as failures the attempts that pytest-rerunfailures wrote as if they had passed.
+
+        The usual sign is a surplus of cases over the number that the suite declares. A retried
+        teardown leaves no surplus: it shows as a few passes, and then one error in the teardown.
+        """
+        tally = self.tally
+        for (group, name), in_teardown in self.failed_last.items():
+            if not in_teardown or tally.failed[group][name] > 1:
+                continue
+            passes = tally.passed[group][name]
+            if 0 < passes <= _MOST_RETRIES:
+                tally.turn_into_failures(group, name, passes)
+
+        surplus = self.cases - (self.declared or self.cases)
+        if surplus <= 0:
+            return
+        for group in filter(self.is_from_pytest, tally.passed):
+            for name, passes in list(tally.passed[group].items()):
+                last_attempt_passed = (group, name) not in self.failed_last
+                if hidden := min(passes - last_attempt_passed, surplus):
+                    tally.turn_into_failures(group, name, hidden)
+                    surplus -= hidden
 
 
 class _Handler(ContentHandler):
@@ -208,15 +262,31 @@ class _Handler(ContentHandler):
             self._error += content
 
     def _start_suite(self, name: str, attrs: AttributesImpl) -> None:
-        tests = attrs.get("tests", "")
-        says_how_many = name == "testsuite" and tests.isdecimal() and len(tests) < 10
         if name == "testsuites":
             self._root_has_id = "id" in attrs
-        declared = int(tests) if says_how_many else None
-        self._suites.append(_Suite(variant=self._variant_of(attrs), declared=declared))
+            self._suites.append(_Suite())
+        else:
+            self._suites.append(self._suite_of(attrs))
         with suppress(ValueError, OverflowError):  # the time is optional
             at = in_utc(datetime.fromisoformat(attrs.get("timestamp", "")))
-            self._at = min(at, self._at or at)
+            if at.year in _REAL_YEARS:
+                self._at = min(at, self._at or at)
+
+    def _suite_of(self, attrs: AttributesImpl) -> _Suite:
+        outer = self._suites[-1]
+        name = attrs.get("name", "")
+        file = attrs.get("file") or outer.file
+        if is_source_file(name):
+            name, file = "", attrs.get("file") or name
+        elif outer.name and name != "pytest":
+            name = f"{outer.name} > {name}"
+        tests = attrs.get("tests", "")
+        return _Suite(
+            name=fit(name, LONGEST_LOCATION),
+            file=fit(file, LONGEST_LOCATION),
+            variant=self._variant_of(attrs) or outer.variant,
+            declared=int(tests) if tests.isdecimal() and len(tests) < 10 else None,
+        )
 
     def _variant_of(self, suite: AttributesImpl) -> str:
         """Playwright's project, which it writes where other runners write the machine's name.
@@ -230,8 +300,8 @@ class _Handler(ContentHandler):
 
     def _end_suite(self) -> None:
         suite = self._suites.pop()
-        if suite.declared and suite.cases > suite.declared:
-            suite.tally.count_hidden_retries(suite.cases - suite.declared)
+        if not self._properties.keys() & {"exact_names", "mode"}:  # our plugin hides no retry
+            suite.count_hidden_retries()
         outer = self._suites[-1]
         outer.cases += suite.cases
         if suite.variant:
@@ -258,11 +328,11 @@ class _Handler(ContentHandler):
         suite = self._suites[-1]
         suite.cases += 1
         tally = suite.tally
-        group = CaseGroup(
-            fit(case.get("classname", ""), LONGEST_LOCATION),
-            fit(case.get("file", ""), LONGEST_LOCATION),
-        )
-        name = fit(case.get("name", ""), LONGEST_NAME)
+        group = suite.group_of(case)
+        name = case.get("name", "")
+        if "@" in name and suite.is_from_pytest(group):
+            name = _without_xdist_group(name)
+        name = fit(name, LONGEST_NAME)
 
         failures = self._failed_attempts + self._has_failed
         if failures or self._has_failed_as_expected:
@@ -272,13 +342,16 @@ class _Handler(ContentHandler):
             if (group, name) not in tally.errors:
                 tally.errors[group, name] = error_signature(self._error)
                 self.memory += _MEMORY_OF_AN_ERROR
-        if not self._has_failed:
-            if self._has_failed_as_expected:
-                self._count(tally.expected_failures, group, name, 1)
-            elif self._is_skipped or case.get("status") in _NOT_RUN:
-                tally.skipped += 1
-            else:
-                self._count(tally.passed, group, name, 1)
+        if self._has_failed:
+            suite.failed_last[group, name] = self._error.startswith(_TEARDOWN_ERROR)
+        elif self._has_failed_as_expected:
+            self._count(tally.expected_failures, group, name, 1)
+        elif self._is_skipped or case.get("status") in _NOT_RUN:
+            tally.skipped += 1
+        else:
+            self._count(tally.passed, group, name, 1)
+            if suite.failed_last:
+                suite.failed_last.pop((group, name), None)
 
         self._case = None
         self._has_failed = False
@@ -296,6 +369,12 @@ class _Handler(ContentHandler):
         else:
             names[name] = attempts
             self.memory += _MEMORY_OF_A_TEST + len(name)
+
+
+def _without_xdist_group(name: str) -> str:
+    """pytest-xdist's `loadgroup` adds `@group` after the name and its parameters."""
+    at = name.find("@", name.rfind("]") + 1)
+    return name[:at] if at > 0 else name
 
 
 def _short_text(value: str) -> str:

@@ -88,21 +88,13 @@ class AttemptTally:
             self.errors.setdefault(test, error)
         self.skipped += other.skipped
 
-    def count_hidden_retries(self, surplus: int) -> None:
-        """Count as failures the attempts that a plugin retried, and wrote as if they had passed.
-
-        pytest-rerunfailures writes them that way. The only sign is a `surplus` of cases over
-        the number of tests that the suite declares.
-        """
-        for group, names in self.passed.items():
-            for name, passes in names.items():
-                last_attempt_passed = name not in self.failed[group]
-                hidden = min(passes - last_attempt_passed, surplus)
-                if hidden > 0:
-                    names[name] -= hidden
-                    self.failed[group][name] += hidden
-                    self.passed_first.discard((group, name))
-                    surplus -= hidden
+    def turn_into_failures(self, group: CaseGroup, name: str, passes: int) -> None:
+        """Count a test's earliest passes as failures."""
+        self.passed[group][name] -= passes
+        if not self.passed[group][name]:
+            del self.passed[group][name]
+        self.failed[group][name] += passes
+        self.passed_first.discard((group, name))
 
     def join_repeats(self) -> None:
         """Count `test_x[1-2]` and `test_x[2-2]` as attempts of `test_x`.

@@ -20,8 +20,10 @@ _MENTIONS = [
     re.compile(rb"#([0-9]{1,9})"),
     re.compile(rb"ssues?[/ ]([0-9]{1,9})"),
     re.compile(rb"SSUES?[/ ]([0-9]{1,9})"),
+    re.compile(rb"gh[- ]([0-9]{1,9})"),
+    re.compile(rb"GH[- ]([0-9]{1,9})"),
 ]
-_MENTION = re.compile(r"[#/ ]([0-9]{1,9})\b")
+_MENTION = re.compile(r"[#/ -]([0-9]{1,9})\b")
 _NAMED_TEST = re.compile(r"(?:.*?(?P<suite>\w+)(?:\.|::))?(?P<function>test_\w{1,300})")
 _LONGEST_NAME = 600
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -103,6 +105,19 @@ def find_citations(path: str, data: bytes, repo: str, wanted: Container[int]) ->
         raise UnreadableError("it is nested too deeply") from None
 
 
+def _reference_pattern(repo: str) -> re.Pattern[str]:
+    """The ways to cite an issue of this repository, and of no other."""
+    name = repo.rpartition("/")[2]
+    starts = [
+        rf"(?<![\w.-]){re.escape(repo)}(?:#|/issues/)",
+        rf"(?<![\w./-]){re.escape(name)}(?:#|/issues/)",  # after a slash, it has another owner
+        r"(?<![\w/-])(?-i:gh|GH)[-# ]",  # with no separator, GH200 is a processor
+        r"(?<![\w/])#",
+        r"\bissue[ #]",
+    ]
+    return re.compile(rf"(?:{'|'.join(starts)})(\d{{1,9}})\b", re.IGNORECASE)
+
+
 @dataclass(frozen=True, slots=True)
 class _Scope:
     """The class and the test function that a node is in."""
@@ -127,10 +142,7 @@ class _Finder:
         self._path = path
         self._file = file
         self._wanted = wanted
-        self._reference = re.compile(
-            rf"(?:/{re.escape(repo)}/issues/|{re.escape(repo)}#|(?<![\w/])#|\bissue )(\d{{1,9}})\b",
-            re.IGNORECASE,
-        )
+        self._reference = _reference_pattern(repo)
         self._reasons = self._named_reasons()
         self._lines = SourceLines(file.text, self._mention_offsets())
         self._citations: dict[tuple[int, _Scope], Citation] = {}
