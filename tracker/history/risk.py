@@ -1,6 +1,10 @@
 """The chance that a test, if it were re-enabled now, would soon be disabled again.
 
 It is the share of like re-enables that were. docs/risk.md says how well that forecasts.
+
+The model is simple on purpose. On PyTorch's history, weighting recent re-enables more made the
+forecasts worse. These gave no steady gain: how soon the test relapsed last time, a separate rate
+for the 4th disable, and more bands for the time that it has been disabled.
 """
 
 from collections.abc import Mapping
