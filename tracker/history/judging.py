@@ -70,6 +70,7 @@ class _Test:
         self._breakages = breakages_of(grid, thresholds, now)
         # PyTorch's CI runs a disabled test only in repeats, so they have to do there.
         self._only_repeats = judge.convention.is_strict
+        self._can_clear = ~grid.is_repeats | self._only_repeats
         # A streak of repeats is counted in nights, since one night's runs share their luck.
         self._units: Ints = grid.times // _DAY if self._only_repeats else np.arange(len(grid.times))
 
@@ -107,16 +108,15 @@ class _Test:
         last_failure = grid.times[failures[-1]] if len(failures) else 0
         start = max(disabled_at, int(last_failure))
 
-        can_clear = rows & (self._only_repeats | ~grid.is_repeats)
         in_streak = (grid.times >= disabled_at) & (grid.times > last_failure)
-        clean = grid.passed & np.outer(can_clear, in_streak)
+        clean = grid.passed & np.outer(rows & self._can_clear, in_streak)
         streak = clean & self._rows(evidence.platform, passed=True)[:, np.newaxis]
         evidence = self._counting(streak, evidence, since=start)
 
         if self._only_repeats and not len(failures):
             needs = self._needs_of_repeats(evidence, self._count(in_any_row(streak)))
         else:
-            needs = self._needs_of_streak(streak, clean, can_clear, failures, start)
+            needs = self._needs_of_streak(streak, clean, rows, failures, start)
         if self._only_repeats and self._judge.has_relapsed:
             days_disabled = (seconds(self._judge.now) - disabled_at) / _DAY
             needs = replace(needs, days=max(needs.days, ceil(DAYS_AFTER_A_RELAPSE - days_disabled)))
@@ -134,7 +134,7 @@ class _Test:
         )
 
     def _needs_of_streak(
-        self, streak: Bools, clean: Bools, can_clear: Bools, failures: Ints, start: int
+        self, streak: Bools, clean: Bools, on_platform: Bools, failures: Ints, start: int
     ) -> Needs:
         grid = self._grid
         overall = in_any_row(streak)
@@ -145,16 +145,20 @@ class _Test:
             window = grid.times >= grid.times[failures[-1]] - LONGEST_STREAK_DAYS * _DAY
             window[failures[-1] + 1 :] = False
             failed_in = grid.failed[:, window].any(axis=1)
-            for row in np.flatnonzero(failed_in & can_clear & self._is_current):
+            for row in np.flatnonzero(failed_in & on_platform & self._can_clear & self._is_current):
                 more_days = max(more_days, STREAK_DAYS - self._days(clean[row], start))
                 more_runs = max(more_runs, STREAK_RUNS - self._count(clean[row]))
             if days < LONGEST_STREAK_DAYS:
-                gap = self._longest_gap(failures[window[failures]], in_any_row(grid.ran[can_clear]))
+                # A test that failed once here and once elsewhere is as rare as two failures here.
+                gap = max(self._longest_gap(rows, window) for rows in (on_platform, self._is_active))
                 more_runs = max(more_runs, GAP_FACTOR * gap - runs)
         return Needs(days=max(ceil(more_days), 0), runs=max(more_runs, 0))
 
-    def _longest_gap(self, failures: Ints, ran: Bools) -> int:
-        """The most runs, or nights, from one failure to the next."""
+    def _longest_gap(self, rows: Bools, window: Bools) -> int:
+        """The most runs, or nights, from one failure in these jobs to the next."""
+        grid = self._grid
+        ran = in_any_row(grid.ran[rows & self._can_clear])
+        failures = in_any_row(grid.failed[rows]) & window
         positions = np.searchsorted(np.unique(self._units[ran]), self._units[failures])
         return int(np.diff(positions).max(initial=0))
 
