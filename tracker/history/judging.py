@@ -23,6 +23,7 @@ LONGEST_STREAK_DAYS = 90  # also how far back from its last failure those gaps a
 DAYS_AFTER_A_RELAPSE = 30
 
 _DAY = int(DAY.total_seconds())
+_LONGEST_PAUSE = 7 * _DAY  # the most that the time between two runs adds to a streak
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -150,7 +151,9 @@ class _Test:
                 more_runs = max(more_runs, STREAK_RUNS - self._count(clean[row]))
             if days < LONGEST_STREAK_DAYS:
                 # A test that failed once here and once elsewhere is as rare as two failures here.
-                gap = max(self._longest_gap(rows, window) for rows in (on_platform, self._is_active))
+                gap = max(
+                    self._longest_gap(rows, window) for rows in (on_platform, self._is_active)
+                )
                 more_runs = max(more_runs, GAP_FACTOR * gap - runs)
         return Needs(days=max(ceil(more_days), 0), runs=max(more_runs, 0))
 
@@ -166,11 +169,12 @@ class _Test:
         return len(np.unique(self._units[columns]))
 
     def _days(self, columns: Bools, start: int = 0) -> float:
-        """How long these runs cover. A time with no results before them shows nothing."""
+        """How long these runs cover. A long time with no results shows nothing, so it is cut."""
         times = self._grid.times[columns]
         if not len(times):
             return 0
-        return (int(times[-1]) - max(start, int(times[0]) - _DAY)) / _DAY
+        before_the_first = min(int(times[0]) - start, _DAY)
+        return (before_the_first + int(np.minimum(np.diff(times), _LONGEST_PAUSE).sum())) / _DAY
 
     def _counting(self, cells: Bools, evidence: Evidence, since: int = 0) -> Evidence:
         """The evidence, with the counts of these cells."""
