@@ -35,7 +35,7 @@ _CLIENTS = 50
 
 @dataclass
 class _Replies:
-    """What the crowd's requests came to."""
+    """How long each of the crowd's requests took, and how many failed."""
 
     milliseconds: list[float] = field(default_factory=list)
     failures: int = 0
@@ -85,9 +85,13 @@ def _each_route(rig: Rig, repeats: int, *, scale: int) -> Iterator[Figure]:
 
 
 def _under_a_crowd(browser: Browser, rig: Rig, repeats: int, *, scale: int) -> Iterator[Figure]:
-    """The floor is the same crowd asking for the health route, which costs us nothing."""
+    """The floor is the same crowd asking for the health route, which runs none of our code."""
+    alone = _crowded_run(browser, rig, [], repeats)
     floor = _crowded_run(browser, rig, [_HEALTH], repeats)
     run = _crowded_run(browser, rig, _ROUTES, repeats)
+
+    what = f"No clients, scale {scale}: a click on the Overview"
+    yield Figure(what=what, value=alone.viewers.chart_time, unit="ms")
 
     label = f"{_CLIENTS} clients, scale {scale}"
     times, floor_times = run.replies.milliseconds, floor.replies.milliseconds
