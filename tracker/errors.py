@@ -1,4 +1,4 @@
-"""The errors that a user can meet. Each message names the cause and the cure."""
+"""The errors that are shown to users. Each message names the cause and the remedy."""
 
 
 class TrackerError(Exception):
@@ -22,11 +22,11 @@ class StoreError(TrackerError):
 
 
 class SourceError(TrackerError):
-    """GitHub or a file did not give what was asked for."""
+    """GitHub or a file could not be read, or did not contain what was expected."""
 
 
 class StoppedError(TrackerError):
-    """The work was told to stop. What it had saved stays."""
+    """The work was asked to stop. Its progress so far is saved."""
 
     def __init__(self) -> None:
-        super().__init__("Stopped. Progress is saved, and the next run carries on from here.")
+        super().__init__("Stopped. Progress is saved, and the next run continues from here.")

@@ -1,4 +1,4 @@
-"""Writing files so that a reader never sees half of one."""
+"""Writes files atomically, so that a reader never sees a partly written file."""
 
 import glob
 import os
@@ -12,12 +12,12 @@ _LONGEST_WRITE_SECONDS = 3600
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Write a draft beside the file, and then put it in the file's place in one step."""
+    """Write a temporary file (a draft) beside the path, and then rename it to the path."""
     write_all({path: data})
 
 
 def write_all(files: Mapping[Path, bytes]) -> None:
-    """Replace each file whole, in the order given.
+    """Replace each file atomically, in the order given.
 
     All drafts are written first, so that a full disk leaves every old file as it was.
     """
@@ -28,7 +28,7 @@ def write_all(files: Mapping[Path, bytes]) -> None:
     try:
         for path, data in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            # Not from `tempfile`, whose files a web server's user could not read.
+            # `tempfile` is not used, because a web server's user could not read its files.
             drafts[path] = path.with_name(f".{path.name}.{os.getpid()}")
             drafts[path].write_bytes(data)
         for path, draft in drafts.items():
@@ -39,7 +39,7 @@ def write_all(files: Mapping[Path, bytes]) -> None:
 
 
 def remove_drafts(folder: Path, pattern: str) -> None:
-    """Delete the drafts that a killed process left of the files that match this glob."""
+    """Delete drafts left behind by a killed process, for the files that match this glob."""
     for draft in folder.glob(f".{pattern}.*"):
         pid = draft.suffix.removeprefix(".")
         if draft.with_suffix("").match(f".{pattern}") and pid.isdecimal():
@@ -49,7 +49,7 @@ def remove_drafts(folder: Path, pattern: str) -> None:
 
 
 def _is_abandoned(draft: Path, pid: int) -> bool:
-    # Age counts too, because the writer's id may have gone to another process.
+    # Check the age too, because the process id may have been reused.
     if wall_clock().timestamp() - draft.stat().st_mtime > _LONGEST_WRITE_SECONDS:
         return True
     if os.name != "posix":

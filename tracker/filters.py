@@ -1,4 +1,4 @@
-"""The one filter that all reports share. Flags, URLs and subscriptions are all read into it."""
+"""The filter that all reports share. Flags, URLs and subscriptions are all read into it."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -55,16 +55,16 @@ _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False,
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filter:
-    """A test or a job must match every field that is set, and any one value of a tuple.
+    """Selects tests and jobs. They must match every field that is set, and any value of a tuple.
 
-    It is matched against the issues that were open at each instant. Only `statuses` and
-    `verdicts` differ: they choose tests and jobs by how they stand at `until`.
+    The filter is matched against the issues that were open at each instant. The exceptions are
+    `statuses` and `verdicts`, which select by the status and verdict at `until`.
     """
 
     repos: tuple[str, ...] = ()
     kind: Kind | None = None
     platforms: tuple[str, ...] = ()
-    named_only: bool = False
+    named_only: bool = False  # the issue itself lists the platform
     only: bool = False  # on those platforms, and no other
     everywhere: bool = False  # an issue names no platform, or a skip has no condition
     suites: tuple[str, ...] = ()
@@ -134,7 +134,7 @@ class Filter:
         return View(self.platforms, self.named_only)
 
     def statuses_of(self, kind: Kind) -> set[Status]:
-        """The statuses that the filter asks of tests, or of jobs."""
+        """The statuses that the filter selects for tests, or for jobs."""
         statuses: set[Status] = set()
         for name in self.statuses:
             # The headline counts tests that are not running, and this list must agree with it.
@@ -143,7 +143,7 @@ class Filter:
         return statuses
 
     def owner_labels(self, prefixes: Sequence[str] = OWNER_PREFIXES) -> list[str]:
-        """The labels, in lower case, that its owners can mean: `nn` can be `module: nn`."""
+        """The labels, in lower case, that `owners` can refer to: `nn` can mean `module: nn`."""
         labels = []
         for owner in self.owners:
             name = label_key(owner)
@@ -188,7 +188,7 @@ class Filter:
 
 
 def label_key(text: str) -> str:
-    """A label as it is compared. One that was pasted from a page may hold a no-break space."""
+    """A label in the form used for comparing. A pasted label may contain a no-break space."""
     return plain_spaces(text).strip().lower()
 
 
@@ -207,7 +207,7 @@ def instant_value(parameters: Parameters, key: str) -> datetime | None:
 
 
 def instant_parameter(instant: datetime | None) -> list[str]:
-    """A midnight is written as its date alone."""
+    """An instant as a URL parameter. Midnight is written as a date alone."""
     if instant is None:
         return []
     return [f"{instant:%Y-%m-%d}" if instant == midnight(instant) else iso(instant)]

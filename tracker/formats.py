@@ -16,7 +16,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def plain(value: object, shape: Any = None) -> Any:
-    """The value in JSON's own types. A list needs its `shape`, such as `list[TargetRow]`."""
+    """The value as plain JSON types. A list needs its `shape`, such as `list[TargetRow]`."""
     return TypeAdapter(shape or type(value)).dump_python(value, mode="json")
 
 
@@ -35,7 +35,7 @@ def to_csv(rows: Sequence[Any], row_type: Any) -> str:
 
 
 def write_csv(rows: Iterable[Mapping[str, Any]], header: list[str]) -> str:
-    """Rows that are already in JSON's types, as CSV that is safe to open in a spreadsheet."""
+    """Write rows of plain JSON types as CSV that is safe to open in a spreadsheet."""
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(header)

@@ -12,7 +12,7 @@ INTERNAL = {"exclude": True}
 
 
 class Revision(NamedTuple):
-    """The title and body from one instant on. A body of None was not in the source."""
+    """An issue's title and body from one instant on. `body` is None if the source lacked it."""
 
     at: datetime
     title: str
@@ -34,7 +34,7 @@ class Event(NamedTuple):
     kind: EventKind
     actor: str = ""
     url: str = ""  # the comment, or the commit or pull request that closed the issue
-    text: str = ""  # that comment, or that closer's headline
+    text: str = ""  # the comment's text, or the headline of the commit or pull request
     state_reason: str = ""
     inferred: bool = False  # worked out from the issue's state, not read from its timeline
 
@@ -49,7 +49,7 @@ class Gap(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Issue:
-    """An issue with its whole known past. Revisions and events are oldest first."""
+    """An issue with its whole known history. Revisions and events are oldest first."""
 
     number: int
     url: str
@@ -58,7 +58,7 @@ class Issue:
     events: tuple[Event, ...] = ()
     node_id: str = ""
     author: str = ""
-    association: str = ""  # the author's, in GitHub's word such as MEMBER; empty if unknown
+    association: str = ""  # GitHub's `authorAssociation`, such as MEMBER; empty if unknown
     labels: tuple[str, ...] = ()
     assignees: tuple[str, ...] = ()
     fetched_at: datetime | None = None  # when its timeline was read; None if approximate
@@ -85,7 +85,7 @@ class Issue:
         return close.at if close else None
 
     def close_in_force(self, at: datetime | None = None) -> Event | None:
-        """The close that no reopen had undone by then."""
+        """The event that closed the issue, if it was closed at that instant. None means today."""
         for event in reversed(self.events):
             if at is not None and event.at > at:
                 continue
@@ -102,7 +102,7 @@ class Issue:
         return self.created_at <= at and not self.is_deleted(at) and not self.close_in_force(at)
 
     def revision_at(self, at: datetime) -> Revision:
-        """The title and body at that instant, or the first ones if it is earlier."""
+        """The title and body at that instant. Before the issue was created, the first revision."""
         for revision in reversed(self.revisions):
             if revision.at <= at:
                 return revision
@@ -111,7 +111,7 @@ class Issue:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Snapshot:
-    """An issue as it stood at one time, with no timeline. None means "not in the source"."""
+    """An issue's state at one time, with no timeline. A field is None if the source lacked it."""
 
     number: int
     title: str
@@ -127,7 +127,7 @@ class Snapshot:
     state_reason: str | None = None
     labels: tuple[str, ...] | None = None
     assignees: tuple[str, ...] | None = None
-    is_live: bool = False  # GitHub has just sent it, while a file can be of any age
+    is_live: bool = False  # it has just come from GitHub, whereas a file can be of any age
 
 
 class Stub(NamedTuple):
@@ -146,15 +146,15 @@ class Citation:
     issue: int
     path: str
     line: int
-    function: str = ""  # the test function that it sits on, sits in or names
-    suite: str = ""  # likewise the class
+    function: str = ""  # the test function that the skip decorates, is inside, or names
+    suite: str = ""  # the class that the skip decorates, is inside, or names
     conditional: bool = False  # whether the test may still run on some platform, device or dtype
-    # The file's other functions, as `Class.function`, whose names are this one's or continue it.
+    # The file's other functions, as `Class.function`, whose names start with this function's name.
     rivals: tuple[str, ...] = field(default=(), metadata=INTERNAL)
 
     @property
     def identity(self) -> tuple[int, str, str, str]:
-        """What makes it the same skip in another version of its file."""
+        """The fields that identify the same skip in another version of its file."""
         return self.issue, self.path, self.suite, self.function
 
 
@@ -168,7 +168,7 @@ class Commit:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DatedSkip:
-    """A citation, from the commit that brought it to the commit that removed it."""
+    """A citation, from the commit that added it to the commit that removed it."""
 
     citation: Citation
     start: datetime
@@ -179,19 +179,19 @@ class DatedSkip:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MissingTest:
-    """A test that is surely not in the file that its issue gives."""
+    """A test that is certainly not in the file that its issue gives."""
 
     key: str
     file: str  # as the issue gives it
     path: str  # in the source
-    candidates: tuple[str, ...]  # the classes there that have a test of its name
+    candidates: tuple[str, ...]  # the classes in that file that have a test of this name
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Run:
     """One workflow run with all its attempts, or one run that was imported."""
 
-    key: str  # the same whenever it is met again
+    key: str  # identifies the run, so that reading it again adds no duplicate
     name: str
     at: datetime
     url: str = ""
@@ -199,7 +199,7 @@ class Run:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JobRun:
-    """The job of a run that some tests ran in."""
+    """One job of a run, in which some tests ran."""
 
     name: str
     platforms: tuple[str, ...]
@@ -212,7 +212,7 @@ class ShardResult:
     """How one shard of a job ended, in one attempt of a run."""
 
     name: str  # as Actions shows it, without the workflow
-    job_key: str  # of its identity, with the workflow
+    job_key: str  # the key of the job's identity, which includes the workflow
     attempt: int
-    conclusion: str  # Actions' word, such as success, failure, timed_out or cancelled
+    conclusion: str  # as Actions reports it: success, failure, timed_out, cancelled and so on
     url: str

@@ -1,4 +1,4 @@
-"""A `[[digests]]` entry of the settings, and the instants at which it falls due."""
+"""A `[[digests]]` entry of the settings, and its schedule."""
 
 import calendar
 import re
@@ -103,7 +103,7 @@ class Subscription(BaseModel):
             ZoneInfo(name)
         except (KeyError, ValueError, OSError):
             near = get_close_matches(name, available_timezones()) or ["UTC", "Europe/Berlin"]
-            raise ValueError(f"{name!r} is no IANA zone, such as {', '.join(near)}") from None
+            raise ValueError(f"{name!r} is not an IANA time zone, such as {', '.join(near)}") from None
         return name
 
     @model_validator(mode="after")
@@ -127,27 +127,27 @@ class Subscription(BaseModel):
 
     @property
     def filters(self) -> Filter:
-        """The tests and jobs that it is about."""
+        """The filter that selects the digest's tests and jobs."""
         return Filter(**self.model_dump(include={field.name for field in fields(Filter)}))
 
     def latest_slot(self, now: datetime) -> datetime:
-        """The last instant at which it fell due, which may be now."""
+        """The latest scheduled time that is not after now."""
         slot = self._schedule(around=now).before(in_utc(now), inc=True)
         assert slot, "the schedule starts more than a period ago"
         return slot.astimezone(UTC)
 
     def next_slot(self, now: datetime) -> datetime:
-        """The first instant after now at which it falls due."""
+        """The first scheduled time after now."""
         slot = self._schedule(around=now).after(in_utc(now))
         assert slot, "the schedule has no end"
         return slot.astimezone(UTC)
 
     def local(self, instant: datetime) -> datetime:
-        """The same instant on the readers' clock."""
+        """The same instant in the subscription's time zone."""
         return instant.astimezone(ZoneInfo(self.timezone))
 
     def period_before(self, end: datetime) -> datetime:
-        """The start of one period that ends then."""
+        """The start of the day, week or month that ends at `end`."""
         if self.every == "month":
             end_of_last_month = end.replace(day=1) - DAY
             return end_of_last_month.replace(day=min(end.day, end_of_last_month.day))
@@ -158,7 +158,7 @@ class Subscription(BaseModel):
         return end - DAY
 
     def _schedule(self, around: datetime) -> rrule.rrule:
-        """The slots, in local time. A date has at most one, whatever a clock change does to it."""
+        """The scheduled times, in local time. A clock change never gives one date two of them."""
         first_date = self.local(around).date() - _LONGER_THAN_ANY_PERIOD
         start = datetime.combine(first_date, self.at, tzinfo=ZoneInfo(self.timezone))
         match self.every:
@@ -170,6 +170,6 @@ class Subscription(BaseModel):
                 day_name = str(self.day or "mon").lower()
                 return rrule.rrule(rrule.WEEKLY, dtstart=start, byweekday=_DAYS.index(day_name[:3]))
             case "month":
-                # The earlier of the two, so that a short month has its 31st on its last day.
+                # Take the earlier of the two, so that day 31 means the last day of a short month.
                 days = (int(self.day or 1), _LAST_OF_THE_MONTH)
                 return rrule.rrule(rrule.MONTHLY, dtstart=start, bymonthday=days, bysetpos=1)

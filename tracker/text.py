@@ -1,4 +1,4 @@
-"""Wording, and the escapes that keep a stranger's text as text."""
+"""Helpers for wording, and for escaping untrusted text."""
 
 import re
 from datetime import timedelta
@@ -12,7 +12,7 @@ _CONTROLS = (
 )
 _CONTROL = re.compile(f"[{_CONTROLS}]+")
 _CONTROL_OR_BREAK = re.compile(f"[\t\n{_CONTROLS}]+")
-# Markdown's own marks, and what starts a formula, a directive or an automatic link in its dialects.
+# Markdown syntax, including what starts a formula, a directive or an autolink in its dialects.
 _MARKUP = re.compile(
     r"""
       [\\`*\[\]<>|~$&@!]
@@ -43,7 +43,7 @@ def spaced(word: str) -> str:
 
 
 def duration(span: timedelta) -> str:
-    """A length of time, in the largest unit of which it has at least two."""
+    """A length of time, in the largest unit that gives a count of at least two."""
     seconds = max(0, int(span.total_seconds()))
     for unit, size in _SECONDS_IN.items():
         if seconds >= 2 * size:
@@ -92,7 +92,7 @@ def markdown(text: str) -> str:
 
 
 def web_link(url: str) -> str:
-    """The URL if it is plain HTTP that no markup can break out of, else nothing."""
+    """The URL if it is a plain HTTP(S) URL that is safe in any markup, otherwise ""."""
     if _PLAIN_URL.fullmatch(url):
         return url
     return ""

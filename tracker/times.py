@@ -1,4 +1,4 @@
-"""Instants: always UTC, in whole seconds."""
+"""Helpers for times, which are always in UTC and in whole seconds."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -8,16 +8,16 @@ SECOND = timedelta(seconds=1)
 HOUR = timedelta(hours=1)
 DAY = timedelta(days=1)
 WEEK = timedelta(weeks=1)
-_YEARS = range(1971, 9000)  # far enough from the ends of time to add a period to
+_YEARS = range(1971, 9000)  # leaves room to add or subtract a period without overflow
 
 
 def wall_clock() -> datetime:
-    """This machine's time. Reports never use it: their "now" is the data's."""
+    """This machine's time. Reports never use it: their "now" is the end of the data."""
     return datetime.now(UTC).replace(microsecond=0)
 
 
 def in_utc(moment: datetime) -> datetime:
-    """The same instant in UTC and whole seconds. No zone means UTC, never this machine's."""
+    """The same instant in UTC and whole seconds. A time with no zone is taken as UTC."""
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)
     return moment.astimezone(UTC).replace(microsecond=0)
@@ -30,13 +30,13 @@ def from_iso(text: str) -> datetime:
 
 def parse_instant(text: str) -> datetime:
     """Read an ISO date or time that a person typed. A date alone means 00:00."""
-    fault = UsageError(f"{text!r} is not a date. Write 2026-05-20 or 2026-05-20T07:00:00Z.")
+    error = UsageError(f"{text!r} is not a date. Write 2026-05-20 or 2026-05-20T07:00:00Z.")
     try:
         moment = from_iso(text.strip())
     except (ValueError, OverflowError):
-        raise fault from None
+        raise error from None
     if moment.year not in _YEARS:
-        raise fault
+        raise error
     return moment
 
 

@@ -1,4 +1,7 @@
-"""What a repository's CI does: how it names a test, what covers what, and who owns it. Pure."""
+"""How a repository's CI reads its issues: test names, platforms, owners and matching.
+
+Nothing in this package does I/O or reads the clock.
+"""
 
 from functools import cache
 
@@ -12,7 +15,7 @@ __all__ = ["Convention", "convention_of"]
 
 @cache
 def convention_of(rules: Rules) -> Convention:
-    """The convention that these rules choose."""
+    """The convention that `rules.ci_rules` selects."""
     if rules.ci_rules == "pytorch":
         return PyTorch(rules)
     return NoRules(rules)

@@ -1,4 +1,4 @@
-"""The questions that a convention answers."""
+"""The interface of a convention, and the behaviour that all conventions share."""
 
 import re
 from abc import ABC, abstractmethod
@@ -14,22 +14,27 @@ from tracker.text import plain_spaces
 
 _RERUN_FLAG = "rerun_disabled_tests"
 _LEAK_FLAG = "mem_leak_check"
-_CUT_WORD = re.compile(r", (\w{3,})\.\.\.$")  # a shorter start could be that of any word
-# Python's own words for a machine. Those with a version in them change at every upgrade.
+_CUT_WORD = re.compile(r", (\w{3,})\.\.\.$")  # a shorter prefix would be ambiguous
+# Machine descriptions from Python's `platform` module. Their versions change at every upgrade.
 _MACHINE = re.compile(r"^darwin$|\d\.\d+\.\d|-\d\dbit")
 
 
 class Convention(ABC):
-    """What one repository's CI does about its issues. Nothing else decides what covers what."""
+    """How one repository's CI acts on its issues.
 
-    # Whether CI ignores what is not written exactly as it wants, and a bot turns strangers away.
+    An issue *covers* a test or a job if CI applies the issue to it. For example, under PyTorch's
+    rules an issue for `test_x` also covers `test_x_cuda_float32`. Only a convention decides this.
+    """
+
+    # Whether CI ignores issues that are not in its exact format, and a bot closes the issues of
+    # untrusted users.
     is_strict: ClassVar[bool]
     # Whether to store the results of tests that fail and have no issue.
     keeps_failures: ClassVar[bool]
-    # The instants at which CI began to read the same text in another way.
+    # The instants at which CI changed how it reads an issue.
     rule_changes: ClassVar[tuple[datetime, ...]] = ()
-    # The project's calls, decorators and bases that make no test beyond what `generates` and
-    # `instantiates` allow for. Each is a glob for the end of a dotted name.
+    # Calls, decorators and base classes of the project that create no tests other than those that
+    # `generates` and `instantiates` predict. Each is a glob for the end of a dotted name.
     harmless_names: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, rules: Rules) -> None:
@@ -46,18 +51,18 @@ class Convention(ABC):
 
     @abstractmethod
     def honours(self, acceptance: Acceptance) -> bool:
-        """Whether CI skips a test that is written in a way that we can read."""
+        """Whether CI skips a test that we could parse from a title or a list."""
 
     @abstractmethod
     def lines_that_count(self, lines: list[ListLine]) -> list[ListLine]:
-        """The lines of a MULTIPLE issue's list that CI goes by."""
+        """The lines of a MULTIPLE issue's list that CI uses."""
 
     @abstractmethod
     def reads_platform(self, word: str, at: datetime | None) -> bool:
-        """Whether a word on a platform line counts, at that instant or today."""
+        """Whether CI accepts this platform word at that instant. None means today."""
 
     def predates_platform(self, word: str, at: datetime | None) -> bool:
-        """Whether CI had yet to learn this word."""
+        """Whether that instant is before CI began to accept this platform word."""
         return False
 
     def platforms_in(self, text: str) -> tuple[str, ...]:
@@ -67,108 +72,111 @@ class Convention(ABC):
         return platforms.normalise(self.platform_words.intersection(words))
 
     def owners(self, names: Iterable[str]) -> tuple[str, ...]:
-        """The labels among these that say whose an issue is."""
+        """The labels among these that name an owner."""
         owning = {name for name in names if name.startswith(self.owner_prefixes)}
         return tuple(sorted(owning - labels.NOT_OWNERS))
 
-    # What covers what
+    # Matching
 
     @abstractmethod
     def identify(self, test: TestIdentity) -> TestIdentity:
-        """The test with only the parts by which CI tells it from others."""
+        """The test, reduced to the parts that CI uses to distinguish it from other tests."""
 
     @abstractmethod
     def covering_names(self, full_name: str) -> set[str]:
-        """Every name under which an issue can switch off a test of this name."""
+        """Every name under which an issue can disable a test of this name."""
 
     @abstractmethod
     def covering_tests(self, test: TestIdentity) -> set[TestIdentity]:
-        """Every identity under which an issue switches this test off."""
+        """Every identity under which an issue disables this test."""
 
     @abstractmethod
     def covering_jobs(self, job: JobIdentity) -> set[JobIdentity]:
-        """Every identity under which an issue switches this job off."""
+        """Every identity under which an issue disables this job."""
 
     @abstractmethod
     def covering_platforms(self, platform: str) -> set[str]:
-        """Every word with which an issue switches a test off on this platform."""
+        """Every word with which an issue disables a test on this platform."""
 
     def covering(self, subject: Identity) -> set[Identity]:
-        """Every identity under which an issue switches this test or job off."""
+        """Every identity under which an issue disables this test or job."""
         if isinstance(subject, JobIdentity):
             return set(self.covering_jobs(subject))
         return set(self.covering_tests(self.identify(subject)))
 
     def covers(self, target: Identity, subject: Identity) -> bool:
-        """Whether an issue on the target switches the subject off."""
+        """Whether an issue that names `target` disables `subject`."""
         return target in self.covering(subject)
 
     def covered_platforms(self, words: Iterable[str], among: Iterable[str] = ()) -> set[str]:
-        """The platforms on which these words switch a test off: of CI's own, these and `among`."""
+        """The platforms on which an issue with these words disables a test.
+
+        The candidates are CI's own platforms, the words themselves, and those in `among`.
+        """
         named = set(words)
         candidates = {*self.platforms, *among, *named} - {platforms.ALL}
         return {platform for platform in candidates if self.covering_platforms(platform) & named}
 
     def generates(self, function: str, test: TestIdentity) -> bool:
-        """Whether a test could be made from this function, as `test_add_cuda` from `test_add`."""
+        """Whether the function could generate the test, as `test_add` does `test_add_cuda`."""
         return test.name == function or test.name.startswith(f"{function}_")
 
     def instantiates(self, suite: str, test: TestIdentity) -> bool:
-        """Whether a test's class could be made from this one, as `TestNNCUDA` from `TestNN`."""
+        """Whether the class could generate the test's class, as `TestNN` does `TestNNCUDA`."""
         return test.suite.startswith(suite)
 
     # Results
 
     def platforms_of_job(self, name: str) -> tuple[str, ...]:
-        """The platforms of the results of a job with this name."""
+        """The platforms that a job with this name runs on."""
         words = re.findall("[a-z]+", name.lower())
         systems = [platforms.SYSTEMS[word] for word in words if word in platforms.SYSTEMS]
         return platforms.normalise([*self.platforms_in(name), *systems])
 
     def platforms_of_report(self, stated: str) -> tuple[str, ...]:
-        """The platforms in what a report says of itself, such as `Windows 11` or `linux, gpu`."""
+        """The platforms that a report states for itself, such as `Windows 11` or `linux, gpu`."""
         names: list[str] = []
         for word in split_words(stated):
             inside = self.platforms_of_job(word)
             names += inside
-            # `linux-arm64` is linux, and also a word that an issue can name.
+            # `linux-arm64` counts as linux, and also as a platform of its own.
             describes_a_machine = inside and _MACHINE.search(word)
             if self.reads_platform(word, at=None) and not describes_a_machine:
                 names.append(word)
         return platforms.normalise(names)
 
     def narrowest(self, words: Iterable[str]) -> set[str]:
-        """The platforms without those that cover another: `rocm` alone, of linux and rocm."""
+        """Drop each platform that covers another in the list: linux and rocm give `rocm`."""
         narrowest = set(words)
         for word in list(narrowest):
             narrowest -= self.covering_platforms(word) - {word}
         return narrowest
 
     def counts_for(self, platform: str, ran_on: Iterable[str], *, passed: bool) -> bool:
-        """Whether a pass, or a failure, in a job of these platforms says anything of this one."""
+        """Whether a pass or a failure in a job that ran on `ran_on` counts for `platform`."""
         if passed and not platforms.OWN_HARDWARE.get(platform, set()).isdisjoint(ran_on):
             return False
         return any(platform in self.covering_platforms(word) for word in ran_on)
 
     def is_extra_job(self, name: str) -> bool:
-        """Whether a job is a special run of its tests, which says nothing of the usual job."""
+        """Whether a job runs its tests in a special mode, so that it is not an ordinary run."""
         return not _flags_of(name).isdisjoint([_RERUN_FLAG, _LEAK_FLAG])
 
     def is_rerun_job(self, name: str) -> bool:
-        """Whether a job runs the disabled tests again and again."""
+        """Whether a job runs the disabled tests repeatedly."""
         return _RERUN_FLAG in _flags_of(name)
 
     def may_hide_a_flag(self, name: str) -> bool:
-        """Whether GitHub has cut a job's name too early to show if it is an extra job."""
+        """Whether GitHub truncated a job's name too early to show if it is an extra job."""
         return name.endswith("...") and not self.is_extra_job(name)
 
     @abstractmethod
     def spelling(self, test: TestIdentity) -> str | None:
-        """The test as a title must have it. None if no title could switch it off."""
+        """The test as it must be written in a title. None if no title could disable it."""
 
 
 def _flags_of(job_name: str) -> set[str]:
-    """The words in the brackets of a job's name, with a flag that GitHub has cut made whole."""
+    """The words in the brackets of a job's name. A flag that GitHub truncated is completed."""
     words = set(re.findall(r"\w+", job_name.partition("(")[2]))
     if cut := _CUT_WORD.search(job_name):
         words.update(flag for flag in (_RERUN_FLAG, _LEAK_FLAG) if flag.startswith(cut[1]))

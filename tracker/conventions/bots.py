@@ -1,9 +1,9 @@
-"""What the bots' comments say."""
+"""Recognises the comments of PyTorch's bots."""
 
 import re
 from enum import StrEnum
 
-# Only a GitHub App's login can end in [bot], so a person cannot pass for one.
+# Only a GitHub App's login can end in [bot], so a person cannot impersonate a bot.
 _TRUSTED_BOTS = frozenset({"pytorch-bot[bot]", "github-actions[bot]"})
 _RERUNS = re.compile(r"after (\d[\d,]{0,8}) reruns", re.IGNORECASE)
 
@@ -18,7 +18,7 @@ class BotMessage(StrEnum):
     REFUSED = "refused"
 
 
-# The first match stands: the comment on a test that was not stopped holds the next words too.
+# The first match wins, because the NOT_STOPPED comment also contains FLAKED_AGAIN's words.
 _KEY_WORDS = {
     "disable bot might be broken": BotMessage.NOT_STOPPED,
     "another case of trunk flakiness": BotMessage.FLAKED_AGAIN,
@@ -35,7 +35,7 @@ def is_bot(login: str) -> bool:
 
 
 def read_comment(author: str, comment: str) -> BotMessage | None:
-    """What a comment means, if a trusted bot wrote it in words that we know."""
+    """What a comment means, or None unless a trusted bot wrote it and we recognise it."""
     if author not in _TRUSTED_BOTS:
         return None
     text = comment.lower()

@@ -1,4 +1,4 @@
-"""How the generator of PyTorch's lists reads an issue. Every convention starts from its syntax."""
+"""How the script that generates PyTorch's lists reads an issue. All conventions use its syntax."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _LIST_HEADING = re.compile(LIST_HEADING, re.IGNORECASE)
 
 
 class Listed(Enum):
-    """What the generator takes a title for."""
+    """How the generator classifies a title."""
 
     NOTHING = auto()
     TEST = auto()
@@ -28,9 +28,9 @@ class Listed(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Acceptance:
-    """What CI makes of a title, or of a line of a list.
+    """How CI interprets a title, or a line of a list.
 
-    An entry can be listed and yet not effective: it is published, and skips no test.
+    An entry can be listed without being effective: it is published, but it skips no test.
     """
 
     listed: Listed
@@ -67,7 +67,7 @@ def accept_title(title: str, rules: Rules) -> Acceptance:
 
 
 def accept_test(text: str) -> Acceptance:
-    """The same for `test_name (module.Suite)`, as it stands in a title or a list."""
+    """Whether `test_name (module.Suite)`, from a title or a list, is listed and effective."""
     match = _TEST.fullmatch(text)
     if match is None:
         return Acceptance(Listed.NOTHING)
@@ -78,12 +78,12 @@ def accept_test(text: str) -> Acceptance:
 
 
 def repeats_name(name: str, suite: str) -> bool:
-    """Whether a dotted suite goes on to the test's own name."""
+    """Whether a dotted suite ends in the test's own name, as in `module.Suite.test_x`."""
     return suite.endswith(f".{name}") and suite.count(".") > 1
 
 
 def accepts_name(name: str) -> bool:
-    """Whether any title could switch off a test of this name."""
+    """Whether any title could disable a test of this name."""
     return re.fullmatch(_TEST_NAME, name, re.ASCII) is not None
 
 
@@ -113,7 +113,7 @@ def list_lines(body: str) -> list[ListLine]:
 
 
 def first_block(text: str) -> str:
-    """The content of the first fenced block. One that is never closed runs to the end."""
+    """The content of the first fenced block. An unclosed block runs to the end of the text."""
     parts = text.split(FENCE, 2)
     if len(parts) < 2:
         return ""

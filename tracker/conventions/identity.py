@@ -1,4 +1,4 @@
-"""Which test or job is this? Titles, node ids and functions in source all become an identity."""
+"""The identity of a test or a job, whether it comes from a title, a node id or source code."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -6,7 +6,7 @@ from typing import ClassVar
 
 
 class Kind(StrEnum):
-    """What an issue names. A target is one of the first two."""
+    """What an issue names. In this code, a *target* is a test or a job that an issue names."""
 
     TEST = "test"
     JOB = "job"
@@ -16,7 +16,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True, order=True)
 class TestIdentity:
-    """A test, as far as it is known. With only a file, it stands for the whole file."""
+    """A test, with as many parts as are known. A file alone stands for all tests in that file."""
 
     kind: ClassVar[Kind] = Kind.TEST
 
@@ -27,13 +27,13 @@ class TestIdentity:
 
     @classmethod
     def of(cls, full_name: str, classes: tuple[str, ...] = (), file: str = "") -> "TestIdentity":
-        """From a name that may end in parameters, such as `test_x[1]`."""
+        """Build an identity from a name that may end in parameters, such as `test_x[1]`."""
         name, bracket, rest = full_name.partition("[")
         return cls(file=file, classes=classes, name=name, parameters=bracket + rest)
 
     @property
     def full_name(self) -> str:
-        """What it is called in a list."""
+        """The name to show in a list."""
         return self.name + self.parameters or self.file
 
     @property
@@ -50,7 +50,7 @@ class TestIdentity:
 
 @dataclass(frozen=True, slots=True, kw_only=True, order=True)
 class JobIdentity:
-    """`workflow / platform / job (config)`, with any tail left out. Shards are not part of it."""
+    """`workflow / platform / job (config)`. Trailing parts may be empty. Shards are left out."""
 
     kind: ClassVar[Kind] = Kind.JOB
 
@@ -61,7 +61,7 @@ class JobIdentity:
 
     @property
     def full_name(self) -> str:
-        """As a title would spell it."""
+        """The name as it is written in a title."""
         name = " / ".join(filter(None, (self.workflow, self.platform, self.job)))
         return f"{name} ({self.config})" if self.config else name
 

@@ -7,7 +7,10 @@ from tracker.conventions.identity import Identity, TestIdentity
 
 
 class CoverIndex:
-    """Most tests of a report have no issue, and their names alone are enough to tell."""
+    """Finds which of many targets cover a test.
+
+    Most tests in a report have no issue, so the index first rules them out by name, which is fast.
+    """
 
     def __init__(self, convention: Convention, targets: Iterable[Identity]) -> None:
         self._convention = convention
@@ -15,11 +18,11 @@ class CoverIndex:
         self._names = {target.full_name for target in self._targets}
 
     def may_cover_all_in(self, place: TestIdentity) -> bool:
-        """Whether a target is called like this file or one of these classes."""
+        """Whether a target has the name of this file or of one of these classes."""
         return not self._names.isdisjoint([place.file, *place.classes])
 
     def may_cover_name(self, full_name: str) -> bool:
-        """Whether a target is called by a name that would cover this one."""
+        """Whether a target has a name that would cover a test of this name."""
         return not self._names.isdisjoint(self._convention.covering_names(full_name))
 
     def covering(self, test: TestIdentity) -> set[Identity]:

@@ -1,4 +1,4 @@
-"""The three lists that PyTorch's generator publishes, quirks included."""
+"""Builds the three lists that PyTorch's generator publishes, with the same quirks."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -20,9 +20,9 @@ CiList = dict[str, list[Any]]
 
 
 def build_lists(issues: Iterable[Issue], at: datetime, convention: Convention) -> dict[str, CiList]:
-    """Each list by its name, from the issues that were in force at that instant."""
+    """The three lists by name. `issues` are those that were in force at that instant."""
     lists = _Lists(at, convention)
-    # The generator goes by URL as text, which decides whose number a duplicate gets.
+    # The generator sorts by URL as text, which decides whose number a duplicate gets.
     for issue in sorted(issues, key=lambda issue: issue.url):
         lists.add(issue)
     return lists.by_name
@@ -53,7 +53,7 @@ class _Lists:
                 self._add_job(UNSTABLE_JOBS, issue, title.entry)
 
     def _is_lenient_list(self, text: str) -> bool:
-        """Without CI's restrictions, a title such as `MULTIPLE:` introduces a list too."""
+        """Under `none` rules, a title such as `MULTIPLE:` also introduces a list."""
         return not self._convention.is_strict and text.startswith(generator.MULTIPLE)
 
     def _add_lines(self, issue: Issue, body: str) -> None:
@@ -72,7 +72,7 @@ class _Lists:
         if entry not in tests:
             tests[entry] = [str(issue.number), issue.url, sorted(words)]
             return
-        # The first issue's number stands, and the platforms add up. None at all means every one.
+        # The first issue's number is kept, and the platforms add up. No platforms means all.
         number, url, earlier_words = tests[entry]
         together = sorted(words.union(earlier_words)) if words and earlier_words else []
         tests[entry] = [number, url, together]

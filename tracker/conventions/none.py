@@ -1,4 +1,4 @@
-"""A repository with no CI rules of PyTorch's: an issue means what it says."""
+"""The convention for repositories that do not use PyTorch's CI rules."""
 
 import re
 from dataclasses import replace
@@ -14,7 +14,7 @@ _ONE_NAME = re.compile(r"[^\s\[]+(?:\[.*\])?")
 
 
 class NoRules(Convention):
-    """Every readable title and platform word counts, and covers only what continues it."""
+    """Every title and platform word that we can parse counts, and names must match exactly."""
 
     is_strict = False
     keeps_failures = True
@@ -36,7 +36,10 @@ class NoRules(Convention):
         return {full_name, full_name.partition("[")[0]}
 
     def covering_tests(self, test: TestIdentity) -> set[TestIdentity]:
-        """A target covers what continues it at `::` or `[`. Without a file, it does so in any."""
+        """A target covers every test whose node id extends it at `::` or `[`.
+
+        A target with no file covers such tests in any file.
+        """
         starts = {test, replace(test, parameters="")}
         for depth, name in enumerate(test.classes):
             starts.add(TestIdentity(file=test.file, classes=test.classes[:depth], name=name))
@@ -63,7 +66,7 @@ class NoRules(Convention):
 
 
 def _split_after_any_name(line: ListLine) -> ListLine:
-    """Platforms may follow a node id too. A colon among its parameters belongs to it."""
+    """Split off the platforms that follow a node id. A colon in its parameters is not a split."""
     test, _, words = line.whole.rpartition(":")
     if test.count("[") > test.count("]") and "]" in words:
         return ListLine(line.whole, line.whole, [])

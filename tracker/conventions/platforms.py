@@ -1,8 +1,8 @@
-"""The platform words that every convention starts from."""
+"""Platform words: the default set, and their other spellings."""
 
 from collections.abc import Iterable
 
-ALL = "all"  # stands for a test's issue that names no platform
+ALL = "all"  # used when a test's issue names no platform
 KNOWN: tuple[str, ...] = (
     "asan",
     "dynamo",
@@ -14,20 +14,20 @@ KNOWN: tuple[str, ...] = (
     "windows",
     "xpu",
 )
-SYSTEMS = {"darwin": "mac", "ubuntu": "linux"}  # as runners and reports call them
-# These run on Linux, but a pass there leaves the usual hardware untried.
+SYSTEMS = {"darwin": "mac", "ubuntu": "linux"}  # as runners and reports name them
+# These run on Linux, but on special hardware, so a pass there does not count for linux.
 OWN_HARDWARE = {"linux": {"rocm", "xpu"}}
 _ALIASES = {"macos": "mac", "win": "windows"}
 
 
 def canonical(word: str) -> str:
-    """The one spelling of a platform that is stored and shown."""
+    """The spelling of a platform that is stored and shown."""
     word = word.strip().lower()
     return _ALIASES.get(word, word)
 
 
 def normalise(words: Iterable[str]) -> tuple[str, ...]:
-    """Canonical, unique and sorted."""
+    """The canonical spellings, sorted and without duplicates."""
     return tuple(sorted({canonical(word) for word in words}))
 
 

@@ -1,4 +1,4 @@
-"""PyTorch's CI. The authority on tests is `check_if_enable` in torch's `common_utils.py`."""
+"""PyTorch's convention. Tests match as in `check_if_enable` in torch's `common_utils.py`."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from tracker.conventions.platforms import ALL
 
 _VALID_SINCE = {"xpu": datetime(2025, 8, 29, tzinfo=UTC)}
 
-# The other words that hold in a job of each platform. Inductor's flag implies dynamo's.
+# The other platform words that apply to a job of each platform. Inductor implies dynamo.
 _IMPLIED = {
     "asan": {"linux"},
     "dynamo": {"linux"},
@@ -20,7 +20,7 @@ _IMPLIED = {
     "xpu": {"linux"},
 }
 
-_DEVICES = {"cpu", "cuda"}  # no other device is cut from a name
+_DEVICES = {"cpu", "cuda"}  # torch strips no other device from a name
 _DTYPES = {
     "bool",
     "uint8",
@@ -38,10 +38,10 @@ _DTYPES = {
 
 
 class PyTorch(Convention):
-    """One exact form of title, a fixed set of platforms, and names that match loosely."""
+    """Titles have one exact format, the platforms are fixed, and names match loosely."""
 
     is_strict = True
-    keeps_failures = False  # its bot files the issues
+    keeps_failures = False  # PyTorch's own bot opens issues for failing tests
     rule_changes = tuple(_VALID_SINCE.values())
     harmless_names = (
         "instantiate_device_type_tests",
@@ -79,7 +79,7 @@ class PyTorch(Convention):
         return at is not None and word in _VALID_SINCE and at < _VALID_SINCE[word]
 
     def identify(self, test: TestIdentity) -> TestIdentity:
-        """The file and any outer class play no part."""
+        """CI ignores the file and any outer class."""
         return TestIdentity(classes=test.classes[-1:], name=test.name, parameters=test.parameters)
 
     def covering_names(self, full_name: str) -> set[str]:
@@ -97,7 +97,7 @@ class PyTorch(Convention):
         return covering
 
     def covering_jobs(self, job: JobIdentity) -> set[JobIdentity]:
-        """A title covers all that it leaves open, and nothing runs without its build."""
+        """A title covers every job that matches the parts it gives. A build covers its tests."""
         return {
             job,
             replace(job, config=""),
@@ -115,7 +115,7 @@ class PyTorch(Convention):
 
 
 def _without_device_and_dtype(name: str) -> str:
-    """`test_x` for `test_x_float32` and `test_x_cuda_float32`. A device alone stays."""
+    """`test_x` for `test_x_float32` and `test_x_cuda_float32`. A device with no dtype is kept."""
     words = name.split("_")
     if words[-1] not in _DTYPES:
         return name

@@ -1,4 +1,4 @@
-"""A repository's choice of convention, and the two kinds of thing that its issues do."""
+"""A repository's rules for reading its issues: prefixes, owner labels and trusted authors."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,17 +16,17 @@ class Action(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """How a repository's CI reads its issues. None stands for the convention's own choice."""
+    """How a repository's CI reads its issues. A field that is None takes the default."""
 
     ci_rules: CiRules = "pytorch"
     disabled_prefix: str = "DISABLED"
     unstable_prefix: str = "UNSTABLE"
-    owner_labels: tuple[str, ...] | None = None  # how the labels that name an owner start
+    owner_labels: tuple[str, ...] | None = None  # the prefixes of the labels that name an owner
     platforms: tuple[str, ...] | None = None
 
     @property
     def strict(self) -> bool:
-        """Whether CI ignores titles and platform words that are not exactly as it wants them."""
+        """Whether CI ignores titles and platform words that are not in its exact format."""
         return self.ci_rules == "pytorch"
 
     @property

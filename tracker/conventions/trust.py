@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 _INSIDERS = frozenset({"OWNER", "MEMBER", "COLLABORATOR"})
-# All that GitHub can say of how an author is tied to a repository.
+# Every value of GitHub's `authorAssociation`.
 ASSOCIATIONS = _INSIDERS | {
     "CONTRIBUTOR",
     "FIRST_TIME_CONTRIBUTOR",
@@ -14,5 +14,8 @@ ASSOCIATIONS = _INSIDERS | {
 
 
 def is_trusted(author: str, association: str, trusted_authors: Collection[str]) -> bool:
-    """`trusted_authors` is in lower case. A bot's login ends in `[bot]`, and no person's can."""
+    """Whether this author's issues may disable a test, in a repository with no bot to check.
+
+    `trusted_authors` must be in lower case. Only a bot's login can end in `[bot]`.
+    """
     return association in _INSIDERS or author.lower() in trusted_authors

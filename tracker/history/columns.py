@@ -16,13 +16,13 @@ U = TypeVar("U", bound=Hashable)
 
 @dataclass(frozen=True, slots=True)
 class Column(Generic[T]):
-    """A long list with few distinct values.
+    """A long list with few distinct values, like a categorical column in pandas.
 
-    A rule is ordinary Python, and runs once for each distinct value instead of once for each row.
+    Methods that take a `rule` call it once for each distinct value instead of once for each row.
     """
 
     values: list[T]
-    codes: Ints  # for each row, the position of its value
+    codes: Ints  # for each row, the index of its value in `values`
 
     @staticmethod
     def of(items: Iterable[U]) -> "Column[U]":
@@ -55,7 +55,7 @@ class Column(Generic[T]):
         return Column(values, np.where(rows, values.index(value), self.codes))
 
     def groups(self, names_of: Callable[[T], Iterable[str]]) -> dict[str, Ints]:
-        """The rows of each group, in order. A value can put its rows in several groups."""
+        """The rows of each group, in order. `names_of` gives the groups that a value belongs to."""
         by_code = np.argsort(self.codes, kind="stable")
         codes, firsts = np.unique(self.codes[by_code], return_index=True)
         parts: dict[str, list[Ints]] = {}

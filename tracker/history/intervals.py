@@ -1,4 +1,4 @@
-"""A stretch of time. Whether something holds at an instant is decided here."""
+"""An interval of time, the base class of phases, spans and skips."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -6,7 +6,7 @@ from datetime import datetime
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Interval:
-    """From its start up to, but not including, its end. With no end it still holds."""
+    """From `start` up to, but not including, `end`. If `end` is None, it has not ended."""
 
     start: datetime
     end: datetime | None = None
@@ -18,5 +18,5 @@ class Interval:
         return self.end is not None and self.end <= at
 
     def end_by(self, at: datetime) -> datetime | None:
-        """The end, as far as it was known at that instant."""
+        """The end, or None if the interval had not ended by that instant."""
         return self.end if self.has_ended(at) else None

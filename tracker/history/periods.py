@@ -1,6 +1,6 @@
-"""Periods: a test's or a job's past, cut wherever one of its issues or skips begins or ends.
+"""Periods: the history of a test or a job, split wherever an issue or a skip begins or ends.
 
-A period records everything that holds during it, on every platform. The store keeps them, and
+A period records everything that applies during it, on every platform. Periods are stored, and
 `timeline` answers every question about the past from them.
 """
 
@@ -21,7 +21,7 @@ from tracker.parsing import Action
 
 
 class State(IntEnum):
-    """What holds on one platform. Where several do, the highest one counts."""
+    """The state of a test or a job on one platform. If several apply, the highest wins."""
 
     RUNNING = 0
     INEFFECTIVE = 1  # an issue is open, but CI ignores it
@@ -42,10 +42,10 @@ class Effect(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Period:
-    """A stretch of time in which nothing changes. It lasts until the next one starts."""
+    """An interval in which nothing changes. It lasts until the next period starts."""
 
     start: datetime
-    effects: tuple[Effect, ...]  # none while the test or job runs and no issue names it
+    effects: tuple[Effect, ...]  # empty while the test or job runs and no issue names it
     # These come from the issues that are open, or else from the issue that the skip cites.
     labels: tuple[str, ...]
     owners: tuple[str, ...]
@@ -54,16 +54,17 @@ class Period:
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """The platforms that someone asks about.
+    """The platforms that a question is about.
 
-    A test that leaves `windows` and stays on `mac` is re-enabled in one view and not in the other.
+    A test that leaves `windows` and stays disabled on `mac` is re-enabled in the view of `windows`,
+    but not in the view of `mac`.
     """
 
     platforms: tuple[str, ...] = ()  # empty for any platform
-    named_only: bool = False
+    named_only: bool = False  # count only issues that list the platform itself
 
     def words(self, kind: Kind, convention: Convention) -> set[str]:
-        """The platform words with which an issue applies to these platforms."""
+        """The platform words that make an issue apply to this view's platforms."""
         words = set(self.platforms)
         if kind is Kind.TEST and not self.named_only:
             for platform in self.platforms:
@@ -75,7 +76,7 @@ class View:
 
 
 def periods_of(history: TargetHistory) -> list[Period]:
-    """Oldest first, from the first time that an issue named the test or job."""
+    """The periods of a test or a job, oldest first, from when an issue first named it."""
     first = min(span.start for span in history.spans)
     edges: set[datetime] = set()
     for interval in (*history.spans, *history.skips):
@@ -94,7 +95,7 @@ def periods_of(history: TargetHistory) -> list[Period]:
         numbers = {span.issue for span in spans} or {skip.issue for skip in skips}
         issues = [history.issues[number] for number in numbers]
         labels = {label for issue in issues for label in issue.labels}
-        # An issue that nobody has labelled yet keeps the owners of the one before it.
+        # An issue with no owner label keeps the owners of the previous period.
         owners = history.convention.owners(labels) or owners
         period = Period(
             start=start,
@@ -114,7 +115,7 @@ def state_of_span(span: Span) -> State:
 
 
 def platforms_named(words: Iterable[str | None]) -> tuple[str, ...]:
-    """The platforms as a row lists them. For a test, none means all."""
+    """The platforms to list in a row. For a test, an empty result means all platforms."""
     named = set(filter(None, words))
     return () if ALL in named else tuple(sorted(named))
 

@@ -19,14 +19,17 @@ _LONGEST_REFUSAL = HOUR  # an issue that stayed open for longer has been on CI's
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Phase(Interval):
-    """The issue is open, with this title and body."""
+    """An interval in which an issue is open, its text is unchanged and CI's rules are unchanged.
+
+    Spans and CI's lists are both made from phases, so they agree on when an issue is in force.
+    """
 
     revision: Revision
-    refused: bool  # the bot is turning its author away, so it never reaches CI
+    refused: bool  # the bot rejects its author, so the issue never reaches CI
 
 
 def phases_of(issue: Issue, convention: Convention) -> list[Phase]:
-    """Oldest first. The time in which the issue is closed or deleted has none."""
+    """The issue's phases, oldest first. There are none while the issue is closed or deleted."""
     instants = _turning_points(issue, convention)
     refusals = _refusals(issue) if convention.is_strict else []
     return [
@@ -42,7 +45,7 @@ def phases_of(issue: Issue, convention: Convention) -> list[Phase]:
 
 
 def is_in_force(issue: Issue, at: datetime, convention: Convention) -> bool:
-    """Whether CI takes notice of the issue at that instant."""
+    """Whether the issue is open at that instant, and was not refused by the bot."""
     return any(phase.holds(at) and not phase.refused for phase in phases_of(issue, convention))
 
 
@@ -56,9 +59,9 @@ def _turning_points(issue: Issue, convention: Convention) -> list[datetime]:
 
 
 def _refusals(issue: Issue) -> list[Interval]:
-    """Each stretch from a request to the close with which the bot refused it.
+    """Each interval from an opening, edit or reopening to the close by which the bot refused it.
 
-    The bot edits its one comment, so a second refusal has no comment of its own.
+    The bot edits its existing comment, so a second refusal has no comment of its own.
     """
     comments = [
         event.at

@@ -1,4 +1,4 @@
-"""Why a span ended, with the evidence."""
+"""Why an issue stopped covering a test or a job, and the evidence for that."""
 
 import re
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from tracker.conventions import bots
 from tracker.conventions.bots import BotMessage
 from tracker.records import Event, EventKind, Issue
 
-BOT_DELAY = timedelta(minutes=10)  # the most that lies between what a bot does and its comment
+BOT_DELAY = timedelta(minutes=10)  # the longest time between a bot's action and its comment
 
 
 class Reason(StrEnum):
@@ -27,7 +27,7 @@ class Reason(StrEnum):
 
 
 class Outcome(StrEnum):
-    """What became of the target. Only the first means that it runs again."""
+    """What happened to the target when its issue ended. Only REENABLED means that it runs again."""
 
     REENABLED = "reenabled"
     REMOVED = "removed"
@@ -40,7 +40,7 @@ PRECEDENCE = {reason: position for position, reason in enumerate(Reason)}
 
 @dataclass(frozen=True, slots=True)
 class Ending:
-    """Why a span or an episode ended, and what shows that."""
+    """Why a span or an episode ended, with the evidence."""
 
     reason: Reason
     outcome: Outcome = Outcome.REENABLED
@@ -63,7 +63,7 @@ def explain_close(issue: Issue, close: Event) -> Ending:
 
 
 def explain_removal(issue: Issue, at: datetime, name: str) -> Ending | None:
-    """Why the bot took a test off the issue's list, if it said."""
+    """Why the bot removed a test from the issue's list, or None if no comment says why."""
     comments = [comment for comment in _comments_around(issue, at) if _is_about(comment, name)]
     return _as_the_bot_says(comments)
 
@@ -77,7 +77,7 @@ def _comments_around(issue: Issue, at: datetime) -> list[Event]:
 
 
 def _is_about(comment: Event, name: str) -> bool:
-    """A comment is about the tests that it names, or about all if it names none."""
+    """A comment is about the tests that it names, or about all tests if it names none."""
     named = re.findall(r"\btest_[\w-]+(?![\w.-]*\.py)", comment.text)
     return not named or name in named
 
@@ -89,5 +89,5 @@ def _as_the_bot_says(comments: list[Event]) -> Ending | None:
         evidence = f"passed {count:,} reruns" if count else "passed its reruns"
         return Ending(Reason.PASSED_RERUNS, Outcome.REENABLED, comment.url, evidence)
     if comment := by_message.get(BotMessage.TEST_GONE):
-        return Ending(Reason.TEST_GONE, Outcome.REMOVED, comment.url, "the bot cannot find it")
+        return Ending(Reason.TEST_GONE, Outcome.REMOVED, comment.url, "the bot cannot find the test")
     return None

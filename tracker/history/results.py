@@ -1,4 +1,4 @@
-"""What CI's reports say of a test or a job."""
+"""The results of tests and jobs, as read from CI's reports."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +9,7 @@ from tracker.conventions.identity import TestIdentity
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TestResult:
-    """The attempts of one test in some reports."""
+    """How often one test passed and failed in a set of reports."""
 
     identity: TestIdentity
     passed: int
@@ -37,6 +37,6 @@ class Shard:
     run: int
     name: str
     attempt: int
-    at: datetime  # the run's
-    url: str  # the run's
+    at: datetime  # the time of the run
+    url: str  # the URL of the run
     conclusion: str

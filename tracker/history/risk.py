@@ -1,6 +1,7 @@
-"""The chance that a test, if it were re-enabled now, would soon be disabled again.
+"""Estimates the chance that a test would soon be disabled again if it were re-enabled now.
 
-It is the share of like re-enables that were. docs/risk.md says how well that forecasts.
+The estimate is the share of similar past re-enables that relapsed. docs/risk.md says how accurate
+it is.
 
 The model is simple on purpose. On PyTorch's history, weighting recent re-enables more made the
 forecasts worse. These gave no steady gain: how soon the test relapsed last time, a separate rate
@@ -14,11 +15,11 @@ from datetime import datetime
 from tracker.history.state import TargetState
 from tracker.times import DAY
 
-HORIZON = 30 * DAY  # a new episode this soon after a re-enable is the relapse that is forecast
+HORIZON = 30 * DAY  # a test that is disabled again within this time has relapsed
 LONG_OFF = 30 * DAY
-LAST_NUMBER = 3  # later episodes count with this one
+LAST_NUMBER = 3  # later episodes are grouped with this one
 FEWEST_REENABLES = 30
-WIDER_WEIGHT = 5  # the wider rate counts as this many re-enables of a group
+WIDER_WEIGHT = 5  # the rate of the wider group weighs as much as this many re-enables
 
 _EPISODE_NAMES = {1: "1st", 2: "2nd", 3: "3rd or later"}
 
@@ -33,10 +34,10 @@ class Risk:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Situation:
-    """All that the model asks about a test that is off."""
+    """The facts about a disabled test that the model uses."""
 
     episode: int  # from 1 to LAST_NUMBER
-    is_long: bool  # whether it has been off for LONG_OFF
+    is_long: bool  # whether it has been disabled for at least LONG_DISABLED
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,7 +59,7 @@ class Sample:
 
 @dataclass(frozen=True, slots=True)
 class RiskModel:
-    """A repository's re-enables of known outcome, by the situation that each one ended."""
+    """A repository's re-enables whose outcome is known, grouped by the test's situation."""
 
     samples: Mapping[Situation, Sample]
 
@@ -67,7 +68,7 @@ class RiskModel:
         return sum(self.samples.values(), Sample())
 
     def risk(self, situation: Situation) -> Risk | None:
-        """None with too little history."""
+        """The risk in this situation, or None if the repository has too few re-enables."""
         overall = self.overall
         if overall.reenables < FEWEST_REENABLES:
             return None
@@ -84,13 +85,13 @@ class RiskModel:
 
 
 def situation_of(state: TargetState, now: datetime) -> Situation:
-    """Of a test that is not running at that instant."""
+    """The situation of a test that is not running at that instant."""
     episode = min(max(state.episodes, 1), LAST_NUMBER)
     return Situation(episode=episode, is_long=now - state.stopped_running_at >= LONG_OFF)
 
 
 def _narrowed(wider: Risk, sample: Sample, group: str) -> Risk:
-    """The risk in one part of a wider group. The thinner the part, the less it moves the risk."""
+    """The risk in a subgroup. The smaller its sample, the closer it stays to the wider risk."""
     if not sample.reenables:
         return wider
     relapses = sample.relapses + WIDER_WEIGHT * wider.chance

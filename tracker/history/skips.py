@@ -1,4 +1,4 @@
-"""Skips in source, and which tests each one is on."""
+"""Skips in the source code, and which tests each skip applies to."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Skip(Interval):
     path: str
     line: int
     conditional: bool = False  # whether the test may still run on some platform, device or dtype
-    added_in: str = ""  # the commits that brought and removed it; empty if a folder was scanned
+    added_in: str = ""  # the commit that added it; empty if a folder was scanned
     removed_in: str = ""
 
     @property
@@ -32,10 +32,10 @@ def skip_at(skips: Iterable[Skip], at: datetime) -> Skip | None:
 
 
 def is_on(citation: Citation, test: TestIdentity, only_key: str, convention: Convention) -> bool:
-    """Whether a skip is on a test that its issue has named.
+    """Whether a skip applies to a test that the cited issue has named.
 
-    `only_key` is the issue's one test. A list has none, and the skip is then on the tests that
-    come from its function or its class.
+    `only_key` is the key of the test in the issue's title. It is empty for a MULTIPLE issue, and
+    the skip then applies to the tests that are generated from the skip's function or class.
     """
     if only_key:
         return only_key == test.key
@@ -56,5 +56,5 @@ def is_on(citation: Citation, test: TestIdentity, only_key: str, convention: Con
 
 
 def _fit(suite: str, function: str, test: TestIdentity, convention: Convention) -> tuple[int, int]:
-    """How well a function explains a test: the longest name wins, and then the longest class."""
+    """How well a function matches a test. The longest name wins, and then the longest class."""
     return len(function), len(suite) if convention.instantiates(suite, test) else 0

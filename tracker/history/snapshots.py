@@ -1,4 +1,4 @@
-"""An approximate history, pieced together from states that were seen with no timeline."""
+"""Builds an approximate history of an issue from snapshots, which have no timeline."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -17,21 +17,21 @@ _SECOND = timedelta(seconds=1)
 
 
 def stand_in_body(platforms: Iterable[str]) -> str:
-    """A body for an issue of which only the platforms are known. The real one replaces it."""
+    """A placeholder body for an issue whose platforms are known but whose real body is not."""
     return f"{generator.PLATFORM_LINE.capitalize()} {', '.join(platforms)}{_STAND_IN_NOTE}"
 
 
 def merge_snapshot(known: Issue | None, seen: Snapshot, url: str) -> Issue | None:
-    """The issue with what the snapshot adds, or None if it adds nothing. Nothing is taken away."""
+    """Merge a snapshot into the known issue. Returns None if the snapshot adds nothing."""
     exact = _with_exact_times(known, seen) if known and not known.fetched_at else known
     merged = _merge_states(exact, seen, url) or exact
     assert merged, "a new issue always has a state to add"
     if exact != known:
-        # Only now, or the snapshot that gave the times would not have counted as newer.
+        # Done after merging, or the snapshot that gave the times would not have counted as newer.
         times = [merged.updated_at, merged.created_at, *(event.at for event in merged.events)]
         merged = replace(merged, updated_at=max(times))
     if seen.is_live:
-        # An author can be renamed, join or leave, and the issue does not count as updated.
+        # An author can be renamed, join or leave without changing the issue's `updated_at`.
         merged = replace(merged, author=seen.author or merged.author)
     is_newer = known is None or seen.updated_at > known.updated_at
     if seen.association and (seen.is_live or is_newer or not merged.association):
@@ -40,7 +40,7 @@ def merge_snapshot(known: Issue | None, seen: Snapshot, url: str) -> Issue | Non
 
 
 def _with_exact_times(known: Issue, seen: Snapshot) -> Issue:
-    """The issue with the snapshot's times, however old it is, where only their days were known."""
+    """Where only a date was known, take the exact time from the snapshot, however old it is."""
     midnight = datetime.combine(seen.created_at, time.min, seen.created_at.tzinfo)
     if known.created_at == midnight and seen.created_at > midnight:
         known = _created_at(known, seen.created_at)
@@ -52,14 +52,14 @@ def _with_exact_times(known: Issue, seen: Snapshot) -> Issue:
 
 
 def _created_at(known: Issue, at: datetime) -> Issue:
-    """Move the creation later, and with it whatever would then come before it."""
+    """Move the creation time later, along with any event that would then come before it."""
     revisions = tuple(revision._replace(at=max(revision.at, at)) for revision in known.revisions)
     events = tuple(event._replace(at=max(event.at, at + _SECOND)) for event in known.events)
     return replace(known, revisions=revisions, events=events)
 
 
 def _closed_at(known: Issue, at: datetime, state_reason: str) -> Issue:
-    """Give this time to the close just before it, if only that one's day was known."""
+    """Give this exact time to the close just before it, if only that close's date was known."""
     earlier = [event for event in known.events if event.at < at]
     if not earlier or known.close_in_force(at) != earlier[-1]:
         return known
@@ -78,7 +78,7 @@ def _closed_at(known: Issue, at: datetime, state_reason: str) -> Issue:
 
 
 def _open_until(known: Issue, at: datetime) -> Issue:
-    """Put a close that has no time of day after a moment of that day when the issue was open."""
+    """The issue was open at this time, so move a date-only close on the same day after it."""
     if len(known.events) != 1 or not _lacks_time(known.events[0], known):
         return known
     close = known.events[0]
@@ -89,7 +89,7 @@ def _open_until(known: Issue, at: datetime) -> Issue:
 
 
 def _is_day_alone(closed_at: datetime, *, created_at: datetime) -> bool:
-    """Whether a close is where a bare date puts it: at 00:00, or a second after the creation."""
+    """Whether a close looks like a bare date: at 00:00, or a second after the creation."""
     return closed_at.time() == time.min or closed_at - created_at <= _SECOND
 
 
@@ -105,14 +105,14 @@ def _close(at: datetime, *, state_reason: str, text: str = "") -> Event:
 
 
 def _merge_states(known: Issue | None, seen: Snapshot, url: str) -> Issue | None:
-    """The same, for all but the author's association."""
+    """Merge the snapshot's text, state, labels and assignees. None if it adds nothing."""
     if known is None:
         first = Revision(seen.created_at, seen.title, seen.body)
         blank = Issue(number=seen.number, url=url, updated_at=seen.updated_at, revisions=(first,))
         return _advance(blank, seen, after=seen.created_at)
     if _was_never_open(known) and seen.closed_at and seen.updated_at >= known.updated_at:
-        mended = _advance(replace(known, events=()), seen, after=known.created_at)
-        return mended if mended != known else None
+        fixed = _advance(replace(known, events=()), seen, after=known.created_at)
+        return fixed if fixed != known else None
     if seen.updated_at > (known.deleted_at or known.updated_at):
         return _advance(known, seen, after=known.updated_at)
     if known.fetched_at:
@@ -126,13 +126,13 @@ def _merge_states(known: Issue | None, seen: Snapshot, url: str) -> Issue | None
 
 
 def _was_never_open(known: Issue) -> bool:
-    """Whether rounded times have closed it at the instant of its creation."""
+    """Whether rounded times made the issue close at the instant when it was created."""
     is_approximate = not known.fetched_at and not known.deleted_at
     return is_approximate and len(known.events) == 1 and known.closed_at == known.created_at
 
 
 def _was_closed_later_that_day(known: Issue, seen: Snapshot) -> bool:
-    """Whether a close only looks older than the open state, because it has no time of day."""
+    """Whether a close looks older than the open state only because it has no time of day."""
     if known.events or known.deleted_at or seen.closed_at is None:
         return False
     has_dates_alone = seen.created_at.time() == time.min
@@ -140,7 +140,10 @@ def _was_closed_later_that_day(known: Issue, seen: Snapshot) -> bool:
 
 
 def _advance(known: Issue, seen: Snapshot, after: datetime) -> Issue:
-    """Add a newer state on top. What it implies is dated no earlier than `after`."""
+    """Add a newer snapshot to the issue.
+
+    The events that it implies are not dated before `after`.
+    """
     revisions = _with_body(known.revisions, seen.body)
     last = revisions[-1]
     latest = Revision(seen.updated_at, seen.title, _newer_body(last.body, seen.body))
@@ -161,7 +164,7 @@ def _advance(known: Issue, seen: Snapshot, after: datetime) -> Issue:
 
 
 def _state_changes(known: Issue, seen: Snapshot, after: datetime) -> list[Event]:
-    """The closes and reopens that lead from the known state to the seen one."""
+    """The closes and reopens that lead from the known state to the snapshot's state."""
     if seen.closed_at is None:
         if known.closed_at is None:
             return []
@@ -175,19 +178,19 @@ def _state_changes(known: Issue, seen: Snapshot, after: datetime) -> list[Event]
         return [close]
     if seen.closed_at - known.closed_at < _SAME_CLOSE:
         return []
-    # A second close implies a reopen at an unknown time. None of the gap is claimed as off.
+    # A second close implies a reopen at an unknown time. The gap is not counted as disabled.
     return [Event(closed_at, EventKind.REOPENED, inferred=True), close]
 
 
 def _fill_gaps(known: Issue, seen: Snapshot) -> Issue:
-    """Take from a state that is no newer only what the earlier source left out."""
+    """From a snapshot that is not newer, take only the fields that are still missing."""
     filled = replace(
         known,
         revisions=_with_body(known.revisions, seen.body),
         author=known.author or seen.author or "",
     )
     if seen.updated_at != known.updated_at:
-        return filled  # labels and assignees may have been taken off since
+        return filled  # labels and assignees may have been removed since
     return replace(
         filled,
         labels=known.labels or seen.labels or (),
@@ -196,7 +199,7 @@ def _fill_gaps(known: Issue, seen: Snapshot) -> Issue:
 
 
 def _with_body(revisions: tuple[Revision, ...], body: str | None) -> tuple[Revision, ...]:
-    """The revisions, with this body wherever none was known, or only a stand-in for it."""
+    """The revisions, with this body in place of each missing or placeholder body."""
     filled = []
     for revision in revisions:
         if revision.body is None or _stands_in_for(revision.body, body):
@@ -213,7 +216,7 @@ def _stands_in_for(stand_in: str, body: str | None) -> bool:
 
 
 def _newer_body(known: str | None, seen: str | None) -> str | None:
-    """The body from now on. A stand-in changes the platforms of a real one, and nothing else."""
+    """The body from now on. A placeholder changes only the platforms of a real body."""
     if seen is None:
         return known
     if known is None or known.endswith(_STAND_IN_NOTE) or not seen.endswith(_STAND_IN_NOTE):
@@ -233,5 +236,5 @@ def _either(preferred: T | None, fallback: T) -> T:
 
 
 def _lines(body: str | None) -> list[str]:
-    """A body without the line endings and outer space in which saved files differ."""
+    """A body's lines, ignoring the line endings and outer space in which saved files differ."""
     return (body or "").strip().splitlines()

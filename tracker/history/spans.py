@@ -1,4 +1,4 @@
-"""Spans: one issue covers one target on one platform, from a start to an end."""
+"""Spans: the intervals in which one issue names one test or job on one platform."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,7 +16,7 @@ _DELETED = Ending(Reason.DELETED, evidence="the issue was deleted or transferred
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Span(Interval):
-    """A stretch in which one issue names a target on one platform."""
+    """An interval in which one issue names one target on one platform."""
 
     issue: int
     platform: str | None  # None for a job whose name has no platform word
@@ -25,22 +25,22 @@ class Span(Interval):
     ending: Ending | None = None
 
     def is_in_force(self, at: datetime) -> bool:
-        """Whether CI obeys it at that instant."""
+        """Whether CI applies the span at that instant."""
         return self.effective and self.holds(at)
 
 
 @dataclass(slots=True)
 class Coverage:
-    """All that one issue has ever covered, by target key."""
+    """Everything that one issue has ever covered, by target key."""
 
     latest: Parsed  # the issue as it reads today
     targets: dict[str, ParsedTarget] = field(default_factory=dict)
     spans: dict[str, list[Span]] = field(default_factory=dict)
-    only_key: str = ""  # the target that its title named last; empty if that was a list
+    only_key: str = ""  # the key of the target that the title last named; empty for a list
 
 
 def coverage_of(issue: Issue, convention: Convention) -> Coverage:
-    """Walk the issue's phases in time order, and cut a span wherever what it covers changes."""
+    """Go through the issue's phases in order, and end a span wherever its coverage changes."""
     return _Walk(issue, convention).run()
 
 
@@ -55,13 +55,13 @@ class _Claim:
 
 
 class _Walk:
-    """One pass through an issue's life."""
+    """Builds the spans of one issue, in one pass through its phases."""
 
     def __init__(self, issue: Issue, convention: Convention) -> None:
         self._issue = issue
         self._convention = convention
         self._readings: dict[tuple[Revision, int], Parsed] = {}
-        self._running: dict[_Claim, datetime] = {}  # each with its start
+        self._running: dict[_Claim, datetime] = {}  # the claims being made, with when each began
         self._coverage = Coverage(self._read(issue.revisions[-1], at=None))
 
     def run(self) -> Coverage:
@@ -76,7 +76,7 @@ class _Walk:
     def _begin(self, phase: Phase) -> None:
         parsed = self._read(phase.revision, phase.start)
         claims = _claims_of(parsed, refused=phase.refused)
-        # A claim still runs without being made here if only the bot's refusal has changed it.
+        # `_finish` ended all other claims, so these changed only because of the bot's refusal.
         for claim in self._running.keys() - claims.keys():
             self._cut(claim, phase.start, Ending(Reason.EDITED, evidence_url=self._issue.url))
         for claim, target in claims.items():
@@ -108,7 +108,7 @@ class _Walk:
         self._coverage.spans.setdefault(claim.key, []).append(span)
 
     def _ending_at(self, at: datetime) -> Ending | None:
-        """Why the issue covers nothing at this instant; None while it is open."""
+        """Why the issue covers nothing at this instant, or None if it is open."""
         if close := self._issue.close_in_force(at):
             return explain_close(self._issue, close)
         if self._issue.is_deleted(at):
@@ -118,7 +118,7 @@ class _Walk:
     def _edit(
         self, claim: _Claim, before: Revision, at: datetime, next_claims: dict[_Claim, ParsedTarget]
     ) -> Ending:
-        """Why a claim is no longer made, from that instant on."""
+        """Why the issue stopped making a claim at that instant."""
         url = self._issue.url
         after = self._issue.revision_at(at)
         if after == before:
@@ -137,7 +137,7 @@ class _Walk:
         return explain_removal(self._issue, at, name) or edited
 
     def _read(self, revision: Revision, at: datetime | None) -> Parsed:
-        """Each revision is parsed once for each era of CI's rules in which it matters."""
+        """Parse a revision. The result is cached for each version of CI's rules."""
         changes = self._convention.rule_changes
         era = sum(at is None or change <= at for change in changes)
         if (revision, era) not in self._readings:

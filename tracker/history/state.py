@@ -9,7 +9,7 @@ from tracker.history.skips import Skip
 
 
 class Status(StrEnum):
-    """Where a test or a job stands. docs/concepts.md defines each."""
+    """The status of a test or a job. docs/concepts.md defines each one."""
 
     DISABLED = "disabled"
     PARTLY_REENABLED = "partly_reenabled"
@@ -31,31 +31,31 @@ class Change(StrEnum):
 
     NEW = "new"  # disabled for the first time; a job may also be marked unstable
     AGAIN = "again"
-    DISABLED = "disabled"  # a job that was unstable
-    UNSTABLE = "unstable"  # a test, or a job that was disabled
+    DISABLED = "disabled"  # a job that was unstable is now disabled
+    UNSTABLE = "unstable"  # a test, or a job that was disabled, is now marked unstable
     REENABLED = "reenabled"
     REMOVED = "removed"
     RENAMED = "renamed"
     SKIPPED_IN_SOURCE = "skipped_in_source"  # its issue ended, but a skip keeps it from running
-    SKIP_ADDED = "skip_added"  # to a test that was running
-    SKIP_REMOVED = "skip_removed"  # a skip that had not taken over from an issue
-    NO_LONGER_UNSTABLE = "no_longer_unstable"  # a test
+    SKIP_ADDED = "skip_added"  # a test that was running is now skipped
+    SKIP_REMOVED = "skip_removed"  # the skip had not replaced an issue; otherwise REENABLED
+    NO_LONGER_UNSTABLE = "no_longer_unstable"  # only for tests; a job is REENABLED
     WIDENED = "widened"
     NARROWED = "narrowed"
-    # It stayed disabled, but its issues or platforms began or ceased to match the filter.
+    # It stayed disabled, but its issues or platforms started or stopped matching the filter.
     ENTERED_FILTER = "entered_filter"
     LEFT_FILTER = "left_filter"
-    CAME_AND_WENT = "came_and_went"  # only between the two instants of a comparison
+    CAME_AND_WENT = "came_and_went"  # disabled and re-enabled between the two instants compared
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TargetState:
-    """A test's or a job's status at one instant, with what it rests on."""
+    """The status of a test or a job at one instant, with the issues and skip behind it."""
 
     status: Status
     since: datetime
     platforms: tuple[str, ...]  # for a test, empty means all
-    issues: tuple[int, ...]  # the open ones, or else the last
+    issues: tuple[int, ...]  # the open issues, or else the one that ended last
     episodes: int  # how many times it has been disabled
     stopped_running_at: datetime  # earlier than `since` if a skip took over from an issue
     time_disabled: timedelta  # over all its issues and skips

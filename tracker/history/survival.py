@@ -1,14 +1,15 @@
-"""The Kaplan-Meier estimate of how long a target stays off."""
+"""The Kaplan-Meier estimate of how long a test or a job stays disabled."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-_ROUNDING = 1e-12  # a product of fractions that should be a half may lie just above it
+_ROUNDING = 1e-12  # a product of fractions that should be 0.5 can be slightly above it
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class Tally:
-    """The episodes of one length: those that ended in a re-enable, and the censored rest."""
+    """The episodes of one length: how many ended in a re-enable, and how many did not (censored).
+    """
 
     days: float
     reenabled: int
@@ -17,16 +18,16 @@ class Tally:
 
 @dataclass(frozen=True, slots=True)
 class CurvePoint:
-    """A point of the curve."""
+    """A point of the survival curve."""
 
     days: float
-    still_off: float  # a share, from 1 down
+    still_off: float  # the share of episodes that lasted longer, from 1 down to 0
     at_risk: int
 
 
 @dataclass(frozen=True, slots=True)
 class Curve:
-    """The share of episodes that are still off, by their length."""
+    """The share of episodes that have not ended in a re-enable, by their length."""
 
     steps: list[CurvePoint]
     reenabled: int
@@ -38,7 +39,7 @@ class Curve:
 
     @property
     def median_days(self) -> float | None:
-        """None if the curve never falls to a half."""
+        """The median length, or None if the curve never falls to 0.5."""
         for step in self.steps:
             if step.still_off <= 0.5 + _ROUNDING:
                 return step.days
@@ -46,7 +47,7 @@ class Curve:
 
 
 def kaplan_meier(tallies: Iterable[Tally]) -> Curve:
-    """The curve of these episodes. Each length must have one tally."""
+    """The survival curve of these episodes. Each length must occur only once."""
     ordered = sorted(tallies)
     if not ordered:
         return Curve(steps=[], reenabled=0, censored=0)
@@ -58,7 +59,7 @@ def kaplan_meier(tallies: Iterable[Tally]) -> Curve:
     steps = [CurvePoint(0, still_off, at_risk)]
     for tally in ordered:
         still_off *= 1 - tally.reenabled / at_risk
-        # The last tally draws the curve on to the longest episode, even if that is still open.
+        # The last length extends the curve to the longest episode, even if that is still open.
         if tally.reenabled or tally is ordered[-1]:
             steps.append(CurvePoint(tally.days, still_off, at_risk))
         at_risk -= tally.reenabled + tally.censored

@@ -45,7 +45,7 @@ class TargetHistory:
 
     @property
     def name(self) -> str:
-        """As the most recent issue spells it. The spellings of a job differ in their shards."""
+        """The name in the most recent issue. Issues can name one job with different shards."""
         return _first(issue.name for issue in self._by_recency)
 
     @property
@@ -62,7 +62,7 @@ class TargetHistory:
         return f"{repository}/commit/{commit}" if commit and is_an_issue else None
 
     def platforms_of(self, skip: Skip) -> set[str]:
-        """The platform words on which a skip counts.
+        """The platform words that a skip applies to.
 
         We never evaluate a skip's condition. We assume that it means the platforms that its issue
         named when the skip was added.

@@ -25,12 +25,12 @@ from tracker.history.spans import Span
 from tracker.history.state import Change, Status, TargetState
 from tracker.history.target import TargetHistory
 
-# Every array ends with one blank row, so that "no such period" can be used as an index too.
+# Every array ends with a blank row, so that NOWHERE ("no such period") is a valid index.
 NOWHERE = -1
 NEVER = 2**40  # the end of a period that has not ended, and the start of the blank row
 
 _HOUR = 3600
-_SHORTEST_GAP = _HOUR  # a test that is disabled again sooner has not run in between
+_SHORTEST_GAP = _HOUR  # a test that is disabled again sooner is treated as never re-enabled
 _VIEWS_KEPT = 16  # enough for a chart with a line for each platform
 
 _STATUSES = {
@@ -54,7 +54,7 @@ def instant(unix_seconds: int) -> datetime:
 
 @dataclass(frozen=True, slots=True)
 class Effects:
-    """The effects of one period, with what is needed to tell which platforms they apply to."""
+    """The effects of one period, with the convention and kind that decide where they apply."""
 
     convention: Convention
     kind: Kind
@@ -76,7 +76,7 @@ class Effects:
         return last.reason, last.outcome
 
     def platforms(self, view: View) -> Names:
-        """All the platforms on which the state in this view holds, also those outside the view."""
+        """Every platform that has this view's state, including platforms outside the view."""
         state = self.state(view)
         counted = {State.DISABLED, State.UNSTABLE, state}
         return platforms_named(item.platform for item in self.items if item.state in counted)
@@ -119,7 +119,7 @@ class Timeline:
         return TimelineView(self, view)
 
     def holding(self, at: datetime) -> Bools:
-        """For each target that an issue had named by then, the period that it was in."""
+        """Marks the periods that contain this instant: at most one for each target."""
         return (self.start <= seconds(at)) & (self.end > seconds(at))
 
     def periods_of(self, target: int) -> range:
@@ -132,12 +132,12 @@ class Timeline:
         return own[begun - 1] if begun else NOWHERE
 
     def latest(self, wanted: Bools) -> Ints:
-        """For each period, the last wanted period of its target that is not after it."""
+        """For each period, its target's last wanted period up to and including it, or NOWHERE."""
         found = np.maximum.accumulate(np.where(wanted, self.position, NOWHERE))
         return np.where(found >= self._first, found, NOWHERE)
 
     def upcoming(self, wanted: Bools) -> Ints:
-        """For each period, the first wanted period of its target that is after it."""
+        """For each period, its target's first wanted period after it, or NOWHERE."""
         blank = self.position[-1]
         from_here = np.minimum.accumulate(np.where(wanted, self.position, blank)[::-1])[::-1]
         found = np.append(from_here[1:], blank)
@@ -150,10 +150,10 @@ class Timeline:
 
 
 class TimelineView:
-    """The timeline on some platforms. Each array has a value for each period.
+    """The timeline as seen from some platforms. Each array has one value for each period.
 
-    An episode is a run of periods in which issues disable a test, or in which they disable a job
-    or mark it unstable. A gap of under an hour does not end it.
+    An episode is a run of periods in which issues disable a test, or in which they disable a job or
+    mark it unstable. A gap of under an hour does not end an episode.
     """
 
     def __init__(self, timeline: Timeline, view: View) -> None:
@@ -175,7 +175,7 @@ class TimelineView:
         # What the totals count: tests that are not running, and jobs that are disabled or unstable.
         self.counted: Bools = self.in_episode | (self.state == State.SKIPPED)
 
-        # The period whose issues describe this one. A test that runs again keeps its last ones.
+        # The period whose issues describe this period. A re-enabled test keeps its last issues.
         last_in_force = timeline.latest(stored > State.INEFFECTIVE)
         last_named = timeline.latest(stored > State.RUNNING)
         last = np.where(last_in_force != NOWHERE, last_in_force, last_named)
@@ -185,7 +185,7 @@ class TimelineView:
 
     @cached_property
     def number(self) -> Ints:
-        """How many episodes have begun."""
+        """How many episodes of the target have begun so far."""
         return self.timeline.count_so_far(self.starts_episode)
 
     @cached_property
@@ -205,7 +205,7 @@ class TimelineView:
 
     @cached_property
     def state_start(self) -> Ints:
-        """The period in which the present state began."""
+        """The period in which the current state began."""
         differs = self.state != self.state[self.timeline.previous]
         return self.timeline.latest(differs | self.timeline.is_first)
 
@@ -218,7 +218,7 @@ class TimelineView:
 
     @cached_property
     def ending(self) -> Column[tuple[Reason | None, Outcome | None]]:
-        """The reason and the outcome of that close."""
+        """The reason and the outcome of `last_close`."""
         endings = self.timeline.effects.map(lambda each: each.ending(self.view))
         return endings.take(self.timeline.previous[self.last_close])
 
@@ -236,14 +236,14 @@ class TimelineView:
 
     @cached_property
     def status(self) -> Column[Status]:
-        """Here `disabled` includes `partly_reenabled`, which `status_of` tells apart."""
+        """The status, where DISABLED includes PARTLY_REENABLED. `status_of` distinguishes them."""
         statuses = Column([_STATUSES[state] for state in State], self.state)
         came_back = (self.state == State.RUNNING) & (self.last_close != NOWHERE)
         return statuses.replace(came_back, Status.REENABLED)
 
     @cached_property
     def since(self) -> Ints:
-        """When the episode began, or else when the status did."""
+        """When the episode began. Outside an episode, when the status began."""
         previous = self.timeline.previous
         began_running = (self.state < State.UNSTABLE) & (self.state[previous] >= State.UNSTABLE)
         first = np.select(
@@ -260,7 +260,7 @@ class TimelineView:
         return status
 
     def _runs_again_somewhere(self, period: int) -> bool:
-        """Whether a platform on which this episode disabled the test for over an hour is free."""
+        """Whether the test runs again on a platform where this episode disabled it over an hour."""
         timeline = self.timeline
         first = int(self.episode_start[period])
         if period == first or timeline.is_job[period]:
@@ -285,7 +285,7 @@ class TimelineView:
 
     @cached_property
     def change(self) -> Column[Change | None]:
-        """What happened at the start of each period. The first rule that fits stands."""
+        """What happened at the start of each period. The first rule that matches wins."""
         state = self.state
         was = state[self.timeline.previous]
         ends = self.ends_episode
@@ -313,7 +313,7 @@ class TimelineView:
 
     @cached_property
     def reenable(self) -> Ints:
-        """For the first period of an episode, the transition at which it really ran again."""
+        """For the first period of an episode, the transition at which the target ran again."""
         found = self.timeline.upcoming(self.change.is_in(Change.REENABLED))
         return np.where(self.number[found] == self.number, found, NOWHERE)
 
@@ -334,11 +334,11 @@ class TimelineView:
     # One target
 
     def state_at(self, history: TargetHistory, at: datetime) -> TargetState | None:
-        """None if nothing had applied to the target on these platforms by then."""
+        """The target's state, or None if no issue or skip had applied to it in this view yet."""
         return self.state_in(history, self.timeline.period_at(history.id, at), at)
 
     def state_in(self, history: TargetHistory, period: int, at: datetime) -> TargetState | None:
-        """The same, for a caller that knows which period holds at that instant."""
+        """Like `state_at`, for a caller that already knows the period at that instant."""
         timeline = self.timeline
         subject = int(self.subject[period])
         if subject == NOWHERE:
@@ -392,7 +392,7 @@ class TimelineView:
         return None
 
     def close_before(self, history: TargetHistory, period: int) -> tuple[int | None, Ending | None]:
-        """The issue of the `last_close`, and what has come of that close by this period."""
+        """The issue that ended at `last_close`, and its ending as known in this period."""
         close = int(self.last_close[period])
         if close == NOWHERE:
             return None, None
@@ -409,7 +409,7 @@ class TimelineView:
         return span.issue, replace(span.ending, outcome=Outcome.REENABLED)
 
     def issue_behind(self, history: TargetHistory, transition: int) -> int:
-        """The issue that began or ended at that transition. One in force comes first."""
+        """The issue that began or ended at that transition. An effective issue is preferred."""
         at = instant(self.timeline.start[transition])
         in_view = self._spans(history)
 
@@ -439,7 +439,11 @@ class TimelineView:
 
 @lru_cache(maxsize=4096)
 def platform_changes(before: Names, after: Names, convention: Convention) -> tuple[Change, ...]:
-    """By where CI skips the test, so that naming a platform that was covered is no change."""
+    """Whether a disabled test gained or lost platforms.
+
+    This compares where CI skips the test, so adding a platform that was already covered, such as
+    rocm to linux, is no change.
+    """
     named = (*before, *after)
     was_disabled = convention.covered_platforms(before or [ALL], among=named)
     is_disabled = convention.covered_platforms(after or [ALL], among=named)

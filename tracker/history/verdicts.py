@@ -1,4 +1,4 @@
-"""Verdicts: what the results say of a test or a job that is switched off."""
+"""Verdicts: what CI's results say about a test or a job that is disabled or unstable."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ _FAILED = frozenset({"failure", "timed_out"})
 
 
 class Verdict(StrEnum):
-    """Worst first. Of several, the first that occurs stands for all."""
+    """The verdicts, worst first. When several are combined, the worst one wins."""
 
     BROKEN = "broken"
     FLAKY = "flaky"
@@ -29,7 +29,7 @@ FAILING = (Verdict.BROKEN, Verdict.FLAKY)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Thresholds:
-    """The numbers of the rules."""
+    """The limits that the verdict rules use."""
 
     ready_passes: int = 150
     ready_runs: int = 3
@@ -40,10 +40,10 @@ class Thresholds:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Evidence:
-    """A verdict on one platform, with the counts that it rests on.
+    """A verdict on one platform, with the counts behind it.
 
-    For a test that is failing they are those of the window, and otherwise those of its streak of
-    passes. For a job they count runs.
+    For a failing test, the counts cover `test_window`. For any other test, they cover its streak of
+    passes. For a job, they count runs.
     """
 
     platform: str  # empty for a job, and for a test that has run nowhere
@@ -60,7 +60,7 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def as_seen_on(platform: str, results: Sequence[Result], convention: Convention) -> list[Result]:
-    """The results that count for a platform, without the passes that say nothing of it."""
+    """The results that count for a platform. Passes on special hardware are left out."""
     passes_count = set()
     failures_count = set()
     for ran_on in {result.platforms for result in results}:
@@ -86,16 +86,16 @@ def platforms_with_results(results: Sequence[Result], convention: Convention) ->
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TestJudge:
-    """Applies the rules to the tests that one target covers."""
+    """Gives verdicts for the tests that one target covers."""
 
     convention: Convention
     thresholds: Thresholds
     named: tuple[str, ...]  # the platforms that its issues name; empty means all
-    began: datetime  # when it was switched off
+    began: datetime  # when the target was disabled
     now: datetime
 
     def judge(self, tests: Iterable[Sequence[Result]]) -> list[Evidence]:
-        """For each platform, the evidence of the worst test. Each is given by its results."""
+        """For each platform, the evidence of the worst test. `tests` has each test's results."""
         by_platform: dict[str, list[Evidence]] = defaultdict(list)
         for results in tests:
             for platform in self.named or platforms_with_results(results, self.convention):
@@ -131,7 +131,10 @@ class TestJudge:
         )
 
     def _streak(self, results: list[Result]) -> list[Result]:
-        """Those since the last failure. The passes beside a failure may have come before it."""
+        """The results after the last failure.
+
+        Passes in the same job as that failure are left out, since they may have come before it.
+        """
         streak = [result for result in results if result.at >= self.began]
         failures = [result.at for result in streak if result.failed]
         if failures:
@@ -146,7 +149,7 @@ class TestJudge:
 
 
 def _badness(evidence: Evidence) -> tuple[object, ...]:
-    """The worst verdict first, and then the most failures or the fewest passes."""
+    """A sort key: the worst verdict first, then the most failures, then the fewest passes."""
     rank = list(Verdict).index(evidence.verdict)
     return rank, -evidence.failed, evidence.passed, evidence.runs, str(evidence.last_seen)
 
@@ -178,7 +181,7 @@ def counted_runs(shards: Iterable[Shard]) -> list[Result]:
 
 
 def judge_job(shards: Iterable[Shard], thresholds: Thresholds, now: datetime) -> Evidence:
-    """By its latest runs that count."""
+    """The verdict of a job, from its latest runs that passed or failed."""
     runs = counted_runs(shards)
     latest = [run for run in runs if run.at > now - thresholds.job_window][: thresholds.job_runs]
     failed = sum(run.failed for run in latest)
@@ -204,5 +207,6 @@ def judge_job(shards: Iterable[Shard], thresholds: Thresholds, now: datetime) ->
 
 
 def failure_rate_bound(trials: int) -> float:
-    """With no failure in so many independent trials, the rate is below this, at 95% confidence."""
+    """The 95% upper bound on the failure rate, after this many independent passes and no failure.
+    """
     return 1 - float(0.05 ** (1 / trials))

@@ -1,4 +1,4 @@
-"""Waves: floods of disables or closes that are one incident."""
+"""Waves: bursts of disables or closes that belong to one incident."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -19,7 +19,7 @@ WaveKind = Literal["disabled", "closed"]
 
 
 class Moment(Protocol):
-    """A disable or a close. Its `key` tells its test or job from others."""
+    """A disable or a close. `key` identifies its test or job."""
 
     @property
     def key(self) -> Hashable: ...
@@ -40,7 +40,7 @@ M = TypeVar("M", bound=Moment)
 
 @dataclass(frozen=True)
 class Wave(Generic[M]):
-    """Many starts or ends that belong together."""
+    """Many disables, or many closes, that belong together."""
 
     kind: WaveKind
     shared: str  # "suite", "file" or "error"; empty for closes
@@ -57,11 +57,11 @@ class Wave(Generic[M]):
 
     @property
     def size(self) -> int:
-        """How many tests or jobs it has. One can be disabled more than once in a wave."""
+        """The number of distinct tests or jobs. A test can be disabled twice in one wave."""
         return _distinct(self.members)
 
     def label_for(self, noun: str) -> str:
-        """The wave in a few words. `noun` is what its members are."""
+        """A short description. `noun` is "test" or "job"."""
         members = plural(self.size, noun)
         if self.kind == "disabled":
             link = "with" if self.shared == "error" else "in"
@@ -78,7 +78,7 @@ class Wave(Generic[M]):
 
 
 def disable_waves(starts: Sequence[M]) -> list[Wave[M]]:
-    """Each start joins at most one wave: the largest that it could belong to."""
+    """The waves among these disables. Each disable joins only the largest wave that it fits."""
     candidates = sorted(_candidates(starts), key=lambda wave: -wave.size)
     waves = []
     taken: set[int] = set()  # by id(), since two starts can be equal
@@ -91,7 +91,7 @@ def disable_waves(starts: Sequence[M]) -> list[Wave[M]]:
 
 
 def close_waves(ends: Iterable[M]) -> list[Wave[M]]:
-    """Ends need share nothing but their time."""
+    """The waves among these closes. The closes of a wave only need to be close in time."""
     by_repo: dict[str, list[M]] = defaultdict(list)
     for end in sorted(ends, key=lambda end: end.at):
         by_repo[end.repo].append(end)
@@ -107,7 +107,7 @@ def _distinct(moments: Iterable[Moment]) -> int:
 
 
 def _candidates(starts: Sequence[M]) -> Iterator[Wave[M]]:
-    """Every burst of starts that share a suite, a file or an error. They overlap."""
+    """Every burst of disables that share a suite, a file or an error. The bursts can overlap."""
     groups: dict[tuple[str, str, str], list[M]] = defaultdict(list)
     for start in sorted(starts, key=lambda start: start.at):
         traits = {"suite": start.suite, "file": start.file, "error": start.error}
@@ -120,7 +120,7 @@ def _candidates(starts: Sequence[M]) -> Iterator[Wave[M]]:
 
 
 def _bursts(moments: list[M], pause: timedelta, fewest: int) -> Iterator[list[M]]:
-    """Cut at every pause, and cut a run that drags on for days at its own longest pause."""
+    """Split at every long pause. A burst that lasts too long is split at its longest pause."""
     if _distinct(moments) < fewest:
         return
     gaps = [later.at - earlier.at for earlier, later in pairwise(moments)]

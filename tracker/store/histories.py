@@ -1,4 +1,4 @@
-"""Reads back all that is stored about a target, as the pure history functions take it."""
+"""Loads everything that is stored about a test or a job as a `TargetHistory`."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -43,7 +43,10 @@ _SKIPS = (
 def load(
     connection: Connection, repos: Iterable[Repository], ids: Iterable[int]
 ) -> list[TargetHistory]:
-    """The targets with these ids, in that order. `repos` must hold their repositories."""
+    """The histories of these targets, in the same order.
+
+    `repos` must include their repositories.
+    """
     repos_by_id = {repo.id: repo for repo in repos}
     histories = []
     for chunk in bulk.chunks(ids):

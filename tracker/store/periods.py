@@ -13,7 +13,10 @@ from tracker.store.tables import Repository, periods, targets, tests
 
 
 def refresh(connection: Connection, repo: Repository, ids: Iterable[int]) -> None:
-    """Derive these targets again from their spans and skips. One with no span left is deleted."""
+    """Rebuild the periods of these targets from their spans and skips.
+
+    A target that has no spans left is deleted.
+    """
     for chunk in bulk.chunks(sorted(ids)):
         connection.execute(periods.delete().where(periods.c.target_id.in_(chunk)))
 
@@ -46,7 +49,7 @@ def _save_periods(connection: Connection, repo: Repository, named: list[TargetHi
 
 
 def _save_descriptions(connection: Connection, named: list[TargetHistory]) -> None:
-    """Each target's name, module and file as its latest issue has them, and its search words."""
+    """Save each target's search words, and its name, module and file from its latest issue."""
     target_rows = []
     test_rows = []
     for history in named:

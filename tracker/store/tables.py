@@ -1,4 +1,4 @@
-"""The tables of the history. Issues, revisions and events are raw; the rest is derived."""
+"""The tables of the issue history. Issues, revisions and events are raw; the rest is derived."""
 
 from datetime import datetime
 
@@ -23,15 +23,15 @@ class Repository(SQLModel, table=True):
     unstable_prefix: str
     owner_labels: tuple[str, ...] | None = Field(default=None, sa_type=Names)
     platforms: tuple[str, ...] | None = Field(default=None, sa_type=Names)
-    # None after an upgrade from a format that did not store them, until they are known.
+    # None after an upgrade from a format that did not store them, until the settings are read.
     trusted_authors: tuple[str, ...] | None = Field(default=None, sa_type=Names)
-    has_new_prefixes: bool = False  # the issues that have them are still to be fetched
+    has_new_prefixes: bool = False  # the prefixes changed, and their issues are not fetched yet
     parser_version: int
-    version: int = 0  # goes up with every change that a report could show
+    version: int = 0  # incremented by every change that a report could show
     sample: bool = False  # made up by `demo`
     access: str = ""  # how it was last scanned: "token" or "anonymous"
 
-    # On GitHub's clock.
+    # These times come from GitHub's clock.
     as_of: datetime | None = instant(default=None)
     watermark: datetime | None = instant(default=None)
     checked_at: datetime | None = instant(default=None)
@@ -43,13 +43,13 @@ class Repository(SQLModel, table=True):
     has_unlisted_issues: bool = False  # the scan has null entries that REST has yet to resolve
     source_scanned_at: datetime | None = instant(default=None)
 
-    # On this machine's clock.
+    # These times come from this machine's clock.
     polled_at: datetime | None = instant(default=None)
     attempted_at: datetime | None = instant(default=None)
     waiting_until: datetime | None = instant(default=None)
     budget_remaining: int | None = None
     budget_limit: int | None = None
-    error: str = ""  # of the last poll
+    error: str = ""  # the error of the last poll
 
     @property
     def in_first_sync(self) -> bool:
@@ -97,10 +97,10 @@ class Issue(SQLModel, table=True):
     deleted_at: datetime | None = instant()
     fetched_at: datetime | None = instant()
     gap: str
-    # Derived from its text.
+    # These fields are derived from the issue's text.
     error_signature: str
-    error_key: str  # the target that the sample error is from
-    only_key: str  # the target that its title named last; empty for a list
+    error_key: str  # the key of the target that the sample error belongs to
+    only_key: str  # the key of the target that the title last named; empty for a list
 
 
 class Revision(SQLModel, table=True):
@@ -132,12 +132,12 @@ class Event(SQLModel, table=True):
 
 
 class Target(SQLModel, table=True):
-    """What tests and jobs have in common."""
+    """A test or a job that an issue has named. `tests` and `jobs` hold the details of each kind."""
 
     __tablename__ = "targets"
     __table_args__ = (
         UniqueConstraint("repo_id", "key", name="uq_targets_key"),
-        {"sqlite_autoincrement": True},  # digests remember ids, so none is used twice
+        {"sqlite_autoincrement": True},  # digests store these ids, so never reuse one
     )
 
     id: int = Field(primary_key=True)
@@ -149,7 +149,7 @@ class Target(SQLModel, table=True):
 
 
 class Suite(SQLModel, table=True):
-    """The class of some tests, without its module."""
+    """A test class, without its module."""
 
     __tablename__ = "suites"
     __table_args__ = (UniqueConstraint("repo_id", "name", name="uq_suites_name"),)
@@ -160,7 +160,7 @@ class Suite(SQLModel, table=True):
 
 
 class Test(SQLModel, table=True):
-    """What only a test has."""
+    """The details of a target that is a test."""
 
     __tablename__ = "tests"
 
@@ -171,7 +171,7 @@ class Test(SQLModel, table=True):
 
 
 class Job(SQLModel, table=True):
-    """What only a job has."""
+    """The details of a target that is a job."""
 
     __tablename__ = "jobs"
 
@@ -191,7 +191,7 @@ class Platform(SQLModel, table=True):
 
 
 class Span(SQLModel, table=True):
-    """A stretch in which one issue names a target on one platform."""
+    """An interval in which one issue names one target on one platform."""
 
     __tablename__ = "spans"
 
@@ -214,7 +214,10 @@ class Span(SQLModel, table=True):
 
 
 class Period(SQLModel, table=True):
-    """A `history.periods.Period`. It repeats a few facts, so that loading needs no join."""
+    """A stored `Period`.
+
+    It repeats a few columns of other tables, so that loading needs no join.
+    """
 
     __tablename__ = "periods"
     __table_args__ = ({"sqlite_with_rowid": False},)
@@ -241,7 +244,7 @@ class Queued(SQLModel, table=True):
 
 
 class Lease(SQLModel, table=True):
-    """Which worker has a piece of work in hand."""
+    """Records which worker is doing a piece of work, so that no other worker starts it."""
 
     __tablename__ = "leases"
 

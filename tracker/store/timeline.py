@@ -1,6 +1,6 @@
 """Loads all stored periods as the timeline.
 
-It is apart from `periods` so that a process that only writes does not have to import NumPy.
+This is separate from `periods`, so that a process that only writes does not import NumPy.
 """
 
 import json
