@@ -1,1 +1,1 @@
-"""Measures the tracker beside its floors. See docs/performance.md."""
+"""Measures the tracker against baselines, called floors. See docs/performance.md."""

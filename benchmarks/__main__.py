@@ -30,7 +30,7 @@ from benchmarks.rig import Plan, Rig
 
 
 class Part(StrEnum):
-    """The groups of figures that can be measured apart."""
+    """The groups of figures that can be measured separately."""
 
     PARSE = "parse"
     REQUESTS = "requests"
@@ -63,7 +63,7 @@ _MEASURES = {
 def main(
     api_url: Annotated[str | None, typer.Option(help="Serves pytorch/pytorch.")] = None,
     large_api_url: Annotated[
-        str | None, typer.Option(help="The same at ten times the size.")
+        str | None, typer.Option(help="An API with ten times the data.")
     ] = None,
     part: Annotated[list[Part] | None, typer.Option(help="Only this part. Repeatable.")] = None,
     page: Annotated[
@@ -71,7 +71,7 @@ def main(
     ] = None,
     repeats: Annotated[
         int,
-        typer.Option(min=1, max=clicks.MOST_REPEATS, help="A time is the median of this many."),
+        typer.Option(min=1, max=clicks.MOST_REPEATS, help="Report the median of this many runs."),
     ] = 7,
     keep: Annotated[Path | None, typer.Option(help="Keep and reuse the databases here.")] = None,
 ) -> None:
@@ -84,7 +84,7 @@ def main(
         if path not in clicks.PAGES:
             raise typer.BadParameter(f"{path} is no page. Choose from: {' '.join(clicks.PAGES)}")
 
-    # An installed tracker has its bytecode, so compiling must not count as its time.
+    # An installed tracker is already compiled to bytecode, so compiling must not be timed.
     for package in ("tracker", "jobs", "benchmarks"):
         compileall.compile_dir(package, quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")

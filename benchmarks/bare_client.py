@@ -8,7 +8,7 @@ import httpx
 from tracker.sources.github import queries
 
 _TRACKED_PREFIXES = ("DISABLED", "UNSTABLE")
-_BATCH_SIZE = 50  # as the tracker has it
+_BATCH_SIZE = 50  # the same as the tracker's
 
 
 def backfill(client: httpx.Client) -> None:

@@ -82,7 +82,7 @@ def measure_under_load(plan: Plan) -> Iterator[Figure]:
     with chromium(find_chromium()) as browser:
         filling = (plan.large or plan.small).emptied("filling.db")
         with process("sync", env=filling.env, stderr=subprocess.PIPE) as backfill:
-            eventually(backfill.stderr.readline)  # its first word of progress
+            eventually(backfill.stderr.readline)  # wait for its first line of progress
             busy = _compare(browser, filling, "/", rounds=_single_clicks(plan))
             what = "Click, /, during a backfill"
             if backfill.poll() is not None:
@@ -112,7 +112,7 @@ def _compare(browser: Browser, rig: Rig, path: str, *, rounds: list[list[str]]) 
         viewing(browser, dashboard_url + path, viewer_count) as dashboard,
         viewing(browser, trivial_url, viewer_count) as trivial,
     ):
-        # The two take turns, so that both meet the same noise.
+        # Alternate the two, so that noise on the machine affects both equally.
         for platforms in rounds:
             dashboard.click_together(platforms)
             trivial.click_together(platforms)
@@ -120,6 +120,6 @@ def _compare(browser: Browser, rig: Rig, path: str, *, rounds: list[list[str]]) 
 
 
 def _serving_trivial_page() -> AbstractContextManager[str]:
-    """It takes its options from .streamlit/config.toml, which are those of the dashboard."""
+    """Start the trivial page. It reads the dashboard's options from .streamlit/config.toml."""
     command = [sys.executable, "-m", "streamlit", "run", str(_TRIVIAL_PAGE)]
     return serving(command=command, port_flag="--server.port", cwd=ROOT, stderr=subprocess.DEVNULL)

@@ -13,7 +13,7 @@ _MARK_TEN_OUT_OF_DATE = (
 
 
 def measure(plan: Plan) -> Iterator[Figure]:
-    # A figure and its floor take turns, so that both meet the same noise.
+    # Alternate a figure and its floor, so that noise on the machine affects both equally.
     backfills = []
     bare_backfills = []
     for _ in range(plan.repeats):
@@ -68,7 +68,7 @@ def _growth(
 
 
 def _poll(rig: Rig) -> Cost:
-    """A poll that fetches ten issues. The API is not ours to change, so the database is."""
+    """A poll that fetches ten issues. We cannot change the API, so we change the database."""
     rig.execute(_MARK_TEN_OUT_OF_DATE)
     return rig.run("sync")
 

@@ -8,7 +8,10 @@ _HEADER = "| What | Measured | Floor | Ratio | Target | |\n|---|---|---|---|---|
 
 @dataclass(frozen=True, kw_only=True)
 class Figure:
-    """One measurement. Its target limits the ratio if it has a floor, and else the value."""
+    """One measurement.
+
+    Its target limits the ratio to its floor, or the value if it has no floor.
+    """
 
     what: str
     value: float
@@ -24,7 +27,10 @@ class Figure:
 
     @property
     def missed(self) -> bool:
-        """Whether it is over its target. A figure with none is only for information."""
+        """Whether the figure exceeds its target.
+
+        A figure with no target is only for information.
+        """
         if self.target is None:
             return False
         if self.ratio is None:
@@ -56,7 +62,7 @@ def _row(figure: Figure) -> str:
 
 
 def _amount(value: float, unit: str) -> str:
-    """A count as it is, and a measure with a decimal if it is in seconds or is small."""
+    """Format a count as it is. A measurement gets a decimal if it is in seconds or is small."""
     if not unit:
         return f"{value:,.0f}"
     if unit == "s" or value < 3:

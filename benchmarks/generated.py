@@ -1,4 +1,4 @@
-"""The made-up sample behind the tests' fake GitHub, among ordinary issues."""
+"""Serves the made-up sample from the tests' fake GitHub, mixed with ordinary issues."""
 
 import subprocess
 import sys
@@ -29,7 +29,7 @@ def serve(scale: int) -> None:
         for copy in range(scale):
             for issue in generate(github.now).issues:
                 _add_copy(github, issue, copy)
-        # Nothing changes here, and sorting everything for each poll would count as the tracker's.
+        # The data never changes, and sorting it for each poll would count as the tracker's time.
         github.listing = cache(github.listing)
         print(github.url, flush=True)
         threading.Event().wait()

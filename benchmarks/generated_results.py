@@ -18,11 +18,11 @@ _TESTS_IN_A_FILE = 200
 
 @dataclass(frozen=True, kw_only=True)
 class Shape:
-    """So many runs of the same tests, each run in one file."""
+    """Several runs of the same tests, each run in one file."""
 
     runs: int
     tests: int
-    named: int = 300  # by open issues
+    named: int = 300  # how many tests the open issues name
 
     def __str__(self) -> str:
         return f"{self.runs} x {self.tests:,} tests"
@@ -52,7 +52,7 @@ class _Test:
         return f"DISABLED tests/{self.module}.py::{self.suite}::{self.name}"
 
     def attributes(self, rules: CiRules) -> str:
-        """As PyTorch's runner writes them, or else as pytest does."""
+        """Write the reports in the format of PyTorch's runner, or in that of pytest."""
         if rules == "pytorch":
             return f'classname="{self.suite}" name="{self.name}" file="{self.module}.py"'
         return f'classname="tests.{self.module}.{self.suite}" name="{self.name}"'

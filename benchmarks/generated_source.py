@@ -14,7 +14,7 @@ from tests.fakes.github import REPO
 
 _START = datetime(2024, 1, 1, tzinfo=UTC)
 _BETWEEN_COMMITS = timedelta(minutes=40)
-_FIRST_ISSUE = 150_000  # the numbers below it are not tracked
+_FIRST_ISSUE = 150_000  # lower numbers are not tracked
 _LARGEST_FILES = (2400, 1500, 1100, 900, 800)  # in functions, of some 450 bytes each
 _WORDS = ("tensor", "shape", "dtype", "device", "grad", "result", "expected", "stride", "mask")
 
@@ -41,7 +41,7 @@ class Source:
 
     @property
     def issues(self) -> Path:
-        """Written last, so it exists only if the repository is whole."""
+        """Written last, so it exists only if the repository is complete."""
         return self.folder / "issues.json"
 
 
@@ -164,7 +164,7 @@ class _History:
 
 
 def _weights(files: list[_File]) -> list[float]:
-    """Cumulative. A larger file is edited, and has a test skipped, more often."""
+    """Cumulative weights. A larger file is edited more often, and gets more skips."""
     return list(accumulate(len(file.functions) ** 0.5 for file in files))
 
 

@@ -10,7 +10,7 @@ from tracker import parse
 _LONGEST = 65_536  # GitHub's limit for a body
 _GROWTH = 8
 
-# Each of these, repeated, is a text that starts a pattern of the parser again and again.
+# Repeating any of these makes one of the parser's patterns start matching again and again.
 _CHARACTERS = list("( *.,:/_\n1")
 _FRAGMENTS = [
     "platform",

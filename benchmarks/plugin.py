@@ -31,7 +31,7 @@ def measure(plan: Plan) -> Iterator[Figure]:
 
 
 def _side_by_side(folder: Path, note: str, is_reported: bool) -> Figure:
-    """Both sessions at once on one core: from run to run, its speed varies by more than 5%."""
+    """Run both sessions at once on one core, because its speed varies by over 5% between runs."""
     without = _start(folder, ["--junit-xml=without.xml"] if is_reported else [])
     report = ["--junit-xml=with.xml"] if is_reported else []
     with_plugin = _start(folder, [*_WITH_PLUGIN, *report])
@@ -74,7 +74,7 @@ def _write_project(folder: Path) -> None:
 def _start(folder: Path, arguments: list[str]) -> subprocess.Popen[bytes]:
     """A whole session, with no plugin but any that the arguments name. It needs Linux."""
     command = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload", *arguments]
-    # Compiling the tests anew would swell both times, and so hide the plugin's share.
+    # Compiling the tests again would increase both times, and so hide the plugin's share.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     session = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     os.sched_setaffinity(session.pid, {min(os.sched_getaffinity(0))})

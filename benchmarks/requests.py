@@ -17,7 +17,7 @@ _COUNT_OPEN = "SELECT count(*) FROM issues WHERE closed_at IS NULL"
 
 
 class _RequestLog(logging.Handler):
-    """Learns of each request from httpx, and notes how many open issues were stored by then."""
+    """Sees each request in httpx's log, and records how many open issues were stored by then."""
 
     def __init__(self, rig: Rig) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ def _sync(rig: Rig) -> list[int]:
         logger.removeHandler(log)
         logger.setLevel(level)
 
-    # No requests would meet every target.
+    # A count of zero would meet every target, so treat it as an error.
     if not log.open_before_request:
         raise SystemExit("httpx logged no request, so none could be counted.")
     return log.open_before_request

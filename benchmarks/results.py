@@ -35,7 +35,7 @@ def _measure(plan: Plan, shape: Shape, rules: CiRules, folder: Path) -> Iterator
     without_results = Rig(plan.small.api_url, folder / "without.db")
     without_results.run("import", str(issues), "--repo", REPOS[rules])
 
-    # A figure and its floors take turns, so that all meet the same noise.
+    # Alternate a figure and its floors, so that noise on the machine affects all equally.
     imports = []
     safe_parses = []
     c_parses = []
@@ -83,7 +83,7 @@ def _list_figure(with_results: Rig, without_results: Rig, repeats: int) -> Figur
 
 
 def _check_all_are_judged(rig: Rig, shape: Shape) -> None:
-    """An import that kept nothing, or a list that judged nothing, would be fast for no merit."""
+    """Check that the work was done: an import that stored nothing would also be fast."""
     command = [sys.executable, "-m", "jobs", "list", "--format", "json"]
     rows = json.loads(subprocess.check_output(command, env=rig.env, stderr=subprocess.DEVNULL))
     judged = [row for row in rows if row.get("verdict") not in (None, "not_run")]

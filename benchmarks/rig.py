@@ -49,7 +49,7 @@ class Rig:
         child = subprocess.Popen(
             command, env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
-        # Unlike Popen.wait, wait4 tells what this one child used.
+        # Unlike Popen.wait, wait4 reports what this one child used.
         _, status, usage = os.wait4(child.pid, 0)
         wall_seconds = time.perf_counter() - started
 

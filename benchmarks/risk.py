@@ -123,7 +123,7 @@ class _Backtest:
                 yield self._ask(reenable, at=reenable.at - _SECOND)
 
     def as_listed(self, day: datetime) -> Iterator[Forecast]:
-        """Ask on that day about each test that is off, and see what follows its next re-enable."""
+        """Ask on that day about each disabled test, and see what follows its next re-enable."""
         for reenable in self._reenables:
             if reenable.disabled_at <= day < reenable.at:
                 yield self._ask(reenable, at=day)
@@ -209,7 +209,7 @@ def _scoring(
 
 
 def measure(plan: Plan) -> Iterator[Figure]:
-    """These have no target, since what can be learnt depends on the data."""
+    """These figures have no target, since what can be predicted depends on the data."""
     rig = plan.small.emptied("risk.db")
     rig.run("sync")
     for scoring in _evaluate_file(rig.database):
@@ -223,7 +223,7 @@ def measure(plan: Plan) -> Iterator[Figure]:
 def main(
     database: Annotated[Path, typer.Argument(exists=True, help="SQLite, of one repository.")],
     since: Annotated[datetime | None, typer.Option(help="The first cut-off day.")] = None,
-    until: Annotated[datetime | None, typer.Option(help="Look at nothing later.")] = None,
+    until: Annotated[datetime | None, typer.Option(help="Ignore all later data.")] = None,
 ) -> None:
     """Print the scores, the days on which the plain model wins, and the calibration."""
     scorings = _evaluate_file(database, since and in_utc(since), until and in_utc(until))

@@ -1,4 +1,4 @@
-"""The time and memory of `collect`, against git's own fetch and one parse of what cites."""
+"""The time and memory of `collect`, against git's fetch and one parse of files with skips."""
 
 import ast
 import os
@@ -83,7 +83,7 @@ def _collect(rig: Rig, source: Source, scratch: Path) -> _Run:
         "PATH": f"{scratch}{os.pathsep}{os.environ['PATH']}",
         "XDG_CACHE_HOME": str(scratch / "cache"),
         "TRACKER_SOURCE_URL": source.repository.as_uri(),
-        "GITHUB_TOKEN": "",  # which turns off the parts that read Actions
+        "GITHUB_TOKEN": "",  # which disables the parts that read Actions
     }
 
     command = [sys.executable, "-m", "jobs", "collect", "--repo", REPO]
@@ -142,7 +142,7 @@ def _floor_seconds(source: Source, blobs: list[str], clone: Path) -> float:
     subprocess.run([*git, *fetch, "--filter=blob:none", "--stdin"], input=wanted, check=True)
     seconds = time.perf_counter() - started
 
-    # Reading the blobs back and picking out those that cite is no part of the floor.
+    # Reading the blobs back and selecting those with a skip is not part of the floor.
     for data in _contents_of_blobs(clone):
         if b"@unittest.skip(" in data:
             started = time.perf_counter()

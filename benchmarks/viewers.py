@@ -65,7 +65,7 @@ def viewing(browser: Browser, url: str, count: int) -> Iterator[Viewers]:
 
 
 def _point_at(tab: Page, platform: str) -> None:
-    """Do all but the click itself."""
+    """Prepare everything except the click itself."""
     tab.locator(f"{_PLATFORM_FILTER} input").fill(platform)
     tab.get_by_role("option", name=platform, exact=True).hover()
     tab.wait_for_timeout(700)  # for the menu's animation to end

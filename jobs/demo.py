@@ -1,4 +1,4 @@
-"""Fills the demo's own database, through the real parser and store."""
+"""Fills the demo's database with made-up data, through the real parser and store."""
 
 from datetime import datetime
 
@@ -23,7 +23,7 @@ _PAST_DIGESTS = 2
 
 
 def fill(db: Database, settings: Settings, now: datetime) -> None:
-    """Store the sample and its digests. It ends at the last midnight, so it is made once a day."""
+    """Store the sample and its digests. It ends at the last midnight, so it is rebuilt daily."""
     end = midnight(now)
     with db.write() as connection:
         stored = repos.find(connection, DEMO_REPO)
@@ -49,7 +49,7 @@ def _store_sample(connection: Connection, settings: Settings, end: datetime) -> 
 
 
 def _missing_test(revision: Revision, rules: Rules) -> MissingTest:
-    """What `collect` would store on finding that this issue's test is not in its file."""
+    """What `collect` would store if this issue's test were not in its file."""
     (test,) = parse(revision.title, revision.body, rules).targets
     assert isinstance(test, ParsedTest)
     return MissingTest(key=test.key, file=test.file, path=f"test/{test.file}", candidates=())
@@ -58,12 +58,12 @@ def _missing_test(revision: Revision, rules: Rules) -> MissingTest:
 def _archive_past_digests(
     connection: Connection, settings: Settings, subscription: Subscription, now: datetime
 ) -> None:
-    """Keep the last digests that the subscription would have had."""
+    """Store the latest digests that the subscription would have received."""
     slot = subscription.latest_slot(midnight(now))
     for _ in range(_PAST_DIGESTS):
         previous_slot = subscription.period_before(slot)
-        where = subscription.filters.at(slot)
-        composer = Composer(Reader(connection, settings), settings, where, clock=now)
+        filters = subscription.filters.at(slot)
+        composer = Composer(Reader(connection, settings), settings, filters, clock=now)
         digest = composer.between(subscription.name, since=previous_slot)
         message = render(digest, public_url=None)
         archive(connection, digest, message, now=slot, to=[], slot=slot)

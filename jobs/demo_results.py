@@ -16,14 +16,14 @@ from tracker.store.tables import Repository
 
 
 def has_sample_results(connection: Connection, repo: Repository) -> bool:
-    """False for a demo database that another version filled."""
+    """Whether the demo has results. A database filled by another version may have none."""
     return bool(results.report_keys(connection, repo, LATEST_RUN))
 
 
 def store_sample_results(
     connection: Connection, settings: Settings, repo: Repository, end: datetime, gone: set[str]
 ) -> None:
-    """Give results to all that has a verdict, except the tests whose keys are in `gone`."""
+    """Store results for every test and job that can have a verdict, except the tests in `gone`."""
     tests = []
     jobs = []
     states = standings(Reader(connection, settings), Filter(statuses=WITH_VERDICT))

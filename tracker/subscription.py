@@ -103,7 +103,9 @@ class Subscription(BaseModel):
             ZoneInfo(name)
         except (KeyError, ValueError, OSError):
             near = get_close_matches(name, available_timezones()) or ["UTC", "Europe/Berlin"]
-            raise ValueError(f"{name!r} is not an IANA time zone, such as {', '.join(near)}") from None
+            raise ValueError(
+                f"{name!r} is not an IANA time zone, such as {', '.join(near)}"
+            ) from None
         return name
 
     @model_validator(mode="after")

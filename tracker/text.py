@@ -42,9 +42,9 @@ def spaced(word: str) -> str:
     return word.replace("_", " ").replace("reenabled", "re-enabled")
 
 
-def duration(span: timedelta) -> str:
+def duration(length: timedelta) -> str:
     """A length of time, in the largest unit that gives a count of at least two."""
-    seconds = max(0, int(span.total_seconds()))
+    seconds = max(0, int(length.total_seconds()))
     for unit, size in _SECONDS_IN.items():
         if seconds >= 2 * size:
             return plural(seconds // size, unit)

@@ -54,7 +54,7 @@ def options(
         ),
     ] = False,
 ) -> None:
-    """Track the tests and CI jobs that DISABLED and UNSTABLE GitHub issues switch off."""
+    """Track the tests and CI jobs that GitHub issues disable or mark unstable."""
     _set_up_logging(verbose=verbose)
     context.obj = context.with_resource(Session(config, demo=demo))
 
@@ -70,12 +70,12 @@ def _set_up_logging(*, verbose: bool) -> None:
 
 
 def _stop(*_: object) -> None:
-    """Unwind on SIGTERM, so that leases are given back and the database is closed."""
+    """Raise on SIGTERM, so that leases are released and the database is closed."""
     raise StoppedError
 
 
 def main() -> None:
-    """Run the command, and show any error that a user can meet as one message."""
+    """Run the command. An expected error is shown as one message, with no traceback."""
     signal.signal(signal.SIGTERM, _stop)
     try:
         app()
@@ -83,7 +83,7 @@ def main() -> None:
         print_stderr(str(error))
         sys.exit(error.exit_code)
     except BrokenPipeError:
-        # The reader has left, as in `flaky-tracker list | head`. Python flushes standard output
-        # once more as it exits, which must not fail too.
+        # The pipe was closed, as in `flaky-tracker list | head`. Python flushes standard output
+        # once more as it exits, and that must not fail too.
         nowhere = os.open(os.devnull, os.O_WRONLY)
         os.dup2(nowhere, sys.stdout.fileno())

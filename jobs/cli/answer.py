@@ -1,4 +1,4 @@
-"""The answer of `show`, as text for a person."""
+"""Prints the answer of `show` as text."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _LINES_OF_AN_ERROR = 12
 
 
 def print_answer(answer: Answer) -> None:
-    """CI's answer first, and then the history of each target."""
+    """Print where CI skips the test or job, and then each history."""
     from tracker.presentation.answers import statements
 
     for statement in statements(answer.skipped):
@@ -33,7 +33,7 @@ def print_answer(answer: Answer) -> None:
 
 
 def print_search_answer(statuses: list[SkipStatus]) -> None:
-    """CI's answer for a search, on standard error so that the rows can still be piped."""
+    """Print where CI skips what was searched for. Standard error keeps it out of piped rows."""
     from tracker.presentation.answers import statements
 
     for statement in statements(statuses)[:_MOST_STATEMENTS]:
@@ -73,12 +73,12 @@ def _time_disabled(row: TargetRow) -> str:
 
 
 def _outlook(row: TargetRow) -> dict[str, str]:
-    """What the results and the past say of bringing it back."""
+    """The verdict, the streak of passes and the relapse risk, by their labels."""
     facts = {}
     if row.verdict:
         facts["Verdict:"] = f"{spaced(row.verdict)}: {row.verdict_evidence}"
-    if row.failure_rate_below:
-        facts["Bound:"] = f"it fails in under {row.failure_rate_below:.0%} of runs (95% confidence)"
+    if row.streak:
+        facts["Streak:"] = row.streak
     if row.relapse_risk is not None:
         facts["Relapse:"] = f"{row.relapse_risk:.0%}. {row.relapse_risk_explanation}"
     return facts

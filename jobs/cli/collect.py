@@ -1,4 +1,4 @@
-"""The commands that put data in, or take it out."""
+"""The commands that add data to the database, or delete it."""
 
 import shutil
 from dataclasses import replace
@@ -40,7 +40,7 @@ def sync(
         bool, typer.Option("--full", help="Scan everything again, and find deletions.")
     ] = False,
 ) -> None:
-    """Poll GitHub once. The first time, fetch the whole past."""
+    """Poll GitHub once. The first time, fetch the whole history."""
     from jobs import poll
     from jobs.cli.progress import showing_progress
     from tracker.reports.reader import reading
@@ -55,7 +55,7 @@ def sync(
             print_stderr(f"{name} is up to date as of {readable(as_of)}.")
     if not runtime.settings.github_token:
         print_stderr(
-            "With no token the history is approximate. GITHUB_TOKEN adds reopens and edits."
+            "With no token the history is approximate. Set GITHUB_TOKEN to add reopens and edits."
         )
 
 
@@ -82,7 +82,7 @@ def import_(
         bool, typer.Option("--skip-bad-rows", help="List the invalid rows, and import the others.")
     ] = False,
 ) -> None:
-    """Read saved issues: all of them, or none if any is invalid."""
+    """Import issues from saved files. If any row is invalid, nothing is imported."""
     from jobs.imports import import_files
 
     repo_name = checked_repo(repo) if repo else None
@@ -103,18 +103,18 @@ def import_results_(
     repo: Repo = None,
     platform: Annotated[
         list[str] | None,
-        typer.Option(help="Where they ran. By default what a report says, or else this machine."),
+        typer.Option(help="The tests' platform. By default the report's, or else this machine's."),
     ] = None,
     run: Annotated[
-        str | None, typer.Option(help="Count them all as this run. By default each PATH is one.")
+        str | None, typer.Option(help="Count all files as this run. By default each PATH is a run.")
     ] = None,
     at: Annotated[
         datetime | None,
-        instant_option("--at", "When they ran. By default a report's time, or now."),
+        instant_option("--at", "When the tests ran. By default the report's time, or now."),
     ] = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Read test results. Reading the same run again changes nothing."""
+    """Import test results. Importing the same run again changes nothing."""
     from jobs.import_results import Imported, Overrides, import_results
 
     session = session_of(context)
@@ -131,9 +131,7 @@ def import_results_(
         stored = f"The other {plural(imported.files, 'file')} were read." if imported.files else ""
         raise TrackerError("\n".join([*imported.failures, stored]).strip())
     if imported.known_files:
-        print_stderr(
-            f"Passed over {plural(imported.known_files, 'file')} that the run already had."
-        )
+        print_stderr(f"Skipped {plural(imported.known_files, 'file')} that the run already had.")
     if form is Format.JSON:
         write(to_json(imported))
     else:
@@ -147,11 +145,14 @@ def scan_source(
     path: Annotated[Path, typer.Argument(exists=True, help="The root of a checkout.")],
     repo: Repo = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Scan it even if it has no file of the stored skips.")
+        bool,
+        typer.Option(
+            "--force", help="Scan even if the checkout has none of the files with stored skips."
+        ),
     ] = False,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Record the skips in a checkout that cite tracked issues, in place of the last scan's."""
+    """Find the skips in a checkout that cite tracked issues. This replaces the last scan."""
     from jobs.scan import scan_checkout
 
     session = session_of(context)
@@ -169,7 +170,7 @@ def forget(
     repo: Annotated[str, typer.Argument(metavar="OWNER/NAME")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
-    """Delete all that is stored about a repository, and the digests that covered it."""
+    """Delete everything that is stored about a repository, and the digests that covered it."""
     from jobs.digest.forgetting import forget_digests
     from tracker.sources.git.clone import cache_folder
     from tracker.store import repos

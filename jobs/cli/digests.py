@@ -1,4 +1,4 @@
-"""`digest preview`, `digest send` and `digest retry`. None of them moves the schedule."""
+"""`digest preview`, `digest send` and `digest retry`. None of them changes the schedule."""
 
 from __future__ import annotations
 
@@ -29,7 +29,10 @@ To = Annotated[datetime | None, instant_option("--to", "By default, now.")]
 @app.command(epilog="Example: flaky-tracker digest preview rocm --from 2026-05-25 --format html")
 def preview(
     context: typer.Context,
-    name: Annotated[str | None, typer.Argument(help="By default, a week of everything.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(help="A digest in the settings. By default, one week with no filter."),
+    ] = None,
     start: From = None,
     end: To = None,
     form: Annotated[Literal["markdown", "html", "json"], choice_option("--format")] = "markdown",
@@ -91,11 +94,11 @@ def retry(
         str | None,
         typer.Option(
             metavar="ADDRESS",
-            help="The new address in the settings, for digests that failed for a removed one.",
+            help="Send failed digests to this address, which replaced theirs in the settings.",
         ),
     ] = None,
 ) -> None:
-    """Try failed deliveries again now, with today's settings."""
+    """Retry failed deliveries now, with the current settings."""
     from jobs.digest import redirect_failed, retry_failed
     from jobs.digest.delivery import REDIRECT_HINT
 
@@ -137,7 +140,7 @@ def _destination_at(subscription: Subscription, address: str) -> DigestDestinati
 
 
 def _subscription_named(session: Session, name: str | None) -> Subscription:
-    """That subscription of the settings. With no name, a weekly one of everything."""
+    """The subscription with this name. With no name, a weekly subscription with no filter."""
     from tracker.subscription import Subscription
 
     by_name = {subscription.name: subscription for subscription in session.settings.digests}
@@ -151,7 +154,7 @@ def _subscription_named(session: Session, name: str | None) -> Subscription:
 def _compose(
     session: Session, subscription: Subscription, start: datetime | None, end: datetime | None
 ) -> Digest:
-    """The subscription's digest of that period, whatever its readers have been told."""
+    """The subscription's digest for that date range, regardless of what was already sent."""
     from tracker.digest.compose import Composer
 
     filters = period(subscription.filters, start, end)

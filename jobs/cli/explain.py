@@ -56,7 +56,7 @@ def _explain(parsed: Parsed) -> None:
 
 
 def _as_csv(parsed: Parsed) -> str:
-    """A row for each target. An issue that names none still gets one, for its problems."""
+    """A row for each test or job. An issue that names none gets one row, for its problems."""
     issue_cells = dict.fromkeys(_CSV_COLUMNS)
     issue_cells["kind"] = parsed.kind
     issue_cells["action"] = parsed.action

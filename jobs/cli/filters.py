@@ -30,24 +30,26 @@ def _build_filter(
     ] = None,
     platform: Annotated[list[str] | None, _names_option("Disabled on this platform.")] = None,
     named_only: Annotated[
-        bool, _flag_option("--named-only", "Only where the issue names that platform.")
+        bool, _flag_option("--named-only", "With --platform: the issue itself lists that platform.")
     ] = False,
     only: Annotated[
-        bool, _flag_option("--only", "Only where the issues name that platform and no other.")
+        bool, _flag_option("--only", "With --platform: the issues list that platform and no other.")
     ] = False,
     everywhere: Annotated[
-        bool, _flag_option("--everywhere", "Only those that are disabled on every platform.")
+        bool, _flag_option("--everywhere", "Disabled on every platform.")
     ] = False,
     suite: Annotated[list[str] | None, _names_option("In this suite.")] = None,
     owner: Annotated[list[str] | None, _names_option("With this owner, or `none`.")] = None,
     assignee: Annotated[list[str] | None, _names_option("With this assignee, or `none`.")] = None,
     label: Annotated[list[str] | None, _names_option("With this label.")] = None,
-    triaged: Annotated[bool | None, _flag_option("--triaged/--untriaged", "By triage.")] = None,
+    triaged: Annotated[
+        bool | None, _flag_option("--triaged/--untriaged", "With or without the label `triaged`.")
+    ] = None,
     verdict: Annotated[list[str] | None, _names_option("With this verdict.")] = None,
     search: Annotated[
         str,
         typer.Option(
-            help="In the name, suite, file or issue number.",
+            help="With these words in the name, suite, file or issue number.",
             metavar="WORDS",
             rich_help_panel=_PANEL,
         ),
@@ -73,7 +75,7 @@ def _build_filter(
 
 
 def with_filter(command: Command) -> Command:
-    """Give a command the filter options, and hand it the result as `filters`."""
+    """Add the filter options to a command, which receives the result as `filters`."""
     filter_parameters = inspect.signature(_build_filter).parameters
     own_parameters = dict(inspect.signature(command).parameters)
     del own_parameters["filters"]

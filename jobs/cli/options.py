@@ -12,7 +12,7 @@ from tracker.times import parse_instant
 
 
 def listed(panel: str, example: str) -> dict[str, Any]:
-    """Where a command stands in the help, and the example under its own."""
+    """The settings that put a command in a panel of the help, and give it an example."""
     return {"rich_help_panel": panel, "epilog": f"Example: flaky-tracker {example}"}
 
 
@@ -26,14 +26,16 @@ def choice_option(*names: str, **settings: Any) -> Any:
     return typer.Option(*names, case_sensitive=False, **settings)
 
 
-FormatOption = Annotated[Format, choice_option("--format", help="How to print it.")]
+FormatOption = Annotated[Format, choice_option("--format", help="The output format.")]
 At = Annotated[datetime | None, instant_option("--at", "The instant to look at, instead of now.")]
-Since = Annotated[datetime | None, instant_option("--since", "Leave out what came before.")]
+Since = Annotated[
+    datetime | None, instant_option("--since", "Leave out everything before this date.")
+]
 Repo = Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="The repository.")]
 
 
 def checked_repo(text: str) -> str:
-    """A repository's name as it is stored. Raises UsageError if the text is no such name."""
+    """A repository's name as it is stored. Raises UsageError if the text is not a valid name."""
     from tracker.settings_types import repo_name
 
     try:
@@ -43,12 +45,12 @@ def checked_repo(text: str) -> str:
 
 
 def repo_names(names: list[str | None]) -> tuple[str, ...]:
-    """The repositories of a filter, from those of its options that were given."""
+    """The checked repository names, from the options that were given."""
     return tuple(checked_repo(name) for name in names if name)
 
 
 def period(filters: Filter, since: datetime | None, until: datetime | None) -> Filter:
-    """The filter between two instants. Raises UsageError if they are the wrong way round."""
+    """The filter between two instants. Raises UsageError if they are in the wrong order."""
     between = filters.between(since, until)
     between.check_period()
     return between

@@ -1,4 +1,4 @@
-"""Writing to the terminal: data to standard output, all else to standard error."""
+"""Writes to the terminal: data to standard output, and everything else to standard error."""
 
 import logging
 import sys
@@ -10,7 +10,7 @@ from typing import Any
 from tracker.formats import to_csv, to_json
 from tracker.text import one_line
 
-_WIDEST_COLUMN = 44  # a longer cell pushes the rest of its own row along
+_WIDEST_COLUMN = 44  # a longer cell shifts the rest of its own row only
 
 
 class Format(StrEnum):
@@ -22,14 +22,14 @@ class Format(StrEnum):
 
 
 class LogHandler(logging.Handler):
-    """Logs to standard error, looked up each time because a progress bar replaces it."""
+    """Logs to `sys.stderr`, which is looked up each time because a progress bar replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         print_stderr(self.format(record))
 
 
 def print_stderr(text: str) -> None:
-    """Print a message, without the escape codes that a stranger's text may hold."""
+    """Print a message, without the escape codes that untrusted text may contain."""
     lines = [one_line(line) for line in text.split("\n")]
     print("\n".join(lines), file=sys.stderr, flush=True)
 
@@ -48,7 +48,7 @@ def write(text: str) -> None:
 
 
 def emit(rows: Sequence[Any], row_type: Any, form: Format, show: Callable[[], None]) -> None:
-    """Print a report's rows in the chosen format. `show` prints them for a person."""
+    """Print a report's rows in the chosen format. `show` prints them as a table."""
     if form is Format.JSON:
         write(to_json(rows, list[row_type]))
     elif form is Format.CSV:
@@ -58,7 +58,7 @@ def emit(rows: Sequence[Any], row_type: Any, form: Format, show: Callable[[], No
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]], indent: str = "") -> None:
-    """Print plain columns, one line a row and nothing cut, so that names can be grepped."""
+    """Print plain columns. Each row is one line and nothing is cut, so names can be grepped."""
     body = []
     for row in rows:
         body.append([_cell(value) for value in row])

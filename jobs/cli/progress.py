@@ -1,4 +1,4 @@
-"""How far a scan has come, on standard error."""
+"""Shows the progress of a scan on standard error."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager

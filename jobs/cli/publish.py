@@ -19,7 +19,7 @@ app = typer.Typer()
 @app.command(**listed("Run", "publish site/"))
 def publish(
     context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write the site to.")],
     repo: Repo = None,
 ) -> None:
     """Write a static site: a page, the quarantine list, a badge, CI's lists and the digests."""
@@ -38,6 +38,6 @@ def publish(
         write_all({folder / path: content for path, content in files.items()})
     except OSError as error:
         raise TrackerError(
-            f"Cannot write to {folder} ({error.strerror}), so fix that or choose another folder."
+            f"Cannot write to {folder}: {error.strerror}. Fix that, or choose another folder."
         ) from None
     print_stderr(f"Published {name} as of {iso(now)}. Open {folder / 'index.html'}.")

@@ -123,7 +123,7 @@ def compare_(
 def trend(
     context: typer.Context,
     filters: Filter,
-    by: Annotated[Grouping | None, choice_option(help="Count each of these apart.")] = None,
+    by: Annotated[Grouping | None, choice_option(help="Count separately by this field.")] = None,
     since: Since = None,
     at: At = None,
     form: FormatOption = Format.TABLE,
@@ -147,7 +147,7 @@ def stats(
     at: At = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Measure how soon tests come back, and whether they stay."""
+    """Measure how soon tests are re-enabled, and how often they are disabled again."""
     from jobs.cli import tables
     from tracker.reports.stats import Measure, all_stats, measures
 
@@ -169,7 +169,7 @@ def waves(
     at: At = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Group floods of disables and closes into incidents."""
+    """Group bursts of disables and closes into incidents."""
     from jobs.cli import tables
     from tracker.reports.waves import WaveRow, find_waves
 
@@ -192,7 +192,7 @@ def audit(
     at: At = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """List the open issues that need a person, each with its fix."""
+    """List the open issues that need attention, each with its fix."""
     from jobs.cli import tables
     from tracker.reports.findings import audit as audits
     from tracker.reports.findings import published
@@ -213,7 +213,9 @@ def audit(
 @app.command(**listed("Ask", "export lists/ --at 2026-05-20"))
 def export(
     context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The folder to write the lists to.")
+    ],
     at: At = None,
     repo: Repo = None,
 ) -> None:
@@ -229,5 +231,7 @@ def export(
     try:
         write_all({folder / name: text.encode() for name, text in files.items()})
     except OSError as error:
-        raise TrackerError(f"Cannot write to {folder}: {error.strerror}. Choose another.") from None
+        raise TrackerError(
+            f"Cannot write to {folder}: {error.strerror}. Choose another folder."
+        ) from None
     print_stderr(f"Wrote the lists of {iso(now)} to {folder}.")

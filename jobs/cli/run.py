@@ -1,4 +1,4 @@
-"""The commands that keep running, and the one that checks that they can."""
+"""The commands that keep running, and `doctor`, which checks that they can."""
 
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Annotated
@@ -30,7 +30,9 @@ def serve(
     context: typer.Context,
     host: Host = None,
     port: Port = None,
-    no_jobs: Annotated[bool, typer.Option("--no-jobs", help="Do not poll or send.")] = False,
+    no_jobs: Annotated[
+        bool, typer.Option("--no-jobs", help="Do not poll GitHub or send digests.")
+    ] = False,
 ) -> None:
     """Run the dashboard, the poller and the digests."""
     from jobs.digest import check_subscriptions
@@ -40,7 +42,7 @@ def serve(
 
     session = session_of(context)
     settings = session.settings
-    if port is None:  # 0 is a choice too: any free port
+    if port is None:  # not `if not port`: 0 means any free port
         port = settings.port
 
     jobs: AbstractContextManager[None] = nullcontext()

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class Session(ExitStack):
-    """What one command works with. Leaving it closes the database."""
+    """The settings and the database of one command. Exiting the session closes the database."""
 
     def __init__(self, config: Path | None, *, demo: bool) -> None:
         super().__init__()
@@ -54,7 +54,7 @@ class Session(ExitStack):
 
     @cached_property
     def runtime(self) -> Runtime:
-        """What a command that writes needs."""
+        """The runtime, for a command that writes."""
         from jobs.runtime import Runtime
 
         if self.demo:
@@ -63,7 +63,7 @@ class Session(ExitStack):
 
     @contextmanager
     def reading(self, filters: Filter) -> Iterator[Reader]:
-        """A reader, once the filter is checked and any doubt about the data is voiced."""
+        """Open a reader, check the filter, and log any warnings about the data."""
         from tracker.reports.choices import check
         from tracker.reports.reader import reading
         from tracker.reports.service.health import health, notices
@@ -72,8 +72,8 @@ class Session(ExitStack):
             states = health(reader, self.settings, wall_clock())
             for notice in notices(states, filters.repos):
                 log.warning(notice.text)
-            for doubt in check(reader, filters):
-                log.warning(doubt)
+            for warning in check(reader, filters):
+                log.warning(warning)
             now = reader.now(filters)
             if filters.until and filters.until > now:
                 log.warning("The data ends at %s, so this shows that instant.", iso(now))

@@ -1,4 +1,4 @@
-"""Each report as text for a person."""
+"""Prints each report as text."""
 
 from collections import Counter
 from datetime import datetime
@@ -76,7 +76,7 @@ def waves(rows: list[WaveRow]) -> None:
 
 
 def findings(rows: list[Finding]) -> None:
-    """Print the answer of `audit`, whose rows come with those of one code together."""
+    """Print the answer of `audit`. The rows must be sorted by code."""
     for code, group in groupby(rows, key=lambda row: row.code):
         alike = list(group)
         say(f"{CODES[code]} ({code}): {len(alike):,}")
@@ -158,5 +158,5 @@ def _status(row: TargetRow) -> str:
 
 
 def _suite(row: TargetRow | Transition) -> str:
-    """The suite column, which says whether it is a test or a job if it has no suite."""
+    """The suite, or "(test)" or "(job)" if there is none."""
     return row.suite or f"({row.kind})"

@@ -11,7 +11,7 @@ from jobs.collect.unstable import collect_jobs
 from jobs.lease import Lease
 from jobs.runtime import Runtime
 from tracker.errors import SourceError, StoreError, TrackerError
-from tracker.reports.service.collecting import why_off
+from tracker.reports.service.collecting import why_disabled
 from tracker.sources.github.errors import LowBudgetError
 from tracker.store import collections, repos
 from tracker.store.collections import CollectPart, CollectState
@@ -42,7 +42,7 @@ def collect(runtime: Runtime, names: list[str]) -> None:
             continue
         with Lease(runtime, collections.lease_name(name)).wait() as lease:
             for part in CollectPart:
-                if reason := why_off(runtime.settings, name, part):
+                if reason := why_disabled(runtime.settings, name, part):
                     log.info("%s: %s", name, reason)
                 elif failure := _run(Task(runtime, repo, part, lease)):
                     failures.append(failure)
@@ -75,7 +75,7 @@ def _ready(runtime: Runtime, name: str) -> Repository | None:
 
 
 def _due_parts(runtime: Runtime, repo: Repository) -> list[CollectPart]:
-    enabled = [part for part in CollectPart if not why_off(runtime.settings, repo.name, part)]
+    enabled = [part for part in CollectPart if not why_disabled(runtime.settings, repo.name, part)]
     return [part for part in enabled if _is_due(runtime, repo, part)]
 
 

@@ -7,7 +7,7 @@ from scipy import stats as scipy
 
 from tests.fakes.issues import day
 from tracker.filters import Filter
-from tracker.history.survival import Tally, kaplan_meier
+from tracker.history.survival import LengthCount, kaplan_meier
 from tracker.reports import owners, trend
 from tracker.reports.query import Query, What, count
 from tracker.reports.reader import reading
@@ -26,7 +26,7 @@ def scipy_curve(ended, censored):
 @given(st.lists(st.integers(1, 30), min_size=1), st.lists(st.integers(1, 30)))
 def test_kaplan_meier_agrees_with_scipy(ended, censored):
     a, b = Counter(ended), Counter(censored)
-    curve = kaplan_meier(Tally(days, a[days], b[days]) for days in a | b)
+    curve = kaplan_meier(LengthCount(days, a[days], b[days]) for days in a | b)
     oracle = scipy_curve(ended, censored)
     days = [step.days for step in curve.steps]
     assert [step.still_off for step in curve.steps] == pytest.approx(oracle.evaluate(days))

@@ -255,7 +255,7 @@ def _show_answer(context: PageContext, statuses: list[SkipStatus]) -> None:
 
 def _paragraph(context: PageContext, statement: Statement) -> Markup:
     subject = " in ".join(filter(None, [statement.subject, context.repo_label(statement.repo)]))
-    edge = colour(Status.DISABLED if statement.is_off else Status.REENABLED)
+    edge = colour(Status.DISABLED if statement.is_affected else Status.REENABLED)
     sentences = []
     for sentence in statement.sentences:
         issues = markup.issue_links(sentence.issues, sentence.urls)

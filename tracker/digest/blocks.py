@@ -13,7 +13,7 @@ _LONGEST_MESSAGE = 9_500
 _LONGEST_SECTION = 3_000
 _LONGEST_HEADER = 150
 
-# Ours, which keep the parts that cannot be cut within those.
+# Our own limits, which keep the parts that cannot be shortened within Slack's.
 _LONGEST_URL = 999
 _LONGEST_NOTICE = 300
 _MOST_NOTICES = 4
@@ -32,7 +32,7 @@ Block = dict[str, Any]
 
 
 def slack_blocks(content: Outline) -> list[Block]:
-    """The outline as blocks, with fewer lines of every section until the whole fits."""
+    """The outline as blocks. Sections are shortened until the whole message fits."""
     for most_lines in range(MOST_LINES, -1, -1):
         texts = [_section_text(section.cut_to(most_lines)) for section in content.sections]
         blocks = _message(content, texts)
@@ -46,7 +46,7 @@ def slack_blocks(content: Outline) -> list[Block]:
 
 
 def escape(text: str) -> str:
-    """The text with no power to mention anyone, to link or to format."""
+    """Escape text, so that it cannot mention anyone, link or format."""
     return html.escape(one_line(text), quote=False).translate(_LOOKALIKES)
 
 
@@ -120,5 +120,5 @@ def _header_block(text: str) -> Block:
 
 
 def _text_block(text: str) -> Block:
-    # `verbatim` keeps Slack from turning @here or a URL in a title into a live one.
+    # `verbatim` keeps Slack from turning @here or a URL in a title into a mention or a link.
     return {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}

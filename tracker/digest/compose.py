@@ -1,4 +1,4 @@
-"""Works out a digest's facts, from the timeline and from what earlier digests have reported."""
+"""Computes a digest's facts from the timeline and from what earlier digests reported."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -31,12 +31,12 @@ from tracker.times import WEEK
 
 _CHARTED_PERIOD = 13 * WEEK
 _OLDEST_SHOWN = 5
-_LEARNT_LATE = "learnt late"
+_REPORTED_LATE = "reported late"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Situation:
-    """How the filter's tests, jobs and issues stand at one instant. The oldest come first."""
+    """The filter's tests, jobs and findings at one instant. Tests and jobs are oldest first."""
 
     at: datetime
     everything: list[Standing]  # the three lists below, and the unstable tests
@@ -58,12 +58,12 @@ class _Situation:
 
 
 class Composer:
-    """Makes the digests of one filter. Each ends at `now`, where the filter or the data does."""
+    """Makes the digests of one filter. Each ends at `now`: the end of the filter or the data."""
 
     def __init__(
         self, reader: Reader, settings: Settings, filters: Filter, clock: datetime
     ) -> None:
-        """`clock` is this machine's time, which only says whether the data is stale."""
+        """`clock` is this machine's time. It is used only to tell whether the data is stale."""
         self._reader = reader
         self._limits = Limits.of(settings)
         self._filters = replace(filters, statuses=(), since=None)
@@ -72,7 +72,7 @@ class Composer:
         self.now = reader.now(filters)
 
     def ledger_at(self, at: datetime) -> Ledger:
-        """The ledger of readers who know how things stood then, and want no older news."""
+        """A ledger that treats everything up to that instant as already reported."""
         filters = self._filters.at(at)
         situation = self._situation(filters)
         ledger = situation.to_ledger(self._scope)
@@ -80,15 +80,15 @@ class Composer:
         return ledger
 
     def between(self, name: str, since: datetime) -> Digest:
-        """A digest of the time after `since`, whatever other digests have reported."""
+        """A digest of the time after `since`, regardless of what other digests reported."""
         digest, _ledger = self.after(name, self.ledger_at(min(since, self.now)))
         return digest
 
     def after(self, name: str, last: Ledger) -> tuple[Digest, Ledger]:
-        """A digest of everything that the ledger lacks, and the ledger that follows it."""
+        """A digest of everything that the ledger has not reported, and the next ledger."""
         scope = self._scope
         if last.scope != scope.to_text():
-            # Its ids and findings may mean something else now, so they are worked out anew.
+            # The ledger's ids and findings may mean something else now, so rebuild it.
             rebuilt = self.ledger_at(min(last.cutoff, self.now))
             rebuilt.verdicts = carried_over(last.verdicts, at_cutoff=rebuilt.verdicts)
             last = rebuilt
@@ -154,7 +154,7 @@ class Composer:
                 in_source=_counted_rows(situation.skipped_tests),
                 jobs=_counted_rows(situation.jobs),
             ),
-            # A digest opens with its notices, and this one is too slight for that place.
+            # A digest opens with its notices, and this one is not important enough for that.
             notices=[notice.text for notice in self._notices if SOURCE_NOTICE not in notice.text],
             trusted=all(notice.level == "info" for notice in self._notices),
             filters=self._filters.at(None),
@@ -189,7 +189,7 @@ class Composer:
         return sorted(transitions(self._reader, query), key=lambda transition: transition.at)
 
     def _past_of(self, targets: Iterable[int]) -> list[Transition]:
-        """All their transitions on the filter's platforms, whether or not it still matches them."""
+        """All transitions of these targets on the filter's platforms, ignoring its other fields."""
         ids = frozenset(targets)
         filters = self._filters
         on_platforms = replace(
@@ -203,7 +203,7 @@ class Composer:
     def _corrections(
         self, last: Ledger, current: Ledger, news: list[Transition]
     ) -> tuple[list[Transition], set[int]]:
-        """The rows that keep the totals true, and the targets that no row can name.
+        """The extra rows that make the totals add up, and the targets that no row can explain.
 
         They are needed when the past itself changes: a close is undone, an issue gets another
         owner, or a fuller history shows that a test was never disabled.
@@ -221,25 +221,28 @@ class Composer:
         return corrections, unexplained - latest.keys()
 
     def _skips_removed(self, in_period: list[Transition], gone: set[int]) -> list[Transition]:
-        """`gone` are the tests that readers believe to be skipped, and that no longer count so."""
+        """The removed skips. `gone` are the tests reported as skipped that no longer are."""
         removed = [each for each in in_period if _is_skip_removal(each)]
         # The commit that removed a skip can be older than the last digest.
         latest = {each.target: each for each in self._past_of(gone)}
         for transition in latest.values():
             if _is_skip_removal(transition) and transition not in removed:
-                removed.append(replace(transition, note=_LEARNT_LATE))
+                removed.append(replace(transition, note=_REPORTED_LATE))
         return sorted(removed, key=lambda transition: transition.at)
 
     def _skipped_at_cutoff(self, last: Ledger) -> int:
-        """How many were skipped in source then, as known now: a skip just found is not a rise."""
+        """How many tests were skipped in source at the last cutoff, according to today's data.
+
+        This way, an old skip that was only just found does not show as a rise.
+        """
         skipped = select(self._reader, Query(self._filters.tests, What.IN_SOURCE, end=last.cutoff))
-        # One whose close was learnt late is already in the other total.
+        # A test whose close was found late is already counted as disabled by an issue.
         return len(set(skipped.targets.tolist()) - last.off.keys())
 
     def _platform_changes(
         self, last: Ledger, current: Ledger, news: list[Transition]
     ) -> list[Transition]:
-        """The tests that stayed disabled throughout, but on other platforms."""
+        """The tests that stayed disabled throughout, but whose platforms changed."""
         stayed = last.counted(Kind.TEST) & current.counted(Kind.TEST)
         stayed -= {transition.target for transition in news}
         moved = {target for target in stayed if last.off[target] != current.off[target]}
@@ -248,7 +251,7 @@ class Composer:
         for target, latest in {each.target: each for each in self._past_of(moved)}.items():
             before, after = last.off[target], current.off[target]
             convention = self._reader.repo_named(latest.repo).convention
-            # One that both gained and lost platforms counts as widened.
+            # A test that both gained and lost platforms counts as widened.
             if changes := platform_changes(before, after, convention):
                 row = replace(latest, change=changes[0], before=before, after=after)
                 rows.append(replace(row, was=before, platforms=after))
@@ -267,18 +270,19 @@ def _is_about_stability(transition: Transition) -> bool:
 
 
 def _correction(latest: Transition, gap: int, last: Ledger) -> Transition:
-    """The row that stands for a missing start (if `gap` is above zero) or a missing end."""
+    """The row that replaces a missing start (if `gap` is positive) or a missing end."""
     if gap < 0 and latest.step < 0:
-        return replace(latest, note=_LEARNT_LATE)
+        return replace(latest, note=_REPORTED_LATE)
     if gap < 0:
         return replace(latest, change=Change.LEFT_FILTER, step=-1)
     if last.reported_end_after(latest.target, latest.at):
-        return replace(latest, change=Change.AGAIN, step=1, note="reopened within the hour")
+        note = "reopened within the hour"
+        return replace(latest, change=Change.AGAIN, step=1, reenabled_at=None, note=note)
     return replace(latest, change=Change.ENTERED_FILTER, step=1)
 
 
 def _summarise(kind: Kind, totals: Totals, news: list[Transition]) -> ChangeSummary:
-    """The news of tests, or of jobs, in the four lists that explain the totals."""
+    """Sort the changes of tests, or of jobs, into the four lists that explain the totals."""
     summary = ChangeSummary(totals, new=[], again=[], reenabled=[], skipped_in_source=[])
     for row in news:
         if row.kind is not kind:

@@ -25,7 +25,10 @@ class Totals:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CountedRow:
-    """A test or a job that a total counts. It is brief, since every digest stores them all."""
+    """A test or a job that a total counts.
+
+    It has few fields, since every digest stores them all.
+    """
 
     repo: str
     kind: Kind
@@ -40,9 +43,9 @@ class CountedRow:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Counted:
-    """What the totals count at a digest's end, the oldest first.
+    """The tests and jobs that the totals count at the end of a digest, oldest first.
 
-    It is kept because the same instant may read differently later: labels change, and a reopen
+    They are stored because the same instant may look different later: labels change, and a reopen
     within the hour undoes a close.
     """
 
@@ -74,17 +77,17 @@ class Digest(ChangeSummary):
     """Everything that one digest reports. The fields that it inherits are about tests."""
 
     name: str
-    repos: list[str]  # those that it covers, with or without news
+    repos: list[str]  # the repositories that it covers, with or without news
     start: datetime
     end: datetime
     not_running: Totals  # `totals` and `in_source` together
-    in_source: Totals  # its start is what is known now of that instant, whatever was reported then
+    in_source: Totals  # its start is from today's data, and may differ from the last digest
     source_read: bool  # whether the source code was checked for skips
     jobs: ChangeSummary
     platform_changes: list[Transition]
     stability_changes: list[Transition]  # to or from unstable, with no change to a total
     skips_added: list[Transition]  # in the period, to tests that were running
-    skips_found: list[TargetRow]  # from before the period, which no digest has reported
+    skips_found: list[TargetRow]  # skips older than the period, which no digest has reported
     skips_removed: list[Transition]
     became_ready: list[TargetRow]  # tests and jobs
     began_failing: list[TargetRow]

@@ -1,7 +1,7 @@
 """What a subscription's digests have reported, so that each change is reported exactly once.
 
-Periods alone cannot promise that: a poll may learn of a change after its period has been sent,
-and a reopen within the hour undoes an end that has been announced.
+Date ranges alone cannot guarantee that: a poll may find a change after the digest for its date was
+sent, and a reopen within the hour undoes an end that was already reported.
 """
 
 import json
@@ -22,14 +22,14 @@ from tracker.reports.reader import Reader
 from tracker.reports.rows import Transition
 from tracker.times import DAY
 
-_MEMORY = 90 * DAY  # a change learnt later than this still shows, as a correction
+_MEMORY = 90 * DAY  # a change that is found later than this still appears, as a correction
 
 
 @dataclass(frozen=True, slots=True)
 class Scope:
     """A digest's filter, its repositories, and how the issues of each were read.
 
-    A change to any of these changes what the past looks like, which is not news.
+    Changing any of these changes how the past looks, and that must not be reported as news.
     """
 
     readings: list[str]  # for each repository: its name, a space, and how it was read
@@ -65,7 +65,7 @@ class Scope:
         return Scope(readings=readings, query=self.query)
 
     def without(self, repo: str) -> "Scope":
-        """The scope that the same digest has once that repository is gone."""
+        """The scope of the same digest after that repository is removed."""
         readings = [reading for reading in self.readings if _repo_of(reading) != repo]
         query = dict(self.query)
         if "repo" in query:
@@ -77,7 +77,7 @@ class Reported(NamedTuple):
     """A transition that a digest has reported. A tuple, since it is stored as a JSON list."""
 
     target: int
-    step: int  # +1 for a start, -1 for an end, and 0 for any other
+    step: int  # +1 for a start, -1 for an end, and 0 for any other change
     at: datetime
 
     @classmethod
@@ -86,24 +86,24 @@ class Reported(NamedTuple):
 
 
 class KnownVerdict(BaseModel):
-    """The verdict that the next one is compared with."""
+    """The last verdict that a digest recorded, to compare the next verdict with."""
 
     verdict: Verdict
-    off_since: datetime  # it says nothing of a later episode
+    off_since: datetime  # when it was disabled; the verdict does not apply to a later episode
 
 
 class Ledger(BaseModel):
-    """How things stood at the last digest's end, and the changes reported up to then."""
+    """The state at the end of the last digest, and the changes reported up to then."""
 
     # The names of these fields are stored in the database.
     scope: str  # a `Scope`, as text
     horizon: datetime  # changes up to here are not news
     cutoff: datetime  # where the last digest ended
-    off: dict[int, tuple[str, ...]]  # what issues disabled then, with its platforms
+    off: dict[int, tuple[str, ...]]  # the platforms of each target that issues disabled then
     skipped: set[int]  # the targets that were skipped in source then
     jobs: set[int]  # which of `off` are jobs
-    findings: set[str]  # each one's `finding_key`
-    told: list[Reported] = []
+    findings: set[str]  # the `finding_key` of each finding
+    told: list[Reported] = []  # the changes after the horizon that were reported
     verdicts: dict[str, KnownVerdict] = {}  # by `verdict_key`
 
     def counted(self, kind: Kind) -> set[int]:
@@ -113,20 +113,20 @@ class Ledger(BaseModel):
         return self.off.keys() - self.jobs
 
     def reported_end_after(self, target: int, instant: datetime) -> bool:
-        """Whether a digest has said that the target came back, later than that instant."""
+        """Whether a digest reported that the target's issues ended after that instant."""
         for entry in self.told:
             if entry.target == target and entry.step < 0 and entry.at > instant:
                 return True
         return False
 
     def unreported(self, changes: Iterable[Transition]) -> list[Transition]:
-        """Leave out what was reported, even if its time has since been learnt more exactly."""
+        """The changes not reported yet. A reported change is recognised even if its time moved."""
         # Each reported time, by target and step, may account for one change.
         unclaimed_times: dict[tuple[int, int], list[datetime]] = defaultdict(list)
         for entry in self.told:
             unclaimed_times[entry.target, entry.step].append(entry.at)
 
-        # Exact matches go first, so that a looser one cannot take their entry.
+        # Match exact times first, so that an inexact match cannot use up their entry.
         unmatched = []
         for change in changes:
             times = unclaimed_times[change.target, change.step]
@@ -145,7 +145,7 @@ class Ledger(BaseModel):
         return news
 
     def followed_by(self, state: "Ledger", changes: Iterable[Transition]) -> "Ledger":
-        """The ledger after a digest that ended in this state, with these changes in its history."""
+        """The ledger after a digest that ended in this state and reported these changes."""
         horizon = max(self.horizon, state.cutoff - _MEMORY)
         reported = set(self.told)
         for change in changes:
@@ -154,7 +154,10 @@ class Ledger(BaseModel):
         return state.model_copy(update={"horizon": horizon, "told": remembered})
 
     def without(self, repo: str, other_targets: set[int]) -> "Ledger":
-        """The ledger with no trace of a repository, given the targets of all the others."""
+        """The ledger without a repository.
+
+        `other_targets` are the ids of all other repositories.
+        """
         return Ledger(
             scope=Scope.from_text(self.scope).without(repo).to_text(),
             horizon=self.horizon,
@@ -171,12 +174,12 @@ class Ledger(BaseModel):
 
 
 def verdict_key(history: TargetHistory) -> str:
-    """Which test or job it is. Unlike its id, this holds when the issues are read anew."""
+    """Identifies a test or a job. Unlike its id, this survives parsing the issues again."""
     return f"{history.repo} {history.identity.key}"
 
 
 def finding_key(finding: Finding) -> str:
-    """What makes a finding the same from one digest to the next, whatever its words."""
+    """Identifies a finding from one digest to the next, even if its wording changes."""
     return f"{finding.repo} {finding.issue} {finding.code}"
 
 

@@ -27,7 +27,7 @@ class Line:
 
     text: str
     url: str
-    rows: tuple[Row, ...]  # those that it stands for
+    rows: tuple[Row, ...]  # the rows that the line represents
     detail: str = ""
     evidence_url: str = ""
 
@@ -37,7 +37,7 @@ class Line:
 
 
 def of_changes(changes: list[Transition]) -> list[Line]:
-    """The lines of some starts, or of some ends. A wave is one line, and waves come first."""
+    """The lines for a list of starts, or a list of ends. A wave is one line, and comes first."""
     if not changes:
         return []
 
@@ -74,7 +74,7 @@ def of_status(change: Transition) -> Line:
     """A job's start or end, or a change to or from unstable."""
     what = wording.what_happened(change)
     if change.change is Change.REENABLED:
-        what = f"back ({spaced(change.reason or change.note)})"
+        what = f"re-enabled ({spaced(change.reason or change.note)})"
     detail = _joined(f"#{change.issue}", f"{what} on {change.at:%Y-%m-%d}")
     return Line(text=_name(change), url=change.url, rows=(change,), detail=detail)
 
@@ -99,7 +99,7 @@ def of_added_skip(change: Transition) -> Line:
 
 def of_removed_skip(change: Transition) -> Line:
     """A test that was skipped in source, and runs again."""
-    gone = f"its skip is gone since {change.at:%Y-%m-%d}"
+    gone = f"skip removed on {change.at:%Y-%m-%d}"
     return replace(of_change(change), detail=_joined(f"#{change.issue}", gone, change.note))
 
 
@@ -133,7 +133,7 @@ def of_verdict(row: TargetRow) -> Line:
 
 
 def of_findings(findings: list[Finding]) -> list[Line]:
-    """A line for each finding, except that a flood of one kind is one line."""
+    """A line for each finding, except that many findings of one kind share a line."""
     by_code = defaultdict(list)
     for finding in findings:
         by_code[finding.code].append(finding)
@@ -148,7 +148,7 @@ def of_findings(findings: list[Finding]) -> list[Line]:
 
 
 def of_finding(finding: Finding) -> Line:
-    """A finding, with its fix. If it has none, its message holds the advice."""
+    """A finding with its fix, or with its message if it has no fix."""
     advice = wording.how_to_fix(finding.fix) or finding.message
     detail = _joined(f"#{finding.issue}", CODES[finding.code], advice)
     return Line(
@@ -167,7 +167,7 @@ def _of_flood(alike: list[Finding]) -> Line:
 
 
 def _of_wave(wave: Wave[Transition]) -> Line:
-    # Ends are told apart by their reasons, and starts by their platforms.
+    # Summarise ends by their reasons, and starts by their platforms.
     traits: Counter[str] = Counter()
     for change in wave.members:
         trait = spaced(change.reason) if change.reason else change.where
@@ -182,7 +182,7 @@ def _of_wave(wave: Wave[Transition]) -> Line:
 
 
 def _why(change: Transition) -> str:
-    """What lies behind a change, where that is known."""
+    """The reason for a change, if it is known."""
     if change.change is Change.SKIPPED_IN_SOURCE:
         return f"skipped at {change.skip}"
     if change.reason and change.evidence:
@@ -190,7 +190,7 @@ def _why(change: Transition) -> str:
     if change.reason:
         return spaced(change.reason)
     if change.change is Change.AGAIN:
-        return wording.times_disabled(change.episode)
+        return _joined(wording.time_until_relapse(change), wording.times_disabled(change.episode))
     return ""
 
 

@@ -1,4 +1,4 @@
-"""What a digest says, in order and cut to length. Every channel renders this one outline."""
+"""A digest's text, ordered and shortened. Every channel renders this same outline."""
 
 from dataclasses import dataclass, replace
 
@@ -16,12 +16,12 @@ from tracker.times import iso, readable
 
 MOST_LINES = 8
 _DETAIL_WIDTH = 200
-_FINDING_WIDTH = 500  # its advice comes last, and is of no use in part
+_FINDING_WIDTH = 500  # its advice comes last, and is useless if it is cut
 
 
 @dataclass(frozen=True, slots=True)
 class Phrase:
-    """Some words of a sentence, which may be a link. They are ours, and hold no untrusted text."""
+    """Part of a sentence, which may be a link. It never contains untrusted text."""
 
     text: str
     url: str = ""
@@ -32,22 +32,22 @@ Sentence = list[Phrase]
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """One kind of news."""
+    """One section of a digest, shortened to the lines that are shown."""
 
     title: str
     advice: str
-    count: int  # of all its items, shown or not
+    count: int  # all its items, shown or not
     lines: list[Line]
-    url: str  # the page that has them all
+    url: str  # the page that lists all its items
 
     @property
     def more(self) -> int:
-        """How many items no line stands for."""
+        """How many items the lines do not show."""
         return self.count - sum(line.size for line in self.lines)
 
     @property
     def more_url(self) -> str:
-        """The page that has just those items."""
+        """The page that lists the items that are not shown."""
         if not self.url:
             return ""
         return f"{self.url}&after={len(self.lines)}"
@@ -67,14 +67,14 @@ class Outline:
     sections: list[Section]
     url: str
     changes_url: str
-    owner_url: str  # empty too unless it is about exactly one owner
-    triage_url: str  # empty too if there are no results
+    owner_url: str  # also empty unless the filter has exactly one owner
+    triage_url: str  # also empty if there are no results
     hint: str  # how to get results, if there are none
     is_quiet: bool
 
 
 def outline(digest: Digest, public_url: str | None, digest_id: int | None = None) -> Outline:
-    """Put a digest's facts into words. With the id that it is stored under, links carry that."""
+    """Put a digest's facts into words. If `digest_id` is given, links lead to its stored rows."""
     changes_url = _changes_url(digest, public_url, digest_id)
     has_one_owner = len(digest.filters.owners) == 1
     return Outline(
@@ -138,7 +138,7 @@ def _totals(digest: Digest, changes_url: str) -> list[Sentence]:
     """The tests that are not running, their two parts, and jobs if there is anything to say."""
 
     def number(text: str, total: Total, count: int) -> Phrase:
-        """The words of a total, which lead to its rows if it has any."""
+        """The words of a total, linked to its rows if it has any."""
         return Phrase(text, _section_url(changes_url, total) if count else "")
 
     by_issue, in_source = digest.totals.end, digest.in_source.end
@@ -157,16 +157,14 @@ def _totals(digest: Digest, changes_url: str) -> list[Sentence]:
         if digest.trusted:
             opening = f"No changes from {_period(digest)}; "
         else:
-            opening = f"What changed after {readable(digest.end)} is not known. Then, "
+            opening = f"What changed after {readable(digest.end)} is not known. At that time: "
         return [[Phrase(opening), *tests, Phrase(".")]]
 
     sentences = [[*tests, Phrase(f", {_movement(digest.not_running)}")]]
     jobs = digest.jobs.totals
     if jobs.end or digest.jobs.changes:
-        jobs_off = number(
-            f"{plural(jobs.end, 'job')} disabled or unstable", Total.JOBS_OFF, jobs.end
-        )
-        sentences.append([jobs_off, Phrase(f", {_movement(jobs)}")])
+        total = number(f"{plural(jobs.end, 'job')} disabled or unstable", Total.JOBS, jobs.end)
+        sentences.append([total, Phrase(f", {_movement(jobs)}")])
     if not digest.source_read:
         sentences.append([Phrase(SOURCE_NOTICE.removesuffix("."))])
     return sentences
@@ -192,7 +190,7 @@ def _section(listing: Listing, changes_url: str) -> Section:
     for number, line in enumerate(listing.lines()[:MOST_LINES], start=1):
         safe_line = _made_safe(line)
         if url and line.size > 1:
-            # A line that counts several rows leads to them, and not to the first one's issue.
+            # A line for several rows links to those rows, and not to the first row's issue.
             safe_line = replace(safe_line, url=f"{url}&line={number}")
         shown.append(safe_line)
     return Section(
@@ -205,7 +203,7 @@ def _section_url(changes_url: str, name: str) -> str:
 
 
 def _made_safe(line: Line) -> Line:
-    """A line holds untrusted text, which must not break out of its place in any format."""
+    """Clean a line's untrusted text, so that it cannot break the markup of any format."""
     width = _FINDING_WIDTH if isinstance(line.rows[0], Finding) else _DETAIL_WIDTH
     return replace(
         line,
@@ -217,7 +215,7 @@ def _made_safe(line: Line) -> Line:
 
 
 def _changes_url(digest: Digest, public_url: str | None, digest_id: int | None) -> str:
-    """The address of all the digest's rows: those stored, or else those of its period."""
+    """The URL of all the digest's rows: the stored rows, or else the rows of its date range."""
     if not public_url:
         return ""
     if digest_id is not None:

@@ -82,7 +82,7 @@ def to_facts(digest: Digest, content: Outline) -> dict[str, Any]:
 
 
 def standalone(html: str, chart: bytes | None) -> str:
-    """The page with its chart inside it, for a browser. Mail programs drop such images."""
+    """The HTML with its chart embedded, for a browser. Mail programs drop embedded images."""
     html = printable(html)  # an older version may have stored it with control characters
     if chart is None:
         return html
@@ -90,7 +90,7 @@ def standalone(html: str, chart: bytes | None) -> str:
 
 
 def data_url(png: bytes) -> str:
-    """An address that holds the image itself."""
+    """A `data:` URL that contains the image."""
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 

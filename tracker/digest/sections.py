@@ -24,27 +24,27 @@ _COUNTED = TypeAdapter(Counted)
 
 
 class Total(StrEnum):
-    """A digest's headline numbers, as a link names the rows of each."""
+    """A digest's headline numbers. Links use these values to name the rows of each number."""
 
     NOT_RUNNING = "not_running"
     BY_ISSUE = "by_issue"
     IN_SOURCE = "in_source"
-    JOBS_OFF = "jobs_off"
+    JOBS = "jobs_off"  # digests that were already sent link to this name
 
 
 @dataclass(frozen=True, slots=True)
 class Listing:
     """One section of a digest, with all its rows."""
 
-    name: str  # in a link
+    name: str  # identifies the section in a link
     title: str
     rows: Sequence[Row]
     line_of: Callable[[Any], Line]
     advice: str = ""
-    group: Callable[[Any], list[Line]] | None = None  # makes one line of rows that are alike
+    group: Callable[[Any], list[Line]] | None = None  # combines similar rows into one line
 
     def lines(self) -> list[Line]:
-        """Its lines, in the order in which a digest gives them."""
+        """The section's lines, in the order in which a digest shows them."""
         if self.group:
             return self.group(self.rows)
         return [self.line_of(row) for row in self.rows]
@@ -72,9 +72,9 @@ class Closes:
 
 
 def listings(facts: Facts) -> list[Listing]:
-    """The sections that have anything in them, the most pressing first.
+    """The non-empty sections, the most urgent first.
 
-    They are read from the JSON even for a new digest, so that it and its stored copy agree.
+    They are read from the JSON even for a new digest, so that it agrees with its stored copy.
     """
     ends = Closes.of(_changes(facts, "reenabled"))
     job_changes = []
@@ -90,7 +90,7 @@ def listings(facts: Facts) -> list[Listing]:
             "Became ready",
             _targets(facts, "became_ready"),
             lines.of_verdict,
-            advice="These can come back.",
+            advice="These can be re-enabled.",
         ),
         Listing(
             "began_failing",
@@ -110,14 +110,14 @@ def listings(facts: Facts) -> list[Listing]:
             "removed",
             "Removed or renamed",
             ends.removed_or_renamed,
-            "Closed, but they did not come back.",
+            "Their issues ended, but they do not run under these names.",
         ),
         Listing("left", "No longer in this digest", ends.left_the_filter, lines.of_change),
         _with_waves(
             "skipped_in_source",
             "Moved to source",
             _changes(facts, "skipped_in_source"),
-            "Closed, but still skipped.",
+            "Their issues ended, but the source code still skips them.",
         ),
         Listing(
             "skips_added",
@@ -135,7 +135,7 @@ def listings(facts: Facts) -> list[Listing]:
         ),
         Listing(
             "skips_removed",
-            "Skips taken out of source",
+            "Skips removed from source",
             _changes(facts, "skips_removed"),
             lines.of_removed_skip,
         ),
@@ -179,7 +179,7 @@ def listing_of_total(facts: Facts, total: Total) -> Listing | None:
         case Total.IN_SOURCE:
             title = "Skipped in source"
             rows = counted.in_source
-        case Total.JOBS_OFF:
+        case Total.JOBS:
             title = "Disabled or unstable"
             rows = counted.jobs
     return Listing(total, title, rows, lines.of_counted, advice="At the end of the period.")

@@ -1,4 +1,4 @@
-"""The news of verdicts: what became ready, and what began failing."""
+"""Changes of verdict for a digest: what became ready, and what began failing."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ _WAS_PASSING = (Verdict.PASSING, Verdict.READY)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class VerdictNews:
-    """The verdicts that a digest reports, and what its readers know after it."""
+    """The verdict changes that a digest reports, and the verdicts to store in its ledger."""
 
     became_ready: list[TargetRow]
     began_failing: list[TargetRow]
@@ -26,7 +26,10 @@ class VerdictNews:
 def verdict_news(
     reader: Reader, filters: Filter, states: list[Standing], reported: dict[str, KnownVerdict]
 ) -> VerdictNews:
-    """Compare today's verdicts with those known. With no `until`, the newest results count."""
+    """Compare today's verdicts with the reported ones.
+
+    With no `until`, the newest results count.
+    """
     judged = judgements(reader, filters, [history for history, _ in states])
 
     ready = []
@@ -41,7 +44,7 @@ def verdict_news(
         known[key] = KnownVerdict(verdict=after, off_since=state.stopped_running_at)
         if after is Verdict.READY and before is not Verdict.READY:
             ready.append((history, state))
-        # It was disabled because it failed, so failing is news only after it was seen to pass.
+        # A test is disabled because it failed, so failing is news only after it has passed.
         if after in FAILING and before in _WAS_PASSING:
             failing.append((history, state))
 
@@ -55,10 +58,10 @@ def verdict_news(
 def carried_over(
     reported: dict[str, KnownVerdict], at_cutoff: dict[str, KnownVerdict]
 ) -> dict[str, KnownVerdict]:
-    """What readers know when their ledger starts afresh: what was reported, or else the past.
+    """The verdicts for a rebuilt ledger: those reported, or else those at the cutoff.
 
-    A few passes that no digest saw are left out. The oldest results of a backfill make many a
-    flaky test look as if it passed.
+    A `passing` verdict that no digest reported is left out, because the oldest results of a
+    backfill make many flaky tests look as if they passed.
     """
     settled = {key: old for key, old in at_cutoff.items() if old.verdict is not Verdict.PASSING}
     return settled | reported
@@ -71,7 +74,10 @@ def _known_in_this_episode(known: KnownVerdict | None, state: TargetState) -> Ve
 
 
 def _known_after(before: Verdict | None, judgement: Judgement | None) -> Verdict | None:
-    """Only `ready` and failing replace each other, so that a lack of runs makes no news."""
+    """The verdict to remember.
+
+    Only `ready` and failing replace it, so missing runs are not news.
+    """
     if judgement is None or judgement.verdict is Verdict.NOT_RUN:
         return before
     if judgement.verdict is not Verdict.PASSING:
@@ -83,5 +89,5 @@ def _known_after(before: Verdict | None, judgement: Judgement | None) -> Verdict
 
 
 def _order(row: TargetRow) -> tuple[object, ...]:
-    """Jobs first, since they are few and tests would crowd them out. Then the lowest risk."""
+    """Jobs come first, since tests would crowd them out. Then the lowest relapse risk."""
     return row.kind is Kind.TEST, row.relapse_risk or 0, row.repo, row.suite, row.name, row.file

@@ -89,5 +89,7 @@ def _as_the_bot_says(comments: list[Event]) -> Ending | None:
         evidence = f"passed {count:,} reruns" if count else "passed its reruns"
         return Ending(Reason.PASSED_RERUNS, Outcome.REENABLED, comment.url, evidence)
     if comment := by_message.get(BotMessage.TEST_GONE):
-        return Ending(Reason.TEST_GONE, Outcome.REMOVED, comment.url, "the bot cannot find the test")
+        return Ending(
+            Reason.TEST_GONE, Outcome.REMOVED, comment.url, "the bot cannot find the test"
+        )
     return None

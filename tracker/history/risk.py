@@ -16,7 +16,7 @@ from tracker.history.state import TargetState
 from tracker.times import DAY
 
 HORIZON = 30 * DAY  # a test that is disabled again within this time has relapsed
-LONG_OFF = 30 * DAY
+LONG_DISABLED = 30 * DAY
 LAST_NUMBER = 3  # later episodes are grouped with this one
 FEWEST_REENABLES = 30
 WIDER_WEIGHT = 5  # the rate of the wider group weighs as much as this many re-enables
@@ -80,14 +80,14 @@ class RiskModel:
         group = f"of tests disabled for the {_EPISODE_NAMES[situation.episode]} time"
         risk = _narrowed(risk, short + long, group)
         if situation.is_long:
-            risk = _narrowed(risk, long, f"{group} and for {LONG_OFF.days} days or more")
+            risk = _narrowed(risk, long, f"{group} and for {LONG_DISABLED.days} days or more")
         return risk
 
 
 def situation_of(state: TargetState, now: datetime) -> Situation:
     """The situation of a test that is not running at that instant."""
     episode = min(max(state.episodes, 1), LAST_NUMBER)
-    return Situation(episode=episode, is_long=now - state.stopped_running_at >= LONG_OFF)
+    return Situation(episode=episode, is_long=now - state.stopped_running_at >= LONG_DISABLED)
 
 
 def _narrowed(wider: Risk, sample: Sample, group: str) -> Risk:

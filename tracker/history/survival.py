@@ -7,9 +7,8 @@ _ROUNDING = 1e-12  # a product of fractions that should be 0.5 can be slightly a
 
 
 @dataclass(frozen=True, slots=True, order=True)
-class Tally:
-    """The episodes of one length: how many ended in a re-enable, and how many did not (censored).
-    """
+class LengthCount:
+    """The episodes of one length. Those that did not end in a re-enable are censored."""
 
     days: float
     reenabled: int
@@ -46,21 +45,21 @@ class Curve:
         return None
 
 
-def kaplan_meier(tallies: Iterable[Tally]) -> Curve:
+def kaplan_meier(lengths: Iterable[LengthCount]) -> Curve:
     """The survival curve of these episodes. Each length must occur only once."""
-    ordered = sorted(tallies)
+    ordered = sorted(lengths)
     if not ordered:
         return Curve(steps=[], reenabled=0, censored=0)
-    reenabled = sum(tally.reenabled for tally in ordered)
-    censored = sum(tally.censored for tally in ordered)
+    reenabled = sum(length.reenabled for length in ordered)
+    censored = sum(length.censored for length in ordered)
 
     at_risk = reenabled + censored
     still_off = 1.0
     steps = [CurvePoint(0, still_off, at_risk)]
-    for tally in ordered:
-        still_off *= 1 - tally.reenabled / at_risk
+    for length in ordered:
+        still_off *= 1 - length.reenabled / at_risk
         # The last length extends the curve to the longest episode, even if that is still open.
-        if tally.reenabled or tally is ordered[-1]:
-            steps.append(CurvePoint(tally.days, still_off, at_risk))
-        at_risk -= tally.reenabled + tally.censored
+        if length.reenabled or length is ordered[-1]:
+            steps.append(CurvePoint(length.days, still_off, at_risk))
+        at_risk -= length.reenabled + length.censored
     return Curve(steps, reenabled, censored)

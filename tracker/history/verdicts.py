@@ -51,6 +51,7 @@ class Evidence:
     passed: int = 0
     failed: int = 0
     runs: int = 0
+    days: int = 0  # calendar days from the first counted result to the last, inclusive
     last_seen: datetime | None = None
     last_seen_url: str = ""
 
@@ -126,6 +127,7 @@ class TestJudge:
             passed=sum(result.passed for result in counted),
             failed=sum(result.failed for result in counted),
             runs=len({result.run for result in counted}),
+            days=_days_covered(counted),
             last_seen=latest.at if latest else None,
             last_seen_url=latest.url if latest else "",
         )
@@ -146,6 +148,11 @@ class TestJudge:
         passes = sum(result.passed for result in streak)
         runs = len({result.run for result in streak})
         return passes >= self.thresholds.ready_passes and runs >= self.thresholds.ready_runs
+
+
+def _days_covered(results: list[Result]) -> int:
+    dates = [result.at.date() for result in results]
+    return (max(dates) - min(dates)).days + 1 if dates else 0
 
 
 def _badness(evidence: Evidence) -> tuple[object, ...]:
@@ -201,12 +208,12 @@ def judge_job(shards: Iterable[Shard], thresholds: Thresholds, now: datetime) ->
         passed=len(latest) - failed,
         failed=failed,
         runs=len(latest),
+        days=_days_covered(latest),
         last_seen=runs[0].at if runs else None,
         last_seen_url=runs[0].url if runs else "",
     )
 
 
 def failure_rate_bound(trials: int) -> float:
-    """The 95% upper bound on the failure rate, after this many independent passes and no failure.
-    """
+    """The 95% upper bound on the failure rate, after this many independent passes in a row."""
     return 1 - float(0.05 ** (1 / trials))

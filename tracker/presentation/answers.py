@@ -1,4 +1,4 @@
-"""CI's answer for a test or a job, in the sentences that commands and pages share."""
+"""Sentences that say where CI skips a test or a job, for commands and pages."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -9,7 +9,7 @@ from tracker.reports.lookup import SkipStatus
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """Words that may end in "by", followed by the issues that they are about."""
+    """A sentence that may end in "by", followed by the issues that it is about."""
 
     words: str
     issues: tuple[int, ...] = ()
@@ -22,23 +22,23 @@ class Sentence:
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """All that there is to say of one test or job."""
+    """All the sentences about one test or job."""
 
     repo: str
     subject: str
-    is_off: bool
+    is_affected: bool  # some issue or skip applies to it
     sentences: list[Sentence]
 
 
 def statements(statuses: list[SkipStatus]) -> list[Statement]:
-    """One for each test or job, those that are off first."""
-    told = []
+    """A statement for each test or job. Those with an issue or a skip come first."""
+    found = []
     for (repo, subject), group in groupby(statuses, lambda row: (row.repo, _subject(row))):
         rows = list(group)
-        is_off = any(row.issues or row.skip for row in rows)
+        is_affected = any(row.issues or row.skip for row in rows)
         sentences = [_about_job(rows[0])] if rows[0].kind is Kind.JOB else _about_test(rows)
-        told.append(Statement(repo, subject, is_off, sentences))
-    return sorted(told, key=lambda statement: not statement.is_off)
+        found.append(Statement(repo, subject, is_affected, sentences))
+    return sorted(found, key=lambda statement: not statement.is_affected)
 
 
 def _subject(row: SkipStatus) -> str:
@@ -58,7 +58,7 @@ def _about_job(row: SkipStatus) -> Sentence:
 
 
 def _about_test(rows: list[SkipStatus]) -> list[Sentence]:
-    """A sentence for each set of platforms that the same issues or the same skip act on."""
+    """A sentence for each set of platforms that the same issues or the same skip apply to."""
     by_cause: dict[tuple[tuple[int, ...], str], list[SkipStatus]] = {}
     for row in rows:
         skip = "" if row.skipped else row.skip or ""

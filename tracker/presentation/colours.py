@@ -10,7 +10,7 @@ GREEN = "#009E73"
 ORANGE = "#E69F00"
 VERMILION = "#D55E00"
 PINK = "#CC79A7"
-# Their set is too small for every platform to have its own, so these three are added.
+# That set is too small to give every platform its own colour, so these three are added.
 GREY = "#8b929c"
 OLIVE = "#999933"
 VIOLET = "#8a6fd1"

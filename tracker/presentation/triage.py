@@ -1,9 +1,9 @@
-"""The words of triage that its command and its page share."""
+"""The headings and explanations that the `triage` command, its page and the site share."""
 
 HEADINGS = {
     "ready": "Ready to come back",
     "narrow": "Ready on some platforms",
-    "not_run": "Nothing runs it",
+    "not_run": "Not run by CI",
     "causes": "One error behind several tests",
     "candidates": "Flaky, with no issue",
 }
@@ -17,15 +17,15 @@ NO_JOB_RESULTS = (
 )
 
 EXPLANATIONS = {
-    "ready": "These have passed enough to be switched on again. The lowest relapse risk is first.",
-    "narrow": "These fail only on some platforms. Put the new line in place of the issue's own.",
-    "not_run": "These have no recent pass or failure on some platform, so nothing can clear them.",
+    "ready": "These have passed often enough to be re-enabled. The lowest risk is first.",
+    "narrow": "These fail only on some platforms. Replace the issue's line with the new one.",
+    "not_run": "These have no recent pass or failure on some platform, so they cannot be ready.",
     "causes": "One fix may bring back all the tests of a group. The largest is first.",
     "candidates": "These passed and failed in one run. The most recent is first.",
 }
 
 WHEN_EMPTY = {
-    "ready": "No test or job that is off has passed often enough to come back.",
+    "ready": "No test or job has passed often enough to be re-enabled.",
     "narrow": "No issue can be narrowed to the platforms where its test still fails.",
     "not_run": "No test or job has the verdict “not run”.",
     "causes": "No two tests that are not running are known to share an error.",

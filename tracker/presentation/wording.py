@@ -6,7 +6,7 @@ from tracker.history.state import Change
 from tracker.parsing import Action
 from tracker.reports.rows import Transition
 from tracker.reports.stats import Ends
-from tracker.text import plural
+from tracker.text import duration, plural
 from tracker.times import readable
 
 NOT_RUNNING = "Not running"
@@ -42,7 +42,7 @@ def total(*, by_issue: int, in_source: int) -> str:
 
 
 def came_back(ends: Ends) -> str:
-    """How many tests came back in a period, and how many of the re-enables have held."""
+    """How many tests were re-enabled in a date range, and how many of those re-enables relapsed."""
     held = ends.reenabled - ends.disabled_again
     return (
         f"{plural(ends.tests, 'test')} came back, in {plural(ends.reenabled, 're-enable')}. "
@@ -57,7 +57,7 @@ def as_of(instant: datetime) -> str:
 
 
 def time_to_reenable(median_days: float | None, *, disables: int, reenabled: int) -> str:
-    """The median time that a test stays disabled. There is none until half of them are back."""
+    """The median time that a test stays disabled. It is unknown until half are re-enabled."""
     if not disables:
         return "Nothing was disabled"
     if median_days is not None:
@@ -74,8 +74,16 @@ def times_disabled(number: int) -> str:
     return f"disabled for the {number}{suffix} time"
 
 
+def time_until_relapse(transition: Transition) -> str:
+    """Such as `reopened after 6 hours`. Empty if the test had not been running."""
+    if transition.reenabled_at is None:
+        return ""
+    what = "reopened" if transition.reopened else "disabled again"
+    return f"{what} after {duration(transition.at - transition.reenabled_at)}"
+
+
 def how_to_fix(fix: str) -> str:
-    """The remedy for a problem or a finding. Empty if its message holds the advice."""
+    """The remedy for a problem or a finding, or "" if it has none."""
     return f"Fix: {fix}" if fix else ""
 
 

@@ -1,1 +1,1 @@
-"""Every read. The dashboard, the digests and the command line take all their numbers here."""
+"""Everything that reads the history. Pages, digests and commands get all their numbers here."""

@@ -14,12 +14,12 @@ from tracker.filters import NOBODY, Filter, label_key
 from tracker.reports.reader import Reader
 from tracker.store.tables import platforms
 
-_MOST_PLATFORMS = 100  # anyone can make up a word, and each one costs a pass over the timeline
+_MOST_PLATFORMS = 100  # anyone can invent a platform, and each costs a pass over the timeline
 
 
 @dataclass(frozen=True, slots=True)
 class Choices:
-    """What the data holds of each thing that can be filtered by."""
+    """The values in the data, for each field of the filter."""
 
     repos: list[str]
     platforms: list[str]
@@ -54,12 +54,12 @@ def platform_names(reader: Reader) -> tuple[str, ...]:
 
 
 def owner_prefixes(reader: Reader) -> list[str]:
-    """How an owner's label can start, in any of the repositories."""
+    """The prefixes of owner labels, in all repositories."""
     return [prefix for repo in reader.all_repos for prefix in repo.convention.owner_prefixes]
 
 
 def check(reader: Reader, filters: Filter) -> list[str]:
-    """Refuse a platform that CI does not know. Return a warning for each name that no issue has."""
+    """Raise UsageError for an unknown platform. Return a warning for each other unknown name."""
     if filters.only and not filters.platforms:
         raise UsageError("`only` narrows a platform filter. Choose a platform too.")
     if all(repo.convention.is_strict for repo in reader.repos(filters)):
@@ -87,7 +87,7 @@ def check(reader: Reader, filters: Filter) -> list[str]:
 def unmatched(reader: Reader, filters: Filter, polled_repos: Collection[str]) -> list[str]:
     """A warning for each name in a subscription that matches nothing, such as a misspelt owner.
 
-    There is none until the first sync has finished, because the name may be yet to come.
+    There are no warnings until the first sync has finished, because it may still find the name.
     """
     synced_repos = {repo.name for repo in reader.all_repos if repo.as_of and repo.scanned_at}
     if not synced_repos.issuperset(filters.repos or polled_repos):
@@ -105,7 +105,7 @@ def _distinct(groups: Iterable[Iterable[str]]) -> set[str]:
 
 
 def _warning(noun: str, name: str, spellings: list[str], valid: list[str]) -> str:
-    """A warning if no spelling of the name is valid, with the nearest ones that are."""
+    """A warning that suggests similar names, or "" if some spelling of the name is valid."""
     lowered = {value.lower() for value in valid}
     if any(spelling.lower() in lowered for spelling in spellings):
         return ""

@@ -1,4 +1,4 @@
-"""One target's whole story."""
+"""The full history of one test or job, for `show` and the detail page."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from tracker.store.issues import load_numbers
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TimelineBar:
-    """A span or a skip, for a lane of a timeline."""
+    """A span or a skip, drawn as a bar in one lane of a timeline chart."""
 
     lane: str
     state: str  # disabled, unstable, ineffective or skipped_in_source
@@ -35,7 +35,7 @@ class TimelineBar:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Episode:
-    """One time that it was disabled, with how that ended if it has."""
+    """One time that a test or a job was disabled, and how that ended if it has."""
 
     number: int
     start: datetime
@@ -49,7 +49,7 @@ class Episode:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Detail:
-    """All that can be told of one target."""
+    """Everything that is known about one test or job."""
 
     target: TargetRow
     history: list[Episode]
@@ -59,7 +59,7 @@ class Detail:
 
 
 def details_of(reader: Reader, filters: Filter, histories: list[TargetHistory]) -> list[Detail]:
-    """By repository, suite and name. A target that no issue had named by "now" is left out."""
+    """Details sorted by repository, suite and name. Targets not yet named at "now" are left out."""
     now = reader.now(filters)
     stories = _stories(reader, histories)
     states = []
@@ -156,7 +156,7 @@ def _bars(history: TargetHistory, now: datetime) -> list[TimelineBar]:
             issue=skip.issue,
         )
         bars.append(bar)
-    # A job has a span for each platform word in its name, and they draw as one bar.
+    # A job has a span for each platform word in its name. They are drawn as one bar.
     return [bar for bar in dict.fromkeys(bars) if bar.start <= now]
 
 
@@ -166,7 +166,7 @@ def _episodes(view: TimelineView, history: TargetHistory, now: datetime) -> Iter
     for first in range(timeline.periods_of(history.id).start, present + 1):
         if not view.starts_episode[first]:
             continue
-        # What came of it is read just before the next episode, or else now.
+        # Read the episode's outcome just before the next episode, or now if it is the latest.
         is_latest = view.number[first] == view.number[present]
         last = present if is_latest else int(view.next_episode[first]) - 1
         end, ending = None, None

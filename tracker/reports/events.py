@@ -1,4 +1,4 @@
-"""What happened to a target, told event by event."""
+"""The events in the history of a test or a job, in words."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,13 +21,13 @@ _BOT_SAYS = {
     BotMessage.TEST_GONE: "the test cannot be found",
     BotMessage.NOT_STOPPED: "the test failed although the issue was open",
     BotMessage.FLAKED_AGAIN: "the test failed again",
-    BotMessage.REFUSED: "the author may not switch anything off",
+    BotMessage.REFUSED: "the author is not allowed to disable tests or jobs",
 }
 
 
 @dataclass(frozen=True, slots=True)
 class TimelineEvent:
-    """One line of a target's story, with a link to its evidence."""
+    """One event in the history of a test or a job, with a link to its evidence."""
 
     at: datetime
     issue: int
@@ -42,7 +42,7 @@ class _Reading:
 
     at: datetime
     title: str
-    is_an_edit: bool  # or else CI's rules changed
+    is_an_edit: bool  # False if CI's rules changed instead
     parsed: Parsed
     targets: dict[str, ParsedTarget]
 
@@ -58,14 +58,14 @@ class _Reading:
 
 
 class IssueStory:
-    """One issue's life. It is parsed once, however many targets it names."""
+    """The events of one issue. The issue is parsed once, however many targets it names."""
 
     def __init__(self, issue: Issue, convention: Convention) -> None:
         self._issue = issue
         self._convention = convention
 
     def events(self, key: str) -> Iterator[TimelineEvent]:
-        """The issue's events, as they bear on the target with this key."""
+        """The issue's events, described for the target with this key."""
         issue = self._issue
         by = f", by {issue.author}" if issue.author else ""
         yield self._event(issue.created_at, "opened", self._readings[0].effect_on(key) + by)
@@ -77,12 +77,12 @@ class IssueStory:
                 cause = "edited" if after.is_an_edit else "CI's rules changed"
                 yield self._event(after.at, cause, f"now {after.effect_on(key)}")
 
-        yield from filter(None, map(self._tell, issue.events))
+        yield from filter(None, map(self._describe, issue.events))
         if issue.deleted_at:
             yield self._event(issue.deleted_at, "deleted", "found to be deleted or transferred")
 
     def sample_error(self, key: str, now: datetime) -> str:
-        """The error in the body at that instant, if it is from this target."""
+        """The error in the body at that instant, if the error belongs to this target."""
         for reading in reversed(self._readings):
             if reading.at <= now:
                 return reading.parsed.error if reading.parsed.error_key == key else ""
@@ -101,7 +101,7 @@ class IssueStory:
             readings.append(_Reading(at, revision.title, at in edits, parsed, targets))
         return readings
 
-    def _tell(self, event: Event) -> TimelineEvent | None:
+    def _describe(self, event: Event) -> TimelineEvent | None:
         if event.kind is EventKind.CLOSED:
             ending = explain_close(self._issue, event)
             why = ": ".join(filter(None, (spaced(ending.reason), ending.evidence)))
@@ -117,7 +117,7 @@ class IssueStory:
 
 
 def skip_events(history: TargetHistory) -> Iterator[TimelineEvent]:
-    """When each of its skips in source came and went, with the commits where they are known."""
+    """When each skip was added to the source and removed, with the commits if they are known."""
     for skip in history.skips:
         yield _skip_event(history, skip, "skipped in source", at=skip.start, commit=skip.added_in)
         if skip.end:

@@ -19,7 +19,7 @@ from tracker.store.tables import Repository, issues, revisions
 
 
 def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
-    """The issues that CI takes notice of at that instant."""
+    """The issues that are in force at that instant."""
     could_be_open = (
         issues.c.created_at <= at,
         issues.c.closed_at.is_(None) | (issues.c.closed_at > at),
@@ -30,7 +30,10 @@ def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
 
 
 def listable_repo(reader: Reader, filters: Filter) -> Repository:
-    """The chosen repository, unless its lists could be short: CI would take that for re-enables."""
+    """The selected repository. Raises NoDataError if its lists could be incomplete.
+
+    CI would re-enable every test that is missing from a list.
+    """
     repo = reader.repo(filters)
     if repo.in_first_sync:
         cause = f"The first sync of {repo.name} has not finished"
@@ -39,14 +42,14 @@ def listable_repo(reader: Reader, filters: Filter) -> Repository:
         cause = f"The prefixes of {repo.name} have changed since its issues were read"
         remedy = "Run `flaky-tracker sync`, or import its files again if it is never polled."
     elif repo.has_unlisted_issues:
-        cause = f"GitHub sent null in the place of some issues of {repo.name}"
+        cause = f"GitHub sent null in place of some issues of {repo.name}"
         remedy = "Run `flaky-tracker sync`, which asks for them again."
     elif number := _list_with_no_body(reader, repo, reader.now(filters)):
         cause = f"{repo.name}#{number} names its tests in a body that was not imported"
         remedy = "Run `flaky-tracker sync`, or import a file that has the bodies."
     else:
         return repo
-    raise NoDataError(f"{cause}, so the lists could be short. {remedy}")
+    raise NoDataError(f"{cause}, so the lists could be incomplete. {remedy}")
 
 
 def _list_with_no_body(reader: Reader, repo: Repository, at: datetime) -> int | None:
@@ -62,27 +65,27 @@ def _list_with_no_body(reader: Reader, repo: Repository, at: datetime) -> int | 
 
 
 def ci_lists(reader: Reader, filters: Filter) -> dict[str, CiList]:
-    """Each list by its name. Refuses while they could be short."""
+    """The lists by name. Raises NoDataError if they could be incomplete."""
     repo = listable_repo(reader, filters)
     at = reader.now(filters)
     return build_lists(open_issues(reader, repo, at), at, repo.convention)
 
 
 def list_files(reader: Reader, filters: Filter) -> dict[str, str]:
-    """Each file's text by its name, byte for byte as CI's generator writes it."""
+    """The text of each file by its name, byte for byte as CI's generator writes it."""
     return _as_files(ci_lists(reader, filters))
 
 
 def public_list_files(reader: Reader, filters: Filter) -> dict[str, str]:
-    """The same files for the site: without untrusted authors, or any entry that holds a URL."""
+    """The files for the site, without issues by untrusted users or entries that contain a URL."""
     repo = listable_repo(reader, filters)
     at = reader.now(filters)
     trusted = open_issues(reader, repo, at)
-    if not repo.convention.is_strict:  # otherwise a bot has already turned untrusted users away
+    if not repo.convention.is_strict:  # otherwise a bot has closed untrusted users' issues
         authors = repo.trusted_authors or ()
         trusted = [each for each in trusted if is_trusted(each.author, each.association, authors)]
 
-    # The generator lists a test with parameters as a job of that name, which switches nothing off.
+    # The generator lists a test with parameters as a job of that name, which disables nothing.
     lists = {}
     for name, entries in build_lists(trusted, at, repo.convention).items():
         lists[name] = {key: entry for key, entry in entries.items() if not holds_url(key)}

@@ -37,17 +37,17 @@ class SkipStatus:
     suite: str
     platform: str  # empty for a job whose name has no platform word
     skipped: bool
-    issues: tuple[int, ...]  # those that stop it, or else those that let it fail
-    skip: str | None  # the place of a skip in source that counts on this platform
+    issues: tuple[int, ...]  # the issues that disable it, or else those that mark it unstable
+    skip: str | None  # the file and line of a skip in source that applies to this platform
     kind: Kind
-    file: str  # only where the file tells the test from its namesakes
+    file: str  # set only if the file distinguishes the test from others of the same name
     unstable: bool  # it runs, and may fail
     urls: tuple[str, ...] = field(metadata=INTERNAL)
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """Where CI skips what was asked about, and the targets behind that."""
+    """Where CI skips the test or job that was asked about, and the histories behind that."""
 
     as_of: datetime
     skipped: list[SkipStatus]
@@ -56,7 +56,7 @@ class Answer:
 
 
 def look_up(reader: Reader, filters: Filter, text: str) -> Answer:
-    """`text` is a name in any form, a title, or an issue's number or URL."""
+    """The answer of `show`. `text` is a name in any form, a title, or an issue's number or URL."""
     suite = filters.suites[0] if filters.suites else ""
     meaning = search.meaning_of(reader, filters, text, suite)
     answer = _answer(reader, filters, meaning.targets, meaning.subjects)
@@ -66,7 +66,7 @@ def look_up(reader: Reader, filters: Filter, text: str) -> Answer:
 
 
 def answer_search(reader: Reader, filters: Filter) -> list[SkipStatus]:
-    """CI's answer for the filter's search. Empty for words that name nothing as a whole."""
+    """Where CI skips the test or job in the filter's search. Empty if the search is not a name."""
     if not filters.search.strip():
         return []
     meaning = search.meaning_of(reader, filters, filters.search)
@@ -74,7 +74,7 @@ def answer_search(reader: Reader, filters: Filter) -> list[SkipStatus]:
 
 
 def find_target(reader: Reader, filters: Filter, name: str, suite: str) -> Answer:
-    """The targets of exactly this name and suite, and CI's answer for them on every platform."""
+    """The targets with exactly this name and suite, and where CI skips them."""
     filters = replace(filters.unfiltered, kind=filters.kind)
     ids: list[int] = []
     subjects = []
@@ -89,7 +89,7 @@ def find_target(reader: Reader, filters: Filter, name: str, suite: str) -> Answe
 
 
 def skip_statuses(reader: Reader, filters: Filter, subjects: list[Subject]) -> list[SkipStatus]:
-    """A row for each subject and platform: the filter's platforms, or else all that CI has."""
+    """A row for each subject and platform. The platforms are the filter's, or else all of CI's."""
     now = reader.now(filters)
     ids = {target for subject in subjects for target in subject.covered_by}
     histories = {history.id: history for history in reader.histories(sorted(ids))}
@@ -97,14 +97,14 @@ def skip_statuses(reader: Reader, filters: Filter, subjects: list[Subject]) -> l
     statuses = []
     for subject in subjects:
         covering = [histories[target] for target in subject.covered_by]
-        # At an earlier instant, the issues that will name it say nothing yet.
+        # Leave out a subject that no issue had named yet at that instant.
         if any(span.start <= now for history in covering for span in history.spans):
             statuses += _Covering(subject, covering, now).statuses(filters.platforms)
     return statuses
 
 
 class _Covering:
-    """All that the targets which cover one subject ask of CI at one instant."""
+    """The spans and skips that apply to one subject at one instant."""
 
     def __init__(self, subject: Subject, histories: list[TargetHistory], now: datetime) -> None:
         self._subject = subject
@@ -177,7 +177,7 @@ def _stored_as(index: TargetIndex, kind: Kind | None, name: str, suite: str) -> 
 def _why_nothing(reader: Reader, filters: Filter, text: str) -> str:
     if issue := search.issue_in(text):
         return _why_issue_names_nothing(reader, filters, issue)
-    message = f"No issue names {text!r}, so none skips it."
+    message = f"No issue names {text!r}, so no issue skips it."
     if suggestions := _nearest(reader, filters, text):
         message += " The nearest names are:"
         message += "".join(f"\n  {name}" for name in suggestions[:_MOST_SUGGESTIONS])
@@ -195,7 +195,7 @@ def _why_issue_names_nothing(reader: Reader, filters: Filter, asked: IssueNumber
 
 
 def _nearest(reader: Reader, filters: Filter, text: str) -> list[str]:
-    """The same name in other suites, then similar names, then names that hold it."""
+    """Suggestions: the same name in other suites, similar names, then names that contain it."""
     repos = reader.repos(filters)
     wanted = search.named_test(repos[0], text).full_name
     query = select(targets.c.name).distinct().where(targets.c.repo_id.in_([r.id for r in repos]))

@@ -24,16 +24,16 @@ class Matches:
     """The timeline as one filter sees it. Each array has a value for each period."""
 
     view: TimelineView
-    period: Bools  # whether it matches
+    period: Bools  # whether the period matches the filter
 
     @cached_property
     def counted(self) -> Bools:
-        """Whether the filter's total counts it."""
+        """Whether the filter's total counts the period."""
         return self.period & self.view.counted
 
     @cached_property
     def change(self) -> Column[Change | None]:
-        """What happened at its start, if that concerns the filter."""
+        """What happened at the start of the period, or None if that is outside the filter."""
         view = self.view
         previous = view.timeline.previous
         matched = self.period[previous]
@@ -54,17 +54,17 @@ class Matches:
 
     @cached_property
     def _is_an_end(self) -> Bools:
-        """An end belongs to the issues that were open before it."""
+        """Marks the ends. An end is matched by the issues that were open before it."""
         view = self.view
         was = view.state[view.timeline.previous]
         return (view.state < was) & ~view.counted
 
 
 def matches_of(reader: Reader, filters: Filter, platform: str | None = None) -> Matches:
-    """With `platform`, the filter's tests and jobs as that one platform sees them."""
+    """Match the timeline against a filter. `platform` narrows the view to that one platform."""
     view = replace(filters.view, platforms=(platform,)) if platform else filters.view
     timeline_view = reader.view(view)
-    # Only statuses and verdicts depend on the instant, so most filters share their answer.
+    # Only statuses and verdicts depend on the instant, so other filters share a cached result.
     depends_on_time = filters.statuses or filters.verdicts
     filters = filters.between(None, filters.until if depends_on_time else None)
 
@@ -85,7 +85,7 @@ def with_status(view: TimelineView, filters: Filter, candidates: Bools) -> Bools
         is_job, view.status.is_in(*of_jobs), view.status.is_in(*of_tests)
     )
 
-    # Telling these two apart is slow, so it is only done when it matters.
+    # Separating DISABLED from PARTLY_REENABLED is slow, so do it only when it matters.
     if (Status.DISABLED in of_tests) != (Status.PARTLY_REENABLED in of_tests):
         for period in np.flatnonzero(candidates & ~is_job & (view.state == State.DISABLED)):
             wanted[period] = view.status_of(int(period)) in of_tests
@@ -93,7 +93,7 @@ def with_status(view: TimelineView, filters: Filter, candidates: Bools) -> Bools
 
 
 def _by_issues(reader: Reader, filters: Filter, view: View) -> Bools:
-    """The parts of the filter that are matched anew in each period."""
+    """Match the parts of the filter that can differ from one period to the next."""
     timeline = reader.timeline
     repos = {repo.name for repo in reader.repos(filters)}
     # The blank row has no repository, so a period in which nothing has applied yet never matches.
@@ -123,7 +123,7 @@ def _by_issues(reader: Reader, filters: Filter, view: View) -> Bools:
 
 
 def _by_standing(reader: Reader, filters: Filter) -> Bools:
-    """The statuses and verdicts, which choose whole targets by how they stand at the end."""
+    """Match the statuses and verdicts, which select whole targets by their state at `until`."""
     timeline = reader.timeline
     matching = np.ones(len(timeline.target), dtype=np.bool_)
     if filters.verdicts:

@@ -1,4 +1,4 @@
-"""Whose the tests that are not running are, and in which suites they lie."""
+"""The tests that are not running, counted by owner and by suite."""
 
 from dataclasses import dataclass
 
@@ -16,22 +16,22 @@ from tracker.times import DAY
 class SuiteGrid:
     """Tests not running, with a row for each suite and a column for each platform."""
 
-    query: Query  # a cell counts its rows in that suite and on that platform
+    query: Query  # each cell is this query's count for one suite and one platform
     suites: list[str]
     platforms: list[str]
     counts: list[list[int]]
     totals: list[int]
-    in_source: list[int]  # of each total
+    in_source: list[int]  # the part of each total that is skipped in source
     all_suites: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class OwnerTotals:
-    """How many of an owner's tests are not running, and for how long they have not been."""
+    """How many of an owner's tests are not running, and for how long."""
 
     owner: str
     tests: int
-    in_source: int  # of those
+    in_source: int  # the part of `tests` that is skipped in source
     median_days: int
     oldest_days: int
     total_days: int
@@ -61,7 +61,7 @@ def suite_grid(reader: Reader, filters: Filter, most: int) -> SuiteGrid:
 
 
 def owner_totals(reader: Reader, filters: Filter) -> list[OwnerTotals]:
-    """Most tests first, then the oldest. A test with two owners counts for both."""
+    """The owners with the most tests first. A test with two owners counts for both."""
     in_source = count_by(reader, Query(filters.tests, What.IN_SOURCE), "owner")
     found = []
     for owner, own in split(reader, Query(filters.tests, What.NOT_RUNNING), "owner").items():

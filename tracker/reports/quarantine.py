@@ -1,4 +1,4 @@
-"""`quarantine.json`: the tests that the pytest plugin holds back."""
+"""`quarantine.json`: the list of disabled tests that the pytest plugin reads."""
 
 import json
 from collections import defaultdict
@@ -21,13 +21,13 @@ from tracker.store.tables import Repository, issues, spans, targets
 from tracker.text import plural
 from tracker.times import iso
 
-# A plugin refuses a version that it does not know, so a new field alone must not raise this.
+# The plugin refuses a version that it does not know, so do not increase this just to add a field.
 _VERSION = 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, order=True)
 class Entry:
-    """One test, class or file that one issue switches off."""
+    """One test, class or file that one issue disables."""
 
     file: str
     classes: tuple[str, ...]
@@ -39,9 +39,10 @@ class Entry:
 
 
 def quarantine_file(reader: Reader, filters: Filter, *, public: bool = False) -> str:
-    """The file's text, for the filter's one repository and its instant. Refuses to be short.
+    """The file's text for the filter's repository and instant.
 
-    A `public` list leaves out parameters that hold a URL, so that entry covers any parameters.
+    Raises NoDataError if the list could be incomplete. A `public` list leaves out parameters that
+    contain a URL, so such an entry covers the test with any parameters.
     """
     repo = listable_repo(reader, filters)
     now = reader.now(filters)
@@ -59,12 +60,12 @@ def quarantine_file(reader: Reader, filters: Filter, *, public: bool = False) ->
 
 
 def ignored_issues(reader: Reader, repo: Repository, at: datetime) -> set[int]:
-    """The issues that would be in the list at that instant, were their authors trusted."""
+    """The issues that are left out of the list because their authors are not trusted."""
     return set(_untrusted(reader, repo, at))
 
 
 def _untrusted(reader: Reader, repo: Repository, at: datetime) -> dict[int, str]:
-    """Each ignored issue's author association, by its number. It is empty where it is unknown."""
+    """The author association of each ignored issue, by number. It is "" if it is not known."""
     if repo.convention.is_strict:
         return {}  # its bot closes the issues of untrusted users, which are then not effective
     query = _disabling(repo, at, *issues.c["number", "author", "association"]).distinct()
@@ -82,19 +83,19 @@ def _refuse_unknown_trust(reader: Reader, repo: Repository, at: datetime) -> Non
     if unknown:
         raise NoDataError(
             f"For {plural(len(unknown), 'issue')} of {repo.name}, such as #{min(unknown)}, it is "
-            "not known whether the author is a member, so the quarantine list could be short. "
+            "not known whether the author is a member, so the quarantine list could be incomplete. "
             "Run `flaky-tracker sync`, with --full if the list is for an earlier date."
         )
     if untrusted and repo.trusted_authors is None:
         raise NoDataError(
             f"The trusted authors of {repo.name} have not been stored since the upgrade, so the "
-            "quarantine list could be short. Run this where tracker.toml is in reach, or give it "
-            "with --config. If there is no such file, run `flaky-tracker sync`."
+            "quarantine list could be incomplete. Run this command in the folder that has "
+            "tracker.toml, or pass --config. If there is no such file, run `flaky-tracker sync`."
         )
 
 
 def _disabling(repo: Repository, at: datetime, *columns: ColumnElement[Any]) -> Select[Any]:
-    """These columns, for each span that switches a test off at that instant."""
+    """These columns, for each span that disables a test at that instant."""
     return (
         select(*columns)
         .select_from(spans.join(issues).join(targets))
@@ -110,7 +111,7 @@ def _disabling(repo: Repository, at: datetime, *columns: ColumnElement[Any]) -> 
 
 
 def _entries(reader: Reader, repo: Repository, at: datetime, *, public: bool) -> list[Entry]:
-    """What the issues of trusted authors switch off at that instant, sorted."""
+    """The tests that the issues of trusted authors disable at that instant, sorted."""
     ignored = ignored_issues(reader, repo, at)
     query = _disabling(repo, at, targets.c.key, issues.c.number, issues.c.url, spans.c.platform)
     words_by_claim: dict[tuple[str, int, str], set[str]] = defaultdict(set)
@@ -140,7 +141,7 @@ def _entries(reader: Reader, repo: Repository, at: datetime, *, public: bool) ->
 
 
 def _platforms_covered(words: set[str], convention: Convention) -> tuple[str, ...]:
-    """The plugin only looks for its platform among these, so none may be left implied."""
+    """Every platform that the words cover, because the plugin does not know what implies what."""
     if platforms.ALL in words:
         return ()
     return platforms.normalise(convention.covered_platforms(words, among=platforms.KNOWN))

@@ -1,7 +1,8 @@
-"""One query for every number. `count` gives the number, and `rows.rows` the rows that it counts.
+"""Queries: `count` gives a query's number, and `rows.rows` gives the rows that it counts.
 
-A query asks either what held at an instant or what changed in a period. A period includes its end
-and not its start, so that the changes in it explain the difference between the two instants.
+A query asks either what was true at an instant, or what changed in a date range. A range includes
+its end and not its start, so that the changes in it explain the difference between the two
+instants.
 """
 
 from collections.abc import Iterable
@@ -41,30 +42,33 @@ _MOST_DAYS = 100_000
 
 
 class What(StrEnum):
-    """What a query counts. They are tests, unless the filter asks for jobs or a comment says so."""
+    """What a query counts.
 
-    # Tests or jobs, at the end of the period.
-    LISTED = "listed"  # both, with one of the filter's statuses, or else with an open issue
-    NOT_RUNNING = "not_running"  # BY_ISSUE and IN_SOURCE together; of jobs, the disabled ones
-    BY_ISSUE = "by_issue"  # of jobs, the disabled and the unstable ones
+    It counts tests, or jobs if the filter asks for jobs. Those marked "both" count both by default.
+    """
+
+    # Tests or jobs, at the end of the range.
+    LISTED = "listed"  # both; those with one of the filter's statuses, or else with an open issue
+    NOT_RUNNING = "not_running"  # BY_ISSUE plus IN_SOURCE; for jobs, the disabled ones
+    BY_ISSUE = "by_issue"  # for jobs, the disabled and the unstable ones
     IN_SOURCE = "in_source"
     UNSTABLE = "unstable"
     OVERDUE = "overdue"  # disabled or unstable for more than `days`
 
-    # Transitions in the period.
-    CHANGES = "changes"  # both; every one
-    DIFFERENCES = "differences"  # both; how the end of the period differs from its start
-    CAME_IN = "came_in"  # those that raised the total
-    WENT_OUT = "went_out"  # those that lowered it
+    # Transitions in the range.
+    CHANGES = "changes"  # both; every transition
+    DIFFERENCES = "differences"  # both; how the end of the range differs from its start
+    CAME_IN = "came_in"  # transitions that raised the total
+    WENT_OUT = "went_out"  # transitions that lowered the total
     DISABLED = "disabled"  # for the first time, or again
-    CLOSED = "closed"  # its last issue ended, whatever came of that
-    NOT_BACK = "not_back"  # closed, but it had not run again by the end of the period
+    CLOSED = "closed"  # its last issue ended, whatever the outcome
+    NOT_BACK = "not_back"  # closed, but not running again by the end of the range
     REENABLED = "reenabled"
 
-    # Re-enables in the period, by what had become of them at the end of the data.
-    COULD_RELAPSE = "could_relapse"  # at least `days` old
-    RELAPSED = "relapsed"  # disabled again; with `days`, at least that old and within that time
-    HELD = "held"
+    # Re-enables in the range, selected by what had happened to them by the end of the data.
+    COULD_RELAPSE = "could_relapse"  # at least `days` old, so there was time to relapse
+    RELAPSED = "relapsed"  # disabled again; with `days`, COULD_RELAPSE and within that time
+    HELD = "held"  # not disabled again
 
     @property
     def is_instant(self) -> bool:
@@ -77,11 +81,11 @@ class Query:
 
     filters: Filter
     what: What = What.LISTED
-    # A part of the filter's period, such as one point or one bar of a chart.
+    # A part of the filter's date range, such as one point or one bar of a chart.
     start: datetime | None = None
     end: datetime | None = None
     days: int = 0
-    groups: tuple[tuple[By, str], ...] = ()  # only the rows that `count_by` puts in all of these
+    groups: tuple[tuple[By, str], ...] = ()  # only rows that are in all these groups of `count_by`
     once_each: bool = False  # only the last transition of each test or job
     among: frozenset[int] | None = None  # only the targets with these ids; never in a URL
 
@@ -105,7 +109,7 @@ class Query:
         )
 
     def parameters(self) -> dict[str, list[str]]:
-        """Its URL parameters. `read` turns them back into this query."""
+        """The query as URL parameters. `read` turns them back into this query."""
         own = {
             "what": [str(self.what)],
             "start": instant_parameter(self.start),
@@ -123,7 +127,7 @@ class Query:
         return replace(self, groups=(*self.groups, (by, name)))
 
     def in_week(self, monday: datetime) -> Self:
-        """The part of its period that lies in that week."""
+        """The query, limited to the part of its range that is in that week."""
         start, end = self.start or self.filters.since or monday, self.end or monday + WEEK
         return replace(self, start=max(start, monday), end=min(end, monday + WEEK))
 
@@ -169,7 +173,7 @@ def count(reader: Reader, query: Query) -> int:
 
 
 def count_by(reader: Reader, query: Query, by: By) -> dict[str, int]:
-    """The count of each group that has any rows, the largest first. A row can be in several."""
+    """The count of each non-empty group, the largest first. A row can be in several groups."""
     counts = {name: len(part) for name, part in split(reader, query, by).items()}
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
@@ -189,7 +193,11 @@ def count_over_time(
 
 
 def select(reader: Reader, query: Query, *, at_any_time: bool = False) -> Selection:
-    """The query's rows. `at_any_time` gives every period that an instant up to its end counts."""
+    """Find the query's rows.
+
+    With `at_any_time`, a query about an instant selects every period that it would count at some
+    instant up to its end.
+    """
     filters = query.filters
     if query.what not in (What.LISTED, What.CHANGES, What.DIFFERENCES):
         filters = replace(filters, kind=filters.kind or Kind.TEST)
@@ -220,7 +228,7 @@ def select(reader: Reader, query: Query, *, at_any_time: bool = False) -> Select
 def split(
     reader: Reader, query: Query, by: By | None, *, at_any_time: bool = False
 ) -> dict[str, Selection]:
-    """The rows of each group that has any, by its name. With no `by`, the one group is ""."""
+    """The rows of each non-empty group, by its name. With no `by`, the only group is ""."""
     if by == "platform":
         # A test can be re-enabled on one platform and not on another, so each has its own rows.
         parts = {}
@@ -236,7 +244,7 @@ def split(
 
 
 def known_until(reader: Reader, selection: Selection) -> Ints:
-    """For each row, the instant that the data of its repository is complete to."""
+    """For each row, the end of its repository's data."""
     as_of = {repo.name: seconds(repo.as_of) for repo in reader.all_repos if repo.as_of}
     repos = selection.view.timeline.repo.take(selection.periods)
     return repos.numbers(lambda name: as_of.get(name, 0))
@@ -299,7 +307,7 @@ def _in_a_period(
 
 
 def _reenables(reader: Reader, reenables: Selection, query: Query) -> Selection:
-    """Those that the query asks for, by what became of them."""
+    """The re-enables that the query asks for, by whether they relapsed."""
     view = reenables.view
     data_end = known_until(reader, reenables)
     disabled_again_at = view.timeline.start[view.next_episode[reenables.periods]]
@@ -319,7 +327,7 @@ def _reenables(reader: Reader, reenables: Selection, query: Query) -> Selection:
 
 
 def _differences(matches: Matches, start: datetime, end: datetime) -> Selection:
-    """Each difference is the transition that last brought it about."""
+    """How `end` differs from `start`. Each row is the last transition that caused a difference."""
     if start > end:
         raise UsageError(f"{iso(start)} is after the end, {iso(end)}. Give the earlier date first.")
     view = matches.view
@@ -327,7 +335,7 @@ def _differences(matches: Matches, start: datetime, end: datetime) -> Selection:
     after = np.flatnonzero(timeline.holding(end) & (timeline.start > seconds(start)))
     before = timeline.latest(timeline.start <= seconds(start))[after]
 
-    # What does not match the filter counts as running.
+    # A period that does not match the filter counts as running.
     state = np.where(matches.period & (view.state >= State.UNSTABLE), view.state, State.RUNNING)
     last_move = timeline.latest(state != state[timeline.previous])[after]
     last_change = matches.change.take(last_move)

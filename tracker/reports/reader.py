@@ -1,4 +1,4 @@
-"""One consistent look at the database."""
+"""A consistent view of the database, with a cache of what was computed from it."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
@@ -64,7 +64,7 @@ class Reader:
     def __init__(
         self, connection: Connection, settings: Settings | None = None, cache: Cache | None = None
     ) -> None:
-        """`settings` gives the verdict rules' numbers, and whether errors may be published."""
+        """`settings` gives the verdict thresholds, and says whether errors may be published."""
         self._settings = settings
         self._cache = cache or Cache()
         self._timeline: Timeline | None = None
@@ -98,7 +98,7 @@ class Reader:
         return histories.load(self.connection, self.all_repos, ids)
 
     def repos(self, filters: Filter) -> list[Repository]:
-        """The chosen repositories that have any data."""
+        """The filter's repositories that have data. Raises if there are none."""
         filled = {repo.name: repo for repo in self.all_repos if repo.as_of}
         if not filled:
             raise NoDataError(
@@ -110,11 +110,11 @@ class Reader:
         return [repo for name, repo in filled.items() if not filters.repos or name in filters.repos]
 
     def repo(self, filters: Filter) -> Repository:
-        """The one chosen repository."""
+        """The filter's repository. Raises UsageError if the filter selects several."""
         chosen = self.repos(filters)
         if len(chosen) > 1:
             names = ", ".join(repo.name for repo in chosen)
-            raise UsageError(f"This is about one repository. Choose from: {names}.")
+            raise UsageError(f"This needs a single repository. Choose from: {names}.")
         return chosen[0]
 
     def repo_named(self, name: str) -> Repository:
@@ -124,11 +124,11 @@ class Reader:
         return self._settings is not None and self._settings.publishes_errors(repo_name)
 
     def knows_skips(self, filters: Filter) -> bool:
-        """Whether the source of every chosen repository has been read."""
+        """Whether the source code of all the filter's repositories has been checked for skips."""
         return all(repo.source_scanned_at for repo in self.repos(filters))
 
     def now(self, filters: Filter) -> datetime:
-        """The instant that the data is complete to, or the filter's if that is earlier."""
+        """The end of the data, or the filter's `until` if that is earlier."""
         as_of = max(repo.as_of for repo in self.repos(filters) if repo.as_of)
         return min(as_of, filters.until or as_of)
 

@@ -1,4 +1,4 @@
-"""The rows of a query: tests and jobs at an instant, or their transitions in a period."""
+"""The rows of a query: tests and jobs at an instant, or their transitions in a date range."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -15,7 +15,7 @@ from tracker.history.periods import State
 from tracker.history.reasons import Outcome, Reason
 from tracker.history.state import NOT_RUNNING, WITH_VERDICT, Change, Status, TargetState
 from tracker.history.target import TargetHistory
-from tracker.history.timeline import Names, instant
+from tracker.history.timeline import NOWHERE, Names, instant
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Action, Kind
 from tracker.records import INTERNAL
@@ -60,13 +60,14 @@ class TargetRow:
     assignees: tuple[str, ...]
     triaged: bool
     high_priority: bool
-    skip_url: str | None  # the commit that brought the skip
+    skip_url: str | None  # the commit that added the skip
     verdict: Verdict | None = None
     verdict_evidence: str | None = None
     failure_rate_below: float | None = None  # the share of runs, at 95% confidence
     relapse_risk: float | None = None
     relapse_risk_explanation: str | None = None
     disabled_days: float | None = None  # over all its issues and skips
+    streak: str = field(default="", metadata=INTERNAL)  # its latest passes, as a sentence
     id: int = field(default=0, metadata=INTERNAL)
 
     @property
@@ -83,7 +84,8 @@ class Transition:
     kind: Kind
     name: str
     suite: str
-    # The platforms on which issues disabled it or marked it unstable. None if no issue did.
+    # The platforms on which issues disabled it or marked it unstable, before and after the change.
+    # None if no issue did.
     before: tuple[str, ...] | None
     after: tuple[str, ...] | None
     at: datetime
@@ -91,7 +93,7 @@ class Transition:
     evidence_url: str | None
     issue: int
     url: str
-    platforms: tuple[str, ...]  # after a start, and before an end
+    platforms: tuple[str, ...]  # after the change; for an end, before it
     action: Action
     episode: int
     file: str
@@ -100,14 +102,17 @@ class Transition:
     outcome: Outcome | None
     evidence: str | None
     skip: str | None
-    was: tuple[str, ...] | None = None  # the platforms before, if only they changed
-    note: str = ""  # a digest's remark
+    was: tuple[str, ...] | None = None  # the earlier platforms, if the test was widened or narrowed
+    note: str = ""  # a remark that a digest adds
+    # These two are set if it is disabled again after it had been running.
+    reenabled_at: datetime | None = None
+    reopened: bool = False  # the issue that was closed last is open again
     target: int = field(default=0, metadata=INTERNAL)
     step: int = field(default=0, metadata=INTERNAL)  # what it adds to the count of `What.BY_ISSUE`
 
     @property
     def key(self) -> tuple[str, ...]:
-        """What tells its test or job from others, also in a stored digest, which has no ids."""
+        """Identifies the test or job. This also works in a stored digest, which has no ids."""
         return self.repo, self.file, self.suite, self.name
 
     @property
@@ -125,7 +130,7 @@ def row_type(query: Query) -> type[TargetRow] | type[Transition]:
 def rows(
     reader: Reader, query: Query, order: Order | None = None, part: slice = _EVERY_ROW
 ) -> list[TargetRow] | list[Transition]:
-    """The rows that `count(query)` counts, or a part of them. All are sorted, whatever the part."""
+    """The rows that `count(query)` counts. All rows are sorted before `part` is taken."""
     make = targets if query.what.is_instant else transitions
     if order and order.column not in columns(row_type(query)):
         raise UsageError(f"There is no column {order.column!r} to sort by.")
@@ -143,7 +148,7 @@ def rows(
 
 
 def describe_platforms(kind: Kind, platforms: tuple[str, ...]) -> str:
-    """A test that names no platform is disabled on all, while such a job has none."""
+    """The platforms in words. No platforms means "all" for a test, and nothing for a job."""
     if not platforms and kind is Kind.TEST:
         return "all"
     return ", ".join(platforms)
@@ -155,7 +160,7 @@ def describe_platforms(kind: Kind, platforms: tuple[str, ...]) -> str:
 def targets(
     reader: Reader, query: Query, part: slice = _EVERY_ROW, order: Order | None = None
 ) -> list[TargetRow]:
-    """The rows of a query about an instant: by default by status, and then the newest first."""
+    """The rows of a query about an instant. By default they are sorted by status, then newest."""
     selection = select(reader, query)
     chosen = selection.take(sorted_positions(reader, query, selection, order)[part])
     filters = query.filters.at(query.end) if query.end else query.filters
@@ -168,12 +173,12 @@ def list_targets(reader: Reader, filters: Filter) -> list[TargetRow]:
 
 
 def standings(reader: Reader, filters: Filter) -> list[Standing]:
-    """The same tests and jobs, as their histories and their states."""
+    """The tests and jobs of `list_targets`, as pairs of a history and a state."""
     return _standings(reader, select(reader, Query(filters)))
 
 
 def target_rows(reader: Reader, filters: Filter, found: list[Standing]) -> list[TargetRow]:
-    """A row for each, with its verdict and its relapse risk where it has them."""
+    """A row for each test or job, with its verdict and relapse risk if it has them."""
     now = reader.now(filters)
     judged = judgements(reader, filters, [history for history, _ in found])
     made = []
@@ -186,6 +191,7 @@ def target_rows(reader: Reader, filters: Filter, found: list[Standing]) -> list[
                 verdict=judgement.verdict,
                 verdict_evidence=words.in_words(history.kind, judgement.evidence),
                 failure_rate_below=words.bound(judgement.evidence),
+                streak=words.streak_in_words(judgement.evidence),
             )
         if state.status in NOT_RUNNING and (risk := relapse_risk(reader, history, now)):
             row = replace(row, relapse_risk=risk.chance, relapse_risk_explanation=risk.explanation)
@@ -243,7 +249,7 @@ def _target_row(history: TargetHistory, state: TargetState, now: datetime) -> Ta
 def transitions(
     reader: Reader, query: Query, part: slice = _EVERY_ROW, order: Order | None = None
 ) -> list[Transition]:
-    """The rows of a query about a period: by default the newest first, or differences by kind."""
+    """The rows of a query about a range. By default the newest are first, or by kind of change."""
     selection = select(reader, query)
     chosen = selection.take(sorted_positions(reader, query, selection, order)[part])
     timeline = chosen.view.timeline
@@ -258,7 +264,7 @@ def transitions(
 
 
 def compare(reader: Reader, filters: Filter) -> list[Transition]:
-    """How the end of the filter's period differs from its start."""
+    """How the end of the filter's date range differs from its start."""
     return transitions(reader, Query(filters, What.DIFFERENCES))
 
 
@@ -298,7 +304,7 @@ def _transition(selection: Selection, row: int, history: TargetHistory) -> Trans
     change = selection.changes[row]
     assert change is not None
 
-    # Whether an issue ended here, or a skip that had taken over from one.
+    # Whether an issue ended here, or a skip that had replaced an issue.
     is_an_end = view.last_close[period] == period or view.change[period] is Change.REENABLED
     number, ending = view.close_before(history, period) if is_an_end else (None, None)
     evidence_url = ending.evidence_url if ending else None
@@ -310,6 +316,14 @@ def _transition(selection: Selection, row: int, history: TargetHistory) -> Trans
         number = skip.issue
         evidence_url = history.commit_url(skip, skip.removed_in) or evidence_url
     issue = history.issues[number or view.issue_behind(history, period)]
+
+    reenabled_at, reopened = None, False
+    reenable = view.reenable[view.episode_start[previous]]
+    if view.change[period] is Change.AGAIN and reenable != NOWHERE:
+        reenabled_at = instant(timeline.start[reenable])
+        closed, last_ending = view.close_before(history, previous)
+        was_edited = last_ending is not None and last_ending.reason is Reason.EDITED
+        reopened = closed == issue.number and not was_edited
 
     is_unstable = view.state[subject] == State.UNSTABLE
     return Transition(
@@ -334,5 +348,7 @@ def _transition(selection: Selection, row: int, history: TargetHistory) -> Trans
         outcome=ending.outcome if ending else None,
         evidence=ending.evidence if ending else None,
         skip=skip.place if skip else None,
+        reenabled_at=reenabled_at,
+        reopened=reopened,
         target=history.id,
     )

@@ -1,6 +1,6 @@
-"""What a person means by some text: an issue, or tests and jobs and the targets that cover them.
+"""Interprets text that a user typed or pasted: an issue, or the name of a test or a job.
 
-`show`, `--search` and the search box all come here, so they give the same answer.
+`show`, `--search` and the search box all use this module, so they give the same answer.
 """
 
 import re
@@ -45,7 +45,7 @@ class Subject:
 
 @dataclass(slots=True)
 class Meaning:
-    """The targets that a text leads to, and the tests and jobs that it can stand for."""
+    """The ids of the targets that a text refers to, and the tests and jobs that it can mean."""
 
     targets: list[int] = field(default_factory=list)
     subjects: list[Subject] = field(default_factory=list)
@@ -57,12 +57,12 @@ def search_words(text: str) -> list[str]:
 
 
 def has_words(text: str, search: str) -> bool:
-    """The same test, for text that is not in the database."""
+    """Whether the text contains every word of the search. For text that is not in the database."""
     return all(word in text.lower() for word in search_words(search))
 
 
 def ids_found_by(reader: Reader, text: str) -> list[int]:
-    """The targets that hold every word of the text, and those that CI would take it for."""
+    """The targets that contain every word of the text, and those that cover a test of that name."""
 
     def find() -> list[int]:
         words = search_words(text)
@@ -74,7 +74,7 @@ def ids_found_by(reader: Reader, text: str) -> list[int]:
 
 
 def meaning_of(reader: Reader, filters: Filter, text: str, suite: str = "") -> Meaning:
-    """`text` is a name in any form, a title, or an issue. `suite` is that of a bare name."""
+    """Interpret a name in any form, a title or an issue. `suite` is the suite of a bare name."""
     text = tidy(text)
     meaning = Meaning()
     for repo in reader.repos(filters):
@@ -93,7 +93,7 @@ def meaning_of(reader: Reader, filters: Filter, text: str, suite: str = "") -> M
 
 
 def tidy(text: str) -> str:
-    """Without the quotes and space that come with a paste."""
+    """Remove the quotes and spaces around pasted text."""
     return storable(text[:_LONGEST_TEXT]).strip().strip("`'\"").strip()
 
 
@@ -112,7 +112,7 @@ def without_prefix(repo: Repository, text: str) -> str:
 
 
 def named_test(repo: Repository, text: str, suite: str = "") -> TestIdentity:
-    """The test that the text names. Any text can be a bare name."""
+    """The test that the text names. Text in no known format is taken as a bare name."""
     name = without_prefix(repo, text)
     test = read_test(name, any_runner=not repo.convention.is_strict)
     identity = test.identity if test else TestIdentity.of(name)
@@ -158,7 +158,7 @@ class TargetIndex:
         return namesakes
 
     def subjects(self, identities: Iterable[Identity]) -> list[Subject]:
-        """Those of these tests and jobs that some target covers."""
+        """The tests and jobs among these that some target covers."""
         covering = {identity: self.convention.covering(identity) for identity in identities}
         stored = self.namesakes(set().union(*covering.values()))
         subjects = []
@@ -178,7 +178,7 @@ def _issues_meant(repo: Repository, text: str) -> ColumnElement[bool] | None:
 
 
 def _tests_meant(index: TargetIndex, text: str, suite: str) -> list[Subject]:
-    """A name that leaves its file or suite open stands for one test in each that is known."""
+    """The tests that a name can mean. With no file or suite, it means one in each known suite."""
     convention = index.convention
     asked = named_test(index.repo, text, suite)
     meant = set()
@@ -191,7 +191,7 @@ def _tests_meant(index: TargetIndex, text: str, suite: str) -> list[Subject]:
 
 
 def _completed(asked: TestIdentity, target: TestIdentity) -> TestIdentity:
-    """The test that was asked about, with what it leaves open taken from the target."""
+    """The test that was asked about, with its missing parts taken from the target."""
     if asked.file or not asked.name:
         return asked
     if not asked.classes or asked.classes == target.classes[-len(asked.classes) :]:

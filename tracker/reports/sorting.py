@@ -44,7 +44,10 @@ class Order:
 def sorted_positions(
     reader: Reader, query: Query, selection: Selection, order: Order | None = None
 ) -> Ints:
-    """The positions of the selection's rows, by one of `QUICK_COLUMNS` and then as by default."""
+    """The positions of the selection's rows, sorted by `order` and then by the default order.
+
+    The column of `order` must be one of `QUICK_COLUMNS`.
+    """
     keys = _default_keys(reader, query, selection)
     if order:
         key = _key(reader, query, selection, order.column)
@@ -69,7 +72,7 @@ def _default_keys(reader: Reader, query: Query, selection: Selection) -> list[An
 
 
 def _key(reader: Reader, query: Query, selection: Selection, column: str) -> Ints:
-    """For each row, a number that sorts as its value does. It is -1 if there is no value."""
+    """For each row, a number that sorts like its value in this column, or -1 for no value."""
     view, periods = selection.view, selection.periods
     match column:
         case "name":
@@ -100,7 +103,7 @@ def _ranks(column: Column[Any]) -> Ints:
 
 
 def _name_ranks(reader: Reader) -> Ints:
-    """By id, each target's place among all names. Python sorts them, as databases differ."""
+    """Each target's rank by name, indexed by id. Python sorts, since databases sort differently."""
     by_name = sorted(map(tuple, reader.rows(select(targets.c.name, targets.c.key, targets.c.id))))
     ids = [target for _name, _key, target in by_name]
     ranks = np.zeros(max(ids, default=0) + 1, dtype=np.int64)

@@ -1,7 +1,7 @@
-"""Did the tests come back, how soon, and did they stay?
+"""Statistics of re-enables: how many, how soon, and how many relapsed.
 
-The filter's period chooses the disables and the re-enables. What became of them is read to the
-end of the data.
+The filter's date range selects the disables and the re-enables. What happened to them afterwards is
+read up to the end of the data.
 """
 
 from collections import Counter
@@ -14,7 +14,7 @@ import numpy as np
 from tracker.filters import Filter
 from tracker.history.periods import State
 from tracker.history.reasons import Outcome
-from tracker.history.survival import Curve, CurvePoint, Tally, kaplan_meier
+from tracker.history.survival import Curve, CurvePoint, LengthCount, kaplan_meier
 from tracker.history.timeline import seconds
 from tracker.reports.query import By, Query, What, count, count_by, known_until, select, split
 from tracker.reports.reader import Reader
@@ -33,13 +33,13 @@ _AGE_BANDS = {  # each band's upper limit, in days
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Ends:
-    """The re-enables of a period, and the closes after which the test did not run again."""
+    """The re-enables in a date range, and the closes after which the test did not run again."""
 
     reenabled: int
-    reasons: dict[str, int]  # of the re-enables
+    reasons: dict[str, int]  # the re-enables by reason
     not_back: dict[str, int]  # by outcome
     tests: int  # the distinct tests behind the re-enables
-    disabled_again: int  # the re-enables that did not hold
+    disabled_again: int  # the re-enables that relapsed
 
     @property
     def all_not_back(self) -> int:
@@ -48,7 +48,7 @@ class Ends:
 
 @dataclass(frozen=True, slots=True)
 class Relapse:
-    """How many of a group's re-enables were undone within so many days."""
+    """How many of a group's re-enables were followed by another disable within `days`."""
 
     group: str
     days: int
@@ -75,7 +75,7 @@ class Offender:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Ages:
-    """For how long the tests that issues disable have been disabled."""
+    """How long the tests that are disabled by an issue have been disabled."""
 
     count: int
     median_days: float | None
@@ -85,7 +85,7 @@ class Ages:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TimeToReenable:
-    """The survival curve of all the period's disables together."""
+    """The survival curve of all disables in the date range."""
 
     median_days: float | None
     episodes: int
@@ -101,7 +101,7 @@ class Stats:
     as_of: datetime
     ends: Ends
     time_to_reenable: TimeToReenable
-    relapse: dict[str, list[Relapse]]  # by what the groups are
+    relapse: dict[str, list[Relapse]]  # by the kind of grouping, such as "platform"
     repeat_offenders: list[Offender]
     open_age: Ages
     source_read: bool
@@ -183,7 +183,7 @@ def by_group(rows: list[Relapse]) -> dict[str, list[Relapse]]:
 def survival(
     reader: Reader, filters: Filter, by: By | None = None, step: timedelta = HOUR
 ) -> dict[str, Curve]:
-    """The curves of the period's disables, the largest group first. Lengths round up to `step`."""
+    """Each group's survival curve, the largest group first. Lengths are rounded up to `step`."""
     curves = {}
     for group, disables in split(reader, Query(filters, What.DISABLED), by).items():
         view = disables.view
@@ -191,21 +191,23 @@ def survival(
         data_end = known_until(reader, disables)
         reenabled_at = start[view.reenable[disables.periods]]
         came_back = reenabled_at <= data_end
-        # One that has not come back is followed until its issue closed, or else until now.
+        # A test that is not re-enabled is followed until its issue closed or the data ends.
         closed_at = start[view.episode_end[disables.periods]]
         last_seen = np.where(came_back, reenabled_at, np.minimum(closed_at, data_end))
         steps = np.ceil((last_seen - disables.times) / step.total_seconds()).astype(int)
 
         reenabled = Counter(steps[came_back].tolist())
-        tallies = []
+        lengths = []
         for length, total in Counter(steps.tolist()).items():
-            tallies.append(Tally(length * step / DAY, reenabled[length], total - reenabled[length]))
-        curves[group] = kaplan_meier(tallies)
+            lengths.append(
+                LengthCount(length * step / DAY, reenabled[length], total - reenabled[length])
+            )
+        curves[group] = kaplan_meier(lengths)
     return dict(sorted(curves.items(), key=lambda item: -item[1].episodes))
 
 
 def repeat_offenders(reader: Reader, filters: Filter, most: int = 20) -> list[Offender]:
-    """The tests that were disabled most often in the period."""
+    """The tests that were disabled most often in the date range."""
     disables = select(reader, Query(filters, What.DISABLED))
     view = disables.view
     timeline = view.timeline

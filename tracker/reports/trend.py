@@ -17,7 +17,7 @@ from tracker.times import DAY, SECOND, WEEK, midnight, monday_of
 
 @dataclass(frozen=True, slots=True)
 class Trend:
-    """Three counts on a shared time axis, by group. With no groups, the key is empty."""
+    """Three series on a shared time axis, each by group. With no grouping, the only key is ""."""
 
     times: list[datetime] = field(default_factory=list)
     not_running: dict[str, list[int]] = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Point:
     date: date
     at: datetime
     group: str
-    count: int  # disabled by an issue; of jobs, the unstable ones too
+    count: int  # disabled by an issue; for jobs, this includes the unstable ones
     in_source: int
     not_running: int
 
@@ -75,11 +75,11 @@ class Headlines:
     unstable_jobs: Tile
     disabled_jobs: Tile
     reenabled: Tile  # in the last 7 days
-    disabled_again: Tile  # likewise
+    disabled_again: Tile  # in the last 7 days
 
 
 def daily_counts(reader: Reader, filters: Filter, by: By | None = None) -> Trend:
-    """The counts at each midnight, and last at the end of the filter's period."""
+    """The counts at each midnight, and then at the end of the filter's date range."""
     now = reader.now(filters)
     starts = []
     for what in (What.BY_ISSUE, What.IN_SOURCE):
@@ -121,7 +121,7 @@ def points(trend: Trend) -> list[Point]:
 
 
 def weekly_counts(reader: Reader, query: Query, by: By | None = None) -> Weeks:
-    """The transitions of each week, from the start of the period or else from the first one."""
+    """Count transitions by week, from the start of the range or else from the first transition."""
     parts = split(reader, query, by)
     if not parts:
         return Weeks()

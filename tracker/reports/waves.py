@@ -1,4 +1,4 @@
-"""The incidents behind the jumps in the charts."""
+"""Finds the waves of disables and closes that explain the jumps in the charts."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -36,11 +36,11 @@ class WaveRow:
 
     @property
     def key(self) -> str:
-        """What tells it from every other wave, for a link."""
+        """Identifies the wave in a link."""
         return f"{self.repo} {self.kind} {iso(self.start)} {self.value}".strip()
 
     def query(self, filters: Filter) -> Query:
-        """The query of its tests that match the filter."""
+        """The query for the wave's tests that match the filter."""
         return Query(
             filters,
             _WHAT[self.kind],
@@ -65,7 +65,7 @@ class _Member:
 
 
 def find_waves(reader: Reader, filters: Filter) -> list[WaveRow]:
-    """Newest first. They are waves of tests, unless the filter asks for jobs."""
+    """The waves of tests, newest first. If the filter asks for jobs, the waves of jobs."""
     starts = _members(reader, filters, "disabled")
     ends = _members(reader, filters, "closed")
     kind = filters.kind or Kind.TEST
@@ -74,7 +74,7 @@ def find_waves(reader: Reader, filters: Filter) -> list[WaveRow]:
 
 
 def largest(waves: list[WaveRow], filters: Filter, most: int) -> list[WaveRow]:
-    """The largest of those that lie within the filter's dates."""
+    """The largest waves within the filter's date range."""
     if filters.since:
         waves = [wave for wave in waves if wave.start > filters.since]
     if filters.until:
@@ -83,7 +83,7 @@ def largest(waves: list[WaveRow], filters: Filter, most: int) -> list[WaveRow]:
 
 
 def shares_of(reader: Reader, filters: Filter, waves: list[WaveRow]) -> list[WaveRow]:
-    """These waves, counting only the filter's tests. It is far quicker than finding waves anew."""
+    """These waves, counting only the filter's tests. This is much faster than `find_waves`."""
     shares = []
     for wave in waves:
         own = count(reader, wave.query(filters.tests))

@@ -19,7 +19,7 @@ def site_files(
 ) -> dict[str, bytes]:
     """Each file's content by its path. A page comes after all the files that it links to.
 
-    Raises NoDataError if a list could be short.
+    Raises NoDataError if a list could be incomplete.
     """
     repo = reader.repo(filters)
     filters = replace(filters, repos=(repo.name,))

@@ -1,7 +1,7 @@
-"""The stored digests that may be published, written anew from their facts.
+"""The stored digests that may be published, rendered again from their facts.
 
-Their stored HTML is not used: it links to a dashboard, which the site's readers may not have or be
-meant to know of, and its notices quote the errors of polls, even of other repositories.
+Their stored HTML is not used. It links to a dashboard, which may be private, and its notices quote
+the errors of polls, even those of other repositories.
 """
 
 from dataclasses import dataclass, replace
@@ -20,12 +20,12 @@ from tracker.store.digest_tables import DigestRow
 from tracker.store.tables import Repository
 
 MOST_DIGESTS = 50
-_MOST_LOOKED_AT = 2_000  # of all repositories, the newest first
+_MOST_LOOKED_AT = 2_000  # counted over all repositories, newest first
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PublicSection:
-    """One kind of a digest's rows, all of them."""
+    """One section of a digest, with all its lines."""
 
     title: str
     advice: str
@@ -61,7 +61,7 @@ def public_digests(reader: Reader, repo: Repository) -> list[PublicDigest]:
 
 def _public(stored: DigestRow, repo: Repository) -> PublicDigest:
     totals = []
-    for total in (Total.BY_ISSUE, Total.IN_SOURCE, Total.JOBS_OFF):
+    for total in (Total.BY_ISSUE, Total.IN_SOURCE, Total.JOBS):
         listing = listing_of_total(stored.facts, total)
         if listing and listing.rows:
             totals.append(_section(listing))
@@ -79,7 +79,7 @@ def _public(stored: DigestRow, repo: Repository) -> PublicDigest:
 
 
 def _section(listing: Listing) -> PublicSection:
-    # No wave is folded into one line, since there is no dashboard to unfold it.
+    # A wave is not combined into one line, because there is no dashboard to list its rows.
     lines = [listing.line_of(_public_row(row)) for row in listing.rows]
     return PublicSection(title=listing.title, advice=listing.advice, lines=lines)
 
@@ -93,7 +93,7 @@ def _public_row(row: Row) -> Row:
 
 
 def _public_finding(finding: Finding) -> Finding:
-    """Its advice is left out where that may quote a URL or names an untrusted author."""
+    """Remove a finding's advice if that may quote a URL or names an untrusted author."""
     text = f"{finding.title} {finding.message} {finding.fix}"
     is_shortened = "…" in text  # what is left of a URL cannot be recognised
     if holds_url(text) or is_shortened or finding.code == "untrusted_author":
@@ -102,7 +102,7 @@ def _public_finding(finding: Finding) -> Finding:
 
 
 def _with_public_evidence(change: Transition) -> Transition:
-    """A commit or a pull request of another repository, perhaps private, can close an issue."""
+    """Remove evidence that may be private, such as a closing commit in another repository."""
     own_repository, _, _ = change.url.rpartition("/issues/")
     if change.evidence_url and not change.evidence_url.startswith(f"{own_repository}/"):
         return replace(change, evidence=None, evidence_url=None)

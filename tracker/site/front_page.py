@@ -1,4 +1,4 @@
-"""What the site's page says, taken from the reports that the commands print."""
+"""The content of the site's front page, from the same reports that the commands print."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -40,7 +40,7 @@ class Group:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FrontPage:
-    """All that index.html shows of one repository."""
+    """Everything that index.html shows about one repository."""
 
     made_at: datetime
     as_of: datetime
@@ -81,7 +81,7 @@ def _chart(trend: Trend) -> Chart | None:
 def _public_notices(
     reader: Reader, filters: Filter, settings: Settings, now: datetime
 ) -> list[Notice]:
-    """The doubts about the data, without a poll's error, which may name a host or an account."""
+    """The notices about the data, without a poll's error, which may name a host or an account."""
     (state,) = [state for state in health(reader, settings, now) if state.repo in filters.repos]
     found = notices([replace(state, error="", waiting_until=None)])
     if state.error:
@@ -106,6 +106,6 @@ def _groups(rows: list[TargetRow]) -> list[Group]:
             group = by_issue
         group.rows.append(row)
 
-    # An empty list of skips would claim too much if the source code was not checked.
+    # An empty list of skips would be misleading if the source code was not checked.
     optional = [group for group in (in_source, failing) if group.rows]
     return [by_issue, *optional, unstable, disabled]

@@ -1,4 +1,4 @@
-"""The site's templates, and the policy that keeps each page to itself."""
+"""Renders the site's templates, with a strict Content-Security-Policy."""
 
 import base64
 import hashlib
@@ -40,7 +40,7 @@ def render(template: str, **values: Any) -> str:
     """A whole page, with its style and script inside it."""
     style = _asset("style.css")
     script = _asset("script.js")
-    # By their hashes, these two may run and nothing else may, even if an escape were missed.
+    # The policy allows only this style and this script, even if some escaping were missed.
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"

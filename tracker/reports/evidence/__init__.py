@@ -1,1 +1,1 @@
-"""What do the results say, and what should be done next?"""
+"""Reports on CI's results: verdicts, relapse risk, and what to do next."""

@@ -10,12 +10,12 @@ from tracker.reports.rows import TargetRow
 
 
 def to_bring_back(row: TargetRow, history: TargetHistory) -> str:
-    """The steps that switch it on again."""
+    """The steps that re-enable a test or a job, as a sentence."""
     steps = []
     if row.status is not Status.SKIPPED_IN_SOURCE:
         for number in row.issues:
             if history.issues[number].is_list:
-                steps.append(f"remove its line from #{number}")  # the others may not be ready
+                steps.append(f"remove its line from #{number}")  # its other tests may not be ready
             else:
                 steps.append(f"close #{number}")
     places = [skip.place for skip in history.skips if skip.end is None]
@@ -24,13 +24,16 @@ def to_bring_back(row: TargetRow, history: TargetHistory) -> str:
     return f"{sentence[:1].upper()}{sentence[1:]}."
 
 
-def comment_for_return(row: TargetRow, bound: str) -> str:
+def comment_for_return(row: TargetRow) -> str:
     """The evidence, to paste into the issue or the commit."""
-    return f"Re-enabling: {row.verdict_evidence}. {bound}".strip()
+    return f"Re-enabling: {row.verdict_evidence}. {row.streak}."
 
 
 def narrower_line(row: TargetRow, history: TargetHistory, judgement: Judgement) -> str | None:
-    """The line that keeps it off only where it is not ready. None if that would free nothing."""
+    """The line that keeps a test disabled only on the platforms where it is not ready.
+
+    Returns None if that line would re-enable the test nowhere.
+    """
     verdicts = {each.platform: each.verdict for each in judgement.evidence}
     ready = {platform for platform, verdict in verdicts.items() if verdict is Verdict.READY}
     is_failing = any(verdict in FAILING for verdict in verdicts.values())
@@ -49,12 +52,12 @@ def narrower_line(row: TargetRow, history: TargetHistory, judgement: Judgement) 
 
 
 def last_seen(judgement: Judgement) -> tuple[str, str]:
-    """Where it last ran, in words, and the address of that run."""
+    """A sentence on where and when the test or job last ran, and the URL of that run."""
     idle = [each for each in judgement.evidence if each.verdict is Verdict.NOT_RUN]
     seen = [each for each in idle if each.last_seen]
     if not seen:
         platforms = ", ".join(each.platform for each in idle if each.platform)
-        return f"No stored run has it{f' on {platforms}' if platforms else ''}.", ""
+        return f"It has no stored result{f' on {platforms}' if platforms else ''}.", ""
     latest = max(seen, key=lambda each: str(each.last_seen))
     where = f" on {latest.platform}" if latest.platform else ""
     return f"Last seen{where} on {latest.last_seen:%Y-%m-%d}.", latest.last_seen_url

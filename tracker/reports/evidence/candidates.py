@@ -39,13 +39,13 @@ class Candidate:
     evidence: str
     last_seen: datetime
     action: str
-    title: str  # empty if no title could switch it off
+    title: str  # empty if no title could disable it
     body: str
-    url: str  # of a new issue with that title and body
+    url: str  # opens a new issue with that title and body
 
 
 def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
-    """The most recent first."""
+    """The flaky tests that need an issue, the most recently seen first."""
     if filters.kind is Kind.JOB or filters_needing_an_issue(filters):
         return []
 
@@ -56,7 +56,7 @@ def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
             continue
         with_an_issue = _with_an_issue(reader, repo, filters)
         site = _site_of(reader, repo)
-        # Tests that differ only in a URL among their parameters share one issue.
+        # Tests that differ only in a URL in their parameters share one issue.
         to_file: dict[TestIdentity, list[Result]] = defaultdict(list)
         for test, own in flaky.items():
             if not with_an_issue.covering(test) and _matches(repo, test, own, filters):
@@ -69,7 +69,7 @@ def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
 
 
 def filters_needing_an_issue(filters: Filter) -> list[str]:
-    """The filters, by their URL parameters, that are set so that no candidate can pass them."""
+    """The URL parameters of the filters that are set and that only an issue can match."""
     needs_an_issue = {
         "owner": filters.owners and "none" not in map(str.lower, filters.owners),
         "assignee": filters.assignees and not filters.wants_unassigned,
@@ -84,7 +84,7 @@ def filters_needing_an_issue(filters: Filter) -> list[str]:
 def _flaky_tests(
     reader: Reader, repo: Repository, now: datetime
 ) -> dict[TestIdentity, list[Result]]:
-    """Each test's results wherever it both passed and failed in a run, on the same platforms."""
+    """Each test's results from the runs in which it passed and failed on the same platforms."""
     place = (results.c.run_id, results.c.test_key, results.c.platforms)
     mixed = (
         select(*place)
@@ -105,15 +105,15 @@ def _flaky_tests(
 
 
 def _with_an_issue(reader: Reader, repo: Repository, filters: Filter) -> CoverIndex:
-    in_hand = Filter(
+    covered = Filter(
         repos=(repo.name,), statuses=(*WITH_OPEN_ISSUE, *NOT_RUNNING), until=filters.until
     )
-    targets = [history.identity for history, _ in standings(reader, in_hand.tests)]
+    targets = [history.identity for history, _ in standings(reader, covered.tests)]
     return CoverIndex(repo.convention, targets)
 
 
 def _site_of(reader: Reader, repo: Repository) -> str:
-    """The repository's address, which its issues know even on Enterprise Server."""
+    """The repository's URL. It is taken from an issue, so it is right on Enterprise Server too."""
     url = reader.connection.scalar(select(issues.c.url).where(issues.c.repo_id == repo.id).limit(1))
     site, is_an_issue, _ = (url or "").rpartition("/issues/")
     return site if is_an_issue else f"https://github.com/{repo.name}"
@@ -142,7 +142,7 @@ def _candidate(
 
     title = _title(test, repo.convention)
     body = _body(platforms, evidence, latest, publish_errors=publish_errors) if title else ""
-    action = "No title can switch off a test of this name. Rename it, or skip it in its source."
+    action = "No issue title can disable a test of this name. Rename it, or skip it in the source."
     url = ""
     if title:
         action = f"{title}\n\n{body}"
@@ -163,7 +163,7 @@ def _candidate(
 
 
 def _where_to_disable(failures: list[Result], convention: Convention) -> tuple[str, ...]:
-    """Empty, which is everywhere, if the platform of any failure is not known."""
+    """The platforms of the failures. Empty, which means all, if any platform is not known."""
     words: set[str] = set()
     for result in failures:
         if not result.platforms:
@@ -173,7 +173,7 @@ def _where_to_disable(failures: list[Result], convention: Convention) -> tuple[s
 
 
 def _title(test: TestIdentity, convention: Convention) -> str:
-    """Only one that, read back, switches this test off."""
+    """An issue title for the test, or "" if no valid title would disable it."""
     title = f"{convention.rules.disabled_prefix} {convention.spelling(test) or ''}"
     if len(title) > _LONGEST_TITLE or title != one_line(title) or holds_url(title):
         return ""

@@ -32,7 +32,7 @@ class PlatformResults:
     repo: str
     name: str
     suite: str
-    platform: str  # empty for a job
+    platform: str  # None if the target has no verdict on this platform
     verdict: Verdict | None  # None if the target is not judged there
     passed: int
     failed: int
@@ -44,7 +44,7 @@ class PlatformResults:
 def results_by_day(
     reader: Reader, filters: Filter, histories: list[TargetHistory]
 ) -> list[PlatformResults]:
-    """A row for each platform that has results or is judged, of the filter's if it names any."""
+    """A row for each platform that has results or a verdict, limited to the filter's platforms."""
     covered = results_of(reader, filters, histories)
     judged = judgements(reader, filters, histories)
     rows = []

@@ -1,7 +1,7 @@
-"""What the site and text to paste may say of a failure or of a test's name.
+"""Removes possible secrets from errors and test names, for the site and for text to paste.
 
-A secret cannot be recognised by its look. So the parts that may hold one are left out whole: a
-failure's message, and parameters that hold a URL.
+A secret cannot be recognised by how it looks. So the parts that may contain one are left out
+entirely: a failure's message, and parameters that contain a URL.
 """
 
 import re
@@ -12,7 +12,7 @@ from tracker.conventions.identity import TestIdentity
 _NO_TYPE = "(message not shown)"
 
 # Runners put any text before the colon, so only a word that is named like an exception counts.
-# Its module is dropped, because a dotted name can as well be a host or a token.
+# The module is dropped, because a dotted name could also be a host or a token.
 _EXCEPTION_TYPE = re.compile(
     r"""
     (?:\w+[.$])*
@@ -52,12 +52,12 @@ def holds_url(text: str) -> bool:
 
 
 def public_test(test: TestIdentity) -> TestIdentity:
-    """The test, without its parameters if they hold a URL."""
+    """The test, without its parameters if they contain a URL."""
     return replace(test, parameters="") if holds_url(test.parameters) else test
 
 
 def public_name(name: str) -> str:
-    """A name or an issue's title, cut before the parameters or the word that hold a URL.
+    """A name or an issue's title, cut before the parameters or the word that contain a URL.
 
     Call it before shortening a name: a URL that has been cut can no longer be found.
     """

@@ -1,4 +1,4 @@
-"""The stored results that bear on some targets, and their verdicts."""
+"""Loads the stored results of tests and jobs, and gives their verdicts."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ from tracker.store.tables import Repository
 
 @dataclass(frozen=True, slots=True)
 class Extent:
-    """Which results a repository has, and where the verdicts' windows end."""
+    """Which kinds of results a repository has, and the instant at which verdicts are given."""
 
     now: datetime
     kinds: frozenset[Kind]
@@ -33,7 +33,7 @@ class Extent:
 
 @dataclass(slots=True)
 class TargetResults:
-    """The results of all that one target covers."""
+    """The results of all tests or jobs that one target covers."""
 
     tests: list[list[Result]] = field(default_factory=list)  # a list for each test
     shards: list[Shard] = field(default_factory=list)
@@ -45,20 +45,23 @@ class TargetResults:
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    """A target's verdict, with what it rests on."""
+    """A target's verdict, with its evidence."""
 
     verdict: Verdict
     evidence: list[Evidence]  # by platform
-    error: str  # of its latest failure
+    error: str  # the error of its latest failure
 
 
 def extent(reader: Reader, repo: Repository, until: datetime | None) -> Extent:
-    """Results newer than the last poll count too, unless an earlier instant is asked for."""
+    """The repository's extent.
+
+    Results newer than the last poll count, unless `until` is earlier.
+    """
     return reader.remember(("extent", repo.id, until), lambda: _extent(reader, repo, until))
 
 
 def kinds_with_results(reader: Reader, filters: Filter) -> set[Kind]:
-    """Whether the chosen repositories have results of tests, and of jobs."""
+    """The kinds (tests, jobs) that the filter's repositories have results for."""
     kinds: set[Kind] = set()
     for repo in reader.repos(filters):
         kinds |= extent(reader, repo, filters.until).kinds
@@ -66,14 +69,14 @@ def kinds_with_results(reader: Reader, filters: Filter) -> set[Kind]:
 
 
 def has_results(reader: Reader, filters: Filter) -> bool:
-    """Whether any of the chosen repositories has results of either kind."""
+    """Whether any of the filter's repositories has results of either kind."""
     return bool(kinds_with_results(reader, filters))
 
 
 def judgements(
     reader: Reader, filters: Filter, histories: Iterable[TargetHistory]
 ) -> dict[int, Judgement]:
-    """By id, for those that have a verdict. It is the same under any platform filter."""
+    """The judgements of the targets that have a verdict, by id. Platform filters are ignored."""
     now = reader.now(filters)
     states: dict[int, TargetState] = {}
     judged = []
@@ -113,7 +116,7 @@ def verdicts_by_id(reader: Reader, filters: Filter) -> dict[int, Verdict]:
 def results_of(
     reader: Reader, filters: Filter, histories: list[TargetHistory]
 ) -> dict[int, TargetResults]:
-    """By id. It takes a few queries for each repository, however many targets there are."""
+    """Each target's results, by id. The number of queries does not grow with each target."""
     covered = {history.id: TargetResults() for history in histories}
     for name in {history.repo for history in histories}:
         repo = reader.repo_named(name)

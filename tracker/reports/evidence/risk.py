@@ -1,4 +1,4 @@
-"""Relapse risk, learnt from a repository's own re-enables."""
+"""Relapse risk, computed from a repository's own re-enables."""
 
 from datetime import datetime
 from itertools import product
@@ -9,7 +9,7 @@ from tracker.filters import Filter
 from tracker.history.risk import (
     HORIZON,
     LAST_NUMBER,
-    LONG_OFF,
+    LONG_DISABLED,
     Risk,
     RiskModel,
     Sample,
@@ -23,7 +23,7 @@ from tracker.reports.reader import Reader
 
 
 def relapse_risk(reader: Reader, history: TargetHistory, now: datetime) -> Risk | None:
-    """For a test that is not running at that instant. None with too little history, or a job."""
+    """The risk for a test that is not running. None for a job, or with too little history."""
     state = reader.view().state_at(history, now)
     if history.kind is not Kind.TEST or state is None:
         return None
@@ -34,7 +34,7 @@ def relapse_risk(reader: Reader, history: TargetHistory, now: datetime) -> Risk 
 
 
 def learn(reader: Reader, repo_name: str, now: datetime) -> RiskModel:
-    """Count the re-enables of the repository's tests whose horizon had passed by that instant."""
+    """Build the model from the repository's re-enables that are at least `HORIZON` old."""
     filters = Filter(repos=(repo_name,), until=now - HORIZON)
     settled = select(reader, Query(filters, What.COULD_RELAPSE, days=HORIZON.days))
     relapsed = select(reader, Query(filters, What.RELAPSED, days=HORIZON.days))
@@ -42,7 +42,7 @@ def learn(reader: Reader, repo_name: str, now: datetime) -> RiskModel:
     view = settled.view
     episode = np.minimum(view.number[settled.periods], LAST_NUMBER)
     time_disabled = settled.times - view.timeline.start[view.episode_start[settled.periods]]
-    was_long = time_disabled >= LONG_OFF.total_seconds()
+    was_long = time_disabled >= LONG_DISABLED.total_seconds()
     did_relapse = np.isin(settled.periods, relapsed.periods)
 
     samples = {}

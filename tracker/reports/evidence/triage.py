@@ -1,4 +1,4 @@
-"""What to do next."""
+"""Triage: what to do next about each test and job."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ from tracker.history.state import NOT_RUNNING, WITH_VERDICT
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
-from tracker.reports.evidence import actions, words
+from tracker.reports.evidence import actions
 from tracker.reports.evidence.candidates import Candidate, candidates
 from tracker.reports.evidence.public import public_error, public_name
 from tracker.reports.evidence.results import Judgement, has_results, judgements
@@ -20,7 +20,7 @@ from tracker.text import code_span
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TriageRow:
-    """A test or a job, and the one thing to do about it."""
+    """A test or a job, and the action to take."""
 
     repo: str
     kind: Kind
@@ -34,8 +34,8 @@ class TriageRow:
     relapse_risk: float | None
     relapse_risk_explanation: str | None
     action: str
-    paste: str = ""  # the part of the action that is to be pasted somewhere
-    url: str = ""  # the run that the action speaks of
+    paste: str = ""  # the part of the action that the user should paste
+    url: str = ""  # the run that the action refers to
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,7 +43,7 @@ class Cause:
     """One error behind several tests that are not running."""
 
     error: str
-    public_error: str  # what the site and the actions say in its place
+    public_error: str  # replaces `error` on the site and in the actions
     tests: list[TriageRow]
     owners: tuple[str, ...]
     action: str
@@ -51,7 +51,7 @@ class Cause:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Triage:
-    """The five lists."""
+    """The five lists of the triage report."""
 
     as_of: datetime
     has_results: bool
@@ -75,7 +75,7 @@ class Step:
 
 
 def triage(reader: Reader, filters: Filter) -> Triage:
-    """With no results there are only causes, from the errors that the issues quote."""
+    """Build the report. With no results it has only causes, from the errors that issues quote."""
     now = reader.now(filters)
     listed = standings(reader, replace(filters, statuses=filters.statuses or WITH_VERDICT))
     states = [(history, state) for history, state in listed if state.status in WITH_VERDICT]
@@ -103,7 +103,7 @@ def triage(reader: Reader, filters: Filter) -> Triage:
 
 
 def steps(report: Triage) -> list[Step]:
-    """All five lists as flat rows. A cause has one for each of its tests."""
+    """All five lists as flat rows. A cause has a row for each of its tests."""
     lists: dict[str, list[TriageRow] | list[Candidate]] = {
         "ready": report.ready,
         "narrow": report.narrow,
@@ -128,7 +128,7 @@ def steps(report: Triage) -> list[Step]:
 def _add(report: Triage, row: TargetRow, history: TargetHistory, judgement: Judgement) -> None:
     """Put the target in the list that its verdict calls for, if any."""
     if judgement.verdict is Verdict.READY:
-        comment = actions.comment_for_return(row, words.bound_in_words(judgement.evidence))
+        comment = actions.comment_for_return(row)
         action = f"{actions.to_bring_back(row, history)} Comment: {comment}"
         report.ready.append(_row(row, action=action, paste=comment))
     elif judgement.verdict is Verdict.NOT_RUN:
@@ -140,7 +140,7 @@ def _add(report: Triage, row: TargetRow, history: TargetHistory, judgement: Judg
 
 
 def _error_of(row: TargetRow, history: TargetHistory, judgement: Judgement | None) -> str:
-    """That of its latest failure, or else the one that its issue quotes."""
+    """The error of the test's latest failure, or else the error that its issue quotes."""
     if judgement and judgement.error:
         return judgement.error
     quoted = (history.issues[number].error_signature for number in reversed(row.issues))
@@ -148,7 +148,7 @@ def _error_of(row: TargetRow, history: TargetHistory, judgement: Judgement | Non
 
 
 def _cause(reader: Reader, error: str, tests: list[TriageRow]) -> Cause:
-    """Its action is for pasting into an issue, so all untrusted text in it is inline code."""
+    """The action is pasted into an issue, so all untrusted text in it is written as inline code."""
     publish_errors = all(reader.publishes_errors(test.repo) for test in tests)
     public = public_error(error, publish_errors=publish_errors)
     owners = tuple(sorted({owner for test in tests for owner in test.owners}))

@@ -20,9 +20,9 @@ def in_words(kind: Kind, evidence: list[Evidence]) -> str:
 
 
 def bound(evidence: list[Evidence]) -> float | None:
-    """The failure rate that the runs rule out on every platform. None unless all of them pass.
+    """The upper bound on the failure rate that holds on every platform. None unless all pass.
 
-    It goes by runs, since the repeats inside one are not independent.
+    It counts runs, because the repeats within one run are not independent.
     """
     if any(each.verdict not in (Verdict.READY, Verdict.PASSING) for each in evidence):
         return None
@@ -30,17 +30,20 @@ def bound(evidence: list[Evidence]) -> float | None:
     return _rounded_up(failure_rate_bound(runs), 4) if runs else None
 
 
-def bound_in_words(evidence: list[Evidence]) -> str:
-    """A sentence on how rarely it fails, as far as the runs show. Empty if they show nothing."""
-    by_runs = bound(evidence)
-    if by_runs is None:
+def streak_in_words(evidence: list[Evidence]) -> str:
+    """Such as "Passed 700 of 700 times in 14 days". Empty unless every platform has passed.
+
+    One result can count for several platforms, so their passes cannot be added up. The sentence
+    is about the platform with the fewest passes.
+    """
+    if bound(evidence) is None:
         return ""
-    sentence = f"At 95% confidence, it fails in under {_rounded_up(by_runs, 2):.0%} of runs"
-    passes = min(each.passed for each in evidence)
-    if passes > min(each.runs for each in evidence):
-        by_attempts = _rounded_up(failure_rate_bound(passes), 3)
-        sentence += f", and in under {by_attempts:.1%} of attempts if repeats are independent"
-    return f"{sentence}."
+    weakest = min(evidence, key=lambda each: each.passed)
+    sentence = f"Passed {weakest.passed:,} of {plural(weakest.passed, 'time')}"
+    sentence += f" in {plural(weakest.days, 'day')}"
+    if len(evidence) > 1:
+        sentence += f" on {weakest.platform}, and at least as often on the other platforms"
+    return sentence
 
 
 def _rounded_up(bound: float, places: int) -> float:
@@ -56,7 +59,7 @@ def _of_test(evidence: Evidence) -> str:
     if evidence.verdict in FAILING:
         return f"{plural(evidence.failed, 'failure')} and {_passes(evidence.passed)} in {runs}"
     if not evidence.runs:
-        return "no pass since it was switched off"
+        return "no pass since it was disabled"
     return f"{_passes(evidence.passed)} in {runs}"
 
 

@@ -1,1 +1,1 @@
-"""Which issues need a person?"""
+"""The audit: open issues that someone needs to fix or close."""

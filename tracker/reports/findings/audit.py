@@ -1,4 +1,4 @@
-"""Open issues that need a person."""
+"""Runs the checks on every open issue, and filters the findings."""
 
 import re
 from collections import Counter, defaultdict
@@ -22,15 +22,15 @@ from tracker.reports.rows import standings
 from tracker.store import missing
 from tracker.store.tables import Repository
 
-# Each code with its heading, the most pressing first.
+# Each code with its heading, the most urgent first.
 CODES = {
-    "list_short": "The published list is short",
+    "list_short": "The published list is incomplete",
     "missing_from_list": "Missing from the published list",
     "only_in_list": "Only in the published list",
-    "platforms_differ": "Other platforms in the published list",
+    "platforms_differ": "Different platforms in the published list",
     "title_ignored": "CI ignores the title",
     "line_ignored": "CI ignores a line of the list",
-    "unreadable": "The title names nothing",
+    "unreadable": "The title names no test or job",
     "template_left": "The template is not filled in",
     "untrusted_author": "The author is not trusted",
     "test_not_found": "The test is not in its file",
@@ -56,14 +56,14 @@ class Finding:
     fix: str
     title: str
     url: str
-    # Only of an issue that names no target, since a filter has nothing else to go by.
+    # Set only if the issue names no test or job, since a filter then has nothing else to match.
     labels: tuple[str, ...] | None = field(default=None, metadata=INTERNAL)
-    disables_nothing: bool = field(default=False, metadata=INTERNAL)  # said of its issue
+    disables_nothing: bool = field(default=False, metadata=INTERNAL)  # true of the whole issue
 
 
 def audit(reader: Reader, filters: Filter, limits: Limits) -> list[Finding]:
-    """The findings that match a filter, the most pressing kind first."""
-    # The audit is slow and narrowing it is quick, so every filter shares one audit.
+    """The findings that match a filter, the most urgent kind first."""
+    # The audit is slow and filtering it is quick, so all filters share one cached audit.
     everything = filters.unfiltered
     findings = reader.remember(
         ("audit", everything, limits), lambda: _all_findings(reader, everything, limits)
@@ -96,7 +96,7 @@ def count_by_code(findings: list[Finding]) -> dict[str, int]:
 
 
 def disabling_nothing(findings: list[Finding]) -> list[Finding]:
-    """The first finding of each issue that switches nothing off."""
+    """The first finding of each issue that disables nothing."""
     first_by_issue: dict[tuple[str, int | None], Finding] = {}
     for finding in findings:
         if finding.disables_nothing:
@@ -105,7 +105,7 @@ def disabling_nothing(findings: list[Finding]) -> list[Finding]:
 
 
 def ranked(findings: list[Finding]) -> list[Finding]:
-    """The most pressing kind first, and in it the newest issue."""
+    """Sort by kind, the most urgent first, and then by issue, the newest first."""
     return sorted(
         findings, key=lambda finding: (_RANK[finding.code], finding.repo, -(finding.issue or 0))
     )
@@ -147,7 +147,7 @@ def _audit_repo(
 def _target_problems(
     reader: Reader, repo: Repository, now: datetime, limits: Limits, ignored: set[int]
 ) -> dict[int, dict[str, Problem]]:
-    """By issue and code: an issue with many targets gets each kind of finding once."""
+    """Problems by issue and code. An issue with many targets gets each kind of problem once."""
     problems: dict[int, dict[str, Problem]] = defaultdict(dict)
     in_force = Filter(repos=(repo.name,), statuses=DISABLED_OR_UNSTABLE, until=now)
     not_found = missing.known(reader.connection, repo, now)
@@ -163,7 +163,7 @@ def _target_problems(
 
 
 def _has_owner_labels(reader: Reader, repo: Repository) -> bool:
-    """The settings or the convention say so, or else some issue has one."""
+    """Whether issues should have owners: the settings or convention say so, or some issue does."""
     rules = repo.rules
     if rules.owner_labels is not None:
         return bool(rules.owner_labels)
@@ -188,7 +188,7 @@ def _covering_issues(reader: Reader, filters: Filter) -> set[tuple[str, int]]:
 
 
 def _matches_by_itself(reader: Reader, finding: Finding, filters: Filter) -> bool:
-    """With no target to look at, a filter can still look at the labels and the title."""
+    """Match an issue that names no test or job against the filter, by its labels and title."""
     needs_a_target = (
         filters.kind or filters.only or filters.everywhere or filters.suites or filters.statuses
     )

@@ -1,4 +1,4 @@
-"""What can be wrong with an open issue, beyond what the parser sees in its text."""
+"""The checks on an open issue that need more than its text. The parser does the others."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from tracker.times import DAY
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """For how many days a target may be off."""
+    """How many days a test or a job may stay disabled or unstable before it is overdue."""
 
     test_days: int
     job_days: int
@@ -33,7 +33,7 @@ def no_owner(issue: Issue, convention: Convention) -> Problem | None:
     if convention.owners(issue.labels):
         return None
     prefixes = " or ".join(prefix.strip() for prefix in convention.owner_prefixes)
-    return Problem("no_owner", "No label says whose it is.", f"Add a {prefixes} label.")
+    return Problem("no_owner", "The issue has no owner label.", f"Add a {prefixes} label.")
 
 
 def not_stopping(issue: Issue, convention: Convention, now: datetime) -> Problem | None:
@@ -51,12 +51,12 @@ def not_stopping(issue: Issue, convention: Convention, now: datetime) -> Problem
     if warnings[-1] < max(starts, default=now):
         return None
     message = f"The bot saw the test fail on {warnings[-1]:%Y-%m-%d}, with this issue open."
-    fix = "Add the failing job's platform to the Platforms: line, or skip it in its source."
+    fix = "Add the failing job's platform to the Platforms: line, or skip the test in the source."
     return Problem("not_stopping", message, fix)
 
 
 def not_found(history: TargetHistory, missing: MissingTest | None) -> Problem | None:
-    """The source was read, and the file that the issue still gives lacks the test."""
+    """The source was checked, and the test is not in the file that the issue gives."""
     if missing is None or missing.file != history.file:
         return None
     name = shorten(history.name, 80)
@@ -72,26 +72,27 @@ def not_found(history: TargetHistory, missing: MissingTest | None) -> Problem | 
 def untrusted_author(issue: Issue) -> Problem:
     """Why the issue is left out of quarantine.json."""
     author = shorten(issue.author, 60) or "its author"
-    cures = ["open the issue again from a member's account"]
+    options = ["open the issue again from a member's account"]
     if issue.author:
-        cures.insert(0, f'add "{author}" to `trusted_authors`')
-    cure = ", or ".join(cures)
+        options.insert(0, f'add "{author}" to `trusted_authors`')
+    remedy = ", or ".join(options)
 
     if issue.association:
         cause = f"GitHub does not show {author} as an owner, a member or a collaborator"
-        fix = f"If the test should be off, {cure}."
+        fix = f"If the test should be disabled, {remedy}."
     else:
         cause = f"it is not yet known whether {author} is an owner, a member or a collaborator"
-        fix = f"Run `flaky-tracker sync`, which finds out. Or else {cure}."
+        fix = f"Run `flaky-tracker sync`, which finds out. Otherwise, {remedy}."
     return Problem("untrusted_author", f"The pytest plugin ignores this issue: {cause}.", fix)
 
 
 def duplicates(
     history: TargetHistory, now: datetime, *, ignored: Collection[int]
 ) -> Iterator[tuple[int, Problem]]:
-    """Each issue that asks of this target what an older one does, by its number.
+    """The number and problem of each issue that repeats an older issue for this target.
 
-    Those that the plugin has `ignored` count as the newest, or the fix would end the quarantine.
+    Issues that the plugin has `ignored` count as the newest. Otherwise the fix would say to close
+    the only issue that the plugin obeys.
     """
     for action in Action:
         spans = [span for span in history.spans if span.action is action and span.is_in_force(now)]
@@ -119,7 +120,7 @@ def overdue(
     if days <= limit:
         return None
     name = shorten(history.name, 80)
-    condition = "unstable" if state.status is Status.UNSTABLE else "off"
+    condition = "unstable" if state.status is Status.UNSTABLE else "disabled"
     message = f"{name} has been {condition} for {plural(int(days), 'day')}; the limit is {limit}."
-    fix = f"Repair or delete the {history.kind}, then close the issue."
+    fix = f"Fix or delete the {history.kind}, then close the issue."
     return Problem(f"overdue_{history.kind}", message, fix)

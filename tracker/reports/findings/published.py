@@ -14,12 +14,12 @@ from tracker.reports.findings.audit import Finding, ranked
 from tracker.reports.reader import Reader
 from tracker.reports.rows import standings
 
-_SHORT_LIST = 0.8  # of the tests that it should have
-_WAIT = "The list is rebuilt every 15 minutes. If this stays, look at its generator."
+_SHORT_LIST = 0.8  # a list with less than this share of its tests is reported as incomplete
+_WAIT = "The list is rebuilt every 15 minutes. If the difference remains, check its generator."
 
 
 def against(reader: Reader, filters: Filter, published: CiList) -> list[Finding]:
-    """Where the two disagree, about the filter's tests."""
+    """The differences between the published list and the open issues, for the filter's tests."""
     repo = reader.repo(filters)
     ours = ci_lists(reader, filters)[TESTS]
     if filters.kind is Kind.JOB:
@@ -70,11 +70,11 @@ def _difference(entry: str, ours: CiList, published: CiList) -> tuple[str, str] 
         return None
     issues_say = ", ".join(our_words) or ALL
     list_says = ", ".join(their_words) or ALL
-    return "platforms_differ", f"The issues say {issues_say}, the list {list_says}."
+    return "platforms_differ", f"The issues say {issues_say}, but the list says {list_says}."
 
 
 class _Chosen:
-    """The filter, for entries of a list. No issue need ever have named one."""
+    """Matches the entries of a list against the filter, even if no issue ever named them."""
 
     def __init__(self, reader: Reader, filters: Filter, convention: Convention) -> None:
         self._filters = filters

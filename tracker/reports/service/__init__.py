@@ -1,1 +1,1 @@
-"""Can the numbers be trusted, and did the digests go out?"""
+"""Reports on the tracker itself: the state of its data, its collection and its digests."""

@@ -1,4 +1,4 @@
-"""The digests that were made, and what became of them."""
+"""The digests that were made, and the state of their deliveries."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,7 +24,7 @@ class Archived:
 
 @dataclass(frozen=True, slots=True)
 class DeliveryRow:
-    """How one digest fared on its way to one destination."""
+    """The state of one digest's delivery to one destination."""
 
     name: str
     made_at: datetime
@@ -44,7 +44,7 @@ def archive(reader: Reader, most: int = 200) -> list[Archived]:
 
 
 def archived(reader: Reader, digest_id: int) -> DigestRow:
-    """One digest, whole."""
+    """One digest, with its content."""
     (row,) = reader.rows(select(digests).where(digests.c.id == digest_id))
     return DigestRow(**row._asdict())
 
@@ -64,6 +64,6 @@ def delivery_states(reader: Reader, most: int = 200) -> list[DeliveryRow]:
 
 
 def troubled(states: list[DeliveryRow]) -> list[DeliveryRow]:
-    """The destinations whose latest delivery has not gone through."""
+    """The latest delivery to each destination, if that delivery has not succeeded."""
     latest = {(row.name, row.channel, row.destination): row for row in reversed(states)}
     return [row for row in latest.values() if row.error and row.state != DeliveryState.DROPPED]

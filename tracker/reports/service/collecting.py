@@ -1,4 +1,4 @@
-"""How far `collect` has come."""
+"""The status of each part of `collect`."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ class PartStatus:
 
     part: CollectPart
     state: CollectState
-    message: str  # the step in hand, the result, or the error
+    message: str  # the current step, the result, or the error
     done: int = 0
     total: int = 0
     attempted_at: datetime | None = None
@@ -27,13 +27,13 @@ class PartStatus:
 def part_statuses(
     reader: Reader, repo: Repository, settings: Settings, held: Collection[str]
 ) -> list[PartStatus]:
-    """`held` names the leases that a living worker has."""
+    """`held` has the names of the leases that a running worker holds."""
     is_collecting = collections.lease_name(repo.name) in held
     return [_status(reader, repo, settings, part, is_collecting) for part in CollectPart]
 
 
-def why_off(settings: Settings, repo: str, part: CollectPart) -> str | None:
-    """Why the settings leave this part out, with the cure. None if they do not."""
+def why_disabled(settings: Settings, repo: str, part: CollectPart) -> str | None:
+    """Why the settings disable this part, and the remedy. None if the part is enabled."""
     if part is CollectPart.SOURCE and not (
         settings.checkout_of(repo) or settings.source_url_of(repo)
     ):
@@ -56,9 +56,11 @@ def _status(
     if repo.sample:
         return PartStatus(part=part, state=CollectState.DONE, message="Made up, like the issues.")
     if stored is None or stored.attempted_at is None:
-        if reason := why_off(settings, repo.name, part):
+        if reason := why_disabled(settings, repo.name, part):
             return PartStatus(part=part, state=CollectState.OFF, message=reason)
-        message = "Not collected yet. A worker does so after the first sync, and so does `collect`."
+        message = (
+            "Not collected yet. A worker starts after the first sync, or you can run `collect`."
+        )
         return PartStatus(part=part, state=CollectState.WAITING, message=message)
 
     status = PartStatus(

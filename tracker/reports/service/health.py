@@ -1,4 +1,4 @@
-"""Can the numbers be trusted? How fresh and how complete each repository's data is."""
+"""How fresh and how complete each repository's data is."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ UNLISTED_NOTICE = (
 
 
 class Notice(NamedTuple):
-    """A doubt about the data, for whoever reads its numbers."""
+    """A warning or a remark about the data, shown beside its numbers."""
 
     level: Literal["info", "warning", "error"]
     text: str
@@ -39,7 +39,7 @@ class Health:
     repo: str
     as_of: datetime | None
     stale: bool
-    complete: bool  # a first backfill has finished
+    complete: bool  # the first sync has finished
     sample: bool
     access: str
     polling: bool
@@ -54,7 +54,7 @@ class Health:
     queued: int
     has_unlisted_issues: bool  # GitHub's lists have null entries
     approximate_issues: int
-    issues_with_gaps: int  # those of the approximate ones that were fetched with a token
+    issues_with_gaps: int  # the approximate issues that were fetched with a token
     waiting_until: datetime | None
     budget_remaining: int | None
     budget_limit: int | None
@@ -80,7 +80,7 @@ class FailureRow:
 
 
 def health(reader: Reader, settings: Settings, now: datetime) -> list[Health]:
-    """`now` is this machine's time."""
+    """The health of each watched repository. `now` is this machine's time."""
     held = leases.holders(reader.connection, now)
     return [_health(reader, repo, settings, now, held) for repo in watched_repos(reader, settings)]
 
@@ -103,7 +103,7 @@ def recent_failures(reader: Reader, most: int = 20) -> list[FailureRow]:
 
 
 def notices(states: list[Health], repos: tuple[str, ...] = ()) -> list[Notice]:
-    """What anyone who reads the numbers of these repositories, or of all, must know first."""
+    """The notices for these repositories, or for all repositories if none is given."""
     chosen = [state for state in states if not repos or state.repo in repos]
     found = []
     for state in chosen:
@@ -115,28 +115,28 @@ def notices(states: list[Health], repos: tuple[str, ...] = ()) -> list[Notice]:
 def _notices(state: Health) -> list[Notice]:
     if state.sample:
         return [Notice("info", SAMPLE_NOTICE)]
-    doubts = []
+    found = []
     if state.stale and state.seconds_since_poll is not None:
         age = duration(timedelta(seconds=state.seconds_since_poll))
-        doubts.append(Notice("warning", f"The data is stale: the last poll finished {age} ago."))
+        found.append(Notice("warning", f"The data is stale: the last poll finished {age} ago."))
     if state.error:
-        doubts.append(Notice("error", f"The last poll failed. {state.error}"))
+        found.append(Notice("error", f"The last poll failed. {state.error}"))
     if state.in_first_sync:
-        doubts.append(
-            Notice("warning", "The first sync has not finished, so the counts are short.")
+        found.append(
+            Notice("warning", "The first sync has not finished, so the counts are too low.")
         )
     elif state.as_of and not state.last_poll:
-        doubts.append(Notice("warning", "The data comes from saved files and has not been polled."))
+        found.append(Notice("warning", "The data comes from saved files and has not been polled."))
     if state.has_unlisted_issues:
-        doubts.append(Notice("warning", UNLISTED_NOTICE))
+        found.append(Notice("warning", UNLISTED_NOTICE))
     if state.waiting_until:
         until = readable(state.waiting_until)
-        doubts.append(Notice("info", f"Waiting for GitHub's rate limit until {until}."))
+        found.append(Notice("info", f"Waiting for GitHub's rate limit until {until}."))
     if state.approximate_issues:
-        doubts.append(Notice("info", _approximate_history(state)))
+        found.append(Notice("info", _approximate_history(state)))
     if state.as_of and not state.last_source_scan:
-        doubts.append(Notice("info", f"{SOURCE_NOTICE} `flaky-tracker collect` checks them."))
-    return doubts
+        found.append(Notice("info", f"{SOURCE_NOTICE} `flaky-tracker collect` checks them."))
+    return found
 
 
 def _approximate_history(state: Health) -> str:
@@ -155,7 +155,7 @@ def _approximate_history(state: Health) -> str:
 def _health(
     reader: Reader, repo: Repository, settings: Settings, now: datetime, held: Collection[str]
 ) -> Health:
-    """`held` names the leases that a living worker has."""
+    """`held` has the names of the leases that a running worker holds."""
     interval = settings.poll_interval
     age = now - repo.polled_at if repo.polled_at else None
     count = select(func.count()).where(issues.c.repo_id == repo.id)

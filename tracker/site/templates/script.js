@@ -1,6 +1,6 @@
 "use strict";
 
-// Says how old the page is, which only the reader's clock can know.
+// Shows the age of the page, which depends on the reader's clock.
 function showAge(made) {
   const hours = Math.floor((Date.now() - Date.parse(made.firstChild.dateTime)) / 3600000);
   if (hours >= 48) {
@@ -10,12 +10,12 @@ function showAge(made) {
   }
 }
 
-// The words of a search. A pasted node id or title falls into the parts that a row shows.
+// The words of a search. A pasted node id or title is split into the parts that a row shows.
 function wordsOf(query) {
   let text = query.toLowerCase().trim();
   text = text.replace(/^disabled (?=\S+(::| \())/, "").replace("__main__.", "");
   if (text.includes("::")) {
-    // An issue need not name a test's file or its parameters to switch it off.
+    // An issue need not name a test's file or its parameters to disable it.
     text = text.replace(/^\S+?\.py::/, "").replace(/\[.*\]$/, "");
   }
   return text.split(/::|[\s()]+/).filter(Boolean);
@@ -65,7 +65,7 @@ function setUpSearch(search) {
 
   box.addEventListener("input", () => filter());
   box.addEventListener("change", () => searchFor(box.value));
-  // A number leads to all of its rows, whatever was searched for before.
+  // Clicking a number clears the search, so that all of its rows are shown.
   for (const link of document.querySelectorAll("main a[href^='#']")) {
     link.addEventListener("click", () => searchFor(""));
   }
