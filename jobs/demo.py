@@ -4,18 +4,23 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from jobs.demo_results import has_sample_results, store_sample_results
 from jobs.digest import archive
 from tracker import Rules, parse
+from tracker.conventions.identity import JobIdentity
 from tracker.digest.compose import Composer
 from tracker.digest.render import render
+from tracker.filters import Filter
+from tracker.history.state import WITH_VERDICT, Status
 from tracker.parsing.model import ParsedTest
 from tracker.records import MissingTest, Revision
 from tracker.reports.reader import Reader
+from tracker.reports.rows import standings
 from tracker.settings import DEMO_REPO, Settings
 from tracker.sources.sample import generate
-from tracker.store import issues, missing, outbox, repos, skips
+from tracker.sources.sample.results import LATEST_RUN, SampleTest, generate_runs
+from tracker.store import issues, missing, outbox, repos, results, skips
 from tracker.store.database import Database
+from tracker.store.tables import Repository
 from tracker.subscription import Subscription
 from tracker.times import midnight
 
@@ -27,7 +32,7 @@ def fill(db: Database, settings: Settings, now: datetime) -> None:
     end = midnight(now)
     with db.write() as connection:
         stored = repos.find(connection, DEMO_REPO)
-        if stored is not None and stored.as_of == end and has_sample_results(connection, stored):
+        if stored is not None and stored.as_of == end and _has_sample_results(connection, stored):
             return
 
         repos.remove(connection, DEMO_REPO)
@@ -45,7 +50,7 @@ def _store_sample(connection: Connection, settings: Settings, end: datetime) -> 
     skips.record_history(connection, repo, sample.skips, end)
     gone = [_missing_test(revision, repo.rules) for revision in sample.tests_gone]
     missing.record(connection, repo, gone, end)
-    store_sample_results(connection, settings, repo, end, gone={test.key for test in gone})
+    _store_sample_results(connection, settings, repo, end, gone={test.key for test in gone})
 
 
 def _missing_test(revision: Revision, rules: Rules) -> MissingTest:
@@ -68,3 +73,32 @@ def _archive_past_digests(
         message = render(digest, public_url=None)
         archive(connection, digest, message, now=slot, to=[], slot=slot)
         slot = previous_slot
+
+
+def _has_sample_results(connection: Connection, repo: Repository) -> bool:
+    """Whether the demo has results. A database filled by another version may have none."""
+    return bool(results.report_keys(connection, repo, LATEST_RUN))
+
+
+def _store_sample_results(
+    connection: Connection, settings: Settings, repo: Repository, end: datetime, gone: set[str]
+) -> None:
+    """Store results for every test and job that can have a verdict, except the tests in `gone`."""
+    tests = []
+    jobs = []
+    states = standings(Reader(connection, settings), Filter(statuses=WITH_VERDICT))
+    for history, state in sorted(states, key=lambda pair: pair[0].identity.key):
+        identity = history.identity
+        if isinstance(identity, JobIdentity):
+            if state.status is Status.UNSTABLE:  # a disabled job does not run
+                jobs.append(identity)
+        elif identity.key not in gone:
+            error = history.issues[state.issues[-1]].error_signature
+            tests.append(SampleTest(identity=identity, platforms=state.platforms, error=error))
+
+    for night in generate_runs(tests, jobs, end):
+        run_id = results.ensure_run(connection, repo, night.run)
+        for job, of_job in night.tests.items():
+            results.add_results(connection, run_id, job, of_job)
+        results.add_reports(connection, run_id, [job.name for job in night.tests], night.run.at)
+        results.replace_shards(connection, run_id, night.shards)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
 
-from tracker.conventions.index import CoverIndex
-from tracker.history.results import TestResult
+from tracker.conventions.base import CoverIndex
+from tracker.history.verdicts import TestResult
 from tracker.parsing import Kind
 from tracker.records import JobRun, Run
 from tracker.sources.junit.names import location_of

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Self
 from urllib.parse import urlencode
 
-from tracker.conventions.labels import NO_OWNER, OWNER_PREFIXES
 from tracker.conventions.platforms import normalise
+from tracker.conventions.rules import NO_OWNER, OWNER_PREFIXES
 from tracker.errors import UsageError
 from tracker.history.periods import View
 from tracker.history.state import NOT_RUNNING, Status

@@ -7,8 +7,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from jobs.cli.answer import print_answer, print_search_answer
-from jobs.cli.filters import with_filter
 from jobs.cli.options import (
     At,
     FormatOption,
@@ -19,6 +17,7 @@ from jobs.cli.options import (
     listed,
     period,
     repo_names,
+    with_filter,
 )
 from jobs.cli.output import Format, emit, print_stderr, write
 from jobs.cli.session import session_of
@@ -48,20 +47,20 @@ def list_(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """List tests and jobs; by default those that have an open issue."""
-    from jobs.cli import tables
+    from jobs.cli import printing
     from tracker.reports.lookup import answer_search
     from tracker.reports.rows import TargetRow, list_targets
 
     statuses = Filter.read({"status": comma_separated(status)}).statuses
     filters = replace(filters, until=at, statuses=statuses)
     with session_of(context).reading(filters) as reader:
-        print_search_answer(answer_search(reader, filters))
+        printing.search_answer(answer_search(reader, filters))
         rows = list_targets(reader, filters)
         now = reader.now(filters)
         unlisted = []
         if filters.search and not filters.statuses:
             unlisted = list_targets(reader, replace(filters, statuses=(Status.SKIPPED_IN_SOURCE,)))
-    emit(rows, TargetRow, form, show=lambda: tables.targets(rows, now))
+    emit(rows, TargetRow, form, show=lambda: printing.targets(rows, now))
 
     if unlisted:
         print_stderr(
@@ -83,6 +82,7 @@ def show(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Show the history of a test or a job, and whether CI skips it on each platform."""
+    from jobs.cli import printing
     from tracker.reports.lookup import SkipStatus, look_up
 
     filters = Filter(
@@ -96,7 +96,7 @@ def show(
     if form is Format.JSON:
         write(to_json(answer))
     else:
-        emit(answer.skipped, SkipStatus, form, show=lambda: print_answer(answer))
+        emit(answer.skipped, SkipStatus, form, show=lambda: printing.show(answer))
 
 
 @app.command("compare", **listed("Ask", "compare 2026-05-01 2026-06-01 --owner inductor"))
@@ -109,13 +109,13 @@ def compare_(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """List what was disabled, re-enabled, widened and narrowed between two instants."""
-    from jobs.cli import tables
+    from jobs.cli import printing
     from tracker.reports.rows import Transition, compare
 
     filters = period(filters, start, end)
     with session_of(context).reading(filters) as reader:
         rows = compare(reader, filters)
-    emit(rows, Transition, form, show=lambda: tables.differences(rows))
+    emit(rows, Transition, form, show=lambda: printing.differences(rows))
 
 
 @app.command(**listed("Ask", "trend --by platform --since 2026-01-01 --format csv"))
@@ -129,13 +129,13 @@ def trend(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Count the tests that are not running at each midnight."""
-    from jobs.cli import tables
+    from jobs.cli import printing
     from tracker.reports.trend import Point, daily_counts, points
 
     filters = period(filters, since, at)
     with session_of(context).reading(filters) as reader:
         rows = points(daily_counts(reader, filters, by))
-    emit(rows, Point, form, show=lambda: tables.points(rows, by, filters.kind or Kind.TEST))
+    emit(rows, Point, form, show=lambda: printing.points(rows, by, filters.kind or Kind.TEST))
 
 
 @app.command(**listed("Ask", "stats --platform rocm --since 2026-01-01"))
@@ -148,7 +148,7 @@ def stats(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Measure how soon tests are re-enabled, and how often they are disabled again."""
-    from jobs.cli import tables
+    from jobs.cli import printing
     from tracker.reports.stats import Measure, all_stats, measures
 
     filters = period(filters, since, at)
@@ -157,7 +157,7 @@ def stats(
     if form is Format.JSON:
         write(to_json(figures))
     else:
-        emit(measures(figures), Measure, form, show=lambda: tables.stats(figures))
+        emit(measures(figures), Measure, form, show=lambda: printing.stats(figures))
 
 
 @app.command(**listed("Ask", "waves --since 2026-01-01"))
@@ -170,13 +170,13 @@ def waves(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Group bursts of disables and closes into incidents."""
-    from jobs.cli import tables
+    from jobs.cli import printing
     from tracker.reports.waves import WaveRow, find_waves
 
     filters = period(filters, since, at)
     with session_of(context).reading(filters) as reader:
         rows = find_waves(reader, filters)
-    emit(rows, WaveRow, form, show=lambda: tables.waves(rows))
+    emit(rows, WaveRow, form, show=lambda: printing.waves(rows))
 
 
 @app.command(**listed("Ask", "audit --against disabled-tests-condensed.json --check"))
@@ -193,7 +193,7 @@ def audit(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """List the open issues that need attention, each with its fix."""
-    from jobs.cli import tables
+    from jobs.cli import printing
     from tracker.reports.findings import audit as audits
     from tracker.reports.findings import published
     from tracker.sources.published import read_published
@@ -205,7 +205,7 @@ def audit(
             rows = published.against(reader, filters, read_published(against))
         else:
             rows = audits.audit(reader, filters, audits.Limits.of(session.settings))
-    emit(rows, audits.Finding, form, show=lambda: tables.findings(rows))
+    emit(rows, audits.Finding, form, show=lambda: printing.findings(rows))
     if check and rows:
         raise typer.Exit(1)
 
@@ -235,3 +235,24 @@ def export(
             f"Cannot write to {folder}: {error.strerror}. Choose another folder."
         ) from None
     print_stderr(f"Wrote the lists of {iso(now)} to {folder}.")
+
+
+@app.command("triage", **listed("Ask", "triage --owner inductor"))
+@with_filter
+def triage_(
+    context: typer.Context, filters: Filter, at: At = None, form: FormatOption = Format.TABLE
+) -> None:
+    """Say what can come back, what to narrow, what shares a cause, and what needs an issue."""
+    from jobs.cli import printing
+    from tracker.presentation.wording import NO_RESULTS
+    from tracker.reports.evidence.triage import Step, steps, triage
+
+    filters = filters.at(at)
+    with session_of(context).reading(filters) as reader:
+        report = triage(reader, filters)
+    if not report.has_results:
+        print_stderr(NO_RESULTS)
+    if form is Format.JSON:
+        write(to_json(report))
+    else:
+        emit(steps(report), Step, form, show=lambda: printing.triage(report))

@@ -11,7 +11,7 @@ from jobs.collect.unstable import collect_jobs
 from jobs.lease import Lease
 from jobs.runtime import Runtime
 from tracker.errors import SourceError, StoreError, TrackerError
-from tracker.reports.service.collecting import why_disabled
+from tracker.reports.service.health import why_disabled
 from tracker.sources.github.errors import LowBudgetError
 from tracker.store import collections, repos
 from tracker.store.collections import CollectPart, CollectState

@@ -9,8 +9,7 @@ from itertools import islice
 from jobs.collect.runs import MIN_LATEST_RUNS, RunReader, record_of, worth_listing
 from jobs.collect.task import Task
 from tracker.conventions.identity import Identity, JobIdentity, identity_of
-from tracker.history.results import Shard
-from tracker.history.verdicts import counted_runs
+from tracker.history.verdicts import Shard, counted_runs
 from tracker.sources.github.actions import WorkflowRun
 from tracker.store import results
 from tracker.text import one_line, plural, shorten

@@ -12,7 +12,7 @@ from tests.fakes.slack import breaks_a_limit
 from tracker.conventions import identity
 from tracker.digest.ledger import Ledger
 from tracker.filters import Filter
-from tracker.history import results as history
+from tracker.history import verdicts as history
 from tracker.records import JobRun, Run, ShardResult
 from tracker.store import outbox, repos, results
 

@@ -10,8 +10,7 @@ from tests.fakes.issues import day
 from tracker import Rules
 from tracker.conventions import convention_of
 from tracker.history import verdicts
-from tracker.history.results import Result, Shard
-from tracker.history.verdicts import Thresholds, failure_rate_bound, judge_job, worst
+from tracker.history.verdicts import Result, Shard, Thresholds, failure_rate_bound, judge_job, worst
 
 NOW = day(100)
 _runs = count(1)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import ClassVar
 
-from tracker.conventions import labels, platforms
+from tracker.conventions import platforms
 from tracker.conventions.generator import Acceptance, ListLine, split_words
 from tracker.conventions.identity import Identity, JobIdentity, TestIdentity
-from tracker.conventions.rules import Rules
+from tracker.conventions.rules import NOT_OWNERS, OWNER_PREFIXES, Rules
 from tracker.text import plain_spaces
 
 _RERUN_FLAG = "rerun_disabled_tests"
@@ -43,7 +43,7 @@ class Convention(ABC):
         if rules.platforms is not None:
             self.platforms = platforms.normalise(rules.platforms)
         self.platform_words = platforms.spellings(self.platforms)
-        self.owner_prefixes = labels.OWNER_PREFIXES
+        self.owner_prefixes = OWNER_PREFIXES
         if rules.owner_labels is not None:
             self.owner_prefixes = tuple(map(plain_spaces, rules.owner_labels))
 
@@ -74,7 +74,7 @@ class Convention(ABC):
     def owners(self, names: Iterable[str]) -> tuple[str, ...]:
         """The labels among these that name an owner."""
         owning = {name for name in names if name.startswith(self.owner_prefixes)}
-        return tuple(sorted(owning - labels.NOT_OWNERS))
+        return tuple(sorted(owning - NOT_OWNERS))
 
     # Matching
 
@@ -173,6 +173,32 @@ class Convention(ABC):
     @abstractmethod
     def spelling(self, test: TestIdentity) -> str | None:
         """The test as it must be written in a title. None if no title could disable it."""
+
+
+class CoverIndex:
+    """Finds which of many targets cover a test.
+
+    Most tests in a report have no issue, so the index first rules them out by name, which is fast.
+    """
+
+    def __init__(self, convention: Convention, targets: Iterable[Identity]) -> None:
+        self._convention = convention
+        self._targets = set(targets)
+        self._names = {target.full_name for target in self._targets}
+
+    def may_cover_all_in(self, place: TestIdentity) -> bool:
+        """Whether a target has the name of this file or of one of these classes."""
+        return not self._names.isdisjoint([place.file, *place.classes])
+
+    def may_cover_name(self, full_name: str) -> bool:
+        """Whether a target has a name that would cover a test of this name."""
+        return not self._names.isdisjoint(self._convention.covering_names(full_name))
+
+    def covering(self, test: TestIdentity) -> set[Identity]:
+        """The targets that cover the test."""
+        if not (self.may_cover_name(test.full_name) or self.may_cover_all_in(test)):
+            return set()
+        return self._convention.covering(test) & self._targets
 
 
 def _flags_of(job_name: str) -> set[str]:

@@ -1,10 +1,28 @@
 """A repository's rules for reading its issues: prefixes, owner labels and trusted authors."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
 CiRules = Literal["pytorch", "none"]
+
+TRIAGED = "triaged"
+HIGH_PRIORITY = "high priority"
+
+NO_OWNER = "(no owner)"  # shown as the owner of a test or a job that has none
+OWNER_PREFIXES: tuple[str, ...] = ("module: ", "oncall: ")
+NOT_OWNERS = frozenset({"module: flaky-tests", "module: unknown"})
+
+_INSIDERS = frozenset({"OWNER", "MEMBER", "COLLABORATOR"})
+# Every value of GitHub's `authorAssociation`.
+ASSOCIATIONS = _INSIDERS | {
+    "CONTRIBUTOR",
+    "FIRST_TIME_CONTRIBUTOR",
+    "FIRST_TIMER",
+    "MANNEQUIN",
+    "NONE",
+}
 
 
 class Action(StrEnum):
@@ -32,3 +50,11 @@ class Rules:
     @property
     def prefixes(self) -> dict[Action, str]:
         return {Action.DISABLED: self.disabled_prefix, Action.UNSTABLE: self.unstable_prefix}
+
+
+def is_trusted(author: str, association: str, trusted_authors: Collection[str]) -> bool:
+    """Whether this author's issues may disable a test, in a repository with no bot to check.
+
+    `trusted_authors` must be in lower case. Only a bot's login can end in `[bot]`.
+    """
+    return association in _INSIDERS or author.lower() in trusted_authors

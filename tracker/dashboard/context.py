@@ -9,7 +9,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 from tracker.filters import Filter
 from tracker.history.state import WITH_OPEN_ISSUE, Status
 from tracker.parsing import Kind
-from tracker.presentation.triage import NO_JOB_RESULTS, NO_RESULTS
+from tracker.presentation.wording import NO_JOB_RESULTS, NO_RESULTS
 from tracker.reports.evidence.results import kinds_with_results
 from tracker.reports.findings.audit import Finding, Limits, audit
 from tracker.reports.query import Query, count

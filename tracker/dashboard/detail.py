@@ -13,7 +13,7 @@ from tracker.parsing import Kind
 from tracker.presentation import figures
 from tracker.presentation.answers import Statement, statements
 from tracker.presentation.colours import colour
-from tracker.presentation.triage import risk_in_words
+from tracker.presentation.wording import risk_in_words
 from tracker.reports.detail import Detail
 from tracker.reports.evidence.days import PlatformResults
 from tracker.reports.lookup import SkipStatus, answer_search, find_target

@@ -35,7 +35,7 @@ _REPORTED_LATE = "reported late"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class _Situation:
+class _CurrentState:
     """The filter's tests, jobs and findings at one instant. Tests and jobs are oldest first."""
 
     at: datetime
@@ -74,9 +74,9 @@ class Composer:
     def ledger_at(self, at: datetime) -> Ledger:
         """A ledger that treats everything up to that instant as already reported."""
         filters = self._filters.at(at)
-        situation = self._situation(filters)
-        ledger = situation.to_ledger(self._scope)
-        ledger.verdicts = verdict_news(self._reader, filters, situation.everything, {}).known
+        present = self._current_state(filters)
+        ledger = present.to_ledger(self._scope)
+        ledger.verdicts = verdict_news(self._reader, filters, present.everything, {}).known
         return ledger
 
     def between(self, name: str, since: datetime) -> Digest:
@@ -96,10 +96,10 @@ class Composer:
                 # The scan may still find old issues that only the new rules match.
                 scope = scope.provisional()
 
-        situation = self._situation(self._filters)
-        current = situation.to_ledger(scope)
+        present = self._current_state(self._filters)
+        current = present.to_ledger(scope)
         # Not cut off at `now`: results may be newer than the last poll.
-        verdicts = verdict_news(self._reader, self._filters, situation.everything, last.verdicts)
+        verdicts = verdict_news(self._reader, self._filters, present.everything, last.verdicts)
         current.verdicts = verdicts.known
 
         happened = self._transitions(Query(self._filters, What.CHANGES, start=last.horizon))
@@ -119,9 +119,9 @@ class Composer:
         in_period = [each for each in happened if each.at > last.cutoff]
         added = [each for each in in_period if each.change is Change.SKIP_ADDED]
         known_skips = last.skipped | {each.target for each in added + tests.skipped_in_source}
-        found = [each for each in situation.skipped_tests if each[0].id not in known_skips]
+        found = [each for each in present.skipped_tests if each[0].id not in known_skips]
         removed = self._skips_removed(in_period, gone=known_skips - current.skipped)
-        oldest = situation.disabled_tests[:_OLDEST_SHOWN]
+        oldest = present.disabled_tests[:_OLDEST_SHOWN]
 
         digest = Digest(
             name=name,
@@ -145,14 +145,12 @@ class Composer:
             became_ready=verdicts.became_ready,
             began_failing=verdicts.began_failing,
             has_results=has_results(self._reader, self._filters),
-            findings=[
-                each for each in situation.findings if finding_key(each) not in last.findings
-            ],
+            findings=[each for each in present.findings if finding_key(each) not in last.findings],
             oldest=self._rows(each for each in oldest if each[1].since <= last.cutoff),
             counted=Counted(
-                by_issue=_counted_rows(situation.disabled_tests),
-                in_source=_counted_rows(situation.skipped_tests),
-                jobs=_counted_rows(situation.jobs),
+                by_issue=_counted_rows(present.disabled_tests),
+                in_source=_counted_rows(present.skipped_tests),
+                jobs=_counted_rows(present.jobs),
             ),
             # A digest opens with its notices, and this one is not important enough for that.
             notices=[notice.text for notice in self._notices if SOURCE_NOTICE not in notice.text],
@@ -164,7 +162,7 @@ class Composer:
         )
         return digest, last.followed_by(current, remembered)
 
-    def _situation(self, filters: Filter) -> _Situation:
+    def _current_state(self, filters: Filter) -> _CurrentState:
         everything = standings(self._reader, replace(filters, statuses=WITH_VERDICT))
         everything.sort(key=_age_and_name)
         disabled, skipped, jobs = [], [], []
@@ -175,7 +173,7 @@ class Composer:
                 skipped.append((history, state))
             elif state.status is not Status.UNSTABLE:
                 disabled.append((history, state))
-        return _Situation(
+        return _CurrentState(
             at=self._reader.now(filters),
             everything=everything,
             disabled_tests=disabled,

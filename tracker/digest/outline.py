@@ -8,7 +8,7 @@ from tracker.digest.sections import Closes, Listing, Total, listings
 from tracker.filters import Filter
 from tracker.formats import plain
 from tracker.presentation import wording
-from tracker.presentation.triage import NO_RESULTS
+from tracker.presentation.wording import NO_RESULTS
 from tracker.reports.findings.audit import Finding
 from tracker.reports.service.health import SOURCE_NOTICE
 from tracker.text import one_line, plural, shorten, web_link

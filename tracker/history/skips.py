@@ -1,12 +1,10 @@
 """Skips in the source code, and which tests each skip applies to."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 
 from tracker.conventions import Convention
 from tracker.conventions.identity import TestIdentity
-from tracker.history.intervals import Interval
+from tracker.history.spans import Interval
 from tracker.records import Citation
 
 
@@ -24,11 +22,6 @@ class Skip(Interval):
     @property
     def place(self) -> str:
         return f"{self.path}:{self.line}"
-
-
-def skip_at(skips: Iterable[Skip], at: datetime) -> Skip | None:
-    """The first of the skips that holds at that instant."""
-    return next((skip for skip in skips if skip.holds(at)), None)
 
 
 def is_on(citation: Citation, test: TestIdentity, only_key: str, convention: Convention) -> bool:

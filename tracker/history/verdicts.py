@@ -1,17 +1,59 @@
-"""Verdicts: what CI's results say about a test or a job that is disabled or unstable."""
+"""CI's results, and the verdicts that they give to tests and jobs that are disabled or unstable."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import NamedTuple
 
 from tracker.conventions import Convention
-from tracker.history.results import Result, Shard
+from tracker.conventions.identity import TestIdentity
 from tracker.times import DAY
 
 UNNAMED = "unnamed"  # the platform of results whose job's name has no platform word
 _FAILED = frozenset({"failure", "timed_out"})
+
+
+# Results
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TestResult:
+    """How often one test passed and failed in a set of reports."""
+
+    identity: TestIdentity
+    passed: int
+    failed: int
+    error: str  # the signature of a failure
+
+
+class Result(NamedTuple):
+    """The passes and failures of one test in one job of one run."""
+
+    run: int
+    job: str
+    platforms: tuple[str, ...]
+    at: datetime
+    url: str
+    passed: int
+    failed: int
+    error: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Shard:
+    """How one shard of a job ended, in one attempt of a run."""
+
+    run: int
+    name: str
+    attempt: int
+    at: datetime  # the time of the run
+    url: str  # the URL of the run
+    conclusion: str
+
+
+# Verdicts
 
 
 class Verdict(StrEnum):

@@ -8,7 +8,7 @@ from tracker.reports.lookup import SkipStatus
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
+class IssueSentence:
     """A sentence that may end in "by", followed by the issues that it is about."""
 
     words: str
@@ -27,7 +27,7 @@ class Statement:
     repo: str
     subject: str
     is_affected: bool  # some issue or skip applies to it
-    sentences: list[Sentence]
+    sentences: list[IssueSentence]
 
 
 def statements(statuses: list[SkipStatus]) -> list[Statement]:
@@ -49,15 +49,15 @@ def _subject(row: SkipStatus) -> str:
     return row.name
 
 
-def _about_job(row: SkipStatus) -> Sentence:
+def _about_job(row: SkipStatus) -> IssueSentence:
     if row.skipped:
-        return Sentence("Disabled by", row.issues, row.urls)
+        return IssueSentence("Disabled by", row.issues, row.urls)
     if row.unstable:
-        return Sentence("It runs and may fail: marked unstable by", row.issues, row.urls)
-    return Sentence("No issue disables it or marks it unstable")
+        return IssueSentence("It runs and may fail: marked unstable by", row.issues, row.urls)
+    return IssueSentence("No issue disables it or marks it unstable")
 
 
-def _about_test(rows: list[SkipStatus]) -> list[Sentence]:
+def _about_test(rows: list[SkipStatus]) -> list[IssueSentence]:
     """A sentence for each set of platforms that the same issues or the same skip apply to."""
     by_cause: dict[tuple[tuple[int, ...], str], list[SkipStatus]] = {}
     for row in rows:
@@ -69,13 +69,15 @@ def _about_test(rows: list[SkipStatus]) -> list[Sentence]:
         alike = by_cause[issues, skip]
         platforms = ", ".join(row.platform for row in alike)
         if alike[0].skipped:
-            sentences.append(Sentence(f"Skipped on {platforms} by", issues, alike[0].urls))
+            sentences.append(IssueSentence(f"Skipped on {platforms} by", issues, alike[0].urls))
         elif skip:
-            sentences.append(Sentence(f"Skipped on {platforms} in source, at {skip}"))
+            sentences.append(IssueSentence(f"Skipped on {platforms} in source, at {skip}"))
         elif alike[0].unstable:
-            sentences.append(Sentence(f"Allowed to fail on {platforms} by", issues, alike[0].urls))
+            sentences.append(
+                IssueSentence(f"Allowed to fail on {platforms} by", issues, alike[0].urls)
+            )
         else:
-            sentences.append(Sentence(f"Not skipped on {platforms}"))
+            sentences.append(IssueSentence(f"Not skipped on {platforms}"))
     if also := next((row.skip for row in rows if row.skipped and row.skip), None):
-        sentences.append(Sentence(f"It also has a skip in source, at {also}"))
+        sentences.append(IssueSentence(f"It also has a skip in source, at {also}"))
     return sentences

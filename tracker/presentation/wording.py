@@ -32,6 +32,38 @@ CHANGES = {
     Change.CAME_AND_WENT: "came and went",
 }
 
+TRIAGE_HEADINGS = {
+    "ready": "Ready to come back",
+    "narrow": "Ready on some platforms",
+    "not_run": "Not run by CI",
+    "causes": "One error behind several tests",
+    "candidates": "Flaky, with no issue",
+}
+
+NO_RESULTS = (
+    "There are no test results yet. Run `flaky-tracker collect` with GITHUB_TOKEN set, or read "
+    "JUnit files with `flaky-tracker import-results PATH`."
+)
+NO_JOB_RESULTS = (
+    "There are no results of jobs yet. Run `flaky-tracker collect` with GITHUB_TOKEN set."
+)
+
+TRIAGE_EXPLANATIONS = {
+    "ready": "These have passed often enough to be re-enabled. The lowest risk is first.",
+    "narrow": "These fail only on some platforms. Replace the issue's line with the new one.",
+    "not_run": "These have no recent pass or failure on some platform, so they cannot be ready.",
+    "causes": "One fix may bring back all the tests of a group. The largest is first.",
+    "candidates": "These passed and failed in one run. The most recent is first.",
+}
+
+TRIAGE_WHEN_EMPTY = {
+    "ready": "No test or job has passed often enough to be re-enabled.",
+    "narrow": "No issue can be narrowed to the platforms where its test still fails.",
+    "not_run": "No test or job has the verdict “not run”.",
+    "causes": "No two tests that are not running are known to share an error.",
+    "candidates": "No test without an open issue has passed and failed in one stored run.",
+}
+
 
 def total(*, by_issue: int, in_source: int) -> str:
     """`164 tests disabled`, or with skips `170 tests not running (164 by issue, 6 in source)`."""
@@ -98,3 +130,8 @@ def what_happened(transition: Transition) -> str:
     if is_a_start and transition.action is Action.UNSTABLE:
         return CHANGES[Change.UNSTABLE]
     return CHANGES[transition.change]
+
+
+def risk_in_words(chance: float, explanation: str | None) -> str:
+    """A relapse risk as a percentage, and the sentence that explains it."""
+    return f"{chance:.0%}. {explanation or ''}".strip()

@@ -7,8 +7,8 @@ from itertools import chain
 
 from sqlalchemy import select
 
-from tracker.conventions.labels import NO_OWNER
 from tracker.conventions.platforms import ALL, KNOWN
+from tracker.conventions.rules import NO_OWNER
 from tracker.errors import UsageError
 from tracker.filters import NOBODY, Filter, label_key
 from tracker.reports.reader import Reader

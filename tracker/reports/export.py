@@ -6,10 +6,10 @@ from datetime import datetime
 from sqlalchemy import select
 
 from tracker.conventions.lists import CiList, build_lists
-from tracker.conventions.trust import is_trusted
+from tracker.conventions.rules import is_trusted
 from tracker.errors import NoDataError
 from tracker.filters import Filter
-from tracker.history.phases import is_in_force
+from tracker.history.spans import is_in_force
 from tracker.parsing import parse
 from tracker.records import Issue
 from tracker.reports.evidence.public import holds_url

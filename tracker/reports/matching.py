@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tracker.conventions.labels import NO_OWNER, TRIAGED
 from tracker.conventions.platforms import ALL
+from tracker.conventions.rules import NO_OWNER, TRIAGED
 from tracker.filters import Filter, label_key
 from tracker.history.columns import Bools, Column, Ints
 from tracker.history.periods import State, View

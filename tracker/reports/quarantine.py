@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Select, select
 
 from tracker.conventions import Convention, platforms
 from tracker.conventions.identity import TestIdentity, identity_of
-from tracker.conventions.trust import is_trusted
+from tracker.conventions.rules import is_trusted
 from tracker.errors import NoDataError
 from tracker.filters import Filter
 from tracker.parsing import Action, Kind
@@ -26,7 +26,7 @@ _VERSION = 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, order=True)
-class Entry:
+class QuarantineEntry:
     """One test, class or file that one issue disables."""
 
     file: str
@@ -110,7 +110,9 @@ def _disabling(repo: Repository, at: datetime, *columns: ColumnElement[Any]) -> 
     )
 
 
-def _entries(reader: Reader, repo: Repository, at: datetime, *, public: bool) -> list[Entry]:
+def _entries(
+    reader: Reader, repo: Repository, at: datetime, *, public: bool
+) -> list[QuarantineEntry]:
     """The tests that the issues of trusted authors disable at that instant, sorted."""
     ignored = ignored_issues(reader, repo, at)
     query = _disabling(repo, at, targets.c.key, issues.c.number, issues.c.url, spans.c.platform)
@@ -127,7 +129,7 @@ def _entries(reader: Reader, repo: Repository, at: datetime, *, public: bool) ->
             test = public_test(test)
             if holds_url(test.key):
                 continue  # no Python function, class or file has a URL in its name
-        entry = Entry(
+        entry = QuarantineEntry(
             file=test.file,
             classes=test.classes,
             name=test.name,

@@ -13,7 +13,7 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from tracker.conventions.labels import NO_OWNER
+from tracker.conventions.rules import NO_OWNER
 from tracker.errors import UsageError
 from tracker.filters import (
     NOBODY,

@@ -29,7 +29,7 @@ _ANY_PLATFORM = View()
 
 
 @dataclass
-class _Answer:
+class _CacheEntry:
     lock: Lock = field(default_factory=Lock)
     is_known: bool = False
     value: Any = None
@@ -41,7 +41,7 @@ class Cache:
     def __init__(self) -> None:
         self._lock = Lock()
         self._version: Hashable = None
-        self._answers = lru_cache(_ANSWERS_KEPT)(lambda _key: _Answer())
+        self._answers = lru_cache(_ANSWERS_KEPT)(lambda _key: _CacheEntry())
 
     def get(self, version: Hashable, key: Hashable, compute: Callable[[], T]) -> T:
         """When several threads ask at once, one computes the answer and the others wait."""

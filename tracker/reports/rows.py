@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tracker.conventions.labels import HIGH_PRIORITY, TRIAGED
+from tracker.conventions.rules import HIGH_PRIORITY, TRIAGED
 from tracker.errors import UsageError
 from tracker.filters import Filter
 from tracker.formats import columns

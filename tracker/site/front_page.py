@@ -30,7 +30,7 @@ class Chart:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Group:
+class RowGroup:
     """The rows behind one of the headline numbers."""
 
     anchor: str
@@ -48,7 +48,7 @@ class FrontPage:
     numbers: Headlines
     chart: Chart | None  # None if no test was ever disabled
     triage: Triage
-    groups: list[Group]
+    groups: list[RowGroup]
     untrusted: set[int]  # the issues that the plugin ignores
 
 
@@ -89,12 +89,12 @@ def _public_notices(
     return found
 
 
-def _groups(rows: list[TargetRow]) -> list[Group]:
-    by_issue = Group(anchor="by-issue", title=f"Tests {wording.BY_ISSUE}", rows=[])
-    in_source = Group(anchor="in-source", title=f"Tests {wording.IN_SOURCE}", rows=[])
-    unstable = Group(anchor="unstable-jobs", title="Unstable jobs", rows=[])
-    disabled = Group(anchor="disabled-jobs", title="Disabled jobs", rows=[])
-    failing = Group(anchor="unstable-tests", title="Tests that run and may fail", rows=[])
+def _groups(rows: list[TargetRow]) -> list[RowGroup]:
+    by_issue = RowGroup(anchor="by-issue", title=f"Tests {wording.BY_ISSUE}", rows=[])
+    in_source = RowGroup(anchor="in-source", title=f"Tests {wording.IN_SOURCE}", rows=[])
+    unstable = RowGroup(anchor="unstable-jobs", title="Unstable jobs", rows=[])
+    disabled = RowGroup(anchor="disabled-jobs", title="Disabled jobs", rows=[])
+    failing = RowGroup(anchor="unstable-tests", title="Tests that run and may fail", rows=[])
     for row in rows:
         if row.kind is Kind.JOB:
             group = unstable if row.status is Status.UNSTABLE else disabled

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup
 
 from tracker.history.verdicts import Verdict
-from tracker.presentation import colours, triage, wording
+from tracker.presentation import colours, wording
 from tracker.reports.evidence.public import public_name
 from tracker.site.digests import MOST_DIGESTS
 from tracker.text import plural, printable, spaced, web_link
@@ -32,7 +32,7 @@ _templates.filters.update(
     web=web_link,
 )
 _templates.globals.update(
-    colours=colours, most_digests=MOST_DIGESTS, triage=triage, verdicts=Verdict, wording=wording
+    colours=colours, most_digests=MOST_DIGESTS, verdicts=Verdict, wording=wording
 )
 
 

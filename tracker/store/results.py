@@ -9,7 +9,7 @@ from sqlalchemy import Connection, exists, func, select
 from tracker.conventions.identity import Identity, JobIdentity, identity_of
 from tracker.conventions.platforms import ALL
 from tracker.conventions.rules import Action
-from tracker.history.results import TestResult
+from tracker.history.verdicts import TestResult
 from tracker.parsing import Kind
 from tracker.records import JobRun, Run, ShardResult
 from tracker.store import bulk, repos

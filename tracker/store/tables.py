@@ -71,7 +71,7 @@ class Repository(SQLModel, table=True):
         return convention_of(self.rules)
 
 
-class Issue(SQLModel, table=True):
+class IssueRow(SQLModel, table=True):
     """An issue whose title has, or once had, a prefix."""
 
     __tablename__ = "issues"
@@ -103,7 +103,7 @@ class Issue(SQLModel, table=True):
     only_key: str  # the key of the target that the title last named; empty for a list
 
 
-class Revision(SQLModel, table=True):
+class RevisionRow(SQLModel, table=True):
     """An issue's title and body from one instant on."""
 
     __tablename__ = "revisions"
@@ -115,7 +115,7 @@ class Revision(SQLModel, table=True):
     body: str | None
 
 
-class Event(SQLModel, table=True):
+class EventRow(SQLModel, table=True):
     """A close, a reopen or a bot's comment."""
 
     __tablename__ = "events"
@@ -131,7 +131,7 @@ class Event(SQLModel, table=True):
     inferred: bool
 
 
-class Target(SQLModel, table=True):
+class TestOrJobRow(SQLModel, table=True):
     """A test or a job that an issue has named. `tests` and `jobs` hold the details of each kind."""
 
     __tablename__ = "targets"
@@ -148,7 +148,7 @@ class Target(SQLModel, table=True):
     search_text: str
 
 
-class Suite(SQLModel, table=True):
+class SuiteRow(SQLModel, table=True):
     """A test class, without its module."""
 
     __tablename__ = "suites"
@@ -159,7 +159,7 @@ class Suite(SQLModel, table=True):
     name: str
 
 
-class Test(SQLModel, table=True):
+class TestRow(SQLModel, table=True):
     """The details of a target that is a test."""
 
     __tablename__ = "tests"
@@ -170,7 +170,7 @@ class Test(SQLModel, table=True):
     file: str
 
 
-class Job(SQLModel, table=True):
+class JobRow(SQLModel, table=True):
     """The details of a target that is a job."""
 
     __tablename__ = "jobs"
@@ -182,7 +182,7 @@ class Job(SQLModel, table=True):
     config: str
 
 
-class Platform(SQLModel, table=True):
+class PlatformRow(SQLModel, table=True):
     """A platform word that some issue has used."""
 
     __tablename__ = "platforms"
@@ -190,7 +190,7 @@ class Platform(SQLModel, table=True):
     name: str = Field(primary_key=True)
 
 
-class Span(SQLModel, table=True):
+class SpanRow(SQLModel, table=True):
     """An interval in which one issue names one target on one platform."""
 
     __tablename__ = "spans"
@@ -213,7 +213,7 @@ class Span(SQLModel, table=True):
     file: str | None
 
 
-class Period(SQLModel, table=True):
+class PeriodRow(SQLModel, table=True):
     """A stored `Period`.
 
     It repeats a few columns of other tables, so that loading needs no join.
@@ -233,7 +233,7 @@ class Period(SQLModel, table=True):
     assignees: tuple[str, ...] = Field(sa_type=Names)
 
 
-class Queued(SQLModel, table=True):
+class QueueRow(SQLModel, table=True):
     """An issue that is still to be fetched."""
 
     __tablename__ = "queue"
@@ -243,7 +243,7 @@ class Queued(SQLModel, table=True):
     node_id: str
 
 
-class Lease(SQLModel, table=True):
+class LeaseRow(SQLModel, table=True):
     """Records which worker is doing a piece of work, so that no other worker starts it."""
 
     __tablename__ = "leases"
@@ -253,7 +253,7 @@ class Lease(SQLModel, table=True):
     expires_at: datetime = instant()
 
 
-class Failure(SQLModel, table=True):
+class FailedPollRow(SQLModel, table=True):
     """A poll that failed."""
 
     __tablename__ = "failures"
@@ -265,16 +265,16 @@ class Failure(SQLModel, table=True):
 
 
 repositories = table_of(Repository)
-issues = table_of(Issue)
-revisions = table_of(Revision)
-events = table_of(Event)
-targets = table_of(Target)
-suites = table_of(Suite)
-tests = table_of(Test)
-jobs = table_of(Job)
-platforms = table_of(Platform)
-spans = table_of(Span)
-periods = table_of(Period)
-queue = table_of(Queued)
-leases = table_of(Lease)
-failures = table_of(Failure)
+issues = table_of(IssueRow)
+revisions = table_of(RevisionRow)
+events = table_of(EventRow)
+targets = table_of(TestOrJobRow)
+suites = table_of(SuiteRow)
+tests = table_of(TestRow)
+jobs = table_of(JobRow)
+platforms = table_of(PlatformRow)
+spans = table_of(SpanRow)
+periods = table_of(PeriodRow)
+queue = table_of(QueueRow)
+leases = table_of(LeaseRow)
+failures = table_of(FailedPollRow)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tracker.conventions.labels import NO_OWNER
+from tracker.conventions.rules import NO_OWNER
 from tracker.dashboard import markup, navigation, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.filters import NOBODY

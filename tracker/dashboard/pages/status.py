@@ -7,8 +7,7 @@ import streamlit as st
 from tracker.dashboard import markup, widgets
 from tracker.dashboard.banners import scan_progress
 from tracker.dashboard.context import PageContext
-from tracker.reports.service.collecting import PartStatus
-from tracker.reports.service.health import Health, recent_failures
+from tracker.reports.service.health import Health, PartStatus, recent_failures
 from tracker.text import plural, spaced
 from tracker.times import readable
 

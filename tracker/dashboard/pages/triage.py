@@ -9,7 +9,12 @@ import streamlit as st
 from tracker.dashboard import markup, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.parsing import Kind
-from tracker.presentation.triage import EXPLANATIONS, HEADINGS, WHEN_EMPTY, risk_in_words
+from tracker.presentation.wording import (
+    TRIAGE_EXPLANATIONS,
+    TRIAGE_HEADINGS,
+    TRIAGE_WHEN_EMPTY,
+    risk_in_words,
+)
 from tracker.reports.evidence.candidates import Candidate, filters_needing_an_issue
 from tracker.reports.evidence.triage import Cause, TriageRow, triage
 from tracker.text import plural
@@ -21,7 +26,7 @@ _MOST_TESTS_OF_A_CAUSE = 5
 def show(context: PageContext) -> None:
     """Show a button for each of the five lists, and one page of the chosen list."""
     report = context.cached(triage, context.filters)
-    lists: dict[str, Sequence[Any]] = {name: getattr(report, name) for name in HEADINGS}
+    lists: dict[str, Sequence[Any]] = {name: getattr(report, name) for name in TRIAGE_HEADINGS}
 
     markup.section("Triage", "What to do next. The tracker itself writes nothing to GitHub.")
     sidebar.say_ignored(context.filters, ["from"], why="Verdicts rest on the latest results.")
@@ -29,13 +34,13 @@ def show(context: PageContext) -> None:
     if not report.has_results:
         widgets.empty(context.why_no_results())
     counts = {name: len(entries) for name, entries in lists.items()}
-    chosen = widgets.choose_list("list", labels=HEADINGS, counts=counts)
+    chosen = widgets.choose_list("list", labels=TRIAGE_HEADINGS, counts=counts)
 
     entries = lists[chosen]
-    explanation = EXPLANATIONS[chosen]
+    explanation = TRIAGE_EXPLANATIONS[chosen]
     if chosen in ("ready", "not_run") and entries:
         explanation = f"{_by_kind(entries)}. {explanation}"
-    markup.section(HEADINGS[chosen], explanation)
+    markup.section(TRIAGE_HEADINGS[chosen], explanation)
     if not entries:
         widgets.empty(_why_empty(context, chosen, has_results=report.has_results))
         return
@@ -67,7 +72,7 @@ def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
             f"and is not triaged. To see any, clear {', '.join(needing_an_issue)}."
         )
 
-    reason = WHEN_EMPTY[name]
+    reason = TRIAGE_WHEN_EMPTY[name]
     if filters.between(None, filters.until) != filters.unfiltered:
         reason = f"Under these filters, {reason[0].lower()}{reason[1:]}"
     repos = context.reader.repos(filters)

@@ -8,11 +8,11 @@ from urllib.parse import urlencode
 from sqlalchemy import and_, func, select
 
 from tracker.conventions import Convention
+from tracker.conventions.base import CoverIndex
 from tracker.conventions.identity import TestIdentity, identity_of
-from tracker.conventions.index import CoverIndex
 from tracker.filters import Filter
-from tracker.history.results import Result
 from tracker.history.state import NOT_RUNNING, WITH_OPEN_ISSUE
+from tracker.history.verdicts import Result
 from tracker.parsing import Kind, parse
 from tracker.reports.evidence.public import holds_url, public_error, public_test
 from tracker.reports.evidence.results import extent, results_by_test, select_results

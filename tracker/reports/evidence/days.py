@@ -5,9 +5,14 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from tracker.filters import Filter
-from tracker.history.results import Result
 from tracker.history.target import TargetHistory
-from tracker.history.verdicts import Verdict, as_seen_on, counted_runs, platforms_with_results
+from tracker.history.verdicts import (
+    Result,
+    Verdict,
+    as_seen_on,
+    counted_runs,
+    platforms_with_results,
+)
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
 from tracker.reports.evidence.results import Judgement, TargetResults, judgements, results_of

@@ -8,14 +8,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, func, select
 
+from tracker.conventions.base import CoverIndex
 from tracker.conventions.identity import Identity, TestIdentity, identity_of
-from tracker.conventions.index import CoverIndex
 from tracker.filters import Filter
 from tracker.history.periods import State
-from tracker.history.results import Result, Shard
 from tracker.history.state import WITH_VERDICT, TargetState
 from tracker.history.target import TargetHistory
-from tracker.history.verdicts import Evidence, TestJudge, Verdict, judge_job, worst
+from tracker.history.verdicts import Evidence, Result, Shard, TestJudge, Verdict, judge_job, worst
 from tracker.parsing import Kind
 from tracker.reports.reader import Reader
 from tracker.store import bulk

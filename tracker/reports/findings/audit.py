@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from tracker.conventions.labels import NO_OWNER, TRIAGED
 from tracker.conventions.platforms import spellings
+from tracker.conventions.rules import NO_OWNER, TRIAGED
 from tracker.filters import Filter, label_key
 from tracker.history.state import DISABLED_OR_UNSTABLE, WITH_OPEN_ISSUE, Status
 from tracker.parsing import Kind, Problem, parse

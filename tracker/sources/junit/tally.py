@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tracker.conventions.identity import TestIdentity
-from tracker.history.results import TestResult
+from tracker.history.verdicts import TestResult
 from tracker.sources.junit.names import identity_of_case
 
 # pytest-repeat ends the parameters with the attempt and the number of attempts.

@@ -7,8 +7,7 @@ from itertools import cycle
 from random import Random
 
 from tracker.conventions.identity import JobIdentity, TestIdentity
-from tracker.history.results import TestResult
-from tracker.history.verdicts import Verdict
+from tracker.history.verdicts import TestResult, Verdict
 from tracker.records import JobRun, Run, ShardResult
 from tracker.sources.sample.words import SITE
 from tracker.times import DAY, HOUR

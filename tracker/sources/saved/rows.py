@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
 
-from tracker.conventions import generator, trust
+from tracker.conventions import generator
+from tracker.conventions.rules import ASSOCIATIONS
 from tracker.errors import SourceError
 from tracker.history.snapshots import stand_in_body
 from tracker.parsing import Rules, parse
@@ -334,7 +335,7 @@ def _repository(value: Any) -> str | None:
 def _association(value: Any) -> str | None:
     """The author's association, such as MEMBER. Here NONE is a value, not an empty cell."""
     word = str(value or "").strip().upper()
-    return word if word in trust.ASSOCIATIONS else None
+    return word if word in ASSOCIATIONS else None
 
 
 def _login(value: Any) -> str | None:

@@ -1,4 +1,7 @@
-"""Prints each report as text."""
+"""Prints each report as text for a person.
+
+This module imports all the reports, so commands import it only when they run.
+"""
 
 from collections import Counter
 from datetime import datetime
@@ -9,14 +12,25 @@ from tracker.history.reasons import Outcome
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.presentation import wording
+from tracker.presentation.answers import statements
+from tracker.reports.detail import Detail
+from tracker.reports.events import TimelineEvent
+from tracker.reports.evidence.days import PlatformResults
+from tracker.reports.evidence.triage import Triage, TriageRow
 from tracker.reports.findings.audit import CODES, Finding
+from tracker.reports.lookup import Answer, SkipStatus
 from tracker.reports.rows import TargetRow, Transition
 from tracker.reports.stats import RELAPSE_DAYS, Stats, by_group
 from tracker.reports.trend import Point
 from tracker.reports.waves import WaveRow
 from tracker.text import plural, spaced
+from tracker.times import readable
 
 _MOST_ROWS_OF_STATS = 10
+
+_MOST_STATEMENTS = 5
+_MOST_DAYS = 14
+_LINES_OF_AN_ERROR = 12
 
 
 def targets(rows: list[TargetRow], now: datetime) -> None:
@@ -160,3 +174,116 @@ def _status(row: TargetRow) -> str:
 def _suite(row: TargetRow | Transition) -> str:
     """The suite, or "(test)" or "(job)" if there is none."""
     return row.suite or f"({row.kind})"
+
+
+# The answer of `show`
+
+
+def show(answer: Answer) -> None:
+    """Print where CI skips the test or job, and then each history."""
+    for statement in statements(answer.skipped):
+        say(f"{statement.subject} in {statement.repo}, as of {readable(answer.as_of)}")
+        say(*(f"  {sentence}" for sentence in statement.sentences), "")
+    for detail in answer.targets:
+        _print_detail(detail)
+        _print_results([row for row in answer.results if row.target == detail.target.id])
+
+
+def search_answer(statuses: list[SkipStatus]) -> None:
+    """Print where CI skips what was searched for. Standard error keeps it out of piped rows."""
+    for statement in statements(statuses)[:_MOST_STATEMENTS]:
+        print_stderr(f"{statement.subject}: {'. '.join(map(str, statement.sentences))}.")
+
+
+def _print_detail(detail: Detail) -> None:
+    row = detail.target
+    say(f"History of {row.name} ({row.suite or row.kind}) in {row.repo}")
+    facts = {
+        "Status:": f"{spaced(row.status)} since {readable(row.since)}",
+        "Platforms:": row.where,
+        **_outlook(row),
+        "Disabled:": _time_disabled(row),
+        "Issues:": " ".join(row.urls),
+        "File:": row.file,
+        "Owners:": ", ".join(row.owners),
+        "Assignees:": ", ".join(row.assignees),
+    }
+    for name, value in facts.items():
+        if value:
+            say(f"  {name:<11}{value}")
+    say("")
+
+    header = ["when (utc)", "issue", "event", "detail", "evidence"]
+    table(header, map(_event_cells, detail.events), indent="  ")
+    if detail.sample_error:
+        lines = detail.sample_error.splitlines()[-_LINES_OF_AN_ERROR:]
+        say("", "  Sample error:", *(f"    {line}" for line in lines))
+    say("")
+
+
+def _time_disabled(row: TargetRow) -> str:
+    if not row.episodes:
+        return ""
+    return f"{plural(row.episodes, 'time')}, for {row.disabled_days} days in all"
+
+
+def _outlook(row: TargetRow) -> dict[str, str]:
+    """The verdict, the streak of passes and the relapse risk, by their labels."""
+    facts = {}
+    if row.verdict:
+        facts["Verdict:"] = f"{spaced(row.verdict)}: {row.verdict_evidence}"
+    if row.streak:
+        facts["Streak:"] = row.streak
+    if row.relapse_risk is not None:
+        facts["Relapse:"] = f"{row.relapse_risk:.0%}. {row.relapse_risk_explanation}"
+    return facts
+
+
+def _print_results(rows: list[PlatformResults]) -> None:
+    cells = []
+    for row in rows:
+        for day in row.days[:_MOST_DAYS]:
+            cells.append([row.platform, day.date, day.passed, day.failed, " ".join(day.urls)])
+    if cells:
+        table(["platform", "day (utc)", "passed", "failed", "runs"], cells, indent="  ")
+        say("")
+
+
+def _event_cells(event: TimelineEvent) -> list[object]:
+    is_the_issue_itself = event.url.endswith(f"/{event.issue}")
+    evidence = "" if is_the_issue_itself else event.url
+    return [event.at, f"#{event.issue}", event.event, event.detail, evidence]
+
+
+# The answer of `triage`
+
+
+def triage(report: Triage) -> None:
+    """Print the answer of `triage`."""
+    for name, rows in (
+        ("ready", report.ready),
+        ("narrow", report.narrow),
+        ("not_run", report.not_run),
+    ):
+        say(f"{wording.TRIAGE_HEADINGS[name]} ({name}): {len(rows):,}")
+        for row in rows:
+            _triage_row(row, wording.full_name(row.name, row.suite), with_risk=name == "ready")
+        say("")
+
+    say(f"{wording.TRIAGE_HEADINGS['causes']} (causes): {len(report.causes):,}")
+    for cause in report.causes:
+        say(f"  {cause.error}", *(f"    {line}" for line in cause.action.splitlines()))
+    say("", f"{wording.TRIAGE_HEADINGS['candidates']} (candidates): {len(report.candidates):,}")
+    for candidate in report.candidates:
+        say(f"  {wording.full_name(candidate.name, candidate.suite)}: {candidate.evidence}")
+        say(*(f"    {line}" for line in [*candidate.action.splitlines(), candidate.url] if line))
+
+
+def _triage_row(row: TriageRow, name: str, *, with_risk: bool) -> None:
+    issues = ", ".join(f"#{number}" for number in row.issues)
+    say(f"  {name}  {issues}")
+    if row.evidence not in row.action:
+        say(f"    {row.evidence}")
+    if with_risk and row.relapse_risk is not None:
+        say(f"    Relapse risk {row.relapse_risk:.0%}. {row.relapse_risk_explanation}")
+    say(f"    {row.action}")
