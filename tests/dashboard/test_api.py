@@ -220,7 +220,7 @@ def test_a_cached_list_is_refused_while_it_could_be_short(tracker, github, dashb
     for _ in range(2):
         refusal = dashboard.api.get(route)
         assert refusal.status_code == 503
-        assert "could be short" in refusal.json()["error"]
+        assert "could be incomplete" in refusal.json()["error"]
 
     set_on_repo(tracker, **{flag: False})
     assert "test_a" in dashboard.api.get(route).text

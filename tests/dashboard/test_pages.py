@@ -466,7 +466,7 @@ def test_the_first_sync_shows_progress_and_the_lists_wait_for_it(page, github):
         expect(page.get_by_text("looked through 100 of 150 issues")).to_be_visible()
         page.get_by_test_id("stTopNav").get_by_role("link", name="Changes").click()
         page.get_by_text("CI's lists at both dates").click()
-        expect(page.get_by_text("the lists could be short")).to_be_visible()
+        expect(page.get_by_text("the lists could be incomplete")).to_be_visible()
         expect(page.get_by_role("button", name="disabled-jobs.json")).to_have_count(0)
 
         go_on.set()

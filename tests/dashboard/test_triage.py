@@ -89,7 +89,7 @@ def test_the_page_and_the_api_have_the_lists_of_the_command(site, cli):
     open_list(view, "Ready on some platforms")
     assert view.texts(".copyable div") == ["Platforms: windows"]
 
-    open_list(view, "Nothing runs it")
+    open_list(view, "Not run by CI")
     assert "1 to 10 of 12" in view.text
     view.click("Next")
     assert view.texts(".entry > a:first-child") == ["test_idle_10", "test_idle_11"]

@@ -92,6 +92,17 @@ def test_an_end_that_is_undone_within_the_hour_is_taken_back(tracker, github):
     assert "reopened within the hour" in second.text
 
 
+def test_a_relapse_says_how_long_the_test_ran(tracker, github):
+    github.disable("test_reopened").close(day(100)).reopen(day(100, hours=6))
+    github.disable("test_refiled").close(day(100))
+    github.disable("test_refiled", at=day(103))
+    subscribe(tracker)
+    tick(tracker, day(105))
+    (digest,) = made(tracker)
+    assert "#1 · linux · reopened after 6 hours · disabled for the 2nd time" in digest.text
+    assert "#3 · linux · disabled again after 3 days · disabled for the 2nd time" in digest.text
+
+
 def test_a_test_that_changes_owner_enters_and_leaves_without_a_false_reenable(tracker, github):
     issue = github.disable("test_a", labels=[])
     issue.then("labeled", day(100), labels=["module: nn"]).then("labeled", day(107), labels=[])
@@ -123,7 +134,7 @@ def test_a_skip_found_after_its_close_was_told_is_told_too(tracker, github, cli)
     _, found, lifted = made(tracker)
     assert found.subject == "all: 1 test not running (0 by issue, 1 in source); 1 found in source"
     assert news(found) == []
-    assert "its skip is gone" in lifted.text
+    assert "skip removed on" in lifted.text
 
 
 def test_after_downtime_one_digest_covers_the_gap_once_a_poll_has_caught_up(tracker, github):

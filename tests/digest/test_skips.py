@@ -105,7 +105,7 @@ def test_a_removal_learnt_late_is_told_once(tracker, github):
     weeks(tracker, 112, 119)
 
     assert news_in_subjects(tracker)[1:] == ["1 no longer skipped", "no changes"]
-    assert "learnt late" in made(tracker)[1].text
+    assert "reported late" in made(tracker)[1].text
 
 
 def test_a_skipped_test_that_leaves_the_filter_keeps_its_skip(tracker, github):

@@ -93,7 +93,7 @@ def test_a_first_sync_that_misses_an_issue_is_not_finished(tracker, github):
             tracker.sync(day(100, hours=hours))
         assert tracker.repo().as_of == day(100)
         assert tracker.repo().polled_at is None
-        with pytest.raises(NoDataError, match="could be short"):
+        with pytest.raises(NoDataError, match="could be incomplete"):
             tracker.lists()
 
     github.always_null.clear()

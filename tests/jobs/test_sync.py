@@ -42,7 +42,7 @@ def test_open_issues_show_before_the_backfill_ends_and_no_list_is_exported(track
     with pytest.raises(StoppedError):
         tracker.sync()
     assert list(tracker.statuses().values()).count("disabled") == 5
-    with pytest.raises(NoDataError, match="could be short"):
+    with pytest.raises(NoDataError, match="could be incomplete"):
         tracker.lists()
 
 

@@ -56,7 +56,7 @@ def test_ready_names_the_issues_to_close_with_the_evidence(tracker, github, ran,
     assert row["issues"] == [1, 2]
     assert row["action"].startswith("Close #1 and close #2.")
     assert "150 passes in 3 runs on linux, mac" in row["paste"]
-    assert "under 64% of runs" in row["paste"]
+    assert "Passed 150 of 150 times in 3 days on linux" in row["paste"]
 
 
 def test_ready_names_the_skip_to_remove(tracker, github, cli, ran, triage):
@@ -112,7 +112,7 @@ def test_not_run_says_where_it_was_last_seen(tracker, github, ran, triage):
 
     actions = [row["action"] for row in triage()["not_run"]]
 
-    assert actions == ["Last seen on mac on 2026-04-21.", "No stored run has it on mac."]
+    assert actions == ["Last seen on mac on 2026-04-21.", "It has no stored result on mac."]
 
 
 def test_causes_join_the_tests_of_one_error(tracker, github, ran, triage):
@@ -191,4 +191,4 @@ def test_the_table_and_the_csv_hold_every_action(tracker, github, cli, ran):
     for form in ("table", "csv"):
         text = cli("triage", "--format", form).out
         assert "Close #1." in text
-        assert "No stored run has it on linux." in text
+        assert "It has no stored result on linux." in text

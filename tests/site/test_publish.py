@@ -142,7 +142,7 @@ def test_a_folder_that_cannot_be_written_keeps_its_files(cli):
 
     assert result.code == 1
     assert result.err.splitlines()[-1] == (
-        "Cannot write to site (File exists), so fix that or choose another folder."
+        "Cannot write to site: File exists. Fix that, or choose another folder."
     )
     assert contents() == before
 

@@ -95,7 +95,7 @@ def _ignored(test: ParsedTest, place: str, *, before: str, after: str) -> Proble
         fix = f"{before}{test.name} (__main__.<TestSuite>){after}"
     else:
         why = "a name must start with test_ and hold only letters, digits, '_', '-' and '.'"
-        fix = "Rename the test to fit, or skip it in its source and close the issue."
+        fix = "Rename the test to fit, or skip it in the source and close the issue."
     message = f"CI ignores this {place} and {shorten(test.name, 80)} keeps running: {why}."
     return Problem(f"{place}_ignored", message, fix)
 

@@ -58,7 +58,7 @@ def _by_kind(rows: Sequence[TriageRow]) -> str:
 def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
     # Causes can come from the errors that issues quote, so they alone need no results.
     if name != "causes" and not has_results:
-        return "This list needs results."
+        return "This list needs test results."
     if name in ("narrow", "candidates"):
         why_no_test_results = context.why_no_results(Kind.TEST)
         if why_no_test_results:
