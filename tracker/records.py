@@ -199,7 +199,7 @@ class Run:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JobRun:
-    """The job of a run that some tests ran in."""
+    """One job of a run, in which some tests ran."""
 
     name: str  # the same in every run; empty if it is not known
     platforms: tuple[str, ...]

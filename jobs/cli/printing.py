@@ -228,7 +228,7 @@ def _time_disabled(row: TargetRow) -> str:
 
 
 def _outlook(row: TargetRow) -> dict[str, str]:
-    """The verdict, the streak of passes and the relapse risk, by their labels."""
+    """The verdict, the recent failures and the relapse risk, by their labels."""
     facts = {}
     if row.verdict:
         facts["Verdict:"] = f"{spaced(row.verdict)}: {row.verdict_evidence}"
