@@ -115,5 +115,5 @@ words = st.text("abT_./1", min_size=1, max_size=4)
 
 @given(st.just("") | words, st.lists(words, max_size=3), words, st.sampled_from(["", "[a::\n[b]"]))
 def test_a_key_gives_its_identity_back(file, classes, name, parameters):
-    identity = TestIdentity(file=file, classes=tuple(classes), name=name, parameters=parameters)
+    identity = TestIdentity.of(name + parameters, tuple(classes), file)
     assert identity_of(identity.key) == identity

@@ -82,7 +82,10 @@ def template_left(action: Action, rest: str, rules: Rules) -> Problem:
 
 def unreadable(action: Action, rules: Rules) -> Problem:
     message = "The title names no test and no job, so it disables nothing."
-    return Problem("unreadable", message, _name_something(action, rules))
+    fix = _name_something(action, rules)
+    if not rules.strict:
+        fix += " If this is the name of a test, put the name in double quotes."
+    return Problem("unreadable", message, fix)
 
 
 def _ignored(test: ParsedTest, place: str, *, before: str, after: str) -> Problem:

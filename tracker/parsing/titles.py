@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from tracker.conventions import Convention, generator
-from tracker.conventions.identity import TestIdentity
+from tracker.conventions.identity import TestIdentity, is_script, is_source_file
+from tracker.conventions.node_ids import read_node_id
 from tracker.conventions.rules import Action, Rules
 from tracker.parsing.model import ParsedJob, ParsedTest
 
@@ -17,8 +18,16 @@ _MAX_NAME_LENGTH = 600  # bounds the cost of the patterns; GitHub allows 256 in 
 _BRACKETED = re.compile(r"(?P<space>\s*)\(\s*(?P<path>[\w<>-]+(?:\s?\.\s*[\w<>-]+)*)\s*(?:\)|$)")
 _DOTTED = re.compile(r"(?:(?P<module>[\w.]+)\.)?(?P<suite>[A-Z]\w*)\.(?P<name>\w\S*)")
 _BARE = re.compile(r"[^\s\[]+(?:\[.*\])?")
-_FILE = re.compile(r"[\w./\\-]+\.py")
-_RUST = re.compile(r"(?:(?P<binary>[\w:/-]+) )?(?P<path>\w+(?:::\w+)*)")
+_PATH = re.compile(r"[\w./\\-]+")
+_STYLE_OF_A_TEST = re.compile(
+    r"""
+      (?:Test|Benchmark|Example|Fuzz)[A-Z0-9_]\w*(?:/\S+)?  # Go, with any subtest
+    | [A-Z]\w+Tests?                                        # a class of JUnit's
+    | [a-z]{2,}[A-Z][a-z]\w*   (?:\(\))? | \w+\(\)         # a method of JUnit's
+    | \[\d+\][ ].+                                          # one of its parameterized tests
+    """,
+    re.VERBOSE,
+)
 _XDIST_GROUP = re.compile(r"@[^\]@]*$")  # as pytest-xdist's `loadgroup` ends a node id
 _TEST_NAME = re.compile(r"test[_A-Z0-9]")
 _TEST_WORD = re.compile(r"__main__|Test|(?<![A-Za-z])test")
@@ -73,7 +82,7 @@ def _lookalike(prefix: str) -> re.Pattern[str]:
 def read_test(text: str, *, any_runner: bool = False) -> ParsedTest | None:
     """The test that the author meant, whether or not CI would understand.
 
-    `any_runner` adds the forms that only other runners have: a whole file, and a Rust binary.
+    `any_runner` adds the forms that only other runners have: a whole file, Go's names and so on.
     """
     text = text.strip()
     if len(text) > _MAX_NAME_LENGTH:
@@ -81,7 +90,7 @@ def read_test(text: str, *, any_runner: bool = False) -> ParsedTest | None:
     forms = [_as_listed, _with_brackets, _node_id, _dotted, _bare]
     if any_runner:
         text = _without_backticks(text)
-        forms = [_as_listed, _whole_file, _with_brackets, _node_id, _rust_test, _dotted, _bare]
+        forms = [_any_node_id, _in_script, _whole_file, *forms, _named_as_a_test]
     for form in forms:
         if test := form(text):
             return test
@@ -157,7 +166,7 @@ def _node_id(text: str) -> ParsedTest | None:
     if not classes or not name or len(head.split()) != 1:
         return None
     name += bracket + parameters
-    if classes[0].endswith(".py"):
+    if is_source_file(classes[0]):
         file = _tidy_path(classes.pop(0))
         name = _XDIST_GROUP.sub("", name) or name
         identity = TestIdentity.of(name, tuple(classes), file)
@@ -168,7 +177,7 @@ def _node_id(text: str) -> ParsedTest | None:
 
 
 def _whole_file(text: str) -> ParsedTest | None:
-    if not _FILE.fullmatch(text):
+    if not (is_source_file(text) and _PATH.fullmatch(text)):
         return None
     file = _tidy_path(text)
     return ParsedTest(file, "", file=file, path=TestIdentity(file=file))
@@ -178,15 +187,32 @@ def _tidy_path(file: str) -> str:
     return file.replace("\\", "/").removeprefix("./")
 
 
-def _rust_test(text: str) -> ParsedTest | None:
-    """cargo-nextest's `binary module::test`."""
-    match = _RUST.fullmatch(text)
-    if match is None or "::" not in text:
+def _any_node_id(text: str) -> ParsedTest | None:
+    """A node id as the tracker writes it, for a test of any runner."""
+    identity = read_node_id(text)
+    return _parsed(identity) if identity else None
+
+
+def _in_script(text: str) -> ParsedTest | None:
+    """`file.test.js::the name`, with no quotes around the name."""
+    file, _, name = text.partition("::")
+    if not (name and is_script(file) and _PATH.fullmatch(file)):
         return None
-    binary = match["binary"] or ""
-    *modules, name = match["path"].split("::")
-    suite = f"{binary} {'::'.join(modules)}".strip()
-    return ParsedTest(name, suite, path=TestIdentity.of(name, tuple(modules), binary))
+    return _parsed(TestIdentity.of(name, file=_tidy_path(file)))
+
+
+def _parsed(identity: TestIdentity) -> ParsedTest:
+    if is_source_file(identity.file):
+        return ParsedTest(identity.full_name, identity.suite, file=identity.file, path=identity)
+    suite = f"{identity.file} {'::'.join(identity.classes)}".strip()
+    return ParsedTest(identity.full_name, suite, path=identity)
+
+
+def _named_as_a_test(text: str) -> ParsedTest | None:
+    """A name alone, in a style that tests have and workflows do not."""
+    if " / " in text or not _STYLE_OF_A_TEST.fullmatch(text):
+        return None
+    return ParsedTest(text.removesuffix("()"), "")
 
 
 def _dotted(text: str) -> ParsedTest | None:
