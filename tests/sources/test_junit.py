@@ -270,6 +270,7 @@ def test_nested_suites_count_each_case_once():
         ("tests.test_a", "", "test_b", ("tests/test_a.py", (), "test_b")),
         ("tests.checks", "tests\\checks.py", "test_b", ("tests/checks.py", (), "test_b")),
         ("org.example.KilnTest", "", "fires()", ("org.example", ("KilnTest",), "fires")),
+        ("my ui.test_a.TestB", "my ui/test_a.py", "t", ("my ui/test_a.py", ("TestB",), "t")),
         ("farm.SortTest", "", "[1] small", ("farm", ("SortTest",), "[1] small")),
         ("cider.spec.ts", "", "loads", ("cider.spec.ts", (), "loads")),
         ("e2e\\cider.spec.ts", "", "pours()", ("e2e/cider.spec.ts", (), "pours()")),

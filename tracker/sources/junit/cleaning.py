@@ -57,7 +57,8 @@ def _clean(data: bytes) -> bytes:
         data = colour.sub(b"", data)
     data = _REFERENCE.sub(_allowed_reference, data)
     for character, reference in _RAW_CHARACTERS.items():
-        data = data.replace(character, reference)
+        if character[0] in data:  # looking for one byte is far quicker than replacing nothing
+            data = data.replace(character, reference)
     return data
 
 

@@ -54,13 +54,13 @@ def location_of(classname: str, file: str) -> TestIdentity:
         return TestIdentity(file=file or _tidy_path(classname))  # Playwright and Vitest
     if "::" in classname and not file:
         return TestIdentity(file=classname)  # a binary of cargo-nextest
-    if is_script(file) or not _DOTTED.fullmatch(classname):
-        return TestIdentity(file=file, classes=tuple(classname.split("::")) if classname else ())
 
     module = file.removesuffix(".py").replace("/", ".")
     if file and f"{classname}.".startswith(f"{module}."):
         classes = classname.removeprefix(module).split(".")[1:]
         return TestIdentity(file=file, classes=tuple(classes))
+    if is_script(file) or not _DOTTED.fullmatch(classname):
+        return TestIdentity(file=file, classes=tuple(classname.split("::")) if classname else ())
 
     # pytest gives the dotted path and then the classes, which start with a capital letter.
     parts = classname.split(".")

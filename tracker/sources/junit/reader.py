@@ -135,16 +135,19 @@ class _Suite:
     tally: AttemptTally = field(default_factory=AttemptTally)
     # The tests whose latest attempt failed, and whether it failed in pytest's teardown.
     failed_last: dict[tuple[CaseGroup, str], bool] = field(default_factory=dict)
+    _group: CaseGroup = field(default=CaseGroup("", ""))  # the next case usually has the same one
 
-    def group_of(self, case: AttributesImpl) -> CaseGroup:
+    def group_of(self, case: AttributesImpl, name: str) -> CaseGroup:
         """A case's location. The suite supplies what the case leaves out."""
         classname = case.get("classname", "")
         # Node's own runner gives every case the class "test".
-        is_placeholder = classname == "test" and not case.get("name", "").startswith("test")
+        is_placeholder = classname == "test" and not name.startswith("test")
         if (not classname or is_placeholder) and self.name != "pytest":
             classname = self.name
         file = case.get("file") or self.file
-        return CaseGroup(fit(classname, LONGEST_LOCATION), fit(file, LONGEST_LOCATION))
+        if self._group != (classname, file):
+            self._group = CaseGroup(fit(classname, LONGEST_LOCATION), fit(file, LONGEST_LOCATION))
+        return self._group
 
     def is_from_pytest(self, group: CaseGroup) -> bool:
         return self.name == "pytest" or location_of(*group).file.endswith(".py")
@@ -328,8 +331,8 @@ class _Handler(ContentHandler):
         suite = self._suites[-1]
         suite.cases += 1
         tally = suite.tally
-        group = suite.group_of(case)
         name = case.get("name", "")
+        group = suite.group_of(case, name)
         if "@" in name and suite.is_from_pytest(group):
             name = _without_xdist_group(name)
         name = fit(name, LONGEST_NAME)
