@@ -104,7 +104,7 @@ def unpack(bitmap: bytes) -> bytes:
 
 def drop_unused_names(connection: Connection, repo: Repository) -> None:
     """Delete the names that no batch refers to, as parameters that differ in every run leave."""
-    query = select(batches.c.passes).join(runs).where(runs.c.repo_id == repo.id)
+    query = select(batches.c.passes).join_from(batches, runs).where(runs.c.repo_id == repo.id)
     in_use = 0
     for bitmap in connection.scalars(query.where(batches.c.passes.is_not(None))):
         in_use |= int.from_bytes(unpack(bitmap), "little")

@@ -28,10 +28,10 @@ class StoredResults:
     def __init__(self, reader: Reader, repo: Repository, now: datetime) -> None:
         self._convention = repo.convention
         in_time = (runs.c.repo_id == repo.id) & (batches.c.at <= now)
-        query = select(batches, runs.c.key, runs.c.url.label("run_url")).join(runs).where(in_time)
+        query = select(batches, runs.c.key, runs.c.url.label("run_url")).join_from(batches, runs)
         positions, loaded = {}, []
         self._bitmaps: dict[int, bytes] = {}  # by the batch's position
-        for position, row in enumerate(reader.rows(query)):
+        for position, row in enumerate(reader.rows(query.where(in_time))):
             job = JobRun(
                 name=row.job,
                 platforms=row.platforms,
@@ -46,7 +46,9 @@ class StoredResults:
                 self._bitmaps[position] = row.passes
 
         columns = attempts.c["batch_id", "test_key", "passed", "failed", "error", "is_expected"]
-        stored = reader.rows(select(*columns).join(batches).join(runs).where(in_time))
+        stored = reader.rows(
+            select(*columns).select_from(attempts.join(batches).join(runs)).where(in_time)
+        )
         self.history = CiHistory(
             loaded, ((positions[batch], key, Attempts(*own)) for batch, key, *own in stored)
         )
