@@ -34,9 +34,17 @@ def totals(report):
     return tally.all_passed, tally.all_failed, tally.skipped + tally.all_expected_failures
 
 
+def by_test(report):
+    passed, failed = report.tally.passed, report.tally.failed
+    return {
+        identity_of_case(*group, name): (passed[group][name], failed[group][name])
+        for group in {*passed, *failed}
+        for name in {*passed[group], *failed[group]}
+    }
+
+
 def by_name(report):
-    results = report.tally.results(lambda _group: lambda _name: True)
-    return {result.identity.full_name: (result.passed, result.failed) for result in results}
+    return {test.full_name: counts for test, counts in by_test(report).items()}
 
 
 @pytest.mark.parametrize(
@@ -216,8 +224,7 @@ def test_the_group_of_xdist_is_not_part_of_a_name(runner, name, expected):
 def test_namesakes_in_two_places_are_two_tests(template):
     (report,) = read(f"<testsuites>{template.format('pear')}{template.format('plum')}</testsuites>")
 
-    groups = report.tally.passed.items()
-    assert len({identity_of_case(*group, name) for group, names in groups for name in names}) == 2
+    assert len(by_test(report)) == 2
 
 
 @pytest.mark.parametrize(
@@ -407,8 +414,7 @@ def test_huge_names_stay_distinct_and_are_not_held_in_memory(attribute, traced_m
     reports = read(zipped(members), "a.zip")
 
     assert traced_memory()[0] - before < 2**20
-    everything = [report.tally.results(lambda _group: lambda _name: True) for report in reports]
-    assert len({result.identity for (result,) in everything}) == 5
+    assert len({test for report in reports for test in by_test(report)}) == 5
 
 
 def test_the_repeats_of_a_test_with_a_long_name_are_joined():
