@@ -246,7 +246,7 @@ class _ReportCollector:
         if not platforms or not self._convention.is_strict:
             stated = self._convention.platforms_of_report(report.platform)
             platforms = normalise([*platforms, *stated])
-        job_name = report.job or _lasting_name(name, upload.attempt)
+        job_name = report.job or lasting_name(name, upload.attempt)
         return JobRun(
             name=f"{job_name} {report.variant}".strip(),
             platforms=platforms,
@@ -285,7 +285,7 @@ def _without_attempt(name: str) -> str:
     return ATTEMPT_IN_NAME.sub("", name)
 
 
-def _lasting_name(name: str, attempt: int) -> str:
+def lasting_name(name: str, attempt: int) -> str:
     """The name of a job or an artifact, without the parts that differ from run to run."""
     name = _SHARD_IN_BRACKETS.sub("", name.removeprefix("test-reports-"))
     name = re.sub(rf"[_-]{attempt}$", "", _CHANGING_PART.sub("", name))

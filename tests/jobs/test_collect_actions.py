@@ -20,7 +20,8 @@ from tracker.reports.reader import reading
 from tracker.reports.service.health import health
 from tracker.settings import Settings
 from tracker.sources import storage as storage_module
-from tracker.store.result_tables import job_results, results, runs
+from tracker.store.result_tables import attempts as stored_attempts
+from tracker.store.result_tables import batches, job_results, runs
 
 RERUN = "linux-rocm / test (default, 1, 1, big, rerun_disabled_tests)"
 SHARD = "linux / test (default, 1, 2, big, unstable)"
@@ -73,7 +74,7 @@ def rows(tracker, table):
 
 
 def passes(tracker):
-    return sum(row.passed for row in rows(tracker, results))
+    return sum(row.passed for row in rows(tracker, stored_attempts.join(batches)))
 
 
 def status(tracker, part):
@@ -100,7 +101,10 @@ def test_nothing_is_read_twice_and_no_secret_leaks(storage, actions, tracker, gi
     storage_requests = len(storage.requests)
     run_collect(tracker)
 
-    stored = {(row.job, row.platforms, row.passed, row.failed) for row in rows(tracker, results)}
+    stored = {
+        (row.job, row.platforms, row.passed, row.failed)
+        for row in rows(tracker, stored_attempts.join(batches))
+    }
     assert stored == {(RERUN, ("linux", "rocm"), 4, 1), (RERUN, ("linux", "rocm"), 5, 0)}
     assert [(row.name, row.conclusion) for row in rows(tracker, job_results)] == [
         (SHARD, "failure")
@@ -193,7 +197,9 @@ def test_a_new_attempt_adds_to_its_run(storage, actions, tracker, store):
 
     shards = {(row.attempt, row.conclusion) for row in rows(tracker, job_results)}
     assert shards == {(1, "failure"), (2, "success")}
-    assert [(row.passed, row.failed) for row in rows(tracker, results)] == [(7, 1)]
+    assert [(row.passed, row.failed) for row in rows(tracker, stored_attempts.join(batches))] == [
+        (7, 1)
+    ]
     assert len(storage.downloads) == 2
     assert "re-run" in status(tracker, "reports").message
 
@@ -383,7 +389,10 @@ def test_without_rules_every_report_is_read_and_names_give_platforms(actions, tr
     run.upload(run.job("test (macos-14)").report_name, report(test_new=(0, 1)), "bucket")
     run.upload("coverage", report(test_a=(9, 0)), "bucket")
     run_collect(tracker)
-    stored = {(row.platforms, row.passed, row.failed) for row in rows(tracker, results)}
+    stored = {
+        (row.platforms, row.passed, row.failed)
+        for row in rows(tracker, stored_attempts.join(batches))
+    }
     assert stored == {(("gpu", "linux"), 3, 0), (("mac",), 0, 1)}
 
 
@@ -393,7 +402,9 @@ def test_without_rules_a_reports_own_platform_counts_beside_its_name(actions, tr
     xml = f'<testsuite>{platform}<testcase classname="TestA" name="test_a"/></testsuite>'
     actions.run("ci", day(99)).upload("test-reports-ubuntu", zipped(xml))
     run_collect(tracker)
-    assert [row.platforms for row in rows(tracker, results)] == [("gpu", "linux")]
+    assert [row.platforms for row in rows(tracker, stored_attempts.join(batches))] == [
+        ("gpu", "linux")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,12 @@ import random
 from pathlib import Path
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from tests.fakes.issues import day
 from tests.fakes.junit import attempts, saved, suite, zipped
-from tracker.store.result_tables import results
+from tracker.store.result_tables import attempts as stored_attempts
+from tracker.store.result_tables import batches
 from tracker.times import iso
 
 JSON = ("--format", "json")
@@ -22,8 +23,14 @@ def disabled(tracker, github):
 
 def stored(tracker):
     with tracker.db.read() as connection:
-        rows = connection.execute(select(results))
-        return sorted((row.test_key.split("\n")[-1], row.passed, row.failed) for row in rows)
+        columns = stored_attempts.c
+        query = select(columns.test_key, func.sum(columns.passed), func.sum(columns.failed)).join(
+            batches
+        )
+        rows = connection.execute(
+            query.group_by(columns.test_key, batches.c.run_id, batches.c.platforms)
+        )
+        return sorted((key.split("\n")[-1], passed, failed) for key, passed, failed in rows)
 
 
 def only_row(cli, *options):
@@ -43,7 +50,10 @@ def test_from_no_verdict_to_ready(cli):
     import_enough(cli, "rocm")
     row = only_row(cli)
     assert row["verdict"] == "not_run"
-    assert row["verdict_evidence"] == "150 passes in 3 runs on rocm; no known result on windows"
+    assert (
+        row["verdict_evidence"]
+        == "passed 150 of 150 times in 3 days of repeats on rocm; no known result on windows"
+    )
     assert row["failure_rate_below"] is None
 
     import_enough(cli, "windows")

@@ -1,4 +1,4 @@
-"""The five lists of `triage`, and their actions."""
+"""The lists of `triage`, and their actions."""
 
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -55,8 +55,7 @@ def test_ready_names_the_issues_to_close_with_the_evidence(tracker, github, ran,
 
     assert row["issues"] == [1, 2]
     assert row["action"].startswith("Close #1 and close #2.")
-    assert "150 passes in 3 runs on linux, mac" in row["paste"]
-    assert "Passed 150 of 150 times in 3 days on linux" in row["paste"]
+    assert "passed 150 of 150 times in 3 days of repeats on linux, mac" in row["paste"]
 
 
 def test_ready_names_the_skip_to_remove(tracker, github, cli, ran, triage):
