@@ -285,8 +285,11 @@ def triage(report: Triage) -> None:
         say(f"  {wording.full_name(test.name, test.suite)}{issues}: {test.evidence}")
         say(f"    {test.action} {test.url}".rstrip())
     say("", f"{wording.TRIAGE_HEADINGS['outages']} (outages): {len(report.outages):,}")
-    for outage in report.outages:
-        say(f"  {outage.job}: {outage.evidence}", f"    {outage.error} {outage.url}".rstrip())
+    # One bad run usually takes down many jobs together.
+    for _, group in groupby(report.outages, key=lambda outage: (outage.repo, outage.start)):
+        first, *others = group
+        also = f" and {plural(len(others), 'other job')}" if others else ""
+        say(f"  {first.job}{also}: {first.evidence}", f"    {first.error} {first.url}".rstrip())
 
 
 def _triage_row(row: TriageRow, name: str, *, with_risk: bool) -> None:

@@ -242,7 +242,7 @@ def export(
 def triage_(
     context: typer.Context, filters: Filter, at: At = None, form: FormatOption = Format.TABLE
 ) -> None:
-    """Say what can come back, what to narrow, what shares a cause, and what needs an issue."""
+    """Say what can come back, what to narrow, what is flaky and what is broken."""
     from jobs.cli import printing
     from tracker.presentation.wording import NO_RESULTS
     from tracker.reports.evidence.triage import Step, steps, triage

@@ -178,6 +178,7 @@ def _run_json(run, workflow_id):
         "event": run.event,
         "status": run.status,
         "head_branch": run.branch,
+        "head_sha": f"{run.id:040x}",
         "run_attempt": run.attempt,
         "created_at": iso(run.at),
         "run_started_at": iso(run.start_of(run.attempt)),

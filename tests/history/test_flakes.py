@@ -126,7 +126,7 @@ def test_a_test_that_keeps_failing_after_an_outage_is_broken():
 
 
 def test_a_run_is_red_if_some_job_failed_the_test_and_never_passed_it():
-    cost = cost_of([grid_of({"linux": "f" + "p" * 26 + "fmfp", "mac": "pppf p"})], NOW)
+    cost = cost_of([grid_of({"linux": "f" + "p" * 26 + "fmfp", "mac": "fppp"})], NOW)
 
     assert (cost.runs, cost.failed_runs, cost.red_runs, cost.failure_rate) == (30, 3, 2, 0.1)
 

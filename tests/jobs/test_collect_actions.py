@@ -105,7 +105,8 @@ def test_nothing_is_read_twice_and_no_secret_leaks(storage, actions, tracker, gi
         (row.job, row.platforms, row.passed, row.failed)
         for row in rows(tracker, stored_attempts.join(batches))
     }
-    assert stored == {(RERUN, ("linux", "rocm"), 4, 1), (RERUN, ("linux", "rocm"), 5, 0)}
+    job = RERUN.replace(", 1, 1", "")
+    assert stored == {(job, ("linux", "rocm"), 4, 1), (job, ("linux", "rocm"), 5, 0)}
     assert [(row.name, row.conclusion) for row in rows(tracker, job_results)] == [
         (SHARD, "failure")
     ]
@@ -197,8 +198,9 @@ def test_a_new_attempt_adds_to_its_run(storage, actions, tracker, store):
 
     shards = {(row.attempt, row.conclusion) for row in rows(tracker, job_results)}
     assert shards == {(1, "failure"), (2, "success")}
-    assert [(row.passed, row.failed) for row in rows(tracker, stored_attempts.join(batches))] == [
-        (7, 1)
+    assert sorted((row.passed, row.failed) for row in rows(tracker, stored_attempts)) == [
+        (2, 1),
+        (5, 0),
     ]
     assert len(storage.downloads) == 2
     assert "re-run" in status(tracker, "reports").message
@@ -208,7 +210,7 @@ def test_a_new_attempt_adds_to_its_run(storage, actions, tracker, store):
 @pytest.mark.parametrize("after_each_attempt", [False, True])
 def test_a_name_in_both_stores_counts_once_for_each_attempt(actions, tracker, after_each_attempt):
     run = actions.run("ci", day(99))
-    for attempt, passed in enumerate([1, 10, 100]):
+    for attempt, passed in enumerate([2, 10, 100]):
         if attempt:
             run.rerun()
         run.upload("test-reports-linux", report(test_a=(passed, 0)))
@@ -216,7 +218,7 @@ def test_a_name_in_both_stores_counts_once_for_each_attempt(actions, tracker, af
         if after_each_attempt:
             run_collect(tracker)
     run_collect(tracker)
-    assert passes(tracker) == 111
+    assert passes(tracker) == 112
 
 
 def artifact_name(job):
@@ -389,11 +391,12 @@ def test_without_rules_every_report_is_read_and_names_give_platforms(actions, tr
     run.upload(run.job("test (macos-14)").report_name, report(test_new=(0, 1)), "bucket")
     run.upload("coverage", report(test_a=(9, 0)), "bucket")
     run_collect(tracker)
-    stored = {
-        (row.platforms, row.passed, row.failed)
-        for row in rows(tracker, stored_attempts.join(batches))
+    stored = {(row.job, row.platforms, row.commit) for row in rows(tracker, batches)}
+    commit = f"{run.id:040x}"
+    assert stored == {
+        ("warm-gpu-ubuntu", ("gpu", "linux"), commit),
+        ("test (macos-14)", ("mac",), commit),
     }
-    assert stored == {(("gpu", "linux"), 3, 0), (("mac",), 0, 1)}
 
 
 @pytest.mark.usefixtures("no_rules")
@@ -402,9 +405,7 @@ def test_without_rules_a_reports_own_platform_counts_beside_its_name(actions, tr
     xml = f'<testsuite>{platform}<testcase classname="TestA" name="test_a"/></testsuite>'
     actions.run("ci", day(99)).upload("test-reports-ubuntu", zipped(xml))
     run_collect(tracker)
-    assert [row.platforms for row in rows(tracker, stored_attempts.join(batches))] == [
-        ("gpu", "linux")
-    ]
+    assert [row.platforms for row in rows(tracker, batches)] == [("gpu", "linux")]
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,9 @@ def test_from_no_verdict_to_ready(cli):
 
     import_enough(cli, "windows")
     row = only_row(cli, "--verdict", "ready")
-    assert row["verdict_evidence"] == "150 passes in 3 runs on rocm, windows"
+    assert (
+        row["verdict_evidence"] == "passed 150 of 150 times in 3 days of repeats on rocm, windows"
+    )
     assert row["failure_rate_below"] == pytest.approx(0.63, abs=0.01)
     assert cli("list", "--verdict", "flaky,broken", *JSON).json == []
 
@@ -91,7 +93,7 @@ def test_a_named_run_takes_its_shards_one_by_one(cli):
     for shard in shards + shards:
         cli("import-results", shard, "--run", "nightly 7", "--platform", "rocm")
 
-    assert only_row(cli)["verdict_evidence"].startswith("240 passes in 1 run on rocm")
+    assert only_row(cli)["verdict_evidence"].startswith("passed 240 of 240 times in 1 day")
 
 
 @pytest.mark.usefixtures("disabled")
@@ -137,7 +139,8 @@ def test_other_projects_also_keep_the_tests_that_failed(cli, tracker, github, mo
 
     cli("import-results", saved(*cases, at=day(99)))
 
-    assert stored(tracker) == [("test_a", 1, 0), ("test_flaky", 1, 1)]
+    assert stored(tracker) == [("test_flaky", 1, 1)]  # single passes need no row
+    assert only_row(cli)["verdict"] == "passing"
 
 
 @pytest.mark.usefixtures("disabled")
@@ -198,8 +201,8 @@ def test_the_numbers_are_settings(cli, monkeypatch):
 
 @pytest.mark.usefixtures("disabled")
 def test_old_runs_are_deleted(cli, tracker):
-    cli("import-results", saved(attempts("test_a", passed=1), at=day(5)))
-    cli("import-results", saved(attempts("test_a", passed=2), at=day(20)))
+    cli("import-results", saved(attempts("test_a", passed=1), at=day(-85)))
+    cli("import-results", saved(attempts("test_a", passed=2), at=day(-70)))
     cli("import-results", saved(attempts("test_a", passed=3), at=day(99)))
 
     assert stored(tracker) == [("test_a", 2, 0), ("test_a", 3, 0)]

@@ -43,8 +43,8 @@ def report(cases, at, **properties):
     return path
 
 
-def reports(tests, job="linux-py3.10", **properties):
-    """A report for each letter of the tests, a day apart and up to day 99."""
+def reports(tests, job="linux-py3.10", end=100, **properties):
+    """A report for each letter of the tests, a day apart and up to the day before `end`."""
     length = len(next(iter(tests.values())))
     paths = []
     for run in range(length):
@@ -54,7 +54,7 @@ def reports(tests, job="linux-py3.10", **properties):
             if letters[run] != "-"
         )
         stated = {"job": job, "platform": "linux, py3.10", "commit": f"c{run}", "run": str(run)}
-        paths.append(report(cases, day(100 - length + run), **stated | properties))
+        paths.append(report(cases, day(end - length + run), **stated | properties))
     return paths
 
 
@@ -101,11 +101,13 @@ def test_a_disabled_test_can_be_broken_too_and_list_gives_its_cost(cli, imported
 
 
 def test_a_reenabled_test_that_flakes_again_is_a_candidate_to_reopen(tracker, github, imported):
-    github.disable("test_again", repo=REPO).close(day(95, hours=1))
-    github.disable("test_fixed", repo=REPO).close(day(98, hours=1))
-    tracker.sync(day(101))
+    github.disable("test_again", repo=REPO).close(day(101))
+    github.disable("test_fixed", repo=REPO).close(day(108, hours=1))
+    tracker.sync(day(110))
 
-    (candidate,) = imported(*reports({"test_again": "ppmp", "test_fixed": "pmmp"}))["candidates"]
+    (candidate,) = imported(*reports({"test_again": "ppmp", "test_fixed": "pmmp"}, end=110))[
+        "candidates"
+    ]
 
     assert (candidate["name"], candidate["reopen"]) == ("test_again", 2)
     assert candidate["action"].startswith("Reopen #2")
