@@ -73,9 +73,9 @@ def location_of(classname: str, file: str) -> TestIdentity:
         return TestIdentity(file=classname)  # a binary of cargo-nextest
 
     module = file.removesuffix(".py").replace("/", ".")
-    if file and f"{classname}.".startswith(f"{module}."):
-        classes = classname.removeprefix(module).split(".")[1:]
-        return TestIdentity(file=file, classes=tuple(classes))
+    prefix, found, rest = f".{classname}.".partition(f".{module}.")
+    if file and found and (not prefix or file.endswith(".py")):  # pytest has `--junit-prefix`
+        return TestIdentity(file=file, classes=tuple(rest.split(".")[:-1]))
     if is_script(file) or not _DOTTED.fullmatch(classname):
         return TestIdentity(file=file, classes=tuple(classname.split("::")) if classname else ())
 
