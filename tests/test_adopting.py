@@ -52,6 +52,16 @@ def test_with_subtests(subtests):
         with subtests.test(number=number): pass
 """
 
+EXPECTED_TO_FAIL = """
+import itertools
+import pytest
+
+TURNS = itertools.count()
+
+@pytest.mark.xfail
+def test_juice(): assert next(TURNS) % 2
+"""
+
 
 def step_of(workflow, name):
     (job,) = yaml.safe_load((RECIPE / "workflows" / workflow).read_text())["jobs"].values()
@@ -156,6 +166,22 @@ def test_a_rerun_of_a_failed_job_shows_a_flaky_test(project, github, cli):
     assert candidate["title"] == "DISABLED tests/check_seed.py::TestSeed::test_heals[clay]"
 
 
+@pytest.mark.parametrize(("mode", "verdict"), [("observe", "ready"), ("only", "passing")])
+def test_only_nights_of_the_whole_suite_clear_a_test(project, github, mode, verdict):
+    project.open_issue("TestSeed::test_heals", "OWNER")
+    project.open_issue("test_stays_broken", "OWNER")
+    project.track("Poll", "Publish")
+    assert project.test(f"--quarantine-mode={mode}", WATERED="yes") == 0
+    for night in range(101, 117):
+        project.upload(github.actions.run("tests", day(night), event="schedule"))
+        if night in (108, 116):  # `collect` looks back only 14 days
+            github.now = day(night, minutes=60)
+            project.track("Poll")
+            assert project.cli("collect").code == 0
+
+    assert project.verdicts() == {"test_heals": verdict, "test_stays_broken": "broken"}
+
+
 def test_a_close_makes_a_test_count_again(project, github):
     healed = project.open_issue("TestSeed::test_heals", "OWNER")
     project.open_issue("test_stays_broken", "OWNER")
@@ -175,7 +201,7 @@ def test_a_report_gives_every_attempt_to_the_right_test(project, cli):
         project.github.add(f"DISABLED tests/v1.2/check_odd.py::{test}", repo=REPO)
     project.track("Poll", "Publish")
 
-    assert run_pytest("tests/v1.2", "--reruns=1", "--junit-xml=r.xml") == 0
+    assert run_pytest("tests/v1.2", "--reruns=1", "--junit-xml=r.xml", "--junit-prefix=ci") == 0
     counts = cli("import-results", "r.xml", "--format", "json").json
     assert counts == {"files": 1, "passed": 4, "failed": 4, "skipped": 0}
     assert project.verdicts() == {
@@ -209,6 +235,26 @@ def test_results_reach_their_issues_when_the_rootdir_is_a_subfolder(project, cli
     assert run_pytest("backend", "--junit-xml=r.xml") == 0
     assert cli("import-results", "r.xml").code == 0
     assert project.verdicts() == {"test_heals": "broken", "test_stays_broken": "broken"}
+
+
+def test_an_expected_failure_in_repeats_is_flaky(project, cli):
+    Path("tests/check_press.py").write_text(EXPECTED_TO_FAIL)
+    project.github.add("DISABLED tests/check_press.py::test_juice", repo=REPO)
+    project.track("Poll", "Publish")
+
+    assert project.test("--quarantine-mode=only") == 0
+    assert cli("import-results", "report.xml").code == 0
+    assert project.verdicts() == {"test_juice": "flaky"}
+
+
+def test_a_pull_requests_report_is_refused(project, cli):
+    project.open_issue("test_stays_broken", "OWNER")
+    project.track("Poll", "Publish")
+    project.test(GITHUB_EVENT_NAME="pull_request")
+
+    result = cli("import-results", "report.xml")
+    assert result.code != 0
+    assert "pull request" in result.err
 
 
 def test_the_parser_reads_the_template_as_it_is_and_filled_in():
