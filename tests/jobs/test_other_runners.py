@@ -78,6 +78,7 @@ def test_an_issue_with_a_candidates_title_gets_its_results(cli, folder):
     assert cli("import", "new.json").code == 0
 
     assert sorted(verdicts(cli).values()) == ["flaky", "not_run"]
+    assert "#2" in cli("show", title).out
     assert candidates(cli) == []
 
 

@@ -128,6 +128,7 @@ def test_a_name_that_is_too_long_for_a_title_has_a_short_form():
         ("sorts()", "farm.SortTest", "sorts()"),
         ("SortTest", "farm.SortTest", "sorts()"),
         ("farm.SortTest.sorts", "farm.SortTest", "sorts()"),
+        ('"tests/test_a.py::test_b[1]"', "tests.test_a", "test_b[1]"),
         ("[1] small", "farm.SortTest", "[1] small"),
         ("e2e/a.spec.ts", "e2e/a.spec.ts", "loads"),
         ("./e2e/a.spec.ts::loads / saves (test)", "e2e/a.spec.ts", "loads / saves (test)"),

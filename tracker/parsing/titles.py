@@ -190,6 +190,8 @@ def _tidy_path(file: str) -> str:
 def _any_node_id(text: str) -> ParsedTest | None:
     """A node id as the tracker writes it, for a test of any runner."""
     identity = read_node_id(text)
+    if identity and not identity.file and not identity.classes and ".py::" in identity.name:
+        return _node_id(identity.full_name)  # the quotes are around a whole node id of pytest's
     return _parsed(identity) if identity else None
 
 

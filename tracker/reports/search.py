@@ -93,8 +93,10 @@ def meaning_of(reader: Reader, filters: Filter, text: str, suite: str = "") -> M
 
 
 def tidy(text: str) -> str:
-    """Remove the quotes and spaces around pasted text."""
-    return storable(text[:_LONGEST_TEXT]).strip().strip("`'\"").strip()
+    """Remove the quotes and spaces around pasted text, but not the quotes around one part of it."""
+    text = storable(text[:_LONGEST_TEXT]).strip().strip("`'")
+    unquoted = text.strip('"')
+    return (text if '"' in unquoted else unquoted).strip()
 
 
 def issue_in(text: str) -> IssueNumber | None:
