@@ -15,11 +15,12 @@ from tracker.parsing.model import ParsedTest
 from tracker.records import MissingTest, Revision
 from tracker.reports.reader import Reader
 from tracker.reports.rows import standings
-from tracker.settings import DEMO_REPO, Settings
-from tracker.sources.sample import generate
+from tracker.settings import DEMO_REPO, DEMO_SUITE_REPO, Settings
+from tracker.sources.sample import garden, generate
 from tracker.sources.sample.results import LATEST_RUN, SampleTest, generate_runs
 from tracker.store import issues, missing, outbox, repos, results, skips
 from tracker.store.database import Database
+from tracker.store.passes import CaseNumbers
 from tracker.store.tables import Repository
 from tracker.subscription import Subscription
 from tracker.times import midnight
@@ -36,8 +37,10 @@ def fill(db: Database, settings: Settings, now: datetime) -> None:
             return
 
         repos.remove(connection, DEMO_REPO)
+        repos.remove(connection, DEMO_SUITE_REPO)
         outbox.clear(connection)
         _store_sample(connection, settings, end)
+        _store_garden(connection, settings, end)
         for subscription in settings.digests:
             _archive_past_digests(connection, settings, subscription, now)
 
@@ -51,6 +54,25 @@ def _store_sample(connection: Connection, settings: Settings, end: datetime) -> 
     gone = [_missing_test(revision, repo.rules) for revision in sample.tests_gone]
     missing.record(connection, repo, gone, end)
     _store_sample_results(connection, settings, repo, end, gone={test.key for test in gone})
+
+
+def _store_garden(connection: Connection, settings: Settings, end: datetime) -> None:
+    """Store the second repository, whose CI runs the whole suite."""
+    repo = repos.ensure(connection, DEMO_SUITE_REPO, settings.rules(DEMO_SUITE_REPO))
+    repos.update(connection, repo, sample=True, as_of=end, scanned_at=end)
+    issues.save(connection, repo, garden.generate_issues(end))
+    skips.record_history(connection, repo, [], end)
+
+    numbers = CaseNumbers(repo)
+    cases = {test: ((test.suite, test.file), [test.full_name]) for test in garden.all_tests()}
+    for run, jobs in garden.generate_runs(end):
+        run_id = results.ensure_run(connection, repo, run)
+        for each in jobs:
+            passed = [case for test, case in cases.items() if test not in each.failures]
+            failures = {test.key: attempts for test, attempts in each.failures.items()}
+            bitmap = numbers.pack(connection, passed)
+            results.add_batch(connection, run_id, each.job, failures, bitmap)
+        results.add_reports(connection, run_id, [each.job.name for each in jobs], run.at)
 
 
 def _missing_test(revision: Revision, rules: Rules) -> MissingTest:

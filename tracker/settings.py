@@ -48,7 +48,8 @@ from tracker.subscription import OneOrMany, Platform, Subscription
 
 DEFAULT_REPO = "pytorch/pytorch"
 GITHUB_API = "https://api.github.com"
-DEMO_REPO = "made-up/demo"
+DEMO_REPO = "made-up/demo"  # like PyTorch, it has a bot and only repeats
+DEMO_SUITE_REPO = "made-up/garden"  # an ordinary project, with suite runs
 _PYTORCH_BUCKET = "https://gha-artifacts.s3.amazonaws.com"
 _DISABLED_WHEN_EMPTY = ("source_url", "artifact_bucket_url")
 _DEFAULT_FILE = Path("tracker.toml")
@@ -307,9 +308,12 @@ def demo_settings() -> Settings:
     """The demo's settings. They ignore the environment, so it cannot reach real data or people."""
     return Settings.model_construct(
         database_url=SecretStr(default_database("demo")),
-        repos=[DEMO_REPO],
+        repos=[DEMO_REPO, DEMO_SUITE_REPO],
         repo={DEMO_REPO: RepoSettings(ci_rules="pytorch")},
-        digests=[Subscription(name="weekly"), Subscription(name="rocm", platforms=("rocm",))],
+        digests=[
+            Subscription(name="weekly", repos=(DEMO_REPO,)),
+            Subscription(name="rocm", repos=(DEMO_REPO,), platforms=("rocm",)),
+        ],
     )
 
 

@@ -188,6 +188,16 @@ def show(answer: Answer) -> None:
         _print_detail(detail)
         _print_results([row for row in answer.results if row.target == detail.target.id])
 
+    for test in answer.tests:
+        say(f"Results of {wording.node_id(test.file, test.suite, test.name)} in {test.repo}")
+        say(*(f"  {name + ':':<11}{fact}" for name, fact in wording.result_facts(test).items()), "")
+    if answer.more_tests:
+        say(
+            f"The name covers {plural(answer.more_tests, 'more test')}. Ask for one by its node id."
+        )
+    if len(answer.tests) == 1:
+        _print_results([row for row in answer.results if row.target is None])
+
 
 def search_answer(statuses: list[SkipStatus]) -> None:
     """Print where CI skips what was searched for. Standard error keeps it out of piped rows."""
@@ -232,9 +242,7 @@ def _outlook(row: TargetRow) -> dict[str, str]:
     facts = {}
     if row.verdict:
         facts["Verdict:"] = f"{spaced(row.verdict)}: {row.verdict_evidence}"
-    if row.failure_rate is not None:
-        red = f", and turned {plural(row.red_runs, 'run')} red" if row.red_runs else ""
-        facts["30 days:"] = f"it failed {row.failure_rate:.1%} of the time{red}"
+    facts["30 days:"] = wording.cost(row.failure_rate, row.red_runs)
     if row.relapse_risk is not None:
         facts["Relapse:"] = f"{row.relapse_risk:.0%}. {row.relapse_risk_explanation}"
     return facts

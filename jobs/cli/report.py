@@ -81,7 +81,7 @@ def show(
     at: At = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Show the history of a test or a job, and whether CI skips it on each platform."""
+    """Show the history and results of a test or a job, and where CI skips it."""
     from jobs.cli import printing
     from tracker.reports.lookup import SkipStatus, look_up
 

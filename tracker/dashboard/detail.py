@@ -5,18 +5,18 @@ from dataclasses import replace
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import charts, markup, navigation, sidebar, widgets
+from tracker.dashboard import charts, grid, markup, navigation, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.filters import Filter
 from tracker.history.state import Status
 from tracker.parsing import Kind
-from tracker.presentation import figures
+from tracker.presentation import figures, wording
 from tracker.presentation.answers import Statement, statements
 from tracker.presentation.colours import colour
-from tracker.presentation.wording import risk_in_words
 from tracker.reports.detail import Detail
 from tracker.reports.evidence.days import PlatformResults
-from tracker.reports.lookup import SkipStatus, answer_search, find_target
+from tracker.reports.evidence.summaries import ResultSummary, grid_of
+from tracker.reports.lookup import Answer, SkipStatus, answer_search, find_target
 from tracker.reports.rows import TargetRow, list_targets
 from tracker.reports.waves import shares_of
 from tracker.text import one_line, plural, printable, spaced, web_link
@@ -24,26 +24,27 @@ from tracker.times import readable
 
 _IGNORED_FILTERS = [key for key in sidebar.LABELS if key not in ("repo", "to")]
 _MOST_ANSWERS = 5
+_MOST_GRIDS = 3
 _MOST_RUN_LINKS = 10  # for one day
 
 
-def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
+def show(context: PageContext, kind: Kind, name: str, suite: str = "", file: str = "") -> None:
     """Show the whole history of a test or a job, once for each repository that has it."""
     whole_list = navigation.page_address(f"{kind}s", context.filters)
     markup.show(markup.inner_link(f"← All {kind}s", whole_list))
 
     # The other filters are left out, so that they cannot hide a test that a link names.
     filters = Filter(repos=context.filters.repos, kind=kind, until=context.filters.until)
-    answer = context.cached(find_target, filters, name, suite)
+    answer = context.cached(find_target, filters, name, suite, file)
     namesakes = []
-    if kind is Kind.TEST and not answer.targets:
+    if kind is Kind.TEST and not answer.targets and not (answer.tests and (suite or file)):
         namesakes = _rows_named(context, filters, name)
     if not suite and len(namesakes) == 1:  # there is nothing to choose
         suite = namesakes[0].suite
-        answer = context.cached(find_target, filters, name, suite)
+        answer = context.cached(find_target, filters, name, suite, file)
         namesakes = []
 
-    markup.heading(name, suite)
+    markup.heading(name, markup.joined([suite, file]))
     sidebar.say_ignored(
         context.filters, _IGNORED_FILTERS, why=f"This is the {kind}'s whole history."
     )
@@ -52,12 +53,22 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "") -> None:
     if namesakes:
         _offer_suites(context, namesakes)
     elif not answer.targets and not answer.skipped:
+        no_results = ", and it has no results" if kind is Kind.TEST else ""
         widgets.empty(
-            f"No issue has named this {kind}. Check the link, the repository and the dates."
+            f"No issue has named this {kind}{no_results}. "
+            "Check the link, the repository and the dates."
         )
+    if answer.targets:
+        _show_histories(context, kind, answer)
+    else:
+        _show_grids(context, answer)
 
+
+def _show_histories(context: PageContext, kind: Kind, answer: Answer) -> None:
     for detail in answer.targets:
         _show_summary(context, detail.target, answer.skipped)
+        if detail is answer.targets[0]:
+            _show_grids(context, answer)
         own_results = [row for row in answer.results if row.target == detail.target.id]
         _show_results(context, detail.target, own_results)
         _show_timeline(context, detail)
@@ -105,6 +116,7 @@ def _show_summary(context: PageContext, row: TargetRow, statuses: list[SkipStatu
         "Status": _status(row, statuses),
         f"On {', '.join(context.filters.platforms)}": _status_on_chosen_platforms(context, row),
         **_verdict_facts(row),
+        "Last 30 days": wording.cost(row.failure_rate, row.red_runs),
         "Repository": row.repo,
         "Platforms": row.where,
         "Issues": markup.issue_links(row.issues, row.urls),
@@ -137,7 +149,9 @@ def _verdict_facts(row: TargetRow) -> dict[str, str]:
         facts["Verdict"] = markup.dotted(row.verdict)
         facts["Evidence"] = row.verdict_evidence or ""
     if row.relapse_risk is not None:
-        facts["Relapse risk"] = risk_in_words(row.relapse_risk, row.relapse_risk_explanation)
+        facts["Relapse risk"] = wording.risk_in_words(
+            row.relapse_risk, row.relapse_risk_explanation
+        )
     return facts
 
 
@@ -193,6 +207,49 @@ def _show_waves(context: PageContext, test: TargetRow) -> None:
 
 
 # Results
+
+
+def _show_grids(context: PageContext, answer: Answer) -> None:
+    """Show the grids of the tests that failed most, and links to the other tests."""
+    if not answer.tests:
+        return
+    markup.section("Runs", "The newest run is on the left. Each cell links to its run.")
+    for test in answer.tests[:_MOST_GRIDS]:
+        facts = wording.result_facts(test)
+        if answer.targets and not test.trouble:
+            del facts["Triage"]  # its issue's verdict says more
+        small_print = [f"{label}: {fact}" for label, fact in facts.items()]
+        markup.entry(_link_to(context, test), small_print)
+        grid.show(grid_of(context.reader, context.filters, test))
+
+    if others := answer.tests[_MOST_GRIDS:]:
+        summary = f"{plural(len(others) + answer.more_tests, 'more test')} under this name"
+        if answer.more_tests:
+            summary += f", of which these {len(others)} failed most"
+        rows = [
+            [_link_to(context, test), wording.cost(test.failure_rate, test.red_runs)]
+            for test in others
+        ]
+        markup.folded_table(summary, rows, header=["Test", "Last 30 days"])
+
+
+def offer_results_of_search(context: PageContext) -> bool:
+    """Link to the tests with results that the search names. Returns whether there are any."""
+    filters = replace(context.filters.unfiltered, kind=Kind.TEST)
+    name = context.filters.search
+    tests = context.cached(find_target, filters, name, "").tests if name else []
+    if tests:
+        st.info("No issue matches, but these tests have results.")
+        markup.items(
+            markup.Item(_link_to(context, test), wording.cost(test.failure_rate, test.red_runs))
+            for test in tests
+        )
+    return bool(tests)
+
+
+def _link_to(context: PageContext, test: ResultSummary) -> Markup:
+    link = tables.name_link(context, Kind.TEST, test.name, test.suite, test.file)
+    return markup.joined([link, test.suite, test.file, context.repo_label(test.repo)])
 
 
 def _show_results(context: PageContext, row: TargetRow, platforms: list[PlatformResults]) -> None:

@@ -36,11 +36,12 @@ def page_address(path: str, filters: Filter, own: Mapping[str, str] | None = Non
     return address(path, parameters | {key: [value] for key, value in (own or {}).items()})
 
 
-def detail_address(filters: Filter, kind: Kind, name: str, suite: str = "") -> str:
+def detail_address(filters: Filter, kind: Kind, name: str, suite: str = "", file: str = "") -> str:
     """The URL of the page of one test or job."""
     if kind is Kind.JOB:
         return page_address("jobs", filters, {"job": name})
-    return page_address("tests", filters, {"test": name, "in": suite})
+    own = {"test": name, "in": suite}
+    return page_address("tests", filters, own | {"file": file} if file else own)
 
 
 def rows_address(query: Query) -> str:

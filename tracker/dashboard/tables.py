@@ -14,7 +14,7 @@ from tracker.formats import to_csv
 from tracker.history.state import WITH_OPEN_ISSUE, Change, Status
 from tracker.parsing import Action, Kind
 from tracker.presentation import wording
-from tracker.reports.evidence.results import has_results
+from tracker.reports.evidence.results import has_results, kinds_with_results
 from tracker.reports.query import Query, What
 from tracker.reports.reader import Reader
 from tracker.reports.rows import Order, TargetRow, Transition, row_type, rows
@@ -111,9 +111,10 @@ def choose_order(columns: Sequence[TableColumn[T]], *, key: str) -> Order | None
     return order
 
 
-def name_link(context: PageContext, kind: Kind, name: str, suite: str) -> Markup:
+def name_link(context: PageContext, kind: Kind, name: str, suite: str, file: str = "") -> Markup:
     """The name of a test or a job, as a link to its own page."""
-    return markup.inner_link(name, navigation.detail_address(context.filters, kind, name, suite))
+    address = navigation.detail_address(context.filters, kind, name, suite, file)
+    return markup.inner_link(name, address)
 
 
 def what_happened(row: Transition) -> Markup:
@@ -139,6 +140,10 @@ def _test_or_job_columns(context: PageContext, query: Query) -> list[TableColumn
     ]
     if has_results(context.reader, query.filters):
         columns.append(TableColumn("Verdict", _verdict, Order("verdict")))
+    has_tests = query.filters.kind is not Kind.JOB
+    if has_tests and Kind.TEST in kinds_with_results(context.reader, query.filters):
+        most_first = Order("failure_rate", descending=True)
+        columns.append(TableColumn("Failure rate", _failure_rate, most_first))
     columns.append(TableColumn("Platforms", lambda row: row.where, Order("platforms")))
     columns.append(TableColumn("Since", _since, Order("since")))
     if query.filters.kind is Kind.JOB and query.what is What.LISTED:
@@ -165,6 +170,13 @@ def _verdict(row: TargetRow) -> str:
         return ""
     risk = "" if row.relapse_risk is None else f"{row.relapse_risk:.0%} relapse risk"
     return markup.with_note(markup.dotted(row.verdict), risk)
+
+
+def _failure_rate(row: TargetRow) -> str:
+    if row.failure_rate is None:
+        return ""
+    red_runs = plural(row.red_runs, "red run") if row.red_runs else ""
+    return markup.with_note(wording.percentage(row.failure_rate), red_runs)
 
 
 def _since(row: TargetRow) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from tracker.parsing import Kind
+from tracker.presentation.wording import node_id
 from tracker.reports.lookup import SkipStatus
 
 
@@ -42,11 +43,7 @@ def statements(statuses: list[SkipStatus]) -> list[Statement]:
 
 
 def _subject(row: SkipStatus) -> str:
-    if row.file and row.file != row.name:
-        return "::".join(filter(None, (row.file, row.suite, row.name)))
-    if row.suite:
-        return f"{row.name} ({row.suite})"
-    return row.name
+    return node_id(row.file, row.suite, row.name)
 
 
 def _about_job(row: SkipStatus) -> IssueSentence:

@@ -13,6 +13,7 @@ from tracker.history.survival import Curve
 from tracker.presentation import colours, wording
 from tracker.presentation.colours import colour
 from tracker.reports.detail import TimelineBar
+from tracker.reports.evidence.red_runs import WeekOfRuns
 from tracker.reports.trend import Trend, Weeks
 from tracker.reports.waves import WaveRow
 from tracker.text import one_line, plural, shorten, spaced
@@ -175,6 +176,42 @@ def weekly(weeks: Weeks, *, below: Collection[str], height: int) -> go.Figure:
         xaxis=_time_axis("Week (from Monday, UTC)", hoverformat="Week of %Y-%m-%d"),
         yaxis=_count_axis("Tests"),
         barmode="relative",
+        showlegend=True,
+    )
+
+
+def red_runs(weeks: Sequence[WeekOfRuns], *, height: int) -> go.Figure:
+    """Stacked bars of the shares of each week's suite runs that were red, or were saved."""
+    series = (
+        ("red by flaky tests", colours.VERMILION, [week.red_by_flakes for week in weeks]),
+        ("saved by quarantine", colours.BLUE, [week.saved for week in weeks]),
+        (
+            "red anyway (broken test or outage)",
+            colours.translucent(colours.GREY, opacity=0.4),
+            [week.red_anyway for week in weeks],
+        ),
+    )
+    traces = []
+    for name, bar_colour, counts in series:
+        of_runs = [(count, week.runs) for count, week in zip(counts, weeks, strict=True)]
+        bars = go.Bar(
+            name=name,
+            x=_dates(week.monday for week in weeks),
+            y=[count / runs for count, runs in of_runs],
+            offset=0,
+            width=0.85 * WEEK / _MILLISECOND,
+            marker={"color": bar_colour, "line": {"width": 0}},
+            customdata=of_runs,
+            hovertemplate="%{x}: %{customdata[0]:,} of %{customdata[1]:,} runs",
+        )
+        traces.append(bars)
+
+    return _figure(
+        traces,
+        height=height,
+        xaxis=_time_axis("Week (from Monday, UTC)", hoverformat="Week of %Y-%m-%d"),
+        yaxis=_count_axis("Share of suite runs") | {"tickformat": ".0%"},
+        barmode="stack",
         showlegend=True,
     )
 

@@ -1,9 +1,11 @@
 """The phrases that pages, digests and commands share, so that each fact reads the same in all."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from tracker.history.state import Change
 from tracker.parsing import Action
+from tracker.reports.evidence.summaries import ResultSummary, Trouble
 from tracker.reports.rows import Transition
 from tracker.reports.stats import Ends
 from tracker.text import duration, plural
@@ -12,6 +14,9 @@ from tracker.times import readable
 NOT_RUNNING = "Not running"
 BY_ISSUE = "disabled by an issue"
 IN_SOURCE = "skipped in source"
+
+_MOST_JOBS = 4
+_SHORT_COMMIT = 12
 
 CHANGES = {
     Change.NEW: "disabled",
@@ -136,6 +141,53 @@ def what_happened(transition: Transition) -> str:
     if is_a_start and transition.action is Action.UNSTABLE:
         return CHANGES[Change.UNSTABLE]
     return CHANGES[transition.change]
+
+
+def node_id(file: str, suite: str, name: str) -> str:
+    """A test with its file if that is known, and otherwise as `name (Suite)`."""
+    if file and file != name:
+        return "::".join(filter(None, (file, suite, name)))
+    return full_name(name, suite)
+
+
+def percentage(share: float) -> str:
+    """Such as `12%` or `0.4%`. Only a share of exactly 0 or 1 reads as `0%` or `100%`."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.999 < share < 1:
+        return "over 99.9%"
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def cost(failure_rate: float | None, red_runs: int | None) -> str:
+    """A test's last 30 days, such as `failure rate 12%, 9 red runs`. Empty if it has not run."""
+    if failure_rate is None:
+        return ""
+    return f"failure rate {percentage(failure_rate)}, {plural(red_runs or 0, 'red run')}"
+
+
+def where_it_fails(jobs: Sequence[str], commit: str | None) -> str:
+    """Such as `in linux, mac, first on commit 0123456789ab`."""
+    text = f"in {', '.join(jobs[:_MOST_JOBS])}"
+    if len(jobs) > _MOST_JOBS:
+        text += f" and {plural(len(jobs) - _MOST_JOBS, 'other job')}"
+    return f"{text}, first on commit {commit[:_SHORT_COMMIT]}" if commit else text
+
+
+def result_facts(summary: ResultSummary) -> dict[str, str]:
+    """What a test's results say, by label."""
+    recent = "it has not run"
+    if summary.runs:
+        recent = f"failed in {summary.failed_runs:,} of {plural(summary.runs, 'run')}"
+        recent += f"; {cost(summary.failure_rate, summary.red_runs)}"
+    match summary.trouble:
+        case Trouble.BROKEN:
+            triage = f"broken: it {summary.evidence}"
+        case Trouble.CANDIDATE:
+            triage = f"a candidate for quarantine: it {summary.evidence}"
+        case None:
+            triage = "neither broken nor a candidate for quarantine"
+    return {"Triage": triage, "30 days": recent}
 
 
 def risk_in_words(chance: float, explanation: str | None) -> str:

@@ -6,10 +6,12 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
+from tracker.conventions import Convention
 from tracker.conventions.identity import Identity, JobIdentity, TestIdentity
 from tracker.conventions.platforms import ALL
 from tracker.errors import NoDataError
 from tracker.filters import Filter
+from tracker.history.grids import Grid
 from tracker.history.skips import Skip
 from tracker.history.spans import Span
 from tracker.history.target import TargetHistory
@@ -18,14 +20,16 @@ from tracker.parsing.titles import read_job
 from tracker.records import INTERNAL
 from tracker.reports import search
 from tracker.reports.detail import Detail, details_of
-from tracker.reports.evidence.days import PlatformResults, results_by_day
+from tracker.reports.evidence.days import PlatformResults, results_by_day, results_of_unnamed
+from tracker.reports.evidence.summaries import ResultSummary, grids_covered_by, summary_of
 from tracker.reports.reader import Reader
 from tracker.reports.search import IssueNumber, Subject, TargetIndex
 from tracker.store.issues import load_numbers
-from tracker.store.tables import suites, targets, tests
+from tracker.store.tables import Repository, suites, targets, tests
 from tracker.text import storable
 
 _MOST_SUGGESTIONS = 8
+_MOST_TESTS = 50  # a name can cover a whole file
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,14 +57,29 @@ class Answer:
     skipped: list[SkipStatus]
     targets: list[Detail]
     results: list[PlatformResults]
+    tests: list[ResultSummary]  # of those that the name covers, the most troublesome first
+    more_tests: int  # how many of them were left out
+
+
+@dataclass(frozen=True, slots=True)
+class _TestWithResults:
+    repo: Repository
+    test: TestIdentity
+    grid: Grid
+    summary: ResultSummary
 
 
 def look_up(reader: Reader, filters: Filter, text: str) -> Answer:
     """The answer of `show`. `text` is a name in any form, a title, or an issue's number or URL."""
     suite = filters.suites[0] if filters.suites else ""
     meaning = search.meaning_of(reader, filters, text, suite)
-    answer = _answer(reader, filters, meaning.targets, meaning.subjects)
-    if not answer.targets:
+    found = []
+    for repo in reader.repos(filters):
+        names = [subject.identity for subject in meaning.subjects if subject.repo == repo.name]
+        names.append(search.named_test(repo, search.tidy(text), suite))
+        found += _tests_with_results(reader, filters, repo, names)
+    answer = _answer(reader, filters, meaning.targets, meaning.subjects, found)
+    if not answer.targets and not answer.tests:
         raise NoDataError(_why_nothing(reader, filters, search.tidy(text)))
     return answer
 
@@ -73,19 +92,32 @@ def answer_search(reader: Reader, filters: Filter) -> list[SkipStatus]:
     return skip_statuses(reader, filters, meaning.subjects)
 
 
-def find_target(reader: Reader, filters: Filter, name: str, suite: str) -> Answer:
-    """The targets with exactly this name and suite, and where CI skips them."""
+def find_target(reader: Reader, filters: Filter, name: str, suite: str, file: str = "") -> Answer:
+    """The targets with exactly this name and suite, or else the tests that have results under it.
+
+    `file` chooses among tests of the same name.
+    """
+    name, suite = storable(name), storable(suite)
     filters = replace(filters.unfiltered, kind=filters.kind)
     ids: list[int] = []
     subjects = []
+    found = []
     for repo in reader.repos(filters):
         index = TargetIndex(reader, repo)
-        stored = _stored_as(index, filters.kind, storable(name), storable(suite))
+        stored = _stored_as(index, filters.kind, name, suite)
+        stored = {each: target for each, target in stored.items() if _may_be_in(file, each)}
         ids += stored.values()
         subjects += index.subjects(stored)
-    if not ids:  # another target may still cover it
+
+        names = list(stored)
+        if not names and filters.kind is not Kind.JOB:
+            exact = TestIdentity.of(name, (suite,) if suite else ())
+            names = [exact, search.named_test(repo, search.tidy(name), suite)]
+        tests = _tests_with_results(reader, filters, repo, names)
+        found += [each for each in tests if _may_be_in(file, each.test)]
+    if not ids and not found:  # another target may still cover it
         subjects = search.meaning_of(reader, filters, name, suite).subjects
-    return _answer(reader, filters, ids, subjects)
+    return _answer(reader, filters, ids, subjects, found)
 
 
 def skip_statuses(reader: Reader, filters: Filter, subjects: list[Subject]) -> list[SkipStatus]:
@@ -99,16 +131,23 @@ def skip_statuses(reader: Reader, filters: Filter, subjects: list[Subject]) -> l
         covering = [histories[target] for target in subject.covered_by]
         # Leave out a subject that no issue had named yet at that instant.
         if any(span.start <= now for history in covering for span in history.spans):
-            statuses += _Covering(subject, covering, now).statuses(filters.platforms)
+            convention = covering[0].convention
+            statuses += _Covering(subject, convention, covering, now).statuses(filters.platforms)
     return statuses
 
 
 class _Covering:
     """The spans and skips that apply to one subject at one instant."""
 
-    def __init__(self, subject: Subject, histories: list[TargetHistory], now: datetime) -> None:
+    def __init__(
+        self,
+        subject: Subject,
+        convention: Convention,
+        histories: list[TargetHistory],
+        now: datetime,
+    ) -> None:
         self._subject = subject
-        self._convention = histories[0].convention
+        self._convention = convention
         self._spans: list[Span] = []
         self._urls: dict[int, str] = {}
         self._skips: list[tuple[Skip, set[str]]] = []  # each with its platform words
@@ -156,14 +195,61 @@ class _Covering:
         )
 
 
-def _answer(reader: Reader, filters: Filter, ids: list[int], subjects: list[Subject]) -> Answer:
-    histories = reader.histories(ids)
+def _answer(
+    reader: Reader,
+    filters: Filter,
+    ids: list[int],
+    subjects: list[Subject],
+    found: list[_TestWithResults],
+) -> Answer:
+    now = reader.now(filters)
+    found = sorted(found, key=_most_troublesome_first)
+    listed = found[:_MOST_TESTS]
+
+    # The results can show tests that the issues' names did not lead to.
+    ids, subjects = list(ids), list(subjects)
+    for each in listed:
+        covering = each.repo.convention.covering(each.test)
+        if not any(one.repo == each.repo.name and one.identity in covering for one in subjects):
+            for subject in TargetIndex(reader, each.repo).subjects([each.test]):
+                subjects.append(subject)
+                ids += subject.covered_by
+
+    histories = reader.histories(dict.fromkeys(ids))
+    histories = [each for each in histories if reader.view().state_at(each, now)]
+    skipped = skip_statuses(reader, filters, subjects)
+    results = results_by_day(reader, filters, histories)
+    for each in listed:
+        repo, covering = each.repo, each.repo.convention.covering(each.test)
+        if not any(one.repo == repo.name and one.identity in covering for one in histories):
+            no_issue = _Covering(Subject(repo.name, each.test, []), repo.convention, [], now)
+            skipped += no_issue.statuses(filters.platforms)
+            results += results_of_unnamed(repo, filters, each.test, each.grid)
     return Answer(
-        as_of=reader.now(filters),
-        skipped=skip_statuses(reader, filters, subjects),
+        as_of=now,
+        skipped=skipped,
         targets=details_of(reader, filters, histories),
-        results=results_by_day(reader, filters, histories),
+        results=results,
+        tests=[each.summary for each in listed],
+        more_tests=len(found) - len(listed),
     )
+
+
+def _tests_with_results(
+    reader: Reader, filters: Filter, repo: Repository, names: list[Identity]
+) -> list[_TestWithResults]:
+    return [
+        _TestWithResults(repo, test, grid, summary_of(reader, filters, repo, test, grid))
+        for test, grid in grids_covered_by(reader, filters, repo, names).items()
+    ]
+
+
+def _most_troublesome_first(found: _TestWithResults) -> tuple[object, ...]:
+    return -found.summary.red_runs, -found.summary.failed_runs, found.repo.name, found.test
+
+
+def _may_be_in(file: str, identity: Identity) -> bool:
+    return not file or not isinstance(identity, TestIdentity) or identity.file in ("", file)
 
 
 def _stored_as(index: TargetIndex, kind: Kind | None, name: str, suite: str) -> dict[Identity, int]:
@@ -177,7 +263,7 @@ def _stored_as(index: TargetIndex, kind: Kind | None, name: str, suite: str) -> 
 def _why_nothing(reader: Reader, filters: Filter, text: str) -> str:
     if issue := search.issue_in(text):
         return _why_issue_names_nothing(reader, filters, issue)
-    message = f"No issue names {text!r}, so no issue skips it."
+    message = f"No issue names {text!r}, so no issue skips it. It has no stored results."
     if suggestions := _nearest(reader, filters, text):
         message += " The nearest names are:"
         message += "".join(f"\n  {name}" for name in suggestions[:_MOST_SUGGESTIONS])

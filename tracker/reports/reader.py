@@ -112,7 +112,8 @@ class Reader:
     def repo(self, filters: Filter) -> Repository:
         """The filter's repository. Raises UsageError if the filter selects several."""
         chosen = self.repos(filters)
-        if len(chosen) > 1:
+        # The demo's commands must work with no options, so its first repository is the default.
+        if len(chosen) > 1 and not all(repo.sample for repo in chosen):
             names = ", ".join(repo.name for repo in chosen)
             raise UsageError(f"This needs a single repository. Choose from: {names}.")
         return chosen[0]

@@ -48,6 +48,7 @@ class FrontPage:
     numbers: Headlines
     chart: Chart | None  # None if no test was ever disabled
     triage: Triage
+    publish_errors: bool
     groups: list[RowGroup]
     untrusted: set[int]  # the issues that the plugin ignores
 
@@ -64,6 +65,7 @@ def front_page(
         numbers=headlines(reader, filters),
         chart=_chart(daily_counts(reader, filters.tests)),
         triage=triage(reader, filters),
+        publish_errors=reader.publishes_errors(reader.repo(filters).name),
         groups=_groups(list_targets(reader, replace(filters, statuses=WITH_VERDICT))),
         untrusted=ignored_issues(reader, reader.repo(filters), as_of),
     )

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from tracker.history.verdicts import Verdict
 from tracker.presentation import colours, wording
-from tracker.reports.evidence.public import public_name
+from tracker.reports.evidence.public import public_error, public_name
 from tracker.site.digests import MOST_DIGESTS
 from tracker.text import plural, printable, spaced, web_link
 from tracker.times import iso, readable
@@ -27,6 +27,7 @@ _templates.filters.update(
     number="{:,}".format,
     plural=plural,
     public=public_name,
+    public_error=public_error,
     readable=readable,
     spaced=spaced,
     web=web_link,

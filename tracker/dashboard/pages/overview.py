@@ -5,13 +5,14 @@ from dataclasses import replace
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import charts, markup, tables, widgets
+from tracker.dashboard import charts, markup, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import page_address, rows_address, wave_address
 from tracker.history.state import Change
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
-from tracker.presentation import wording
+from tracker.presentation import figures, wording
+from tracker.reports.evidence.red_runs import weeks_of_runs
 from tracker.reports.findings.audit import CODES, count_by_code
 from tracker.reports.query import Query, What
 from tracker.reports.rows import transitions
@@ -45,6 +46,7 @@ def show(context: PageContext) -> None:
 
     _show_history(any_status)
     _show_weeks(any_status)
+    _show_red_runs(context)
     with st.grid(2, min_column_width=340, gap="medium"):
         with st.container():
             _show_findings(any_status)
@@ -161,6 +163,34 @@ def _show_weeks(context: PageContext) -> None:
     below = {str(change): changes.in_group("change", change) for change in _ENDS}
     if not charts.show_weeks(context, above=above, below=below, key="flow"):
         widgets.empty("No test was disabled or re-enabled in these weeks.")
+
+
+def _show_red_runs(context: PageContext) -> None:
+    """Show what flaky tests cost CI, if there are suite runs."""
+    since = context.start(weeks=_DEFAULT_WEEKS)
+    weeks = context.cached(weeks_of_runs, context.filters.unfiltered, since)
+    if not weeks:
+        return
+    explanation = Markup(
+        "Of {}, flaky tests alone turned {:,} red, and quarantine saved {:,}. {}."
+    ).format(
+        plural(sum(week.runs for week in weeks), "suite run"),
+        sum(week.red_by_flakes for week in weeks),
+        sum(week.saved for week in weeks),
+        markup.inner_link(
+            "See the flaky tests", page_address("triage", context.filters, {"list": "candidates"})
+        ),
+    )
+    markup.section("Runs that flaky tests turned red", explanation)
+    ignored = [key for key in sidebar.LABELS if key not in ("repo", "from", "to")]
+    sidebar.say_ignored(context.filters, ignored, why="A run is red or green as a whole.")
+    charts.show(figures.red_runs(weeks, height=_CHART_HEIGHT), key="red runs")
+    lines = [
+        [markup.day(week.monday), week.runs, week.red_by_flakes, week.saved, week.red_anyway]
+        for week in reversed(weeks)
+    ]
+    header = ["Week from", "Runs", "Red by flaky tests", "Saved", "Red anyway"]
+    markup.folded_table("The runs in numbers", lines, header=header)
 
 
 def _show_findings(context: PageContext) -> None:

@@ -14,7 +14,8 @@ from tracker.reports.query import Query, What
 def show(context: PageContext) -> None:
     """Show all tests, or the one that the URL names."""
     if name := st.query_params.get("test"):
-        detail.show(context, Kind.TEST, name, suite=st.query_params.get("in", ""))
+        suite, file = st.query_params.get("in", ""), st.query_params.get("file", "")
+        detail.show(context, Kind.TEST, name, suite, file)
         return
 
     filters = context.filters.tests
@@ -42,6 +43,8 @@ def show(context: PageContext) -> None:
 def _say_why_empty(context: PageContext, any_status: Query) -> None:
     """Suggest another Status only if that would find something."""
     if not context.count(any_status):
+        if detail.offer_results_of_search(context):
+            return
         widgets.empty("No test matches the filters, whatever its status.")
         return
     wanted = "that status" if context.filters.statuses else "an open issue"

@@ -13,10 +13,12 @@ from tracker.presentation.wording import (
     TRIAGE_EXPLANATIONS,
     TRIAGE_HEADINGS,
     TRIAGE_WHEN_EMPTY,
+    cost,
     risk_in_words,
+    where_it_fails,
 )
 from tracker.reports.evidence.candidates import Candidate
-from tracker.reports.evidence.failures import filters_needing_an_issue
+from tracker.reports.evidence.failures import BrokenTest, OutageRow, filters_needing_an_issue
 from tracker.reports.evidence.triage import Cause, TriageRow, triage
 from tracker.text import plural
 
@@ -25,7 +27,7 @@ _MOST_TESTS_OF_A_CAUSE = 5
 
 
 def show(context: PageContext) -> None:
-    """Show a button for each of the five lists, and one page of the chosen list."""
+    """Show a button for each list, and one page of the chosen list."""
     report = context.cached(triage, context.filters)
     lists: dict[str, Sequence[Any]] = {name: getattr(report, name) for name in TRIAGE_HEADINGS}
 
@@ -60,7 +62,7 @@ def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
     # Causes can come from the errors that issues quote, so they alone need no results.
     if name != "causes" and not has_results:
         return "This list needs test results."
-    if name in ("narrow", "candidates"):
+    if name in ("narrow", "candidates", "broken", "outages"):
         why_no_test_results = context.why_no_results(Kind.TEST)
         if why_no_test_results:
             return why_no_test_results
@@ -110,20 +112,49 @@ def _show_cause(context: PageContext, cause: Cause) -> None:
 
 
 def _show_candidate(context: PageContext, candidate: Candidate) -> None:
-    # Its name is no link, since a test has a page only once an issue has named it.
-    headline = markup.joined(
-        [candidate.name, candidate.suite, candidate.file, context.repo_label(candidate.repo)]
-    )
+    headline = _failing_test(context, candidate)
+    small_print = _failures(candidate)
+    if candidate.reopen:
+        reopen = markup.link(f"Reopen #{candidate.reopen}", candidate.url)
+        markup.entry(headline, small_print, last_line=reopen + ", with this comment:")
+        widgets.copyable(candidate.body)
+        return
     if not candidate.title:
-        markup.entry(headline, [candidate.evidence])
+        markup.entry(headline, small_print)
         widgets.copyable(candidate.action)
         return
     new_issue = markup.link("Open a prefilled issue", candidate.url)
-    markup.entry(
-        headline, [candidate.evidence], last_line=new_issue + ", or copy its title and body:"
-    )
+    markup.entry(headline, small_print, last_line=new_issue + ", or copy its title and body:")
     widgets.copyable(candidate.title)
     widgets.copyable(candidate.body)
+
+
+def _show_broken(context: PageContext, test: BrokenTest) -> None:
+    issues = markup.issue_links(test.issues, test.urls)
+    first_run = markup.link("Its first failing run", test.url) if test.url else ""
+    markup.entry(
+        markup.joined([_failing_test(context, test), issues]),
+        _failures(test),
+        last_line=markup.joined([test.action, first_run], between=" "),
+    )
+
+
+def _show_outage(context: PageContext, outage: OutageRow) -> None:
+    first_run = markup.link("Its first run", outage.url) if outage.url else ""
+    small_print = [markup.joined([outage.evidence, first_run])]
+    if outage.error:
+        small_print.append(markup.joined(["The commonest error", outage.error], between=": "))
+    markup.entry(markup.joined([outage.job, context.repo_label(outage.repo)]), small_print)
+
+
+def _failing_test(context: PageContext, test: Candidate | BrokenTest) -> str:
+    name = tables.name_link(context, Kind.TEST, test.name, test.suite, test.file)
+    return markup.joined([name, test.suite, test.file, context.repo_label(test.repo)])
+
+
+def _failures(test: Candidate | BrokenTest) -> list[str]:
+    facts = [cost(test.failure_rate, test.red_runs), where_it_fails(test.jobs, test.commit)]
+    return [test.evidence, markup.joined(facts)]
 
 
 def _headline(context: PageContext, row: TriageRow) -> str:
@@ -139,4 +170,6 @@ _SHOW_ENTRY: dict[str, Callable[[PageContext, Any], None]] = {
     "not_run": _show_row,
     "causes": _show_cause,
     "candidates": _show_candidate,
+    "broken": _show_broken,
+    "outages": _show_outage,
 }

@@ -1,13 +1,14 @@
-"""A target's results, by platform and day."""
+"""The results of a test or a job, by platform and day."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
 
 from tracker.conventions import Convention
+from tracker.conventions.identity import TestIdentity
 from tracker.filters import Filter
 from tracker.history.grids import Grid
 from tracker.history.target import TargetHistory
@@ -16,6 +17,7 @@ from tracker.parsing import Kind
 from tracker.records import INTERNAL
 from tracker.reports.evidence.results import Judgement, TargetResults, judgements, results_of
 from tracker.reports.reader import Reader
+from tracker.store.tables import Repository
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,7 +44,7 @@ class PlatformResults:
     failed: int
     runs: int
     days: list[DayResults]  # newest first
-    target: int = field(metadata=INTERNAL)
+    target: int | None = field(metadata=INTERNAL)  # None if no issue has named the test
 
 
 def results_by_day(
@@ -59,6 +61,20 @@ def results_by_day(
     return rows
 
 
+def results_of_unnamed(
+    repo: Repository, filters: Filter, test: TestIdentity, grid: Grid
+) -> list[PlatformResults]:
+    """The same rows for a test that no issue has named, and that therefore has no verdict."""
+    by_platform = defaultdict(list)
+    for platform, result in _results_of(grid, repo.convention):
+        if not filters.platforms or platform in filters.platforms:
+            by_platform[platform].append(result)
+    return [
+        _row(repo.name, test.full_name, test.suite, platform, results)
+        for platform, results in sorted(by_platform.items())
+    ]
+
+
 def _rows(
     history: TargetHistory, own: TargetResults, judgement: Judgement | None
 ) -> list[PlatformResults]:
@@ -70,21 +86,26 @@ def _rows(
         for grid in own.tests.values():
             for platform, result in _results_of(grid, history.convention):
                 by_platform.setdefault(platform, []).append(result)
-    return [
-        PlatformResults(
-            repo=history.repo,
-            name=history.name,
-            suite=history.suite,
-            platform=platform,
-            verdict=verdicts.get(platform),
-            passed=sum(result.passed for result in results),
-            failed=sum(result.failed for result in results),
-            runs=len({result.run for result in results}),
-            days=_days(results),
-            target=history.id,
-        )
-        for platform, results in sorted(by_platform.items())
-    ]
+    rows = []
+    for platform, results in sorted(by_platform.items()):
+        row = _row(history.repo, history.name, history.suite, platform, results)
+        rows.append(replace(row, verdict=verdicts.get(platform), target=history.id))
+    return rows
+
+
+def _row(repo: str, name: str, suite: str, platform: str, results: list[Result]) -> PlatformResults:
+    return PlatformResults(
+        repo=repo,
+        name=name,
+        suite=suite,
+        platform=platform,
+        verdict=None,
+        passed=sum(result.passed for result in results),
+        failed=sum(result.failed for result in results),
+        runs=len({result.run for result in results}),
+        days=_days(results),
+        target=None,
+    )
 
 
 def _results_of(grid: Grid, convention: Convention) -> Iterator[tuple[str, Result]]:

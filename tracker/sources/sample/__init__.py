@@ -39,7 +39,7 @@ def generate(end: datetime, seed: int = 7) -> SampleData:
     for number, draft in numbered.items():
         if draft.skip:
             skips.append(_to_skip(draft.skip, number, random))
-    issues = [_to_issue(draft, number, end, random) for number, draft in numbered.items()]
+    issues = [to_issue(draft, number, end, random) for number, draft in numbered.items()]
     gone = [draft.revisions[-1] for draft in drafts if draft.test_is_gone]
     return SampleData(issues=issues, skips=skips, tests_gone=gone)
 
@@ -87,7 +87,7 @@ def _to_skip(skip: DraftSkip, issue: int, random: Random) -> DatedSkip:
     )
 
 
-def _to_issue(draft: Draft, number: int, end: datetime, random: Random) -> Issue:
+def to_issue(draft: Draft, number: int, end: datetime, random: Random, site: str = SITE) -> Issue:
     """The issue as it is at `end`, without the draft's later edits and events."""
     last_event_time = end - timedelta(seconds=10)  # keeps out the comment before a later close
     revisions = tuple(revision for revision in draft.revisions if revision.at < end)
@@ -99,7 +99,7 @@ def _to_issue(draft: Draft, number: int, end: datetime, random: Random) -> Issue
     return Issue(
         number=number,
         node_id=f"made-up-{number}",
-        url=f"{SITE}/issues/{number}",
+        url=f"{site}/issues/{number}",
         author=draft.author,
         labels=tuple(draft.labels),
         assignees=tuple(assignees),

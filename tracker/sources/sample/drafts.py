@@ -79,8 +79,8 @@ class Draft:
         )
         self.events.append(close)
 
-    def reopen(self, at: datetime) -> None:
-        self.events.append(Event(at=at, kind=EventKind.REOPENED, actor=_BOT))
+    def reopen(self, at: datetime, *, actor: str = _BOT) -> None:
+        self.events.append(Event(at=at, kind=EventKind.REOPENED, actor=actor))
 
     def comment(self, at: datetime, *, url: str, text: str) -> None:
         self.events.append(Event(at=at, kind=EventKind.COMMENTED, actor=_BOT, url=url, text=text))

@@ -13,7 +13,7 @@ from tracker.sources.sample.words import SITE
 from tracker.times import DAY, HOUR
 
 # Change the number when the sample changes: a demo database that lacks this run is rebuilt.
-_RUN_KEY = "made-up-2-{nights_ago}"
+_RUN_KEY = "made-up-3-{nights_ago}"
 LATEST_RUN = _RUN_KEY.format(nights_ago=0)
 
 _NIGHTS = 28
