@@ -22,7 +22,7 @@ function nextPaint() {
   return new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
 }
 
-// The top chart's marks as text. It is empty while Streamlit builds the chart anew.
+// The top chart's marks as text. It is empty while Streamlit rebuilds the chart.
 function topChartMarks() {
   const chart = document.querySelector(CHART);
   if (!chart) return "";

@@ -74,7 +74,10 @@ def of_status(change: Transition) -> Line:
     """A job's start or end, or a change to or from unstable."""
     what = wording.what_happened(change)
     if change.change is Change.REENABLED:
-        what = f"re-enabled ({spaced(change.reason or change.note)})"
+        # A job with no outcome has only left the digest's filter, which its note says.
+        what = change.note
+        if change.outcome and change.reason:
+            what = f"{spaced(change.outcome)} ({spaced(change.reason)})"
     detail = _joined(f"#{change.issue}", f"{what} on {change.at:%Y-%m-%d}")
     return Line(text=_name(change), url=change.url, rows=(change,), detail=detail)
 
