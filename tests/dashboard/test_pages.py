@@ -332,7 +332,7 @@ def test_changes_asks_for_one_repository_before_it_offers_the_lists(dashboard, t
     tracker.configure(repos=["pytorch/pytorch", "made/up"])
     tracker.sync()
     view = dashboard.open("changes")
-    assert "about one repository" in view.text
+    assert "needs a single repository" in view.text
     view.choose("repo", "made/up")
     assert "test_b (__main__.TestA)" in view.download("disabled-tests-condensed.json").text
 
