@@ -87,14 +87,14 @@ class Filter:
             repos=tuple(name.lower() for name in every_value(parameters, "repo")),
             kind=Kind(kinds[-1]) if kinds else None,
             platforms=normalise(every_value(parameters, "platform")),
-            named_only=LISTED_IN_THE_ISSUE in matches or bool(_yes_or_no(parameters, "named_only")),
-            only=ONLY_THERE in matches or bool(_yes_or_no(parameters, "only")),
-            everywhere=bool(_yes_or_no(parameters, "everywhere")),
+            named_only=LISTED_IN_THE_ISSUE in matches or bool(yes_or_no(parameters, "named_only")),
+            only=ONLY_THERE in matches or bool(yes_or_no(parameters, "only")),
+            everywhere=bool(yes_or_no(parameters, "everywhere")),
             suites=every_value(parameters, "suite"),
             owners=every_value(parameters, "owner"),
             assignees=every_value(parameters, "assignee"),
             labels=every_value(parameters, "label"),
-            triaged=_yes_or_no(parameters, "triaged"),
+            triaged=yes_or_no(parameters, "triaged"),
             statuses=_choices(parameters, "status", STATUS_NAMES),
             verdicts=tuple(map(Verdict, _choices(parameters, "verdict", list(Verdict)))),
             search=last_value(parameters, "search"),
@@ -222,7 +222,7 @@ def _choices(parameters: Parameters, key: str, valid: Collection[str]) -> tuple[
     return tuple(dict.fromkeys(name.lower() for name in names))
 
 
-def _yes_or_no(parameters: Parameters, key: str) -> bool | None:
+def yes_or_no(parameters: Parameters, key: str) -> bool | None:
     text = last_value(parameters, key).lower()
     if text and text not in _YES_OR_NO:
         raise UsageError(f"{key} must be yes or no.")

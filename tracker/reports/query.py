@@ -23,6 +23,7 @@ from tracker.filters import (
     instant_parameter,
     instant_value,
     last_value,
+    yes_or_no,
 )
 from tracker.history.columns import Bools, Column, Ints
 from tracker.history.periods import State
@@ -38,7 +39,7 @@ from tracker.times import DAY, WEEK, iso
 By = Literal["platform", "suite", "owner", "assignee", "verdict", "change", "reason"]
 
 _SECONDS_IN_A_DAY = int(DAY.total_seconds())
-_MOST_DAYS = 100_000
+_MOST_DAYS = 99_999
 
 
 class What(StrEnum):
@@ -72,7 +73,12 @@ class What(StrEnum):
 
     @property
     def is_instant(self) -> bool:
-        return list(What).index(self) < list(What).index(What.CHANGES)
+        return self in _AT_AN_INSTANT
+
+
+_AT_AN_INSTANT = frozenset(
+    {What.LISTED, What.NOT_RUNNING, What.BY_ISSUE, What.IN_SOURCE, What.UNSTABLE, What.OVERDUE}
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +111,7 @@ class Query:
             end=instant_value(parameters, "end"),
             days=int(days),
             groups=tuple(map(_read_group, every_value(parameters, "group"))),
-            once_each=bool(last_value(parameters, "once_each")),
+            once_each=bool(yes_or_no(parameters, "once_each")),
         )
 
     def parameters(self) -> dict[str, list[str]]:
@@ -212,7 +218,7 @@ def select(reader: Reader, query: Query, *, at_any_time: bool = False) -> Select
     elif query.what is What.DIFFERENCES:
         selection = _differences(matches, start or end, end)
     else:
-        selection = _in_a_period(reader, matches, query, start, end)
+        selection = _in_a_date_range(reader, matches, query, start, end)
 
     if query.among is not None:
         selection = selection.take(np.isin(selection.targets, list(query.among)))
@@ -221,6 +227,7 @@ def select(reader: Reader, query: Query, *, at_any_time: bool = False) -> Select
             rows = _groups(reader, filters, selection, by).get(name)
             selection = selection.take(np.arange(0) if rows is None else rows)
     if query.once_each:
+        selection = selection.take(np.argsort(selection.periods))  # by target, and then by time
         selection = selection.take(np.diff(selection.targets, append=NEVER) != 0)
     return selection
 
@@ -276,7 +283,7 @@ def _at_an_instant(matches: Matches, query: Query, at: datetime, *, at_any_time:
     return Selection(matches, None, at, periods, view.subject[periods], no_changes)
 
 
-def _in_a_period(
+def _in_a_date_range(
     reader: Reader, matches: Matches, query: Query, start: datetime | None, end: datetime
 ) -> Selection:
     view = matches.view

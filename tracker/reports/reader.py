@@ -36,20 +36,19 @@ class _CacheEntry:
 
 
 class Cache:
-    """Answers that were computed from the latest version of the data. Threads may share it."""
+    """Answers that were computed from the latest versions of the data. Threads may share it."""
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._version: Hashable = None
-        self._answers = lru_cache(_ANSWERS_KEPT)(lambda _key: _CacheEntry())
+        # Two versions, so that a slow reader of the old data does not discard the new answers.
+        self._answers_of = lru_cache(2)(
+            lambda _version: lru_cache(_ANSWERS_KEPT)(lambda _key: _CacheEntry())
+        )
 
     def get(self, version: Hashable, key: Hashable, compute: Callable[[], T]) -> T:
         """When several threads ask at once, one computes the answer and the others wait."""
         with self._lock:
-            if version != self._version:
-                self._version = version
-                self._answers.cache_clear()
-            answer = self._answers(key)
+            answer = self._answers_of(version)(key)
         with answer.lock:
             if not answer.is_known:
                 answer.value = compute()

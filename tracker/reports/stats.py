@@ -12,7 +12,6 @@ from math import inf
 import numpy as np
 
 from tracker.filters import Filter
-from tracker.history.periods import State
 from tracker.history.reasons import Outcome
 from tracker.history.survival import Curve, CurvePoint, LengthCount, kaplan_meier
 from tracker.history.timeline import seconds
@@ -220,14 +219,14 @@ def repeat_offenders(reader: Reader, filters: Filter, most: int = 20) -> list[Of
 
     offenders = []
     for each, history in zip(worst, reader.histories(ids[worst].tolist()), strict=True):
-        state = view.state[timeline.period_at(history.id, disables.end)]
+        is_counted = view.counted[timeline.period_at(history.id, disables.end)]
         offender = Offender(
             repo=history.repo,
             name=history.name,
             suite=history.suite,
             episodes=int(times[each]),
             days_off=round(float(days[each]), 1),
-            off_now=bool(state >= State.UNSTABLE),
+            off_now=bool(is_counted),
         )
         offenders.append(offender)
     return offenders

@@ -33,7 +33,7 @@ _ROWS_PER_PAGE = 200
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class DigestRow:
+class DigestTableRow:
     """A row of the page, and of its CSV."""
 
     section: str
@@ -130,7 +130,7 @@ def _show_sections(facts: Facts, filters: Filter) -> None:
         widgets.empty("The digest has no such rows.")
         return
 
-    widgets.offer_csv("changes.csv", lambda: to_csv(every_row, DigestRow))
+    widgets.offer_csv("changes.csv", lambda: to_csv(every_row, DigestTableRow))
     for listing, rows in sections:
         advice = listing.advice
         if len(rows) < len(listing.rows):
@@ -171,14 +171,14 @@ def _number(parameter: str) -> int:
     return int(text)
 
 
-def _row_of(section: str, line: Line) -> DigestRow:
+def _row_of(section: str, line: Line) -> DigestTableRow:
     """The row of a line that stands for only one, with its name in full."""
     (row,) = line.rows
     if isinstance(row, Finding):
         kind, name, suite = None, row.title, ""
     else:
         kind, name, suite = row.kind, row.name, row.suite
-    return DigestRow(
+    return DigestTableRow(
         section=section,
         repo=row.repo,
         kind=kind,
@@ -191,7 +191,7 @@ def _row_of(section: str, line: Line) -> DigestRow:
     )
 
 
-def _item(row: DigestRow, filters: Filter) -> markup.Item:
+def _item(row: DigestTableRow, filters: Filter) -> markup.Item:
     headline = row.name
     if row.kind:
         address = navigation.detail_address(filters, row.kind, row.name, row.suite)
