@@ -1,7 +1,6 @@
 """Verdicts on the pages, from made-up issues and results."""
 
 from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
 from xml.sax.saxutils import quoteattr
 
 import pytest
@@ -9,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser import PHONE, choose, visit
 from tests.fakes.issues import day
-from tracker.store.result_tables import results
+from tracker.store.result_tables import batches
 
 EVIL = '<img src=x onerror="window.hit=1"> **b** $x$ <a href="//e.test">l</a>'
 RUN_URL = "https://ci.example/runs/1"
@@ -35,7 +34,7 @@ def pass_enough(cli, names, platform):
 
 @pytest.fixture
 def site(dashboard, tracker, github, cli):
-    """A dashboard with entries in each of the five lists."""
+    """A dashboard with entries in each list that repeats can fill."""
     Path("tracker.toml").write_text('[repo."pytorch/pytorch"]\npublish_errors = true')
     github.disable("test_ready", "mac", number=7)
     github.disable("test_ready_too", "windows", number=8)
@@ -54,8 +53,8 @@ def site(dashboard, tracker, github, cli):
     import_run(cli, failures, platform="windows", on_day=99)
     import_run(cli, [case("test_flaky"), case("test_flaky", error)], platform="mac", on_day=99)
     with tracker.db.write() as connection:
-        connection.execute(results.update().values(url=RUN_URL))
-        oldest = results.update().where(results.c.at == day(97))
+        connection.execute(batches.update().values(url=RUN_URL))
+        oldest = batches.update().where(batches.c.at == day(97))
         connection.execute(oldest.values(url="javascript:window.hit=1"))
     return dashboard
 
@@ -83,7 +82,7 @@ def test_the_page_and_the_api_have_the_lists_of_the_command(site, cli):
 
     view = site.open("triage")
     first, _second = view.texts(".entry")
-    assert "150 passes in 3 runs on mac" in first
+    assert "passed 150 of 150 times" in first
     assert "Close #7." in first
 
     open_list(view, "Ready on some platforms")
@@ -99,14 +98,10 @@ def test_the_page_and_the_api_have_the_lists_of_the_command(site, cli):
     assert view.address == "triage?list=causes"
     assert view.texts(".entry a") == ["test_broken", "#10", "test_narrow", "#9"]
 
-    open_list(view, "Flaky, with no issue")
+    open_list(view, "Flaky, with no open issue")
     (candidate,) = report["candidates"]
-    address = view.link("Open a prefilled issue")
-    assert urlsplit(address).path == "/pytorch/pytorch/issues/new"
-    assert parse_qs(urlsplit(address).query) == {
-        "title": ["DISABLED test_flaky (__main__.TestA)"],
-        "body": [candidate["body"]],
-    }
+    assert view.link("Reopen #11").endswith("/pytorch/pytorch/issues/11")
+    assert view.texts(".copyable div") == [" ".join(candidate["body"].split())]
 
     view = site.open("triage?list=narrow&search=test_idle")
     assert "Under these filters, no issue can be narrowed" in view.text
@@ -172,7 +167,8 @@ def test_the_overview_counts_the_rows_that_its_link_shows(site):
 def test_a_tests_page_has_its_evidence_and_links_only_to_web_addresses(site):
     view = site.open("tests?test=test_ready&in=TestA")
     assert "ready" in view.part("tr", "Verdict").text
-    assert "150 passes in 3 runs on mac" in view.text
+    assert "passed 150 of 150 times" in view.text
+    assert [link.address for link in view.links(".runs a")] == [RUN_URL, RUN_URL]
     assert len(view.parts("details tbody tr")) == 3
     assert [link.address for link in view.links("details a")] == [RUN_URL, RUN_URL]
 

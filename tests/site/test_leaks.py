@@ -134,6 +134,59 @@ def test_parameters_that_hold_a_url_are_in_no_public_file(kiln, github, paramete
     assert {row["title"] for row in report["candidates"]} == {"", "DISABLED test_kiln.py::test_new"}
 
 
+def publish_runs(cli, runs, job="linux"):
+    """Import the cases of each run, an hour apart, and publish."""
+    for hour, cases in enumerate(runs):
+        report = saved(*cases, at=day(99, hours=hour))
+        imported = cli("import-results", report, "--job", job, "--commit", f"{hour}abcdef")
+        assert imported.code == 0, imported.err
+    assert cli("publish", SITE).code == 0
+    return contents()["index.html"]
+
+
+@pytest.mark.parametrize("publish_errors", [False, True])
+def test_broken_tests_outages_and_jobs_follow_the_same_rules(kiln, cli, publish_errors):
+    kiln("test_a", settings=f"publish_errors = {str(publish_errors).lower()}")
+    error = "OSError: password=hidden"
+
+    def run(*, broken=0, flaky=0, outage=0):
+        return [
+            attempts(f"test_broken[{URL}]", 1 - broken, broken, error=error),
+            attempts("test_flaky", 1, flaky),
+            *(attempts(f"test_{n}", 1 - outage, outage, error=error) for n in range(20)),
+        ]
+
+    runs = [run(), run(broken=1), run(broken=1, outage=1), run(broken=1, flaky=1)]
+    page = publish_runs(cli, runs, job=f"<i>staging {URL}")
+
+    assert "planted" not in all_text()
+    assert ("password=hidden" in all_text()) is publish_errors
+    assert "<i>" not in page
+    for words in (
+        "failed 3 runs in a row in &lt;i&gt;staging",
+        "failure rate 75%, 3 red runs · in &lt;i&gt;staging, first on commit 1abcdef",
+        "failure rate 25%, 0 red runs · in &lt;i&gt;staging, first on commit 3abcdef",
+        "20 tests failed together",
+        "The commonest error: OSError",
+    ):
+        assert words in page
+
+
+def test_the_site_stays_small_after_a_mass_failure(kiln, cli):
+    kiln("test_a")
+    before = len(contents()["index.html"])
+
+    def run(passed, failed, flaky):
+        mass = [attempts(f"test_{n}", passed, failed) for n in range(2000)]
+        return mass + [attempts(f"test_flaky_{n}", 1, int(n // 15 == flaky)) for n in range(90)]
+
+    page = publish_runs(cli, [*(run(1, 0, flaky) for flaky in range(6)), run(0, 1, None)])
+
+    assert "2,000 tests failed together" in page
+    assert "These are the first 50 of 90." in page
+    assert len(page) - before < 60_000
+
+
 def test_parameters_with_no_url_stay(kiln):
     parameters = {"[7//2]", "[a/b.txt]", "[cuda:0]", "[a@b]", "[why?]", "[x=1]"}
 
