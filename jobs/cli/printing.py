@@ -190,7 +190,8 @@ def show(answer: Answer) -> None:
 
     for test in answer.tests:
         say(f"Results of {wording.node_id(test.file, test.suite, test.name)} in {test.repo}")
-        say(*(f"  {name + ':':<11}{fact}" for name, fact in wording.result_facts(test).items()), "")
+        facts = wording.result_facts(test, has_issue=bool(answer.targets))
+        say(*(f"  {name + ':':<11}{fact}" for name, fact in facts.items()), "")
     if answer.more_tests:
         say(
             f"The name covers {plural(answer.more_tests, 'more test')}. Ask for one by its node id."

@@ -122,7 +122,7 @@ def test_triage_leads_to_the_grid_of_the_right_namesake(kiln, github, dashboard)
     assert grid(view) == {"linux": "\N{EN DASH}·±·✕·", "mac": "······"}
     assert view.link("✕") == "https://ci.example/linux/1"
     assert "a candidate for quarantine" in view.text
-    assert "Not skipped on" in view.text
+    assert "Not skipped on linux, mac." in view.text
 
     view = dashboard.open("triage?list=broken")
     assert view.link("Its first failing run") == "https://ci.example/linux/3"
@@ -152,14 +152,14 @@ def test_a_table_of_tests_has_their_failure_rates(kiln, github, dashboard):
 
 
 def test_a_grid_is_bounded_and_keeps_old_failures_and_failing_jobs(kiln, dashboard):
-    quiet = {f"linux {number}": {"a.py::test_a": "p"} for number in range(30)}
-    kiln({**quiet, "windows": {"a.py::test_a": "fp" * 20 + "p" * 30}})
+    quiet = {f"linux {number}": {"a.py::test_a": "p" * 11} for number in range(30)}
+    kiln({**quiet, "windows": {"a.py::test_a": "fp" * 45 + "p" * 20}})
 
     view = dashboard.open("tests?test=test_a")
 
     assert len(grid(view)) == 25
-    assert grid(view)["windows"] == "·" * 30 + "✕" * 20
-    assert "6 other jobs not shown" in view.text
+    assert grid(view)["windows"] == "·" * 20 + "✕" * 40
+    assert "5 older failing runs not shown; 6 other jobs not shown" in view.text
 
 
 def test_job_names_errors_and_urls_stay_text(kiln, dashboard):

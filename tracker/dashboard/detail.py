@@ -215,9 +215,7 @@ def _show_grids(context: PageContext, answer: Answer) -> None:
         return
     markup.section("Runs", "The newest run is on the left. Each cell links to its run.")
     for test in answer.tests[:_MOST_GRIDS]:
-        facts = wording.result_facts(test)
-        if answer.targets and not test.trouble:
-            del facts["Triage"]  # its issue's verdict says more
+        facts = wording.result_facts(test, has_issue=bool(answer.targets))
         small_print = [f"{label}: {fact}" for label, fact in facts.items()]
         markup.entry(_link_to(context, test), small_print)
         grid.show(grid_of(context.reader, context.filters, test))

@@ -8,8 +8,8 @@ from tracker.history.grids import Cell, CiRun, Grid
 from tracker.text import one_line, plural, shorten, web_link
 from tracker.times import readable
 
-_LATEST_RUNS = 30
-_EARLIER_FAILURES = 30
+_LATEST_RUNS = 20
+_EARLIER_FAILURES = 40
 _MOST_JOBS = 25
 _LONGEST_JOB_NAME = 120
 _SHORT_COMMIT = 12

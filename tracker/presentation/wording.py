@@ -174,7 +174,7 @@ def where_it_fails(jobs: Sequence[str], commit: str | None) -> str:
     return f"{text}, first on commit {commit[:_SHORT_COMMIT]}" if commit else text
 
 
-def result_facts(summary: ResultSummary) -> dict[str, str]:
+def result_facts(summary: ResultSummary, *, has_issue: bool) -> dict[str, str]:
     """What a test's results say, by label."""
     recent = "it has not run"
     if summary.runs:
@@ -185,6 +185,8 @@ def result_facts(summary: ResultSummary) -> dict[str, str]:
             triage = f"broken: it {summary.evidence}"
         case Trouble.CANDIDATE:
             triage = f"a candidate for quarantine: it {summary.evidence}"
+        case None if has_issue:
+            return {"30 days": recent}  # its verdict says the rest
         case None:
             triage = "neither broken nor a candidate for quarantine"
     return {"Triage": triage, "30 days": recent}

@@ -223,7 +223,8 @@ def _answer(
         repo, covering = each.repo, each.repo.convention.covering(each.test)
         if not any(one.repo == repo.name and one.identity in covering for one in histories):
             no_issue = _Covering(Subject(repo.name, each.test, []), repo.convention, [], now)
-            skipped += no_issue.statuses(filters.platforms)
+            ran_on = sorted({word for job in each.grid.jobs for word in job.platforms})
+            skipped += no_issue.statuses(filters.platforms or tuple(ran_on))
             results += results_of_unnamed(repo, filters, each.test, each.grid)
     return Answer(
         as_of=now,

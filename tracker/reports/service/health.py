@@ -118,6 +118,8 @@ def recent_failures(reader: Reader, most: int = 20) -> list[FailureRow]:
 def notices(states: list[Health], repos: tuple[str, ...] = ()) -> list[Notice]:
     """The notices for these repositories, or for all repositories if none is given."""
     chosen = [state for state in states if not repos or state.repo in repos]
+    if chosen and all(state.sample for state in chosen):
+        chosen = chosen[:1]  # one notice covers all of the demo's repositories
     found = []
     for state in chosen:
         prefix = f"{state.repo}: " if len(chosen) > 1 else ""

@@ -1,6 +1,6 @@
 """A small made-up project with no bot, and ten weeks of its suite runs on a matrix of jobs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from random import Random
 
@@ -97,7 +97,8 @@ def generate_issues(end: datetime) -> list[Issue]:
             draft.close(at, actor=draft.author)
         for at in later[1::2]:
             draft.reopen(at, actor=draft.author)
-        issues.append(to_issue(draft, number, end, random, site=SITE))
+        issue = to_issue(draft, number, end, random, site=SITE)
+        issues.append(replace(issue, association="MEMBER"))
     return issues
 
 
