@@ -159,9 +159,9 @@ def test_a_skip_is_no_reenable_until_a_scan_finds_it_gone(tracker, github, cli):
     file = Path("src/test_a.py")
     file.parent.mkdir()
     file.write_text(SKIP)
-    assert "The source has not been read" in cli("stats").err
+    assert "were not checked" in cli("stats").err
     assert cli("scan-source", "src").code == 0
-    assert "The source has not been read" not in cli("stats").err
+    assert "were not checked" not in cli("stats").err
     row = tracker.rows()["test_a"]
     assert (row.status, row.skip, row.since) == ("skipped_in_source", "test_a.py:1", day(10))
     assert tracker.statuses(until=day(2.5)) == {"test_a": "reenabled"}
@@ -238,7 +238,8 @@ def test_every_report_has_a_test_come_back_when_its_skip_is_removed(tracker, git
     for since in (day(98), day(100)):
         assert [row["change"] for row in ask("compare", since)] == ["reenabled"]
     assert [row["change"] for row in ask("compare", day(98), day(100))] == ["skipped_in_source"]
-    assert len(ask("digest", "preview", "--from", day(98))["reenabled"]) == 1
+    digest = ask("digest", "preview", "--from", day(98))
+    assert (len(digest["skipped_in_source"]), len(digest["skips_removed"])) == (1, 1)
 
 
 @pytest.mark.parametrize(
