@@ -27,7 +27,7 @@ WITH_NUMBERS = [
 
 # Where on the screen a point of a chart's trace lies.
 PLACE_OF_POINT = """(chart, [number, date]) => {
-    const trace = chart.data[number];
+    const trace = chart._fullData[number];
     const index = trace.x.findIndex(x => x.startsWith(date));
     const share = (value, [low, high]) => (value - low) / (high - low);
     const instant = text => Date.parse(text.replace(" ", "T") + "Z");
@@ -130,7 +130,7 @@ def test_a_mark_of_a_chart_leads_to_as_many_rows_as_it_is_high(site, address, ke
     for number, trace in enumerate(view.figures[key].data):
         if trace.name == "Wave":
             continue
-        heights = [abs(height) for height in trace.y]
+        heights = [abs(int(height)) for height in trace.y]
         for point in {heights.index(max(heights)), len(heights) - 1}:
             assert_has_rows(view.click_chart(key, trace=number, point=point), heights[point])
 

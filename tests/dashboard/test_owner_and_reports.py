@@ -85,8 +85,8 @@ def test_a_typed_date_holds_on_the_next_page_where_a_fix_can_be_copied(page, sit
     page.keyboard.press("Enter")
     expect(page.get_by_text("2026-03-20 00:00 UTC to 2026-04-05")).to_be_visible()
     settle(page)
-    page.get_by_text("More", exact=True).first.click()
-    page.get_by_role("link", name="Audit").click()
+    page.get_by_text("More", exact=True).locator("visible=true").click()
+    page.get_by_role("menuitem", name="Audit").click()
     expect(page.get_by_text("These are the findings of 2026-04-05")).to_be_visible()
     expect(page.get_by_text("Not applied here: From")).to_be_visible()
 

@@ -72,6 +72,6 @@ def test_the_history_stacks_skips_on_what_issues_disable():
         [day(1), day(2)], not_running={"": [5, 5]}, by_issue={"": [5, 2]}, in_source={"": [0, 3]}
     )
     by_issue, on_top = figures.history(counts, "Not running").data
-    assert by_issue.y == (5, 2)
-    assert on_top.y == (5, 5)
-    assert on_top.customdata == (0, 3)
+    assert list(by_issue.y) == [5, 2]
+    assert list(on_top.y) == [5, 5]
+    assert list(on_top.customdata) == [0, 3]

@@ -59,8 +59,8 @@ def show_rows(
 
     with toolbar():
         order = choose_order(columns, key=key) or default_order
-        part = widgets.choose_page(total, size=page_size, key=key)
         widgets.offer_csv(f"{csv_name or key}.csv", context.on_demand(make_csv))
+        part = widgets.choose_page(total, size=page_size, key=key)
     show(rows(context.reader, query, order, part), columns)
 
 

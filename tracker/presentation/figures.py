@@ -6,10 +6,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
+from numpy.typing import NDArray
 
 from tracker.history.state import Change
 from tracker.history.survival import Curve
+from tracker.history.timeline import seconds
 from tracker.presentation import colours, wording
 from tracker.presentation.colours import colour
 from tracker.reports.detail import TimelineBar
@@ -51,7 +54,8 @@ def history(
 
     If there are waves, their marks are the last trace.
     """
-    dates = _dates(trend.times)
+    # Plotly checks and copies a list item by item, but an array at once.
+    dates = np.array([seconds(at) for at in trend.times], dtype="datetime64[s]")
     if "" in trend.not_running:
         traces = _total_lines(trend, title, dates)
     else:
@@ -67,14 +71,16 @@ def history(
         height=height,
         right_margin=36,  # for the number of a wave at the edge
         xaxis=_time_axis(
-            "Date (UTC)", hoverformat="%Y-%m-%d %H:%M UTC", range=[dates[0], dates[-1]]
+            "Date (UTC)",
+            hoverformat="%Y-%m-%d %H:%M UTC",
+            range=_dates([trend.times[0], trend.times[-1]]),
         ),
         yaxis=_count_axis(title),
         showlegend=has_legend,
     )
 
 
-def _total_lines(trend: Trend, title: str, dates: list[str]) -> list[go.Scatter]:
+def _total_lines(trend: Trend, title: str, dates: NDArray[np.datetime64]) -> list[go.Scatter]:
     """What issues disable, and on top of that what the source skips, if it ever skips any."""
     by_issue = _step_line(title, dates, trend.by_issue[""], colours.BLUE)
     by_issue.fill = "tozeroy"
@@ -88,16 +94,18 @@ def _total_lines(trend: Trend, title: str, dates: list[str]) -> list[go.Scatter]
     on_top.fill = "tonexty"
     on_top.fillcolor = colours.translucent(skip_colour, opacity=0.45)
     on_top.line.width = 0  # or it would hide the line below it, where there are no skips
-    on_top.customdata = trend.in_source[""]
+    on_top.customdata = np.array(trend.in_source[""])
     on_top.hovertemplate = "%{x}<br>%{customdata:,}, so %{y:,} not running"
     return [by_issue, on_top]
 
 
-def _step_line(name: str, dates: list[str], counts: list[int], line_colour: str) -> go.Scatter:
+def _step_line(
+    name: str, dates: NDArray[np.datetime64], counts: list[int], line_colour: str
+) -> go.Scatter:
     return go.Scatter(
         name=name,
         x=dates,
-        y=counts,
+        y=np.array(counts),
         # A count holds at its instant, so "vh" draws each step on the day of the change.
         line={"shape": "vh", "width": 1.6, "color": line_colour},
         hovertemplate="%{x}<br>%{y:,}",

@@ -46,8 +46,13 @@ class Matches:
         return change.replace(continues & matched & ~self.period, Change.LEFT_FILTER)
 
     @cached_property
+    def transitions(self) -> Ints:
+        """The periods that start with such a change."""
+        return np.flatnonzero(~self.change.is_in(None))
+
+    @cached_property
     def subject(self) -> Ints:
-        """The period whose issues describe that change."""
+        """The period whose issues describe the change."""
         view = self.view
         looks_back = self._is_an_end | self.change.is_in(Change.LEFT_FILTER)
         return np.where(looks_back, view.subject[view.timeline.previous], view.subject)
@@ -72,7 +77,8 @@ def matches_of(reader: Reader, filters: Filter, platform: str | None = None) -> 
         matching = _by_issues(reader, filters, view) & _by_standing(reader, filters)
         return matching[timeline_view.subject]
 
-    return Matches(timeline_view, reader.remember(("matches", filters, view), find))
+    key = ("matches", filters, view)
+    return reader.remember_briefly(key, lambda: Matches(timeline_view, reader.remember(key, find)))
 
 
 def with_status(view: TimelineView, filters: Filter, candidates: Bools) -> Bools:

@@ -288,8 +288,9 @@ def _in_a_date_range(
 ) -> Selection:
     view = matches.view
     timeline = view.timeline
-    in_time = (timeline.start > (seconds(start) if start else 0)) & (timeline.start <= seconds(end))
-    periods = np.flatnonzero(in_time & ~matches.change.is_in(None))
+    times = timeline.start[matches.transitions]
+    in_time = (times > (seconds(start) if start else 0)) & (times <= seconds(end))
+    periods = matches.transitions[in_time]
     changes = matches.change.take(periods)
     every = Selection(matches, start, end, periods, matches.subject[periods], changes)
 

@@ -66,7 +66,7 @@ class Reader:
         """`settings` gives the verdict thresholds, and says whether errors may be published."""
         self._settings = settings
         self._cache = cache or Cache()
-        self._timeline: Timeline | None = None
+        self._own_cache = Cache()
         self.connection = connection
         self.thresholds = settings.thresholds if settings else Thresholds()
         self.all_repos = repos.all_repos(connection)
@@ -77,13 +77,17 @@ class Reader:
         """Compute an answer once for this version of the data. Callers must not change it."""
         return self._cache.get(self.version, key, compute)
 
+    def remember_briefly(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The same, but only while this reader is open. It is for answers that take much memory."""
+        return self._own_cache.get(self.version, key, compute)
+
     @property
     def timeline(self) -> Timeline:
+        def load() -> Timeline:
+            return self.remember("timeline", lambda: load_timeline(self.connection, self.all_repos))
+
         # Kept here too, in case a newer version of the data empties the cache during a report.
-        self._timeline = self._timeline or self.remember(
-            "timeline", lambda: load_timeline(self.connection, self.all_repos)
-        )
-        return self._timeline
+        return self.remember_briefly("timeline", load)
 
     def view(self, view: View = _ANY_PLATFORM) -> TimelineView:
         """The timeline on some platforms, or by default on any."""

@@ -86,7 +86,9 @@ def triage(reader: Reader, filters: Filter) -> Triage:
     )
 
     by_error: dict[str, list[TriageRow]] = defaultdict(list)
-    rows = target_rows(reader, filters, states)
+    # A row is slow to make, and no list has a test that has neither a verdict nor an error.
+    relevant = [each for each in states if each[0].id in judged or _quotes_an_error(each[0])]
+    rows = target_rows(reader, filters, relevant)
     for row in sorted(rows, key=lambda row: (row.repo, row.suite, row.name, row.file)):
         history = histories[row.id]
         judgement = judged.get(row.id)
@@ -137,6 +139,10 @@ def _add(report: Triage, row: TargetRow, history: TargetHistory, judgement: Judg
         report.not_run.append(_row(row, action=action, paste=action, url=url))
     elif line := _narrower_line(row, history, judgement):
         report.narrow.append(_row(row, action=line, paste=line))
+
+
+def _quotes_an_error(history: TargetHistory) -> bool:
+    return any(issue.error_signature for issue in history.issues.values())
 
 
 def _error_of(row: TargetRow, history: TargetHistory, judgement: Judgement | None) -> str:

@@ -17,6 +17,7 @@ from tracker.reports.export import open_issues
 from tracker.reports.findings import checks
 from tracker.reports.findings.checks import Limits as Limits
 from tracker.reports.quarantine import ignored_issues
+from tracker.reports.query import Query, select
 from tracker.reports.reader import Reader
 from tracker.reports.rows import standings
 from tracker.store import missing
@@ -177,9 +178,16 @@ def _covering_issues(reader: Reader, filters: Filter) -> set[tuple[str, int]]:
     """The repository and number of each open issue of one of the filter's tests and jobs."""
     now = reader.now(filters)
     # A test that is skipped in source can also have an open issue that CI ignores.
-    statuses = filters.statuses or (*WITH_OPEN_ISSUE, Status.SKIPPED_IN_SOURCE)
+    statuses = (*WITH_OPEN_ISSUE, Status.SKIPPED_IN_SOURCE)
+    everything = replace(filters.unfiltered, statuses=statuses)
+    listed = reader.remember(("standings", everything), lambda: standings(reader, everything))
+    chosen = select(reader, Query(replace(filters, statuses=filters.statuses or statuses)))
+    chosen_ids = set(chosen.targets.tolist())
+
     covering = set()
-    for history, _ in standings(reader, replace(filters, statuses=statuses)):
+    for history, _ in listed:
+        if history.id not in chosen_ids:
+            continue
         for span in history.spans:
             in_view = filters.view.includes(span.platform, history.kind, history.convention)
             if in_view and span.holds(now):
