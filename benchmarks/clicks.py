@@ -23,7 +23,7 @@ PAGES = (
     "/tests",
     "/jobs",
     "/owner",
-    "/owner?owner=oncall:+pt2",
+    "/owner?owner=module:+inductor",
     "/reenables",
     "/changes",
     "/changes?show=net",

@@ -458,7 +458,7 @@ def test_the_first_sync_shows_progress_and_the_lists_wait_for_it(page, github):
 
     def hold_the_second_page(body):
         if "query Scan" in body["query"] and body["variables"]["after"]:
-            go_on.wait(55)
+            go_on.wait(25)
 
     github.on_request = hold_the_second_page
     with serving("serve") as url:

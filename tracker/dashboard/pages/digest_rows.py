@@ -1,6 +1,6 @@
 """The rows that a digest links to, which the Changes page shows in place of its own.
 
-They are not the rows of a query. A digest reports what its readers have not yet been told, and a
+They are not the rows of a query. A digest reports only what earlier digests have not, and a
 digest that was sent keeps its rows whatever has happened since.
 """
 
