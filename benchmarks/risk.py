@@ -239,7 +239,7 @@ def main(
 
 
 def _print_scores(scorings: list[Scoring]) -> None:
-    print("| Scoring | Forecasts | One rate | Episode number | `relapse_risk` | Days worse |")
+    print("| Scoring | Forecasts | One rate | Times disabled | `relapse_risk` | Days worse |")
     print("|---|---|---|---|---|---|")
     for scoring in scorings:
         days_worse = f"{len(_worse_days(scoring))} of {len(scoring.by_day)}"
@@ -248,7 +248,7 @@ def _print_scores(scorings: list[Scoring]) -> None:
 
 
 def _print_single_days(scoring: Scoring) -> None:
-    print(f"\n| {scoring.name}, from | Forecasts | One rate | Episode number | `relapse_risk` |")
+    print(f"\n| {scoring.name}, from | Forecasts | One rate | Times disabled | `relapse_risk` |")
     print("|---|---|---|---|---|")
     for day in list(scoring.by_day)[::_WEEKS_BETWEEN_SINGLE_DAYS]:
         cells = [f"{day:%Y-%m-%d}", *_score_cells(scoring.by_day[day])]

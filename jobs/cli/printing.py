@@ -126,7 +126,7 @@ def _headlines(figures: Stats) -> None:
     say(f"How soon:       {how_soon}")
 
     ages = figures.open_age
-    say(f"Disabled now:   {ages.count:,}{_breakdown(ages.bands)}")
+    say(f"Still disabled: {ages.count:,}{_breakdown(ages.bands)}")
     if ages.count:
         say(f"Their age:      median {ages.median_days} days, oldest {ages.oldest_days}")
 

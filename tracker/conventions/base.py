@@ -61,6 +61,10 @@ class Convention(ABC):
     def reads_platform(self, word: str, at: datetime | None) -> bool:
         """Whether CI accepts this platform word at that instant. None means today."""
 
+    def rule_changes_for(self, text: str) -> tuple[datetime, ...]:
+        """Those of `rule_changes` that could change what this text disables."""
+        return self.rule_changes
+
     def predates_platform(self, word: str, at: datetime | None) -> bool:
         """Whether that instant is before CI began to accept this platform word."""
         return False

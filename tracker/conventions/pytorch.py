@@ -75,6 +75,10 @@ class PyTorch(Convention):
     def reads_platform(self, word: str, at: datetime | None) -> bool:
         return word in self.platform_words and not self.predates_platform(word, at)
 
+    def rule_changes_for(self, text: str) -> tuple[datetime, ...]:
+        lowered = text.lower()
+        return tuple(since for word, since in _VALID_SINCE.items() if word in lowered)
+
     def predates_platform(self, word: str, at: datetime | None) -> bool:
         return at is not None and word in _VALID_SINCE and at < _VALID_SINCE[word]
 

@@ -244,7 +244,7 @@ class _Walk:
 
     def _read(self, revision: Revision, at: datetime | None) -> Parsed:
         """Parse a revision. The result is cached for each version of CI's rules."""
-        changes = self._convention.rule_changes
+        changes = self._convention.rule_changes_for(f"{revision.title} {revision.body}")
         era = sum(at is None or change <= at for change in changes)
         if (revision, era) not in self._readings:
             parsed = parse(revision.title, revision.body, self._convention.rules, at=at)

@@ -61,7 +61,7 @@ def owner_prefixes(reader: Reader) -> list[str]:
 def check(reader: Reader, filters: Filter) -> list[str]:
     """Raise UsageError for an unknown platform. Return a warning for each other unknown name."""
     if filters.only and not filters.platforms:
-        raise UsageError("`only` narrows a platform filter. Choose a platform too.")
+        raise UsageError("The filter `only` (--only) needs a platform. Choose one too.")
     if all(repo.convention.is_strict for repo in reader.repos(filters)):
         valid = platform_names(reader)
         for name in filters.platforms:
