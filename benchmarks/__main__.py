@@ -23,6 +23,7 @@ from benchmarks import (
     risk,
     saved,
     source,
+    triage,
 )
 from benchmarks.figure import Figure, report
 from benchmarks.generated import generated_api
@@ -40,6 +41,7 @@ class Part(StrEnum):
     API = "api"
     SOURCE = "source"
     RESULTS = "results"
+    TRIAGE = "triage"
     IMPORT = "import"
     PLUGIN = "plugin"
     RISK = "risk"
@@ -54,6 +56,7 @@ _MEASURES = {
     Part.API: api.measure,
     Part.SOURCE: source.measure,
     Part.RESULTS: results.measure,
+    Part.TRIAGE: triage.measure,
     Part.IMPORT: saved.measure,
     Part.PLUGIN: plugin.measure,
     Part.RISK: risk.measure,

@@ -12,8 +12,7 @@ from tests.fakes.slack import breaks_a_limit
 from tracker.conventions import identity
 from tracker.digest.ledger import Ledger
 from tracker.filters import Filter
-from tracker.history import verdicts as history
-from tracker.records import JobRun, Run, ShardResult
+from tracker.records import Attempts, JobRun, Run, ShardResult
 from tracker.store import outbox, repos, results
 
 pytestmark = pytest.mark.usefixtures("both_databases")
@@ -22,15 +21,14 @@ FORMS = ("text", "markdown", "html", "slack")
 
 
 def ran(tracker, *days, passed=50, failed=0):
-    """Store a run of test_a on linux for each of those days."""
+    """Store repeats of test_a on linux for each of those days."""
     test = identity.TestIdentity.of("test_a", ("TestA",))
-    result = history.TestResult(identity=test, passed=passed, failed=failed, error="")
     with tracker.db.write() as connection:
         repo = repos.find(connection, REPO)
         for at in map(day, days):
             run_id = results.ensure_run(connection, repo, Run(key=str(at), name="ci", at=at))
-            job = JobRun(name="linux", platforms=("linux",), at=at)
-            results.add_results(connection, run_id, job, [result])
+            job = JobRun(name="linux", platforms=("linux",), at=at, is_repeats=True)
+            results.add_batch(connection, run_id, job, {test.key: Attempts(passed, failed)})
             results.add_reports(connection, run_id, ["report"], at)
 
 
@@ -49,6 +47,16 @@ def job_ran(tracker, times, conclusion):
 def stored_ledger(tracker):
     with tracker.db.read() as connection:
         return outbox.subscription(connection, "all").ledger
+
+
+def as_released(tracker, verdict):
+    """Rewrite the ledger as commit 2d285f5 would have, with that verdict for every test."""
+    ledger = stored_ledger(tracker)
+    del ledger["candidates"], ledger["rules_version"]
+    for key, known in ledger["verdicts"].items():
+        ledger["verdicts"][key] = {"verdict": verdict, "off_since": known["off_since"]}
+    with tracker.db.write() as connection:
+        outbox.replace_ledger(connection, "all", ledger)
 
 
 @pytest.fixture
@@ -73,19 +81,19 @@ def test_failing_is_told_once_and_then_ready_again(tracker, issue):
     weeks(tracker, 105)
     ran(tracker, 111, failed=1)
     weeks(tracker, 112)
-    ran(tracker, 118, passed=0, failed=50)
+    ran(tracker, 118, failed=2)
     weeks(tracker, 119)
     ran(tracker, 125)
     weeks(tracker, 126)
     ran(tracker, 132, failed=1)
     weeks(tracker, 133)
-    ran(tracker, 137, 138, 139)
-    weeks(tracker, 140)
+    ran(tracker, *range(133, 147))
+    weeks(tracker, 147)
 
     assert news_in_subjects(tracker) == [
         "no changes",  # passing
         "1 began failing",
-        "no changes",  # broken
+        "no changes",  # flaky
         "no changes",  # passing
         "no changes",  # flaky
         "1 became ready",
@@ -106,6 +114,18 @@ def test_failures_in_the_first_results_after_an_upgrade_are_no_news(tracker, iss
     weeks(tracker, 105)
 
     assert news_in_subjects(tracker) == ["no changes"]
+
+
+@pytest.mark.parametrize(("released", "failed"), [("ready", 1), ("flaky", 0)])
+def test_a_verdict_that_only_new_rules_change_is_no_news(tracker, issue, released, failed):
+    ran(tracker, 102, 103, 104, failed=failed)
+    weeks(tracker, 105)
+    as_released(tracker, verdict=released)
+    ran(tracker, 111, failed=failed)
+
+    weeks(tracker, 112)
+
+    assert news_in_subjects(tracker)[1] == "no changes"
 
 
 def test_a_test_that_was_just_disabled_again_did_not_begin_failing(tracker, issue):

@@ -8,6 +8,9 @@ OTHER_NEWS = (
     "skips_removed",
     "became_ready",
     "began_failing",
+    "became_broken",
+    "candidates",
+    "relapses",
     "findings",
 )
 

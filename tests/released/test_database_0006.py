@@ -28,7 +28,6 @@ KEPT_TABLES = {
     "collections": 4,
     "runs": 9,
     "reports": 5,
-    "results": 10,
     "job_results": 4,
     "subscriptions": 2,
     "digests": 4,
@@ -127,6 +126,18 @@ def test_every_row_survives_and_means_what_it_meant(released, cli):
         assert len(released[table]) == count
         assert values_of(upgraded, table, columns) == values_of(released, table, columns), table
     database.check_stored_digests(released, upgraded)
+
+
+def test_every_result_survives_with_no_commit_and_no_job(released, cli):
+    assert cli("list").code == 0
+
+    upgraded = database.read_tables()
+    batches = {batch["id"]: batch for batch in upgraded["batches"]}
+    upgraded["results"] = [batches[row["batch_id"]] | row for row in upgraded["attempts"]]
+    columns = released["results"][0].keys() - {"job"}
+    assert len(released["results"]) == 10
+    assert values_of(upgraded, "results", columns) == values_of(released, "results", columns)
+    assert {(batch["commit"], batch["job"]) for batch in batches.values()} == {("", "")}
 
 
 def test_a_removed_skip_keeps_its_past(cli):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.fakes.issues import day
+from tests.fakes.junit import attempts, saved
 from tests.fakes.server import Handler, Loopback
 from tracker.reports.findings.audit import Limits, audit
 
@@ -42,6 +43,41 @@ def test_each_kind_of_finding(tracker, github):
     assert "In #1, write 'Platforms: linux, mac'" in findings[4, "duplicate"].fix
     assert sorted(found(tracker, search="slow")) == [(3, "unreadable")]
     assert sorted(found(tracker, owners=("none",))) == [(7, "no_owner")]
+
+
+@pytest.mark.parametrize(
+    ("runs", "has_vanished"),
+    [
+        ({"linux": "p---"}, True),
+        ({"linux": "p---", "mac": "f---"}, True),
+        ({"linux": "p---", "mac": "----"}, True),
+        ({"linux": "pp--"}, False),
+        ({"linux": "p---", "mac": "pp--"}, False),
+        ({"linux": "p---p"}, False),
+        ({"linux": "----"}, False),  # it has no results
+        ({"": "p" + "-" * 16}, False),  # its results have no job
+        ({"linux": "p" + " " * 16, "mac": "-"}, False),  # the job itself has stopped
+    ],
+)
+def test_a_test_that_has_vanished_from_the_results(tracker, github, cli, runs, has_vanished):
+    """Each job has a letter for each day: the test `p`assed, `f`ailed or was missing."""
+    Path("tracker.toml").write_text('repos = ["made-up/kiln"]')
+    tracker.configure(repos=["made-up/kiln"])
+    github.add("DISABLED test_a", repo="made-up/kiln", at=day(70))
+    tracker.sync()
+    for job, letters in runs.items():
+        for number, letter in enumerate(letters, start=100 - len(letters)):
+            if letter != " ":
+                own = attempts("test_a", int(letter == "p"), int(letter == "f"))
+                report = saved(own, attempts(f"test_of_{job}", 1), at=day(number))
+                options = ["--job", job] if job else []
+                assert cli("import-results", report, "--platform=linux", *options).code == 0
+
+    findings = found(tracker)
+
+    assert list(findings) == [(1, "test_vanished")] * has_vanished
+    if has_vanished:
+        assert f"test_a last ran on {day(96):%Y-%m-%d}" in findings[1, "test_vanished"].message
 
 
 def test_the_limits_are_settings(cli, github, monkeypatch):

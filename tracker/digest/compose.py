@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from tracker.digest.candidates import candidate_news, last_flakes
 from tracker.digest.facts import ChangeSummary, Counted, CountedRow, Digest, Totals
-from tracker.digest.ledger import Ledger, Scope, finding_key
+from tracker.digest.ledger import RULES_VERSION, Ledger, Scope, finding_key
 from tracker.digest.verdicts import carried_over, verdict_news
 from tracker.filters import Filter
 from tracker.history.state import WITH_VERDICT, Change, Status
 from tracker.history.timeline import platform_changes
 from tracker.parsing import Kind
+from tracker.reports.evidence.candidates import candidates
 from tracker.reports.evidence.results import has_results
 from tracker.reports.findings.audit import Finding, Limits, audit
 from tracker.reports.query import Query, What, select
@@ -54,6 +56,7 @@ class _CurrentState:
             jobs={history.id for history, _ in self.jobs},
             skipped={history.id for history, _ in self.skipped_tests},
             findings={finding_key(finding) for finding in self.findings},
+            rules_version=RULES_VERSION,
         )
 
 
@@ -76,7 +79,8 @@ class Composer:
         filters = self._filters.at(at)
         present = self._current_state(filters)
         ledger = present.to_ledger(self._scope)
-        ledger.verdicts = verdict_news(self._reader, filters, present.everything, {}).known
+        ledger.verdicts = verdict_news(self._reader, filters, present.everything, ledger).known
+        ledger.candidates = last_flakes(candidates(self._reader, filters))
         return ledger
 
     def between(self, name: str, since: datetime) -> Digest:
@@ -87,10 +91,11 @@ class Composer:
     def after(self, name: str, last: Ledger) -> tuple[Digest, Ledger]:
         """A digest of everything that the ledger has not reported, and the next ledger."""
         scope = self._scope
-        if last.scope != scope.to_text():
+        if last.scope != scope.to_text() or last.rules_version != RULES_VERSION:
             # The ledger's ids and findings may mean something else now, so rebuild it.
             rebuilt = self.ledger_at(min(last.cutoff, self.now))
-            rebuilt.verdicts = carried_over(last.verdicts, at_cutoff=rebuilt.verdicts)
+            rebuilt.verdicts = carried_over(last, at_cutoff=rebuilt.verdicts)
+            rebuilt.candidates |= last.candidates
             last = rebuilt
             if any(repo.scan_started_at for repo in self._reader.repos(self._filters)):
                 # The scan may still find old issues that only the new rules match.
@@ -99,8 +104,10 @@ class Composer:
         present = self._current_state(self._filters)
         current = present.to_ledger(scope)
         # Not cut off at `now`: results may be newer than the last poll.
-        verdicts = verdict_news(self._reader, self._filters, present.everything, last.verdicts)
+        verdicts = verdict_news(self._reader, self._filters, present.everything, last)
         current.verdicts = verdicts.known
+        flaky = candidate_news(self._reader, self._filters, last)
+        current.candidates = flaky.known
 
         happened = self._transitions(Query(self._filters, What.CHANGES, start=last.horizon))
         remembered = [each for each in happened if each.step or _is_about_stability(each)]
@@ -144,6 +151,9 @@ class Composer:
             skips_removed=[replace(each, change=Change.REENABLED) for each in removed],
             became_ready=verdicts.became_ready,
             began_failing=verdicts.began_failing,
+            became_broken=verdicts.became_broken,
+            candidates=flaky.new,
+            relapses=flaky.relapses,
             has_results=has_results(self._reader, self._filters),
             findings=[each for each in present.findings if finding_key(each) not in last.findings],
             oldest=self._rows(each for each in oldest if each[1].since <= last.cutoff),

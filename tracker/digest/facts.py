@@ -7,6 +7,7 @@ from tracker.filters import Filter
 from tracker.history.state import Status
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
+from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.findings.audit import Finding
 from tracker.reports.rows import TargetRow, Transition
 from tracker.reports.trend import Trend
@@ -91,6 +92,9 @@ class Digest(ChangeSummary):
     skips_removed: list[Transition]
     became_ready: list[TargetRow]  # tests and jobs
     began_failing: list[TargetRow]
+    became_broken: list[TargetRow]  # tests; those that had been passing are in both lists
+    candidates: list[Candidate]
+    relapses: list[Candidate]  # candidates that have an issue to reopen
     has_results: bool  # if not, nothing has a verdict
     findings: list[Finding]
     oldest: list[TargetRow]
@@ -113,6 +117,9 @@ class Digest(ChangeSummary):
             self.skips_removed,
             self.became_ready,
             self.began_failing,
+            self.became_broken,
+            self.candidates,
+            self.relapses,
             self.findings,
         ]
         return not any(news)

@@ -17,10 +17,13 @@ from tracker.filters import Filter
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
+from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.findings.audit import Finding
 from tracker.reports.reader import Reader
 from tracker.reports.rows import Transition
 from tracker.times import DAY
+
+RULES_VERSION = 2  # raise it when the same results would get other verdicts
 
 _MEMORY = 90 * DAY  # a change that is found later than this still appears, as a correction
 
@@ -90,6 +93,7 @@ class KnownVerdict(BaseModel):
 
     verdict: Verdict
     off_since: datetime  # when it was disabled; the verdict does not apply to a later episode
+    broken_at: datetime | None = None  # when a digest last saw it broken, until it recovers
 
 
 class Ledger(BaseModel):
@@ -105,6 +109,8 @@ class Ledger(BaseModel):
     findings: set[str]  # the `finding_key` of each finding
     told: list[Reported] = []  # the changes after the horizon that were reported
     verdicts: dict[str, KnownVerdict] = {}  # by `verdict_key`
+    candidates: dict[str, datetime] = {}  # the last flake of each, by `candidate_key`
+    rules_version: int = 1  # of the rules that gave `verdicts`
 
     def counted(self, kind: Kind) -> set[int]:
         """The tests, or the jobs, that the last digest's total counted."""
@@ -158,6 +164,10 @@ class Ledger(BaseModel):
 
         `other_targets` are the ids of all other repositories.
         """
+
+        def is_kept(key: str) -> bool:
+            return not key.startswith(f"{repo} ")
+
         return Ledger(
             scope=Scope.from_text(self.scope).without(repo).to_text(),
             horizon=self.horizon,
@@ -165,17 +175,22 @@ class Ledger(BaseModel):
             off={target: self.off[target] for target in self.off.keys() & other_targets},
             skipped=self.skipped & other_targets,
             jobs=self.jobs & other_targets,
-            findings={key for key in self.findings if not key.startswith(f"{repo} ")},
+            findings={key for key in self.findings if is_kept(key)},
             told=[entry for entry in self.told if entry.target in other_targets],
-            verdicts={
-                key: known for key, known in self.verdicts.items() if not key.startswith(f"{repo} ")
-            },
+            verdicts={key: known for key, known in self.verdicts.items() if is_kept(key)},
+            candidates={key: at for key, at in self.candidates.items() if is_kept(key)},
+            rules_version=self.rules_version,
         )
 
 
 def verdict_key(history: TargetHistory) -> str:
     """Identifies a test or a job. Unlike its id, this survives parsing the issues again."""
     return f"{history.repo} {history.identity.key}"
+
+
+def candidate_key(candidate: Candidate) -> str:
+    """Identifies a candidate, which has no id."""
+    return f"{candidate.repo} {candidate.file}\n{candidate.suite}\n{candidate.name}"
 
 
 def finding_key(finding: Finding) -> str:

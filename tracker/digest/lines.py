@@ -9,6 +9,7 @@ from tracker.history.verdicts import Verdict
 from tracker.history.waves import Wave, close_waves, disable_waves
 from tracker.parsing import Kind
 from tracker.presentation import wording
+from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.findings.audit import CODES, Finding
 from tracker.reports.rows import TargetRow, Transition, describe_platforms
 from tracker.text import plural, shorten, spaced
@@ -18,7 +19,7 @@ _SUITE_WIDTH = 60
 _TRAITS_OF_A_WAVE = 3
 _FEWEST_IN_A_FLOOD = 5
 
-Row = Transition | TargetRow | CountedRow | Finding
+Row = Transition | TargetRow | CountedRow | Candidate | Finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +122,7 @@ def of_counted(row: CountedRow) -> Line:
 
 
 def of_verdict(row: TargetRow) -> Line:
-    """A test or a job that became ready or began failing, with the evidence."""
+    """A test or a job that has a new verdict, with the evidence."""
     is_job = row.kind is Kind.JOB
     detail = _joined(
         f"#{row.issues[0]}",
@@ -133,6 +134,21 @@ def of_verdict(row: TargetRow) -> Line:
     if row.verdict is Verdict.READY and row.skip:
         detail = _joined(detail, f"skipped at {row.skip}")
     return Line(text=_name(row), url=row.urls[0], rows=(row,), detail=detail)
+
+
+def of_candidate(row: Candidate) -> Line:
+    """A flaky test, linked to its closed issue or else to the run of its last flake."""
+    red_runs = f"turned {plural(row.red_runs, 'run')} red" if row.red_runs else ""
+    detail = _joined(row.evidence, red_runs, ", ".join(row.platforms))
+    if row.reopen is None:
+        return Line(text=_name(row), url=row.run_url, rows=(row,), detail=detail)
+    return Line(
+        text=_name(row),
+        url=row.url,
+        rows=(row,),
+        detail=_joined(f"#{row.reopen}", detail),
+        evidence_url=row.run_url,
+    )
 
 
 def of_findings(findings: list[Finding]) -> list[Line]:
@@ -197,7 +213,7 @@ def _why(change: Transition) -> str:
     return ""
 
 
-def _name(target: Transition | TargetRow | CountedRow) -> str:
+def _name(target: Transition | TargetRow | CountedRow | Candidate) -> str:
     name = shorten(target.name, _NAME_WIDTH)
     suite = shorten(target.suite, _SUITE_WIDTH)
     return wording.full_name(name, suite)

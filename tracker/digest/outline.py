@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from tracker.digest.facts import Digest, Totals
 from tracker.digest.lines import Line
-from tracker.digest.sections import Closes, Listing, Total, listings
+from tracker.digest.sections import Closes, Listing, Total, failing_but_not_broken, listings
 from tracker.filters import Filter
 from tracker.formats import plain
 from tracker.presentation import wording
@@ -113,7 +113,10 @@ def _main_news(digest: Digest) -> list[str]:
         "no longer skipped": len(digest.skips_removed),
         "found in source": len(digest.skips_found),
         "became ready": len(digest.became_ready),
-        "began failing": len(digest.began_failing),
+        "began failing": len(failing_but_not_broken(digest.began_failing, digest.became_broken)),
+        "became broken": len(digest.became_broken),
+        "flaky again": len(digest.relapses),
+        "newly flaky": len(digest.candidates),
     }
     return [f"{count:,} {what}" for what, count in counts.items() if count]
 

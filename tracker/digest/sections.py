@@ -11,6 +11,7 @@ from tracker.digest import lines
 from tracker.digest.facts import Counted
 from tracker.digest.lines import Line, Row
 from tracker.history.reasons import Outcome
+from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.findings.audit import Finding
 from tracker.reports.rows import TargetRow, Transition
 
@@ -19,6 +20,7 @@ Facts = Mapping[str, Any]  # a digest's JSON
 _MOVES = ("new", "again", "reenabled", "skipped_in_source")
 _CHANGES = TypeAdapter(list[Transition])
 _TARGETS = TypeAdapter(list[TargetRow])
+_CANDIDATES = TypeAdapter(list[Candidate])
 _FINDINGS = TypeAdapter(list[Finding])
 _COUNTED = TypeAdapter(Counted)
 
@@ -77,6 +79,7 @@ def listings(facts: Facts) -> list[Listing]:
     They are read from the JSON even for a new digest, so that it agrees with its stored copy.
     """
     ends = Closes.of(_changes(facts, "reenabled"))
+    broken = _targets(facts, "became_broken")
     job_changes = []
     for move in _MOVES:
         job_changes += _changes(facts["jobs"], move)
@@ -85,6 +88,27 @@ def listings(facts: Facts) -> list[Listing]:
     sections = [
         _with_waves("again", "Disabled again", _changes(facts, "again")),
         _with_waves("new", "Newly disabled", _changes(facts, "new"), "Triage these."),
+        Listing(
+            "relapses",
+            "Flaky again",
+            _CANDIDATES.validate_python(facts["relapses"]),
+            lines.of_candidate,
+            advice="They have flaked since their issues were closed. Reopen those.",
+        ),
+        Listing(
+            "candidates",
+            "Newly flaky",
+            _CANDIDATES.validate_python(facts["candidates"]),
+            lines.of_candidate,
+            advice="No issue covers them. Fix or disable them.",
+        ),
+        Listing(
+            "became_broken",
+            "Became broken",
+            broken,
+            lines.of_verdict,
+            advice="They now fail every time, which CI does not show. Look for a regression.",
+        ),
         Listing(
             "became_ready",
             "Became ready",
@@ -95,7 +119,7 @@ def listings(facts: Facts) -> list[Listing]:
         Listing(
             "began_failing",
             "Began failing",
-            _targets(facts, "began_failing"),
+            failing_but_not_broken(_targets(facts, "began_failing"), broken),
             lines.of_verdict,
             advice="They had been passing. Keep them disabled.",
         ),
@@ -162,6 +186,11 @@ def listings(facts: Facts) -> list[Listing]:
         ),
     ]
     return [section for section in sections if section.rows]
+
+
+def failing_but_not_broken(failing: list[TargetRow], broken: list[TargetRow]) -> list[TargetRow]:
+    """A test that went from passing to broken is shown once, as broken."""
+    return [row for row in failing if row not in broken]
 
 
 def listing_of_total(facts: Facts, total: Total) -> Listing | None:

@@ -10,6 +10,7 @@ from datetime import datetime
 from tracker.digest.lines import Line, Row
 from tracker.digest.render import data_url
 from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
+from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.evidence.public import holds_url, public_name
 from tracker.reports.findings.audit import Finding
 from tracker.reports.reader import Reader
@@ -89,6 +90,8 @@ def _public_row(row: Row) -> Row:
         return _public_finding(row)
     if isinstance(row, Transition):
         row = _with_public_evidence(row)
+    if isinstance(row, Candidate):
+        row = _without_failure(row)
     return replace(row, name=public_name(row.name), suite=public_name(row.suite))
 
 
@@ -99,6 +102,12 @@ def _public_finding(finding: Finding) -> Finding:
     if holds_url(text) or is_shortened or finding.code == "untrusted_author":
         return replace(finding, title=public_name(finding.title), message="", fix="")
     return finding
+
+
+def _without_failure(candidate: Candidate) -> Candidate:
+    """The text for its issue quotes a failure, and so does the URL that opens a new issue."""
+    url = candidate.url if candidate.reopen else ""
+    return replace(candidate, action="", body="", url=url)
 
 
 def _with_public_evidence(change: Transition) -> Transition:

@@ -22,6 +22,7 @@ from tracker.filters import Filter
 from tracker.formats import plain, to_csv
 from tracker.parsing import Kind
 from tracker.presentation import wording
+from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.findings.audit import Finding
 from tracker.reports.rows import Transition
 from tracker.reports.service.archive import stored_facts
@@ -176,6 +177,8 @@ def _row_of(section: str, line: Line) -> DigestTableRow:
     (row,) = line.rows
     if isinstance(row, Finding):
         kind, name, suite = None, row.title, ""
+    elif isinstance(row, Candidate):
+        kind, name, suite = Kind.TEST, row.name, row.suite
     else:
         kind, name, suite = row.kind, row.name, row.suite
     return DigestTableRow(
@@ -196,10 +199,12 @@ def _item(row: DigestTableRow, filters: Filter) -> markup.Item:
     if row.kind:
         address = navigation.detail_address(filters, row.kind, row.name, row.suite)
         headline = markup.inner_link(wording.full_name(row.name, row.suite), address)
+    # A new candidate has no issue, so its line links to a run.
+    link_text = "run" if row.section == "candidates" else "issue"
     small_print = [
         readable(row.at) if row.at else "",
         row.detail,
-        markup.link("issue", row.url) if row.url else "",
+        markup.link(link_text, row.url) if row.url else "",
         markup.link("evidence", row.evidence_url) if row.evidence_url else "",
     ]
     return markup.Item(headline, markup.joined(small_print))

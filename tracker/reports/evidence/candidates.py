@@ -1,7 +1,7 @@
 """Flaky tests that no issue covers, each with the issue to open or to reopen."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from urllib.parse import urlencode
 
@@ -15,6 +15,7 @@ from tracker.history.reasons import Reason
 from tracker.history.state import Status
 from tracker.history.target import IssueReference
 from tracker.parsing import parse
+from tracker.records import INTERNAL
 from tracker.reports.evidence.failures import (
     FailingTest,
     failing_tests,
@@ -50,6 +51,8 @@ class Candidate:
     failure_rate: float
     jobs: tuple[str, ...]
     commit: str | None  # of its first flake in those days
+    run_url: str  # of its last flake
+    last_close: datetime | None = field(default=None, metadata=INTERNAL)  # of any issue for it
 
 
 def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
@@ -62,8 +65,7 @@ def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
     for failing in failing_tests(reader, filters):
         if failing.covered_by:
             continue
-        closes = [state.since for _, state in failing.named_by if state.status is Status.REENABLED]
-        last_close = max(closes, default=None)
+        last_close = _last_close(failing)
         flakes = flakes_of_a_candidate(failing.grid, reader.thresholds, failing.now, last_close)
         if flakes and failing.matches(filters, [failing.grid.jobs[flake.row] for flake in flakes]):
             by_issue[failing.repo.name, public_test(failing.test)].append((failing, flakes))
@@ -145,7 +147,14 @@ def _candidate(
         failure_rate=cost.failure_rate,
         jobs=tuple(sorted({job.label for job in jobs})),
         commit=grid.runs[cells[0][0]].commit or None,
+        run_url=grid.url(row, column),
+        last_close=_last_close(failing),
     )
+
+
+def _last_close(failing: FailingTest) -> datetime | None:
+    closes = [state.since for _, state in failing.named_by if state.status is Status.REENABLED]
+    return max(closes, default=None)
 
 
 def _closed_issue(failing: FailingTest) -> IssueReference | None:

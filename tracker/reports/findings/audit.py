@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 
 from tracker.conventions.platforms import spellings
 from tracker.conventions.rules import NO_OWNER, TRIAGED
@@ -13,6 +12,7 @@ from tracker.history.state import DISABLED_OR_UNSTABLE, WITH_OPEN_ISSUE, Status
 from tracker.parsing import Kind, Problem, parse
 from tracker.records import INTERNAL
 from tracker.reports import search
+from tracker.reports.evidence.results import results_of
 from tracker.reports.export import open_issues
 from tracker.reports.findings import checks
 from tracker.reports.findings.checks import Limits as Limits
@@ -34,6 +34,7 @@ CODES = {
     "template_left": "The template is not filled in",
     "untrusted_author": "The author is not trusted",
     "test_not_found": "The test is not in its file",
+    "test_vanished": "The test has vanished from the results",
     "not_stopping": "The issue does not stop its test",
     "platforms_line_ignored": "CI ignores the platform line",
     "unknown_platform": "CI does not know a platform",
@@ -72,10 +73,9 @@ def audit(reader: Reader, filters: Filter, limits: Limits) -> list[Finding]:
 
 
 def _all_findings(reader: Reader, filters: Filter, limits: Limits) -> list[Finding]:
-    now = reader.now(filters)
     findings: list[Finding] = []
     for repo in reader.repos(filters):
-        findings += _audit_repo(reader, repo, now, limits)
+        findings += _audit_repo(reader, repo, filters, limits)
     return ranked(list(dict.fromkeys(findings)))
 
 
@@ -112,11 +112,12 @@ def ranked(findings: list[Finding]) -> list[Finding]:
 
 
 def _audit_repo(
-    reader: Reader, repo: Repository, now: datetime, limits: Limits
+    reader: Reader, repo: Repository, filters: Filter, limits: Limits
 ) -> Iterator[Finding]:
+    now = reader.now(filters)
     convention = repo.convention
     ignored = ignored_issues(reader, repo, now)
-    about_targets = _target_problems(reader, repo, now, limits, ignored)
+    about_targets = _target_problems(reader, repo, filters, limits, ignored)
     wants_owners = _has_owner_labels(reader, repo)
     for issue in open_issues(reader, repo, now):
         revision = issue.revision_at(now)
@@ -145,14 +146,21 @@ def _audit_repo(
 
 
 def _target_problems(
-    reader: Reader, repo: Repository, now: datetime, limits: Limits, ignored: set[int]
+    reader: Reader, repo: Repository, filters: Filter, limits: Limits, ignored: set[int]
 ) -> dict[int, dict[str, Problem]]:
     """Problems by issue and code. An issue with many targets gets each kind of problem once."""
     problems: dict[int, dict[str, Problem]] = defaultdict(dict)
-    in_force = Filter(repos=(repo.name,), statuses=DISABLED_OR_UNSTABLE, until=now)
+    now = reader.now(filters)
+    in_force = standings(
+        reader, Filter(repos=(repo.name,), statuses=DISABLED_OR_UNSTABLE, until=now)
+    )
+    results = results_of(reader, filters, [history for history, _ in in_force])
     not_found = missing.known(reader.connection, repo, now)
-    for history, state in standings(reader, in_force):
-        if gone := checks.not_found(history, not_found.get(history.identity.key)):
+    for history, state in in_force:
+        # A test that is not in its file has also left the results, and one finding is enough.
+        gone = checks.not_found(history, not_found.get(history.identity.key))
+        gone = gone or checks.vanished(history, results[history.id], reader.thresholds)
+        if gone:
             for number in state.issues:
                 problems[number].setdefault(gone.code, gone)
         for number, duplicate in checks.duplicates(history, now, ignored=ignored):

@@ -6,12 +6,15 @@ from datetime import datetime
 
 from tracker.conventions import Convention, bots
 from tracker.conventions.bots import BotMessage
+from tracker.history.flakes import RUNS_UNTIL_MISSING, current_jobs
 from tracker.history.periods import platforms_named
 from tracker.history.spans import coverage_of
 from tracker.history.state import Status, TargetState
 from tracker.history.target import TargetHistory
+from tracker.history.verdicts import Thresholds
 from tracker.parsing import Action, Kind, Problem
 from tracker.records import Issue, MissingTest
+from tracker.reports.evidence.results import TargetResults
 from tracker.settings import Settings
 from tracker.text import plural, shorten
 from tracker.times import DAY
@@ -67,6 +70,34 @@ def not_found(history: TargetHistory, missing: MissingTest | None) -> Problem | 
         classes = shorten(" or ".join(missing.candidates), 120)
         fix = f"A test of that name is in {classes}. If that is the one, name its class instead."
     return Problem("test_not_found", message, fix)
+
+
+def vanished(
+    history: TargetHistory, results: TargetResults, thresholds: Thresholds
+) -> Problem | None:
+    """The jobs that ran the test still run, but without it or any other test of that name."""
+    last_runs = []
+    for grid in results.tests.values():
+        if current_jobs(grid, thresholds, results.now).any():
+            return None
+        # Repeats, and results with no job, do not show that a test has left the suite.
+        is_active = grid.jobs_run_after(results.now - thresholds.job_window)
+        has_left = any(
+            job.name and not job.is_repeats and is_active[row] for row, job in enumerate(grid.jobs)
+        )
+        if has_left and (latest := grid.latest(grid.ran)):
+            last_runs.append(grid.runs[latest[1]].at)
+    if not last_runs:
+        return None
+    message = (
+        f"{shorten(history.name, 80)} last ran on {max(last_runs):%Y-%m-%d}, and is missing from "
+        f"the latest {RUNS_UNTIL_MISSING} suite runs of each job that ran it."
+    )
+    fix = (
+        "If the test was renamed or moved, correct the issue. If it was deleted, close it. "
+        "If CI skips it, run it in some job, or it can never become ready."
+    )
+    return Problem("test_vanished", message, fix)
 
 
 def untrusted_author(issue: Issue) -> Problem:

@@ -17,7 +17,15 @@ _subscriptions = sa.table("subscriptions", sa.column("name"), sa.column("ledger"
 
 _STARTS = ("new", "again")
 _ENDS = ("reenabled", "skipped_in_source")
-_NEWER_LISTS = ("stability_changes", "skips_added", "became_ready", "began_failing")
+_NEWER_LISTS = (
+    "stability_changes",
+    "skips_added",
+    "became_ready",
+    "began_failing",
+    "became_broken",
+    "candidates",
+    "relapses",
+)
 
 
 def upgrade() -> None:
