@@ -34,7 +34,7 @@ def ran(tracker, github, cli):
                 name, int(outcome in "pm"), int(outcome in "fm"), error="OSError: planted"
             )
             options = ["--job", "tests", "--platform", "linux", "--commit", f"{number:040x}"]
-            options += ["--run", str(number), "--url", f"https://ci.example.org/{number}"]
+            options += ["--run", str(number)]
             imported = cli("import-results", saved(case, at=day(number, hours=-1)), *options)
             assert imported.code == 0, imported.err
 
@@ -160,7 +160,7 @@ def test_a_test_that_goes_from_passing_to_broken_is_shown_once(tracker, github, 
     assert "BEGAN FAILING" not in made(tracker)[1].text
 
 
-def test_every_form_links_a_candidate_to_its_run_and_a_relapse_to_its_issue(tracker, github, ran):
+def test_every_form_links_a_candidate_to_a_new_issue_and_a_relapse_to_its_own(tracker, ran):
     ran(98, "m", name="test_old")
     ran(99, "m")
     tracker.sync(day(100))
@@ -172,7 +172,7 @@ def test_every_form_links_a_candidate_to_its_run_and_a_relapse_to_its_issue(trac
     for form in FORMS:
         words = json.dumps(getattr(digest, form))
         assert "flaked in 1 of 1 recent run" in words
-        assert "https://ci.example.org/99" in words
+        assert f"{KILN}/issues/new?title=DISABLED" in words
         assert f"{KILN}/issues/1" in words
 
 
@@ -186,6 +186,7 @@ def test_the_site_shows_no_failure_and_no_url_among_parameters(tracker, ran, cli
     (page,) = (path.read_text() for path in Path(SITE).rglob("*-1.html"))
     assert "Newly flaky" in page
     assert "test_a" in page
+    assert "OSError" not in page
     assert "planted" not in all_text()
 
 

@@ -98,7 +98,7 @@ def test_failing_is_told_once_and_then_ready_again(tracker, issue):
         "no changes",  # flaky
         "1 became ready",
     ]
-    assert "flaky: 1 failure and 50 passes in 1 run on linux" in made(tracker)[1].text
+    assert "flaky: failed 1 of 51 times in 1 run of repeats on linux" in made(tracker)[1].text
 
 
 @pytest.mark.parametrize("new_settings", [{}, {"platforms": ["linux"]}])
@@ -191,11 +191,12 @@ def test_every_form_has_the_evidence_and_the_link_to_triage(tracker, issue):
 
     ready = message(tracker, day(91), Filter(platforms=("linux",)))
 
-    assert ready.facts["became_ready"][0]["verdict_evidence"] == "150 passes in 3 runs on linux"
+    evidence = "passed 150 of 150 times in 3 days of repeats on linux"
+    assert ready.facts["became_ready"][0]["verdict_evidence"] == evidence
     assert not breaks_a_limit({"text": ready.subject, "blocks": ready.slack})
     for form in FORMS:
         words = json.dumps(getattr(ready, form))
-        assert "150 passes in 3 runs on linux" in words
+        assert evidence in words
         assert "https://flaky.example.org/triage?platform=linux" in words
         assert "import-results" not in words
 

@@ -137,18 +137,14 @@ def of_verdict(row: TargetRow) -> Line:
 
 
 def of_candidate(row: Candidate) -> Line:
-    """A flaky test, linked to its closed issue or else to the run of its last flake."""
-    red_runs = f"turned {plural(row.red_runs, 'run')} red" if row.red_runs else ""
-    detail = _joined(row.evidence, red_runs, ", ".join(row.platforms))
-    if row.reopen is None:
-        return Line(text=_name(row), url=row.run_url, rows=(row,), detail=detail)
-    return Line(
-        text=_name(row),
-        url=row.url,
-        rows=(row,),
-        detail=_joined(f"#{row.reopen}", detail),
-        evidence_url=row.run_url,
+    """A flaky test, linked to its closed issue or to a new issue that is filled in."""
+    detail = _joined(
+        f"#{row.reopen}" if row.reopen else "",
+        ", ".join(row.platforms),
+        row.evidence,
+        f"turned {plural(row.red_runs, 'run')} red" if row.red_runs else "",
     )
+    return Line(text=_name(row), url=row.url, rows=(row,), detail=detail, evidence_url=row.run_url)
 
 
 def of_findings(findings: list[Finding]) -> list[Line]:

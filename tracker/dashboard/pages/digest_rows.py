@@ -199,12 +199,10 @@ def _item(row: DigestTableRow, filters: Filter) -> markup.Item:
     if row.kind:
         address = navigation.detail_address(filters, row.kind, row.name, row.suite)
         headline = markup.inner_link(wording.full_name(row.name, row.suite), address)
-    # A new candidate has no issue, so its line links to a run.
-    link_text = "run" if row.section == "candidates" else "issue"
     small_print = [
         readable(row.at) if row.at else "",
         row.detail,
-        markup.link(link_text, row.url) if row.url else "",
+        markup.link("issue", row.url) if row.url else "",
         markup.link("evidence", row.evidence_url) if row.evidence_url else "",
     ]
     return markup.Item(headline, markup.joined(small_print))
