@@ -21,10 +21,10 @@ QUIET = "no changes"
 
 
 @pytest.fixture
-def ran(tracker, github, cli):
+def ran(tracker, github, cli, monkeypatch):
     """Imports a run a day from `first`, in which a test `p`assed, `f`ailed or did both (`m`)."""
-    Path("tracker.toml").write_text(f'[repo."{KILN}"]\n')
-    tracker.configure(repos=[KILN])
+    monkeypatch.setenv("TRACKER_REPOS", KILN)
+    tracker.configure()
     github.add("DISABLED test_old", repo=KILN, at=day(1)).close(day(2))
     tracker.sync(day(97))
 
@@ -112,9 +112,9 @@ def test_a_changed_filter_brings_no_old_candidates(tracker, ran):
 
 
 def test_an_upgrade_brings_no_old_news(tracker, github, ran):
-    disable(github, 90)
+    disable(github, 98)
     subscribe(tracker)
-    ran(100, "m", name="test_b")
+    ran(105, "m", name="test_b")
     ran(101, "pfff")
     weeks(tracker, 105)
     as_released(tracker, verdict="passing")
@@ -126,7 +126,7 @@ def test_an_upgrade_brings_no_old_news(tracker, github, ran):
 
 
 def test_a_broken_test_is_reported_again_only_after_it_has_recovered(tracker, github, ran):
-    disable(github, 90)
+    disable(github, 98)
     subscribe(tracker)
     outcomes = {105: "pf", 112: "fff", 119: "fp", 126: "fff", 133: "", 140: "p", 147: "fff"}
     for week, letters in outcomes.items():
@@ -147,7 +147,7 @@ def test_a_test_that_was_broken_when_it_was_disabled_is_not_news(tracker, github
 
 
 def test_a_test_that_goes_from_passing_to_broken_is_shown_once(tracker, github, ran):
-    disable(github, 90)
+    disable(github, 98)
     subscribe(tracker)
     ran(104, "p")
     weeks(tracker, 105)

@@ -61,7 +61,6 @@ def test_each_kind_of_finding(tracker, github):
 )
 def test_a_test_that_has_vanished_from_the_results(tracker, github, cli, runs, has_vanished):
     """Each job has a letter for each day: the test `p`assed, `f`ailed or was missing."""
-    Path("tracker.toml").write_text('repos = ["made-up/kiln"]')
     tracker.configure(repos=["made-up/kiln"])
     github.add("DISABLED test_a", repo="made-up/kiln", at=day(70))
     tracker.sync()
