@@ -35,7 +35,7 @@ def test_the_counts_are_those_of_the_list(demo):
     assert len(statuses) > 4
     assert Counter(gauges["targets"]) == statuses
     assert Counter(gauges["verdicts"]) == verdicts
-    assert gauges["data_made_up"] == {("made-up/demo",): 1}
+    assert gauges["data_made_up"] == {("made-up/demo",): 1, ("made-up/garden",): 1}
 
 
 @pytest.mark.usefixtures("both_databases")

@@ -158,9 +158,11 @@ def test_every_column_of_the_rows_can_be_sorted_by(demo, what):
     address = f"rows?what={what}&platform=xpu&from={wall_clock() - 30 * DAY:%Y-%m-%d}"
     for title in demo.open(address).texts(".records th"):
         rows = demo.open(f"{address}&sort_rows={title}").download().rows
-        values = [row[fields.get(title, title.lower())] for row in rows]
+        values = [row[fields.get(title, title.lower().replace(" ", "_"))] for row in rows]
         if title in ("Relapses", "Times disabled"):
             values = [-int(value) for value in values]
+        elif title == "Failure rate":
+            values = [-float(value or -1) for value in values]
         elif title in ("Issue", "Issues"):
             values = [int(value.split(",")[0]) for value in values]
         assert values == sorted(values), title

@@ -195,7 +195,8 @@ def test_the_overview_tells_red_runs_from_saved_ones(kiln, github, dashboard):
     view = dashboard.open()
 
     assert red_runs(view) == [17, 2, 2, 4]
-    assert [trace.y for trace in view.figures["red runs"].data] == [(2 / 17,), (2 / 17,), (4 / 17,)]
+    shares = [trace.y for trace in view.figures["red runs"].data]
+    assert shares == [(2 / 15, 0), (2 / 15, 0), (3 / 15, 1 / 2)]  # a new week has the last 2 runs
 
 
 def test_the_overview_has_no_chart_of_repeats(tracker, github, cli, dashboard):

@@ -153,6 +153,7 @@ def test_broken_tests_outages_and_jobs_follow_the_same_rules(kiln, cli, publish_
         return [
             attempts(f"test_broken[{URL}]", 1 - broken, broken, error=error),
             attempts("test_flaky", 1, flaky),
+            attempts("test_a", 1 - flaky, flaky),
             *(attempts(f"test_{n}", 1 - outage, outage, error=error) for n in range(20)),
         ]
 
@@ -166,6 +167,7 @@ def test_broken_tests_outages_and_jobs_follow_the_same_rules(kiln, cli, publish_
         "failed 3 runs in a row in &lt;i&gt;staging",
         "failure rate 75%, 3 red runs · in &lt;i&gt;staging, first on commit 1abcdef",
         "failure rate 25%, 0 red runs · in &lt;i&gt;staging, first on commit 3abcdef",
+        "Last 30 days: failure rate 25%, 1 red run",
         "20 tests failed together",
         "The commonest error: OSError",
     ):

@@ -54,9 +54,10 @@ def small_site(tracker, github, cli):
 @pytest.mark.usefixtures("filled_demo")
 def test_each_number_is_the_commands_and_leads_to_its_rows(cli, page, url):
     cli("--demo", "publish", SITE)
-    triage = cli("--demo", "triage", "--format", "json").json
-    today = cli("--demo", "trend", "--format", "json").json[-1]
-    jobs = cli("--demo", "list", "--status", "unstable", "--kind", "job", "--format", "json").json
+    options = ["--repo", "made-up/demo", "--format", "json"]
+    triage = cli("--demo", "triage", *options).json
+    today = cli("--demo", "trend", *options).json[-1]
+    jobs = cli("--demo", "list", "--status", "unstable", "--kind", "job", *options).json
 
     page.goto(url)
 
