@@ -22,6 +22,7 @@ from tracker.filters import Filter
 from tracker.formats import plain, to_csv
 from tracker.parsing import Kind
 from tracker.presentation import wording
+from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.findings.audit import Finding
 from tracker.reports.rows import Transition
 from tracker.reports.service.archive import stored_facts
@@ -176,6 +177,8 @@ def _row_of(section: str, line: Line) -> DigestTableRow:
     (row,) = line.rows
     if isinstance(row, Finding):
         kind, name, suite = None, row.title, ""
+    elif isinstance(row, Candidate):
+        kind, name, suite = Kind.TEST, row.name, row.suite
     else:
         kind, name, suite = row.kind, row.name, row.suite
     return DigestTableRow(
