@@ -267,6 +267,17 @@ def test_a_repository_that_is_forgotten_and_imported_again_is_read_again(cli, da
     assert "test_corrected" in dashboard.api.get(route).text
 
 
+def test_a_list_is_compressed_only_for_a_client_that_accepts_it(demo):
+    address = f"{demo.url}/api/quarantine.json"
+    plain = httpx.get(address, headers={"Accept-Encoding": "identity"})
+    compressed = httpx.get(address, headers={"Accept-Encoding": "gzip"})
+
+    assert "Content-Encoding" not in plain.headers
+    assert compressed.headers["Content-Encoding"] == "gzip"
+    assert compressed.headers["Vary"] == "Accept-Encoding"
+    assert compressed.json() == plain.json()
+
+
 def test_clients_that_ask_at_once_all_get_the_list_from_one_build(tracker, github, dashboard):
     github.disable("test_a")
     tracker.sync()

@@ -1,9 +1,11 @@
 """The read-only routes for programs: those under /api, and /metrics."""
 
 import asyncio
+import gzip
 import hashlib
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from http import HTTPStatus
 from typing import Self
 
@@ -37,7 +39,7 @@ _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _TREND_GROUPS: tuple[By, ...] = ("platform", "suite", "owner")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Document:
     """The JSON body of a data route, with the headers that say how far it can be trusted."""
 
@@ -68,7 +70,15 @@ class Document:
         tags = {tag.strip().removeprefix("W/") for tag in listed}
         if self.headers["ETag"] in tags or "*" in tags:
             return Response(status_code=HTTPStatus.NOT_MODIFIED, headers=self.headers)
+        if "gzip" in request.headers.get("Accept-Encoding", ""):
+            headers = {**self.headers, "Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+            return Response(self._compressed, headers=headers, media_type="application/json")
         return Response(self.body, headers=self.headers, media_type="application/json")
+
+    @cached_property
+    def _compressed(self) -> bytes:
+        """Streamlit would otherwise compress a cached document again for every request."""
+        return gzip.compress(self.body, compresslevel=6)
 
 
 def routes(site: Site) -> list[Route]:
