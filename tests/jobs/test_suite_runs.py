@@ -158,6 +158,9 @@ def test_an_expected_failure_counts_against_a_tracked_test_and_makes_no_candidat
     assert imported(report(cases, day(99)))["candidates"] == []
     assert [row["verdict"] for row in cli("list", "--format", "json").json] == ["flaky"]
 
+    imported(report(xfail.format("test_disabled"), day(98)))
+    assert [row["red_runs"] for row in cli("list", "--format", "json").json] == [0]
+
 
 def test_the_options_replace_what_a_report_says(cli):
     for number, path in enumerate(reports({"test_a": "fff"})):

@@ -21,7 +21,7 @@ from tracker.history.state import NOT_RUNNING, WITH_VERDICT, Change
 from tracker.parsing import Kind
 from tracker.reports.owners import owner_totals, suite_grid
 from tracker.reports.query import By, Query, What, count, count_by
-from tracker.reports.reader import reading
+from tracker.reports.reader import Cache, reading
 from tracker.reports.rows import Order, compare, list_targets, rows
 from tracker.reports.stats import all_stats, repeat_offenders
 from tracker.reports.trend import daily_counts, headlines, weekly_counts
@@ -306,3 +306,18 @@ def test_a_part_of_the_rows_is_sorted_among_all_of_them(tracker, github):
 def test_a_wrong_link_is_refused(parameters):
     with pytest.raises(UsageError):
         Query.read(parameters)
+
+
+def test_a_cached_timeline_outlives_an_idle_poll_and_no_change(tracker, github):
+    issue = github.disable("test_a")
+    cache = Cache()
+
+    def after_a_poll(at):
+        tracker.sync(at)
+        with reading(tracker.db, cache=cache) as reader:
+            return reader.timeline, count(reader, Query(Filter(), What.NOT_RUNNING))
+
+    first, _ = after_a_poll(day(100))
+    assert after_a_poll(day(101)) == (first, 1)
+    issue.close(day(102))
+    assert after_a_poll(day(103))[1] == 0

@@ -121,7 +121,11 @@ def cost_of(grids: list[Grid], now: datetime) -> Cost | None:
         suite = ~grid.is_repeats
         ran |= grid.ran[suite].any(axis=0) & is_recent
         failed |= grid.failed[suite].any(axis=0) & is_recent
-        red |= (grid.cells[suite] == Cell.FAILED).any(axis=0) & is_recent
+        only_failed = grid.cells == Cell.FAILED
+        for place, attempts in grid.details.items():
+            if attempts.is_expected:
+                only_failed[place] = False
+        red |= only_failed[suite].any(axis=0) & is_recent
         repeated |= grid.ran[~suite].any(axis=0) & is_recent
         failed_repeats |= grid.failed[~suite].any(axis=0) & is_recent
         if grid.is_repeats.any():

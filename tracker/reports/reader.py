@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -34,6 +34,15 @@ class _CacheEntry:
     is_known: bool = False
     value: Any = None
 
+    def get(self, compute: Callable[[], T]) -> T:
+        """When several threads ask at once, one computes the answer and the others wait."""
+        with self.lock:
+            if not self.is_known:
+                self.value = compute()
+                self.is_known = True
+        value: T = self.value
+        return value
+
 
 class Cache:
     """Answers that were computed from the latest versions of the data. Threads may share it."""
@@ -44,17 +53,18 @@ class Cache:
         self._answers_of = lru_cache(2)(
             lambda _version: lru_cache(_ANSWERS_KEPT)(lambda _key: _CacheEntry())
         )
+        self._timelines = lru_cache(1)(lambda _version: _CacheEntry())
 
     def get(self, version: Hashable, key: Hashable, compute: Callable[[], T]) -> T:
-        """When several threads ask at once, one computes the answer and the others wait."""
         with self._lock:
-            answer = self._answers_of(version)(key)
-        with answer.lock:
-            if not answer.is_known:
-                answer.value = compute()
-                answer.is_known = True
-        value: T = answer.value
-        return value
+            entry = self._answers_of(version)(key)
+        return entry.get(compute)
+
+    def timeline(self, version: Hashable, load: Callable[[], Timeline]) -> Timeline:
+        """It has a version of its own, because it is slow to load and most polls leave it alone."""
+        with self._lock:
+            entry = self._timelines(version)
+        return entry.get(load)
 
 
 class Reader:
@@ -84,9 +94,12 @@ class Reader:
     @property
     def timeline(self) -> Timeline:
         def load() -> Timeline:
-            return self.remember("timeline", lambda: load_timeline(self.connection, self.all_repos))
+            version = tuple((repo.id, repo.periods_version) for repo in self.all_repos)
+            return self._cache.timeline(
+                version, partial(load_timeline, self.connection, self.all_repos)
+            )
 
-        # Kept here too, in case a newer version of the data empties the cache during a report.
+        # Kept here too, in case newer data pushes it out of the cache during a report.
         return self.remember_briefly("timeline", load)
 
     def view(self, view: View = _ANY_PLATFORM) -> TimelineView:

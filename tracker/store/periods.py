@@ -9,7 +9,7 @@ from tracker.history.periods import periods_of
 from tracker.history.target import TargetHistory
 from tracker.parsing import Kind
 from tracker.store import bulk, histories
-from tracker.store.tables import Repository, periods, targets, tests
+from tracker.store.tables import Repository, periods, repositories, targets, tests
 
 
 def refresh(connection: Connection, repo: Repository, ids: Iterable[int]) -> None:
@@ -18,6 +18,8 @@ def refresh(connection: Connection, repo: Repository, ids: Iterable[int]) -> Non
     A target that has no spans left is deleted.
     """
     for chunk in bulk.chunks(sorted(ids)):
+        this = repositories.update().where(repositories.c.id == repo.id)
+        connection.execute(this.values(periods_version=repositories.c.periods_version + 1))
         connection.execute(periods.delete().where(periods.c.target_id.in_(chunk)))
 
         loaded = histories.load(connection, [repo], chunk)

@@ -61,6 +61,7 @@ def ensure(
         # SQLite reuses ids. If versions began at 0, a server could mistake a repository that was
         # forgotten and imported again for the one that it has cached.
         "version": random.randrange(_HIGHEST_FIRST_VERSION),
+        "periods_version": random.randrange(_HIGHEST_FIRST_VERSION),
         "parser_version": PARSER_VERSION,
         "trusted_authors": trusted_authors,
         **asdict(rules),

@@ -28,6 +28,7 @@ class Repository(SQLModel, table=True):
     has_new_prefixes: bool = False  # the prefixes changed, and their issues are not fetched yet
     parser_version: int
     version: int = 0  # incremented by every change that a report could show
+    periods_version: int = 0  # goes up only when its periods change, which an idle poll does not
     sample: bool = False  # made up by `demo`
     access: str = ""  # how it was last scanned: "token" or "anonymous"
 

@@ -31,6 +31,10 @@ _NEWER_LISTS = (
 def upgrade() -> None:
     op.drop_table("episodes")
     op.drop_table("labels")
+    op.add_column(
+        "repositories",
+        sa.Column("periods_version", sa.Integer(), nullable=False, server_default="0"),
+    )
     op.create_table(
         "periods",
         sa.Column("target_id", sa.Integer(), nullable=False),
