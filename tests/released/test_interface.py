@@ -167,6 +167,7 @@ def filled(github, cli, monkeypatch):
 
     cases = {
         "windows": [garden("test_edited", passed=50), garden("test_bindweed", passed=50)],
+        "mac": [attempts("test_weed_0", classname="TestWeeds", passed=50)],
         "rocm": [garden(name, passed=1, failed=1) for name in ("test_edited", "test_fixed")]
         + [garden("test_reopened", failed=1)],
     }

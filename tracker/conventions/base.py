@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 from typing import ClassVar
 
 from tracker.conventions import platforms
@@ -14,6 +15,7 @@ from tracker.text import plain_spaces
 
 _RERUN_FLAG = "rerun_disabled_tests"
 _LEAK_FLAG = "mem_leak_check"
+_COVERED_TESTS_KEPT = 10_000
 _CUT_WORD = re.compile(r", (\w{3,})\.\.\.$")  # a shorter prefix would be ambiguous
 # Machine descriptions from Python's `platform` module. Their versions change at every upgrade.
 _MACHINE = re.compile(r"^darwin$|\d\.\d+\.\d|-\d\dbit")
@@ -186,6 +188,8 @@ class CoverIndex:
         self.convention = convention
         self._targets = set(targets)
         self._names = {target.full_name for target in self._targets}
+        # Every run of a job asks about the same tests.
+        self._look_up = lru_cache(_COVERED_TESTS_KEPT)(self._targets_covering)
 
     def may_cover_all_in(self, place: TestIdentity) -> bool:
         """Whether a target has the name of this file or of one of these classes."""
@@ -195,11 +199,14 @@ class CoverIndex:
         """Whether a target has a name that would cover a test of this name."""
         return not self._names.isdisjoint(self.convention.covering_names(full_name))
 
-    def covering(self, test: TestIdentity) -> set[Identity]:
+    def covering(self, test: TestIdentity) -> frozenset[Identity]:
         """The targets that cover the test."""
         if not (self.may_cover_name(test.full_name) or self.may_cover_all_in(test)):
-            return set()
-        return self.convention.covering(test) & self._targets
+            return frozenset()
+        return self._look_up(test)
+
+    def _targets_covering(self, test: TestIdentity) -> frozenset[Identity]:
+        return frozenset(self.convention.covering(test) & self._targets)
 
 
 def _flags_of(job_name: str) -> set[str]:

@@ -1,7 +1,7 @@
 """Tells a flaky test from a broken one, by its grid. docs/results.md gives the rules."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -139,11 +139,11 @@ def cost_of(grids: list[Grid], now: datetime) -> Cost | None:
 
 def _outcomes(grid: Grid, row: int) -> tuple[Ints, bytes]:
     """The columns in which a job ran the test or may have, and its letters in them."""
-    cells = grid.cells[row].copy()
+    cells, passed = grid.cells[row].copy(), grid.passed[row]
     for column in np.flatnonzero(cells == Cell.FAILED).tolist():
-        later = (each for each in _columns_of_commit(grid, column) if each > column)
-        if any(grid.passed[row, each] for each in later):
-            cells[column] = Cell.MIXED
+        for other in _columns_of_commit(grid, column):
+            if other > column and passed[other]:
+                cells[column] = Cell.MIXED
     # Repeats run only some tests, so a test that they lack is simply not among them.
     may_have_run = (cells == Cell.UNKNOWN) & (not grid.jobs[row].is_repeats)
     columns = np.flatnonzero(grid.ran[row] | may_have_run)
@@ -152,11 +152,11 @@ def _outcomes(grid: Grid, row: int) -> tuple[Ints, bytes]:
 
 def _failed_everywhere(grid: Grid, column: int) -> bool:
     """Whether two or more jobs ran the test on that code and all failed it: a bad commit."""
-    cells = np.ix_(~grid.is_repeats, np.array(list(_columns_of_commit(grid, column))))
+    cells = np.ix_(~grid.is_repeats, np.array(_columns_of_commit(grid, column)))
     return bool(grid.failed[cells].any(axis=1).sum() >= 2 and not grid.passed[cells].any())
 
 
-def _columns_of_commit(grid: Grid, column: int) -> Iterator[int]:
+def _columns_of_commit(grid: Grid, column: int) -> list[int]:
     """The runs on the same commit, or this run alone if its commit is not known."""
     columns = grid.same_commit.get(grid.runs[column].commit, [column])
-    return (each for each in columns if each < len(grid.times))
+    return columns[: bisect_left(columns, len(grid.times))]

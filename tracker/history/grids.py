@@ -122,8 +122,9 @@ class Grid:
     def total(self, chosen: Bools) -> Attempts:
         """The sum of the attempts in the chosen cells."""
         passed, failed = int((chosen & self.passed).sum()), 0
+        counts = chosen & self.ran
         for place, attempts in self.details.items():
-            if chosen[place] and self.ran[place]:
+            if counts[place]:
                 passed += max(attempts.passed - 1, 0)
                 failed += attempts.failed
         return Attempts(passed, failed)
@@ -223,7 +224,8 @@ class CiHistory:
         own_row = {row: position for position, row in enumerate(rows.tolist())}
         for (row, column), attempts in stored.items():
             place = own_row[row], column
-            details[place] = attempts._replace(passed=attempts.passed + int(passes[place]))
+            others = passes.item(place)
+            details[place] = attempts.plus(Attempts(others, 0)) if others else attempts
             if test in self._excused.get((row, column), ()):
                 cells[place] = Cell.OUTAGE
             elif attempts.failed:
