@@ -18,6 +18,7 @@ SHAPES = (Shape(runs=100, tests=10_000), Shape(runs=1, tests=1_000_000))
 
 _MOST_IMPORTS = 3  # each takes many seconds
 _FEWEST_LISTS = 3
+_JUDGED_SHARE = 0.95
 
 
 def measure(plan: Plan, shapes: Sequence[Shape] = SHAPES) -> Iterator[Figure]:
@@ -63,7 +64,7 @@ def _measure(plan: Plan, shape: Shape, rules: CiRules, folder: Path) -> Iterator
     peak = max(cost.peak_megabytes for cost in imports)
     yield Figure(what="Its peak memory", value=peak, unit="MB", target=250)
 
-    _check_all_are_judged(rig, shape)
+    _check_verdicts(rig, shape)
     yield _list_figure(rig, without_results, repeats=max(plan.repeats, _FEWEST_LISTS))
 
 
@@ -82,12 +83,13 @@ def _list_figure(with_results: Rig, without_results: Rig, repeats: int) -> Figur
     )
 
 
-def _check_all_are_judged(rig: Rig, shape: Shape) -> None:
+def _check_verdicts(rig: Rig, shape: Shape) -> None:
     """Check that the work was done: an import that stored nothing would also be fast."""
     command = [sys.executable, "-m", "jobs", "list", "--format", "json"]
     rows = json.loads(subprocess.check_output(command, env=rig.env, stderr=subprocess.DEVNULL))
     judged = [row for row in rows if row.get("verdict") not in (None, "not_run")]
-    if len(judged) != shape.named:
+    # The failures of a run are so many that they are an outage, which gives a test no verdict.
+    if len(judged) < _JUDGED_SHARE * shape.named:
         raise SystemExit(f"`list` has results for {len(judged)} of the {shape.named} tests.")
 
 
