@@ -153,5 +153,5 @@ def overdue(
     name = shorten(history.name, 80)
     condition = "unstable" if state.status is Status.UNSTABLE else "disabled"
     message = f"{name} has been {condition} for {plural(int(days), 'day')}; the limit is {limit}."
-    fix = f"Fix or delete the {history.kind}, then close the issue."
+    fix = f"Repair or delete the {history.kind}, then close the issue."
     return Problem(f"overdue_{history.kind}", message, fix)
