@@ -192,8 +192,13 @@ class CoverIndex:
         self.convention = convention
         self._targets = set(targets)
         self._names = {target.full_name for target in self._targets}
+        self._files = {target.file for target in self._targets if isinstance(target, TestIdentity)}
         # Every run of a job asks about the same tests.
         self._look_up = lru_cache(_COVERED_TESTS_KEPT)(self._targets_covering)
+
+    def may_cover_file(self, file: str) -> bool:
+        """Whether a target is in this file, or names no file and so applies to any."""
+        return file in self._files or "" in self._files
 
     def may_cover_all_in(self, place: TestIdentity) -> bool:
         """Whether a target has the name of this file or of one of these classes."""

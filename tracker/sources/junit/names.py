@@ -52,7 +52,11 @@ def covered_cases(
     index: CoverIndex, classname: str, file: str, names: Iterable[str]
 ) -> Iterator[tuple[int, TestIdentity]]:
     """The position and the test of each name that something in the index covers."""
-    may_cover_all = index.may_cover_all_in(location_of(classname, file))
+    place = location_of(classname, file)
+    # Without a source file, a case's own name can decide what its file is.
+    if is_source_file(place.file) and not index.may_cover_file(place.file):
+        return
+    may_cover_all = index.may_cover_all_in(place)
     for position, name in enumerate(names):
         # Most tests can be ruled out by name alone, if the case spells it as a title would.
         is_plain = name.isidentifier() or _PLAIN_NAME.fullmatch(name)
