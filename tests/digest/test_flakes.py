@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.dashboard.support import Dashboard
 from tests.digest.test_digests import made, message, subscribe
 from tests.digest.test_skips import news_in_subjects, weeks
 from tests.digest.test_verdicts import FORMS, as_released, stored_ledger
@@ -174,6 +175,19 @@ def test_every_form_links_a_candidate_to_a_new_issue_and_a_relapse_to_its_own(tr
         assert "flaked in 1 of 1 recent run" in words
         assert f"{KILN}/issues/new?title=DISABLED" in words
         assert f"{KILN}/issues/1" in words
+
+
+def test_the_changes_page_has_the_rows_of_a_sent_digest(tracker, ran):
+    subscribe(tracker)
+    ran(103, "m", name="test_old")
+    ran(104, "m")
+    weeks(tracker, 105)
+
+    with Dashboard() as dashboard:
+        text = dashboard.open("changes?digest=1").text
+
+    for expected in ("Flaky again: 1", "test_old (TestA)", "Newly flaky: 1", "test_a (TestA)"):
+        assert expected in text
 
 
 def test_the_site_shows_no_failure_and_no_url_among_parameters(tracker, ran, cli):
