@@ -106,7 +106,7 @@ def test_the_page_and_the_api_have_the_lists_of_the_command(site, cli):
     view = site.open("triage?list=narrow&search=test_idle")
     assert "Under these filters, no issue can be narrowed" in view.text
     view = site.open("triage?list=candidates&verdict=ready&assignee=none")
-    assert "To see any, clear Verdict." in view.part("p", "A candidate has no issue yet").text
+    assert "clear Verdict." in view.part("p", "A test that has never had an issue").text
 
 
 @pytest.mark.slow

@@ -100,7 +100,9 @@ def test_a_disabled_test_can_be_broken_too_and_list_gives_its_cost(cli, imported
     assert cli("triage", "--owner", "none", "--format", "json").json["broken"] == []
 
 
-def test_a_reenabled_test_that_flakes_again_is_a_candidate_to_reopen(tracker, github, imported):
+def test_a_reenabled_test_that_flakes_again_is_a_candidate_to_reopen(
+    cli, tracker, github, imported
+):
     github.disable("test_again", repo=REPO).close(day(101))
     github.disable("test_fixed", repo=REPO).close(day(108, hours=1))
     tracker.sync(day(110))
@@ -111,6 +113,8 @@ def test_a_reenabled_test_that_flakes_again_is_a_candidate_to_reopen(tracker, gi
 
     assert (candidate["name"], candidate["reopen"]) == ("test_again", 2)
     assert candidate["action"].startswith("Reopen #2")
+    assert cli("triage", "--owner", "nn", "--format", "json").json["candidates"] == [candidate]
+    assert cli("triage", "--owner", "none", "--format", "json").json["candidates"] == []
 
 
 def test_an_outage_is_one_row(cli, imported):

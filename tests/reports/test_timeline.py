@@ -317,7 +317,8 @@ def test_a_cached_timeline_outlives_an_idle_poll_and_no_change(tracker, github):
         with reading(tracker.db, cache=cache) as reader:
             return reader.timeline, count(reader, Query(Filter(), What.NOT_RUNNING))
 
-    first, _ = after_a_poll(day(100))
-    assert after_a_poll(day(101)) == (first, 1)
+    tracker.sync(day(100))
+    first, _ = after_a_poll(day(100, hours=1))
+    assert after_a_poll(day(100, hours=2)) == (first, 1)
     issue.close(day(102))
     assert after_a_poll(day(103))[1] == 0

@@ -71,8 +71,8 @@ def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
     needing_an_issue = [sidebar.LABELS[key] for key in filters_needing_an_issue(filters)]
     if name == "candidates" and needing_an_issue:
         return (
-            "A candidate has no issue yet, so it has no owner, assignee, label, status or verdict, "
-            f"and is not triaged. To see any, clear {', '.join(needing_an_issue)}."
+            "A test that has never had an issue has no owner, assignee, label, status or verdict, "
+            f"and is not triaged. To see those too, clear {', '.join(needing_an_issue)}."
         )
 
     reason = TRIAGE_WHEN_EMPTY[name]

@@ -19,7 +19,6 @@ from tracker.records import INTERNAL
 from tracker.reports.evidence.failures import (
     FailingTest,
     failing_tests,
-    filters_needing_an_issue,
     platforms_to_name,
 )
 from tracker.reports.evidence.public import holds_url, public_error, public_test
@@ -57,9 +56,6 @@ class Candidate:
 
 def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
     """Those that turned the most runs red come first."""
-    if filters_needing_an_issue(filters):
-        return []
-
     # Tests that differ only in a URL in their parameters share one issue.
     by_issue = defaultdict(list)
     for failing in failing_tests(reader, filters):

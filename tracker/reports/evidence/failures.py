@@ -49,7 +49,9 @@ class FailingTest:
             return False
         if filters.only and not platforms_to_name(self.repo, jobs) <= set(filters.platforms):
             return False
-        has_the_words = has_words(f"{test.full_name} {test.suite} {test.file}", filters.search)
+        issues = " ".join(f"#{number}" for history, _ in self.named_by for number in history.issues)
+        text = f"{test.full_name} {test.suite} {test.file} {issues}"
+        has_the_words = has_words(text, filters.search)
         return has_the_words or convention.covers(named_test(self.repo, filters.search), test)
 
 
@@ -92,7 +94,7 @@ class OutageRow:
 
 
 def failing_tests(reader: Reader, filters: Filter) -> list[FailingTest]:
-    """Those of the filter's repositories, whatever else it says."""
+    """Those whose issues match the filter. `FailingTest.matches` applies the rest of it."""
     if filters.kind is Kind.JOB:
         return []
     everything = filters.unfiltered
@@ -100,7 +102,17 @@ def failing_tests(reader: Reader, filters: Filter) -> list[FailingTest]:
     def find() -> list[FailingTest]:
         return [each for repo in reader.repos(everything) for each in _of(reader, repo, everything)]
 
-    return reader.remember(("failing tests", everything), find)
+    by_issue = replace(
+        filters, statuses=filters.statuses or ("all",), platforms=(), only=False, search=""
+    )
+    ids = set(select(reader, Query(by_issue)).targets.tolist())
+    found = []
+    for failing in reader.remember(("failing tests", everything), find):
+        # A test whose issue is closed still has that issue's owners and labels.
+        own = {history.id for history, _ in failing.covered_by or failing.named_by}
+        if own & ids if own else not filters_needing_an_issue(filters):
+            found.append(failing)
+    return found
 
 
 def filters_needing_an_issue(filters: Filter) -> list[str]:
@@ -119,22 +131,10 @@ def filters_needing_an_issue(filters: Filter) -> list[str]:
 
 def broken_tests(reader: Reader, filters: Filter) -> list[BrokenTest]:
     """Those that no issue covers come first, since they turn CI red. Then the newest."""
-    statuses = filters.statuses or (*WITH_OPEN_ISSUE, *NOT_RUNNING)
-    by_issue = Query(replace(filters, statuses=statuses, platforms=(), only=False))
-    matching_ids = set(select(reader, by_issue).targets.tolist())
-
     rows = []
     for failing in failing_tests(reader, filters):
         breakages = breakages_of(failing.grid, reader.thresholds, failing.now)
-        if not breakages:
-            continue
-        if covered_by := failing.covered_by:
-            is_wanted = any(history.id in matching_ids for history, _ in covered_by)
-            own_filters = replace(filters, search="")
-        else:
-            is_wanted = not filters_needing_an_issue(filters)
-            own_filters = filters
-        if is_wanted and failing.matches(own_filters, _jobs_of(failing, breakages)):
+        if breakages and failing.matches(filters, _jobs_of(failing, breakages)):
             rows.append(_broken_test(failing, breakages))
     return sorted(rows, key=lambda row: (bool(row.issues), -row.since.timestamp()))
 
