@@ -15,7 +15,7 @@ from tracker.sources.github.batch_size import MAX_BATCH_SIZE
 from tracker.sources.github.client import Budget, Client
 from tracker.sources.github.errors import AccessError, QueryTimeoutError
 from tracker.sources.github.graphql import (
-    Batch,
+    IssueBatch,
     GraphQL,
     IssuePage,
     causes_of_nulls,
@@ -94,7 +94,7 @@ class _GraphQLProbes:
         self._api = GraphQL(client, repo)
         self._search = search
         self._listed: dict[int, str] = {}  # node ids by number, the likeliest to be edited first
-        self._batch = Batch()
+        self._batch = IssueBatch()
 
     def by_name(self) -> dict[str, Callable[[], str]]:
         probes: dict[str, Callable[[], str]] = {

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from tracker.records import Gap, Issue
 from tracker.sources.github.batch_size import BatchSize
 from tracker.sources.github.errors import QueryTimeoutError, TransientError, UnreachableError
-from tracker.sources.github.graphql import Batch, GraphQL, quote_first_cause
+from tracker.sources.github.graphql import IssueBatch, GraphQL, quote_first_cause
 from tracker.sources.github.incomplete import fill_null_entries, with_stored_bodies
 from tracker.sources.github.nodes import EditShape
 from tracker.store import issues, queue
@@ -61,7 +61,7 @@ class Fetcher:
             waiting = self._next_load(minimum)
             if not waiting:
                 return
-            fetched = Batch()
+            fetched = IssueBatch()
             try:
                 for batch in self._batches(waiting):
                     fetched.issues += batch.issues
@@ -80,7 +80,7 @@ class Fetcher:
                 connection, self._repo, _ISSUES_PER_SAVE, exclude=set(self._unfetched)
             )
 
-    def _batches(self, waiting: dict[int, str]) -> Iterator[Batch]:
+    def _batches(self, waiting: dict[int, str]) -> Iterator[IssueBatch]:
         """Fetch batches until each issue has arrived or has been given up on."""
         while waiting:
             asked = dict(islice(waiting.items(), self._size.value))
@@ -94,7 +94,7 @@ class Fetcher:
             for number in (*self._unfetched, *batch.numbers):
                 waiting.pop(number, None)
 
-    def _fetch(self, asked: dict[int, str]) -> Batch:
+    def _fetch(self, asked: dict[int, str]) -> IssueBatch:
         """Fetch one batch. It is empty after a failure that these issues may have caused."""
         try:
             return self._api.fetch(asked)
@@ -107,7 +107,7 @@ class Fetcher:
                 self._give_up_on(next(iter(asked)))
             if not just_too_large:
                 self._api.current_name()  # raises if GitHub fails for every query
-            return Batch()
+            return IssueBatch()
 
     def _note_failure(self, asked: list[int]) -> None:
         """Shrink the batch size after a failure, or give up on an issue that fails alone."""
@@ -126,7 +126,7 @@ class Fetcher:
         self._unfetched[number] = ""
         self._size.restore(self._size_at_first_failure.get(number, self._size.value))
 
-    def _save(self, fetched: Batch) -> None:
+    def _save(self, fetched: IssueBatch) -> None:
         self._warn_of_nulls(fetched)
         self._warn_of_edit_shapes(fetched)
         with self._db.write() as connection:
@@ -135,7 +135,7 @@ class Fetcher:
                 issues.mark_deleted(connection, self._repo, fetched.gone, self._api.now)
             queue.remove(connection, self._repo, fetched.numbers)
 
-    def _merged_with_stored(self, connection: Connection, fetched: Batch) -> list[Issue]:
+    def _merged_with_stored(self, connection: Connection, fetched: IssueBatch) -> list[Issue]:
         """The issues to store, with stored data in place of null entries and unreadable edits."""
         unreadable = set()
         for number, shape in fetched.edit_shapes.items():
@@ -155,7 +155,7 @@ class Fetcher:
             by_number[number] = replace(by_number[number], gap=gap)
         return list(by_number.values())
 
-    def _warn_of_nulls(self, fetched: Batch) -> None:
+    def _warn_of_nulls(self, fetched: IssueBatch) -> None:
         """Warn about null entries, once per poll for each distinct message from GitHub."""
         for number, nulls in fetched.null_entries.items():
             reason = quote_first_cause(nulls.causes)
@@ -173,7 +173,7 @@ class Fetcher:
                     reason,
                 )
 
-    def _warn_of_edit_shapes(self, fetched: Batch) -> None:
+    def _warn_of_edit_shapes(self, fetched: IssueBatch) -> None:
         """Warn about each unexpected shape of edit history, once per poll."""
         for number, shape in fetched.edit_shapes.items():
             if shape in _REMEDIES and shape not in self._shapes_reported:

@@ -1,4 +1,4 @@
-"""Faults that an operator can mend, `digest retry`, and subscriptions that match nothing."""
+"""Faults that an operator can fix, `digest retry`, and subscriptions that match nothing."""
 
 import json
 import sqlite3
@@ -62,7 +62,7 @@ def retry(tracker):
         ("SSL_CERT_FILE", "other.pem", "certificate.*SSL_CERT_FILE"),
     ],
 )
-def test_a_mail_goes_out_once_the_setting_is_mended(
+def test_a_mail_goes_out_once_the_setting_is_fixed(
     tracker, box, monkeypatch, variable, wrong, cure
 ):
     box.refused_senders = {"stranger@example.org"}
@@ -94,7 +94,7 @@ def test_a_held_mail_is_never_given_up(tracker, box):
 
 
 @pytest.mark.parametrize("key", ["slack_webhook_env", "apprise_env"])
-def test_a_post_goes_out_once_its_url_is_mended(tracker, monkeypatch, key):
+def test_a_post_goes_out_once_its_url_is_fixed(tracker, monkeypatch, key):
     with FakeSlack() as slack:
         right = slack.webhook
         if key == "apprise_env":
@@ -272,9 +272,9 @@ def test_the_command_sends_what_was_given_up(cli, tracker, box, monkeypatch):
 
     with tracker.db.write() as connection:  # as an older version left a refused login
         connection.execute(deliveries.update().values(state="failed", due_at=None))
-    mended = cli("digest", "retry", "b")
-    assert mended.code == 0
-    assert f"to email {BOB}." in mended.out
+    fixed = cli("digest", "retry", "b")
+    assert fixed.code == 0
+    assert f"to email {BOB}." in fixed.out
     assert recipients(box) == [BOB]
 
     assert cli("digest", "retry").code == 0

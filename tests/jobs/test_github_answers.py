@@ -29,7 +29,7 @@ def spoil(github, connection, position, null=None):
     github.spoil_entry = spoil_entry
 
 
-def mend(github):
+def fix(github):
     github.spoil_entry = lambda connection, position, entry: entry
 
 
@@ -191,7 +191,7 @@ def test_an_entry_that_is_null_only_once_is_not_lost(tracker, github):
 
     def on_request(body):
         if len(queries(github, "Issues")) > 1:
-            mend(github)
+            fix(github)
 
     spoil(github, "timelineItems", 0)
     github.on_request = on_request

@@ -7,7 +7,7 @@ import pytest
 
 from tests.fakes.github import TOKEN_POLICY
 from tests.fakes.issues import day
-from tests.jobs.test_github_answers import NULLS, as_diffs, edited_twice, mend, spoil, stored
+from tests.jobs.test_github_answers import NULLS, as_diffs, edited_twice, fix, spoil, stored
 from tests.jobs.test_sync import many
 from tracker.errors import SourceError
 from tracker.records import Gap
@@ -55,7 +55,7 @@ def test_null_entries_erase_nothing_and_a_later_fetch_fills_them(
     assert "The history of 1 issue is approximate" in cli("list").err
     assert requests_of_a_poll(tracker, github, day(100, hours=3)) == 1
 
-    mend(github)
+    fix(github)
     tracker.sync(day(102))
     assert stored(tracker).events[:-1] == before.events
     assert stored(tracker).events[-1].url.endswith("/pull/7")
@@ -187,7 +187,7 @@ def test_an_issue_that_is_always_null_is_followed_through_rest(tracker, github, 
     tracker.sync(day(104))
     assert listed(tracker) == ["test_a"]
 
-    mend(github)
+    fix(github)
     github.always_null.clear()
     github.forbidden.clear()
     tracker.sync(day(106))

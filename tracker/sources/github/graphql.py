@@ -93,7 +93,7 @@ class IssuePage:
 
 
 @dataclass(slots=True)
-class Batch:
+class IssueBatch:
     """The result of fetching several issues. Any issue that is not in it must be fetched again."""
 
     issues: list[Issue] = field(default_factory=list)
@@ -138,9 +138,9 @@ class GraphQL:
         """The issues that have changed since then, the latest first."""
         return self._pages(queries.CHANGES, self._repo_variables | {"since": iso(since)})
 
-    def fetch(self, node_ids: dict[int, str]) -> Batch:
+    def fetch(self, node_ids: dict[int, str]) -> IssueBatch:
         """Fetch issues with their history. After a QueryTimeoutError, try a smaller batch."""
-        batch = Batch()
+        batch = IssueBatch()
         with_nulls = self._fetch_into(batch, node_ids, is_second_try=False)
         if with_nulls:
             # A null entry may be a transient error, so it is accepted only on the second try.
@@ -154,7 +154,7 @@ class GraphQL:
         return self._ask(queries.MORE[connection], variables, _read_further_page)
 
     def _fetch_into(
-        self, batch: Batch, node_ids: dict[int, str], *, is_second_try: bool
+        self, batch: IssueBatch, node_ids: dict[int, str], *, is_second_try: bool
     ) -> dict[int, str]:
         """Add the fetched issues to the batch. Return those to retry because of null entries."""
         variables = {**self._repo_variables, "ids": list(node_ids.values()), "again": is_second_try}
