@@ -124,7 +124,7 @@ def test_no_label_of_a_chart_is_cut_off_on_a_phone(page, demo, path):
     page.set_viewport_size(PHONE)
     visit(page, f"{demo.url}/{path}")
     charts = page.get_by_test_id("stPlotlyChart")
-    expect(charts.locator(".xtitle")).to_have_count(2)
+    expect(charts.locator(".xtitle")).to_have_count(2 if path else 3)
     for chart in charts.all():
         assert chart.evaluate(LABELS_OUTSIDE_THE_CHART) == []
 
