@@ -114,7 +114,9 @@ def test_a_chart_is_redrawn_for_a_filter_and_for_a_new_width(page, demo):
 def test_charts_are_in_utc_wherever_the_viewer_is(page, demo):
     visit(page, demo.url)
     page.locator(".js-line").first.wait_for(state="attached")
-    page.locator(".nsewdrag").first.hover()
+    plot = page.locator(".nsewdrag").first
+    # A label needs a point near the mouse, and the line starts in the bottom left corner.
+    plot.hover(position={"x": 5, "y": plot.bounding_box()["height"] - 5})
     expect(page.locator(".hoverlayer").first).to_contain_text(" 00:00 UTC")
 
 
