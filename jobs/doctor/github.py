@@ -15,8 +15,8 @@ from tracker.sources.github.batch_size import MAX_BATCH_SIZE
 from tracker.sources.github.client import Budget, Client
 from tracker.sources.github.errors import AccessError, QueryTimeoutError
 from tracker.sources.github.graphql import (
-    IssueBatch,
     GraphQL,
+    IssueBatch,
     IssuePage,
     causes_of_nulls,
     has_null_entries,

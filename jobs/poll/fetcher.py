@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from tracker.records import Gap, Issue
 from tracker.sources.github.batch_size import BatchSize
 from tracker.sources.github.errors import QueryTimeoutError, TransientError, UnreachableError
-from tracker.sources.github.graphql import IssueBatch, GraphQL, quote_first_cause
+from tracker.sources.github.graphql import GraphQL, IssueBatch, quote_first_cause
 from tracker.sources.github.incomplete import fill_null_entries, with_stored_bodies
 from tracker.sources.github.nodes import EditShape
 from tracker.store import issues, queue

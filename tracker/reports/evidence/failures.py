@@ -220,7 +220,7 @@ def _broken_test(failing: FailingTest, breakages: list[Breakage]) -> BrokenTest:
     action = "It has never passed there in the stored results. Fix the test or the job."
     if has_passed:
         change = f"commit {first.commit[:_SHORT_COMMIT]}" if first.commit else "that day's changes"
-        action = f"It passed until then. Look at {change}, and fix or revert the cause."
+        action = f"It passed until then. Look for the cause in {change}."
 
     issues = {
         number: history.issues[number].url
