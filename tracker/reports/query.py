@@ -204,6 +204,12 @@ def select(reader: Reader, query: Query, *, at_any_time: bool = False) -> Select
     With `at_any_time`, a query about an instant selects every period that it would count at some
     instant up to its end.
     """
+    # A page counts a query and then lists it.
+    key = ("selection", query, at_any_time)
+    return reader.remember_briefly(key, lambda: _select(reader, query, at_any_time=at_any_time))
+
+
+def _select(reader: Reader, query: Query, *, at_any_time: bool) -> Selection:
     filters = query.filters
     if query.what not in (What.LISTED, What.CHANGES, What.DIFFERENCES):
         filters = replace(filters, kind=filters.kind or Kind.TEST)
