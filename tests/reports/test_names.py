@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import event
 
 from tests.fakes.issues import BOT, day
+from tests.fakes.junit import attempts, saved
 from tests.support import CASES, load_history
 from tracker.reports.lookup import look_up
 
@@ -52,7 +53,7 @@ def test_a_rust_binary(load, ask):
 
 def test_a_whole_file(load, ask):
     load("whole-file.json")
-    assert skipped_on(ask("show", "py/tests/test_ladder.py::test_rung"))["mac"] == [41]
+    assert skipped_on(ask("show", "py/tests/test_ladder.py::test_rung")) == {"all": [41]}
 
 
 def test_one_name_in_two_files(load, ask):
@@ -217,3 +218,16 @@ def test_a_repository_can_have_its_own_owner_labels_and_platforms(cli, ask, gith
     assert [row["owners"] for row in ask("list", "--owner", "pear")] == [["team/pear"]]
     rows = ask("show", "test_a")["skipped"]
     assert {row["platform"]: row["skipped"] for row in rows} == {"arm64": True, "windows": False}
+
+
+def test_without_rules_the_platforms_are_those_of_the_issues_and_results(cli, github, monkeypatch):
+    monkeypatch.setenv("TRACKER_REPOS", f"{ORCHARD},pytorch/pytorch")
+    github.disable("test_elsewhere", "rocm")
+    github.disable("test_a", "arm64", repo=ORCHARD)
+    github.disable("test_b", "", repo=ORCHARD)
+    cli("sync")
+    report = saved(attempts("test_c", 1), at=day(99))
+    assert cli("import-results", report, "--platform", "windows", "--repo", ORCHARD).code == 0
+
+    assert "Skipped on arm64 by #2\n  Not skipped on windows\n" in cli("show", "test_a").out
+    assert "Skipped on arm64, windows and any other platform by #3" in cli("show", "test_b").out

@@ -41,6 +41,8 @@ class Convention(ABC):
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
+        # If this is false, `platforms` is only a guess at the words that a job's name may have.
+        self.lists_platforms = self.is_strict or rules.platforms is not None
         self.platforms = platforms.KNOWN
         if rules.platforms is not None:
             self.platforms = platforms.normalise(rules.platforms)

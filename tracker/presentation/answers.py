@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+from tracker.conventions.platforms import ALL
 from tracker.parsing import Kind
 from tracker.presentation.wording import node_id
 from tracker.reports.lookup import SkipStatus
@@ -64,7 +65,7 @@ def _about_test(rows: list[SkipStatus]) -> list[IssueSentence]:
     sentences = []
     for issues, skip in sorted(by_cause, reverse=True):
         alike = by_cause[issues, skip]
-        platforms = ", ".join(row.platform for row in alike)
+        platforms = _platforms_in_words(alike, are_all=len(by_cause) == 1)
         if alike[0].skipped:
             sentences.append(IssueSentence(f"Skipped on {platforms} by", issues, alike[0].urls))
         elif skip:
@@ -78,3 +79,13 @@ def _about_test(rows: list[SkipStatus]) -> list[IssueSentence]:
     if also := next((row.skip for row in rows if row.skipped and row.skip), None):
         sentences.append(IssueSentence(f"It also has a skip in source, at {also}"))
     return sentences
+
+
+def _platforms_in_words(rows: list[SkipStatus], *, are_all: bool) -> str:
+    """`are_all` says whether these rows are all that the test has."""
+    named = ", ".join(row.platform for row in rows if row.platform != ALL)
+    if all(row.platform != ALL for row in rows):
+        return named
+    if named:
+        return f"{named} and any other platform"
+    return "any platform" if are_all else "any other platform"

@@ -12,7 +12,8 @@ from tracker.conventions.rules import NO_OWNER
 from tracker.errors import UsageError
 from tracker.filters import NOBODY, Filter, label_key
 from tracker.reports.reader import Reader
-from tracker.store.tables import platforms
+from tracker.store.result_tables import batches, runs
+from tracker.store.tables import Repository, issues, platforms, spans
 
 _MOST_PLATFORMS = 100  # anyone can invent a platform, and each costs a pass over the timeline
 
@@ -51,6 +52,25 @@ def platform_names(reader: Reader) -> tuple[str, ...]:
         return (*sorted(own), *sorted(used - own - {ALL}))
 
     return reader.remember("platform names", load)
+
+
+def own_platforms(reader: Reader, repo: Repository) -> tuple[str, ...]:
+    """The platforms of one repository's CI.
+
+    If neither its rules nor its settings list them, they are the words that its issues have used
+    and the platforms that its results ran on. There may be none.
+    """
+    if repo.convention.lists_platforms:
+        return repo.convention.platforms
+
+    def load() -> tuple[str, ...]:
+        in_issues = select(spans.c.platform).join(issues).where(issues.c.repo_id == repo.id)
+        in_results = select(batches.c.platforms).join(runs).where(runs.c.repo_id == repo.id)
+        words = set(reader.connection.scalars(in_issues.distinct().limit(_MOST_PLATFORMS)))
+        words |= _distinct(reader.connection.scalars(in_results.distinct()))
+        return tuple(sorted(words - {ALL, None}))
+
+    return reader.remember(("own platforms", repo.id), load)
 
 
 def owner_prefixes(reader: Reader) -> list[str]:

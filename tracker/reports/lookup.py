@@ -19,6 +19,7 @@ from tracker.parsing import Action, Kind
 from tracker.parsing.titles import read_job
 from tracker.records import INTERNAL
 from tracker.reports import search
+from tracker.reports.choices import own_platforms
 from tracker.reports.detail import Detail, details_of
 from tracker.reports.evidence.days import PlatformResults, results_by_day, results_of_unnamed
 from tracker.reports.evidence.summaries import ResultSummary, grids_covered_by, summary_of
@@ -131,8 +132,10 @@ def skip_statuses(reader: Reader, filters: Filter, subjects: list[Subject]) -> l
         covering = [histories[target] for target in subject.covered_by]
         # Leave out a subject that no issue had named yet at that instant.
         if any(span.start <= now for history in covering for span in history.spans):
-            convention = covering[0].convention
-            statuses += _Covering(subject, convention, covering, now).statuses(filters.platforms)
+            repo = reader.repo_named(subject.repo)
+            applying = _Covering(subject, repo.convention, covering, now)
+            platforms = filters.platforms or applying.platforms(own_platforms(reader, repo))
+            statuses += applying.statuses(platforms)
     return statuses
 
 
@@ -157,17 +160,25 @@ class _Covering:
             skips = [skip for skip in history.skips if skip.holds(now)]
             self._skips += [(skip, history.platforms_of(skip)) for skip in skips]
 
-    def statuses(self, asked: tuple[str, ...]) -> list[SkipStatus]:
+    def platforms(self, of_repo: tuple[str, ...]) -> tuple[str, ...]:
+        """The repository's platforms, and any other that these spans and skips name."""
+        named = {span.platform for span in self._spans if span.platform}
+        named = named.union(*(words for _, words in self._skips))
+        platforms = tuple(sorted(named.union(of_repo) - {ALL}))
+        # With no fixed list, CI may also run on platforms that the tracker has not seen.
+        if not self._convention.lists_platforms and (ALL in named or not platforms):
+            return (*platforms, ALL)
+        return platforms
+
+    def statuses(self, platforms: tuple[str, ...]) -> list[SkipStatus]:
         identity = self._subject.identity
         if isinstance(identity, JobIdentity):
             # A job runs in one place, so every issue that covers it counts.
-            platforms = self._convention.platforms_in(identity.full_name) or ("",)
-            return [self._status(platform, self._spans) for platform in platforms]
+            in_name = self._convention.platforms_in(identity.full_name) or ("",)
+            return [self._status(platform, self._spans) for platform in in_name]
 
-        named = {span.platform for span in self._spans if span.platform}
-        named = named.union(*(words for _, words in self._skips)) - {ALL}
         statuses = []
-        for platform in asked or sorted(named.union(self._convention.platforms)):
+        for platform in platforms:
             words = self._convention.covering_platforms(platform)
             spans = [span for span in self._spans if span.platform in words]
             statuses.append(self._status(platform, spans))
@@ -224,7 +235,8 @@ def _answer(
         if not any(one.repo == repo.name and one.identity in covering for one in histories):
             no_issue = _Covering(Subject(repo.name, each.test, []), repo.convention, [], now)
             ran_on = sorted({word for job in each.grid.jobs for word in job.platforms})
-            skipped += no_issue.statuses(filters.platforms or tuple(ran_on))
+            platforms = no_issue.platforms(tuple(ran_on) or own_platforms(reader, repo))
+            skipped += no_issue.statuses(filters.platforms or platforms)
             results += results_of_unnamed(repo, filters, each.test, each.grid)
     return Answer(
         as_of=now,
