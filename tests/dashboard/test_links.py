@@ -25,6 +25,8 @@ WITH_NUMBERS = [
     "changes?show=net",
 ]
 
+WAVE = "12 tests disabled in TestW over 11 minutes on 21 April 2026"
+
 # Where on the screen a point of a chart's trace lies.
 PLACE_OF_POINT = """(chart, [number, date]) => {
     const trace = chart._fullData[number];
@@ -138,10 +140,11 @@ def test_a_mark_of_a_chart_leads_to_as_many_rows_as_it_is_high(site, address, ke
 def test_a_wave_leads_to_its_tests_that_match_the_filter(site):
     whole = site.open().click_chart("history", trace=2, point=0)
     assert_has_rows(whole, 12)
-    assert "The whole wave: 12 tests disabled in TestW." in whole.text
+    assert whole.heading == WAVE
     assert_has_rows(whole.choose("platform", "mac"), 4)
+    assert whole.heading.endswith("in a wave of 12")
 
-    assert_has_rows(site.open("tests?test=test_wave_00").follow("12 tests disabled in TestW"), 12)
+    assert_has_rows(site.open("tests?test=test_wave_00").follow(WAVE), 12)
     assert "no such wave" in site.open("rows?wave=gone").text
 
 
@@ -217,7 +220,7 @@ def test_a_wave_and_a_week_open_by_mouse_and_by_keyboard(page, site):
     start = f"{site.url}/?platform=mac"
     visit(page, start)
     page.get_by_text("The marked waves").press("Enter")
-    page.get_by_role("link", name="4 of 12 tests disabled in TestW").press("Enter")
+    page.get_by_role("link", name="in a wave of 12").press("Enter")
     expect(page.get_by_role("heading", name="4 tests disabled")).to_be_visible()
     go_back(page, start)
 

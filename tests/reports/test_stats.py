@@ -13,7 +13,7 @@ from tracker.reports.query import Query, What, count
 from tracker.reports.reader import reading
 from tracker.reports.rows import targets
 from tracker.reports.stats import all_stats
-from tracker.reports.waves import find_waves, largest, shares_of
+from tracker.reports.waves import find_waves, largest_waves
 
 on_both = pytest.mark.usefixtures("both_databases")
 GONE = "I cannot find any mention of this test."
@@ -141,8 +141,7 @@ def test_waves(tracker, github):
         "12 tests disabled with RuntimeError: leaked N bytes at N",
         "30 tests disabled in TestVmap",
     ]
-    marked = largest(tracker.report(find_waves), Filter(until=day(40)), 1)
-    shares = tracker.report(shares_of, marked, search="test_a2")
+    shares = tracker.report(largest_waves, 1, until=day(40), search="test_a2")
     assert [wave.label for wave in shares] == ["11 of 30 tests disabled in TestVmap"]
 
 
@@ -156,7 +155,7 @@ def test_a_wave_counts_tests_and_not_disables(tracker, github):
 
     (wave,) = tracker.report(find_waves)
     assert (wave.label, wave.count) == ("10 tests disabled in TestA", 10)
-    assert tracker.report(lambda reader, filters: count(reader, wave.query(filters))) == 10
+    assert tracker.report(lambda reader, _: count(reader, wave.query)) == 10
 
 
 def test_waves_of_jobs_are_apart_from_waves_of_tests(cli, github):

@@ -53,7 +53,7 @@ def show_history(
 
     def leads_to(trace: int, point: int) -> str:
         if waves and trace == len(figure.data) - 1:
-            return navigation.wave_address(waves[point], filters)
+            return navigation.wave_address(waves[point])
         return navigation.rows_address(lines[trace].at(trend.times[point]))
 
     show(figure, key=key, leads_to=leads_to)

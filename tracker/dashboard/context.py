@@ -15,7 +15,6 @@ from tracker.reports.findings.audit import Finding, Limits, audit
 from tracker.reports.query import Query, count
 from tracker.reports.reader import Cache, Reader, reading
 from tracker.reports.service.health import Health, health
-from tracker.reports.waves import WaveRow, find_waves
 from tracker.settings import Settings
 from tracker.store.database import Database
 from tracker.times import WEEK, monday_of, wall_clock
@@ -92,12 +91,6 @@ class PageContext:
     def findings(self) -> list[Finding]:
         """The audit's findings that match the filter."""
         return audit(self.reader, self.filters, Limits.of(self.site.settings))
-
-    def waves(self) -> list[WaveRow]:
-        """All waves of the chosen repositories, whatever the rest of the filter says."""
-        # Finding waves is slow, and a wave must keep its key when the filter changes.
-        repos = {repo.name for repo in self.reader.repos(self.filters)}
-        return [wave for wave in self.cached(find_waves, Filter()) if wave.repo in repos]
 
     def why_no_results(self, kind: Kind | None = None) -> str:
         """Why there are no results of tests, of jobs or of either. Empty if there are some."""

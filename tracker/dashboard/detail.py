@@ -18,7 +18,7 @@ from tracker.reports.evidence.days import PlatformResults
 from tracker.reports.evidence.summaries import ResultSummary, grid_of
 from tracker.reports.lookup import Answer, SkipStatus, answer_search, find_target
 from tracker.reports.rows import TargetRow, list_targets
-from tracker.reports.waves import shares_of
+from tracker.reports.waves import waves_of
 from tracker.text import one_line, plural, printable, spaced, web_link
 from tracker.times import readable
 
@@ -195,15 +195,9 @@ def _show_events(detail: Detail) -> None:
 
 
 def _show_waves(context: PageContext, test: TargetRow) -> None:
-    filters = context.filters.unfiltered
-    own = [wave for wave in context.waves() if test.id in wave.targets and wave.end <= context.now]
-    rows = []
-    for wave in shares_of(context.reader, filters, own):
-        link = markup.inner_link(wave.label, navigation.wave_address(wave, filters))
-        rows.append([wave.start, wave.end, link])
-    if rows:
-        markup.section("Waves", "The incidents that this test was part of.")
-        markup.table(rows, header=["From (UTC)", "To", "Wave"])
+    if waves := waves_of(context.reader, context.filters, test.id):
+        markup.section("Waves", "Many tests were disabled or closed together with this one.")
+        markup.table([markup.wave_link(wave)] for wave in waves)
 
 
 # Results

@@ -11,11 +11,12 @@ from datetime import datetime
 import streamlit as st
 from markupsafe import Markup, escape
 
-from tracker.dashboard.navigation import rows_address
+from tracker.dashboard.navigation import rows_address, wave_address
 from tracker.filters import Filter
 from tracker.presentation import wording
 from tracker.presentation.colours import colour
 from tracker.reports.query import Query, What
+from tracker.reports.waves import WaveRow
 from tracker.text import one_line, plural, printable, spaced, web_link
 
 _LONGEST_UNWRAPPED = 22  # characters in a table's cell
@@ -61,6 +62,11 @@ def count_link(count: int, query: Query, noun: str = "", words: str = "") -> Mar
     number = plural(count, noun) if noun else f"{count:,}"
     text = f"{number} {words}".strip()
     return inner_link(text, rows_address(query)) if count else escape(text)
+
+
+def wave_link(wave: WaveRow) -> Markup:
+    """A wave in one line, as a link to its page."""
+    return inner_link(wave.line, wave_address(wave))
 
 
 def total(tests: Filter, *, by_issue: int, in_source: int) -> Markup:

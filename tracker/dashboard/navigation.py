@@ -49,9 +49,9 @@ def rows_address(query: Query) -> str:
     return address("rows", query.parameters())
 
 
-def wave_address(wave: WaveRow, filters: Filter) -> str:
-    """The URL of a wave's tests that match the filter. Their ids would not fit in a URL."""
-    return page_address("rows", filters, {"wave": wave.key})
+def wave_address(wave: WaveRow) -> str:
+    """The URL of a wave's page, under the filter that chose its tests."""
+    return page_address("rows", wave.query.filters, {"wave": wave.key})
 
 
 def url_parameters(*, without: Collection[str] = ()) -> dict[str, list[str]]:

@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Generic, Literal, Protocol, TypeVar
 
-from tracker.text import plural, shorten
+from tracker.text import duration, plural, shorten
 
 FEWEST_DISABLES = 10
 FEWEST_CLOSES = 20
+FEWEST_TO_FOLD = 10  # under a filter, fewer rows of a wave do not flood a list
 _LONGEST_PAUSE_IN_DISABLES = timedelta(hours=24)
 _LONGEST_PAUSE_IN_CLOSES = timedelta(minutes=30)
 _LONGEST_WAVE = timedelta(days=3)
@@ -71,6 +72,20 @@ class Wave(Generic[M]):
             groups = "workflows" if noun == "job" else "suites"
             return f"{members} closed across {len(suites)} {groups}"
         return f"{members} closed in {shorten(suites.pop(), 77)}"
+
+    def line_for(self, noun: str) -> str:
+        """The wave in one line, such as `359 tests closed within one minute on 26 May 2026`."""
+        what = self.label_for(noun)
+        if self.kind == "closed":
+            what = f"{plural(self.size, noun)} closed"
+        first, last = (f"{at.day} {at:%B %Y}" for at in (self.start, self.end))
+        if first != last:
+            return f"{what} from {first} to {last}"
+
+        length = self.end - self.start
+        if length <= timedelta(minutes=1):
+            return f"{what} within one minute on {first}"
+        return f"{what} over {duration(length)} on {first}"
 
     @property
     def label(self) -> str:

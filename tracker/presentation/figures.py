@@ -142,7 +142,7 @@ def _wave_marks(trend: Trend, waves: Sequence[WaveRow]) -> go.Scatter:
         marker={"size": 10, "symbol": symbols, "color": mark_colours},
         text=numbers,
         textposition=positions,
-        hovertext=[_label(wave.label, _HOVER_WIDTH) for wave in waves],
+        hovertext=[_label(wave.line, _HOVER_WIDTH) for wave in waves],
         hovertemplate="%{hovertext}<extra></extra>",
         cliponaxis=False,
         showlegend=False,

@@ -13,6 +13,7 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
+from tracker.conventions.platforms import ALL
 from tracker.conventions.rules import NO_OWNER
 from tracker.errors import UsageError
 from tracker.filters import (
@@ -29,14 +30,19 @@ from tracker.history.columns import Bools, Column, Ints
 from tracker.history.periods import State
 from tracker.history.state import Change
 from tracker.history.timeline import NEVER, TimelineView, seconds
+from tracker.history.waves import FEWEST_TO_FOLD
 from tracker.parsing import Kind
 from tracker.reports.choices import platform_names
 from tracker.reports.evidence.results import verdicts_by_id
 from tracker.reports.matching import Matches, matches_of, with_status
 from tracker.reports.reader import Reader
+from tracker.reports.wave_index import wave_index
 from tracker.times import DAY, WEEK, iso
 
-By = Literal["platform", "suite", "owner", "assignee", "verdict", "change", "reason"]
+# A row is on every "platform" where it is disabled, and "listed" under those that its issues name.
+By = Literal[
+    "platform", "listed", "suite", "owner", "assignee", "verdict", "change", "reason", "wave"
+]
 
 _SECONDS_IN_A_DAY = int(DAY.total_seconds())
 _MOST_DAYS = 99_999
@@ -94,6 +100,7 @@ class Query:
     groups: tuple[tuple[By, str], ...] = ()  # only rows that are in all these groups of `count_by`
     once_each: bool = False  # only the last transition of each test or job
     among: frozenset[int] | None = None  # only the targets with these ids; never in a URL
+    without_waves: bool = False  # leave out the rows of `waves.waves_in`; never in a URL
 
     @classmethod
     def read(cls, parameters: Parameters) -> Self:
@@ -232,6 +239,11 @@ def _select(reader: Reader, query: Query, *, at_any_time: bool) -> Selection:
         if by != "platform":
             rows = _groups(reader, filters, selection, by).get(name)
             selection = selection.take(np.arange(0) if rows is None else rows)
+    if query.without_waves:
+        is_kept = np.ones(len(selection), dtype=np.bool_)
+        for rows in _groups(reader, filters, selection, "wave").values():
+            is_kept[rows] = len(rows) < FEWEST_TO_FOLD
+        selection = selection.take(is_kept)
     if query.once_each:
         selection = selection.take(np.argsort(selection.periods))  # by target, and then by time
         selection = selection.take(np.diff(selection.targets, append=NEVER) != 0)
@@ -393,6 +405,10 @@ def _groups(reader: Reader, filters: Filter, selection: Selection, by: By) -> di
             return timeline.assignees.take(selection.subjects).groups(lambda own: own or [NOBODY])
         case "suite":
             return timeline.suite.take(selection.periods).groups(lambda suite: [suite])
+        case "listed":
+            return view.platforms.take(selection.subjects).groups(lambda own: own or [ALL])
+        case "wave":
+            return wave_index(reader).keys.take(selection.periods).groups(_names_of)
         case "change":
             return selection.changes.groups(_names_of)
         case "reason":

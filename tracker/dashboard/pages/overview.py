@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from tracker.dashboard import charts, markup, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
-from tracker.dashboard.navigation import page_address, rows_address, wave_address
+from tracker.dashboard.navigation import page_address, rows_address
 from tracker.history.state import Change
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
@@ -17,7 +17,7 @@ from tracker.reports.findings.audit import CODES, count_by_code
 from tracker.reports.query import Query, What
 from tracker.reports.rows import transitions
 from tracker.reports.trend import Tile, daily_counts, headlines
-from tracker.reports.waves import WaveRow, largest, shares_of
+from tracker.reports.waves import WaveRow, largest_waves
 from tracker.text import plural, spaced
 from tracker.times import WEEK
 
@@ -134,7 +134,7 @@ def _show_history(context: PageContext) -> None:
     else:
         explanation = "The count at each midnight. Triangles mark the largest waves."
         trend = context.cached(daily_counts, filters)
-        waves = shares_of(context.reader, filters, largest(context.waves(), filters, _MOST_WAVES))
+        waves = context.cached(largest_waves, filters, _MOST_WAVES)
         address = page_address("", filters, {"by_platform": "true"})
         other_view = markup.inner_link("By platform", address)
 
@@ -145,11 +145,9 @@ def _show_history(context: PageContext) -> None:
         return
     charts.show_history(trend, filters, key="history", height=_CHART_HEIGHT, waves=waves)
 
-    lines = []
-    for wave in sorted(waves, key=lambda wave: wave.start):
-        lines.append([wave.start, markup.inner_link(wave.label, wave_address(wave, filters))])
-    if lines:
-        markup.folded_table("The marked waves", lines, header=["From (UTC)", "Wave"])
+    if waves:
+        lines = [[markup.wave_link(wave)] for wave in sorted(waves, key=lambda wave: wave.start)]
+        markup.folded_table("The marked waves", lines, header=[])
 
 
 def _show_weeks(context: PageContext) -> None:

@@ -1,16 +1,25 @@
 """The page of the rows behind a number. Its URL holds the query that counted them."""
 
-import streamlit as st
+from collections.abc import Callable
+from dataclasses import replace
 
+import streamlit as st
+from markupsafe import Markup
+
+from tracker.conventions.platforms import ALL
 from tracker.conventions.rules import NO_OWNER
 from tracker.dashboard import markup, navigation, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.filters import NOBODY
+from tracker.history.state import Change
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.query import By, Query, What
+from tracker.reports.waves import WaveFacts, WaveRow, find_wave, is_wave, wave_facts
 from tracker.text import one_line, plural, spaced
 from tracker.times import readable
+
+_MOST_GROUPS = 6  # in each of the facts of a wave
 
 # What is said of the tests that a query counts at an instant.
 _STATES = {
@@ -41,6 +50,7 @@ _ONCE_EACH = {
     What.DISABLED: "disabled",
     What.CLOSED: "whose last issue was closed",
     What.REENABLED: "re-enabled",
+    What.RELAPSED: "re-enabled and then disabled again",
 }
 
 
@@ -49,19 +59,16 @@ def show(context: PageContext) -> None:
     own = navigation.url_parameters(without=sidebar.LABELS)
     query = Query.read(own | context.filters.parameters())
 
-    about_wave = ""
     if key := st.query_params.get("wave"):
-        wave = next((wave for wave in context.waves() if wave.key == key), None)
-        if wave is None:
-            widgets.empty("The data has no such wave. The Overview marks the largest waves.")
-            return
-        query = wave.query(context.filters.tests)
-        about_wave = f"The whole wave: {wave.label}."
+        _show_wave(context, key)
+        return
 
     total = context.count(query)
     filters = sidebar.describe(query.filters) or "No filter is set."
-    small_print = markup.joined([period(context, query), about_wave, filters], between=" ")
-    markup.heading(title(query, total), small_print)
+    markup.heading(title(query, total), f"{period(context, query)} {filters}")
+    for by, key in query.groups:
+        if by == "wave" and (wave := find_wave(context.reader, query.filters, key)):
+            markup.show("The wave: " + markup.wave_link(wave))
     if total:
         tables.show_rows(context, query, key="rows", csv_name=query.what)
     else:
@@ -111,6 +118,10 @@ def _group(by: By, name: str) -> str:
     match by:
         case "platform":
             return f"on {name}"
+        case "listed":
+            return "with no platform listed" if name == ALL else f"with {name} listed"
+        case "wave":
+            return "in one wave"
         case "suite":
             return f"in {name}" if name else "with no suite"
         case "owner":
@@ -121,3 +132,70 @@ def _group(by: By, name: str) -> str:
             return f"({figures.bar_name(name)})"
         case _:
             return f"with the {by} “{spaced(name)}”"
+
+
+# The page of a wave
+
+
+def _show_wave(context: PageContext, key: str) -> None:
+    wave = context.cached(find_wave, context.filters, key)
+    if wave is None:
+        if is_wave(context.reader, key):
+            widgets.empty("Nothing in this wave matches the filters.")
+        else:
+            widgets.empty("The data has no such wave. The Overview marks the largest waves.")
+        return
+
+    when = readable(wave.start)
+    if when != readable(wave.end):
+        when = f"From {when} to {readable(wave.end)}"
+    markup.heading(wave.line, markup.joined([context.repo_label(wave.repo), when]))
+    facts = _facts_in_words(wave, context.cached(wave_facts, wave))
+    markup.table([name, value] for name, value in facts.items() if value)
+    tables.show_rows(context, wave.query, key="rows", csv_name=wave.key)
+
+
+def _facts_in_words(wave: WaveRow, facts: WaveFacts) -> dict[str, str]:
+    def links(by: By, counts: dict[str, int], words: Callable[[str], str] = one_line) -> Markup:
+        parts: list[str] = []
+        for name, count in counts.items():
+            link = markup.count_link(count, wave.query.in_group(by, name))
+            parts.append(Markup("{} ({})").format(words(name), link))
+        return _first_few(parts)
+
+    people = [f"{login or 'not known'} ({count:,})" for login, count in facts.people.items()]
+    shared = {
+        "Platforms": links("listed", facts.platforms),
+        "Owners": links("owner", facts.owners),
+    }
+    linked = Markup("<br>").join(
+        Markup("{:,} of them: {}").format(count, markup.wave_link(other))
+        for count, other in facts.linked
+    )
+    if wave.kind == "disabled":
+        since = f"{wave.count - facts.still_disabled:,} closed, {facts.still_disabled:,} not yet"
+        return {"Disabled by": _first_few(people), **shared, "Since": since, "Closed in": linked}
+
+    median, most = plural(facts.median_days or 0, "day"), plural(facts.most_days or 0, "day")
+    return {
+        "Closed by": _first_few(people),
+        "Reasons": links("reason", facts.reasons, spaced),
+        **shared,
+        "Ages": f"Half had been disabled for {median} or more, and the oldest for {most}",
+        "Outcome": links("change", facts.outcomes, figures.bar_name),
+        "Since": _relapses(wave, facts),
+        "Disabled in": linked,
+    }
+
+
+def _relapses(wave: WaveRow, facts: WaveFacts) -> str:
+    reenabled = facts.outcomes.get(Change.REENABLED)
+    if not reenabled:
+        return ""
+    relapsed = markup.count_link(facts.relapsed, replace(wave.query, what=What.RELAPSED))
+    return Markup("{} of the {:,} re-enabled were disabled again").format(relapsed, reenabled)
+
+
+def _first_few(parts: list[str]) -> Markup:
+    more = f"and {len(parts) - _MOST_GROUPS:,} more" if len(parts) > _MOST_GROUPS else ""
+    return markup.joined([*parts[:_MOST_GROUPS], more], between=", ")
