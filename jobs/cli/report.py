@@ -245,11 +245,12 @@ def triage_(
     """Say what can come back, what to narrow, what is flaky and what is broken."""
     from jobs.cli import printing
     from tracker.presentation.wording import NO_RESULTS
-    from tracker.reports.evidence.triage import Step, steps, triage
+    from tracker.reports.evidence.triage import Step, steps
+    from tracker.reports.today import advice
 
     filters = filters.at(at)
     with session_of(context).reading(filters) as reader:
-        report = triage(reader, filters)
+        report = advice(reader, filters)
     if not report.has_results:
         print_stderr(NO_RESULTS)
     if form is Format.JSON:

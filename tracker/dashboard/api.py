@@ -22,7 +22,6 @@ from tracker.errors import TrackerError, UsageError
 from tracker.filters import KEYS, Filter
 from tracker.formats import to_json
 from tracker.reports.choices import check
-from tracker.reports.evidence.triage import triage
 from tracker.reports.export import list_files
 from tracker.reports.quarantine import quarantine_file
 from tracker.reports.query import By
@@ -30,6 +29,7 @@ from tracker.reports.reader import Reader
 from tracker.reports.rows import TargetRow, list_targets
 from tracker.reports.service.health import health
 from tracker.reports.stats import all_stats
+from tracker.reports.today import advice
 from tracker.reports.trend import Point, daily_counts, points
 from tracker.times import iso, wall_clock
 
@@ -150,7 +150,7 @@ def _triage(site: Site, reader: Reader, request: Request) -> Response:
     """The lists of the `triage` command."""
     filters = _read_filter(request)
     check(reader, filters)
-    text = to_json(triage(reader, filters))
+    text = to_json(advice(reader, filters))
     return Document.of(reader, filters, text).reply_to(request)
 
 

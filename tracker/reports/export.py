@@ -29,6 +29,14 @@ def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
     return [issue for issue in candidates if is_in_force(issue, at, convention)]
 
 
+def trusted_issues(repo: Repository, opened: list[Issue]) -> list[Issue]:
+    """Those of a repository's open issues whose authors are trusted."""
+    if repo.convention.is_strict:
+        return opened  # a bot has closed untrusted users' issues
+    authors = repo.trusted_authors or ()
+    return [each for each in opened if is_trusted(each.author, each.association, authors)]
+
+
 def listable_repo(reader: Reader, filters: Filter) -> Repository:
     """The selected repository. Raises NoDataError if its lists could be incomplete.
 
@@ -80,10 +88,7 @@ def public_list_files(reader: Reader, filters: Filter) -> dict[str, str]:
     """The files for the site, without issues by untrusted users or entries that contain a URL."""
     repo = listable_repo(reader, filters)
     at = reader.now(filters)
-    trusted = open_issues(reader, repo, at)
-    if not repo.convention.is_strict:  # otherwise a bot has closed untrusted users' issues
-        authors = repo.trusted_authors or ()
-        trusted = [each for each in trusted if is_trusted(each.author, each.association, authors)]
+    trusted = trusted_issues(repo, open_issues(reader, repo, at))
 
     # The generator lists a test with parameters as a job of that name, which disables nothing.
     lists = {}

@@ -74,7 +74,7 @@ class Reader:
         self, connection: Connection, settings: Settings | None = None, cache: Cache | None = None
     ) -> None:
         """`settings` gives the verdict thresholds, and says whether errors may be published."""
-        self._settings = settings
+        self.settings = settings
         self._cache = cache or Cache()
         self._own_cache = Cache()
         self.connection = connection
@@ -138,7 +138,7 @@ class Reader:
         return next(repo for repo in self.all_repos if repo.name == name)
 
     def publishes_errors(self, repo_name: str) -> bool:
-        return self._settings is not None and self._settings.publishes_errors(repo_name)
+        return self.settings is not None and self.settings.publishes_errors(repo_name)
 
     def knows_skips(self, filters: Filter) -> bool:
         """Whether the source code of all the filter's repositories has been checked for skips."""

@@ -65,6 +65,7 @@ class BrokenTest:
     file: str
     issues: tuple[int, ...]  # that are open, or that its skip cites
     urls: tuple[str, ...]
+    owners: tuple[str, ...] = ()  # of those issues, or else of its closed ones
     jobs: tuple[str, ...]
     platforms: tuple[str, ...]
     since: datetime
@@ -172,6 +173,14 @@ def outages(reader: Reader, filters: Filter) -> list[OutageRow]:
     return sorted(rows, key=lambda row: (-row.start.timestamp(), row.job))
 
 
+def by_run(rows: list[OutageRow]) -> list[list[OutageRow]]:
+    """The outages in groups that began together. One bad run usually takes down many jobs."""
+    groups: dict[tuple[str, datetime], list[OutageRow]] = {}
+    for row in rows:
+        groups.setdefault((row.repo, row.start), []).append(row)
+    return list(groups.values())
+
+
 def platforms_to_name(repo: Repository, jobs: list[CiJob]) -> set[str]:
     """The words for an issue about these jobs. Empty, which means all, if one has no platform."""
     words: set[str] = set()
@@ -227,6 +236,9 @@ def _broken_test(failing: FailingTest, breakages: list[Breakage]) -> BrokenTest:
         for history, state in failing.covered_by
         for number in state.issues
     }
+    owners = {
+        owner for _, state in failing.covered_by or failing.named_by for owner in state.owners
+    }
     cost = cost_of([grid], failing.now)
     return BrokenTest(
         repo=failing.repo.name,
@@ -235,6 +247,7 @@ def _broken_test(failing: FailingTest, breakages: list[Breakage]) -> BrokenTest:
         file=test.file,
         issues=tuple(sorted(issues)),
         urls=tuple(issues[number] for number in sorted(issues)),
+        owners=tuple(sorted(owners)),
         jobs=tuple(sorted(job.label for job in jobs)),
         platforms=tuple(sorted(platforms_to_name(failing.repo, jobs))),
         since=first.at,

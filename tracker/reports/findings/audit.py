@@ -58,6 +58,7 @@ class Finding:
     fix: str
     title: str
     url: str
+    owners: tuple[str, ...] = ()
     # Set only if the issue names no test or job, since a filter then has nothing else to match.
     labels: tuple[str, ...] | None = field(default=None, metadata=INTERNAL)
     disables_nothing: bool = field(default=False, metadata=INTERNAL)  # true of the whole issue
@@ -141,6 +142,7 @@ def _audit_repo(
                 fix=problem.fix,
                 title=revision.title,
                 url=issue.url,
+                owners=convention.owners(issue.labels),
                 labels=None if parsed.targets else issue.labels,
                 disables_nothing=not any(target.effective for target in parsed.targets),
             )

@@ -28,7 +28,8 @@ class Limits:
     job_days: int
 
     @classmethod
-    def of(cls, settings: Settings) -> "Limits":
+    def of(cls, settings: Settings | None) -> "Limits":
+        settings = settings or Settings.model_construct()  # the defaults, whatever the environment
         return cls(settings.overdue_test_days, settings.overdue_job_days)
 
 
