@@ -48,13 +48,15 @@ def list_(
 ) -> None:
     """List tests and jobs; by default those that have an open issue."""
     from jobs.cli import printing
-    from tracker.reports.lookup import answer_search
+    from tracker.reports.lookup import answer_search, unanswered
     from tracker.reports.rows import TargetRow, list_targets
 
     statuses = Filter.read({"status": comma_separated(status)}).statuses
     filters = replace(filters, until=at, statuses=statuses)
     with session_of(context).reading(filters) as reader:
         printing.search_answer(answer_search(reader, filters))
+        if no_answer := unanswered(reader, filters):
+            print_stderr(str(no_answer))
         rows = list_targets(reader, filters)
         now = reader.now(filters)
         unlisted = []
@@ -74,7 +76,9 @@ def list_(
 )
 def show(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(help="A test, a pytest node id, a job or an issue.")],
+    name: Annotated[
+        str, typer.Argument(help="A test, a job, an issue, a line of a log or a test command.")
+    ],
     platform: Annotated[list[str] | None, typer.Option(help="Answer for this platform.")] = None,
     suite: Annotated[str | None, typer.Option(help="The suite of a bare name.")] = None,
     repo: Repo = None,

@@ -16,7 +16,7 @@ from tracker.presentation.colours import colour
 from tracker.reports.detail import Detail
 from tracker.reports.evidence.days import PlatformResults
 from tracker.reports.evidence.summaries import ResultSummary, grid_of
-from tracker.reports.lookup import Answer, SkipStatus, answer_search, find_target
+from tracker.reports.lookup import Answer, SkipStatus, answer_search, find_target, unanswered
 from tracker.reports.rows import TargetRow, list_targets
 from tracker.reports.waves import waves_of
 from tracker.text import one_line, plural, printable, spaced, web_link
@@ -285,9 +285,18 @@ def _run_links(urls: list[str]) -> str:
 
 
 def show_answer_to_search(context: PageContext) -> None:
-    """Say whether CI skips the test or job that the search names, if it names one."""
-    if context.filters.search:
-        _show_answer(context, context.cached(answer_search, context.filters))
+    """Say whether CI skips the test or job that the search names, or why that is not known."""
+    if not context.filters.search:
+        return
+    _show_answer(context, context.cached(answer_search, context.filters))
+    if no_answer := context.cached(unanswered, context.filters):
+        links = []
+        for name in no_answer.nearest:
+            address = navigation.page_address("tests", replace(context.filters, search=name))
+            links.append(markup.inner_link(name, address))
+        nearest = Markup(" The nearest names are: {}.").format(markup.joined(links, between=", "))
+        paragraph = Markup('<p class="answer">{}{}</p>')
+        markup.show(paragraph.format(one_line(no_answer.reason), nearest if links else ""))
 
 
 def _show_answer(context: PageContext, statuses: list[SkipStatus]) -> None:

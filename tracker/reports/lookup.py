@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from tracker.conventions import Convention
 from tracker.conventions.identity import Identity, JobIdentity, TestIdentity
+from tracker.conventions.node_ids import write_node_id
 from tracker.conventions.platforms import ALL
 from tracker.errors import NoDataError
 from tracker.filters import Filter
@@ -16,20 +17,24 @@ from tracker.history.skips import Skip
 from tracker.history.spans import Span
 from tracker.history.target import TargetHistory
 from tracker.parsing import Action, Kind
+from tracker.parsing.pasted import Selector
 from tracker.parsing.titles import read_job
 from tracker.records import INTERNAL
 from tracker.reports import search
 from tracker.reports.choices import own_platforms
 from tracker.reports.detail import Detail, details_of
 from tracker.reports.evidence.days import PlatformResults, results_by_day, results_of_unnamed
+from tracker.reports.evidence.failures import failing_tests
 from tracker.reports.evidence.summaries import ResultSummary, grids_covered_by, summary_of
 from tracker.reports.reader import Reader
-from tracker.reports.search import IssueNumber, Subject, TargetIndex
+from tracker.reports.search import IssueNumber, Meaning, Subject, TargetIndex
 from tracker.store.issues import load_numbers
 from tracker.store.tables import Repository, suites, targets, tests
-from tracker.text import storable
+from tracker.text import shorten, storable
+from tracker.times import readable
 
 _MOST_SUGGESTIONS = 8
+_LONGEST_QUOTE = 120
 _MOST_TESTS = 50  # a name can cover a whole file
 
 
@@ -48,6 +53,19 @@ class SkipStatus:
     file: str  # set only if the file distinguishes the test from others of the same name
     unstable: bool  # it runs, and may fail
     urls: tuple[str, ...] = field(metadata=INTERNAL)
+
+
+@dataclass(frozen=True, slots=True)
+class NoAnswer:
+    """Why some text has no answer, and the names that may have been meant."""
+
+    reason: str
+    nearest: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.nearest:
+            return self.reason
+        return "\n  ".join([f"{self.reason} The nearest names are:", *self.nearest])
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,17 +89,19 @@ class _TestWithResults:
 
 
 def look_up(reader: Reader, filters: Filter, text: str) -> Answer:
-    """The answer of `show`. `text` is a name in any form, a title, or an issue's number or URL."""
+    """The answer of `show`, for any text that `search` understands."""
     suite = filters.suites[0] if filters.suites else ""
     meaning = search.meaning_of(reader, filters, text, suite)
     found = []
     for repo in reader.repos(filters):
         names = [subject.identity for subject in meaning.subjects if subject.repo == repo.name]
-        names.append(search.named_test(repo, search.tidy(text), suite))
-        found += _tests_with_results(reader, filters, repo, names)
+        found += _tests_with_results(reader, filters, repo, names, text, suite)
     answer = _answer(reader, filters, meaning.targets, meaning.subjects, found)
     if not answer.targets and not answer.tests:
-        raise NoDataError(_why_nothing(reader, filters, search.tidy(text)))
+        why = _why_nothing(reader, filters, text, meaning)
+        if meaning.unnamed:
+            why = replace(why, reason=f"{why.reason} It has no stored results.")
+        raise NoDataError(str(why))
     return answer
 
 
@@ -91,6 +111,21 @@ def answer_search(reader: Reader, filters: Filter) -> list[SkipStatus]:
         return []
     meaning = search.meaning_of(reader, filters, filters.search)
     return skip_statuses(reader, filters, meaning.subjects)
+
+
+def unanswered(reader: Reader, filters: Filter) -> NoAnswer | None:
+    """What `answer_search` leaves unsaid. None if the search finds all that it asks for."""
+    text = filters.search
+    if not text.strip() or search.ids_with_words(reader, text):
+        return None
+    meaning = search.meaning_of(reader, filters, text)
+    if answer_search(reader, filters) and not meaning.unnamed:
+        return None
+    if not meaning.unnamed:  # plain words also find the failing tests that have no issue
+        everything = replace(filters.unfiltered, search=text)
+        if any(each.matches(everything, []) for each in failing_tests(reader, everything)):
+            return None
+    return _why_nothing(reader, filters, text, meaning)
 
 
 def find_target(reader: Reader, filters: Filter, name: str, suite: str, file: str = "") -> Answer:
@@ -110,11 +145,11 @@ def find_target(reader: Reader, filters: Filter, name: str, suite: str, file: st
         ids += stored.values()
         subjects += index.subjects(stored)
 
-        names = list(stored)
-        if not names and filters.kind is not Kind.JOB:
+        if stored or filters.kind is Kind.JOB:
+            tests = _tests_with_results(reader, filters, repo, list(stored))
+        else:
             exact = TestIdentity.of(name, (suite,) if suite else ())
-            names = [exact, search.named_test(repo, search.tidy(name), suite)]
-        tests = _tests_with_results(reader, filters, repo, names)
+            tests = _tests_with_results(reader, filters, repo, [exact], name, suite)
         found += [each for each in tests if _may_be_in(file, each.test)]
     if not ids and not found:  # another target may still cover it
         subjects = search.meaning_of(reader, filters, name, suite).subjects
@@ -249,11 +284,23 @@ def _answer(
 
 
 def _tests_with_results(
-    reader: Reader, filters: Filter, repo: Repository, names: list[Identity]
+    reader: Reader,
+    filters: Filter,
+    repo: Repository,
+    names: list[Identity],
+    text: str = "",
+    suite: str = "",
 ) -> list[_TestWithResults]:
+    """The tests that these names cover, and those that the text means."""
+    grids = grids_covered_by(reader, filters, repo, names)
+    for selector in search.selectors_in(repo, search.tidy(text), suite):
+        meant = grids_covered_by(
+            reader, filters, repo, map(repo.convention.identify, selector.names)
+        )
+        grids.update({test: grid for test, grid in meant.items() if selector.admits(test)})
     return [
         _TestWithResults(repo, test, grid, summary_of(reader, filters, repo, test, grid))
-        for test, grid in grids_covered_by(reader, filters, repo, names).items()
+        for test, grid in grids.items()
     ]
 
 
@@ -273,14 +320,60 @@ def _stored_as(index: TargetIndex, kind: Kind | None, name: str, suite: str) -> 
     return index.where((targets.c.name == name) & targets.c.id.in_(in_suite))
 
 
-def _why_nothing(reader: Reader, filters: Filter, text: str) -> str:
+def _why_nothing(reader: Reader, filters: Filter, text: str, meaning: Meaning) -> NoAnswer:
+    """Say that no issue skips a test only if the text names exactly that test."""
+    text = search.tidy(text)
+    repos = reader.repos(filters)
+    quoted = repr(shorten(text, _LONGEST_QUOTE))
+    if meaning.subjects and not meaning.unnamed:
+        return NoAnswer(f"No issue had named {quoted} by {readable(reader.now(filters))}.")
     if issue := search.issue_in(text):
-        return _why_issue_names_nothing(reader, filters, issue)
-    message = f"No issue names {text!r}, so no issue skips it. It has no stored results."
-    if suggestions := _nearest(reader, filters, text):
-        message += " The nearest names are:"
-        message += "".join(f"\n  {name}" for name in suggestions[:_MOST_SUGGESTIONS])
-    return message
+        return NoAnswer(_why_issue_names_nothing(reader, filters, issue))
+
+    if meaning.unnamed:
+        needs_file = any(_has_whole_files_or_classes(reader, repo) for repo in repos)
+        reasons = [_why_unnamed(each, needs_file=needs_file) for each in meaning.unnamed]
+        reason = " ".join(dict.fromkeys(reasons))
+        names = [name.full_name for selector in meaning.unnamed for name in selector.names]
+        tests = [name for name in names if not name.endswith(".py")]
+        return NoAnswer(reason, _nearest(reader, repos, tests[0]) if tests else ())
+    if job := search.job_in(repos[0], text):
+        return NoAnswer(f"No issue names the job {job!r}.", _nearest(reader, repos, job))
+    reason = (
+        f"The search did not understand {quoted}. Give a test's name or node id, a line of a log "
+        "that names the test, a command that runs it, a job or an issue."
+    )
+    return NoAnswer(reason, _nearest(reader, repos, text))
+
+
+def _has_whole_files_or_classes(reader: Reader, repo: Repository) -> bool:
+    if repo.convention.is_strict:
+        return False
+    tests = TargetIndex(reader, repo).all_tests()
+    return any(not test.name or test.name[0].isupper() for test, _ in tests)
+
+
+def _why_unnamed(selector: Selector, *, needs_file: bool) -> str:
+    test = selector.test
+    if not selector.is_one_test:
+        return (
+            "This text can mean several tests, and no issue was found for them. "
+            "For CI's answer, give the whole name of one."
+        )
+    name = _spelled(test)
+    if needs_file and not test.file and not selector.module:
+        return (
+            f"No issue names {name}. An issue for its whole file or class could still skip it, "
+            "so give its node id to be sure."
+        )
+    return f"No issue names {name}, so no issue skips it."
+
+
+def _spelled(test: TestIdentity) -> str:
+    """The test in a form that can be searched for."""
+    if test.file and test.name:
+        return write_node_id(test)
+    return f"{test.full_name} ({test.suite})" if test.suite else test.full_name
 
 
 def _why_issue_names_nothing(reader: Reader, filters: Filter, asked: IssueNumber) -> str:
@@ -293,18 +386,15 @@ def _why_issue_names_nothing(reader: Reader, filters: Filter, asked: IssueNumber
     return f"#{number} is not a tracked issue. Check the number, or run `flaky-tracker sync`."
 
 
-def _nearest(reader: Reader, filters: Filter, text: str) -> list[str]:
+def _nearest(reader: Reader, repos: list[Repository], wanted: str) -> tuple[str, ...]:
     """Suggestions: the same name in other suites, similar names, then names that contain it."""
-    repos = reader.repos(filters)
-    wanted = search.named_test(repos[0], text).full_name
     query = select(targets.c.name).distinct().where(targets.c.repo_id.in_([r.id for r in repos]))
     names = sorted(set(reader.connection.scalars(query)) - {wanted}, key=len)
 
     namesakes = []
     for repo in repos:
-        for identity in TargetIndex(reader, repo).where(targets.c.name == wanted):
-            if isinstance(identity, TestIdentity):
-                namesakes.append(f"{wanted} ({identity.suite or identity.file or 'no suite'})")
+        stored = TargetIndex(reader, repo).where(targets.c.name == wanted)
+        namesakes += [_spelled(test) for test in stored if isinstance(test, TestIdentity)]
     similar = get_close_matches(wanted[:300], names, n=5, cutoff=0.75)
     holding = [name for name in names if wanted.lower() in name.lower()]
-    return list(dict.fromkeys(namesakes + similar + holding))
+    return tuple(dict.fromkeys(namesakes + similar + holding))[:_MOST_SUGGESTIONS]

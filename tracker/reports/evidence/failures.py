@@ -15,7 +15,7 @@ from tracker.reports.evidence.stored import stored_results
 from tracker.reports.query import Query, select
 from tracker.reports.reader import Reader
 from tracker.reports.rows import Standing
-from tracker.reports.search import TargetIndex, has_words, named_test
+from tracker.reports.search import TargetIndex, has_words, means_test
 from tracker.store.tables import Repository
 from tracker.text import plural
 
@@ -41,7 +41,7 @@ class FailingTest:
 
     def matches(self, filters: Filter, jobs: list[CiJob]) -> bool:
         """Whether it matches the filter by its name and by these jobs, in which it failed."""
-        test, convention = self.test, self.repo.convention
+        test = self.test
         if filters.suites and test.suite.lower() not in map(str.lower, filters.suites):
             return False
         failed_on = {word for job in jobs for word in job.platforms}
@@ -51,8 +51,7 @@ class FailingTest:
             return False
         issues = " ".join(f"#{number}" for history, _ in self.named_by for number in history.issues)
         text = f"{test.full_name} {test.suite} {test.file} {issues}"
-        has_the_words = has_words(text, filters.search)
-        return has_the_words or convention.covers(named_test(self.repo, filters.search), test)
+        return has_words(text, filters.search) or means_test(self.repo, filters.search, test)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
