@@ -71,9 +71,11 @@ class Subscription(BaseModel):
     platforms: Annotated[tuple[Platform, ...], OneOrMany] = ()
     named_only: bool = False
     only: bool = False
+    everywhere: bool = False
     suites: Annotated[tuple[str, ...], OneOrMany] = ()
     owners: Annotated[tuple[str, ...], OneOrMany] = ()
     assignees: Annotated[tuple[str, ...], OneOrMany] = ()
+    labels: Annotated[tuple[str, ...], OneOrMany] = ()
     when_quiet: Literal["one_line", "nothing"] = "one_line"
     email: Annotated[tuple[Address, ...], OneOrMany] = ()
     slack_webhook_env: Variable | None = None

@@ -12,6 +12,7 @@ from jobs.signals import finishing
 from tracker.digest.channels import CHANNELS, destinations
 from tracker.digest.channels.base import DeliveryError, FailureKind
 from tracker.errors import StoppedError, UsageError
+from tracker.reports.service.archive import NEXT_STEPS
 from tracker.settings import Settings
 from tracker.store import outbox
 from tracker.store.digest_tables import DeliveryState, DigestRow, OutboxRow
@@ -24,11 +25,6 @@ REDIRECT_HINT = "If an address was replaced, run `digest retry NAME --to NEW_ADD
 _FIRST_RETRY_DELAY = timedelta(minutes=1)
 _MAX_RETRY_DELAY = timedelta(hours=6)
 _MAX_ATTEMPTS = 14  # about a day and a half
-_NEXT_STEPS = {
-    DeliveryState.PENDING: "A worker will try again.",
-    DeliveryState.HELD: "It is queued until you fix that. A worker or `digest retry` will send it.",
-    DeliveryState.FAILED: "Only `digest retry` will try it again.",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,7 +173,7 @@ def _record_failure(runtime: Runtime, delivery: OutboxRow, error: DeliveryError)
         retry_at = runtime.clock.now() + _wait_after(delivery, error)
     with runtime.db.write() as connection:
         outbox.record_failure(connection, delivery, str(error), state, retry_at)
-    return _NEXT_STEPS[state]
+    return NEXT_STEPS[state]
 
 
 def _state_after(delivery: OutboxRow, error: DeliveryError) -> DeliveryState:

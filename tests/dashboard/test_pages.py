@@ -38,7 +38,7 @@ PAGES = {
     "audit": "CI ignores the title",
     "changes": "Set From and To",
     "rows": "No filter is set",
-    "digests": "Subscriptions",
+    "digests": "Regular summaries",
     "status": "Recent errors",
 }
 

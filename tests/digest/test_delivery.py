@@ -10,7 +10,7 @@ from tests.fakes.issues import day
 from tests.fakes.mail import LOGIN, PASSWORD, mail_server
 from tests.fakes.slack import SECRET, FakeSlack
 from tracker.reports.reader import reading
-from tracker.reports.service.archive import delivery_states, troubled
+from tracker.reports.service.archive import delivery_states, undelivered
 from tracker.store import outbox
 
 on_both = pytest.mark.usefixtures("both_databases")
@@ -116,10 +116,25 @@ def test_one_failing_destination_neither_blocks_nor_repeats_the_others(tracker, 
     assert states["busy@example.org"].due_at == day(105, minutes=3)
     assert states["HOOK"].due_at == day(105, minutes=16)
     mailbox.refusals = {}
-    states = deliver(tracker, minutes=16)
+    deliver(tracker, minutes=16)
     assert [to for to, _ in mailbox.received] == ["ok@example.org", "busy@example.org"]
     assert [message["text"] for message in slack.messages] == [SUBJECT]
-    assert [row.destination for row in troubled(list(states.values()))] == ["gone@example.org"]
+    with reading(tracker.db) as reader:
+        (left,) = undelivered(reader, tracker.clock.now())
+    assert left.destination == "gone@example.org"
+
+
+@pytest.mark.parametrize("step", ["EHLO", "MAIL", "RCPT", "DATA"])
+def test_a_server_that_defers_is_retried_and_nothing_is_blamed(tracker, mailbox, step):
+    mailbox.deferred_step = step
+    make_one(tracker, email="ci@example.org")
+
+    row = deliver(tracker)["ci@example.org"]
+
+    assert row.state == "pending"
+    assert row.error == "The server asked to try again later (451 Greylisted)."
+    mailbox.deferred_step = None
+    assert deliver(tracker, minutes=1)["ci@example.org"].state == "sent"
 
 
 def test_a_passing_failure_that_lasts_is_given_up(tracker, slack):

@@ -14,6 +14,7 @@ from tracker.reports.evidence.results import kinds_with_results
 from tracker.reports.findings.audit import Finding, Limits, audit
 from tracker.reports.query import Query, count
 from tracker.reports.reader import Cache, Reader, reading
+from tracker.reports.service.archive import Schedule, schedules
 from tracker.reports.service.health import Health, health
 from tracker.settings import Settings
 from tracker.store.database import Database
@@ -30,6 +31,7 @@ class Site:
     settings: Settings
     db: Database
     cache: Cache = field(default_factory=Cache)
+    started_at: datetime = field(default_factory=wall_clock)
 
     def reading(self) -> AbstractContextManager[Reader]:
         """One look at the database, which shares its answers with every other."""
@@ -91,6 +93,11 @@ class PageContext:
     def findings(self) -> list[Finding]:
         """The audit's findings that match the filter."""
         return audit(self.reader, self.filters, Limits.of(self.site.settings))
+
+    def schedules(self) -> list[Schedule]:
+        """When each subscription's next digest is due."""
+        wanted = self.site.settings.digests
+        return schedules(self.reader, wanted, now=wall_clock(), known_since=self.site.started_at)
 
     def why_no_results(self, kind: Kind | None = None) -> str:
         """Why there are no results of tests, of jobs or of either. Empty if there are some."""

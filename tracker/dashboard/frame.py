@@ -122,7 +122,7 @@ def _draw_frame(context: PageContext, path: str) -> None:
     # One container holds any number of warnings, so that Streamlit need not rebuild the page
     # below them when one comes or goes.
     with st.container():
-        banners.show_warnings(context.health)
+        banners.show_warnings(context)
         if known.repos:
             sidebar.check_link(path, known)
             with filters_place:

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from tracker.dashboard import banners
 from tracker.dashboard.context import PageContext, Site
 from tracker.errors import TrackerError
 from tracker.reports.service.archive import archive, delivery_states
-from tracker.reports.service.health import notices, recent_failures
+from tracker.reports.service.health import recent_failures
 
 _SECONDS_BETWEEN_CHECKS = 10
 _SECONDS_WHILE_BUSY = 3  # so that the progress of the first sync, or of `collect`, moves
@@ -48,12 +49,13 @@ def _fingerprint(context: PageContext, path: str) -> list[object]:
     states = context.health
     shown: list[object] = [
         reader.version,
-        notices(states),
+        banners.warnings(context),
         [state.scan_done for state in states],
         [state.polling and not state.complete for state in states],
     ]
     if path == "status":
-        shown += [[state.collect for state in states], recent_failures(reader)]
-    if path == "digests":
-        shown += [archive(reader), delivery_states(reader)]
+        shown += [(state.collect, state.last_poll, state.next_poll) for state in states]
+        shown.append(recent_failures(reader))
+    if path in ("status", "digests"):
+        shown += [archive(reader), delivery_states(reader), context.schedules()]
     return shown

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from tracker.filters import Filter
 from tracker.history.state import Change
 from tracker.parsing import Action
 from tracker.reports.evidence.summaries import ResultSummary, Trouble
@@ -82,6 +83,24 @@ def total(*, by_issue: int, in_source: int) -> str:
         return f"{plural(by_issue, 'test')} disabled"
     tests = plural(by_issue + in_source, "test")
     return f"{tests} not running ({by_issue:,} by issue, {in_source:,} in source)"
+
+
+def covered_by(filters: Filter) -> str:
+    """What a digest covers, such as `Filtered tests and jobs (platform: rocm; owner: nn)`."""
+    parameters = filters.between(None, None).parameters()
+    repos = ", ".join(parameters.pop("repo", []))
+    kinds = f"{parameters.pop('kind')[0]}s" if filters.kind else "tests and jobs"
+    subject = f"{kinds} of {repos}" if repos else kinds
+
+    conditions = []
+    for key, values in parameters.items():
+        if key == "match":
+            conditions.append(" and ".join(values))
+        elif key == "everywhere":
+            conditions.append("disabled everywhere")
+        else:
+            conditions.append(f"{key}: {' or '.join(values)}")
+    return f"Filtered {subject} ({'; '.join(conditions)})" if conditions else f"All {subject}"
 
 
 def came_back(ends: Ends) -> str:

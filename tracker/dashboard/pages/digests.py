@@ -1,34 +1,52 @@
 """The Digests page: the schedule, the digests that were sent, and a preview."""
 
 import json
+from dataclasses import fields
+from itertools import count
+from zoneinfo import available_timezones
 
 import streamlit as st
 
-from tracker.dashboard import markup, sidebar, widgets
+from tracker.dashboard import markup, navigation, sidebar, widgets
 from tracker.dashboard.context import PageContext
 from tracker.digest.channels import destinations
 from tracker.digest.compose import Composer
 from tracker.digest.render import Message, render, standalone
 from tracker.filters import Filter
+from tracker.presentation import wording
 from tracker.reports.choices import unmatched
-from tracker.reports.service.archive import archive, archived, delivery_states, troubled
+from tracker.reports.service.archive import (
+    Schedule,
+    archive,
+    archived,
+    delivery_states,
+    undelivered,
+)
 from tracker.reports.service.health import notices
+from tracker.settings import Settings
 from tracker.subscription import Subscription
 from tracker.times import WEEK, wall_clock
 
 _MOST_DELIVERIES = 30
-_DIGEST_PIXELS = 760
-_NOT_IN_A_DIGEST = {"search", "everywhere", "label", "status", "verdict", "triaged"}
+_NOT_IN_A_DIGEST = {"search", "status", "verdict", "triaged"}
 _PICKER_KEY = "archive_picker"
 _CHOICE_KEY = "archive_choice"  # set only by the viewer, and kept while the picker is hidden
 
+# They are comments, because the tracker does not start while a channel lacks its variables.
+_CHANNEL_LINES = [
+    "# Uncomment a channel once its variables are set:",
+    '# email = ["you@example.org"]',
+    '# slack_webhook_env = "SLACK_WEBHOOK"',
+]
+
 
 def show(context: PageContext) -> None:
-    _show_subscriptions(context)
+    markup.heading("Digests", "Regular summaries by email or chat. They are set in tracker.toml.")
+    show_schedules(context)
     # One container for any number of warnings, so that the tabs keep their place below them.
     with st.container():
         _show_unmatched_names(context)
-        _show_failing_destinations(context)
+        show_undelivered(context)
 
     views = {
         "Archive": _show_archive,
@@ -42,24 +60,46 @@ def show(context: PageContext) -> None:
                 show_view(context)
 
 
-def _show_subscriptions(context: PageContext) -> None:
-    markup.section("Subscriptions", "They are set in tracker.toml.")
-    rows = [_subscription_row(digest) for digest in context.site.settings.digests]
-    markup.records(rows, header=["Name", "When", "Next", "About", "Channels"])
+def show_schedules(context: PageContext) -> None:
+    """Show each subscription, and when its next digest is due."""
+    rows = []
+    for schedule in context.schedules():
+        digest = schedule.subscription
+        channels = dict(destinations(digest))  # each once, however many destinations it has
+        row = [
+            markup.with_note(digest.name, wording.covered_by(digest.filters)),
+            f"Every {digest.every}",
+            _next_digest(schedule),
+            ", ".join(channels) or "The dashboard only",
+        ]
+        rows.append(row)
+    markup.records(rows, header=["Digest", "When", "Next", "Goes to"])
 
 
-def _subscription_row(digest: Subscription) -> list[str]:
-    next_time = digest.local(digest.next_slot(wall_clock()))
-    subjects = [*digest.repos, *digest.platforms, *digest.suites, *digest.owners]
-    subjects += [f"assignee {name}" for name in digest.assignees]
-    channels = dict(destinations(digest))  # each once, however many destinations it has
-    return [
-        digest.name,
-        f"every {digest.every}",
-        f"{next_time:%a %Y-%m-%d %H:%M} {digest.timezone}",
-        ", ".join(subjects) or "everything",
-        ", ".join(channels) or "this page only",
-    ]
+def _next_digest(schedule: Schedule) -> str:
+    digest = schedule.subscription
+    due = f"{digest.local(schedule.due_at):%a %Y-%m-%d %H:%M} {digest.timezone}"
+    if schedule.is_missed:
+        return markup.with_note("Missed", f"It was due {due}. Is a worker running?")
+    if not schedule.has_started:
+        return markup.with_note(due, "If a worker is running by then. None has started it yet.")
+    return due
+
+
+def show_undelivered(context: PageContext) -> None:
+    """Show why each undelivered digest has not arrived, and what happens next."""
+    now = wall_clock()
+    deliveries = undelivered(context.reader, now)
+    if not deliveries:
+        return
+    markup.section(f"Not delivered: {len(deliveries):,}", "")
+    markup.items(
+        markup.Item(
+            f"{row.name} of {row.made_at:%Y-%m-%d}, to {row.channel} {row.destination}",
+            f"{row.error} {row.next_step(now)}".strip(),
+        )
+        for row in widgets.one_page(deliveries, size=_MOST_DELIVERIES, key="undelivered")
+    )
 
 
 def _show_unmatched_names(context: PageContext) -> None:
@@ -76,17 +116,6 @@ def _show_unmatched_names(context: PageContext) -> None:
         markup.table(rows)
 
 
-def _show_failing_destinations(context: PageContext) -> None:
-    failing = troubled(delivery_states(context.reader))
-    if failing:
-        st.error(
-            "The last digest has not reached these destinations. "
-            "Fix the cause, and run `flaky-tracker digest retry`.",
-            icon=":material/error:",
-        )
-        markup.table([row.name, row.destination, row.state, row.error] for row in failing)
-
-
 def _show_archive(context: PageContext) -> None:
     labels_by_id = {}
     for entry in archive(context.reader):
@@ -98,7 +127,9 @@ def _show_archive(context: PageContext) -> None:
 
     chosen_id = _pick_digest(labels_by_id)
     digest = archived(context.reader, chosen_id)
-    st.iframe(standalone(digest.html, digest.chart), height=_DIGEST_PIXELS)
+    every_row = navigation.address("changes", {"digest": [str(chosen_id)]})
+    markup.show(markup.inner_link("See every row of this digest", every_row))
+    st.iframe(standalone(digest.html, digest.chart))
 
 
 def _pick_digest(labels_by_id: dict[int, str]) -> int:
@@ -147,14 +178,13 @@ def _show_preview(context: PageContext) -> None:
     parameters = context.filters.parameters()
     filters = Filter.read({key: parameters[key] for key in parameters.keys() - _NOT_IN_A_DIGEST})
 
-    st.caption("To get this digest, add these lines to `tracker.toml` and restart.")
-    widgets.copyable(_subscription_toml(filters))
     sidebar.say_ignored(context.filters, _NOT_IN_A_DIGEST, why="A subscription has no such filter.")
+    _show_how_to_subscribe(context.site.settings, filters)
 
     # A digest repeats the notices, which can change while the data does not.
     key = ("digest preview", filters, tuple(notices(context.health)))
     message = context.reader.remember(key, lambda: _preview(context.under(filters)))
-    st.iframe(standalone(message.html, message.chart), height=_DIGEST_PIXELS)
+    st.iframe(standalone(message.html, message.chart))
 
 
 def _preview(context: PageContext) -> Message:
@@ -166,26 +196,48 @@ def _preview(context: PageContext) -> Message:
     return render(digest, settings.public_url)
 
 
-def _subscription_toml(filters: Filter) -> str:
-    """The lines of tracker.toml for a weekly digest with this filter."""
-    values = {
-        "name": "my-digest",
-        "every": "week",
+def _show_how_to_subscribe(settings: Settings, filters: Filter) -> None:
+    if unpolled := [repo for repo in filters.repos if repo not in settings.repos]:
+        widgets.empty("A digest can cover only the repositories in the `repos` setting.")
+        markup.show(markup.joined(["Not among them:", *unpolled], between=" "))
+        return
+
+    steps = [
+        "For email, set the variables `TRACKER_SMTP_URL` and `TRACKER_SMTP_FROM`. "
+        "For Slack, put the webhook's URL in a variable such as `SLACK_WEBHOOK`.",
+        "Add the lines below at the end of `tracker.toml`, and restart.",
+    ]
+    if not settings.public_url:
+        link_step = "For links to the dashboard, set `public_url` at the top of `tracker.toml`."
+        steps.insert(1, link_step)
+    st.markdown("\n".join(f"{number}. {step}" for number, step in enumerate(steps, start=1)))
+    widgets.copyable(_subscription_toml(settings, filters))
+
+
+def _subscription_toml(settings: Settings, filters: Filter) -> str:
+    """The lines that add a weekly digest with this filter to tracker.toml."""
+    lines = []
+    if "digests" not in settings.model_fields_set:
+        # The first [[digests]] table replaces the default, so the default has to be written out.
+        for default in settings.digests:
+            lines += ["[[digests]]  # the digest that you have now", f'name = "{default.name}"', ""]
+
+    taken = {digest.name for digest in settings.digests}
+    names = (f"my-digest-{number}" for number in count(1))
+    timezone = st.context.timezone
+    values: dict[str, object] = {
+        "name": next(name for name in names if name not in taken),
         "day": "mon",
         "at": "09:00",
-        "timezone": st.context.timezone or "UTC",
-        "repos": filters.repos,
-        "platforms": filters.platforms,
-        "named_only": filters.named_only,
-        "only": filters.only,
-        "suites": filters.suites,
-        "owners": filters.owners,
-        "assignees": filters.assignees,
-        "email": ["you@example.org"],
+        "timezone": timezone if timezone in available_timezones() else "UTC",
     }
-    lines = ["[[digests]]"]
+    for field in fields(filters):
+        if field.name in Subscription.model_fields:
+            values[field.name] = getattr(filters, field.name)
+
+    lines.append("[[digests]]")
     for key, value in values.items():
         if value:
             # TOML writes strings, lists and booleans as JSON does.
             lines.append(f"{key} = {json.dumps(value, ensure_ascii=False)}")
-    return "\n".join(lines)
+    return "\n".join(lines + _CHANNEL_LINES)

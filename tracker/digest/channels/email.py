@@ -20,6 +20,7 @@ from tracker.store.digest_tables import DigestRow
 from tracker.text import one_line, shorten
 
 _DEFAULT_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
+_DEFERRAL_CODES = range(400, 500)
 _FIRST_PERMANENT_CODE = 500
 _LOGIN_NEEDED = 530
 _POLICY_STATUS = "5.7."  # starts a reply such as "5.7.1 Relaying denied" (RFC 3463)
@@ -141,7 +142,7 @@ class MailServer:
         except (OSError, UnicodeError) as error:
             failure = _explain(error)
             # Until the session is ready, neither the mail nor its recipient can be to blame.
-            kind = failure.kind if is_ready else FailureKind.NEEDS_FIX
+            kind = failure.kind if is_ready or _is_deferral(error) else FailureKind.NEEDS_FIX
             raise DeliveryError(self._safe_message(failure), kind=kind) from None
 
     def _connect(self) -> smtplib.SMTP:
@@ -174,6 +175,8 @@ def _explain(error: Exception) -> DeliveryError:
             )
         case smtplib.SMTPDataError():
             return _refusal("the mail", error.smtp_code, error.smtp_error)
+        case smtplib.SMTPResponseException() if _is_deferral(error):
+            return _refusal("the session", error.smtp_code, error.smtp_error)
         case smtplib.SMTPAuthenticationError():
             message = (
                 f"The server refused the login ({error.smtp_code}). "
@@ -195,6 +198,11 @@ def _explain(error: Exception) -> DeliveryError:
     return DeliveryError(message, kind=FailureKind.NEEDS_FIX)
 
 
+def _is_deferral(error: Exception) -> bool:
+    """Whether the server's reply means "not now", as with greylisting or a restart."""
+    return isinstance(error, smtplib.SMTPResponseException) and error.smtp_code in _DEFERRAL_CODES
+
+
 def _refusal(
     what: str,
     code: int,
@@ -206,8 +214,8 @@ def _refusal(
     """The error for a refused part of a mail. The reply can override `remedy` and `kind`."""
     reason = _as_text(reply)
     if code < _FIRST_PERMANENT_CODE:
-        kind = FailureKind.TRANSIENT
-    elif code == _LOGIN_NEEDED or reason.startswith(_POLICY_STATUS):
+        return DeliveryError(f"The server asked to try again later ({code} {reason}).")
+    if code == _LOGIN_NEEDED or reason.startswith(_POLICY_STATUS):
         kind = FailureKind.NEEDS_FIX
         remedy = "Check the login in TRACKER_SMTP_URL, and that it may send as TRACKER_SMTP_FROM."
     message = f"The server refused {what} ({code} {reason}). {remedy}"

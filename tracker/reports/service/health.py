@@ -23,6 +23,11 @@ UNLISTED_NOTICE = (
     "Some issues could not be listed, because GitHub sent null in their place. "
     "Tests and jobs may be missing or out of date."
 )
+_PART_TITLES = {
+    CollectPart.SOURCE: "Skips in the source code",
+    CollectPart.JOBS: "Results of unstable jobs",
+    CollectPart.REPORTS: "Test results",
+}
 
 
 class Notice(NamedTuple):
@@ -43,6 +48,14 @@ class PartStatus:
     total: int = 0
     attempted_at: datetime | None = None
     finished_at: datetime | None = None  # the last success
+
+    @property
+    def has_failed(self) -> bool:
+        return self.state is CollectState.FAILED
+
+    @property
+    def title(self) -> str:
+        return _PART_TITLES[self.part]
 
 
 @dataclass(frozen=True, slots=True)
