@@ -87,7 +87,7 @@ def show(
 ) -> None:
     """Show the history and results of a test or a job, and where CI skips it."""
     from jobs.cli import printing
-    from tracker.reports.lookup import SkipStatus, look_up
+    from tracker.reports.lookup import SkipStatus, look_up, unanswered
 
     filters = Filter(
         repos=repo_names([repo]),
@@ -97,6 +97,9 @@ def show(
     )
     with session_of(context).reading(filters) as reader:
         answer = look_up(reader, filters, name)
+        # Of several tests in a log, only some may have an issue.
+        if answer.targets and (no_answer := unanswered(reader, replace(filters, search=name))):
+            print_stderr(no_answer.reason)
     if form is Format.JSON:
         write(to_json(answer))
     else:

@@ -66,7 +66,7 @@ def no_answer(reader, repo, text):
     """What `show` says, which a search says too."""
     with pytest.raises(NoDataError) as error:
         look_up(reader, Filter(repos=(repo,)), text)
-    message = str(error.value).replace(" It has no stored results.", "")
+    message = str(error.value).replace(" There are no stored results for it.", "")
     assert str(unanswered(reader, Filter(repos=(repo,), search=text))) == message
     return message
 
@@ -175,6 +175,7 @@ def test_files_classes_and_parameters_count_without_rules(reader, text, issues):
         (TORCH, "test_mem_get_inf0", "The nearest names are:\n  test_mem_get_info"),
         (TORCH, "pull / linux-elm / test", "No issue names the job 'pull / linux-elm / test'"),
         (TORCH, "pytest -k test_conv_cuda", "can mean several tests"),
+        (TORCH, "pytest test/test_cuda.py", "cannot tell whether CI skips them"),
         (GARDEN, "pytest tests/test_other.py::test_sprouts", "tests/test_seed.py::test_sprouts"),
         (GARDEN, "FAIL: test_a (test_other.TestDeep)", "No issue names test_a (TestDeep), so no"),
         (GARDEN, "____ test_any ____", "whole file or class could still skip it"),
@@ -254,5 +255,7 @@ def test_results_say_which_file_a_heading_is_from(cli, github, monkeypatch):
     line = "FAILED tests/test_leaf.py::test_wilts - x"
     assert "Results of tests/test_leaf.py::test_wilts" in cli("show", line).out
     assert len(cli("triage", "--search", line, "--format", "json").json["candidates"]) == 1
+    two_tests = f"{line}\nFAILED tests/test_bulb.py::test_swells"
+    assert "No issue names tests/test_leaf.py::test_wilts" in cli("show", two_tests).err
     assert "did not understand" not in cli("list", "--search", "wilts").err
     assert "did not understand" in cli("list", "--search", "why so red").err

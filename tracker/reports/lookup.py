@@ -100,7 +100,7 @@ def look_up(reader: Reader, filters: Filter, text: str) -> Answer:
     if not answer.targets and not answer.tests:
         why = _why_nothing(reader, filters, text, meaning)
         if meaning.unnamed:
-            why = replace(why, reason=f"{why.reason} It has no stored results.")
+            why = replace(why, reason=f"{why.reason} There are no stored results for it.")
         raise NoDataError(str(why))
     return answer
 
@@ -357,8 +357,8 @@ def _why_unnamed(selector: Selector, *, needs_file: bool) -> str:
     test = selector.test
     if not selector.is_one_test:
         return (
-            "This text can mean several tests, and no issue was found for them. "
-            "For CI's answer, give the whole name of one."
+            "This text can mean several tests, and the search cannot tell whether CI skips them. "
+            "Give the whole name of one."
         )
     name = _spelled(test)
     if needs_file and not test.file and not selector.module:

@@ -287,11 +287,12 @@ def _runs(selector: Selector, test: TestIdentity, file_in_issue: str = "") -> bo
         return False
     if test.file or not (selector.test.file or selector.module):
         return True
-    # An issue's body gives the file relative to any folder, if it gives one at all.
-    stem = file_in_issue.rpartition("/")[2].removesuffix(".py")
-    if not stem:
-        return bool(selector.test.name or selector.keywords)
-    return stem == re.split(r"[./]", selector.module or selector.test.file.removesuffix(".py"))[-1]
+    # An issue's body gives the file relative to any folder, if it gives one at all. So it can
+    # rule a test out, but a list of a file's tests that was made from it would be incomplete.
+    if not (selector.test.name or selector.keywords):
+        return False
+    asked = re.split(r"[./]", selector.module or selector.test.file.removesuffix(".py"))[-1]
+    return file_in_issue.rpartition("/")[2] in ("", f"{asked}.py")
 
 
 def _placed_by_results(
