@@ -14,6 +14,21 @@ EVIL = '<img src=x onerror="window.hit=1"> **b** $x$ <a href="//e.test">l</a>'
 RUN_URL = "https://ci.example/runs/1"
 HOW_TO_GET_RESULTS = "flaky-tracker import-results"
 
+# The contrast of an element's text with the nearest background, as WCAG defines it.
+CONTRAST = """element => {
+    const luminance = colour => {
+        const shares = colour.match(/[0-9.]+/g).map(value => value / 255);
+        const [r, g, b] = shares.map(x => x <= 0.04045 ? x / 12.92 : ((x + 0.055) / 1.055) ** 2.4);
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+    };
+    let behind = element;
+    while (!getComputedStyle(behind).backgroundColor.startsWith("rgb(")) {
+        behind = behind.parentElement;
+    }
+    const colours = [getComputedStyle(element).color, getComputedStyle(behind).backgroundColor];
+    return Math.max(...colours.map(luminance)) / Math.min(...colours.map(luminance));
+}"""
+
 
 def case(name, error=""):
     failure = f"<failure message={quoteattr(error)}/>" if error else ""
@@ -148,6 +163,17 @@ def test_the_verdict_filter_is_in_the_url_and_holds_after_back(page, site):
 
     page.get_by_role("link", name="Clear filters").click()
     expect(page.get_by_role("button", name="Ready to come back 2")).to_be_visible()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_chosen_list_a_chosen_filter_and_a_link_have_enough_contrast(page, demo, theme):
+    page.emulate_media(color_scheme=theme)
+    visit(page, f"{demo.url}/triage?list=ready&platform=rocm")
+    chosen = page.get_by_role("button", name="Ready to come back")
+    chosen.hover()
+    for element in (chosen, page.locator(".st-key-platform [data-tag]"), page.locator(".entry a")):
+        assert element.first.evaluate(CONTRAST) >= 4.5
 
 
 def test_the_overview_counts_the_rows_that_its_link_shows(site):
