@@ -7,6 +7,7 @@
 Only Back, focus, layout, scripts and clicks on charts need a browser, at `dashboard.url`.
 """
 
+import base64
 import csv
 import json
 import os
@@ -39,6 +40,7 @@ from tracker.store.opening import open_database
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 _SCANNER = "streamlit.components.v2.manifest_scanner"
+_DOWNLOAD = re.compile(r"<script>saveFile\((.*)\)</script>")
 _REDIRECT = re.compile(r'<script>location\.(?:replace|assign)\((".*")\)</script>')
 
 
@@ -188,9 +190,10 @@ class View(Part):
 
     def download(self, label="Download CSV"):
         """The file of the last button with this label."""
-        offer = [call.kwargs for call in self._offers if call.args[0] == label][-1]
-        data = offer["data"]
-        return Download(offer["file_name"], data() if callable(data) else data)
+        [button for button in self.app.button if button.label == label][-1].click()
+        scripts = [_DOWNLOAD.fullmatch(element.value) for element in self.run().app.html]
+        (file,) = [json.loads(script[1]) for script in scripts if script]
+        return Download(file["name"], base64.b64decode(file["base64"]).decode())
 
     def follow(self, text):
         """The page that the link with this text leads to."""
@@ -216,10 +219,9 @@ class View(Part):
 
     def run(self):
         """Draw the page again, as after a change to any widget of `self.app`."""
-        # AppTest cannot open a page by its path, fetch a download or click on a chart.
+        # AppTest cannot open a page by its path, or click on a chart.
         with (
             patch.object(st, "navigation", _navigation_to(self.path)),
-            patch.object(st, "download_button", wraps=st.download_button) as download_button,
             patch.object(charts, "show", wraps=charts.show) as show_chart,
             # Each AppTest reads every installed package's metadata, to look for components. The
             # pages use none, and that search takes most of a test's time.
@@ -227,7 +229,6 @@ class View(Part):
         ):
             self.app.run()
         assert not self.app.exception, "\n".join(self.app.exception[0].stack_trace)
-        self._offers = download_button.call_args_list
         self._charts = show_chart.call_args_list
 
         for element in self.app.html:

@@ -362,6 +362,18 @@ def test_a_download_reaches_the_browser(page, demo):
         assert started.value.path().read_bytes().decode() == expected.text
 
 
+@pytest.mark.slow
+def test_a_download_has_the_rows_of_a_search_that_was_typed_without_enter(page, demo):
+    visit(page, f"{demo.url}/tests")
+    page.locator(".st-key-search input").fill("test_barrier")
+    for _ in range(2):
+        with page.expect_download() as started:
+            page.get_by_role("button", name="Download CSV").click()
+        expect(names(page)).to_have_text(["test_barrier"])
+        assert started.value.path().read_text().count("\n") == 2
+        assert ",test_barrier," in started.value.path().read_text()
+
+
 def test_a_title_can_be_checked_before_filing(demo):
     view = demo.open("audit").fill("Title", "DISABLED TestQ.test_q").click("Check")
     assert "DISABLED test_q (__main__.TestQ)" in view.text

@@ -108,12 +108,3 @@ class PageContext:
         if wanted & kinds_with_results(self.reader, filters.at(None)):
             return "The stored results are all newer than the To date. Clear it to see them."
         return NO_JOB_RESULTS if kind is Kind.JOB else NO_RESULTS
-
-    def on_demand(self, make_text: Callable[[Reader], str]) -> Callable[[], str]:
-        """A download that is made only when clicked, by which time this run's reader is closed."""
-
-        def download() -> str:
-            with self.site.reading() as reader:
-                return make_text(reader)
-
-        return download

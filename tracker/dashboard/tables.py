@@ -16,7 +16,6 @@ from tracker.parsing import Action, Kind
 from tracker.presentation import wording
 from tracker.reports.evidence.results import has_results, kinds_with_results
 from tracker.reports.query import Query, What
-from tracker.reports.reader import Reader
 from tracker.reports.rows import Order, TargetRow, Transition, row_type, rows
 from tracker.text import plural, spaced
 
@@ -54,12 +53,12 @@ def show_rows(
         columns = _test_or_job_columns(context, query)
     total = context.count(query)
 
-    def make_csv(reader: Reader) -> str:
-        return to_csv(rows(reader, query, order), row_type(query))
+    def make_csv() -> str:
+        return to_csv(rows(context.reader, query, order), row_type(query))
 
     with toolbar():
         order = choose_order(columns, key=key) or default_order
-        widgets.offer_csv(f"{csv_name or key}.csv", context.on_demand(make_csv))
+        widgets.offer_csv(f"{csv_name or key}.csv", make_csv, key=key)
         part = widgets.choose_page(total, size=page_size, key=key)
     show(rows(context.reader, query, order, part), columns)
 

@@ -1,7 +1,10 @@
 """The small controls that several pages share."""
 
+import base64
+import json
 import math
 import re
+import secrets
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
@@ -39,16 +42,24 @@ def copyable(text: str) -> None:
     markup.show(block.format(text))
 
 
-def offer_csv(file_name: str, make_text: Callable[[], str]) -> None:
-    """Show a button that downloads a table, whose text is made only on a click."""
-    st.download_button(
-        "Download CSV",
-        data=make_text,
-        file_name=file_name,
-        mime="text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+def offer_csv(file_name: str, make_text: Callable[[], str], *, key: str = "") -> None:
+    """Show a button that downloads a table. `key` tells apart the tables of one page."""
+    offer_file("Download CSV", file_name, make_text, key=f"csv {key}", icon=":material/download:")
+
+
+def offer_file(
+    label: str, file_name: str, make_text: Callable[[], str], *, key: str, icon: str | None = None
+) -> None:
+    """Show a button that downloads a file, whose text is made only on a click."""
+    # A click also submits a search that was typed without Enter. `st.download_button` would send
+    # the file of the run before, so the run that the click starts has to make the file.
+    with st.container(gap=None, width="content"):
+        if st.button(label, key=f"download {key}", icon=icon):
+            content = base64.b64encode(make_text().encode()).decode()
+            # The browser runs a script only if it differs from the last, hence the token.
+            download = {"name": file_name, "base64": content, "token": secrets.token_hex(4)}
+            script = f"<script>saveFile({json.dumps(download)})</script>"
+            st.html(script, unsafe_allow_javascript=True)
 
 
 def choose(parameter: str, labels: Mapping[str, str], default: str | None = None) -> str:

@@ -1,5 +1,4 @@
-// Streamlit takes a typed date only when its field is left, and ignores Enter. A click on a
-// download would then both leave the field and fetch the file of the date before.
+// Streamlit takes a typed date only when its field is left, and ignores Enter.
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches(".stDateInput [role=spinbutton]")) {
     event.target.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));

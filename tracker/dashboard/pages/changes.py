@@ -103,13 +103,11 @@ def _offer_lists(context: PageContext, instants: list[datetime]) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"{at:%Y-%m-%d}", width=90)
             for name in LIST_NAMES:
-                st.download_button(
+                widgets.offer_file(
                     f"{name}.json",
-                    data=context.on_demand(partial(_list_text, whole_repo.at(at), name)),
-                    file_name=f"{name}-{at:%Y-%m-%d}.json",
-                    mime="application/json",
+                    f"{name}-{at:%Y-%m-%d}.json",
+                    partial(_list_text, whole_repo.at(at), name, context.reader),
                     key=f"list {index} {name}",
-                    on_click="ignore",
                 )
 
 
