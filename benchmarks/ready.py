@@ -1,4 +1,4 @@
-"""How often `ready` holds, when a table of real outcomes is replayed through the product's rules.
+"""How often `ready` holds, and what `act` achieves, on a table of real outcomes.
 
 `python -m benchmarks.ready TABLE.json.gz` prints the figures of docs/results.md. The table is
 `{tests: [[classname, name]], runs: [{id, at, jobs: {job: letters}}]}`, where a job has one letter
@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import typer
 
+from benchmarks import acting
 from benchmarks.figure import Figure, report
 from tracker.conventions import convention_of
 from tracker.conventions.rules import Rules
@@ -86,7 +87,8 @@ def grids_of(table: dict[str, Any]) -> list[Grid]:
 
 def figures(table: dict[str, Any]) -> Iterator[Figure]:
     replay = Replay()
-    for grid in grids_of(table):
+    grids = grids_of(table)
+    for grid in grids:
         replay.follow(grid)
     known = replay.relapsed + replay.held
     yield Figure(what="Releases with a known outcome", value=known)
@@ -96,6 +98,7 @@ def figures(table: dict[str, Any]) -> Iterator[Figure]:
     yield Figure(what="Red runs with no quarantine", value=len(replay.red))
     yield Figure(what="Runs still red", value=len(replay.still_red))
     yield Figure(what="Quarantined on average", value=replay.quarantined / len(table["runs"]))
+    yield from acting.figures(grids, _CONVENTION)
 
 
 def _is_ready(grid: Grid, since: datetime, now: datetime) -> bool:
@@ -111,7 +114,7 @@ def _is_ready(grid: Grid, since: datetime, now: datetime) -> bool:
 
 
 def main(table: Path) -> None:
-    """Print the figures for this table, and exit with 1 if too many releases relapse."""
+    """Print the figures for this table, and exit with 1 if one misses its target."""
     raise typer.Exit(report(figures(json.loads(gzip.decompress(table.read_bytes())))))
 
 

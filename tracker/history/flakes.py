@@ -74,24 +74,40 @@ def breakages_of(grid: Grid, thresholds: Thresholds, now: datetime) -> list[Brea
     return sorted(breakages, key=lambda breakage: breakage.columns)
 
 
+def recent_flakes(grid: Grid, thresholds: Thresholds, now: datetime) -> list[Flake]:
+    """Those of the last 30 days, in jobs that still run."""
+    is_recent = grid.after(now - RECENT)
+    is_active = grid.jobs_run_after(now - thresholds.job_window)
+    return [each for each in flakes_of(grid) if is_active[each.row] and is_recent[each.columns[0]]]
+
+
 def flakes_of_a_candidate(
     grid: Grid, thresholds: Thresholds, now: datetime, last_close: datetime | None = None
 ) -> list[Flake]:
     """The recent flakes of a test that deserves an issue, and otherwise none."""
-    is_recent = grid.after(max(now - RECENT, last_close or now - RECENT))
-    is_active = grid.jobs_run_after(now - thresholds.job_window)
-    flakes = [
-        each for each in flakes_of(grid) if is_active[each.row] and is_recent[each.columns[0]]
-    ]
+    flakes = recent_flakes(grid, thresholds, now)
+    if last_close:
+        flakes = [flake for flake in flakes if grid.runs[flake.columns[0]].at > last_close]
 
     # One bad run that fails in two jobs is one event, not two.
     runs = {flake.columns[0] for flake in flakes}
     is_enough = len(runs) >= 2 or any(flake.is_certain for flake in flakes)
     if not is_enough or not current_jobs(grid, thresholds, now).any():
         return []
+    return [] if is_broken(grid, thresholds, now) else flakes
+
+
+def is_broken(grid: Grid, thresholds: Thresholds, now: datetime) -> bool:
+    """Whether a breakage is going on, or the test has only failed this week."""
     this_week = grid.after(now - thresholds.test_window)
     only_fails = grid.failed[:, this_week].any() and not grid.passed[:, this_week].any()
-    return [] if only_fails or breakages_of(grid, thresholds, now) else flakes
+    return bool(only_fails or breakages_of(grid, thresholds, now))
+
+
+def has_just_failed_everywhere(grid: Grid) -> bool:
+    """Whether its latest run looks like the start of a breakage."""
+    latest = grid.latest(grid.ran)
+    return latest is not None and _failed_everywhere(grid, latest[1])
 
 
 def current_jobs(grid: Grid, thresholds: Thresholds, now: datetime) -> Bools:
