@@ -10,6 +10,7 @@ from datetime import datetime
 import numpy as np
 
 from benchmarks.figure import Figure
+from tracker.conventions import Convention
 from tracker.conventions.markers import Operation
 from tracker.conventions.platforms import ALL
 from tracker.conventions.rules import Action
@@ -19,7 +20,6 @@ from tracker.history.judging import TestJudge
 from tracker.history.policy import Covered, Move, Policy, last_end, room_for_issues
 from tracker.history.spans import Span
 from tracker.history.verdicts import Thresholds
-from tracker.conventions import Convention
 
 _THRESHOLDS = Thresholds()
 
@@ -105,7 +105,8 @@ def figures(grids: list[Grid], convention: Convention) -> Iterator[Figure]:
 
 def _one_pass(tests: list[_Test], policy: Policy) -> list[tuple[_Test, Move]]:
     is_recent = tests[0].grid.after(policy.now - RECENT) & ~tests[0].grid.after(policy.now)
-    reviews, new = [], []
+    reviews: list[tuple[_Test, Move]] = []
+    new: list[tuple[_Test, Move]] = []
     for test in tests:
         if not (test.platforms or test.grid.failed[:, is_recent].any()):
             continue

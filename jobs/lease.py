@@ -65,6 +65,11 @@ class Lease:
         if self._lost:
             raise LeaseLostError(self._name)
 
+    def confirm(self) -> None:
+        """Raise unless the database says that the lease is ours. For work that `db` cannot undo."""
+        with self.db.write():
+            pass
+
     def __enter__(self) -> "Lease":
         self._renewer.start()
         return self

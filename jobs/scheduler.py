@@ -7,7 +7,7 @@ from datetime import UTC
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from jobs import collect, digest, poll
+from jobs import act, collect, digest, poll
 from jobs.runtime import Runtime
 from jobs.signals import finishing
 from tracker.errors import SourceError, StoppedError, TrackerError
@@ -57,7 +57,7 @@ def running_jobs(runtime: Runtime) -> Iterator[None]:
     logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     tick_seconds = min(_TICK_SECONDS, runtime.settings.poll_interval.total_seconds())
-    for job in (poll.poll_due, DigestJob().tick, collect.collect_due):
+    for job in (poll.poll_due, DigestJob().tick, _collect_and_act):
         scheduler.add_job(
             _tick,
             trigger="interval",
@@ -76,16 +76,22 @@ def running_jobs(runtime: Runtime) -> Iterator[None]:
 
 
 def run_once(runtime: Runtime) -> None:
-    """Poll, then send and collect what is due. Digests are sent even if the poll fails."""
+    """Poll, then send, collect and act as is due. Digests are sent even if the poll fails."""
     failures = []
     try:
         poll.sync(runtime, weekly_scan=True)
     except SourceError as error:
         failures.append(str(error))
     failures.extend(DigestJob().run(runtime))
-    collect.collect_due(runtime)  # last, since it can be slow; it logs its own failures
+    collected = collect.collect_due(runtime)  # late, since it can be slow; it logs its failures
+    failures.extend(act.act_after_collect(runtime, collected))
     if failures:
         raise TrackerError("\n".join(failures))
+
+
+def _collect_and_act(runtime: Runtime) -> None:
+    for failure in act.act_after_collect(runtime, collect.collect_due(runtime)):
+        log.error(failure)
 
 
 def _tick(job: Callable[[Runtime], None], runtime: Runtime) -> None:

@@ -69,13 +69,15 @@ def test_a_real_search_reply_is_imported(cli):
 
 
 def collected(database):
-    """The rows of `results` and `job_results`, each with its run's key in place of its id."""
-    tables = {}
+    """The results of tests and of jobs, each with its run's key in place of its id."""
+    queries = {
+        "tests": "SELECT key, job, test_key, passed, failed FROM attempts"
+        " JOIN batches ON batches.id = batch_id JOIN runs ON runs.id = run_id",
+        "jobs": "SELECT key, job_results.name, attempt, conclusion FROM job_results"
+        " JOIN runs ON runs.id = run_id",
+    }
     with closing(sqlite3.connect(database)) as connection:
-        for table in ("results", "job_results"):
-            query = f"SELECT key, {table}.* FROM {table} JOIN runs ON runs.id = run_id"
-            tables[table] = sorted((key, *rest) for key, _id, *rest in connection.execute(query))
-    return tables
+        return {name: sorted(connection.execute(query)) for name, query in queries.items()}
 
 
 def kill(command, replay, after_requests):

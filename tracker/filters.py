@@ -124,6 +124,30 @@ class Filter:
         }
         return {key: list(map(str, texts)) for key, texts in values.items() if texts}
 
+    def flags(self) -> list[str]:
+        """The same filter as options of `list` or `act`, without its dates."""
+        values: dict[str, Sequence[str]] = {
+            "--repo": self.repos,
+            "--kind": [self.kind] if self.kind else [],
+            "--platform": self.platforms,
+            "--suite": self.suites,
+            "--owner": self.owners,
+            "--assignee": self.assignees,
+            "--label": self.labels,
+            "--status": self.statuses,
+            "--verdict": self.verdicts,
+            "--search": [self.search] if self.search else [],
+        }
+        switches = {
+            "--named-only": self.named_only,
+            "--only": self.only,
+            "--everywhere": self.everywhere,
+            "--triaged": self.triaged is True,
+            "--untriaged": self.triaged is False,
+        }
+        flags = [str(word) for flag, own in values.items() for text in own for word in (flag, text)]
+        return flags + [flag for flag, is_set in switches.items() if is_set]
+
     def link(self, root: str, page: str, **extra: str) -> str:
         """The address of a page of the dashboard, with this filter."""
         query = urlencode({**self.parameters(), **extra}, doseq=True)

@@ -28,7 +28,7 @@ class EventKind(StrEnum):
 
 
 class Event(NamedTuple):
-    """A close, a reopen or a bot's comment."""
+    """A close, a reopen, or a comment by a bot or by the tracker."""
 
     at: datetime
     kind: EventKind

@@ -29,6 +29,7 @@ from pydantic_settings import (
     SettingsError,
 )
 
+from tracker.conventions.markers import Operation
 from tracker.conventions.platforms import KNOWN
 from tracker.conventions.rules import CiRules, Rules
 from tracker.encoding import decode
@@ -83,6 +84,7 @@ class RepoSettings(BaseModel):
     report_artifacts: str = "test-reports-*"  # "" disables reading reports
     trusted_authors: Annotated[tuple[Login, ...], OneOrMany] = ()
     publish_errors: bool = False  # whether public text may quote failure messages from CI
+    act: Annotated[tuple[Operation, ...], OneOrMany] = ()  # what a worker does after `collect`
     # For these two, None leaves the choice to the convention, and () says that there are none.
     owner_labels: Annotated[tuple[LabelPrefix, ...] | None, OneOrMany] = None
     platforms: Annotated[tuple[Platform, ...] | None, OneOrMany] = None
@@ -296,6 +298,10 @@ class Settings(BaseSettings):
     def publishes_errors(self, repo: str) -> bool:
         """Whether the site and text to paste may quote this repository's failure messages."""
         return self.repo.get(repo, RepoSettings()).publish_errors
+
+    def actions_of(self, repo: str) -> tuple[Operation, ...]:
+        """The actions that `serve` and `worker` take in this repository."""
+        return self.repo.get(repo, RepoSettings()).act
 
     def token_for(self, url: str) -> str | None:
         """The token, if the URL is on the repositories' own host."""

@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli import collect, digests, explain, report, run
+from jobs.cli import act, collect, digests, explain, report, run
 from jobs.cli.output import LogHandler, print_stderr
 from jobs.cli.session import Session
 from tracker.errors import StoppedError, TrackerError
@@ -28,7 +28,7 @@ app = typer.Typer(
         "flaky-tracker list --platform rocm --at 2026-05-20"
     ),
 )
-for commands in (run.app, collect.app, report.app, explain.app):
+for commands in (run.app, act.app, collect.app, report.app, explain.app):
     app.add_typer(commands)
 app.add_typer(digests.app, name="digest", rich_help_panel="Run")
 

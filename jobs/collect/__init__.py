@@ -1,7 +1,7 @@
 """`collect`: reads skips in the source, CI jobs and test reports, independently of polls."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from jobs.collect.reports import collect_reports
@@ -24,6 +24,9 @@ _INTERVAL = 6 * HOUR
 _INTERVAL_AFTER_A_FAILURE = HOUR
 _INTERVAL_AFTER_A_PAUSE = HOUR / 2
 
+_EVERY_PART = tuple(CollectPart)
+RESULT_PARTS = (CollectPart.JOBS, CollectPart.REPORTS)
+
 # Each collector returns a one-line summary of what it did.
 _COLLECTORS: dict[CollectPart, Callable[[Task], str]] = {
     CollectPart.SOURCE: collect_source,
@@ -32,8 +35,10 @@ _COLLECTORS: dict[CollectPart, Callable[[Task], str]] = {
 }
 
 
-def collect(runtime: Runtime, names: list[str]) -> None:
-    """Collect every part of these repositories now. A failed part does not stop the others."""
+def collect(
+    runtime: Runtime, names: list[str], parts: Collection[CollectPart] = _EVERY_PART
+) -> None:
+    """Collect these parts of these repositories now. A failed part does not stop the others."""
     failures = []
     for name in names:
         repo = _ready(runtime, name)
@@ -41,17 +46,21 @@ def collect(runtime: Runtime, names: list[str]) -> None:
             failures.append(f"{name} has no finished sync yet. Run `flaky-tracker sync` first.")
             continue
         with Lease(runtime, collections.lease_name(name)).wait() as lease:
-            for part in CollectPart:
+            for part in parts:
                 if reason := why_disabled(runtime.settings, name, part):
                     log.info("%s: %s", name, reason)
                 elif failure := _run(Task(runtime, repo, part, lease)):
                     failures.append(failure)
     if failures:
-        raise TrackerError("\n".join(failures))
+        raise SourceError("\n".join(failures))
 
 
-def collect_due(runtime: Runtime) -> None:
-    """Collect the parts that are due and that no other worker is collecting."""
+def collect_due(runtime: Runtime) -> list[str]:
+    """Collect the parts that are due and that no other worker is collecting.
+
+    Returns the repositories whose results it has read.
+    """
+    collected = []
     for name in runtime.settings.repos:
         repo = _ready(runtime, name)
         if repo is None or not _due_parts(runtime, repo):
@@ -63,6 +72,9 @@ def collect_due(runtime: Runtime) -> None:
             for part in _due_parts(runtime, repo):  # another worker may just have finished
                 if failure := _run(Task(runtime, repo, part, lease)):
                     log.error(failure)
+                elif part in RESULT_PARTS:
+                    collected.append(name)
+    return list(dict.fromkeys(collected))
 
 
 def _ready(runtime: Runtime, name: str) -> Repository | None:

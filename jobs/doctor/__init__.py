@@ -56,6 +56,9 @@ def _checks(settings: Settings, *, deep: bool) -> Iterator[Check]:
         yield from (repository.check for repository in repositories.values())
         has_answered = any(repository.name for repository in repositories.values())
         yield from github.token_and_budget(client, has_answered=has_answered)
+        for repo, repository in repositories.items():
+            if repository.name and settings.actions_of(repo):
+                yield github.acting(client, settings, repo)
         yield from local.sources(settings)
         yield from local.channels(settings, may_write=not deep)
         if deep:

@@ -8,8 +8,11 @@ from itertools import islice
 
 from jobs.doctor.check import Check, CheckSkippedError, CheckWarningError, attempt, skipped
 from jobs.poll.base import title_searches
+from tracker.conventions.bots import is_bot
 from tracker.errors import SourceError
 from tracker.parsing import Rules
+from tracker.reports.trust import why_its_issues_would_not_count
+from tracker.settings import Settings
 from tracker.sources.github import queries
 from tracker.sources.github.batch_size import MAX_BATCH_SIZE
 from tracker.sources.github.client import Budget, Client
@@ -24,6 +27,7 @@ from tracker.sources.github.graphql import (
 )
 from tracker.sources.github.nodes import EditShape
 from tracker.sources.github.rest import Rest
+from tracker.store.opening import rules_in_force
 from tracker.text import plural
 from tracker.times import WEEK
 
@@ -71,6 +75,32 @@ def _budget(budget: Budget | None) -> Check:
     if budget.remaining < _LOW_BUDGET * budget.limit:
         return Check("budget", "warning", f"{left}. Polls will wait; give them their own token.")
     return Check("budget", "ok", left)
+
+
+def acting(client: Client, settings: Settings, repo: str) -> Check:
+    """What can be known, without writing, about whether `act` will work."""
+
+    def probe() -> str:
+        if not client.has_token:
+            raise SourceError("Writing needs a token that may write issues. Set GITHUB_TOKEN.")
+        login = GraphQL(client, repo).viewer()
+        details = Rest(client, repo).details()
+        if details.get("archived") or not details.get("has_issues", True):
+            raise SourceError("It is archived or has issues turned off, so nothing can be written.")
+        rules = rules_in_force(settings, repo)
+        if problem := why_its_issues_would_not_count(
+            login, rules, settings.trusted_authors_of(repo)
+        ):
+            raise SourceError(problem)
+        # An App's token shows no permissions here, and a person's shows those of the account.
+        if not is_bot(login) and details.get("permissions", {}).get("push") is False:
+            raise SourceError(f"{login} has no write access. Use the token of a collaborator.")
+        return (
+            f"will {', '.join(settings.actions_of(repo))} as {login}. "
+            "Only a write can show that the token has the permission issues: write."
+        )
+
+    return attempt(f"act {repo}", probe)
 
 
 def try_polling(client: Client, rules: Rules, repo: str, name: str | None) -> Iterator[Check]:

@@ -1,6 +1,7 @@
 """Polls GitHub and keeps the database up to date."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from jobs.lease import Lease
@@ -18,10 +19,12 @@ from tracker.times import WEEK
 log = logging.getLogger(__name__)
 
 
-def sync(runtime: Runtime, *, full: bool = False, weekly_scan: bool = False) -> None:
-    """Poll every repository now. A repository that fails does not stop the others."""
+def sync(
+    runtime: Runtime, names: Sequence[str] = (), *, full: bool = False, weekly_scan: bool = False
+) -> None:
+    """Poll these repositories now, or all. A repository that fails does not stop the others."""
     failures = []
-    for name in runtime.settings.repos:
+    for name in names or runtime.settings.repos:
         try:
             with Lease(runtime, name).wait() as lease:
                 _poll(runtime, lease, name, full=full, weekly_scan=weekly_scan)

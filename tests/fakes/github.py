@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from email.utils import format_datetime
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.fakes import graph, rest
+from tests.fakes import graph, rest, writes
 from tests.fakes.actions import FakeActions
 from tests.fakes.issues import FakeIssue, day
 from tests.fakes.server import Handler, Loopback
@@ -76,7 +76,13 @@ class FakeGitHub(Loopback):
         self.forbidden = {}  # the message for "repository", "search", "rest" or an issue's number
         self.add_errors = lambda body: []  # to a GraphQL reply that has its data
         self.timeouts = 0
-        self.lag = timedelta()  # of the list of changes
+        self.lag = timedelta()  # of the lists of issues, and of an issue's timeline in REST
+
+        self.login = "github-actions[bot]"  # the token's account
+        self.may_write = True
+        self.repository_fields = {}  # added to what REST says of a repository
+        self.written = []  # (method, path, body) of each write that took effect
+        self.after_write = lambda path, body: None  # may return a fault, which loses the reply
 
         self._used = Counter()
         self._blocked_until = 0.0
@@ -149,7 +155,7 @@ class FakeGitHub(Loopback):
                 matches.append(issue)
         return self.spoil_search(matches)
 
-    def answer(self, target, headers, body):
+    def answer(self, target, headers, body, method="GET"):
         url = urlsplit(target)
         self.requests.append((url.path, headers, body))
         self.sent_too_early += time.monotonic() < self._blocked_until
@@ -167,6 +173,8 @@ class FakeGitHub(Loopback):
             return 200 if resource == "graphql" else 403, refusal, limits
         if resource != "graphql" and "rest" in self.forbidden:
             return 403, {"message": self.forbidden["rest"]}, limits
+        if resource != "graphql" and method != "GET":
+            return self._write(method, path, body)
         if resource != "graphql":
             status, reply, more = rest.answer(self, path, dict(parse_qsl(url.query)))
             return status, reply, more | limits
@@ -174,6 +182,13 @@ class FakeGitHub(Loopback):
             self.timeouts += 1
             return 504, b"", limits
         return 200, graph.answer(self, body), limits
+
+    def _write(self, method, path, body):
+        reply = writes.answer(self, method, path, body)
+        if reply[0] >= 300:
+            return reply
+        self.written.append((method, path, body))
+        return FAULTS.get(self.after_write(path, body), reply)
 
     def _fault(self, body):
         fault = self.script.popleft() if self.script else self.on_request(body)
@@ -203,7 +218,8 @@ class _Handler(Handler):
     def do_GET(self):
         body = self.read_body()
         with self.server.lock:
-            reply = self.server.answer(self.path, dict(self.headers), body and json.loads(body))
+            sent = body and json.loads(body)
+            reply = self.server.answer(self.path, dict(self.headers), sent, self.command)
         if reply == "cut_short":
             self.reply(200, b'{"data": {"repo', {"Content-Length": 500})
         if isinstance(reply, str):
@@ -211,4 +227,4 @@ class _Handler(Handler):
         else:
             self.reply(*reply)
 
-    do_POST = do_GET
+    do_POST = do_PATCH = do_GET

@@ -34,6 +34,7 @@ def _document(query):
 
 def answer(github, request):
     root = {
+        "viewer": {"login": github.login},
         "repository": lambda _, owner, name: _repository(github, f"{owner}/{name}"),
         "node": lambda _, **args: _node(github, args["id"]),
         "nodes": lambda _, ids: _nodes(github, ids),

@@ -42,6 +42,7 @@ class FakeIssue:
     labels: tuple = ("module: nn",)
     assignees: tuple = ()
     is_pull: bool = False
+    is_locked: bool = False
     life: list = field(default_factory=list)
 
     @property
@@ -68,8 +69,8 @@ class FakeIssue:
     def rename(self, at, title):
         return self.then("renamed", at, title=title)
 
-    def comment(self, at, body, actor=BOT):
-        return self.then("comment", at, body=body, actor=actor)
+    def comment(self, at, body, actor=BOT, **details):
+        return self.then("comment", at, body=body, actor=actor, **details)
 
     def state(self, now):
         state = State(self.title, self.body, self.at, list(self.labels))
@@ -99,6 +100,7 @@ class FakeIssue:
             case "comment":
                 url = f"{self.url}#issuecomment-{len(state.timeline)}"
                 item |= {"author": item["actor"], "body": details["body"], "url": url}
+                item["authorAssociation"] = details.get("association", "NONE")
                 state.timeline.append(item | {"__typename": "IssueComment"})
             case "edited":
                 state.body = details["body"]

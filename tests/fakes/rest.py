@@ -17,7 +17,7 @@ def answer(github, path, query):
         return 200, {"total_count": len(matches), "incomplete_results": False, "items": items}, {}
     if "/actions/" in path:
         return github.actions.answer(github.link_root + path, query)
-    match = re.fullmatch(r"/repos/([^/]+/[^/]+)(/issues)?(?:/(\d+))?", path)
+    match = re.fullmatch(r"/repos/([^/]+/[^/]+)(/issues)?(?:/(\d+))?(/timeline)?", path)
     if not match or not github.has(match[1]):
         return 404, {"message": "Not Found"}, {}
     name = match[1]
@@ -26,11 +26,14 @@ def answer(github, path, query):
     if current != name:
         moved = f"{github.url}{path.replace(name, current)}?{urlencode(query)}"
         return 301, {"message": "Moved Permanently"}, {"Location": moved}
+    if match[4]:
+        return _timeline(github, github.issues.get(f"{home}!{match[3]}"))
     if match[3]:
         return _one(github, github.issues.get(f"{home}!{match[3]}"))
     if match[2]:
         return _list(github, name, path, query)
-    return 200, {"full_name": current, "default_branch": github.actions.default_branch}, {}
+    fields = {"full_name": current, "default_branch": github.actions.default_branch}
+    return 200, fields | github.repository_fields, {}
 
 
 def _one(github, issue):
@@ -41,11 +44,27 @@ def _one(github, issue):
     return 200, as_json(github, issue), {}
 
 
+def _timeline(github, issue):
+    reply = _one(github, issue)
+    if reply[0] != 200:
+        return reply
+    events = []
+    for kind, at, details in issue.life:
+        if at <= github.now - github.lag:
+            event = {"event": "commented" if kind == "comment" else kind, "created_at": iso(at)}
+            event["user"] = {"login": details.get("actor")}
+            event["author_association"] = details.get("association", "NONE")
+            events.append(event | {"body": details.get("body")})
+    return 200, events, {}
+
+
 def _list(github, name, path, query):
     assert query["state"] == "all"
     since = datetime.fromisoformat(query.get("since", "1970-01-01T00:00:00Z"))
     listed = github.listing(name, since, pulls=True)
     listed = [issue for issue in listed if issue.number not in github.hidden_from_rest]
+    if query["sort"] == "created":
+        listed.sort(key=lambda issue: -issue.number)
     start = int(query.get("after", 0))
     link = f'<{github.link_root}{path}?{urlencode(query | {"after": start + 100})}>; rel="next"'
     headers = {"Link": link} if start + 100 < len(listed) else {}
@@ -65,6 +84,8 @@ def as_json(github, issue):
         "body": state.body or None,
         "state": "closed" if state.closed else "open",
         "state_reason": state.reason,
+        "locked": issue.is_locked,
+        "comments": sum(item["__typename"] == "IssueComment" for item in state.timeline),
         "created_at": iso(issue.at),
         "updated_at": iso(state.updated),
         "closed_at": state.closed and iso(state.closed),

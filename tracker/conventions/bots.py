@@ -3,8 +3,10 @@
 import re
 from enum import StrEnum
 
+from tracker.conventions.markers import ACTIONS_BOT, marker_in
+
 # Only a GitHub App's login can end in [bot], so a person cannot impersonate a bot.
-_TRUSTED_BOTS = frozenset({"pytorch-bot[bot]", "github-actions[bot]"})
+_TRUSTED_BOTS = frozenset({"pytorch-bot[bot]", ACTIONS_BOT})
 _RERUNS = re.compile(r"after (\d[\d,]{0,8}) reruns", re.IGNORECASE)
 
 
@@ -36,7 +38,8 @@ def is_bot(login: str) -> bool:
 
 def read_comment(author: str, comment: str) -> BotMessage | None:
     """What a comment means, or None unless a trusted bot wrote it and we recognise it."""
-    if author not in _TRUSTED_BOTS:
+    # The tracker's own comments quote names of tests, which could hold any of the key words.
+    if author not in _TRUSTED_BOTS or marker_in(comment):
         return None
     text = comment.lower()
     for words, message in _KEY_WORDS.items():

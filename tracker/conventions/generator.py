@@ -105,21 +105,31 @@ def split_words(text: str) -> list[str]:
 
 def list_lines(body: str) -> list[ListLine]:
     """The lines of the first fenced block after the list's heading."""
-    heading = _LIST_HEADING.search(body)
-    if heading is None:
-        return []
-    lines = (line.strip() for line in first_block(body[heading.end() :]).splitlines())
+    start, end = list_extent(body)
+    lines = (line.strip() for line in body[start:end].splitlines())
     return [_split_line(line) for line in lines if line]
 
 
+def list_extent(body: str) -> tuple[int, int]:
+    """Where those lines start and end in the body."""
+    heading = _LIST_HEADING.search(body)
+    return _block_extent(body, heading.end()) if heading else (0, 0)
+
+
 def first_block(text: str) -> str:
-    """The content of the first fenced block. An unclosed block runs to the end of the text."""
-    parts = text.split(FENCE, 2)
-    if len(parts) < 2:
-        return ""
-    first_line, _, rest = parts[1].partition("\n")
-    names_a_language = rest and first_line.strip().isalpha()
-    return rest if names_a_language else parts[1]
+    """The content of the first fenced block."""
+    start, end = _block_extent(text, 0)
+    return text[start:end]
+
+
+def _block_extent(text: str, after: int) -> tuple[int, int]:
+    """An unclosed block runs to the end of the text."""
+    before, fence, rest = text[after:].partition(FENCE)
+    block = rest.partition(FENCE)[0]
+    end = after + len(before) + len(fence) + len(block)
+    first_line, _, other_lines = block.partition("\n")
+    names_a_language = other_lines and first_line.strip().isalpha()
+    return end - len(other_lines if names_a_language else block), end
 
 
 def _split_line(line: str) -> ListLine:

@@ -9,10 +9,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 ACTIONS_BOT = "github-actions[bot]"
+START = "<!-- flaky-tracker:"
 
 # A marker is a whole line. Text from a report never starts a line, so it cannot forge one.
 _MARKER = re.compile(
-    r"^<!-- flaky-tracker: (open|reopen|update|close) ([0-9a-f]{12})( [0-9a-f]{6})? -->\r?$",
+    rf"^{START} (open|reopen|update|close) ([0-9a-f]{{12}})( [0-9a-f]{{6}})? -->\r?$",
     re.MULTILINE,
 )
 
@@ -41,7 +42,7 @@ class Marker(NamedTuple):
         return self.subject == _hash(key)[:12]
 
     def __str__(self) -> str:
-        return f"<!-- flaky-tracker: {' '.join(filter(None, self))} -->"
+        return f"{START} {' '.join(filter(None, self))} -->"
 
 
 def marker_in(text: str | None) -> Marker | None:

@@ -14,9 +14,9 @@ NO_OWNER = "(no owner)"  # shown as the owner of a test or a job that has none
 OWNER_PREFIXES: tuple[str, ...] = ("module: ", "oncall: ")
 NOT_OWNERS = frozenset({"module: flaky-tests", "module: unknown"})
 
-_INSIDERS = frozenset({"OWNER", "MEMBER", "COLLABORATOR"})
+INSIDERS = frozenset({"OWNER", "MEMBER", "COLLABORATOR"})
 # Every value of GitHub's `authorAssociation`.
-ASSOCIATIONS = _INSIDERS | {
+ASSOCIATIONS = INSIDERS | {
     "CONTRIBUTOR",
     "FIRST_TIME_CONTRIBUTOR",
     "FIRST_TIMER",
@@ -57,4 +57,4 @@ def is_trusted(author: str, association: str, trusted_authors: Collection[str]) 
 
     `trusted_authors` must be in lower case. Only a bot's login can end in `[bot]`.
     """
-    return association in _INSIDERS or author.lower() in trusted_authors
+    return association in INSIDERS or author.lower() in trusted_authors

@@ -22,7 +22,7 @@ from tracker.conventions.rules import Action
 from tracker.history.flakes import Flake, has_just_failed_everywhere, is_broken, recent_flakes
 from tracker.history.grids import CiJob, Grid
 from tracker.history.reasons import Reason
-from tracker.history.spans import Span
+from tracker.history.spans import Interval, Span
 from tracker.history.verdicts import UNNAMED, Evidence, Thresholds, Verdict, worst
 
 KEEP_DISABLED = "keep-disabled"  # an issue with this label is never closed or narrowed
@@ -51,7 +51,7 @@ class Covered(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    """The rules, for one repository at one instant. It is given the spans of trusted issues only."""
+    """The rules, for one repository at one instant. Give it only trusted issues' spans."""
 
     convention: Convention
     thresholds: Thresholds
@@ -68,7 +68,7 @@ class Policy:
         flaked_on = self.platforms_to_name(grid.jobs[flake.row] for flake in flakes)
         if not closed:
             return Move(Operation.OPEN, None, after=flaked_on)
-        before = _named(closed)
+        before = _sorted(_words(closed))
         return Move(Operation.REOPEN, closed[0].issue, before, self.widened(before, flaked_on))
 
     def review(
@@ -179,8 +179,8 @@ def room_for_issues(own_open_issues: int) -> int:
     return max(min(MOST_IN_A_PASS, MOST_OPEN - own_open_issues), 0)
 
 
-def last_end(spans: Iterable[Span], now: datetime) -> datetime | None:
-    return max(filter(None, (span.end_by(now) for span in spans)), default=None)
+def last_end(intervals: Iterable[Interval], now: datetime) -> datetime | None:
+    return max(filter(None, (each.end_by(now) for each in intervals)), default=None)
 
 
 def was_declined(spans: Sequence[Span]) -> bool:
@@ -191,10 +191,6 @@ def was_declined(spans: Sequence[Span]) -> bool:
 
 def _words(spans: Iterable[Span]) -> set[str]:
     return {span.platform or ALL for span in spans}
-
-
-def _named(spans: Iterable[Span]) -> tuple[str, ...]:
-    return _sorted(_words(spans))
 
 
 def _sorted(words: set[str]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ An issue's life is first split into phases, at every edit, close and reopen. Eac
 parsed, and a span lasts for as long as consecutive phases ask the same thing of CI.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import zip_longest
 
@@ -134,6 +134,10 @@ class Span(Interval):
         """Whether CI applies the span at that instant."""
         return self.effective and self.holds(at)
 
+    def as_of(self, at: datetime) -> "Span":
+        """The span without an end that still lies ahead at that instant."""
+        return replace(self, end=None, ending=None) if self.end and self.end > at else self
+
 
 @dataclass(slots=True)
 class Coverage:
@@ -239,8 +243,7 @@ class _Walk:
         edited = Ending(Reason.EDITED, Outcome.REENABLED, url, "the body was edited")
         if is_still_named:
             return edited
-        name = self._coverage.targets[claim.key].name
-        return explain_removal(self._issue, at, name) or edited
+        return explain_removal(self._issue, at, self._coverage.targets[claim.key]) or edited
 
     def _read(self, revision: Revision, at: datetime | None) -> Parsed:
         """Parse a revision. The result is cached for each version of CI's rules."""

@@ -19,6 +19,7 @@ from tracker.reports.events import IssueStory, TimelineEvent, skip_events
 from tracker.reports.matching import matches_of
 from tracker.reports.reader import Reader
 from tracker.reports.rows import TargetRow, target_rows
+from tracker.reports.trust import untrusted_issues
 from tracker.store.issues import load_numbers
 
 
@@ -111,7 +112,8 @@ def _stories(reader: Reader, histories: list[TargetHistory]) -> dict[tuple[str, 
     for name, wanted in numbers.items():
         repo = reader.repo_named(name)
         for issue in load_numbers(reader.connection, repo, wanted):
-            stories[name, issue.number] = IssueStory(issue, repo.convention)
+            is_trusted = issue.number not in untrusted_issues(reader, repo)
+            stories[name, issue.number] = IssueStory(issue, repo.convention, is_trusted=is_trusted)
     return stories
 
 

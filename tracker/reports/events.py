@@ -8,7 +8,8 @@ from itertools import pairwise
 
 from tracker.conventions import Convention, bots
 from tracker.conventions.bots import BotMessage
-from tracker.history.reasons import explain_close
+from tracker.conventions.markers import marker_in
+from tracker.history.reasons import explain_close, own_changes
 from tracker.history.skips import Skip
 from tracker.history.target import TargetHistory
 from tracker.parsing import Kind, Parsed, ParsedTarget, parse
@@ -60,14 +61,17 @@ class _Reading:
 class IssueStory:
     """The events of one issue. The issue is parsed once, however many targets it names."""
 
-    def __init__(self, issue: Issue, convention: Convention) -> None:
+    def __init__(self, issue: Issue, convention: Convention, *, is_trusted: bool) -> None:
         self._issue = issue
+        self._is_opened_by_the_tracker = is_trusted and marker_in(issue.revisions[0].body)
         self._convention = convention
 
     def events(self, key: str) -> Iterator[TimelineEvent]:
         """The issue's events, described for the target with this key."""
         issue = self._issue
         by = f", by {issue.author}" if issue.author else ""
+        if self._is_opened_by_the_tracker:
+            by = ", by flaky-tracker"
         yield self._event(issue.created_at, "opened", self._readings[0].effect_on(key) + by)
 
         for before, after in pairwise(self._readings):
@@ -75,7 +79,11 @@ class IssueStory:
                 yield self._event(after.at, "retitled", after.title)
             if after.effect_on(key) != before.effect_on(key):
                 cause = "edited" if after.is_an_edit else "CI's rules changed"
-                yield self._event(after.at, cause, f"now {after.effect_on(key)}")
+                detail = f"now {after.effect_on(key)}"
+                if comment := self._own_comment(after.at, key):
+                    yield self._event(after.at, cause, f"{detail}, by flaky-tracker", comment.url)
+                else:
+                    yield self._event(after.at, cause, detail)
 
         yield from filter(None, map(self._describe, issue.events))
         if issue.deleted_at:
@@ -107,9 +115,19 @@ class IssueStory:
             why = ": ".join(filter(None, (spaced(ending.reason), ending.evidence)))
             return self._event(event.at, "closed", why, ending.evidence_url)
         if event.kind is EventKind.REOPENED:
+            if comment := self._own_comment(event.at):
+                detail = "by flaky-tracker, because the test flaked again"
+                return self._event(event.at, "reopened", detail, comment.url)
             return self._event(event.at, "reopened", f"by {event.actor}" if event.actor else "")
         if message := bots.read_comment(event.actor, event.text):
             return self._event(event.at, "bot comment", _BOT_SAYS[message], event.url)
+        return None
+
+    def _own_comment(self, at: datetime, key: str | None = None) -> Event | None:
+        """The tracker's comment, if the change at that instant was the tracker's."""
+        for change in own_changes(self._issue):
+            if change.at == at and (key is None or change.marker.is_about(key)):
+                return change.comment
         return None
 
     def _event(self, at: datetime, event: str, detail: str, url: str = "") -> TimelineEvent:

@@ -6,7 +6,6 @@ from datetime import datetime
 from sqlalchemy import select
 
 from tracker.conventions.lists import CiList, build_lists
-from tracker.conventions.rules import is_trusted
 from tracker.errors import NoDataError
 from tracker.filters import Filter
 from tracker.history.spans import is_in_force
@@ -14,6 +13,7 @@ from tracker.parsing import parse
 from tracker.records import Issue
 from tracker.reports.evidence.public import holds_url
 from tracker.reports.reader import Reader
+from tracker.reports.trust import untrusted_issues
 from tracker.store import issues as stored
 from tracker.store.tables import Repository, issues, revisions
 
@@ -27,14 +27,6 @@ def open_issues(reader: Reader, repo: Repository, at: datetime) -> list[Issue]:
     candidates = stored.load(reader.connection, repo, *could_be_open)
     convention = repo.convention
     return [issue for issue in candidates if is_in_force(issue, at, convention)]
-
-
-def trusted_issues(repo: Repository, opened: list[Issue]) -> list[Issue]:
-    """Those of a repository's open issues whose authors are trusted."""
-    if repo.convention.is_strict:
-        return opened  # a bot has closed untrusted users' issues
-    authors = repo.trusted_authors or ()
-    return [each for each in opened if is_trusted(each.author, each.association, authors)]
 
 
 def listable_repo(reader: Reader, filters: Filter) -> Repository:
@@ -88,7 +80,8 @@ def public_list_files(reader: Reader, filters: Filter) -> dict[str, str]:
     """The files for the site, without issues by untrusted users or entries that contain a URL."""
     repo = listable_repo(reader, filters)
     at = reader.now(filters)
-    trusted = trusted_issues(repo, open_issues(reader, repo, at))
+    untrusted = untrusted_issues(reader, repo)
+    trusted = [issue for issue in open_issues(reader, repo, at) if issue.number not in untrusted]
 
     # The generator lists a test with parameters as a job of that name, which disables nothing.
     lists = {}

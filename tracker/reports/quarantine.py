@@ -10,13 +10,13 @@ from sqlalchemy import ColumnElement, Select, select
 
 from tracker.conventions import Convention, platforms
 from tracker.conventions.identity import TestIdentity, identity_of
-from tracker.conventions.rules import is_trusted
 from tracker.errors import NoDataError
 from tracker.filters import Filter
 from tracker.parsing import Action, Kind
 from tracker.reports.evidence.public import holds_url, public_test
 from tracker.reports.export import listable_repo
 from tracker.reports.reader import Reader
+from tracker.reports.trust import untrusted_issues
 from tracker.store.tables import Repository, issues, spans, targets
 from tracker.text import plural
 from tracker.times import iso
@@ -46,7 +46,7 @@ def quarantine_file(reader: Reader, filters: Filter, *, public: bool = False) ->
     """
     repo = listable_repo(reader, filters)
     now = reader.now(filters)
-    _refuse_unknown_trust(reader, repo, now)
+    refuse_unknown_trust(reader, repo, now)
     document: dict[str, object] = {
         "version": _VERSION,
         "repo": repo.name,
@@ -66,17 +66,14 @@ def ignored_issues(reader: Reader, repo: Repository, at: datetime) -> set[int]:
 
 def _untrusted(reader: Reader, repo: Repository, at: datetime) -> dict[int, str]:
     """The author association of each ignored issue, by number. It is "" if it is not known."""
-    if repo.convention.is_strict:
-        return {}  # its bot closes the issues of untrusted users, which are then not effective
-    query = _disabling(repo, at, *issues.c["number", "author", "association"]).distinct()
-    untrusted = {}
-    for number, author, association in reader.rows(query):
-        if not is_trusted(author, association, repo.trusted_authors or ()):
-            untrusted[number] = association
-    return untrusted
+    untrusted = untrusted_issues(reader, repo)
+    if not untrusted:
+        return {}
+    disabling = reader.connection.scalars(_disabling(repo, at, issues.c.number).distinct())
+    return {number: untrusted[number] for number in disabling if number in untrusted}
 
 
-def _refuse_unknown_trust(reader: Reader, repo: Repository, at: datetime) -> None:
+def refuse_unknown_trust(reader: Reader, repo: Repository, at: datetime) -> None:
     """An issue may only be left out of the list if its author is known not to be trusted."""
     untrusted = _untrusted(reader, repo, at)
     unknown = [number for number, association in untrusted.items() if not association]

@@ -22,7 +22,7 @@ from tracker.reports.evidence.failures import (
 )
 from tracker.reports.evidence.public import public_name
 from tracker.reports.evidence.triage import Triage, TriageRow, triage
-from tracker.reports.export import open_issues, trusted_issues
+from tracker.reports.trust import untrusted_issues
 from tracker.reports.findings.audit import CODES, Finding, Limits, audit, disabling_nothing
 from tracker.reports.query import Query, What, select
 from tracker.reports.reader import Reader
@@ -289,12 +289,8 @@ class _Ranking:
 
     @cached_property
     def _untrusted_issues(self) -> set[tuple[str, int]]:
-        untrusted = set()
-        for repo in self._reader.repos(self._filters):
-            every = open_issues(self._reader, repo, self._now)
-            trusted = {issue.number for issue in trusted_issues(repo, every)}
-            untrusted |= {(repo.name, each.number) for each in every if each.number not in trusted}
-        return untrusted
+        repos = self._reader.repos(self._filters)
+        return {(repo.name, each) for repo in repos for each in untrusted_issues(self._reader, repo)}
 
     def _todo(
         self, key: str, title: str, reason: str, rows: Sequence[Row], *, command: str = ""

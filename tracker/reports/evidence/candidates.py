@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from sqlalchemy import select
@@ -11,22 +12,29 @@ from tracker.conventions import Convention
 from tracker.conventions.identity import TestIdentity
 from tracker.filters import Filter
 from tracker.history.flakes import Flake, cost_of, flakes_of_a_candidate
+from tracker.history.grids import Grid
+from tracker.history.periods import platforms_named
+from tracker.history.policy import Move, Policy, last_end, was_declined
 from tracker.history.reasons import Reason
-from tracker.history.state import Status
-from tracker.history.target import IssueReference
-from tracker.parsing import parse
-from tracker.records import INTERNAL
+from tracker.history.spans import Span
+from tracker.history.target import TargetHistory
+from tracker.parsing import Action, parse
+from tracker.parsing.editing import platform_line
+from tracker.records import INTERNAL, Issue
 from tracker.reports.evidence.failures import (
     FailingTest,
     failing_tests,
-    platforms_to_name,
+    names_one_test,
 )
 from tracker.reports.evidence.public import holds_url, public_error, public_test
 from tracker.reports.reader import Reader
+from tracker.reports.trust import trusted_spans
+from tracker.store.issues import load_numbers
 from tracker.store.tables import Repository, issues
-from tracker.text import code_span, one_line, plural
+from tracker.text import code_span, one_line, plural, web_link
 
 _LONGEST_TITLE = 256  # GitHub's limit
+_MOST_LINKS = 5
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,6 +60,20 @@ class Candidate:
     commit: str | None  # of its first flake in those days
     run_url: str  # of its last flake
     last_close: datetime | None = field(default=None, metadata=INTERNAL)  # of any issue for it
+    # The rest is for `act`. There is no move unless the policy calls for one.
+    move: Move | None = field(default=None, metadata=INTERNAL)
+    key: str = field(default="", metadata=INTERNAL)  # of the test, as its issue names it
+    closed_at: datetime | None = field(default=None, metadata=INTERNAL)
+    comment: str = field(default="", metadata=INTERNAL)
+    owners: tuple[str, ...] = field(default=(), metadata=INTERNAL)
+
+
+class _ClosedIssue(NamedTuple):
+    """An issue that would disable a test again if it were reopened."""
+
+    history: TargetHistory
+    number: int
+    spans: list[Span]  # those that its close ended
 
 
 def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
@@ -67,25 +89,29 @@ def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
             by_issue[failing.repo.name, public_test(failing.test)].append((failing, flakes))
 
     sites = {repo.name: _site_of(reader, repo) for repo in reader.repos(filters)}
-    rows = []
-    for (repo, test), found in by_issue.items():
-        rows.append(
-            _candidate(test, found, sites[repo], publish_errors=reader.publishes_errors(repo))
-        )
+    rows = [
+        _candidate(reader, test, found, sites[repo]) for (repo, test), found in by_issue.items()
+    ]
     rows.sort(key=lambda row: (row.repo, row.file, row.suite, row.name))
     return sorted(
         rows, key=lambda row: (row.red_runs, row.failure_rate, row.last_seen), reverse=True
     )
 
 
+def links_to_runs(flakes: list[tuple[Grid, Flake]]) -> str:
+    """A Markdown list of the latest runs in which these flakes happened."""
+    runs = {}
+    for grid, flake in flakes:
+        column = flake.columns[0]
+        if url := web_link(grid.url(flake.row, column)):
+            runs[column] = f"- {grid.runs[column].at:%Y-%m-%d}: {url}"
+    return "\n".join(runs[column] for column in sorted(runs)[-_MOST_LINKS:])
+
+
 def _candidate(
-    test: TestIdentity,
-    found: list[tuple[FailingTest, list[Flake]]],
-    site: str,
-    *,
-    publish_errors: bool,
+    reader: Reader, test: TestIdentity, found: list[tuple[FailingTest, list[Flake]]], site: str
 ) -> Candidate:
-    failing = found[0][0]
+    failing, own_flakes = found[0]
     repo = failing.repo
     cells = [
         (column, flake.row, each.grid)
@@ -95,7 +121,7 @@ def _candidate(
     ]
     cells.sort(key=lambda cell: cell[:2])
     jobs = [grid.jobs[row] for _, row, grid in cells]
-    platforms = tuple(sorted(platforms_to_name(repo, jobs)))
+    platforms = failing.policy.platforms_to_name(jobs)
     column, row, grid = cells[-1]
     last_seen = grid.runs[column].at
 
@@ -105,27 +131,34 @@ def _candidate(
     evidence = f"flaked in {flaky_runs:,} of {plural(cost.runs, 'recent run')}"
     evidence += f", last on {last_seen:%Y-%m-%d}"
 
-    lines = [f"Platforms: {', '.join(platforms)}"] if platforms else []
-    lines.append(f"This test {evidence}. {grid.url(row, column)}".strip())
+    sentences = [f"This test {evidence}."]
     if error := grid.attempts(row, column).error:
         # In the middle of a line, an error cannot be read as a `Platforms:` line.
-        lines.append(
-            f"It failed with {code_span(public_error(error, publish_errors=publish_errors))}"
-        )
+        shown = public_error(error, publish_errors=reader.publishes_errors(repo.name))
+        sentences.append(f"It failed with {code_span(shown)}.")
+    links = links_to_runs([(each.grid, flake) for each, flakes in found for flake in flakes])
+    comment = f"{' '.join(sentences)}\n\n{links}".strip()
     title = _title(test, repo.convention)
-    body = "\n\n".join(lines) if title else ""
+    body = f"{platform_line(platforms)}\n\n{comment}" if platforms else comment
 
-    closed = _closed_issue(failing)
+    closed = _closed_issue(reader, failing)
+    move = failing.policy.disable(
+        failing.grid, own_flakes, failing.spans, closed.spans if closed else ()
+    )
     if closed:
-        action, url = f"Reopen #{closed.number}, with this comment:\n\n{body}", closed.url
+        key, url = closed.history.identity.key, closed.history.issues[closed.number].url
+        action = _advice_to_reopen(failing.policy, closed, platforms, comment)
     elif title:
+        key, url = _key_of(title, repo.convention), f"{site}/issues/new?"
+        url += urlencode({"title": title, "body": body})
         action = f"{title}\n\n{body}"
-        url = f"{site}/issues/new?{urlencode({'title': title, 'body': body})}"
     else:
+        key, url = "", ""
         action = (
             "No issue title can disable a test of this name. Rename it, or skip it in the source."
         )
-        url = ""
+    # Without its parameters, the title would also disable the test's other cases.
+    can_act = closed or (title and test == failing.test)
     return Candidate(
         repo=repo.name,
         name=test.full_name,
@@ -136,7 +169,7 @@ def _candidate(
         last_seen=last_seen,
         action=action,
         title=title,
-        body=body,
+        body=body if title else "",
         url=url,
         reopen=closed.number if closed else None,
         red_runs=cost.red_runs,
@@ -145,25 +178,64 @@ def _candidate(
         commit=grid.runs[cells[0][0]].commit or None,
         run_url=grid.url(row, column),
         last_close=_last_close(failing),
+        move=move if can_act else None,
+        key=key,
+        closed_at=closed.spans[0].end if closed else None,
+        comment=comment,
+        owners=tuple(sorted({owner for _, state in failing.named_by for owner in state.owners})),
     )
 
 
+def _advice_to_reopen(
+    policy: Policy, closed: _ClosedIssue, platforms: tuple[str, ...], comment: str
+) -> str:
+    if was_declined(closed.spans):
+        return f"#{closed.number} was closed as not planned. Fix the test, or reopen the issue."
+    before = platforms_named(span.platform for span in closed.spans)
+    after = policy.widened(before, platforms)
+    edit = ""
+    if after != before:
+        edit = f" Give it the line `{platform_line(after)}`." if after else " Remove its platforms."
+    return f"Reopen #{closed.number}.{edit} Comment:\n\n{comment}"
+
+
 def _last_close(failing: FailingTest) -> datetime | None:
-    closes = [state.since for _, state in failing.named_by if state.status is Status.REENABLED]
-    return max(closes, default=None)
+    """When an issue or a skip last stopped covering it."""
+    skips = [skip for history, _ in failing.named_by for skip in history.skips]
+    return last_end([*failing.spans, *skips], failing.now)
 
 
-def _closed_issue(failing: FailingTest) -> IssueReference | None:
+def _closed_issue(reader: Reader, failing: FailingTest) -> _ClosedIssue | None:
     """The issue that was closed last, among those that would disable this test and few others."""
-    closed = []
-    for history, state in failing.named_by:
-        issue = history.issues[state.issues[-1]]
-        ending = state.ending
-        can_reopen = ending and ending.reason not in (Reason.DELETED, Reason.EDITED)
-        names_one_test = isinstance(history.identity, TestIdentity) and history.identity.name
-        if can_reopen and names_one_test and not issue.is_list:
-            closed.append((state.since, issue))
-    return max(closed, key=lambda each: each[0])[1] if closed else None
+    choices = []
+    for history, _ in failing.named_by:
+        if not names_one_test(history, failing.test):
+            continue
+        spans = trusted_spans(reader, failing.repo, history.spans, failing.now)
+        numbers = {span.issue for span in spans if span.action is Action.DISABLED}
+        for issue in load_numbers(reader.connection, failing.repo, numbers):
+            close = issue.close_in_force(failing.now)
+            if close is None:
+                continue
+            own = [span for span in spans if (span.issue, span.end) == (issue.number, close.at)]
+            if own and _is_unchanged(issue, close.at, history, failing):
+                is_original = close.state_reason != Reason.DUPLICATE
+                choices.append(((is_original, close.at), _ClosedIssue(history, issue.number, own)))
+    return max(choices, key=lambda choice: choice[0])[1] if choices else None
+
+
+def _is_unchanged(
+    issue: Issue, closed_at: datetime, history: TargetHistory, failing: FailingTest
+) -> bool:
+    """Whether a closed issue still exists, and still names the test in its title."""
+    is_retitled = issue.revision_at(failing.now).title != issue.revision_at(closed_at).title
+    return not (
+        is_retitled or issue.is_deleted(failing.now) or history.issues[issue.number].is_list
+    )
+
+
+def _key_of(title: str, convention: Convention) -> str:
+    return parse(title, "", convention.rules).targets[0].key
 
 
 def _site_of(reader: Reader, repo: Repository) -> str:

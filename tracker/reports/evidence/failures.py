@@ -1,6 +1,5 @@
 """The tests that have failed lately, those of them that are broken, and the outages."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -8,7 +7,9 @@ from tracker.conventions.identity import TestIdentity
 from tracker.filters import NOBODY, Filter
 from tracker.history.flakes import RECENT, Breakage, breakages_of, cost_of
 from tracker.history.grids import CiJob, Grid
-from tracker.history.state import NOT_RUNNING, WITH_OPEN_ISSUE
+from tracker.history.policy import Policy
+from tracker.history.spans import Span
+from tracker.history.target import TargetHistory
 from tracker.parsing import Kind
 from tracker.reports.evidence.results import extent
 from tracker.reports.evidence.stored import stored_results
@@ -16,11 +17,11 @@ from tracker.reports.query import Query, select
 from tracker.reports.reader import Reader
 from tracker.reports.rows import Standing
 from tracker.reports.search import TargetIndex, has_words, means_test
+from tracker.reports.trust import trusted_spans, untrusted_issues
 from tracker.store.tables import Repository
 from tracker.text import plural
 
 _SHORT_COMMIT = 12
-_PYTHON_VERSION = re.compile(r"py[0-9.]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,16 +29,16 @@ class FailingTest:
     """A test that has failed in the last 30 days, with what the issues say of it."""
 
     repo: Repository
-    now: datetime
+    policy: Policy
     test: TestIdentity
     grid: Grid
-    named_by: list[Standing]  # every name that covers it and that an issue has used
+    named_by: list[Standing]  # every name that covers it and that a trusted issue has used
+    spans: list[Span]  # of those issues
+    covered_by: list[Standing]  # the names with an open issue or a skip
 
     @property
-    def covered_by(self) -> list[Standing]:
-        """Those with an open issue or a skip."""
-        covering = (*WITH_OPEN_ISSUE, *NOT_RUNNING)
-        return [(history, state) for history, state in self.named_by if state.status in covering]
+    def now(self) -> datetime:
+        return self.policy.now
 
     def matches(self, filters: Filter, jobs: list[CiJob]) -> bool:
         """Whether it matches the filter by its name and by these jobs, in which it failed."""
@@ -47,7 +48,7 @@ class FailingTest:
         failed_on = {word for job in jobs for word in job.platforms}
         if filters.platforms and failed_on.isdisjoint(filters.platforms):
             return False
-        if filters.only and not platforms_to_name(self.repo, jobs) <= set(filters.platforms):
+        if filters.only and not set(self.policy.platforms_to_name(jobs)) <= set(filters.platforms):
             return False
         issues = " ".join(f"#{number}" for history, _ in self.named_by for number in history.issues)
         text = f"{test.full_name} {test.suite} {test.file} {issues}"
@@ -180,31 +181,46 @@ def by_run(rows: list[OutageRow]) -> list[list[OutageRow]]:
     return list(groups.values())
 
 
-def platforms_to_name(repo: Repository, jobs: list[CiJob]) -> set[str]:
-    """The words for an issue about these jobs. Empty, which means all, if one has no platform."""
-    words: set[str] = set()
-    for job in jobs:
-        narrowest = repo.convention.narrowest(job.platforms)
-        if not narrowest:
-            return set()
-        # An issue's words are alternatives, so `linux, py3.10` would cover Python 3.10 anywhere.
-        words |= {word for word in narrowest if not _PYTHON_VERSION.fullmatch(word)} or narrowest
-    return words
+def policy_of(reader: Reader, repo: Repository, filters: Filter) -> Policy:
+    return Policy(repo.convention, reader.thresholds, extent(reader, repo, filters.until).now)
+
+
+def names_one_test(history: TargetHistory, test: TestIdentity) -> bool:
+    """Whether a name that covers the test is its function's, and not its class's or its file's."""
+    return history.identity.full_name in history.convention.covering_names(test.full_name)
 
 
 def _of(reader: Reader, repo: Repository, filters: Filter) -> list[FailingTest]:
-    now = extent(reader, repo, filters.until).now
+    policy = policy_of(reader, repo, filters)
+    now = policy.now
     grids = stored_results(reader, repo, now).failed_after(now - RECENT)
     ids = {each.identity: each.covered_by for each in TargetIndex(reader, repo).subjects(grids)}
-    by_id = {}
+    untrusted = untrusted_issues(reader, repo)
+    by_id, covering = {}, set()
     for history in reader.histories(sorted({target for own in ids.values() for target in own})):
-        if state := reader.view().state_at(history, now):
+        state = reader.view().state_at(history, now)
+        if state is None:
+            continue
+        has_issue = any(span.holds(now) and span.issue not in untrusted for span in history.spans)
+        if has_issue or any(skip.holds(now) for skip in history.skips):
+            covering.add(history.id)
+        if history.id in covering or not untrusted.keys() >= history.issues.keys():
             by_id[history.id] = history, state
 
     found = []
     for test, grid in grids.items():
         named_by = [by_id[target] for target in ids.get(test, []) if target in by_id]
-        found.append(FailingTest(repo, now, test, grid, named_by))
+        spans = [span for history, _ in named_by for span in history.spans]
+        failing = FailingTest(
+            repo=repo,
+            policy=policy,
+            test=test,
+            grid=grid,
+            named_by=named_by,
+            spans=trusted_spans(reader, repo, spans, now),
+            covered_by=[each for each in named_by if each[0].id in covering],
+        )
+        found.append(failing)
     return found
 
 
@@ -248,7 +264,7 @@ def _broken_test(failing: FailingTest, breakages: list[Breakage]) -> BrokenTest:
         urls=tuple(issues[number] for number in sorted(issues)),
         owners=tuple(sorted(owners)),
         jobs=tuple(sorted(job.label for job in jobs)),
-        platforms=tuple(sorted(platforms_to_name(failing.repo, jobs))),
+        platforms=failing.policy.platforms_to_name(jobs),
         since=first.at,
         commit=first.commit or None,
         failure_rate=cost.failure_rate if cost else None,

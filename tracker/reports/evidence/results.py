@@ -10,13 +10,14 @@ from tracker.conventions.identity import Identity, TestIdentity, identity_of
 from tracker.filters import Filter
 from tracker.history.grids import Grid
 from tracker.history.judging import TestJudge
-from tracker.history.periods import State
+from tracker.history.periods import State, platforms_named
 from tracker.history.state import WITH_VERDICT, TargetState
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Evidence, Shard, Verdict, judge_job, worst
 from tracker.parsing import Kind
 from tracker.reports.evidence.stored import stored_results
 from tracker.reports.reader import Reader
+from tracker.reports.trust import untrusted_issues
 from tracker.store import bulk
 from tracker.store.result_tables import job_results, reports, runs
 from tracker.store.tables import Repository
@@ -195,16 +196,24 @@ def _judge(
         job = judge_job(own.shards, reader.thresholds, own.now)
         return Judgement(job.verdict, [job], error="")
 
+    in_force = [span for span in history.spans if span.is_in_force(now)]
+    named = state.platforms
+    # An untrusted user's issue must not restart the streak, or add a platform that never passes.
+    untrusted = untrusted_issues(reader, reader.repo_named(history.repo))
+    trusted = [span for span in in_force if span.issue not in untrusted]
+    if trusted and trusted != in_force:
+        in_force, named = trusted, platforms_named(span.platform for span in trusted)
+
     def disabled_at(platform: str) -> datetime:
         """When an issue was last opened, reopened or widened to that platform."""
         words = history.convention.covering_platforms(platform)
-        spans = [span for span in history.spans if span.is_in_force(now) and span.platform in words]
-        return max([state.stopped_running_at, *(span.start for span in spans)])
+        starts = [span.start for span in in_force if span.platform in words]
+        return max([state.stopped_running_at, *starts])
 
     judge = TestJudge(
         convention=history.convention,
         thresholds=reader.thresholds,
-        named=state.platforms,
+        named=named,
         disabled_at=disabled_at,
         has_relapsed=state.episodes > 1,
         now=own.now,

@@ -5,11 +5,15 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from tracker.conventions.identity import TestIdentity
+from tracker.conventions.markers import Operation
 from tracker.filters import Filter
+from tracker.history.policy import KEEP_DISABLED
 from tracker.history.state import NOT_RUNNING, WITH_VERDICT, Status
 from tracker.history.target import TargetHistory
-from tracker.history.verdicts import FAILING, UNNAMED, Verdict
+from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
+from tracker.parsing.editing import platform_line
+from tracker.reports.evidence.actions import PlannedAction, is_kept, other_stops, plan
 from tracker.reports.evidence.candidates import Candidate, candidates
 from tracker.reports.evidence.failures import BrokenTest, OutageRow, broken_tests, outages
 from tracker.reports.evidence.public import public_error, public_name, public_test
@@ -61,11 +65,13 @@ class Triage:
     has_results: bool
     ready: list[TriageRow] = field(default_factory=list)
     narrow: list[TriageRow] = field(default_factory=list)
+    widen: list[TriageRow] = field(default_factory=list)
     not_run: list[TriageRow] = field(default_factory=list)
     causes: list[Cause] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)
     broken: list[BrokenTest] = field(default_factory=list)
     outages: list[OutageRow] = field(default_factory=list)
+    actions: list[PlannedAction] = field(default_factory=list)  # what one pass of `act` would do
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -93,7 +99,11 @@ def triage(reader: Reader, filters: Filter) -> Triage:
         candidates=candidates(reader, filters),
         broken=broken_tests(reader, filters),
         outages=outages(reader, filters),
+        actions=plan(reader, filters),
     )
+    by_target = defaultdict(list)
+    for action in report.actions:
+        by_target[action.edit.target].append(action)
 
     by_error: dict[str, list[TriageRow]] = defaultdict(list)
     # A row is slow to make, and no list has a test that has neither a verdict nor an error.
@@ -103,7 +113,7 @@ def triage(reader: Reader, filters: Filter) -> Triage:
         history = histories[row.id]
         judgement = judged.get(row.id)
         if judgement:
-            _add(report, row, history, judgement)
+            _add(reader, report, row, history, judgement, by_target[row.id])
         if row.kind is Kind.TEST and row.status in NOT_RUNNING:
             by_error[_error_of(row, history, judgement)].append(_row(row, action=""))
 
@@ -119,6 +129,7 @@ def steps(report: Triage) -> list[Step]:
     lists: dict[str, list[TriageRow] | list[Candidate] | list[BrokenTest]] = {
         "ready": report.ready,
         "narrow": report.narrow,
+        "widen": report.widen,
         "not_run": report.not_run,
         "causes": [test for cause in report.causes for test in cause.tests],
         "candidates": report.candidates,
@@ -143,18 +154,30 @@ def steps(report: Triage) -> list[Step]:
     return of_tests + of_outages
 
 
-def _add(report: Triage, row: TargetRow, history: TargetHistory, judgement: Judgement) -> None:
-    """Put the target in the list that its verdict calls for, if any."""
+def _add(
+    reader: Reader,
+    report: Triage,
+    row: TargetRow,
+    history: TargetHistory,
+    judgement: Judgement,
+    actions: list[PlannedAction],
+) -> None:
+    """Put the target in the lists that its verdict and the policy call for, if any."""
     if judgement.verdict is Verdict.READY:
-        comment = f"Re-enabling: it {row.verdict_evidence}."
-        action = f"{_steps_to_reenable(row, history)} Comment: {comment}"
+        action, comment = _advice_for_ready(reader, row, history, actions, report.as_of)
         report.ready.append(_row(row, action=action, paste=comment))
-    elif judgement.verdict is Verdict.NOT_RUN:
+    elif actions:
+        is_wider = any(_adds_platforms(each) for each in actions)
+        action, line = _advice_to_edit(row, history, actions)
+        (report.widen if is_wider else report.narrow).append(_row(row, action=action, paste=line))
+    if judgement.verdict is Verdict.NOT_RUN:
         where_last_seen, url = _last_seen(judgement)
         action = f"{where_last_seen} {url}".strip()
         report.not_run.append(_row(row, action=action, paste=action, url=url))
-    elif line := _narrower_line(row, history, judgement):
-        report.narrow.append(_row(row, action=line, paste=line))
+
+
+def _adds_platforms(action: PlannedAction) -> bool:
+    return bool(action.edit.before) and not set(action.edit.after) <= set(action.edit.before)
 
 
 def _quotes_an_error(history: TargetHistory) -> bool:
@@ -217,41 +240,63 @@ def _row(row: TargetRow, *, action: str, paste: str = "", url: str = "") -> Tria
 # The text of the actions
 
 
-def _steps_to_reenable(row: TargetRow, history: TargetHistory) -> str:
-    """The steps that re-enable a test or a job, as a sentence."""
-    steps = []
-    if row.status is not Status.SKIPPED_IN_SOURCE:
-        for number in row.issues:
-            if history.issues[number].is_list:
-                steps.append(f"remove its line from #{number}")  # its other tests may not be ready
-            else:
-                steps.append(f"close #{number}")
-    places = [skip.place for skip in history.skips if skip.end is None]
+def _advice_for_ready(
+    reader: Reader,
+    row: TargetRow,
+    history: TargetHistory,
+    actions: list[PlannedAction],
+    now: datetime,
+) -> tuple[str, str]:
+    """The steps that re-enable a test or a job, and the comment to paste."""
+    steps = [_step(history, action) for action in actions]
+    places = [skip.place for skip in history.skips if skip.holds(now)]
     steps += [f"remove the skip at {place}" for place in dict.fromkeys(places)]
-    sentence = " and ".join(steps)
-    return f"{sentence[:1].upper()}{sentence[1:]}."
+    sentences = [_sentence(steps), other_stops(reader, history, now)]
+
+    if row.status is not Status.SKIPPED_IN_SOURCE:
+        for number in sorted(set(row.issues) - {action.issue for action in actions}):
+            cause = (
+                f"has the label {KEEP_DISABLED}" if is_kept(history, number) else "has no effect"
+            )
+            sentences.append(f"#{number} {cause}, so `act` leaves it open.")
+    comment = actions[0].edit.message if actions else ""
+    if comment:
+        sentences.append(f"Comment: {comment}")
+    return " ".join(filter(None, sentences)), comment
 
 
-def _narrower_line(row: TargetRow, history: TargetHistory, judgement: Judgement) -> str | None:
-    """The line that keeps a test disabled only on the platforms where it is not ready.
+def _advice_to_edit(
+    row: TargetRow, history: TargetHistory, actions: list[PlannedAction]
+) -> tuple[str, str]:
+    """The changes to a test's issues, and the line to paste."""
+    lines = [_new_line(history, each) for each in actions if each.action is Operation.UPDATE]
+    line = lines[0] if lines else ""
+    if line and len(row.issues) == 1:
+        return line, line
+    return _sentence([_step(history, action) for action in actions]), line
 
-    Returns None if that line would re-enable the test nowhere.
-    """
-    verdicts = {each.platform: each.verdict for each in judgement.evidence}
-    ready = {platform for platform, verdict in verdicts.items() if verdict is Verdict.READY}
-    is_failing = any(verdict in FAILING for verdict in verdicts.values())
-    if row.status is Status.SKIPPED_IN_SOURCE or not is_failing:
-        return None
 
-    convention = history.convention
-    kept = sorted(verdicts.keys() - ready)
-    if UNNAMED in kept or ready <= convention.covered_platforms(kept):
-        return None
-    words = ", ".join(kept)
-    if all(history.issues[number].is_list for number in row.issues):
-        assert isinstance(history.identity, TestIdentity)
-        return f"{convention.spelling(public_test(history.identity))}: {words}"
-    return f"Platforms: {words}"
+def _step(history: TargetHistory, action: PlannedAction) -> str:
+    assert action.issue is not None
+    if action.action is Operation.UPDATE:
+        return f"give #{action.issue} the line {code_span(_new_line(history, action))}"
+    if history.issues[action.issue].is_list:
+        return f"remove its line from #{action.issue}"
+    return f"close #{action.issue}"
+
+
+def _new_line(history: TargetHistory, action: PlannedAction) -> str:
+    assert action.issue is not None
+    if not history.issues[action.issue].is_list:
+        return platform_line(action.edit.after)
+    assert isinstance(history.identity, TestIdentity)
+    name = history.convention.spelling(public_test(history.identity))
+    return f"{name}: {', '.join(action.edit.after)}"
+
+
+def _sentence(steps: list[str]) -> str:
+    text = " and ".join(steps)
+    return f"{text[:1].upper()}{text[1:]}." if text else ""
 
 
 def _last_seen(judgement: Judgement) -> tuple[str, str]:

@@ -14,9 +14,11 @@ from tracker import network
 from tracker.errors import SourceError
 from tracker.sources.github.errors import (
     AccessError,
+    NotFoundError,
     QueryTimeoutError,
     RateLimitError,
     TransientError,
+    UnknownOutcomeError,
     UnreachableError,
 )
 from tracker.text import one_line, shorten
@@ -117,6 +119,36 @@ class Client:
         result: T = retrying(self._call_within_limits, send, url, read, json)
         return result
 
+    def write(self, method: str, url: httpx.URL, json: Any) -> Any:
+        """Send a write once, and return the JSON of the reply.
+
+        It is never retried, and never follows a redirect, which could lead to another repository.
+        After a RateLimitError nothing was written, and the next request waits for the limit.
+        """
+        try:
+            reply = self._send(url, json, method)
+            self._note_budget(reply, "core")
+            self._check_status(reply)
+            if reply.is_success:
+                written = reply.json()
+                _ = written["id"]  # a proxy's sign-in page has status 200 too
+                return written
+        except RateLimitError:
+            advised = _header_number(reply, "retry-after")
+            self._waits["core"] = advised or self._waits.get("core") or _DEFAULT_RATE_LIMIT_WAIT
+            raise
+        except AccessError as error:
+            needed = self.quote(reply.headers.get("x-accepted-github-permissions", "issues=write"))
+            raise AccessError(error.reason, f"give the token the permission {needed}") from None
+        except UnreachableError:
+            raise
+        except (TransientError, ValueError, LookupError, TypeError) as error:
+            raise UnknownOutcomeError("GitHub did not answer a write properly.") from error
+        raise NotFoundError(
+            f"GitHub answered {reply.status_code}: the issue was deleted or transferred, "
+            "issues are turned off, or the token may not write them."
+        )
+
     def quote(self, message: object) -> str:
         """A short form of the server's message that is safe to log and store."""
         return shorten(self.quote_in_full(message), 200).rstrip(".")
@@ -170,7 +202,7 @@ class Client:
             url = url.join(reply.headers["location"])
         raise SourceError(f"{url.host} redirects in a loop; check GITHUB_API_URL.")
 
-    def _send(self, url: httpx.URL, json: Any) -> httpx.Response:
+    def _send(self, url: httpx.URL, json: Any, method: str = "") -> httpx.Response:
         """Send one request. Every request passes through here, so the token's host is checked."""
         self._pacer.sleep(0)  # raises if the work has been cancelled
         if url.scheme != self.root.scheme or url.netloc != self.root.netloc:
@@ -178,7 +210,7 @@ class Client:
             raise SourceError(f"The API pointed to {place}, which is not GITHUB_API_URL; check it.")
         if self._http is None:
             self._http = network.http_client(headers=self._headers, timeout=_TIMEOUT)
-        method = "POST" if json else "GET"
+        method = method or ("POST" if json else "GET")
         try:
             reply = self._http.request(method, url, json=json)
         except network.NO_CONNECTION as error:

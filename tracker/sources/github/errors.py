@@ -15,6 +15,14 @@ class UnreachableError(TransientError):
     """No connection could be made."""
 
 
+class LaggingError(TransientError):
+    """A list does not show a recent write yet."""
+
+
+class UnknownOutcomeError(SourceError):
+    """A write got no proper reply. It may have worked, so it must not simply be sent again."""
+
+
 class RateLimitError(SourceError):
     """GitHub refuses requests until some time has passed."""
 
@@ -24,7 +32,7 @@ class LowBudgetError(SourceError):
 
 
 class AccessError(SourceError):
-    """The token may not read this. GitHub's own message names the rule, and often the fix."""
+    """The token may not do this. GitHub's own message names the rule, and often the fix."""
 
     def __init__(
         self, reason: str, remedy: str = "use a token that may read the repository's issues"

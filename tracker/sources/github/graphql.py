@@ -126,6 +126,10 @@ class GraphQL:
         """The repository's current name. Raises if it cannot be read."""
         return self._ask(queries.REPOSITORY, self._repo_variables, _read_name)
 
+    def viewer(self) -> str:
+        """The login of the account that the token belongs to."""
+        return self._ask(queries.VIEWER, {}, lambda reply: str(reply.data["viewer"]["login"]))
+
     def search(self, text: str) -> Iterator[IssuePage]:
         """The issues that match a search. GitHub may silently leave some out."""
         return self._pages(queries.SEARCH, {"text": text})

@@ -7,6 +7,8 @@ from enum import Enum
 from typing import Any
 
 from tracker.conventions import bots
+from tracker.conventions.markers import ACTIONS_BOT, marker_in
+from tracker.conventions.rules import INSIDERS
 from tracker.records import Event, EventKind, Issue, Revision, Stub
 from tracker.text import storable
 from tracker.times import from_iso
@@ -14,6 +16,7 @@ from tracker.times import from_iso
 Node = dict[str, Any]
 
 _RENAME = "RenamedTitleEvent"
+_CHANGES = ("ClosedEvent", "ReopenedEvent")
 _UNKNOWN_TITLE = ""  # it names no test, so nothing counts as disabled during that time
 _DIFF_HUNK = re.compile(r"^@@ -\d", re.MULTILINE)
 
@@ -78,7 +81,7 @@ def _login(actor: Node | None) -> str:
 
 
 def _events(node: Node) -> tuple[Event, ...]:
-    """The closes, the reopens and the comments by bots, oldest first."""
+    """The closes, the reopens and the comments by bots and by the tracker, oldest first."""
     events = []
     for item in entries(node, "timelineItems"):
         at = from_iso(item["createdAt"])
@@ -87,10 +90,26 @@ def _events(node: Node) -> tuple[Event, ...]:
                 events.append(_close(item, at))
             case "ReopenedEvent":
                 events.append(Event(at=at, kind=EventKind.REOPENED, actor=_login(item["actor"])))
-            # Every bot comment is kept, since a later version may recognise more of them.
-            case "IssueComment" if bots.is_bot(_login(item["author"])):
+            case "IssueComment" if _is_worth_keeping(item, node):
                 events.append(_comment(item, at))
     return tuple(sorted(events, key=lambda event: event.at))
+
+
+def _is_worth_keeping(comment: Node, issue: Node) -> bool:
+    """Every bot comment is kept, since a later version may recognise more of them.
+
+    Anyone can copy the tracker's marker, so a comment with one needs a trusted author.
+    """
+    author = _login(comment["author"])
+    if not marker_in(comment["body"]):
+        return bots.is_bot(author)
+    if author == ACTIONS_BOT or comment["authorAssociation"] in INSIDERS:
+        return True
+    if author == _login(issue["author"]):
+        return bots.is_bot(author) or issue["authorAssociation"] in INSIDERS
+    # GitHub hides private members, and calls no App a member. But others cannot close an issue.
+    changes = [item for item in entries(issue, "timelineItems") if item["__typename"] in _CHANGES]
+    return bool(author) and any(_login(item["actor"]) == author for item in changes)
 
 
 def _comment(item: Node, at: datetime) -> Event:

@@ -14,7 +14,7 @@ _TIMELINE_FIELDS = f"""
   }}
   ... on ReopenedEvent {{ createdAt actor {_ACTOR} }}
   ... on RenamedTitleEvent {{ createdAt previousTitle currentTitle }}
-  ... on IssueComment {{ createdAt url body author {_ACTOR} }}
+  ... on IssueComment {{ createdAt url body author {_ACTOR} authorAssociation }}
 """
 
 
@@ -49,6 +49,8 @@ REPOSITORY = """
 query Repository($owner: String!, $name: String!) {
   repository(owner: $owner, name: $name) { nameWithOwner }
 }"""
+
+VIEWER = "query Viewer { viewer { login } }"
 
 SEARCH = f"""
 query Search($text: String!, $after: String) {{

@@ -70,6 +70,11 @@ class Rest:
         url = self._url(f"repos/{self._repo}")
         return self._client.call(url, read=lambda reply: str(self._json(reply)["full_name"]))
 
+    def details(self) -> dict[str, Any]:
+        """What GitHub says of the repository itself."""
+        url = self._url(f"repos/{self._repo}")
+        return self._client.call(url, read=lambda reply: dict(self._json(reply)))
+
     def changes(self, since: datetime | None, resume_at: str = "") -> Iterator[ListPage]:
         """The issues that have changed since then, or all issues, the latest change first."""
         url = self._url(
@@ -101,7 +106,7 @@ class Rest:
             in_this_repo = item["repository_url"].lower().endswith(f"/{current_name.lower()}")
             if not in_this_repo or item["number"] != number:
                 return None
-            return _snapshot(item)
+            return to_snapshot(item)
 
         return self._client.call(self._url(f"repos/{self._repo}/issues/{number}"), read=read)
 
@@ -189,10 +194,10 @@ class Rest:
 
 def _issues(items: list[dict[str, Any]]) -> list[Snapshot]:
     """The items that are issues. REST lists pull requests among them."""
-    return [_snapshot(item) for item in items if "pull_request" not in item]
+    return [to_snapshot(item) for item in items if "pull_request" not in item]
 
 
-def _snapshot(item: dict[str, Any]) -> Snapshot:
+def to_snapshot(item: dict[str, Any]) -> Snapshot:
     author = item["user"] or {}  # empty for a deleted account
     assignees = item.get("assignees") or []
     closed_at = None
