@@ -20,6 +20,7 @@ from jobs.import_results import Overrides, import_results
 from tests.fakes.actions import FakeStorage, report
 from tests.fakes.issues import day
 from tests.fakes.junit import attempts, saved
+from tests.support import Tracker
 from tracker.conventions.markers import ACTIONS_BOT, Operation
 from tracker.errors import NoDataError, SourceError, StoppedError
 from tracker.filters import Filter
@@ -30,7 +31,6 @@ from tracker.reports.evidence.triage import triage
 from tracker.reports.quarantine import quarantine_file
 from tracker.reports.reader import reading
 from tracker.store import repos
-from tests.support import Tracker
 from tracker.store.database import Database
 from tracker.store.schema import migrate
 from tracker.store.tables import repositories

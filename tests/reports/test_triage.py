@@ -55,7 +55,8 @@ def test_ready_names_the_issues_to_close_with_the_evidence(tracker, github, ran,
 
     assert row["issues"] == [1, 2]
     assert row["action"].startswith("Close #1 and close #2.")
-    assert "passed 150 of 150 times in 3 days of repeats on linux, mac" in row["paste"]
+    for platform in ("linux", "mac"):
+        assert f"passed 150 of 150 times in 3 days of repeats on {platform}" in row["paste"]
 
 
 def test_ready_names_the_skip_to_remove(tracker, github, cli, ran, triage):

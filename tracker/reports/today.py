@@ -22,11 +22,11 @@ from tracker.reports.evidence.failures import (
 )
 from tracker.reports.evidence.public import public_name
 from tracker.reports.evidence.triage import Triage, TriageRow, triage
-from tracker.reports.trust import untrusted_issues
 from tracker.reports.findings.audit import CODES, Finding, Limits, audit, disabling_nothing
 from tracker.reports.query import Query, What, select
 from tracker.reports.reader import Reader
 from tracker.reports.rows import TargetRow, targets
+from tracker.reports.trust import untrusted_issues
 from tracker.text import one_line, plural, shorten
 from tracker.times import WEEK
 
@@ -290,7 +290,9 @@ class _Ranking:
     @cached_property
     def _untrusted_issues(self) -> set[tuple[str, int]]:
         repos = self._reader.repos(self._filters)
-        return {(repo.name, each) for repo in repos for each in untrusted_issues(self._reader, repo)}
+        return {
+            (repo.name, each) for repo in repos for each in untrusted_issues(self._reader, repo)
+        }
 
     def _todo(
         self, key: str, title: str, reason: str, rows: Sequence[Row], *, command: str = ""

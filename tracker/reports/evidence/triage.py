@@ -259,7 +259,7 @@ def _advice_for_ready(
                 f"has the label {KEEP_DISABLED}" if is_kept(history, number) else "has no effect"
             )
             sentences.append(f"#{number} {cause}, so `act` leaves it open.")
-    comment = actions[0].edit.message if actions else ""
+    comment = "\n\n".join(dict.fromkeys(action.edit.message for action in actions))
     if comment:
         sentences.append(f"Comment: {comment}")
     return " ".join(filter(None, sentences)), comment
