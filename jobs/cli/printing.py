@@ -9,7 +9,7 @@ from itertools import groupby
 
 from jobs.cli.output import print_stderr, say, table
 from tracker.history.reasons import Outcome
-from tracker.history.state import Status
+from tracker.history.state import Change, Status
 from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.presentation.answers import statements
@@ -22,11 +22,12 @@ from tracker.reports.lookup import Answer, SkipStatus
 from tracker.reports.rows import TargetRow, Transition
 from tracker.reports.stats import RELAPSE_DAYS, Stats, by_group
 from tracker.reports.trend import Point
-from tracker.reports.waves import WaveRow
+from tracker.reports.waves import WavePart, WaveRow
 from tracker.text import plural, spaced
 from tracker.times import readable
 
 _MOST_ROWS_OF_STATS = 10
+_MOST_WAVES_OF_STATS = 3
 
 _MOST_STATEMENTS = 5
 _MOST_DAYS = 14
@@ -43,27 +44,37 @@ def targets(rows: list[TargetRow], now: datetime) -> None:
         issues = [f"{repo}#{number}" for number in row.issues]
         verdict = [row.verdict or ""] if has_verdicts else []
         since = row.since.date()
-        cells.append([_status(row), *verdict, since, issues, row.where, _suite(row), row.name])
+        days = f"{int(row.disabled_days or 0):,}"
+        cells.append(
+            [_status(row), *verdict, since, days, issues, row.where, _suite(row), row.name]
+        )
     verdict_title = ["verdict"] if has_verdicts else []
-    table(["status", *verdict_title, "since", "issues", "platforms", "suite", "name"], cells)
+    titles = ["status", *verdict_title, "since", "days in all", "issues", "platforms"]
+    table([*titles, "suite", "name"], cells)
 
     counts = Counter(f"{spaced(row.status)} {row.kind}" for row in rows)
     summary = ", ".join(plural(count, noun) for noun, count in counts.items())
     print_stderr(f"{wording.as_of(now)}: {summary or 'nothing matches'}.")
 
 
-def differences(rows: list[Transition]) -> None:
-    """Print the answer of `compare`."""
+def differences(counts: dict[str, int], folded: list[WavePart], others: list[Transition]) -> None:
+    """Print the answer of `compare`: a line for each wave, and then the other rows."""
+    for part in folded:
+        say(f"{plural(part.rows, 'row')} from one wave: {part.wave.line}")
+    if folded and others:
+        say("")
+
     cells = []
-    for row in rows:
+    for row in others:
         day = row.at.date()
         issue = f"#{row.issue}"
         cells.append([row.change, day, issue, row.where, row.reason, _suite(row), row.name])
     table(["change", "when", "issue", "platforms", "reason", "suite", "name"], cells)
 
-    counts = Counter(row.change for row in rows)
-    summary = ", ".join(f"{count:,} {spaced(change)}" for change, count in counts.items())
-    print_stderr(summary or "No change.")
+    parts = [f"{counts[change]:,} {spaced(change)}" for change in Change if change in counts]
+    print_stderr(", ".join(parts) or "No change.")
+    if folded:
+        print_stderr("To list the rows of the waves too, add `--format csv`.")
 
 
 def points(rows: list[Point], by: str | None, kind: Kind) -> None:
@@ -78,14 +89,16 @@ def points(rows: list[Point], by: str | None, kind: Kind) -> None:
         table(["when (utc)", title, by or ""], [[row.at, row.count, row.group] for row in rows])
 
 
-def waves(rows: list[WaveRow]) -> None:
-    """Print the answer of `waves`."""
+def waves(rows: list[WaveRow], closed_in: dict[str, list[tuple[int, WaveRow]]]) -> None:
+    """Print the answer of `waves`. `closed_in` has the waves that closed each wave of disables."""
     has_several_repos = len({row.repo for row in rows}) > 1
     cells = []
     for row in rows:
-        label = f"{row.repo}: {row.label}" if has_several_repos else row.label
-        cells.append([row.start, row.end, label])
-    table(["from (utc)", "to", "wave"], cells)
+        line = f"{row.repo}: {row.line}" if has_several_repos else row.line
+        for count, close in closed_in.get(row.key, []):
+            line += f"; {count:,} closed in the wave of {close.start:%Y-%m-%d %H:%M}"
+        cells.append([row.start, line])
+    table(["from (utc)", "wave"], cells)
     print_stderr(f"{plural(len(rows), 'wave')}.")
 
 
@@ -117,6 +130,7 @@ def _headlines(figures: Stats) -> None:
     say(f"Re-enabled:     {ends.reenabled:,}{_breakdown(ends.reasons)}")
     if ends.reenabled:
         say(f"{'':<16}{wording.came_back(ends)}")
+    _mass_closes(figures)
     say(f"Not back:       {ends.all_not_back:,}{_breakdown(ends.not_back)}")
 
     time = figures.time_to_reenable
@@ -128,7 +142,19 @@ def _headlines(figures: Stats) -> None:
     ages = figures.open_age
     say(f"Still disabled: {ages.count:,}{_breakdown(ages.bands)}")
     if ages.count:
-        say(f"Their age:      median {ages.median_days} days, oldest {ages.oldest_days}")
+        say(f"Their age:      median {ages.median_days} days since they were last disabled")
+        say(f"Oldest:         disabled for {ages.most_disabled_days} days in all")
+
+
+def _mass_closes(figures: Stats) -> None:
+    closes = figures.mass_closes
+    if not closes:
+        return
+    total = sum(close.reenabled for close in closes)
+    say(f"In waves:       {total:,} of those re-enables came from {plural(len(closes), 'wave')}:")
+    say(*(f"{'':<16}{close.label}" for close in closes[:_MOST_WAVES_OF_STATS]))
+    if more := closes[_MOST_WAVES_OF_STATS:]:
+        say(f"{'':<16}and {len(more):,} smaller, which `waves` lists")
 
 
 def _relapse_rates(figures: Stats) -> None:

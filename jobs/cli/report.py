@@ -117,12 +117,17 @@ def compare_(
 ) -> None:
     """List what was disabled, re-enabled, widened and narrowed between two instants."""
     from jobs.cli import printing
-    from tracker.reports.rows import Transition, compare
+    from tracker.reports.query import Query, What, count_by
+    from tracker.reports.rows import Transition, transitions
+    from tracker.reports.waves import waves_in
 
     filters = period(filters, start, end)
+    query = Query(filters, What.DIFFERENCES)
     with session_of(context).reading(filters) as reader:
-        rows = compare(reader, filters)
-    emit(rows, Transition, form, show=lambda: printing.differences(rows))
+        counts = count_by(reader, query, "change")
+        folded = waves_in(reader, query) if form is Format.TABLE else []
+        rows = transitions(reader, replace(query, without_waves=bool(folded)))
+    emit(rows, Transition, form, show=lambda: printing.differences(counts, folded, rows))
 
 
 @app.command(**listed("Ask", "trend --by platform --since 2026-01-01 --format csv"))
@@ -178,12 +183,13 @@ def waves(
 ) -> None:
     """Group bursts of disables and closes into incidents."""
     from jobs.cli import printing
-    from tracker.reports.waves import WaveRow, find_waves
+    from tracker.reports.waves import WaveRow, find_waves, linked_waves
 
     filters = period(filters, since, at)
     with session_of(context).reading(filters) as reader:
         rows = find_waves(reader, filters)
-    emit(rows, WaveRow, form, show=lambda: printing.waves(rows))
+        closed_in = {row.key: linked_waves(reader, row) for row in rows if row.kind == "disabled"}
+    emit(rows, WaveRow, form, show=lambda: printing.waves(rows, closed_in))
 
 
 @app.command(**listed("Ask", "audit --against disabled-tests-condensed.json --check"))

@@ -73,6 +73,68 @@ def test_everywhere_and_assignee_are_in_the_sidebar(site):
     assert site.open("tests").choose("assignee", "sample-dev").names == ["test_rocm"]
 
 
+@pytest.mark.parametrize(
+    ("address", "expected"),
+    [
+        ("?", "1 test disabled"),
+        ("tests?", "1 test with an open issue"),
+        ("rows?what=not_running", "1 test not running"),
+        ("owner?owner=nn", "and 1 now"),
+        ("changes?from=2026-03-01", "0 at the start, and 1 at the end"),
+        ("reenables?", "No test was re-enabled"),
+        ("jobs?", "No job matches"),
+    ],
+)
+def test_everywhere_applies_on_each_page(site, address, expected):
+    assert expected in site.open(f"{address}&everywhere=true").text
+    assert expected not in site.open(address).text
+
+
+def test_each_active_filter_is_named_above_the_page_and_can_be_cleared_there(site):
+    assert site.open("tests").parts(".filters") == []
+    view = site.open("tests?platform=mac&platform=rocm&match=only+there&triaged=no&page_tests=2")
+
+    view = view.follow("Platform: mac")
+    assert view.texts(".chip") == ["Platform: rocm", "Platform match: only there", "Triaged: no"]
+    assert view.names == ["test_rocm"]
+    assert view.follow("Platform: rocm").address == "tests?triaged=no"
+    assert (
+        site.open("rows?what=reenabled&suite=TestC").link("Suite: TestC") == "rows?what=reenabled"
+    )
+
+
+def test_a_repository_with_no_rules_has_its_own_platforms_and_notices_are_not_repeated(
+    dashboard, tracker, github
+):
+    github.disable("test_a", "rocm")
+    github.disable("test_b", "arm64", repo="made/up")
+    github.disable("test_c", "", repo="made/up")
+    tracker.configure(repos=["pytorch/pytorch", "made/up"])
+    tracker.sync()
+
+    view = dashboard.open("owner")
+    assert view.text.count("Skips in the source code were not checked") == 1
+    assert {"arm64", "rocm"} < set(view.app.multiselect("platform").options)
+    assert view.choose("repo", "made/up").app.multiselect("platform").options == ["arm64"]
+    assert view.texts(".heat thead th") == ["", "arm64"]
+    assert dashboard.open("tests?repo=made/up&platform=mac").names == ["test_c"]
+
+
+def test_an_unstable_test_runs_so_no_page_counts_it_as_not_running(dashboard, tracker, github):
+    github.add("UNSTABLE tests/test_a.py::test_one", repo="made/up", at=day(95))
+    github.add("DISABLED tests/test_a.py::test_two", repo="made/up", at=day(95))
+    tracker.configure(repos=["made/up"])
+    tracker.sync(day(100))
+
+    overview = dashboard.open()
+    assert overview.tiles["Not running"].value == "1"
+    assert overview.figures["history"].data[0].y[-1] == 1
+    assert dashboard.open("tests?status=not_running").names == ["test_two"]
+    assert dashboard.open("owner").texts('[data-label="Not running"]') == ["1"]
+    assert dashboard.open("changes").texts(".chips") == ["Tests: 1 disabled 1 marked unstable"]
+    assert "unstable" in dashboard.open("tests").part("tr", "test_one").text
+
+
 @pytest.mark.slow
 def test_one_back_undoes_one_step(page, site):
     start = f"{site.url}/owner?platform=rocm&suite=TestA"
@@ -86,6 +148,7 @@ def test_one_back_undoes_one_step(page, site):
     go_back(page, start)
 
     visit(page, f"{site.url}/tests")
+    page.get_by_text("More filters").click()
     choose(page, "assignee", "none")
     expect(page).to_have_url(f"{site.url}/tests?assignee=none")
     go_back(page, f"{site.url}/tests")

@@ -152,10 +152,12 @@ def test_the_rows_say_what_they_are_and_under_which_filter(site):
     owners = site.open("owner?owner=nn&platform=mac&match=listed+in+the+issue")
     view = site.open(owners.part(".records tr", "module: fx").link("1"))
     assert view.heading == "1 test not running with the owner module: fx"
-    assert view.part(".ft h1 + small").text == (
-        "As of 2026-06-10 09:00 UTC. "
-        "Platform: mac. Platform match: listed in the issue. Owner: module: nn."
-    )
+    assert view.part(".ft h1 + small").text == "As of 2026-06-10 09:00 UTC."
+    assert view.texts(".chip") == [
+        "Platform: mac",
+        "Platform match: listed in the issue",
+        "Owner: module: nn",
+    ]
     assert view.names == ["test_moves"]
 
 
@@ -180,7 +182,7 @@ def test_a_wrong_query_is_explained(site, parameter, message):
 
 def test_reenables_knows_a_test_that_is_skipped_in_source(site):
     view = site.open("reenables")
-    assert view.tiles["Closed, not back"] == ("2", "2 skipped in source")
+    assert view.tiles["Closed, but not running"] == ("2", "2 skipped in source")
     assert "not running" in view.part(".ft li", "test_moved").text
     assert "not running" not in view.part(".ft li", "test_relapsed").text
     assert view.names == ["test_moved_later", "test_moved"]

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser import PHONE, settle, visit
 from tests.fakes.issues import day
+from tests.reports.worlds import add_skips
 
 REPEATER = "test_that_is_disabled_again_and_again"
 JOB = "nightly-on-many-machines / linux-jammy-rocm-{}-py3.12-gfx942 / test (distributed_checkpoint)"
@@ -37,9 +38,9 @@ def names_behind(site, link):
 def test_an_owners_counts_lead_to_their_rows(site, cli):
     view = site.open("owner?status=disabled").follow("module: nn")
     assert "Not applied here: Status." in view.text
-    assert "Better: 1 fewer than on 2026-03-16" in view.text
+    assert "Better: 3 tests not running on 2026-03-16, and 2 now." in view.text
     assert "flaky-tracker import-results" in view.text
-    assert names_behind(site, view.link("2 tests disabled")) == ["test_old", "test_ready"]
+    assert names_behind(site, view.part(".ft", "Better").link("2")) == ["test_old", "test_ready"]
     unassigned = view.part(".ft", "Nobody is assigned").link("1 test")
     assert names_behind(site, unassigned) == ["test_ready"]
 
@@ -119,3 +120,30 @@ def test_a_phone_shows_whole_names_and_a_wide_timeline(page, site):
     expect(chart.locator(".ytick")).to_contain_text(["rocm-a-py3.12", "rocm-b-py3.12"])
     expect(chart.locator(".ytick").first).to_contain_text("(distributed_checkpoint)")
     assert chart.locator(".nsewdrag").bounding_box()["width"] > 300
+
+
+def test_the_oldest_test_is_the_one_with_the_most_days_in_all(dashboard, cli, tracker, github):
+    github.disable("test_reopened", number=1).close(day(90)).reopen(day(90, minutes=91))
+    github.disable("test_moved", number=2, at=day(5)).close(day(95))
+    github.disable("test_unbroken", number=3, at=day(50))
+    tracker.sync(day(100))
+    add_skips(tracker, [(2, [day(94)], False)])
+    oldest_first = ["test_reopened", "test_moved", "test_unbroken"]
+
+    owner = dashboard.open("owner?owner=nn")
+    assert owner.texts(".ft li > a")[:3] == oldest_first
+    assert "disabled for 99 days in all" in owner.parts(".ft li")[0].text
+    assert owner.texts('[data-label="Oldest, in days"]') == ["99"]
+
+    tests = dashboard.open("tests?status=not_running&sort_tests=Oldest")
+    assert tests.names == oldest_first
+    assert tests.texts('[data-label="Since"] small') == [
+        "99 days in all",
+        "95 days in all",
+        "50 days",
+    ]
+    assert cli("list", "--search", "reopened").out.splitlines()[1].split()[1:3] == [
+        "2026-05-31",
+        "99",
+    ]
+    assert "Oldest:         disabled for 99.9 days in all" in cli("stats").out

@@ -37,7 +37,7 @@ PAGES = {
     "reenables": "Repeat offenders",
     "audit": "CI ignores the title",
     "changes": "Set From and To",
-    "rows": "No filter is set",
+    "rows": "tests and jobs with an open issue",
     "digests": "Regular summaries",
     "status": "Recent errors",
 }

@@ -14,6 +14,7 @@ from tracker.reports.reader import reading
 from tracker.reports.rows import targets
 from tracker.reports.stats import all_stats
 from tracker.reports.waves import find_waves, largest_waves
+from tracker.times import midnight
 
 on_both = pytest.mark.usefixtures("both_databases")
 GONE = "I cannot find any mention of this test."
@@ -96,7 +97,7 @@ def test_offenders_ages_and_debts(tracker, history):
     assert (found.open_age.median_days, found.open_age.bands["under 7 days"]) == (74, 1)
     assert tracker.report(owners.owner_totals) == [
         owners.OwnerTotals(
-            owner="module: nn", tests=3, in_source=0, median_days=74, oldest_days=97, total_days=175
+            owner="module: nn", tests=3, in_source=0, median_days=80, oldest_days=97, total_days=186
         )
     ]
     grid = tracker.report(owners.suite_grid, 5, platforms=("mac", "rocm"))
@@ -176,3 +177,38 @@ def test_a_period_says_how_many_tests_came_back_and_how_many_stayed(tracker, git
     tracker.sync()
     ends = tracker.report(all_stats, since=day(10), until=day(20)).ends
     assert (ends.reenabled, ends.tests, ends.disabled_again) == (3, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("disabled_lately", "expected"), [(1, (day(16), 12, 5)), (4, (midnight(day(72)), 4, 8))]
+)
+def test_progress_goes_by_the_last_four_weeks_if_the_trend_has_turned(
+    tracker, github, disabled_lately, expected
+):
+    for number in range(12):
+        issue = github.disable(f"test_{number}", suite=f"Test{number}")
+        if number < 8:
+            issue.close(day(20 + number))
+    for number in range(disabled_lately):
+        github.disable(f"test_late_{number}", at=day(90 + number))
+    tracker.sync(day(100))
+
+    found = tracker.report(owners.progress, day(16))
+
+    assert (found.start, found.before, found.now) == expected
+
+
+def test_under_no_rules_a_repository_has_only_its_own_platforms(tracker, github):
+    github.disable("test_a", "rocm").close(day(1))
+    github.disable("test_b", "arm64", repo="made/up").close(day(1))
+    github.disable("test_c", "", repo="made/up").close(day(1)).reopen(day(2))
+    github.disable("test_d", "", repo="made/plain")
+    tracker.configure(repos=["pytorch/pytorch", "made/up", "made/plain"])
+    tracker.sync()
+
+    rates = tracker.report(all_stats, repos=("made/up",)).relapse["platform"]
+    assert {rate.group for rate in rates} == {"arm64"}
+    for repo, platforms in (("made/up", ["arm64"]), ("made/plain", ["all"])):
+        grid = tracker.report(owners.suite_grid, 5, repos=(repo,))
+        assert (grid.platforms, grid.counts) == (platforms, [[1]])
+    assert "arm64" not in tracker.report(owners.suite_grid, 5, repos=("pytorch/pytorch",)).platforms

@@ -126,7 +126,8 @@ def _draw_frame(context: PageContext, path: str) -> None:
         if known.repos:
             sidebar.check_link(path, known)
             with filters_place:
-                sidebar.draw(known, path)
+                sidebar.draw(context.reader, known, path)
+            sidebar.show_active(path)
         filters = sidebar.chosen()
     with st.sidebar.container():
         navigation.follow_if_asked()

@@ -20,6 +20,7 @@ from tracker.reports.waves import WaveRow
 from tracker.text import one_line, plural, printable, spaced, web_link
 
 _LONGEST_UNWRAPPED = 22  # characters in a table's cell
+_WAVES_IN_SIGHT = 3
 
 # After `_`, `/`, `::` or `.` inside a name, but not inside `__main__` or a number such as 0.5.
 _NAME_JOINT = re.compile(r"(?<=[^\W_][_/])(?=[^\W_])|(?<=::)(?=\w)|(?<=\w\.)(?=[^\W\d])")
@@ -69,6 +70,16 @@ def wave_link(wave: WaveRow) -> Markup:
     return inner_link(wave.line, wave_address(wave))
 
 
+def waves(lead: str, found: Sequence[WaveRow]) -> None:
+    """Show these words, and then a line for each wave. All but the first few are folded away."""
+    lines = [Markup("<li>{}</li>").format(wave_link(wave)) for wave in found]
+    html = Markup("{}<ul>{}</ul>").format(lead, Markup().join(lines[:_WAVES_IN_SIGHT]))
+    if more := lines[_WAVES_IN_SIGHT:]:
+        details = Markup("<details><summary>{}</summary><ul>{}</ul></details>")
+        html += details.format(plural(len(more), "smaller wave"), Markup().join(more))
+    show(Markup('<div class="waves">{}</div>').format(html))
+
+
 def total(tests: Filter, *, by_issue: int, in_source: int) -> Markup:
     """The words of `wording.total`, with each of its numbers as a link to its rows."""
     counts = {What.BY_ISSUE: by_issue}
@@ -104,7 +115,8 @@ def joined(parts: Iterable[str | None], between: str = " · ") -> Markup:
 
 def heading(text: str, below: str) -> None:
     """Show a page's title."""
-    show(Markup("<h1>{}</h1><small>{}</small>").format(_breakable(one_line(text)), below))
+    title = text if isinstance(text, Markup) else _breakable(one_line(text))
+    show(Markup("<h1>{}</h1><small>{}</small>").format(title, below))
 
 
 def section(title: str, explanation: str) -> None:

@@ -9,12 +9,14 @@ from datetime import date
 from typing import Any
 
 import streamlit as st
+from markupsafe import Markup
 
 from tracker.dashboard import markup, navigation
 from tracker.errors import UsageError
 from tracker.filters import KEYS, PLATFORM_MATCHES, STATUS_NAMES, Filter
 from tracker.history.verdicts import Verdict
-from tracker.reports.choices import Choices
+from tracker.reports.choices import Choices, platform_names
+from tracker.reports.reader import Reader
 from tracker.text import code_span, one_line, shorten
 
 LABELS = {
@@ -50,10 +52,15 @@ _LINK_CHECKED_KEY = "_link_checked"
 _LEFT_OUT = "left_out"
 _MOST_WARNINGS = 5
 
+_CHIP = Markup(
+    '<a class="chip" href="{address}" target="_self" aria-label="Clear {text}">{text}</a> '
+)
+_LONGEST_CHIP = 60
 
-def draw(known: Choices, path: str) -> None:
+
+def draw(reader: Reader, known: Choices, path: str) -> None:
     """Draw the widgets. They must be the same on every page, or they lose their binding."""
-    options = _options(known)
+    options = _options(known) | {"platform": _platforms_to_offer(reader, known)}
 
     def multiselect(key: str, placeholder: str = "Any") -> None:
         st.multiselect(
@@ -75,6 +82,10 @@ def draw(known: Choices, path: str) -> None:
         args=[path],
         **_BOUND,
     )
+    multiselect("platform")
+    st.selectbox(LABELS["match"], PLATFORM_MATCHES, key="match", help=_MATCH_HELP, **_BOUND)
+    multiselect("owner")
+    multiselect("suite")
     for key in ("from", "to"):
         st.date_input(
             LABELS[key],
@@ -85,20 +96,35 @@ def draw(known: Choices, path: str) -> None:
             format="YYYY-MM-DD",
             **_BOUND,
         )
-    multiselect("platform")
-    st.selectbox(LABELS["match"], PLATFORM_MATCHES, key="match", help=_MATCH_HELP, **_BOUND)
-    st.checkbox(LABELS["everywhere"], key="everywhere", help=_EVERYWHERE_HELP, **_BOUND)
-    multiselect("suite")
-    multiselect("owner")
-    multiselect("assignee")
-    multiselect("label")
-    multiselect("status", placeholder="Any open")
-    multiselect("verdict")
-    st.segmented_control(LABELS["triaged"], ["yes", "no"], key="triaged", **_BOUND)
+    with st.expander("More filters", type="compact"):
+        multiselect("status", placeholder="Any open")
+        multiselect("verdict")
+        multiselect("assignee")
+        multiselect("label")
+        st.checkbox(LABELS["everywhere"], key="everywhere", help=_EVERYWHERE_HELP, **_BOUND)
+        st.segmented_control(LABELS["triaged"], ["yes", "no"], key="triaged", **_BOUND)
 
-    # A button would clear the widgets one by one, and each would be a step for Back.
+
+def show_active(path: str) -> None:
+    """Name each filter that is set, as a link that clears it. A phone hides the sidebar."""
+    active = _read_widgets().parameters()
+    if not active:
+        return
+    # These are links, since a button would clear the widgets one by one, each a step for Back.
     own = navigation.url_parameters(without=[*LABELS, _LEFT_OUT, *navigation.page_number_keys()])
-    markup.show(markup.inner_link("Clear filters", navigation.address(path, own)))
+    chips = Markup()
+    for key, values in active.items():
+        for value in values:
+            others = active | {key: [each for each in values if each != value]}
+            if key == "platform" and not others[key]:
+                others["match"] = []
+            text = LABELS[key] if key == "everywhere" else f"{LABELS[key]}: {value}"
+            chips += _CHIP.format(
+                address=navigation.address(path, others | own),
+                text=shorten(one_line(text), _LONGEST_CHIP),
+            )
+    clear_all = markup.inner_link("Clear filters", navigation.address(path, own))
+    markup.show(Markup('<div class="filters">{} {}</div>').format(chips, clear_all))
 
 
 def chosen() -> Filter:
@@ -111,15 +137,6 @@ def chosen() -> Filter:
         st.info(f"“{LABELS['match']}” does nothing until you choose a platform.")
         filters = replace(filters, only=False, named_only=False)
     return filters
-
-
-def describe(filters: Filter) -> str:
-    """The filter without its dates, such as `Platform: mac, rocm. Owner: module: nn.`"""
-    sentences = []
-    for key, values in replace(filters, kind=None).between(None, None).parameters().items():
-        text = LABELS[key] if key == "everywhere" else f"{LABELS[key]}: {', '.join(values)}"
-        sentences.append(f"{text}.")
-    return " ".join(sentences)
 
 
 def say_ignored(filters: Filter, keys: Collection[str], *, why: str) -> None:
@@ -150,6 +167,18 @@ def _options(known: Choices) -> dict[str, list[str]]:
         "status": list(STATUS_NAMES),
         "verdict": [str(verdict) for verdict in Verdict],
     }
+
+
+def _platforms_to_offer(reader: Reader, known: Choices) -> list[str]:
+    """The chosen repositories' own platforms, and any other that is already chosen."""
+
+    def chosen_in(key: str) -> list[str]:
+        # A widget is not in the session until it has been drawn once.
+        return list(st.session_state.get(key, st.query_params.get_all(key)))
+
+    own = platform_names(reader, Filter(repos=tuple(chosen_in("repo"))))
+    others = [name for name in known.platforms if name in chosen_in("platform")]
+    return list(dict.fromkeys([*own, *others]))
 
 
 def _leave_detail_page(path: str) -> None:

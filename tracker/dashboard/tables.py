@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from tracker.dashboard import markup, navigation, widgets
 from tracker.dashboard.context import PageContext
 from tracker.formats import to_csv
-from tracker.history.state import WITH_OPEN_ISSUE, Change, Status
+from tracker.history.state import WITH_OPEN_ISSUE, WITH_VERDICT, Change, Status
 from tracker.parsing import Action, Kind
 from tracker.presentation import wording
 from tracker.reports.evidence.results import has_results, kinds_with_results
@@ -35,6 +35,12 @@ class TableColumn(Generic[T]):
     order: Order | None = None
 
 
+# The column Since shows this too, but sorts by its date.
+_OLDEST: TableColumn[TargetRow] = TableColumn(
+    "Oldest", lambda row: row.disabled_days, Order("disabled_days", descending=True)
+)
+
+
 def show_rows(
     context: PageContext,
     query: Query,
@@ -54,13 +60,16 @@ def show_rows(
     total = context.count(query)
 
     def make_csv() -> str:
-        return to_csv(rows(context.reader, query, order), row_type(query))
+        every_row = rows(context.reader, replace(query, without_waves=False), order)
+        return to_csv(every_row, row_type(query))
 
     with toolbar():
-        order = choose_order(columns, key=key) or default_order
+        orders = [*columns, _OLDEST] if query.what.is_instant else columns
+        order = choose_order(orders, key=key) or default_order
         widgets.offer_csv(f"{csv_name or key}.csv", make_csv, key=key)
         part = widgets.choose_page(total, size=page_size, key=key)
-    show(rows(context.reader, query, order, part), columns)
+    if total:
+        show(rows(context.reader, query, order, part), columns)
 
 
 def show(shown: Sequence[T], columns: Sequence[TableColumn[T]]) -> None:
@@ -179,7 +188,11 @@ def _failure_rate(row: TargetRow) -> str:
 
 
 def _since(row: TargetRow) -> str:
-    return markup.with_note(markup.day(row.since), plural(int(row.age_days), "day"))
+    """The date hides the real age of a test that was closed and reopened, or moved into source."""
+    note = plural(int(row.age_days), "day")
+    if (row.disabled_days or 0) >= row.age_days + 1 and row.status in WITH_VERDICT:
+        note = f"{plural(int(row.disabled_days or 0), 'day')} in all"
+    return markup.with_note(markup.day(row.since), note)
 
 
 def _issues(row: TargetRow) -> str:

@@ -13,6 +13,9 @@ from markupsafe import Markup
 
 from tracker.dashboard import markup, navigation
 from tracker.dashboard.context import PageContext
+from tracker.reports.query import Query
+from tracker.reports.waves import waves_in
+from tracker.text import plural
 from tracker.times import readable
 
 T = TypeVar("T")
@@ -33,6 +36,17 @@ def warn_if_past(context: PageContext, path: str, noun: str) -> None:
         st.warning(f"These are the {noun} of {readable(context.now)}, because To is set.")
         today = navigation.page_address(path, filters.between(None, None))
         markup.show(markup.inner_link(f"Show today's {noun}", today))
+
+
+def name_waves(context: PageContext, query: Query, noun: str) -> bool:
+    """Give a line to each wave among a query's rows, which `noun` names. Returns whether any is."""
+    parts = context.cached(waves_in, query)
+    if parts:
+        rows = sum(part.rows for part in parts)
+        total = plural(context.count(query), noun)
+        lead = f"{rows:,} of the {total} came in {plural(len(parts), 'wave')}:"
+        markup.waves(lead, [part.wave for part in parts])
+    return bool(parts)
 
 
 def copyable(text: str) -> None:

@@ -148,6 +148,12 @@ class Timeline:
         total = np.cumsum(wanted, dtype=np.int32)
         return total - (total - wanted)[self._first]
 
+    def time_before(self, wanted: Bools) -> Ints:
+        """For each period, the total length of its target's wanted periods before it."""
+        lengths = np.where(wanted & (self.end != NEVER), self.end - self.start, 0)
+        total: Ints = np.cumsum(lengths) - lengths
+        return total - total[self._first]
+
 
 class TimelineView:
     """The timeline as seen from some platforms. Each array has one value for each period.
@@ -252,6 +258,16 @@ class TimelineView:
             default=self.state_start,
         )
         return self.timeline.start[first]
+
+    def time_disabled(self, periods: Ints, at: datetime) -> Ints:
+        """For periods that contain this instant: the seconds counted so far, over all episodes."""
+        current = (seconds(at) - self.timeline.start[periods]) * self.counted[periods]
+        total: Ints = self._time_counted_before[periods] + current
+        return total
+
+    @cached_property
+    def _time_counted_before(self) -> Ints:
+        return self.timeline.time_before(self.counted)
 
     def status_of(self, period: int) -> Status:
         status = self.status[period]
@@ -372,7 +388,7 @@ class TimelineView:
             issues=tuple(issues),
             episodes=int(self.number[period]),
             stopped_running_at=stopped_running_at,
-            time_disabled=self._time_counted(history.id, period, at),
+            time_disabled=timedelta(seconds=int(self.time_disabled(np.array(period), at))),
             ending=ending,
             skip=skip,
             labels=timeline.labels[subject],
@@ -430,11 +446,6 @@ class TimelineView:
             return history.spans
         words = self.view.words(history.kind, history.convention)
         return [span for span in history.spans if span.platform in words]
-
-    def _time_counted(self, target: int, period: int, at: datetime) -> timedelta:
-        so_far = slice(self.timeline.periods_of(target).start, period + 1)
-        lengths = np.minimum(self.timeline.end[so_far], seconds(at)) - self.timeline.start[so_far]
-        return timedelta(seconds=int(lengths[self.counted[so_far]].sum()))
 
 
 @lru_cache(maxsize=4096)

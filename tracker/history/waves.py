@@ -80,6 +80,8 @@ class Wave(Generic[M]):
             what = f"{plural(self.size, noun)} closed"
         first, last = (f"{at.day} {at:%B %Y}" for at in (self.start, self.end))
         if first != last:
+            if self.start.year == self.end.year:
+                first = first.removesuffix(f" {self.start.year}")
             return f"{what} from {first} to {last}"
 
         length = self.end - self.start

@@ -13,7 +13,7 @@ from tracker.errors import UsageError
 from tracker.filters import NOBODY, Filter, label_key
 from tracker.reports.reader import Reader
 from tracker.store.result_tables import batches, runs
-from tracker.store.tables import Repository, issues, platforms, spans
+from tracker.store.tables import Repository, issues, spans
 
 _MOST_PLATFORMS = 100  # anyone can invent a platform, and each costs a pass over the timeline
 
@@ -35,7 +35,7 @@ def choices(reader: Reader) -> Choices:
     owners = _distinct(timeline.owners.values)
     return Choices(
         repos=[repo.name for repo in reader.all_repos if repo.as_of],
-        platforms=list(platform_names(reader)),
+        platforms=_accepted_platforms(reader, Filter()),
         suites=sorted(filter(None, timeline.suite.values)),
         owners=[NO_OWNER, *sorted(owners)],
         assignees=[NOBODY, *sorted(_distinct(timeline.assignees.values), key=str.lower)],
@@ -43,15 +43,17 @@ def choices(reader: Reader) -> Choices:
     )
 
 
-def platform_names(reader: Reader) -> tuple[str, ...]:
-    """The conventions' own platforms, then any other word that an issue has used."""
+def platform_names(reader: Reader, filters: Filter) -> tuple[str, ...]:
+    """The platforms of the filter's repositories, then any other word that their issues use."""
+    repos = [repo for repo in reader.all_repos if not filters.repos or repo.name in filters.repos]
+    own = _distinct(own_platforms(reader, repo) for repo in repos)
+    used = _distinct(_platforms_in_issues(reader, repo) for repo in repos)
+    return (*sorted(own), *sorted(used - own))
 
-    def load() -> tuple[str, ...]:
-        own = _distinct(repo.convention.platforms for repo in reader.all_repos) or set(KNOWN)
-        used = set(reader.connection.scalars(select(platforms.c.name).limit(_MOST_PLATFORMS)))
-        return (*sorted(own), *sorted(used - own - {ALL}))
 
-    return reader.remember("platform names", load)
+def platform_groups(reader: Reader, filters: Filter) -> tuple[str, ...]:
+    """The platforms to count by. A repository that has never named one has the group `all`."""
+    return filters.platforms or platform_names(reader, filters) or (ALL,)
 
 
 def own_platforms(reader: Reader, repo: Repository) -> tuple[str, ...]:
@@ -64,13 +66,29 @@ def own_platforms(reader: Reader, repo: Repository) -> tuple[str, ...]:
         return repo.convention.platforms
 
     def load() -> tuple[str, ...]:
-        in_issues = select(spans.c.platform).join(issues).where(issues.c.repo_id == repo.id)
         in_results = select(batches.c.platforms).join(runs).where(runs.c.repo_id == repo.id)
-        words = set(reader.connection.scalars(in_issues.distinct().limit(_MOST_PLATFORMS)))
-        words |= _distinct(reader.connection.scalars(in_results.distinct()))
-        return tuple(sorted(words - {ALL, None}))
+        words = _distinct(reader.connection.scalars(in_results.distinct())) - {ALL}
+        return tuple(sorted(words | _platforms_in_issues(reader, repo)))
 
     return reader.remember(("own platforms", repo.id), load)
+
+
+def _platforms_in_issues(reader: Reader, repo: Repository) -> set[str]:
+    named = select(spans.c.platform).join(issues).where(issues.c.repo_id == repo.id)
+    query = named.where(spans.c.platform != ALL).distinct().limit(_MOST_PLATFORMS)
+    key = ("platforms in issues", repo.id)
+    return reader.remember(key, lambda: set(reader.connection.scalars(query)))
+
+
+def _accepted_platforms(reader: Reader, filters: Filter) -> list[str]:
+    """`platform_names`, and the usual words too if a repository does not list its platforms.
+
+    An issue that names no platform applies on mac, even if nothing has mentioned mac yet.
+    """
+    names = dict.fromkeys(platform_names(reader, filters))
+    if not all(repo.convention.lists_platforms for repo in reader.all_repos):
+        names |= dict.fromkeys(KNOWN)
+    return list(names)
 
 
 def owner_prefixes(reader: Reader) -> list[str]:
@@ -83,7 +101,7 @@ def check(reader: Reader, filters: Filter) -> list[str]:
     if filters.only and not filters.platforms:
         raise UsageError("The filter `only` (--only) needs a platform. Choose one too.")
     if all(repo.convention.is_strict for repo in reader.repos(filters)):
-        valid = platform_names(reader)
+        valid = platform_names(reader, filters)
         for name in filters.platforms:
             if name not in valid:
                 raise UsageError(f"{name!r} is not a platform. Choose from: {', '.join(valid)}.")
@@ -116,7 +134,7 @@ def unmatched(reader: Reader, filters: Filter, polled_repos: Collection[str]) ->
     # `check` would refuse an unknown platform, or under lenient rules ignore it.
     warnings = check(reader, replace(filters, platforms=(), only=False))
     for name in filters.platforms:
-        warnings.append(_warning("platform", name, [name], list(platform_names(reader))))
+        warnings.append(_warning("platform", name, [name], _accepted_platforms(reader, filters)))
     return list(filter(None, warnings))
 
 

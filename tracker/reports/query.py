@@ -12,6 +12,7 @@ from enum import StrEnum
 from typing import Literal, Self, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracker.conventions.platforms import ALL
 from tracker.conventions.rules import NO_OWNER
@@ -32,7 +33,7 @@ from tracker.history.state import Change
 from tracker.history.timeline import NEVER, TimelineView, seconds
 from tracker.history.waves import FEWEST_TO_FOLD
 from tracker.parsing import Kind
-from tracker.reports.choices import platform_names
+from tracker.reports.choices import platform_groups
 from tracker.reports.evidence.results import verdicts_by_id
 from tracker.reports.matching import Matches, matches_of, with_status
 from tracker.reports.reader import Reader
@@ -172,6 +173,11 @@ class Selection:
         """When each transition happened."""
         return self.view.timeline.start[self.periods]
 
+    @property
+    def disabled_days(self) -> NDArray[np.float64]:
+        """For rows at an instant: how long each has been disabled, over all issues and skips."""
+        return self.view.time_disabled(self.periods, self.end) / _SECONDS_IN_A_DAY
+
     def take(self, rows: Ints | Bools) -> "Selection":
         return replace(
             self,
@@ -257,7 +263,7 @@ def split(
     if by == "platform":
         # A test can be re-enabled on one platform and not on another, so each has its own rows.
         parts = {}
-        for name in query.filters.platforms or platform_names(reader):
+        for name in platform_groups(reader, query.filters):
             parts[name] = select(reader, query.in_group(by, name), at_any_time=at_any_time)
     else:
         whole = select(reader, query, at_any_time=at_any_time)
@@ -324,7 +330,8 @@ def _in_a_date_range(
         case What.DISABLED:
             return every.take(changes.is_in(Change.NEW, Change.AGAIN))
         case What.CLOSED:
-            return every.take(closed)
+            # The issues that closed describe the row, and not a skip that took over from them.
+            return replace(every, subjects=view.subject[timeline.previous[periods]]).take(closed)
         case What.NOT_BACK:
             is_back = timeline.start[view.reenable[view.episode_start[periods]]] <= seconds(end)
             return every.take(closed & ~is_back)

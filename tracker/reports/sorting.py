@@ -25,6 +25,7 @@ QUICK_COLUMNS = {
     "status",
     "verdict",
     "since",
+    "disabled_days",
     "relapses",
     "owners",
     "at",
@@ -84,6 +85,8 @@ def _key(reader: Reader, query: Query, selection: Selection, column: str) -> Int
             return _ranks(Column.of(map(verdicts.get, selection.targets.tolist())))
         case "since":
             return view.since[periods]
+        case "disabled_days":
+            return view.time_disabled(periods, selection.end)
         case "relapses":
             return np.maximum(view.number[periods] - 1, 0)
         case "owners":

@@ -17,6 +17,7 @@ from tracker.history.survival import Curve, CurvePoint, LengthCount, kaplan_meie
 from tracker.history.timeline import seconds
 from tracker.reports.query import By, Query, What, count, count_by, known_until, select, split
 from tracker.reports.reader import Reader
+from tracker.reports.waves import waves_in
 from tracker.times import DAY, HOUR
 
 RELAPSE_DAYS = (7, 30)
@@ -80,6 +81,16 @@ class Ages:
     median_days: float | None
     oldest_days: float | None
     bands: dict[str, int]
+    most_disabled_days: float | None  # the others count only the time since the last disable
+
+
+@dataclass(frozen=True, slots=True)
+class MassClose:
+    """A wave of closes, and how many of the re-enables came from it."""
+
+    label: str
+    start: datetime
+    reenabled: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -99,6 +110,7 @@ class Stats:
 
     as_of: datetime
     ends: Ends
+    mass_closes: list[MassClose]  # the largest first
     time_to_reenable: TimeToReenable
     relapse: dict[str, list[Relapse]]  # by the kind of grouping, such as "platform"
     repeat_offenders: list[Offender]
@@ -122,6 +134,10 @@ def all_stats(reader: Reader, filters: Filter) -> Stats:
     return Stats(
         as_of=reader.now(filters),
         ends=count_ends(reader, filters),
+        mass_closes=[
+            MassClose(part.wave.line, part.wave.start, part.rows)
+            for part in waves_in(reader, Query(filters, What.REENABLED))
+        ],
         time_to_reenable=TimeToReenable(
             median_days=None if median is None else round(median, 2),
             episodes=curve.episodes,
@@ -241,6 +257,7 @@ def open_ages(reader: Reader, filters: Filter) -> Ages:
         median_days=round(float(np.median(days)), 1) if len(disabled) else None,
         oldest_days=round(float(days.max()), 1) if len(disabled) else None,
         bands=dict(zip(_AGE_BANDS, in_bands.tolist(), strict=True)),
+        most_disabled_days=round(float(disabled.disabled_days.max()), 1) if len(disabled) else None,
     )
 
 
@@ -249,6 +266,8 @@ def measures(report: Stats) -> list[Measure]:
     rows = [Measure("reenabled", "", report.ends.reenabled)]
     for reason, total in report.ends.reasons.items():
         rows.append(Measure("reenabled", reason, total))
+    for close in report.mass_closes:
+        rows.append(Measure("reenabled_in_wave", close.label, close.reenabled))
     rows.append(Measure("reenabled_tests", "", report.ends.tests))
     rows.append(Measure("disabled_again", "", report.ends.disabled_again, report.ends.reenabled))
     for outcome, total in report.ends.not_back.items():

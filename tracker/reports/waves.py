@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 from sqlalchemy import select as sql_select
@@ -17,7 +17,6 @@ from tracker.reports.query import Query, Selection, What, count, count_by, selec
 from tracker.reports.reader import Reader
 from tracker.reports.wave_index import Member, wave_index
 from tracker.store.tables import events, issues
-from tracker.times import DAY
 
 _WHAT: dict[WaveKind, What] = {"disabled": What.DISABLED, "closed": What.CLOSED}
 
@@ -58,9 +57,9 @@ class WaveFacts:
     reasons: dict[str, int]  # empty for disables
     platforms: dict[str, int]  # as the issues list them
     owners: dict[str, int]
-    # How long the tests had been disabled at the close. None for disables.
-    median_days: int | None
-    most_days: int | None
+    # How long the tests had been disabled at the close. Zero for disables.
+    median_age: timedelta
+    longest_age: timedelta
     outcomes: dict[str, int]  # by change; empty for disables
     relapsed: int  # of those that were re-enabled
     still_disabled: int  # for disables: the tests whose issue has not closed since
@@ -90,22 +89,24 @@ def find_wave(reader: Reader, filters: Filter, key: str) -> WaveRow | None:
     """The part of one wave that matches the filter. None if there is no such wave or part."""
     if not is_wave(reader, key):
         return None
-    own = select(reader, _query(reader, filters, key))
-    return _row(reader, filters, key, own) if len(own) else None
+    query = _alike(reader, filters, key)
+    # One split serves all the waves of a page.
+    parts = reader.remember_briefly(("by wave", query), lambda: split(reader, query, "wave"))
+    return _row(reader, filters, key, parts[key]) if key in parts else None
 
 
 def is_wave(reader: Reader, key: str) -> bool:
     return key in wave_index(reader).waves
 
 
-def waves_in(reader: Reader, query: Query) -> list[WavePart]:
+def waves_in(reader: Reader, query: Query, fewest: int = FEWEST_TO_FOLD) -> list[WavePart]:
     """The waves that would flood a query about a date range, the one with the most rows first.
 
-    The same query with `without_waves` gives the other rows.
+    By default, the same query with `without_waves` gives the other rows.
     """
     parts = []
     for key, rows in count_by(reader, query, "wave").items():
-        if rows >= FEWEST_TO_FOLD:
+        if rows >= fewest:
             # The rows can be other changes, such as leaving the filter, so no close may match.
             wave = find_wave(reader, query.filters, key) or _whole(reader, query.filters, key)
             parts.append(WavePart(wave, query.in_group("wave", key), rows))
@@ -146,15 +147,15 @@ def wave_facts(reader: Reader, wave: WaveRow) -> WaveFacts:
     own = select(reader, query)
     view = own.view
     is_close = wave.kind == "closed"
-    days = (own.times - view.timeline.start[view.episode_start[own.periods]]) / DAY.total_seconds()
+    ages = own.times - view.timeline.start[view.episode_start[own.periods]]
     closed_at = view.timeline.start[view.episode_end[own.periods]]
     return WaveFacts(
         people=_people(reader, wave, own.periods),
         reasons=count_by(reader, query, "reason") if is_close else {},
         platforms=count_by(reader, query, "listed"),
         owners=count_by(reader, query, "owner"),
-        median_days=int(np.median(days)) if is_close else None,
-        most_days=int(days.max()) if is_close else None,
+        median_age=timedelta(seconds=int(np.median(ages))),
+        longest_age=timedelta(seconds=int(ages.max())),
         outcomes=count_by(reader, query, "change") if is_close else {},
         relapsed=count(reader, replace(query, what=What.RELAPSED)),
         still_disabled=0 if is_close else int((closed_at > seconds(own.end)).sum()),
@@ -162,11 +163,11 @@ def wave_facts(reader: Reader, wave: WaveRow) -> WaveFacts:
     )
 
 
-def _query(reader: Reader, filters: Filter, key: str) -> Query:
-    """The wave's disables or closes that match the filter."""
+def _alike(reader: Reader, filters: Filter, key: str) -> Query:
+    """The filter's disables or closes, of tests or of jobs: whichever this wave is made of."""
     wave = wave_index(reader).waves[key]
     is_job = reader.timeline.is_job[wave.members[0].period]
-    return Query(filters.jobs if is_job else filters.tests, _WHAT[wave.kind]).in_group("wave", key)
+    return Query(filters.jobs if is_job else filters.tests, _WHAT[wave.kind])
 
 
 def _whole(reader: Reader, filters: Filter, key: str) -> WaveRow:
@@ -178,7 +179,7 @@ def _whole(reader: Reader, filters: Filter, key: str) -> WaveRow:
 def _row(reader: Reader, filters: Filter, key: str, own: Selection) -> WaveRow:
     whole = wave_index(reader).waves[key]
     wave = replace(whole, members=_members(reader, key, own.periods))
-    query = replace(_query(reader, filters, key), once_each=True)
+    query = replace(_alike(reader, filters, key).in_group("wave", key), once_each=True)
     kind = query.filters.kind or Kind.TEST
     label, line = wave.label_for(kind), wave.line_for(kind)
     if wave.size < whole.size:

@@ -52,13 +52,16 @@ def show(context: PageContext) -> None:
     is_net = widgets.choose("show", _VIEWS) == "net"
     query = Query(filters, What.DIFFERENCES if is_net else What.CHANGES, start=start)
     markup.show(_totals(context, query) + _counts(context, query))
-    with st.expander("CI's lists at both dates", icon=":material/download:"):
-        _offer_lists(context, [start, context.now])
     if context.count(query):
+        if widgets.name_waves(context, query, "difference" if is_net else "change"):
+            st.caption("The table leaves out the waves. The CSV has every row.")
         name = f"{query.what}-{start:%Y-%m-%d}-to-{context.now:%Y-%m-%d}"
-        tables.show_rows(context, query, key="changes", page_size=_ROWS_PER_PAGE, csv_name=name)
+        others = replace(query, without_waves=True)
+        tables.show_rows(context, others, key="changes", page_size=_ROWS_PER_PAGE, csv_name=name)
     else:
         widgets.empty("Nothing that matches the filters changed between these dates.")
+    with st.expander("CI's lists at both dates", icon=":material/download:"):
+        _offer_lists(context, [start, context.now])
 
 
 def _totals(context: PageContext, query: Query) -> Markup:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import streamlit as st
+from markupsafe import Markup
 
 from tracker.dashboard import charts, detail, markup, navigation, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
@@ -12,6 +13,7 @@ from tracker.reports.detail import job_timeline
 from tracker.reports.query import Query, What
 from tracker.reports.rows import Order
 from tracker.reports.trend import daily_counts
+from tracker.text import plural
 
 _MOST_LANES = 30
 _DEFAULT_WEEKS = 26
@@ -38,7 +40,12 @@ def _show_list(context: PageContext) -> None:
     query = Query(filters)
     any_status = Query(replace(filters, statuses=("all",)))
     total = context.count(query)
-    markup.section("Longest first", _summary(context, query, total) if total else "")
+    if total:
+        markup.heading(
+            _answer(context, query, total), "Longest first. Click a row for its history."
+        )
+    else:
+        markup.heading("Jobs", "")
 
     if not total:
         if not context.count(any_status):
@@ -56,18 +63,14 @@ def _show_list(context: PageContext) -> None:
     tables.show_rows(context, query, key="jobs", page_size=_ROWS_PER_PAGE, default_order=order)
 
 
-def _summary(context: PageContext, listed: Query, total: int) -> str:
+def _answer(context: PageContext, listed: Query, total: int) -> Markup:
     days = context.site.settings.overdue_job_days
     overdue = Query(context.filters, What.OVERDUE, days=days)
-    parts = [
-        "Disabled or unstable for over",
-        f"{days} days:",
+    return Markup("{} of {} disabled or unstable for over {}").format(
         markup.count_link(context.count(overdue), overdue),
-        "of",
-        markup.count_link(total, listed, "job") + ".",
-        "Click a row for its history.",
-    ]
-    return markup.joined(parts, between=" ")
+        markup.count_link(total, listed, "job"),
+        plural(days, "day"),
+    )
 
 
 def _show_timeline(context: PageContext) -> None:

@@ -17,7 +17,7 @@ from tracker.reports.findings.audit import CODES, count_by_code
 from tracker.reports.query import Query, What
 from tracker.reports.rows import transitions
 from tracker.reports.trend import Tile, daily_counts, headlines
-from tracker.reports.waves import WaveRow, largest_waves
+from tracker.reports.waves import WaveRow, largest_waves, waves_in
 from tracker.text import plural, spaced
 from tracker.times import WEEK
 
@@ -92,6 +92,10 @@ def _show_headlines(context: PageContext) -> None:
         _ready(context),
     )
     markup.show(sentences)
+    # The tiles compare this week with the one before.
+    fortnight = Query(context.filters, What.CHANGES, start=context.now - 2 * WEEK)
+    if parts := context.cached(waves_in, fortnight):
+        markup.waves("These numbers include:", [part.wave for part in parts])
     if why_no_results := context.why_no_results(Kind.TEST):
         st.caption(f"Which tests could come back is not known. {why_no_results}")
 
@@ -218,8 +222,10 @@ def _show_changes(context: PageContext) -> None:
     )
     markup.section("Recent changes", explanation)
 
+    widgets.name_waves(context, query, "change")
+
     entries = []
-    for row in transitions(context.reader, query, slice(_MOST_ITEMS)):
+    for row in transitions(context.reader, replace(query, without_waves=True), slice(_MOST_ITEMS)):
         facts = [
             tables.what_happened(row),
             f"{row.at:%b %d, %H:%M}",

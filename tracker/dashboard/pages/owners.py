@@ -16,7 +16,14 @@ from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.presentation.colours import heat
-from tracker.reports.owners import OwnerTotals, SuiteGrid, owner_totals, suite_grid
+from tracker.reports.owners import (
+    OwnerTotals,
+    Progress,
+    SuiteGrid,
+    owner_totals,
+    progress,
+    suite_grid,
+)
 from tracker.reports.query import Query, What
 from tracker.reports.rows import Order, TargetRow, rows
 from tracker.reports.trend import daily_counts
@@ -56,29 +63,8 @@ def _show_progress(context: PageContext) -> None:
     start = context.start(weeks=_DEFAULT_WEEKS)
     came_in = Query(filters, What.CAME_IN, start=start)
     went_out = Query(filters, What.WENT_OUT, start=start)
-    times_in, times_out = context.count(came_in), context.count(went_out)
-    if times_in < times_out:
-        answer = f"Better: {times_out - times_in:,} fewer than"
-    elif times_in > times_out:
-        answer = f"Worse: {times_in - times_out:,} more than"
-    else:
-        answer = "No change: as many as"
-
-    total = markup.total(
-        filters,
-        by_issue=context.count(Query(filters, What.BY_ISSUE)),
-        in_source=context.count(Query(filters, What.IN_SOURCE)),
-    )
-    sentences = Markup("{}. {} on {}. Since then a test came in {} and went out {}. {}").format(
-        total,
-        answer,
-        markup.day(start),
-        markup.count_link(times_in, came_in, "time"),
-        markup.count_link(times_out, went_out, "time"),
-        markup.inner_link("All owners", page_address("owner", replace(filters, owners=()))),
-    )
     markup.heading(", ".join(filters.owners), wording.as_of(context.now))
-    markup.show(sentences)
+    _show_answer(context, context.cached(progress, filters, start))
 
     trend = context.cached(daily_counts, replace(filters, since=start))
     if not trend.times:
@@ -89,12 +75,38 @@ def _show_progress(context: PageContext) -> None:
             markup.section("Tests not running over time", "Click a point for its tests.")
             charts.show_history(trend, filters, key="owner history", height=_CHART_HEIGHT)
         with st.container(gap="xxsmall"):
-            markup.section("In and out each week", "In minus out is the line's change.")
+            markup.section("In and out each week", "Tests that joined that count, and left it.")
             above, below = {"came_in": came_in}, {"went_out": went_out}
             if not charts.show_weeks(
                 context, above=above, below=below, key="owner flow", height=_CHART_HEIGHT
             ):
                 widgets.empty("No test came in or went out in these weeks.")
+
+
+def _show_answer(context: PageContext, recent: Progress) -> None:
+    """Say whether things are better or worse, and name the waves that the charts show."""
+    filters = context.filters
+    answer = "No change"
+    if recent.now != recent.before:
+        answer = "Better" if recent.now < recent.before else "Worse"
+    not_running = Query(filters, What.NOT_RUNNING)
+    in_source = Query(filters, What.IN_SOURCE)
+    skipped = ""
+    if count := context.count(in_source):
+        skipped = Markup(", including {}").format(
+            markup.count_link(count, in_source, words=wording.IN_SOURCE)
+        )
+    sentence = Markup("<b>{}</b>: {} on {}, and {} now{}. {}").format(
+        answer,
+        markup.count_link(recent.before, not_running.at(recent.start), "test", "not running"),
+        markup.day(recent.start),
+        markup.count_link(recent.now, not_running),
+        skipped,
+        markup.inner_link("All owners", page_address("owner", replace(filters, owners=()))),
+    )
+    markup.show(sentence)
+    if recent.waves:
+        markup.waves("The period of the charts includes:", recent.waves)
 
 
 def _show_first_tests(context: PageContext) -> None:
@@ -123,10 +135,13 @@ def _show_oldest(context: PageContext, query: Query, title: str, words: str) -> 
     markup.section(title, markup.joined([link, words], between=" "))
 
     entries = []
-    for row in rows(context.reader, query, Order("since"), slice(_MOST_ITEMS)):
+    for row in rows(
+        context.reader, query, Order("disabled_days", descending=True), slice(_MOST_ITEMS)
+    ):
         assert isinstance(row, TargetRow)
-        status = wording.IN_SOURCE if row.status is Status.SKIPPED_IN_SOURCE else "disabled"
-        age = f"{status} for {plural(int(row.age_days), 'day')}"
+        age = f"disabled for {plural(int(row.disabled_days or 0), 'day')} in all"
+        if row.status is Status.SKIPPED_IN_SOURCE:
+            age += f", and now {wording.IN_SOURCE}"
         issue = markup.issue_link(row.issues[0], row.urls[0])
         name = tables.name_link(context, row.kind, row.name, row.suite)
         entries.append(markup.Item(name, small_print=markup.joined([row.suite, age, issue])))
@@ -137,10 +152,11 @@ def _show_oldest(context: PageContext, query: Query, title: str, words: str) -> 
 
 
 def _show_owners(context: PageContext, totals: list[OwnerTotals]) -> None:
-    markup.section(
-        "Owners",
-        "A test with two owners counts for both. Click an owner for its progress, "
-        "or a count for its tests.",
+    show_title = markup.section if context.filters.owners else markup.heading
+    show_title(
+        "Tests not running, by owner",
+        "Click an owner for its progress. A test with two owners counts for both. "
+        "The days add up every time that a test was disabled.",
     )
     if not totals:
         widgets.empty("No test that matches the filters is disabled or known to be skipped.")
@@ -180,7 +196,7 @@ def _owner_columns(context: PageContext, *, with_skips: bool) -> list[TableColum
         *columns,
         days("Median days", "median_days"),
         days("Oldest, in days", "oldest_days"),
-        days("Days in all", "total_days"),
+        days("Total days", "total_days"),
     ]
 
 

@@ -37,7 +37,8 @@ def show(context: PageContext) -> None:
     context = context.under(context.filters.tests)
     filters = context.filters
     explanation = rows.period(context, Query(filters, What.REENABLED))
-    explanation += " What became of each re-enable is followed to the end of the data."
+    if filters.until:
+        explanation += " “Disabled again” also counts what happened after this period."
     if filters.statuses or filters.verdicts:
         explanation += " Status and Verdict choose tests as they stand at the end of the period."
     markup.heading("Re-enables", explanation)
@@ -69,7 +70,7 @@ def _show_headlines(context: PageContext) -> None:
         "Tests that ran again after they had been disabled. Each counts once.",
     )
     not_back_tile = markup.tile(
-        "Closed, not back",
+        "Closed, but not running",
         markup.inner_link(f"{ends.all_not_back:,}", rows_address(not_back)),
         markup.joined(outcomes, between=", "),
         "How many times a test's last issue was closed, and the test did not run again.",
@@ -81,6 +82,7 @@ def _show_headlines(context: PageContext) -> None:
         markup.count_link(ends.reenabled - ends.disabled_again, Query(filters, What.HELD)),
     )
     markup.show(sentence if ends.reenabled else Markup("No test was re-enabled in this period."))
+    widgets.name_waves(context, reenabled, "re-enable")
 
 
 def _median_tile(context: PageContext) -> Markup:
@@ -94,7 +96,7 @@ def _median_tile(context: PageContext) -> Markup:
         value = "Not yet"
         link = markup.count_link(curve.episodes, disables, "disable")
         note = Markup("{} of {} came back").format("too few" if curve.reenabled else "none", link)
-    explanation = "The Kaplan-Meier median, in which tests that are still disabled count too."
+    explanation = "Half are re-enabled within this time. Tests that are still disabled count too."
     return markup.tile("Median time disabled", value, note, explanation)
 
 
@@ -135,7 +137,7 @@ def _show_survival(context: PageContext) -> None:
     markup.section(
         "Time to re-enable",
         "Of the tests that were disabled in the period, the share that is still disabled after "
-        "so many days, by Kaplan-Meier. A split shows the nine largest groups.",
+        "so many days. A split shows the nine largest groups.",
     )
     by = _CURVE_GROUPS[widgets.choose("curves", {name: name.title() for name in _CURVE_GROUPS})]
     curves = context.cached(stats.survival, context.filters, by, DAY)

@@ -10,13 +10,13 @@ from tracker.conventions.platforms import ALL
 from tracker.conventions.rules import NO_OWNER
 from tracker.dashboard import markup, navigation, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
-from tracker.filters import NOBODY
+from tracker.filters import NOBODY, Filter
 from tracker.history.state import Change
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.query import By, Query, What
 from tracker.reports.waves import WaveFacts, WaveRow, find_wave, is_wave, wave_facts
-from tracker.text import one_line, plural, spaced
+from tracker.text import duration, one_line, plural, spaced
 from tracker.times import readable
 
 _MOST_GROUPS = 6  # in each of the facts of a wave
@@ -64,8 +64,7 @@ def show(context: PageContext) -> None:
         return
 
     total = context.count(query)
-    filters = sidebar.describe(query.filters) or "No filter is set."
-    markup.heading(title(query, total), f"{period(context, query)} {filters}")
+    markup.heading(title(query, total), period(context, query))
     for by, key in query.groups:
         if by == "wave" and (wave := find_wave(context.reader, query.filters, key)):
             markup.show("The wave: " + markup.wave_link(wave))
@@ -150,12 +149,12 @@ def _show_wave(context: PageContext, key: str) -> None:
     if when != readable(wave.end):
         when = f"From {when} to {readable(wave.end)}"
     markup.heading(wave.line, markup.joined([context.repo_label(wave.repo), when]))
-    facts = _facts_in_words(wave, context.cached(wave_facts, wave))
+    facts = _facts_in_words(context, wave, context.cached(wave_facts, wave))
     markup.table([name, value] for name, value in facts.items() if value)
     tables.show_rows(context, wave.query, key="rows", csv_name=wave.key)
 
 
-def _facts_in_words(wave: WaveRow, facts: WaveFacts) -> dict[str, str]:
+def _facts_in_words(context: PageContext, wave: WaveRow, facts: WaveFacts) -> dict[str, str]:
     def links(by: By, counts: dict[str, int], words: Callable[[str], str] = one_line) -> Markup:
         parts: list[str] = []
         for name, count in counts.items():
@@ -173,19 +172,35 @@ def _facts_in_words(wave: WaveRow, facts: WaveFacts) -> dict[str, str]:
         for count, other in facts.linked
     )
     if wave.kind == "disabled":
-        since = f"{wave.count - facts.still_disabled:,} closed, {facts.still_disabled:,} not yet"
-        return {"Disabled by": _first_few(people), **shared, "Since": since, "Closed in": linked}
+        closed = wave.count - facts.still_disabled
+        since = f"{closed:,} closed, and {facts.still_disabled:,} still disabled"
+        return {
+            "Disabled by": _first_few(people),
+            **shared,
+            "Since then": since,
+            "Closed in a wave": linked,
+        }
 
-    median, most = plural(facts.median_days or 0, "day"), plural(facts.most_days or 0, "day")
+    median, longest = duration(facts.median_age), duration(facts.longest_age)
     return {
         "Closed by": _first_few(people),
         "Reasons": links("reason", facts.reasons, spaced),
         **shared,
-        "Ages": f"Half had been disabled for {median} or more, and the oldest for {most}",
+        "Ages": f"Half had been disabled for {median} or more, and the oldest for {longest}",
         "Outcome": links("change", facts.outcomes, figures.bar_name),
-        "Since": _relapses(wave, facts),
-        "Disabled in": linked,
+        "Moved into source": _moved_into_source(context, wave, facts),
+        "Disabled again": _relapses(wave, facts),
+        "Disabled in a wave": linked,
     }
+
+
+def _moved_into_source(context: PageContext, wave: WaveRow, facts: WaveFacts) -> str:
+    if wave.query.filters.kind is Kind.JOB:
+        return ""
+    if not context.reader.knows_skips(Filter(repos=(wave.repo,))):
+        return "Not known"
+    moved = wave.query.in_group("change", Change.SKIPPED_IN_SOURCE)
+    return markup.count_link(facts.outcomes.get(Change.SKIPPED_IN_SOURCE, 0), moved)
 
 
 def _relapses(wave: WaveRow, facts: WaveFacts) -> str:
@@ -193,7 +208,7 @@ def _relapses(wave: WaveRow, facts: WaveFacts) -> str:
     if not reenabled:
         return ""
     relapsed = markup.count_link(facts.relapsed, replace(wave.query, what=What.RELAPSED))
-    return Markup("{} of the {:,} re-enabled were disabled again").format(relapsed, reenabled)
+    return Markup("{} of the {:,} that were re-enabled").format(relapsed, reenabled)
 
 
 def _first_few(parts: list[str]) -> Markup:

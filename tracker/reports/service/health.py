@@ -131,12 +131,16 @@ def recent_failures(reader: Reader, most: int = 20) -> list[FailureRow]:
 def notices(states: list[Health], repos: tuple[str, ...] = ()) -> list[Notice]:
     """The notices for these repositories, or for all repositories if none is given."""
     chosen = [state for state in states if not repos or state.repo in repos]
-    if chosen and all(state.sample for state in chosen):
-        chosen = chosen[:1]  # one notice covers all of the demo's repositories
-    found = []
+    repos_of: dict[Notice, list[str]] = {}
     for state in chosen:
-        prefix = f"{state.repo}: " if len(chosen) > 1 else ""
-        found += [Notice(notice.level, prefix + notice.text) for notice in _notices(state)]
+        for notice in _notices(state):
+            repos_of.setdefault(notice, []).append(state.repo)
+
+    # A notice names its repositories, unless it is true of them all.
+    found = []
+    for notice, names in repos_of.items():
+        prefix = f"{', '.join(names)}: " if len(names) < len(chosen) else ""
+        found.append(Notice(notice.level, prefix + notice.text))
     return found
 
 
