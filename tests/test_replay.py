@@ -1,10 +1,11 @@
 """Against PyTorch's real history, where a replay of it lies beside the checkout."""
 
+import json
 import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -21,8 +22,14 @@ pytestmark = [
 
 @pytest.fixture
 def replay(monkeypatch, request):
+    with serving(monkeypatch, *getattr(request, "param", [])) as counts:
+        yield counts
+
+
+@contextmanager
+def serving(monkeypatch, *options):
     """Returns the request counts since the last call, and takes `at` to move the clock."""
-    command = [sys.executable, str(REPLAY / "serve.py"), *getattr(request, "param", [])]
+    command = [sys.executable, str(REPLAY / "serve.py"), *options]
     with process("--port", "0", command=command, stdout=subprocess.PIPE) as server:
         url = server.stdout.readline().strip()
         monkeypatch.setenv("GITHUB_API_URL", url)
@@ -127,3 +134,60 @@ def test_collect_is_cheap_and_ends_the_same_after_faults_and_kills(cli, replay, 
     expected = collected("tracker.db")
     assert all(expected.values())
     assert collected("faulty.db") == expected
+
+
+def made_up_project():
+    """The replay's options for a project in which one of every action is due."""
+    issue = {"created_at": "2026-07-01T00:00:00Z", "association": "MEMBER"}
+    closed = [{"at": "2026-07-02T00:00:00Z", "type": "closed"}]
+    listing = "disable the following tests:\n```\ntest_line\ntest_stays\n```"
+    issues = [
+        issue | {"number": 1, "title": "DISABLED test_fixed", "body": ""},
+        issue | {"number": 2, "title": "DISABLED test_back", "body": "", "events": closed},
+        issue | {"number": 3, "title": "DISABLED test_spreads", "body": "Platforms: mac"},
+        issue | {"number": 4, "title": "DISABLED MULTIPLE tests", "body": listing},
+    ]
+    runs = []
+    for day in range(1, 22):
+        fails = day in (15, 18)
+        tests = [["TestA", f"test_{name}", 1, 0] for name in ("fixed", "line")]
+        for name in ("back", "spreads", "stays", "new", "newer"):
+            tests.append(["TestA", f"test_{name}", int(not fails), int(fails)])
+        report = {"store": "github", "tests": tests}
+        job = {"id": 100 + day, "name": "linux", "conclusion": "success", "report": report}
+        runs.append(
+            {"id": day, "workflow": "t", "at": f"2026-08-{day:02}T09:00:00Z", "jobs": [job]}
+        )
+    for name, lines in {"history": issues, "runs": runs}.items():
+        Path(name).write_text("".join(json.dumps(line) + "\n" for line in lines))
+    options = "--repo made-up/kiln --ordinary 0 --history history --runs runs --at 2026-08-12"
+    return [*options.split(), "--write-as", "github-actions[bot]"]
+
+
+def test_act_writes_the_same_after_lost_replies_faults_and_kills(cli, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "any")
+    monkeypatch.setenv("TRACKER_REPOS", "made-up/kiln")
+
+    def writes(database, *options, kills=0):
+        monkeypatch.setenv("TRACKER_DATABASE_URL", f"sqlite:///{database}")
+        with serving(monkeypatch, *made_up_project(), *options) as replay:
+            for at in ("2026-08-12", "2026-08-22"):
+                replay(at=at)
+                assert (cli("sync").code, cli("collect").code) == (0, 0)
+            written = []
+
+            def has_written():
+                new = replay()["written"]
+                written.extend(new)
+                return new or child.poll() is not None
+
+            for _ in range(kills):
+                with process("act", "--apply", stderr=subprocess.DEVNULL) as child:
+                    eventually(has_written)
+            eventually(lambda: cli("act", "--apply").code == 0, seconds=300)
+            assert cli("act", "--format", "json").json == []
+            return sorted(map(json.dumps, written + replay()["written"]))
+
+    clean = writes("clean.db")
+    assert len(clean) == 10
+    assert writes("faulty.db", "--lose-replies", "0.3", "--faults", "0.1", kills=5) == clean

@@ -334,6 +334,18 @@ def test_a_missing_permission_gets_one_message(busy, github):
     assert "give the token the permission issues=write" in message
 
 
+def test_narrowing_does_not_restart_the_streak_on_the_other_platforms(project, tracker):
+    project.disable("test_a", "")
+    project.ran({"test_a": CLEAN})
+    project.ran({"test_a": CLEAN[:8]}, on="mac")
+    project.act()
+    assert project.quarantined() == {"test_a": ["mac"]}
+
+    tracker.travel(day(108))
+    project.ran({"test_a": CLEAN[:7]}, on="mac", end=108)
+    assert project.plan() == [("close", 1)]
+
+
 def test_the_last_line_of_a_list_closes_it(project, github):
     issue = project.lists("test_a (__main__.TestA)", "test_b (__main__.TestA)")
     project.ran({"test_a": CLEAN, "test_b": CLEAN})

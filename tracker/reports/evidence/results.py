@@ -11,6 +11,7 @@ from tracker.filters import Filter
 from tracker.history.grids import Grid
 from tracker.history.judging import TestJudge
 from tracker.history.periods import State, platforms_named
+from tracker.history.spans import Span
 from tracker.history.state import WITH_VERDICT, TargetState
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Evidence, Shard, Verdict, judge_job, worst
@@ -207,7 +208,8 @@ def _judge(
     def disabled_at(platform: str) -> datetime:
         """When an issue was last opened, reopened or widened to that platform."""
         words = history.convention.covering_platforms(platform)
-        starts = [span.start for span in in_force if span.platform in words]
+        covering = [span for span in history.spans if span.effective and span.platform in words]
+        starts = [_unbroken_since(span, covering) for span in in_force if span.platform in words]
         return max([state.stopped_running_at, *starts])
 
     judge = TestJudge(
@@ -222,3 +224,12 @@ def _judge(
     errors = [grid.latest_error for grid in own.tests.values()]
     _, latest_error = max(errors, default=(0, ""))
     return Judgement(worst(each.verdict for each in evidence), evidence, latest_error)
+
+
+def _unbroken_since(span: Span, covering: list[Span]) -> datetime:
+    """When its issue began to cover the platform. Narrowing from `all` starts a span, too."""
+    start = span.start
+    for earlier in sorted(covering, key=lambda each: each.start, reverse=True):
+        if earlier.issue == span.issue and earlier.end == start:
+            start = earlier.start
+    return start
