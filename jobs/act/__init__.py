@@ -11,7 +11,7 @@ from jobs.collect import RESULT_PARTS, collect
 from jobs.lease import Lease
 from jobs.runtime import Runtime
 from tracker.conventions.markers import Operation
-from tracker.errors import NoDataError, SourceError, StoppedError, TrackerError
+from tracker.errors import NoDataError, SourceError
 from tracker.filters import Filter
 from tracker.records import INTERNAL
 from tracker.reports.evidence.actions import PlannedAction, plan
@@ -21,8 +21,8 @@ from tracker.reports.quarantine import refuse_unknown_trust
 from tracker.reports.reader import Reader, reading
 from tracker.reports.service.health import is_stale, why_disabled
 from tracker.reports.trust import marked_issues
-from tracker.store import collections, issues, queue
-from tracker.store.collections import CollectPart, CollectState
+from tracker.store import collections, issues, queue, repos
+from tracker.store.collections import ACT, CollectPart, CollectState
 from tracker.store.tables import Repository
 
 log = logging.getLogger(__name__)
@@ -76,21 +76,25 @@ def act_after_collect(runtime: Runtime, names: list[str]) -> list[str]:
     """One pass for each repository whose settings ask for actions. Returns what went wrong."""
     failures = []
     for name in names:
-        operations = runtime.settings.actions_of(name)
-        if not operations:
-            continue
-        results = []
-        try:
-            for result in _one_pass(runtime, name, Filter(), operations):
-                results.append(result)
-                if result.done:
-                    log.info("Done: %s. %s", result.label, result.reason)
-        except StoppedError:
-            raise
-        except TrackerError as error:
-            failures.append(f"{name}: cannot act. {error}")
-        failures += problems_of(results)
+        if operations := runtime.settings.actions_of(name):
+            problems = _pass_of_a_worker(runtime, name, operations)
+            with runtime.db.write() as connection:
+                if repo := repos.find(connection, name):
+                    collections.update(connection, repo, ACT, message=" ".join(problems))
+            failures += problems
     return failures
+
+
+def _pass_of_a_worker(runtime: Runtime, name: str, operations: Collection[Operation]) -> list[str]:
+    results = []
+    try:
+        for result in _one_pass(runtime, name, Filter(), operations):
+            results.append(result)
+            if result.done:
+                log.info("Done: %s. %s", result.label, result.reason)
+    except (SourceError, NoDataError) as error:
+        return [*problems_of(results), f"Could not act on {name}. {error}"]
+    return problems_of(results)
 
 
 def problems_of(results: list[ActionResult]) -> list[str]:

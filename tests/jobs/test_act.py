@@ -13,7 +13,7 @@ import pytest
 from sqlalchemy import update
 
 from jobs import scheduler
-from jobs.act import act_now, problems_of
+from jobs.act import act_after_collect, act_now, problems_of
 from jobs.collect import collect
 from jobs.doctor import examine
 from jobs.import_results import Overrides, import_results
@@ -30,6 +30,7 @@ from tracker.reports.evidence.actions import act_command, plan
 from tracker.reports.evidence.triage import triage
 from tracker.reports.quarantine import quarantine_file
 from tracker.reports.reader import reading
+from tracker.reports.service.health import health, notices
 from tracker.store import repos
 from tracker.store.database import Database
 from tracker.store.schema import migrate
@@ -463,7 +464,7 @@ def test_it_does_not_act_on_results_or_issues_that_it_could_not_read(collected, 
     with pytest.raises(SourceError):
         collected.act()
     tracker.configure(repo={REPO: {"act": ["close"]}})
-    assert "have not all been read" in scheduler.act.act_after_collect(tracker.runtime, [REPO])[0]
+    assert "have not all been read" in act_after_collect(tracker.runtime, [REPO])[0]
 
     tracker.travel(day(101))
     with pytest.raises(NoDataError, match="stale"):
@@ -480,6 +481,21 @@ def test_a_worker_takes_only_the_actions_in_its_settings(
     scheduler.run_once(tracker.runtime)
 
     assert len(github.written) == writes
+
+
+def test_a_workers_failure_shows_until_a_pass_succeeds(collected, github, tracker):
+    tracker.configure(repo={REPO: {"act": "close"}})
+
+    def errors_after_a_pass():
+        act_after_collect(tracker.runtime, [REPO])
+        with reading(tracker.db) as reader:
+            states = health(reader, tracker.runtime.settings, tracker.clock.now())
+        return [notice.text for notice in notices(states) if notice.level == "error"]
+
+    github.may_write = False
+    assert "issues=write" in errors_after_a_pass()[0]
+    github.may_write = True
+    assert errors_after_a_pass() == []
 
 
 def test_doctor_checks_the_account_without_writing(project, github):

@@ -1,5 +1,6 @@
 """Whose issues count, and which of them the tracker wrote itself."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
@@ -10,7 +11,7 @@ from tracker.conventions.markers import ACTIONS_BOT, START, Marker, marker_in
 from tracker.conventions.rules import Rules, is_trusted
 from tracker.history.spans import Span
 from tracker.reports.reader import Reader
-from tracker.store.tables import Repository, issues, revisions
+from tracker.store.tables import Repository, issues, revisions, spans, targets
 
 
 def untrusted_issues(reader: Reader, repo: Repository) -> dict[int, str]:
@@ -46,15 +47,32 @@ def why_its_issues_would_not_count(
 
 
 def trusted_spans(
-    reader: Reader, repo: Repository, spans: Iterable[Span], now: datetime
+    reader: Reader, repo: Repository, every_span: Iterable[Span], now: datetime
 ) -> list[Span]:
     """The spans that CI has applied, as they stood at that instant."""
     untrusted = untrusted_issues(reader, repo)
     return [
         span.as_of(now)
-        for span in spans
+        for span in every_span
         if span.effective and span.start <= now and span.issue not in untrusted
     ]
+
+
+def open_issues_by_name(reader: Reader, repo: Repository, now: datetime) -> dict[str, set[int]]:
+    """The trusted issues that are in force, by the key of the name that they use."""
+
+    def find() -> dict[str, set[int]]:
+        query = select(targets.c.key, issues.c.number).select_from(spans.join(issues).join(targets))
+        is_open = (spans.c.start <= now) & (spans.c.end.is_(None) | (spans.c.end > now))
+        rows = reader.rows(query.where(issues.c.repo_id == repo.id, spans.c.effective, is_open))
+        untrusted = untrusted_issues(reader, repo)
+        by_name = defaultdict(set)
+        for key, number in rows:
+            if number not in untrusted:
+                by_name[key].add(number)
+        return by_name
+
+    return reader.remember(("open issues by name", repo.id, now), find)
 
 
 def marked_issues(reader: Reader, repo: Repository) -> dict[int, tuple[Marker, str]]:

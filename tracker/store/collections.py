@@ -1,13 +1,15 @@
-"""The stored status of each part of `collect`."""
+"""The stored status of each part of `collect`, and of the pass of `act` that follows them."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, Final, Literal
 
 from sqlalchemy import Connection, select
 
 from tracker.store import bulk
 from tracker.store.source_tables import CollectionRow, collections
 from tracker.store.tables import Repository
+
+ACT: Final = "act"
 
 
 class CollectPart(StrEnum):
@@ -33,14 +35,18 @@ def lease_name(repo: str) -> str:
     return f"collect {repo}"
 
 
-def find(connection: Connection, repo: Repository, part: CollectPart) -> CollectionRow | None:
+def find(
+    connection: Connection, repo: Repository, part: CollectPart | Literal["act"]
+) -> CollectionRow | None:
     """The part's status, or None if it has never run."""
     query = select(collections).where(collections.c.repo_id == repo.id, collections.c.part == part)
     row = connection.execute(query).first()
     return CollectionRow(**row._asdict()) if row else None
 
 
-def update(connection: Connection, repo: Repository, part: CollectPart, **values: Any) -> None:
+def update(
+    connection: Connection, repo: Repository, part: CollectPart | Literal["act"], **values: Any
+) -> None:
     """Set these columns of the part's row, which is added if it is missing."""
     blank = {"state": CollectState.DONE, "message": "", "done": 0, "total": 0}
     bulk.insert_missing(connection, collections, [{"repo_id": repo.id, "part": part, **blank}])

@@ -27,12 +27,16 @@ from tracker.reports.evidence.results import Judgement, judgements, results_of
 from tracker.reports.reader import Reader
 from tracker.reports.rows import Standing, standings
 from tracker.reports.search import TargetIndex
-from tracker.reports.trust import trusted_spans
+from tracker.reports.trust import open_issues_by_name, trusted_spans
 from tracker.store import bulk
 from tracker.store.tables import Repository, issues, revisions
 from tracker.text import code_span, plural
 
 _EVERY_OPERATION = tuple(Operation)
+_ABOUT_THIS_ISSUE = (
+    "While this issue is open, the test cannot fail CI. flaky-tracker opened it, and will say when "
+    "the test has stopped failing. If the test should not be disabled, close this as not planned."
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -102,12 +106,9 @@ def act_command(filters: Filter, *operations: Operation) -> str:
 
 def other_stops(reader: Reader, history: TargetHistory, now: datetime) -> str:
     """A sentence on the issues that disable this test under a wider name, if there are any."""
-    repo = reader.repo_named(history.repo)
-    numbers: set[int] = set()
-    for subject in TargetIndex(reader, repo).subjects([history.identity]):
-        for other in reader.histories(set(subject.covered_by) - {history.id}):
-            spans = trusted_spans(reader, repo, other.spans, now)
-            numbers.update(span.issue for span in spans if span.end is None)
+    by_name = open_issues_by_name(reader, reader.repo_named(history.repo), now)
+    wider = history.convention.covering(history.identity) - {history.identity}
+    numbers = {number for name in wider for number in by_name.get(name.key, ())}
     if not numbers:
         return ""
     names = " and ".join(f"#{number}" for number in sorted(numbers))
@@ -151,7 +152,7 @@ def _for_candidate(candidate: Candidate, move: Move) -> PlannedAction:
         after=move.after,
         since=None if is_new else candidate.closed_at,
         marker=Marker.of(move.operation, candidate.key, occasion),
-        message=candidate.body if is_new else candidate.comment,
+        message=f"{candidate.body}\n\n{_ABOUT_THIS_ISSUE}" if is_new else candidate.comment,
     )
     return PlannedAction(
         action=move.operation,

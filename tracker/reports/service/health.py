@@ -86,6 +86,7 @@ class Health:
     budget_limit: int | None
     error: str
     collect: list[PartStatus]
+    act_error: str  # what went wrong when a worker last acted
 
     @property
     def in_first_sync(self) -> bool:
@@ -151,8 +152,8 @@ def _notices(state: Health) -> list[Notice]:
     if state.stale and state.seconds_since_poll is not None:
         age = duration(timedelta(seconds=state.seconds_since_poll))
         found.append(Notice("warning", f"The data is stale: the last poll finished {age} ago."))
-    if state.error:
-        found.append(Notice("error", f"The last poll failed. {state.error}"))
+    errors = (state.error and f"The last poll failed. {state.error}", state.act_error)
+    found += [Notice("error", text) for text in errors if text]
     if state.in_first_sync:
         found.append(
             Notice("warning", "The first sync has not finished, so the counts are too low.")
@@ -197,6 +198,7 @@ def _health(
         reader.connection.scalar(count.where(has_gap, issues.c.fetched_at.is_not(None))) or 0
     )
     waiting = repo.waiting_until if repo.waiting_until and repo.waiting_until > now else None
+    acted = collections.find(reader.connection, repo, collections.ACT)
     return Health(
         repo=repo.name,
         as_of=repo.as_of,
@@ -222,6 +224,7 @@ def _health(
         budget_limit=repo.budget_limit,
         error=repo.error,
         collect=_part_statuses(reader, repo, settings, held),
+        act_error=acted.message if acted and settings.actions_of(repo.name) else "",
     )
 
 
