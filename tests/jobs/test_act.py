@@ -17,6 +17,7 @@ from jobs.act import act_after_collect, act_now, problems_of
 from jobs.collect import collect
 from jobs.doctor import examine
 from jobs.import_results import Overrides, import_results
+from tests.dashboard.support import Dashboard
 from tests.fakes.actions import FakeStorage, report
 from tests.fakes.issues import day
 from tests.fakes.junit import attempts, saved
@@ -30,7 +31,6 @@ from tracker.reports.evidence.actions import act_command, plan
 from tracker.reports.evidence.triage import triage
 from tracker.reports.quarantine import quarantine_file
 from tracker.reports.reader import reading
-from tracker.reports.service.health import health, notices
 from tracker.store import repos
 from tracker.store.database import Database
 from tracker.store.schema import migrate
@@ -486,16 +486,15 @@ def test_a_worker_takes_only_the_actions_in_its_settings(
 def test_a_workers_failure_shows_until_a_pass_succeeds(collected, github, tracker):
     tracker.configure(repo={REPO: {"act": "close"}})
 
-    def errors_after_a_pass():
+    def page_after_a_pass():
         act_after_collect(tracker.runtime, [REPO])
-        with reading(tracker.db) as reader:
-            states = health(reader, tracker.runtime.settings, tracker.clock.now())
-        return [notice.text for notice in notices(states) if notice.level == "error"]
+        with Dashboard(tracker.runtime.settings) as dashboard:
+            return dashboard.open("jobs").text
 
     github.may_write = False
-    assert "issues=write" in errors_after_a_pass()[0]
+    assert "issues=write" in page_after_a_pass()
     github.may_write = True
-    assert errors_after_a_pass() == []
+    assert "issues=write" not in page_after_a_pass()
 
 
 def test_doctor_checks_the_account_without_writing(project, github):

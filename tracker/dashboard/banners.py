@@ -39,6 +39,7 @@ def warnings(context: PageContext) -> list[Notice]:
     return [
         *notices(context.health),
         *_failed_collections(context),
+        *(Notice("error", state.act_error) for state in context.health if state.act_error),
         *_failed_deliveries(context),
         *_missed_digests(context),
     ]

@@ -152,8 +152,8 @@ def _notices(state: Health) -> list[Notice]:
     if state.stale and state.seconds_since_poll is not None:
         age = duration(timedelta(seconds=state.seconds_since_poll))
         found.append(Notice("warning", f"The data is stale: the last poll finished {age} ago."))
-    errors = (state.error and f"The last poll failed. {state.error}", state.act_error)
-    found += [Notice("error", text) for text in errors if text]
+    if state.error:
+        found.append(Notice("error", f"The last poll failed. {state.error}"))
     if state.in_first_sync:
         found.append(
             Notice("warning", "The first sync has not finished, so the counts are too low.")
