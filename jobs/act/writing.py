@@ -40,6 +40,7 @@ _MOST_WRITES = 480
 _LONGEST_WAIT = 120  # seconds; after that, the plan would be out of date
 _WAITS_FOR_A_LIST = (1, 2, 4, 8)  # seconds
 _MOST_REFUSALS = 3  # in a row
+_MOST_READS = 12  # for one action; it needs three, and one more for each rate limit that it meets
 
 _CHANGED = "Someone changed it after the plan was made. The next pass will consider it again."
 _UNKNOWN = "It is not known whether the write worked. The next pass checks, and does the rest."
@@ -135,7 +136,7 @@ class Writer:
                 )
 
         is_sent = False
-        while self._writes < _MOST_WRITES or is_sent:
+        for _ in range(_MOST_READS):
             newest = self._api.newest_issues()
             for issue in newest:
                 if marker_in(issue.body) == edit.marker and self._is_ours(issue.author or ""):
@@ -166,7 +167,7 @@ class Writer:
         assert action.issue is not None
         number, edit = action.issue, action.edit
         sent: set[str] = set()
-        while self._writes < _MOST_WRITES + 2:
+        for _ in range(_MOST_READS):
             if action.action is Operation.REOPEN and not sent:
                 others = [each for each in self._api.newest_issues() if each.number != number]
                 self._refuse_if_covered(edit, others)
