@@ -33,6 +33,8 @@ class Convention(ABC):
     is_strict: ClassVar[bool]
     # Whether to store the results of tests that fail and have no issue.
     keeps_failures: ClassVar[bool]
+    # Whether an issue can cover a test whose name and class only start like those in its title.
+    covers_longer_names: ClassVar[bool] = False
     # The instants at which CI changed how it reads an issue.
     rule_changes: ClassVar[tuple[datetime, ...]] = ()
     # Calls, decorators and base classes of the project that create no tests other than those that

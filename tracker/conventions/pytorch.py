@@ -42,6 +42,7 @@ class PyTorch(Convention):
 
     is_strict = True
     keeps_failures = False  # PyTorch's own bot opens issues for failing tests
+    covers_longer_names = True
     rule_changes = tuple(_VALID_SINCE.values())
     harmless_names = (
         "instantiate_device_type_tests",

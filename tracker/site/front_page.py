@@ -1,24 +1,36 @@
 """The content of the site's front page, from the same reports that the commands print."""
 
+import io
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from PIL import Image
+
+from tracker.conventions.platforms import SYSTEMS, canonical, spellings
 from tracker.digest.render import data_url
 from tracker.filters import Filter
-from tracker.history.state import WITH_VERDICT, Status
-from tracker.parsing import Kind
-from tracker.presentation import chart, wording
-from tracker.reports.evidence.triage import Triage, triage
+from tracker.presentation import chart
+from tracker.reports.choices import own_platforms
+from tracker.reports.evidence.failures import OutageRow, by_run
+from tracker.reports.evidence.public import NO_TYPE, public_error, public_name
+from tracker.reports.evidence.triage import Triage
+from tracker.reports.export import open_issues, trusted_issues
 from tracker.reports.quarantine import ignored_issues
 from tracker.reports.reader import Reader
-from tracker.reports.rows import TargetRow, list_targets
 from tracker.reports.service.health import Notice, health, notices
+from tracker.reports.today import Todo, remembered_triage, today
 from tracker.reports.trend import Headlines, Trend, daily_counts, headlines
+from tracker.reports.waves import WaveRow, largest_waves
 from tracker.settings import Settings
+from tracker.site.listing import RowGroup, row_groups
+from tracker.text import shorten
+from tracker.times import WEEK
 
 # The chart's width and height for a desktop, a tablet and a phone. One image scaled to fit all
 # three would have labels too small to read on the phone.
 _CHART_SIZES = ((1000, 270), (600, 220), (340, 210))
+_CHART_COLOURS = 48  # a palette makes the images, which are most of the page, a third of the size
+_MOST_WAVES = 3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,15 +42,6 @@ class Chart:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class RowGroup:
-    """The rows behind one of the headline numbers."""
-
-    anchor: str
-    title: str
-    rows: list[TargetRow]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
 class FrontPage:
     """Everything that index.html shows about one repository."""
 
@@ -47,9 +50,15 @@ class FrontPage:
     notices: list[Notice]
     numbers: Headlines
     chart: Chart | None  # None if no test was ever disabled
+    waves_this_week: list[str]
+    largest_waves: list[str]
+    today: list[Todo]
+    issue_urls: dict[int, str]  # of the open issues
     triage: Triage
+    outages: list[list[OutageRow]]  # by the run in which they began
     publish_errors: bool
     groups: list[RowGroup]
+    platforms: dict[str, str]  # by each way to write them
     untrusted: set[int]  # the issues that the plugin ignores
 
 
@@ -58,16 +67,27 @@ def front_page(
 ) -> FrontPage:
     """`filters` names one repository, and `made_at` is this machine's time."""
     as_of = reader.now(filters)
+    repo = reader.repo(filters)
+    opened = open_issues(reader, repo, as_of)
+    report = remembered_triage(reader, filters)
+    platforms = own_platforms(reader, repo)
+    words = {word: canonical(word) for word in sorted({*spellings(platforms), *SYSTEMS})}
     return FrontPage(
         made_at=made_at,
         as_of=as_of,
         notices=_public_notices(reader, filters, settings, made_at),
         numbers=headlines(reader, filters),
         chart=_chart(daily_counts(reader, filters.tests)),
-        triage=triage(reader, filters),
-        publish_errors=reader.publishes_errors(reader.repo(filters).name),
-        groups=_groups(list_targets(reader, replace(filters, statuses=WITH_VERDICT))),
-        untrusted=ignored_issues(reader, reader.repo(filters), as_of),
+        waves_this_week=_wave_lines(reader, replace(filters, since=as_of - WEEK)),
+        largest_waves=_wave_lines(reader, filters),
+        today=today(reader, filters, public=True),
+        issue_urls={issue.number: issue.url for issue in opened},
+        triage=report,
+        outages=by_run(report.outages),
+        publish_errors=reader.publishes_errors(repo.name),
+        groups=row_groups(reader, filters, {each.number for each in trusted_issues(repo, opened)}),
+        platforms={word: name for word, name in words.items() if name in platforms},
+        untrusted=ignored_issues(reader, repo, as_of),
     )
 
 
@@ -76,8 +96,29 @@ def _chart(trend: Trend) -> Chart | None:
         return None
     urls = {}
     for width, height in _CHART_SIZES:
-        urls[width, height] = data_url(chart.png(trend, width=width, height=height))
+        urls[width, height] = data_url(_with_palette(chart.png(trend, width=width, height=height)))
     return Chart(urls=urls, description=chart.describe(trend))
+
+
+def _with_palette(png: bytes) -> bytes:
+    smaller = io.BytesIO()
+    image = Image.open(io.BytesIO(png)).convert("RGB")
+    image.quantize(_CHART_COLOURS, Image.Quantize.MAXCOVERAGE).save(smaller, "png", optimize=True)
+    return smaller.getvalue()
+
+
+def _wave_lines(reader: Reader, filters: Filter) -> list[str]:
+    """The largest waves of the filter's date range, oldest first."""
+    waves = largest_waves(reader, filters.tests, _MOST_WAVES)
+    return [_public_line(wave) for wave in sorted(waves, key=lambda wave: wave.start)]
+
+
+def _public_line(wave: WaveRow) -> str:
+    """The line of a wave of disables quotes the error, suite or file that its tests share."""
+    public = public_name(wave.value)
+    if wave.shared == "error":  # it comes from issues, whose authors may not be trusted
+        public = public_error(wave.value, publish_errors=False).replace(NO_TYPE, "one error")
+    return wave.line.replace(shorten(wave.value, 80), shorten(public, 80))
 
 
 def _public_notices(
@@ -89,25 +130,3 @@ def _public_notices(
     if state.error:
         found.insert(0, Notice("error", "The last poll failed."))
     return found
-
-
-def _groups(rows: list[TargetRow]) -> list[RowGroup]:
-    by_issue = RowGroup(anchor="by-issue", title=f"Tests {wording.BY_ISSUE}", rows=[])
-    in_source = RowGroup(anchor="in-source", title=f"Tests {wording.IN_SOURCE}", rows=[])
-    unstable = RowGroup(anchor="unstable-jobs", title="Unstable jobs", rows=[])
-    disabled = RowGroup(anchor="disabled-jobs", title="Disabled jobs", rows=[])
-    failing = RowGroup(anchor="unstable-tests", title="Tests that run and may fail", rows=[])
-    for row in rows:
-        if row.kind is Kind.JOB:
-            group = unstable if row.status is Status.UNSTABLE else disabled
-        elif row.status is Status.SKIPPED_IN_SOURCE:
-            group = in_source
-        elif row.status is Status.UNSTABLE:
-            group = failing
-        else:
-            group = by_issue
-        group.rows.append(row)
-
-    # An empty list of skips would be misleading if the source code was not checked.
-    optional = [group for group in (in_source, failing) if group.rows]
-    return [by_issue, *optional, unstable, disabled]

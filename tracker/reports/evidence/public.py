@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from tracker.conventions.identity import TestIdentity
 
-_NO_TYPE = "(message not shown)"
+NO_TYPE = "(message not shown)"
 
 # Runners put any text before the colon, so only a word that is named like an exception counts.
 # The module is dropped, because a dotted name could also be a host or a token.
@@ -44,7 +44,7 @@ def public_error(error: str, *, publish_errors: bool) -> str:
     if error.startswith("assert "):  # pytest leaves out the type of a plain assertion
         return "AssertionError"
     match = _EXCEPTION_TYPE.match(error)
-    return match["type"] if match else _NO_TYPE
+    return match["type"] if match else NO_TYPE
 
 
 def holds_url(text: str) -> bool:

@@ -10,67 +10,162 @@ function showAge(made) {
   }
 }
 
-// The words of a search. A pasted node id or title is split into the parts that a row shows.
-function wordsOf(query) {
-  let text = query.toLowerCase().trim();
-  text = text.replace(/^disabled (?=\S+(::| \())/, "").replace("__main__.", "");
-  if (text.includes("::")) {
-    // An issue need not name a test's file or its parameters to disable it.
-    text = text.replace(/^\S+?\.py::/, "").replace(/\[.*\]$/, "");
+// The rules of what covers a test are not here. listing.py writes keys for each row, and this
+// script only looks for those keys in the text.
+
+// For each key that narrows a row: how to tell that some text names such a thing at all.
+const PARTS = {
+  file: { pattern: /\.\w+::|\.py\b/, other: "in another file" },
+  suite: { pattern: /\b[A-Z]\w*(::|\.\w|\))/, other: "in another class" },
+  parameters: { pattern: /\w\[/, other: "with other parameters" },
+  workflow: { pattern: / \/ .* \/ /, other: "in another workflow" },
+};
+
+// Text without a terminal's colours, and with one kind of slash and of space.
+function tidy(text) {
+  return text.replace(/\[[\d;]+m(?!\])/g, " ").replaceAll("\\", "/").replace(/\s+/g, " ");
+}
+
+// A key matches whole words, unless it ends in "*".
+function patternOf(key) {
+  const start = /^\w/.test(key) ? "(?:^|[^\\w-])" : "";
+  const end = /\w$/.test(key) ? "(?![\\w-])" : "";
+  const literal = tidy(key.replace(/\*$/, "")).replace(/\W/g, "\\$&");
+  return new RegExp(start + literal + end, "i");
+}
+
+function readRow(element) {
+  const withoutEvidence = element.cloneNode(true);
+  withoutEvidence.querySelector(".evidence")?.remove();
+  const links = Array.from(element.cells[4].querySelectorAll("a"));
+  const issues = links.flatMap((link) => [link.textContent, link.pathname]);
+  const mark = document.createElement("small");
+  mark.className = "ignored";
+  element.cells[0].append(mark);
+  return {
+    element,
+    mark,
+    text: withoutEvidence.textContent.toLowerCase(),
+    names: [...element.dataset.names.split("\t"), ...issues].filter(Boolean).map(patternOf),
+    platforms: element.dataset.on.split(" "),
+  };
+}
+
+// The plain words of a search, and the platforms among them. In "module: rocm" there is none.
+function readQuery(typed, knownPlatforms) {
+  const query = { text: tidy(typed).trim(), words: [], platforms: [] };
+  const plain = query.text.toLowerCase().replace(/^.*\b(pytest|python[\d.]*) | -k /g, " ");
+  const words = plain.split(/::|[ ()]/).filter(Boolean);
+  words.forEach((word, position) => {
+    if (knownPlatforms.has(word) && !words[position - 1]?.endsWith(":")) {
+      query.platforms.push(knownPlatforms.get(word));
+    } else {
+      query.words.push(word);
+    }
+  });
+  return query;
+}
+
+// Null if the row is not found. Otherwise how it differs from the text, which is "" for a match.
+function compare(row, query) {
+  // A test may be called "rocm", but that word alone asks for the platform.
+  if (query.words.length > 0 && row.names.some((name) => name.test(query.text))) {
+    for (const [part, { pattern, other }] of Object.entries(PARTS)) {
+      const key = row.element.dataset[part];
+      if (key && pattern.test(query.text) && !patternOf(key).test(query.text)) {
+        return other;
+      }
+    }
+    return "";
   }
-  return text.split(/::|[\s()]+/).filter(Boolean);
+  const hasWords = query.words.every((word) => row.text.includes(word));
+  return hasWords && query.platforms.every((name) => row.platforms.includes(name)) ? "" : null;
+}
+
+// Shows a group's matches, and then its rows that only have the same name. Returns both counts.
+function filterGroup(group, query) {
+  const matches = [];
+  const namesakes = [];
+  for (const row of group.rows) {
+    const difference = compare(row, query);
+    row.element.hidden = difference === null;
+    row.mark.textContent = difference ? `The same name, but ${difference}` : "";
+    if (difference !== null) {
+      (difference ? namesakes : matches).push(row.element);
+    }
+  }
+  group.body?.append(...matches, ...namesakes);
+  const shown = matches.length + namesakes.length;
+  group.count.textContent = query.text ? `${shown} of ${group.total}` : group.total;
+  group.details.hidden = Boolean(query.text) && shown === 0;
+  group.details.open = shown > 0;
+  return [matches.length, namesakes.length];
 }
 
 function setUpSearch(search) {
   const box = search.querySelector("input");
   const status = search.querySelector("[role=status]");
-  const groups = Array.from(document.querySelectorAll("#groups details"), (details) => ({
+  const knownPlatforms = new Map(Object.entries(JSON.parse(search.dataset.platforms)));
+  const groups = Array.from(document.querySelectorAll("#groups > details"), (details) => ({
     details,
+    body: details.querySelector("tbody"),
     count: details.querySelector(".count"),
     total: details.querySelector(".count").textContent,
-    rows: Array.from(details.querySelectorAll("tbody tr"), (element) => ({
-      element,
-      text: element.textContent.toLowerCase(),
-    })),
+    rows: Array.from(details.querySelectorAll("tbody tr"), readRow),
   }));
 
   function filter() {
-    const words = wordsOf(box.value);
-    const isSearching = words.length > 0;
-    let allMatches = 0;
+    const query = readQuery(box.value, knownPlatforms);
+    let matches = 0;
+    let namesakes = 0;
     for (const group of groups) {
-      let matches = 0;
-      for (const row of group.rows) {
-        const isMatch = words.every((word) => row.text.includes(word));
-        row.element.hidden = !isMatch;
-        matches += Number(isMatch);
-      }
-      group.count.textContent = isSearching ? `${matches} of ${group.total}` : group.total;
-      group.details.hidden = isSearching && matches === 0;
-      group.details.open = matches > 0;
-      allMatches += matches;
+      const counts = filterGroup(group, query);
+      matches += counts[0];
+      namesakes += counts[1];
     }
-    const summary = allMatches === 1 ? "1 match" : `${allMatches} matches`;
-    status.textContent = isSearching ? summary : "";
+    let summary = matches === 1 ? "1 match" : `${matches} matches`;
+    if (query.platforms.length > 0 && matches > 0 && !query.text.includes("/")) {
+      summary += ` on ${query.platforms.join(" and ")}`;
+    }
+    if (namesakes > 0) {
+      summary += `, and ${namesakes} with the same name`;
+    }
+    status.textContent = query.text ? summary : "";
+    document.getElementById("no-proof").hidden = !query.text || matches > 0;
+    // The rows then come right after the box.
+    document.body.classList.toggle("searching", Boolean(query.text));
   }
 
-  // The search is kept in the address, so that it can be shared.
-  function searchFor(query) {
-    box.value = query;
+  // The search is kept in the address, for a link, a reload and Back.
+  function remember() {
+    const parameters = box.value ? `?${new URLSearchParams({ q: box.value })}` : "";
+    if (parameters !== location.search) {
+      history.replaceState(null, "", location.pathname + parameters);
+    }
+  }
+
+  function restore() {
+    box.value = new URLSearchParams(location.search).get("q") ?? "";
+    if (box.value || status.textContent) {
+      filter();
+    }
+  }
+
+  let pause; // Safari limits how often the address may change
+  box.addEventListener("input", () => {
     filter();
-    const address = new URL(location.href);
-    address.search = query ? new URLSearchParams({ q: query }) : "";
-    history.replaceState(null, "", address);
+    clearTimeout(pause);
+    pause = setTimeout(remember, 300);
+  });
+  box.addEventListener("change", remember);
+  // A link to a part of the page leaves the search, which hides that part or some of its rows.
+  for (const link of document.querySelectorAll("a[href^='#']")) {
+    link.addEventListener("click", () => {
+      link.search = "";
+    });
   }
-
-  box.addEventListener("input", () => filter());
-  box.addEventListener("change", () => searchFor(box.value));
-  // Clicking a number clears the search, so that all of its rows are shown.
-  for (const link of document.querySelectorAll("main a[href^='#']")) {
-    link.addEventListener("click", () => searchFor(""));
-  }
-  box.value = new URLSearchParams(location.search).get("q") ?? "";
-  filter();
+  addEventListener("popstate", restore);
+  restore();
   search.hidden = false;
 }
 
