@@ -2,8 +2,6 @@
 
 import io
 import json
-from functools import partial
-from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import httpx
@@ -14,31 +12,10 @@ from playwright.sync_api import expect
 from tests.digest.test_digests import tick
 from tests.fakes.issues import day
 from tests.fakes.junit import attempts, saved
-from tests.fakes.server import Loopback
 
 SITE = Path("www/some/project")
 HOSTILE = "</pre></script><img src=/lure onerror=alert()>\"'{{lure}}"
 ROWS = "tbody tr:visible"
-
-
-@pytest.fixture
-def url(tmp_path):
-    with Loopback(partial(SimpleHTTPRequestHandler, directory=tmp_path / "www")) as server:
-        yield f"{server.url}/some/project/"
-
-
-@pytest.fixture
-def page(browser):
-    """It keeps the address of each request in `asked`. An error or a dialog fails the test."""
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.asked = []
-        complaints = []
-        page.on("request", lambda request: page.asked.append(request.url))
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda complaint: complaints.append(complaint))
-        yield page
-        assert complaints == []
 
 
 @pytest.fixture
@@ -80,6 +57,7 @@ def test_each_number_is_the_commands_and_leads_to_its_rows(cli, page, url):
     for name in ("narrow", "not_run", "causes", "candidates"):
         expect(page.locator(f"#{name} li")).to_have_count(len(triage[name]))
     expect(page.locator("#narrow pre").first).to_have_text(triage["narrow"][0]["action"])
+    expect(page.locator("#todos b")).to_have_text([todo["title"] for todo in triage["today"]])
     latest = f"({today['count']} by issue, {today['in_source']} in source)"
     expect(page.get_by_role("img", name=latest)).to_be_visible()
     assert page.asked == [url]
@@ -92,6 +70,11 @@ def test_each_number_is_the_commands_and_leads_to_its_rows(cli, page, url):
     for link in links:
         assert link.startswith(url)
         assert httpx.get(link).is_success
+
+    important = page.get_by_role("link", name="high-priority")
+    count = int(important.inner_text().split()[2])
+    important.click()
+    expect(page.locator(ROWS)).to_have_count(count)
 
 
 @pytest.mark.usefixtures("small_site")
@@ -122,8 +105,11 @@ def test_searching_by_keyboard_from_a_file(page):
     box.fill("nothing-like-it")
     expect(page.get_by_role("status")).to_have_text("0 matches")
 
-    page.locator(".tile").first.press("Enter")
+    page.get_by_role("link", name="2 tests disabled").press("Enter")
     expect(page.locator(ROWS)).to_have_count(3)
+    page.go_back()
+    expect(box).to_have_value("nothing-like-it")
+    expect(page.locator(ROWS)).to_have_count(0)
 
 
 @pytest.mark.usefixtures("small_site")
@@ -176,7 +162,7 @@ def test_a_strangers_text_stays_text(tracker, github, cli, page, url, monkeypatc
 
     page.goto(url)
     expect(page.locator("#by-issue td b")).to_have_text(names[:2])
-    expect(page.locator("#by-issue td:nth-child(5)").first).to_contain_text(HOSTILE)
+    expect(page.locator("#by-issue td:nth-child(4)").first).to_contain_text(HOSTILE)
     expect(page.locator("#unstable-jobs td b")).to_contain_text("onerror=alert()")
     expect(page.locator("#causes b")).to_contain_text(error)
     expect(page.locator("#candidates pre").last).to_contain_text(error)

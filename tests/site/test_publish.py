@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote_plus
 
 import pytest
+from bs4 import BeautifulSoup
 
 from tests.digest.test_digests import made, tick
 from tests.fakes.github import REPO, TOKEN
@@ -243,3 +244,49 @@ def test_no_recipient_channel_error_path_or_secret_gets_out(
     assert "planted" not in all_text().lower()
     assert "ghp_" not in all_text()
     assert str(tmp_path) not in all_text()
+
+
+def texts(selector):
+    page = BeautifulSoup(contents()["index.html"], "html.parser")
+    return [" ".join(element.get_text().split()) for element in page.select(selector)]
+
+
+def quoting(error):
+    return f"Sample error message\n```\n{error}\n```"
+
+
+def test_a_row_says_why_within_what_may_be_public(tracker, github, cli):
+    Path("tracker.toml").write_text(f'[repo."{REPO}"]\nci_rules = "none"')
+    tracker.configure()
+    stranger = {"author": "stranger", "association": "NONE"}
+    github.add("DISABLED test_quoted", quoting("OSError: planted"), at=day(99))
+    github.add("DISABLED test_failing", at=day(99), labels=["high priority"])
+    github.add("DISABLED test_labelled", at=day(99), labels=["flaky test"])
+    github.add("DISABLED test_theirs", quoting("PlantedError: x"), at=day(99), **stranger)
+    tracker.sync()
+    failure = attempts("test_failing", 1, 1, error="KeyError: planted")
+    cli("import-results", saved(failure, at=day(99, hours=1)))
+
+    cli("publish", SITE)
+
+    assert sorted(texts("#by-issue td:first-child")) == [
+        "test_failing Last failed with KeyError · high priority",
+        "test_labelled Reported as failing at random",
+        "test_quoted Its issue reports OSError",
+        "test_theirs See its issue for the reason The plugin ignores #4: its author is not trusted",
+    ]
+    assert "planted" not in all_text().lower()
+    assert texts("#todos b")[0] == "Bring back 1 disabled high-priority test"
+
+
+def test_a_mass_event_is_one_line_beside_the_totals(tracker, github, cli):
+    for number in range(30):
+        title = f"DISABLED test_{number} (__main__.Test{number})"
+        github.add(title, quoting("OSError: planted"), at=day(99))
+    tracker.sync()
+
+    cli("publish", SITE)
+
+    line = "30 tests disabled with OSError within one minute on 9 June 2026"
+    assert f"The last 7 days include {line}." in texts(".opening p")
+    assert "planted" not in all_text()
