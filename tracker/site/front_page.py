@@ -14,12 +14,13 @@ from tracker.reports.choices import own_platforms
 from tracker.reports.evidence.failures import OutageRow, by_run
 from tracker.reports.evidence.public import NO_TYPE, public_error, public_name
 from tracker.reports.evidence.triage import Triage
-from tracker.reports.export import open_issues, trusted_issues
+from tracker.reports.export import open_issues
 from tracker.reports.quarantine import ignored_issues
 from tracker.reports.reader import Reader
 from tracker.reports.service.health import Notice, health, notices
 from tracker.reports.today import Todo, remembered_triage, today
 from tracker.reports.trend import Headlines, Trend, daily_counts, headlines
+from tracker.reports.trust import untrusted_issues
 from tracker.reports.waves import WaveRow, largest_waves
 from tracker.settings import Settings
 from tracker.site.listing import RowGroup, row_groups
@@ -68,7 +69,6 @@ def front_page(
     """`filters` names one repository, and `made_at` is this machine's time."""
     as_of = reader.now(filters)
     repo = reader.repo(filters)
-    opened = open_issues(reader, repo, as_of)
     report = remembered_triage(reader, filters)
     platforms = own_platforms(reader, repo)
     words = {word: canonical(word) for word in sorted({*spellings(platforms), *SYSTEMS})}
@@ -81,14 +81,22 @@ def front_page(
         waves_this_week=_wave_lines(reader, replace(filters, since=as_of - WEEK)),
         largest_waves=_wave_lines(reader, filters),
         today=today(reader, filters, public=True),
-        issue_urls={issue.number: issue.url for issue in opened},
-        triage=report,
+        issue_urls={issue.number: issue.url for issue in open_issues(reader, repo, as_of)},
+        triage=_without_untrusted_errors(report, set(untrusted_issues(reader, repo))),
         outages=by_run(report.outages),
         publish_errors=reader.publishes_errors(repo.name),
-        groups=row_groups(reader, filters, {each.number for each in trusted_issues(repo, opened)}),
+        groups=row_groups(reader, filters),
         platforms={word: name for word, name in words.items() if name in platforms},
         untrusted=ignored_issues(reader, repo, as_of),
     )
+
+
+def _without_untrusted_errors(report: Triage, untrusted: set[int]) -> Triage:
+    """A cause's error may have been quoted from any of its tests' issues."""
+    causes = [
+        cause for cause in report.causes if all(untrusted.isdisjoint(t.issues) for t in cause.tests)
+    ]
+    return replace(report, causes=causes)
 
 
 def _chart(trend: Trend) -> Chart | None:

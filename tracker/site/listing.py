@@ -16,6 +16,7 @@ from tracker.reports.evidence.results import Judgement, judgements
 from tracker.reports.query import Query, select
 from tracker.reports.reader import Reader
 from tracker.reports.rows import TargetRow, standings, target_rows
+from tracker.reports.trust import untrusted_issues
 
 _STATUSES = (*WITH_OPEN_ISSUE, Status.SKIPPED_IN_SOURCE)
 _TITLES = {
@@ -64,10 +65,11 @@ class RowGroup:
     rows: list[ListedRow]
 
 
-def row_groups(reader: Reader, filters: Filter, trusted: set[int]) -> list[RowGroup]:
-    """`trusted` has the open issues whose text may be published."""
+def row_groups(reader: Reader, filters: Filter) -> list[RowGroup]:
+    """The rows of `list`, and the tests that are skipped in source."""
     filters = replace(filters, statuses=_STATUSES)
     repo = reader.repo(filters)
+    untrusted = set(untrusted_issues(reader, repo))
     found = standings(reader, filters)
     judged = judgements(reader, filters, [history for history, _ in found])
 
@@ -79,8 +81,7 @@ def row_groups(reader: Reader, filters: Filter, trusted: set[int]) -> list[RowGr
 
     groups = {anchor: RowGroup(anchor=anchor, title=_TITLES[anchor], rows=[]) for anchor in _TITLES}
     for (history, state), row in zip(found, target_rows(reader, filters, found), strict=True):
-        # A skip cites a closed issue, which under strict rules only a trusted user can have opened.
-        is_trusted = repo.convention.is_strict or trusted.issuperset(row.issues)
+        is_trusted = untrusted.isdisjoint(row.issues)
         if row.status is Status.INEFFECTIVE and not is_trusted:
             continue
         why = ""
