@@ -91,9 +91,9 @@ def test_searching_by_keyboard_from_a_file(page):
     page.goto((SITE / "index.html").resolve().as_uri())
     box = page.get_by_role("searchbox")
 
-    box.press_sequentially("ROCM test_")
+    box.press_sequentially("ROCM _b")
     expect(page.locator(ROWS)).to_contain_text(["test_b"])
-    expect(page.get_by_role("status")).to_have_text("1 match")
+    expect(page.get_by_role("status")).to_have_text("1 match on rocm")
     box.press("Enter")
     page.reload()
     expect(page.locator(ROWS)).to_have_count(1)

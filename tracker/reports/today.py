@@ -317,8 +317,8 @@ class _Ranking:
 
 
 def _example(name: str, what: str) -> str:
-    """A sentence about one test of an entry. A URL among its parameters may hold a secret."""
-    return f"{shorten(public_name(name), _LONGEST_NAME)} {what}."
+    """A sentence about one test of an entry. A URL in its parameters or job may hold a secret."""
+    return f"{shorten(public_name(name), _LONGEST_NAME)} {public_name(what)}."
 
 
 def _issues_of(rows: Sequence[Row]) -> dict[tuple[str, int], str]:

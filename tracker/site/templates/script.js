@@ -51,18 +51,17 @@ function readRow(element) {
   };
 }
 
-// The plain words of a search, and the platforms among them. In "module: rocm" there is none.
+// The platforms in a search, and its other words. A label such as "module: rocm" is one word.
 function readQuery(typed, knownPlatforms) {
   const query = { text: tidy(typed).trim(), words: [], platforms: [] };
-  const plain = query.text.toLowerCase().replace(/^.*\b(pytest|python[\d.]*) | -k /g, " ");
-  const words = plain.split(/::|[ ()]/).filter(Boolean);
-  words.forEach((word, position) => {
-    if (knownPlatforms.has(word) && !words[position - 1]?.endsWith(":")) {
+  const plain = query.text.toLowerCase().replace(/^.*\b(pytest|python[\d.]*) |::/g, " ");
+  for (const word of plain.match(/(\w+: )?[^ ()"']+/g) ?? []) {
+    if (knownPlatforms.has(word)) {
       query.platforms.push(knownPlatforms.get(word));
-    } else {
+    } else if (!/^-[a-z]+$/.test(word)) {
       query.words.push(word);
     }
-  });
+  }
   return query;
 }
 
@@ -77,6 +76,9 @@ function compare(row, query) {
       }
     }
     return "";
+  }
+  if (query.text && query.words.length + query.platforms.length === 0) {
+    return null;
   }
   const hasWords = query.words.every((word) => row.text.includes(word));
   return hasWords && query.platforms.every((name) => row.platforms.includes(name)) ? "" : null;
