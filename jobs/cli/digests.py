@@ -1,17 +1,16 @@
 """`digest preview`, `digest send` and `digest retry`. None of them changes the schedule."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from jobs.cli.options import choice_option, instant_option, period
+from jobs.cli.options import choice_option, instant_option, period, with_filter
 from jobs.cli.output import print_stderr, say, write
 from jobs.cli.session import Session, session_of
 from tracker.errors import TrackerError, UsageError
+from tracker.filters import Filter
 from tracker.formats import to_json
 from tracker.times import iso, wall_clock
 
@@ -27,8 +26,10 @@ To = Annotated[datetime | None, instant_option("--to", "By default, now.")]
 
 
 @app.command(epilog="Example: flaky-tracker digest preview rocm --from 2026-05-25 --format html")
+@with_filter
 def preview(
     context: typer.Context,
+    filters: Filter,
     name: Annotated[
         str | None,
         typer.Argument(help="A digest in the settings. By default, one week with no filter."),
@@ -36,24 +37,26 @@ def preview(
     start: From = None,
     end: To = None,
     form: Annotated[Literal["markdown", "html", "json"], choice_option("--format")] = "markdown",
+    whole: Annotated[bool, typer.Option("--all", help="Show every row and action.")] = False,
 ) -> None:
-    """Print a digest."""
+    """Print a digest. A filter replaces the same filter of the named digest."""
     from tracker.digest import render
-    from tracker.digest.outline import outline
 
     session = session_of(context)
     subscription = _subscription_named(session, name)
-    digest = _compose(session, subscription, start, end)
+    filters = Filter.read(subscription.filters.parameters() | filters.parameters())
+    digest = _compose(session, subscription, period(filters, start, end))
     public_url = session.settings.public_url
 
     if form == "html":
-        message = render.render(digest, public_url)
+        message = render.render(digest, public_url, whole=whole)
         write(render.standalone(message.html, message.chart))
-    elif form == "json":
-        facts = render.to_facts(digest, outline(digest, public_url))
-        write(to_json(facts))
+        return
+    content = render.text_of(digest, public_url, whole=whole)
+    if form == "json":
+        write(to_json(render.to_facts(digest, content)))
     else:
-        write(render.to_markdown(outline(digest, public_url)))
+        write(render.to_markdown(content))
 
 
 @app.command(epilog="Example: flaky-tracker digest send rocm")
@@ -73,7 +76,7 @@ def send(
     subscription = _subscription_named(session, name)
     check_subscription(runtime.settings, subscription)
 
-    digest = _compose(session, subscription, start, end)
+    digest = _compose(session, subscription, period(subscription.filters, start, end))
     message = render(digest, runtime.settings.public_url)
     to = destinations(subscription)
     with runtime.db.write() as connection:
@@ -126,7 +129,7 @@ def retry(
             print_stderr(REDIRECT_HINT)
 
 
-def _destination_at(subscription: Subscription, address: str) -> DigestDestination:
+def _destination_at(subscription: "Subscription", address: str) -> "DigestDestination":
     """The subscription's destination with this mail address, folder or variable."""
     from tracker.digest.channels import destinations
 
@@ -139,7 +142,7 @@ def _destination_at(subscription: Subscription, address: str) -> DigestDestinati
     )
 
 
-def _subscription_named(session: Session, name: str | None) -> Subscription:
+def _subscription_named(session: Session, name: str | None) -> "Subscription":
     """The subscription with this name. With no name, a weekly subscription with no filter."""
     from tracker.subscription import Subscription
 
@@ -151,13 +154,11 @@ def _subscription_named(session: Session, name: str | None) -> Subscription:
     return by_name[name]
 
 
-def _compose(
-    session: Session, subscription: Subscription, start: datetime | None, end: datetime | None
-) -> Digest:
-    """The subscription's digest for that date range, regardless of what was already sent."""
+def _compose(session: Session, subscription: "Subscription", filters: Filter) -> "Digest":
+    """The digest of the filter's date range, regardless of what was already sent."""
     from tracker.digest.compose import Composer
 
-    filters = period(subscription.filters, start, end)
+    start = filters.since
     with session.reading(filters) as reader:
         composer = Composer(reader, session.settings, filters, clock=wall_clock())
         if start is None:

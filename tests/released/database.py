@@ -86,8 +86,8 @@ def check_stored_digests(released, upgraded):
     for digest in released["digests"]:
         facts = facts_by_id[digest["id"]]
         assert _without_new_fields(facts, digest["facts"]) == digest["facts"]
-        lines = [line for listing in listings(facts) for line in listing.lines()]
-        assert sum(line.size for line in lines) >= len(facts["new"] + facts["reenabled"])
+        lines = [listing.line_of(row) for listing in listings(facts) for row in listing.rows]
+        assert len(lines) >= len(facts["new"] + facts["reenabled"])
 
 
 def _without_new_fields(new, old):

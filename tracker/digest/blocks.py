@@ -2,21 +2,24 @@
 
 import html
 import json
+import re
 from typing import Any
 
 from tracker.digest.lines import Line
-from tracker.digest.outline import MOST_LINES, Outline, Section, Sentence
+from tracker.digest.outline import ActionItem, Outline, Section, Sentence
 from tracker.text import one_line, shorten
 
 # Slack's limits, in characters.
 _LONGEST_MESSAGE = 9_500
 _LONGEST_SECTION = 3_000
-_LONGEST_HEADER = 150
 
 # Our own limits, which keep the parts that cannot be shortened within Slack's.
 _LONGEST_URL = 999
 _LONGEST_NOTICE = 300
+_LONGEST_BYLINE = 600
 _MOST_NOTICES = 4
+
+_LINK = re.compile(r"<[^|>]*\|([^>]*)>")
 
 # Slack has no escape for its markup, so each mark is replaced by a character that looks like it.
 _LOOKALIKES = str.maketrans(
@@ -32,17 +35,15 @@ Block = dict[str, Any]
 
 
 def slack_blocks(content: Outline) -> list[Block]:
-    """The outline as blocks. Sections are shortened until the whole message fits."""
-    for most_lines in range(MOST_LINES, -1, -1):
-        texts = [_section_text(section.cut_to(most_lines)) for section in content.sections]
-        blocks = _message(content, texts)
-        sections_fit = all(len(text) <= _LONGEST_SECTION for text in texts)
-        if sections_fit and len(json.dumps(blocks)) <= _LONGEST_MESSAGE:
-            return blocks
-
-    # Even the links to the dashboard are too long.
-    headings = [_heading(section) for section in content.sections]
-    return _message(content, headings)
+    """The outline as blocks. Details are left out until the whole message fits."""
+    for details in range(content.most_details, -1, -1):
+        texts = _texts(content.with_details(details))
+        if _fits(texts):
+            break
+    else:
+        # Even the links to the dashboard are too long.
+        texts = [shorten(_LINK.sub(r"\1", text), _LONGEST_SECTION) for text in texts]
+    return [_text_block(text) for text in texts]
 
 
 def escape(text: str) -> str:
@@ -50,73 +51,63 @@ def escape(text: str) -> str:
     return html.escape(one_line(text), quote=False).translate(_LOOKALIKES)
 
 
-def _message(content: Outline, section_texts: list[str]) -> list[Block]:
+def _fits(texts: list[str]) -> bool:
+    length = len(json.dumps([_text_block(text) for text in texts]))
+    return length <= _LONGEST_MESSAGE and all(len(text) <= _LONGEST_SECTION for text in texts)
+
+
+def _texts(content: Outline) -> list[str]:
+    """The text of each block."""
     opening = []
     for notice in content.notices[:_MOST_NOTICES]:
         opening.append(f":warning: {escape(shorten(notice, _LONGEST_NOTICE))}")
-
+    byline = escape(shorten(content.byline, _LONGEST_BYLINE))
     if content.is_quiet:
-        opening.append(f"*{escape(content.subject)}*. {_sentence(content.totals[0])}")
-        return [_text_block("\n".join(opening))]
+        line = f"*{escape(content.subject)}*. {_links(content.headline)} {byline}"
+        return ["\n".join([*opening, line])]
 
-    for total in content.totals:
-        opening.append(f"*{_sentence(total)}*")
-    byline = [content.period]
-    if content.url:
-        byline.append(_link(content.url, "Dashboard"))
-        byline.append(_link(content.changes_url, "All changes"))
-    if content.owner_url:
-        byline.append(_link(content.owner_url, "Owner's view"))
-    if content.triage_url:
-        byline.append(_link(content.triage_url, "Triage"))
-    opening.append(" · ".join(byline))
+    opening += [f"*{_links(content.headline)}*", byline]
+    opening += [f"{_links([wave])}." for wave in content.waves]
+    texts = ["\n".join(opening)]
+    actions = [_action(number, item) for number, item in enumerate(content.actions, start=1)]
+    if content.other_actions:
+        actions.append(f"Also: {_links(content.other_actions, between='; ')}.")
+    if actions:
+        texts += ["*To do today*", *actions]
+    texts += ["*What changed*", *map(_section, content.sections)]
 
-    blocks = [_header_block(content.subject), _text_block("\n".join(opening))]
-    for text in section_texts:
-        blocks.append(_text_block(text))
-    if content.hint:
-        blocks.append(_text_block(escape(content.hint)))
-    return blocks
+    closing = [escape(content.hint), _links(content.links, between=" · ")]
+    if content.every_row:
+        closing.append(f"Every row: `{escape(content.every_row)}`")
+    return [*texts, "\n".join(filter(None, closing))]
 
 
-def _sentence(sentence: Sentence) -> str:
-    text = ""
-    for phrase in sentence:
-        text += _link(phrase.url, phrase.text) if phrase.url else phrase.text
-    return text
+def _action(number: int, item: ActionItem) -> str:
+    owner = f" ({escape(item.owner)})" if item.owner else ""
+    command = f" `{escape(item.command)}`" if item.command else ""
+    return f"{number}. *{_links([item.title])}*{owner}\n{_links([item.reason])}{command}"
 
 
-def _heading(section: Section) -> str:
-    return f"*{section.title}* ({section.count:,})"
-
-
-def _section_text(section: Section) -> str:
-    rows = [f"{_heading(section)} {section.advice}".rstrip()]
-    for line in section.lines:
-        rows.append(_bullet(line))
-    if not section.lines:
-        rows.append(_link(section.url, "See them all"))
-    elif section.more:
-        rows.append(_link(section.more_url, f"and {section.more:,} more"))
-    return "\n".join(rows)
+def _section(section: Section) -> str:
+    rows = [f"*{_links(section.heading)}*", *map(_bullet, section.lines), section.rest]
+    return "\n".join(filter(None, rows))
 
 
 def _bullet(line: Line) -> str:
-    text = f"• {_link(line.url, line.text)}  {escape(line.detail)}"
+    text = f"• {_link(line.url, line.text)} {escape(line.detail)}".rstrip()
     if line.evidence_url:
         text += f" ({_link(line.evidence_url, 'evidence')})"
     return text
+
+
+def _links(phrases: Sentence, between: str = "") -> str:
+    return between.join(_link(phrase.url, phrase.text) for phrase in phrases)
 
 
 def _link(url: str, text: str) -> str:
     if not url or len(url) > _LONGEST_URL:
         return escape(text)
     return f"<{html.escape(url, quote=False)}|{escape(text)}>"
-
-
-def _header_block(text: str) -> Block:
-    plain_text = {"type": "plain_text", "text": shorten(text, _LONGEST_HEADER)}
-    return {"type": "header", "text": plain_text}
 
 
 def _text_block(text: str) -> Block:

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 
 from tracker.digest.candidates import candidate_news, last_flakes
-from tracker.digest.facts import ChangeSummary, Counted, CountedRow, Digest, Totals
+from tracker.digest.end_state import end_states
+from tracker.digest.facts import ChangeSummary, Counted, CountedRow, Digest, DigestWave, Totals
 from tracker.digest.ledger import RULES_VERSION, Ledger, Scope, finding_key
 from tracker.digest.verdicts import carried_over, verdict_news
 from tracker.filters import Filter
@@ -14,7 +15,7 @@ from tracker.history.state import WITH_VERDICT, Change, Status
 from tracker.history.timeline import platform_changes
 from tracker.parsing import Kind
 from tracker.reports.evidence.candidates import candidates
-from tracker.reports.evidence.results import has_results
+from tracker.reports.evidence.results import has_results, verdicts_by_id
 from tracker.reports.findings.audit import Finding, Limits, audit
 from tracker.reports.query import Query, What, select
 from tracker.reports.reader import Reader
@@ -27,7 +28,9 @@ from tracker.reports.rows import (
     transitions,
 )
 from tracker.reports.service.health import SOURCE_NOTICE, health, notices
+from tracker.reports.today import today
 from tracker.reports.trend import daily_counts
+from tracker.reports.waves import find_wave, find_waves
 from tracker.settings import Settings
 from tracker.times import WEEK
 
@@ -76,7 +79,7 @@ class Composer:
 
     def ledger_at(self, at: datetime) -> Ledger:
         """A ledger that treats everything up to that instant as already reported."""
-        filters = self._filters.at(at)
+        filters = replace(self._filters, until=at, verdicts=())
         present = self._current_state(filters)
         ledger = present.to_ledger(self._scope)
         ledger.verdicts = verdict_news(self._reader, filters, present.everything, ledger).known
@@ -133,8 +136,11 @@ class Composer:
         digest = Digest(
             name=name,
             repos=self._scope.repos,
+            filter=self._filters.at(None).parameters(),
             start=last.cutoff,
             end=self.now,
+            today=today(self._reader, self._filters),
+            public_today=today(self._reader, self._filters, public=True),
             totals=tests.totals,
             not_running=tests.totals + in_source,
             in_source=in_source,
@@ -157,6 +163,8 @@ class Composer:
             has_results=has_results(self._reader, self._filters),
             findings=[each for each in present.findings if finding_key(each) not in last.findings],
             oldest=self._rows(each for each in oldest if each[1].since <= last.cutoff),
+            waves=self._waves(last.cutoff),
+            at_end={},
             counted=Counted(
                 by_issue=_counted_rows(present.disabled_tests),
                 in_source=_counted_rows(present.skipped_tests),
@@ -165,15 +173,21 @@ class Composer:
             # A digest opens with its notices, and this one is not important enough for that.
             notices=[notice.text for notice in self._notices if SOURCE_NOTICE not in notice.text],
             trusted=all(notice.level == "info" for notice in self._notices),
+            needs_results=not has_results(self._reader, self._filters.at(None)),
             filters=self._filters.at(None),
             trend=daily_counts(
                 self._reader, replace(self._filters.tests, since=self.now - _CHARTED_PERIOD)
             ),
         )
+        digest = replace(digest, at_end=end_states(digest, last, current))
         return digest, last.followed_by(current, remembered)
 
     def _current_state(self, filters: Filter) -> _CurrentState:
         everything = standings(self._reader, replace(filters, statuses=WITH_VERDICT))
+        if wanted := self._filters.verdicts:
+            # The verdict at the end chooses the same tests and jobs for the whole period.
+            verdicts = verdicts_by_id(self._reader, self._filters)
+            everything = [each for each in everything if verdicts.get(each[0].id) in wanted]
         everything.sort(key=_age_and_name)
         disabled, skipped, jobs = [], [], []
         for history, state in everything:
@@ -243,7 +257,7 @@ class Composer:
 
         This way, an old skip that was only just found does not show as a rise.
         """
-        skipped = select(self._reader, Query(self._filters.tests, What.IN_SOURCE, end=last.cutoff))
+        skipped = select(self._reader, Query(self._filters, What.IN_SOURCE, end=last.cutoff))
         # A test whose close was found late is already counted as disabled by an issue.
         return len(set(skipped.targets.tolist()) - last.off.keys())
 
@@ -264,6 +278,18 @@ class Composer:
                 row = replace(latest, change=changes[0], before=before, after=after)
                 rows.append(replace(row, was=before, platforms=after))
         return sorted(rows, key=lambda transition: transition.at)
+
+    def _waves(self, since: datetime) -> list[DigestWave]:
+        """The waves that would flood the period, each in the words of its own page."""
+        waves = []
+        for kind in [self._filters.kind] if self._filters.kind else [Kind.TEST, Kind.JOB]:
+            filters = replace(self._filters, kind=kind)
+            parts = find_waves(self._reader, replace(filters, since=since))
+            for part in sorted(parts, key=lambda part: -part.count):
+                wave = find_wave(self._reader, filters, part.key) or part
+                values = {field.name: getattr(wave, field.name) for field in fields(DigestWave)}
+                waves.append(DigestWave(**values))
+        return waves
 
     def _rows(self, chosen: Iterable[Standing]) -> list[TargetRow]:
         return target_rows(self._reader, self._filters.at(self.now), list(chosen))

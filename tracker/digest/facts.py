@@ -5,12 +5,16 @@ from datetime import datetime
 
 from tracker.filters import Filter
 from tracker.history.state import Status
+from tracker.history.waves import WaveKind
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
 from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.findings.audit import Finding
 from tracker.reports.rows import TargetRow, Transition
+from tracker.reports.today import Todo
 from tracker.reports.trend import Trend
+
+RowLists = dict[str, list[Transition | TargetRow]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +59,25 @@ class Counted:
     jobs: list[CountedRow]
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DigestWave:
+    """Many disables or closes that belong together, which a digest shows as one line."""
+
+    repo: str
+    kind: WaveKind
+    line: str
+    shared: str  # "suite", "file" or "error", which `line` then quotes; empty for closes
+    count: int
+    start: datetime
+    end: datetime
+    issues: tuple[int, ...]
+    key: str  # of its page
+
+    def has(self, row: Transition) -> bool:
+        is_in_time = self.start <= row.at <= self.end
+        return is_in_time and row.repo == self.repo and row.issue in self.issues
+
+
 @dataclass(frozen=True)
 class ChangeSummary:
     """The starts and ends of tests, or of jobs, with the totals that they explain.
@@ -79,8 +102,11 @@ class Digest(ChangeSummary):
 
     name: str
     repos: list[str]  # the repositories that it covers, with or without news
+    filter: dict[str, list[str]]  # as URL parameters
     start: datetime
     end: datetime
+    today: list[Todo]
+    public_today: list[Todo]  # for the site's copy
     not_running: Totals  # `totals` and `in_source` together
     in_source: Totals  # its start is from today's data, and may differ from the last digest
     source_read: bool  # whether the source code was checked for skips
@@ -98,9 +124,12 @@ class Digest(ChangeSummary):
     has_results: bool  # if not, nothing has a verdict
     findings: list[Finding]
     oldest: list[TargetRow]
+    waves: list[DigestWave]  # the largest first
+    at_end: RowLists  # the rows that it shows, one for each test and job
     counted: Counted
     notices: list[str]
     trusted: bool  # False if the data is stale or incomplete
+    needs_results: bool = field(metadata=INTERNAL)  # there are none, even after its end
     filters: Filter = field(metadata=INTERNAL)
     trend: Trend = field(metadata=INTERNAL)
 

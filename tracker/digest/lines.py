@@ -1,13 +1,12 @@
 """One line of a digest, for each kind of news."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from tracker.digest.facts import CountedRow
+from tracker.history.reasons import Reason
 from tracker.history.state import Change
 from tracker.history.verdicts import Verdict
-from tracker.history.waves import Wave, close_waves, disable_waves
-from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.findings.audit import CODES, Finding
@@ -16,8 +15,11 @@ from tracker.text import plural, shorten, spaced
 
 _NAME_WIDTH = 110
 _SUITE_WIDTH = 60
-_TRAITS_OF_A_WAVE = 3
-_FEWEST_IN_A_FLOOD = 5
+_FEWEST_IN_A_FLOOD = 3
+_SELF_EXPLAINING = (Reason.MANUAL, Reason.PASSED_RERUNS, Reason.TEST_GONE)  # by their evidence
+# Only these findings come with their fix. The others are about a test that is disabled, and their
+# fix could contradict what today's actions say about it.
+_NAMING_NO_TEST = ("title_ignored", "line_ignored", "unreadable", "template_left")
 
 Row = Transition | TargetRow | CountedRow | Candidate | Finding
 
@@ -37,32 +39,10 @@ class Line:
         return len(self.rows)
 
 
-def of_changes(changes: list[Transition]) -> list[Line]:
-    """The lines for a list of starts, or a list of ends. A wave is one line, and comes first."""
-    if not changes:
-        return []
-
-    # A correction keeps a line of its own, or its note would be lost.
-    ordinary = [change for change in changes if not change.note]
-    are_starts = changes[0].change in (Change.NEW, Change.AGAIN)
-    waves = disable_waves(ordinary) if are_starts else close_waves(ordinary)
-
-    lines = []
-    in_a_wave: set[Transition] = set()
-    for wave in sorted(waves, key=lambda wave: len(wave.members), reverse=True):
-        lines.append(_of_wave(wave))
-        in_a_wave.update(wave.members)
-    for change in changes:
-        if change not in in_a_wave:
-            lines.append(of_change(change))
-    return lines
-
-
 def of_change(change: Transition) -> Line:
     """A test's start, end or change of platforms."""
-    detail = _joined(
-        f"#{change.issue}", change.where, _why(change), ", ".join(change.owners), change.note
-    )
+    owner = change.owners[0] if change.owners else ""
+    detail = _joined(f"#{change.issue} on {change.where}", _why(change), owner, change.note)
     evidence_url = ""
     if change.evidence_url and change.evidence_url != change.url:
         evidence_url = change.evidence_url
@@ -77,9 +57,9 @@ def of_status(change: Transition) -> Line:
     if change.change is Change.REENABLED:
         # A job with no outcome has only left the digest's filter, which its note says.
         what = change.note
-        if change.outcome and change.reason:
-            what = f"{spaced(change.outcome)} ({spaced(change.reason)})"
-    detail = _joined(f"#{change.issue}", f"{what} on {change.at:%Y-%m-%d}")
+        if change.outcome:
+            what = spaced(change.outcome)
+    detail = f"#{change.issue} {what} on {change.at:%Y-%m-%d}"
     return Line(text=_name(change), url=change.url, rows=(change,), detail=detail)
 
 
@@ -107,12 +87,6 @@ def of_removed_skip(change: Transition) -> Line:
     return replace(of_change(change), detail=_joined(f"#{change.issue}", gone, change.note))
 
 
-def of_old_test(row: TargetRow) -> Line:
-    """A test that has been disabled for a long time."""
-    detail = _joined(f"#{row.issues[0]}", row.where, plural(int(row.age_days), "day"))
-    return Line(text=_name(row), url=row.urls[0], rows=(row,), detail=detail)
-
-
 def of_counted(row: CountedRow) -> Line:
     """A test or a job that one of the totals counts."""
     platforms = describe_platforms(row.kind, row.platforms)
@@ -123,12 +97,7 @@ def of_counted(row: CountedRow) -> Line:
 
 def of_verdict(row: TargetRow) -> Line:
     """A test or a job that has a new verdict, with the evidence."""
-    is_job = row.kind is Kind.JOB
-    detail = _joined(
-        f"#{row.issues[0]}",
-        f"{row.status} job" if is_job else "",
-        f"{row.verdict}: {row.verdict_evidence}",
-    )
+    detail = f"#{row.issues[0]} {row.verdict_evidence}"
     if row.verdict is Verdict.READY and row.relapse_risk is not None:
         detail = _joined(detail, f"relapse risk {row.relapse_risk:.0%}")
     if row.verdict is Verdict.READY and row.skip:
@@ -163,50 +132,43 @@ def of_findings(findings: list[Finding]) -> list[Line]:
 
 
 def of_finding(finding: Finding) -> Line:
-    """A finding with its fix, or with its message if it has no fix."""
-    advice = wording.how_to_fix(finding.fix) or finding.message
-    detail = _joined(f"#{finding.issue}", CODES[finding.code], advice)
-    return Line(
-        text=shorten(finding.title, _NAME_WIDTH), url=finding.url, rows=(finding,), detail=detail
-    )
+    """What is wrong with one issue. Its title is left out, as it repeats a test's name."""
+    detail = _joined(f"#{finding.issue}" if finding.issue else "", _advice(finding))
+    return Line(text=CODES[finding.code], url=finding.url, rows=(finding,), detail=detail)
+
+
+def url_of(row: Row) -> str:
+    """The row's issue, or for a flaky test the form that opens one."""
+    return row.urls[0] if isinstance(row, TargetRow) else row.url
 
 
 def _of_flood(alike: list[Finding]) -> Line:
-    example = alike[0]
+    example = of_finding(alike[0])
     return Line(
-        text=f"{CODES[example.code]}: {plural(len(alike), 'issue')}",
+        text=f"{example.text}: {plural(len(alike), 'issue')}",
         url=example.url,
-        detail=_joined(f"such as #{example.issue}", example.fix or example.message),
+        detail=f"such as {example.detail}" if example.detail else "",
         rows=tuple(alike),
     )
 
 
-def _of_wave(wave: Wave[Transition]) -> Line:
-    # Summarise ends by their reasons, and starts by their platforms.
-    traits: Counter[str] = Counter()
-    for change in wave.members:
-        trait = spaced(change.reason) if change.reason else change.where
-        traits[trait] += 1
-    commonest = [f"{trait} ({count:,})" for trait, count in traits.most_common(_TRAITS_OF_A_WAVE)]
-
-    first = wave.members[0]
-    repeats = f"{len(wave.members):,} times in all" if len(wave.members) > wave.size else ""
-    when = f"on {wave.start:%Y-%m-%d}"
-    detail = _joined(when, repeats, "; ".join(commonest), f"first: #{first.issue}")
-    return Line(text=wave.label, url=first.url, detail=detail, rows=tuple(wave.members))
+def _advice(finding: Finding) -> str:
+    if finding.code not in _NAMING_NO_TEST:
+        return ""
+    return wording.how_to_fix(finding.fix) or finding.message
 
 
 def _why(change: Transition) -> str:
     """The reason for a change, if it is known."""
     if change.change is Change.SKIPPED_IN_SOURCE:
         return f"skipped at {change.skip}"
-    if change.reason and change.evidence:
-        return f"{spaced(change.reason)}: {change.evidence}"
-    if change.reason:
-        return spaced(change.reason)
     if change.change is Change.AGAIN:
         return _joined(wording.time_until_relapse(change), wording.times_disabled(change.episode))
-    return ""
+    if change.reason in (None, Reason.UNKNOWN):
+        return ""
+    if change.reason in _SELF_EXPLAINING and change.evidence:
+        return change.evidence
+    return ": ".join(filter(None, [spaced(change.reason or ""), change.evidence]))
 
 
 def _name(target: Transition | TargetRow | CountedRow | Candidate) -> str:
@@ -217,4 +179,4 @@ def _name(target: Transition | TargetRow | CountedRow | Candidate) -> str:
 
 def _joined(*parts: str) -> str:
     """A line's details, without the empty ones."""
-    return " · ".join(part for part in parts if part)
+    return "; ".join(part for part in parts if part)

@@ -1,27 +1,51 @@
 """A digest's text, ordered and shortened. Every channel renders this same outline."""
 
+import shlex
+from collections import Counter
 from dataclasses import dataclass, replace
 
-from tracker.digest.facts import Digest, Totals
-from tracker.digest.lines import Line
-from tracker.digest.sections import Closes, Listing, Total, failing_but_not_broken, listings
+from tracker.digest import lines
+from tracker.digest.facts import Digest, DigestWave, Totals
+from tracker.digest.lines import Line, Row
+from tracker.digest.sections import Listing, Total, listings
 from tracker.filters import Filter
 from tracker.formats import plain
+from tracker.parsing import Kind
 from tracker.presentation import wording
-from tracker.presentation.wording import NO_RESULTS
 from tracker.reports.findings.audit import Finding
+from tracker.reports.rows import Transition
 from tracker.reports.service.health import SOURCE_NOTICE
+from tracker.reports.today import Todo
 from tracker.text import one_line, plural, shorten, web_link
 from tracker.times import iso, readable
 
-MOST_LINES = 8
+_MOST_LINES = 5  # of a section
+_MOST_WAVES = 3
 _DETAIL_WIDTH = 200
 _FINDING_WIDTH = 500  # its advice comes last, and is useless if it is cut
+_MOST_IN_A_SUBJECT = 4
+
+# The words for each section's count in a subject. The others are only "other changes".
+_IN_A_SUBJECT = {
+    "new": "new",
+    "again": "disabled again",
+    "reenabled": "re-enabled",
+    "became_broken": "became broken",
+    "relapses": "flaky again",
+    "candidates": "newly flaky",
+    "skipped_in_source": "moved to source",
+    "removed": "removed or renamed",
+    "skips_added": "newly skipped",
+    "skips_found": "found in source",
+    "skips_removed": "no longer skipped",
+    "became_ready": "became ready",
+    "began_failing": "began failing",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Phrase:
-    """Part of a sentence, which may be a link. It never contains untrusted text."""
+    """Part of a sentence, which may be a link."""
 
     text: str
     url: str = ""
@@ -30,147 +54,183 @@ class Phrase:
 Sentence = list[Phrase]
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ActionItem:
+    """One of today's actions."""
+
+    title: Phrase
+    reason: Phrase
+    owner: str
+    command: str
+
+
 @dataclass(frozen=True, slots=True)
 class Section:
-    """One section of a digest, shortened to the lines that are shown."""
+    """A count, with the first few of the rows that it counts."""
 
-    title: str
-    advice: str
-    count: int  # all its items, shown or not
+    heading: Sentence
     lines: list[Line]
-    url: str  # the page that lists all its items
+    count: int = 0
+    in_waves: int = 0  # how many of its rows a wave's line stands for
 
     @property
-    def more(self) -> int:
-        """How many items the lines do not show."""
-        return self.count - sum(line.size for line in self.lines)
-
-    @property
-    def more_url(self) -> str:
-        """The page that lists the items that are not shown."""
-        if not self.url:
-            return ""
-        return f"{self.url}&after={len(self.lines)}"
-
-    def cut_to(self, most_lines: int) -> "Section":
-        return replace(self, lines=self.lines[:most_lines])
+    def rest(self) -> str:
+        """The words for the rows that have no line. With no lines, the heading says it all."""
+        more = self.count - sum(line.size for line in self.lines)
+        parts = [f"and {more:,} more"] if self.lines and more else []
+        if self.in_waves:
+            parts.append(f"including {self.in_waves:,} from the mass change above")
+        return ", ".join(parts)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Outline:
     """A digest's words, with no markup. Its links to pages are empty without a `public_url`."""
 
     subject: str
-    period: str
     notices: list[str]
-    totals: list[Sentence]
+    headline: Sentence
+    byline: str  # its filter and its period, and whether the source code was checked
+    waves: list[Phrase]  # they come next, as they explain a jump in the headline
+    actions: list[ActionItem]
+    other_actions: list[Phrase]  # the titles of those that there is no room to explain
     sections: list[Section]
-    url: str
-    changes_url: str
-    owner_url: str  # also empty unless the filter has exactly one owner
-    triage_url: str  # also empty if there are no results
+    links: list[Phrase]
+    every_row: str  # the command that prints every row, if no link leads to them
     hint: str  # how to get results, if there are none
     is_quiet: bool
 
+    @property
+    def most_details(self) -> int:
+        return len(self._details())
 
-def outline(digest: Digest, public_url: str | None, digest_id: int | None = None) -> Outline:
-    """Put a digest's facts into words. If `digest_id` is given, links lead to its stored rows."""
+    def with_details(self, number: int) -> "Outline":
+        """The outline with only that many explained actions and rows. Every count stays."""
+        kept = Counter(self._details()[:number])
+        explained = kept[None]
+        return replace(
+            self,
+            actions=self.actions[:explained],
+            other_actions=[item.title for item in self.actions[explained:]] + self.other_actions,
+            sections=[
+                replace(section, lines=section.lines[: kept[position]])
+                for position, section in enumerate(self.sections)
+            ],
+        )
+
+    def _details(self) -> list[int | None]:
+        """None for each action, and its section's position for each row. The best come first."""
+        details: list[int | None] = []
+        actions = [None] * len(self.actions)
+        for turn in range(max(_MOST_LINES, len(actions))):
+            # Each turn explains three more actions, and gives each section one more row.
+            details += actions[3 * turn : 3 * turn + 3]
+            for position, section in enumerate(self.sections):
+                if turn < min(len(section.lines), _MOST_LINES):
+                    details.append(position)
+        return details
+
+
+def outline(
+    digest: Digest, public_url: str | None, digest_id: int | None = None, *, whole: bool = False
+) -> Outline:
+    """Put a digest into words, which `with_details` then shortens.
+
+    If `digest_id` is given, links lead to its stored rows. With `whole`, every row has a line.
+    """
     changes_url = _changes_url(digest, public_url, digest_id)
-    has_one_owner = len(digest.filters.owners) == 1
+    found = listings(plain(digest))
+    waves = digest.waves if whole else digest.waves[:_MOST_WAVES]
+
+    def section(listing: Listing) -> Section:
+        if whole:
+            return _section(listing, list(map(listing.line_of, listing.rows)), changes_url)
+        return _without_repeats(listing, waves, digest.today, changes_url)
+
+    of_jobs = [listing for listing in found if listing.name.startswith("jobs")]
+    sections = [section(listing) for listing in found if listing not in of_jobs]
+    if digest.filters.kind is None and (digest.jobs.totals.end or of_jobs):
+        movement = Phrase(f", {_movement(digest.jobs.totals)}")
+        sections.append(Section([_job_total(digest, changes_url), movement], []))
+    sections += map(section, of_jobs)
+
     return Outline(
-        subject=_subject(digest),
-        period=_period(digest),
+        subject=_subject(digest, found),
         notices=digest.notices,
-        totals=_totals(digest, changes_url),
-        sections=_sections(digest, changes_url),
-        url=_page_url(digest, public_url, ""),
-        changes_url=changes_url,
-        owner_url=_page_url(digest, public_url, "owner") if has_one_owner else "",
-        triage_url=_page_url(digest, public_url, "triage") if digest.has_results else "",
-        hint="" if digest.has_results else NO_RESULTS.replace("`", ""),
+        headline=_headline(digest, changes_url),
+        byline=_byline(digest),
+        waves=[
+            Phrase(one_line(wave.line), _page_url(digest, public_url, "rows", wave=wave.key))
+            for wave in waves
+        ],
+        actions=[_action(todo, found, public_url) for todo in digest.today],
+        other_actions=[],
+        sections=sections,
+        links=_links(digest, public_url, changes_url),
+        every_row="" if public_url or whole else _preview_command(digest),
+        hint=wording.NO_RESULTS.replace("`", "") if digest.needs_results else "",
         is_quiet=digest.is_quiet,
     )
 
 
-def _subject(digest: Digest) -> str:
-    """The total and the news, such as `nn: 40 tests disabled; 12 new, 9 re-enabled`."""
-    total = wording.total(by_issue=digest.totals.end, in_source=digest.in_source.end)
-    news = ", ".join(_main_news(digest) or _other_news(digest))
+# The opening
+
+
+def _subject(digest: Digest, found: list[Listing]) -> str:
+    """The total and the main news, such as `nn: 40 tests disabled; 12 new, 9 re-enabled`."""
+    total = "".join(phrase.text for phrase in _total(digest, changes_url=""))
+    # The line of a wave of disables quotes its issues, and a subject is published.
+    news = [wave.line for wave in digest.waves if wave.kind == "closed"][:1]
+    for listing in found:
+        if listing.name in _IN_A_SUBJECT:
+            news.append(f"{len(listing.rows):,} {_IN_A_SUBJECT[listing.name]}")
+    if found and not news:
+        news.append(plural(sum(len(listing.rows) for listing in found), "other change"))
+
+    summary = ", ".join(news[:_MOST_IN_A_SUBJECT])
     if digest.trusted:
-        return f"{digest.name}: {total}; {news or 'no changes'}"
-    return f"{digest.name}: DATA NOT CURRENT; {total}; {news}".removesuffix("; ")
+        return f"{digest.name}: {total}; {summary or 'no changes'}"
+    return f"{digest.name}: DATA NOT CURRENT; {total}; {summary}".removesuffix("; ")
 
 
-def _main_news(digest: Digest) -> list[str]:
-    ends = Closes.of(digest.reenabled)
-    counts = {
-        "new": len(digest.new),
-        "disabled again": len(digest.again),
-        "re-enabled": len(ends.came_back),
-        "removed or renamed": len(ends.removed_or_renamed),
-        "moved to source": len(digest.skipped_in_source),
-        "newly skipped": len(digest.skips_added),
-        "no longer skipped": len(digest.skips_removed),
-        "found in source": len(digest.skips_found),
-        "became ready": len(digest.became_ready),
-        "began failing": len(failing_but_not_broken(digest.began_failing, digest.became_broken)),
-        "became broken": len(digest.became_broken),
-        "flaky again": len(digest.relapses),
-        "newly flaky": len(digest.candidates),
-    }
-    return [f"{count:,} {what}" for what, count in counts.items() if count]
+def _headline(digest: Digest, changes_url: str) -> Sentence:
+    total = _total(digest, changes_url)
+    if not digest.is_quiet:
+        totals = digest.jobs.totals if digest.filters.kind is Kind.JOB else digest.not_running
+        return [Phrase(f"{digest.name}: "), *total, Phrase(f", {_movement(totals)}")]
+    if digest.trusted:
+        opening = f"No changes from {_period(digest)}; "
+    else:
+        opening = f"What changed after {readable(digest.end)} is not known. At that time: "
+    return [Phrase(opening), *total, Phrase(".")]
 
 
-def _other_news(digest: Digest) -> list[str]:
-    counts = {
-        "job change": len(digest.jobs.changes),
-        "platform change": len(digest.platform_changes),
-        "new finding": len(digest.findings),
-        "other change": len(Closes.of(digest.reenabled).left_the_filter)
-        + len(digest.stability_changes),
-    }
-    return [plural(count, noun) for noun, count in counts.items() if count]
-
-
-def _period(digest: Digest) -> str:
-    start = readable(digest.start).removesuffix(" UTC")
-    return f"{start} to {readable(digest.end)}"
-
-
-def _totals(digest: Digest, changes_url: str) -> list[Sentence]:
-    """The tests that are not running, their two parts, and jobs if there is anything to say."""
+def _total(digest: Digest, changes_url: str) -> Sentence:
+    """The words of `wording.total`, with each number linked to its rows."""
+    if digest.filters.kind is Kind.JOB:
+        return [_job_total(digest, changes_url)]
 
     def number(text: str, total: Total, count: int) -> Phrase:
-        """The words of a total, linked to its rows if it has any."""
         return Phrase(text, _section_url(changes_url, total) if count else "")
 
     by_issue, in_source = digest.totals.end, digest.in_source.end
-    tests = [number(f"{plural(by_issue, 'test')} disabled", Total.BY_ISSUE, by_issue)]
-    if in_source:
-        both = by_issue + in_source
-        tests = [
-            number(f"{plural(both, 'test')} not running", Total.NOT_RUNNING, both),
-            Phrase(" ("),
-            number(f"{by_issue:,} {wording.BY_ISSUE}", Total.BY_ISSUE, by_issue),
-            Phrase(", "),
-            number(f"{in_source:,} {wording.IN_SOURCE}", Total.IN_SOURCE, in_source),
-            Phrase(")"),
-        ]
-    if digest.is_quiet:
-        if digest.trusted:
-            opening = f"No changes from {_period(digest)}; "
-        else:
-            opening = f"What changed after {readable(digest.end)} is not known. At that time: "
-        return [[Phrase(opening), *tests, Phrase(".")]]
+    if not in_source:
+        return [number(f"{plural(by_issue, 'test')} disabled", Total.BY_ISSUE, by_issue)]
+    both = by_issue + in_source
+    return [
+        number(f"{plural(both, 'test')} not running", Total.NOT_RUNNING, both),
+        Phrase(" ("),
+        number(f"{by_issue:,} by issue", Total.BY_ISSUE, by_issue),
+        Phrase(", "),
+        number(f"{in_source:,} in source", Total.IN_SOURCE, in_source),
+        Phrase(")"),
+    ]
 
-    sentences = [[*tests, Phrase(f", {_movement(digest.not_running)}")]]
-    jobs = digest.jobs.totals
-    if jobs.end or digest.jobs.changes:
-        total = number(f"{plural(jobs.end, 'job')} disabled or unstable", Total.JOBS, jobs.end)
-        sentences.append([total, Phrase(f", {_movement(jobs)}")])
-    if not digest.source_read:
-        sentences.append([Phrase(SOURCE_NOTICE.removesuffix("."))])
-    return sentences
+
+def _job_total(digest: Digest, changes_url: str) -> Phrase:
+    count = digest.jobs.totals.end
+    url = _section_url(changes_url, Total.JOBS) if count else ""
+    return Phrase(f"{plural(count, 'job')} disabled or unstable", url)
 
 
 def _movement(totals: Totals) -> str:
@@ -181,28 +241,60 @@ def _movement(totals: Totals) -> str:
     return "as before"
 
 
-def _sections(digest: Digest, changes_url: str) -> list[Section]:
-    if digest.is_quiet:
-        return []
-    return [_section(listing, changes_url) for listing in listings(plain(digest))]
+def _byline(digest: Digest) -> str:
+    covered = one_line(wording.covered_by(replace(digest.filters, repos=tuple(digest.repos))))
+    byline = f"{covered}." if digest.is_quiet else f"{covered}, from {_period(digest)}."
+    return byline if digest.source_read else f"{byline} {SOURCE_NOTICE}"
 
 
-def _section(listing: Listing, changes_url: str) -> Section:
-    url = _section_url(changes_url, listing.name)
-    shown = []
-    for number, line in enumerate(listing.lines()[:MOST_LINES], start=1):
-        safe_line = _made_safe(line)
-        if url and line.size > 1:
-            # A line for several rows links to those rows, and not to the first row's issue.
-            safe_line = replace(safe_line, url=f"{url}&line={number}")
-        shown.append(safe_line)
-    return Section(
-        title=listing.title, advice=listing.advice, count=len(listing.rows), lines=shown, url=url
+def _period(digest: Digest) -> str:
+    start = readable(digest.start).removesuffix(" UTC")
+    return f"{start} to {readable(digest.end)}"
+
+
+def _action(todo: Todo, found: list[Listing], public_url: str | None) -> ActionItem:
+    url = f"{public_url}/{todo.page}" if public_url else web_link(todo.url)
+    # The test that the reason is about has no line below, so the reason takes over its link.
+    examples = (row for listing in found for row in listing.rows if _is_example(row, [todo]))
+    example = next(examples, None)
+    example_url = web_link(lines.url_of(example)) if example else ""
+    return ActionItem(
+        title=Phrase(todo.title, url),
+        reason=Phrase(todo.reason, "" if example_url == url else example_url),
+        owner=one_line(todo.owners[0]) if todo.owners else "",
+        command=one_line(todo.command),
     )
 
 
-def _section_url(changes_url: str, name: str) -> str:
-    return f"{changes_url}&section={name}" if changes_url else ""
+def _is_example(row: Row, todos: list[Todo]) -> bool:
+    return not isinstance(row, Finding) and any(todo.is_example(row.name) for todo in todos)
+
+
+# What changed
+
+
+def _without_repeats(
+    listing: Listing, waves: list[DigestWave], todos: list[Todo], changes_url: str
+) -> Section:
+    """A row has no line if a wave's line or one of today's actions already stands for it."""
+    alone = [row for row in listing.rows if not _is_in_a_wave(row, waves)]
+    shown = [row for row in alone if not _is_example(row, todos)]
+    if findings := [row for row in shown if isinstance(row, Finding)]:
+        own_lines = lines.of_findings(findings)
+    else:
+        own_lines = [listing.line_of(row) for row in shown[:_MOST_LINES]]
+    section = _section(listing, own_lines, changes_url)
+    return replace(section, in_waves=len(listing.rows) - len(alone))
+
+
+def _section(listing: Listing, own_lines: list[Line], changes_url: str) -> Section:
+    count = len(listing.rows)
+    heading = Phrase(f"{listing.title}: {count:,}", _section_url(changes_url, listing.name))
+    return Section([heading], [_made_safe(line) for line in own_lines], count=count)
+
+
+def _is_in_a_wave(row: Row, waves: list[DigestWave]) -> bool:
+    return isinstance(row, Transition) and any(wave.has(row) for wave in waves)
 
 
 def _made_safe(line: Line) -> Line:
@@ -215,6 +307,32 @@ def _made_safe(line: Line) -> Line:
         url=web_link(line.url),
         evidence_url=web_link(line.evidence_url),
     )
+
+
+# Links
+
+
+def _links(digest: Digest, public_url: str | None, changes_url: str) -> list[Phrase]:
+    if not public_url:
+        return []
+    links = [
+        Phrase("Open the dashboard", _page_url(digest, public_url, "")),
+        Phrase("All changes", changes_url),
+        Phrase("Triage", _page_url(digest, public_url, "triage")),
+    ]
+    if len(digest.filters.owners) == 1:
+        links.append(Phrase("Owner's view", _page_url(digest, public_url, "owner")))
+    return links
+
+
+def _preview_command(digest: Digest) -> str:
+    period = ["--from", iso(digest.start), "--to", iso(digest.end)]
+    arguments = ["flaky-tracker", "digest", "preview", "--all", *period]
+    return one_line(shlex.join(arguments))
+
+
+def _section_url(changes_url: str, name: str) -> str:
+    return f"{changes_url}&section={name}" if changes_url else ""
 
 
 def _changes_url(digest: Digest, public_url: str | None, digest_id: int | None) -> str:

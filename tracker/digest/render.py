@@ -1,6 +1,8 @@
 """An outline as Markdown, plain text, HTML and Slack blocks."""
 
 import base64
+import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +12,15 @@ from tracker.digest.blocks import slack_blocks
 from tracker.digest.facts import Digest
 from tracker.digest.outline import Outline, outline
 from tracker.formats import plain
+from tracker.parsing import Kind
 from tracker.presentation import colours
-from tracker.text import markdown, printable
+from tracker.text import code_span, markdown, printable
 
 CHART_ID = "trend@flaky-tracker"  # the Content-ID by which a mail's HTML names its chart
+WORD_LIMIT = 400  # a digest stays below it, with its subject
+
+# Only Streamlit's Markdown needs this escape, and a preview is often read as plain text.
+_ESCAPED_TIME = re.compile(r"(?<=\d)\\:(?=\d)")
 
 _templates = Environment(
     loader=PackageLoader("tracker.digest"),
@@ -23,7 +30,8 @@ _templates = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_templates.filters["markdown"] = markdown
+_templates.filters["markdown"] = lambda text: _ESCAPED_TIME.sub(":", markdown(text))
+_templates.filters["code"] = code_span
 _templates.globals["colours"] = colours
 
 
@@ -41,25 +49,46 @@ class Message:
     public_url: str | None = None  # what its links to pages start with
 
 
-def render(digest: Digest, public_url: str | None) -> Message:
-    """Write a digest out in all its forms. Its links to pages start with `public_url`."""
+def render(digest: Digest, public_url: str | None, *, whole: bool = False) -> Message:
+    """Write a digest out in all its forms. Its links to pages start with `public_url`.
+
+    With `whole`, it has every row, however long that makes it.
+    """
     from tracker.presentation.chart import png  # Matplotlib is slow to load
 
     chart = None
-    if digest.trend.times and not digest.is_quiet:
-        chart = png(digest.trend, width=600, height=190, shade_from=digest.start)
-    return _message(digest, public_url, chart=chart, digest_id=None)
+    if digest.trend.times and not digest.is_quiet and digest.filters.kind is not Kind.JOB:
+        chart = png(digest.trend, width=600, height=160, shade_from=digest.start)
+    return _message(digest, text_of(digest, public_url, whole=whole), chart, public_url)
 
 
 def with_id(message: Message, digest: Digest, digest_id: int) -> Message:
     """The digest's message, with links to the rows that are stored under this id."""
-    return _message(digest, message.public_url, chart=message.chart, digest_id=digest_id)
+    content = text_of(digest, message.public_url, digest_id)
+    return _message(digest, content, message.chart, message.public_url)
+
+
+def text_of(
+    digest: Digest, public_url: str | None, digest_id: int | None = None, *, whole: bool = False
+) -> Outline:
+    """The digest's outline, with as many details as fit in the word limit."""
+    content = outline(digest, public_url, digest_id, whole=whole)
+    if whole:
+        return content
+
+    def is_too_long(details: int) -> bool:
+        shortened = content.with_details(details)
+        # These two forms have the most words, as their links and marks count too.
+        forms = (_fill("digest.txt", shortened), to_markdown(shortened))
+        return any(len(f"{content.subject} {form}".split()) >= WORD_LIMIT for form in forms)
+
+    fitting = bisect_left(range(1, content.most_details + 1), True, key=is_too_long)
+    return content.with_details(fitting)
 
 
 def _message(
-    digest: Digest, public_url: str | None, *, chart: bytes | None, digest_id: int | None
+    digest: Digest, content: Outline, chart: bytes | None, public_url: str | None
 ) -> Message:
-    content = outline(digest, public_url, digest_id)
     return Message(
         subject=content.subject,
         facts=to_facts(digest, content),

@@ -8,9 +8,10 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from tracker.digest import lines
-from tracker.digest.facts import Counted
+from tracker.digest.facts import Counted, DigestWave
 from tracker.digest.lines import Line, Row
 from tracker.history.reasons import Outcome
+from tracker.parsing import Kind
 from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.findings.audit import Finding
 from tracker.reports.rows import TargetRow, Transition
@@ -23,6 +24,7 @@ _TARGETS = TypeAdapter(list[TargetRow])
 _CANDIDATES = TypeAdapter(list[Candidate])
 _FINDINGS = TypeAdapter(list[Finding])
 _COUNTED = TypeAdapter(Counted)
+_WAVES = TypeAdapter(list[DigestWave])
 
 
 class Total(StrEnum):
@@ -42,155 +44,66 @@ class Listing:
     title: str
     rows: Sequence[Row]
     line_of: Callable[[Any], Line]
-    advice: str = ""
-    group: Callable[[Any], list[Line]] | None = None  # combines similar rows into one line
-
-    def lines(self) -> list[Line]:
-        """The section's lines, in the order in which a digest shows them."""
-        if self.group:
-            return self.group(self.rows)
-        return [self.line_of(row) for row in self.rows]
-
-
-@dataclass(frozen=True, slots=True)
-class Closes:
-    """A digest's `reenabled` rows, by what became of each test."""
-
-    came_back: list[Transition]
-    removed_or_renamed: list[Transition]
-    left_the_filter: list[Transition]
-
-    @classmethod
-    def of(cls, reenabled: list[Transition]) -> "Closes":
-        ends = cls(came_back=[], removed_or_renamed=[], left_the_filter=[])
-        for change in reenabled:
-            if change.outcome is None:
-                ends.left_the_filter.append(change)
-            elif change.outcome is Outcome.REENABLED:
-                ends.came_back.append(change)
-            else:
-                ends.removed_or_renamed.append(change)
-        return ends
 
 
 def listings(facts: Facts) -> list[Listing]:
-    """The non-empty sections, the most urgent first.
+    """The non-empty sections: tests, then issues, then jobs.
 
     They are read from the JSON even for a new digest, so that it agrees with its stored copy.
     """
-    ends = Closes.of(_changes(facts, "reenabled"))
-    broken = _targets(facts, "became_broken")
-    job_changes = []
-    for move in _MOVES:
-        job_changes += _changes(facts["jobs"], move)
-    job_changes.sort(key=lambda change: change.at)
+    lists = facts["at_end"] if "at_end" in facts else _every_change(facts)
 
+    def changes(name: str, title: str, line_of: Callable[[Any], Line] = lines.of_change) -> Listing:
+        return Listing(name, title, _CHANGES.validate_python(lists.get(name, [])), line_of)
+
+    def closes(name: str, title: str, *outcomes: Outcome | None) -> Listing:
+        ends = _CHANGES.validate_python(lists.get("reenabled", []))
+        rows = [row for row in ends if row.outcome in outcomes]
+        return Listing(name, title, rows, lines.of_change)
+
+    def verdicts(key: str, title: str, kind: Kind = Kind.TEST) -> Listing:
+        rows = [row for row in _TARGETS.validate_python(lists.get(key, [])) if row.kind is kind]
+        return Listing(key if kind is Kind.TEST else f"jobs_{key}", title, rows, lines.of_verdict)
+
+    def flaky(name: str, title: str) -> Listing:
+        return Listing(name, title, _CANDIDATES.validate_python(facts[name]), lines.of_candidate)
+
+    found = _TARGETS.validate_python(lists.get("skips_found", []))
+    findings = _FINDINGS.validate_python(facts["findings"])
     sections = [
-        _with_waves("again", "Disabled again", _changes(facts, "again")),
-        _with_waves("new", "Newly disabled", _changes(facts, "new"), "Triage these."),
-        Listing(
-            "relapses",
-            "Flaky again",
-            _CANDIDATES.validate_python(facts["relapses"]),
-            lines.of_candidate,
-            advice="They have flaked since their issues were closed. Reopen those.",
-        ),
-        Listing(
-            "candidates",
-            "Newly flaky",
-            _CANDIDATES.validate_python(facts["candidates"]),
-            lines.of_candidate,
-            advice="No issue covers them. Fix or disable them.",
-        ),
-        Listing(
-            "became_broken",
-            "Became broken",
-            broken,
-            lines.of_verdict,
-            advice="They now fail every time, which CI does not show. Look for a regression.",
-        ),
-        Listing(
-            "became_ready",
-            "Became ready",
-            _targets(facts, "became_ready"),
-            lines.of_verdict,
-            advice="These can be re-enabled.",
-        ),
-        Listing(
-            "began_failing",
-            "Began failing",
-            failing_but_not_broken(_targets(facts, "began_failing"), broken),
-            lines.of_verdict,
-            advice="They had been passing. Keep them disabled.",
-        ),
-        Listing(
-            "platform_changes",
-            "Platform changes",
-            _changes(facts, "platform_changes"),
-            lines.of_change,
-        ),
-        _with_waves("reenabled", "Re-enabled", ends.came_back),
-        _with_waves(
-            "removed",
-            "Removed or renamed",
-            ends.removed_or_renamed,
-            "Their issues ended, but they do not run under these names.",
-        ),
-        Listing("left", "No longer in this digest", ends.left_the_filter, lines.of_change),
-        _with_waves(
-            "skipped_in_source",
-            "Moved to source",
-            _changes(facts, "skipped_in_source"),
-            "Their issues ended, but the source code still skips them.",
-        ),
-        Listing(
-            "skips_added",
-            "Newly skipped in source",
-            _changes(facts, "skips_added"),
-            lines.of_added_skip,
-            advice="They ran until a skip was added.",
-        ),
-        Listing(
-            "skips_found",
-            "Found in source",
-            _targets(facts, "skips_found"),
-            lines.of_found_skip,
-            advice="Skipped before this period, and found only now.",
-        ),
-        Listing(
-            "skips_removed",
-            "Skips removed from source",
-            _changes(facts, "skips_removed"),
-            lines.of_removed_skip,
-        ),
-        Listing("jobs", "Jobs", job_changes, lines.of_status),
-        Listing(
-            "stability_changes",
-            "To or from unstable",
-            _changes(facts, "stability_changes"),
-            lines.of_status,
-        ),
-        Listing(
-            "findings",
-            "New audit findings",
-            _FINDINGS.validate_python(facts["findings"]),
-            lines.of_finding,
-            group=lines.of_findings,
-        ),
-        Listing(
-            "oldest",
-            "Disabled the longest",
-            _targets(facts, "oldest"),
-            lines.of_old_test,
-            advice="Fix or delete.",
-        ),
+        changes("new", "Newly disabled"),
+        changes("again", "Disabled again"),
+        closes("reenabled", "Re-enabled", Outcome.REENABLED),
+        verdicts("became_broken", "Became broken"),
+        flaky("relapses", "Flaky again"),
+        flaky("candidates", "Newly flaky"),
+        changes("skipped_in_source", "Issue closed, but still skipped in source"),
+        closes("removed", "Removed or renamed", Outcome.REMOVED, Outcome.RENAMED),
+        changes("skips_added", "Newly skipped in source", lines.of_added_skip),
+        Listing("skips_found", "Older skips found in source", found, lines.of_found_skip),
+        changes("skips_removed", "No longer skipped in source", lines.of_removed_skip),
+        changes("came_and_went", "Disabled, then re-enabled"),
+        verdicts("became_ready", "Became ready to re-enable"),
+        verdicts("began_failing", "Began failing"),
+        changes("platform_changes", "Platforms changed"),
+        changes("stability_changes", "To or from unstable", lines.of_status),
+        closes("left", "No longer in this digest", None),
+        Listing("findings", "New problems with issues", findings, lines.of_finding),
+        changes("jobs", "Jobs that changed", lines.of_status),
+        verdicts("became_ready", "Jobs that became ready", Kind.JOB),
+        verdicts("began_failing", "Jobs that began failing", Kind.JOB),
     ]
     return [section for section in sections if section.rows]
 
 
-def failing_but_not_broken(failing: list[TargetRow], broken: list[TargetRow]) -> list[TargetRow]:
-    """A test that went from passing to broken is shown once, as broken."""
-    return [row for row in failing if row not in broken]
+def _every_change(facts: Facts) -> Facts:
+    """The lists of a digest that was stored without `at_end`, as it showed every change."""
+    job_changes = [row for move in _MOVES for row in facts["jobs"][move]]
+    return {**facts, "jobs": sorted(job_changes, key=lambda row: row["at"])}
+
+
+def waves_of(facts: Facts) -> list[DigestWave]:
+    return _WAVES.validate_python(facts.get("waves", []))
 
 
 def listing_of_total(facts: Facts, total: Total) -> Listing | None:
@@ -211,16 +124,4 @@ def listing_of_total(facts: Facts, total: Total) -> Listing | None:
         case Total.JOBS:
             title = "Disabled or unstable"
             rows = counted.jobs
-    return Listing(total, title, rows, lines.of_counted, advice="At the end of the period.")
-
-
-def _with_waves(name: str, title: str, changes: list[Transition], advice: str = "") -> Listing:
-    return Listing(name, title, changes, lines.of_change, advice=advice, group=lines.of_changes)
-
-
-def _changes(facts: Facts, key: str) -> list[Transition]:
-    return _CHANGES.validate_python(facts[key])
-
-
-def _targets(facts: Facts, key: str) -> list[TargetRow]:
-    return _TARGETS.validate_python(facts[key])
+    return Listing(total, f"{title} at the end", rows, lines.of_counted)

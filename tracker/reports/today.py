@@ -54,6 +54,10 @@ class Todo:
     page: str  # the dashboard's relative address for its rows
     rows: tuple[Row, ...] = field(default=(), metadata=INTERNAL, repr=False, compare=False)
 
+    def is_example(self, name: str) -> bool:
+        """Whether the reason is about the test with this name."""
+        return self.reason.startswith(one_line(_example(name, "")).removesuffix("."))
+
 
 def today(reader: Reader, filters: Filter, *, public: bool = False) -> list[Todo]:
     """At most ten actions. What hurts most is first.

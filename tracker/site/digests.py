@@ -7,9 +7,14 @@ the errors of polls, even those of other repositories.
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from pydantic import TypeAdapter
+
+from tracker.digest.facts import DigestWave
 from tracker.digest.lines import Line, Row
 from tracker.digest.render import data_url
-from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
+from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings, waves_of
+from tracker.filters import Filter
+from tracker.presentation import wording
 from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.evidence.public import holds_url, public_name
 from tracker.reports.findings.audit import Finding
@@ -17,11 +22,13 @@ from tracker.reports.reader import Reader
 from tracker.reports.rows import Transition
 from tracker.reports.service.archive import archive, archived
 from tracker.reports.service.health import SAMPLE_NOTICE, SOURCE_NOTICE, Notice
+from tracker.reports.today import Todo
 from tracker.store.digest_tables import DigestRow
 from tracker.store.tables import Repository
 
 MOST_DIGESTS = 50
 _MOST_LOOKED_AT = 2_000  # counted over all repositories, newest first
+_TODOS = TypeAdapter(list[Todo])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,7 +36,6 @@ class PublicSection:
     """One section of a digest, with all its lines."""
 
     title: str
-    advice: str
     lines: list[Line]
 
 
@@ -39,10 +45,13 @@ class PublicDigest:
 
     file: str
     subject: str
+    covered: str  # its filter in words, or the repository if it was stored without one
     start: datetime
     end: datetime
     notices: list[Notice]
     chart_url: str  # a data: URL, or empty
+    today: list[Todo]
+    waves: list[str]
     news: list[PublicSection]
     totals: list[PublicSection]
 
@@ -54,13 +63,13 @@ def public_digests(reader: Reader, repo: Repository) -> list[PublicDigest]:
         stored = archived(reader, entry.id)
         # A digest that does not list what it counts may count the tests of another repository.
         if stored.facts["repos"] == [repo.name] and stored.facts["counted"] is not None:
-            digests.append(_public(stored, repo))
+            digests.append(_public(stored, repo, publish_errors=reader.publishes_errors(repo.name)))
         if len(digests) == MOST_DIGESTS:
             break
     return digests
 
 
-def _public(stored: DigestRow, repo: Repository) -> PublicDigest:
+def _public(stored: DigestRow, repo: Repository, *, publish_errors: bool) -> PublicDigest:
     totals = []
     for total in (Total.BY_ISSUE, Total.IN_SOURCE, Total.JOBS):
         listing = listing_of_total(stored.facts, total)
@@ -70,19 +79,42 @@ def _public(stored: DigestRow, repo: Repository) -> PublicDigest:
     return PublicDigest(
         file=f"{stored.end:%Y-%m-%d}-{stored.id}.html",
         subject=stored.subject,
+        covered=_covered(stored.facts, repo),
         start=stored.start,
         end=stored.end,
         notices=_notices(stored.facts, repo),
         chart_url=data_url(stored.chart) if stored.chart else "",
+        today=_today(stored.facts, publish_errors=publish_errors),
+        waves=[_public_wave(wave) for wave in waves_of(stored.facts)],
         news=[_section(listing) for listing in listings(stored.facts)],
         totals=totals,
     )
 
 
+def _covered(facts: Facts, repo: Repository) -> str:
+    if "filter" not in facts:
+        return repo.name
+    return wording.covered_by(replace(Filter.read(facts["filter"]), repos=(repo.name,)))
+
+
+def _today(facts: Facts, *, publish_errors: bool) -> list[Todo]:
+    todos = _TODOS.validate_python(facts.get("public_today", []))
+    if publish_errors:
+        return todos
+    # The digest may have been made while errors were still published.
+    return [replace(todo, reason="") if todo.key == "cause" else todo for todo in todos]
+
+
+def _public_wave(wave: DigestWave) -> str:
+    if wave.shared == "error" or holds_url(wave.line) or "…" in wave.line:
+        return f"{wave.count:,} disabled together on {wave.start:%Y-%m-%d}"
+    return wave.line
+
+
 def _section(listing: Listing) -> PublicSection:
-    # A wave is not combined into one line, because there is no dashboard to list its rows.
+    # It has every row, even those of a wave, because there is no dashboard to list them.
     lines = [listing.line_of(_public_row(row)) for row in listing.rows]
-    return PublicSection(title=listing.title, advice=listing.advice, lines=lines)
+    return PublicSection(title=listing.title, lines=lines)
 
 
 def _public_row(row: Row) -> Row:

@@ -5,7 +5,6 @@ digest that was sent keeps its rows whatever has happened since.
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -15,8 +14,8 @@ from markupsafe import Markup
 from tracker.dashboard import markup, navigation, sidebar, widgets
 from tracker.dashboard.context import PageContext
 from tracker.digest.compose import Composer
-from tracker.digest.lines import Line, Row
-from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings
+from tracker.digest.lines import Line
+from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings, waves_of
 from tracker.errors import UsageError
 from tracker.filters import Filter
 from tracker.formats import plain, to_csv
@@ -82,7 +81,7 @@ def _show_preview(context: PageContext) -> None:
     until = _exact(context.filters.until, "end")
     if until == reader.now(context.filters.at(None)):
         until = None  # so that results newer than the last poll count, as they did in the digest
-    filters = replace(context.filters, statuses=(), verdicts=(), until=until)
+    filters = replace(context.filters, statuses=(), until=until)
     start = _exact(filters.since, "start") or reader.now(filters) - WEEK
 
     def compose() -> Facts:
@@ -92,7 +91,7 @@ def _show_preview(context: PageContext) -> None:
 
     facts = reader.remember(("digest rows", filters, start), compose)
     _show_heading(context, "A preview of a digest", facts)
-    sidebar.say_ignored(context.filters, ["status", "verdict"], why="They are of one day only.")
+    sidebar.say_ignored(context.filters, ["status"], why="A status is of one day only.")
     _show_sections(facts, context.filters)
 
 
@@ -108,15 +107,15 @@ def _show_heading(context: PageContext, title: str, facts: Facts) -> None:
     start, end = parse_instant(facts["start"]), parse_instant(facts["end"])
     links = [markup.inner_link("All changes", navigation.page_address("changes", context.filters))]
     if "section" in st.query_params:
-        links.insert(0, _link_without("See every section", ["section", "after", "line"]))
+        links.insert(0, _link_to_every_section())
     period = f"From {readable(start)} to {readable(end)}"
-    markup.heading(title, markup.joined([period, *links]))
+    covered = wording.covered_by(Filter.read(facts["filter"])) if "filter" in facts else ""
+    markup.heading(title, markup.joined([covered, period, *links]))
 
 
-def _link_without(text: str, keys: list[str]) -> Markup:
-    """A link to this view without some of its parameters."""
-    parameters = navigation.url_parameters(without=[*keys, *navigation.page_number_keys()])
-    return markup.inner_link(text, navigation.address("changes", parameters))
+def _link_to_every_section() -> Markup:
+    parameters = navigation.url_parameters(without=["section", *navigation.page_number_keys()])
+    return markup.inner_link("See every section", navigation.address("changes", parameters))
 
 
 def _show_sections(facts: Facts, filters: Filter) -> None:
@@ -124,7 +123,7 @@ def _show_sections(facts: Facts, filters: Filter) -> None:
     sections = []
     every_row = []
     for listing in _chosen_sections(facts):
-        rows = [_row_of(listing.name, listing.line_of(row)) for row in _chosen_rows(listing)]
+        rows = [_row_of(listing.name, listing.line_of(row)) for row in listing.rows]
         sections.append((listing, rows))
         every_row += rows
     if not every_row:
@@ -132,12 +131,9 @@ def _show_sections(facts: Facts, filters: Filter) -> None:
         return
 
     widgets.offer_csv("changes.csv", lambda: to_csv(every_row, DigestTableRow))
+    _show_waves(facts)
     for listing, rows in sections:
-        advice = listing.advice
-        if len(rows) < len(listing.rows):
-            everything = _link_without(f"all {len(listing.rows):,}", ["after", "line"])
-            advice = markup.joined([advice, "They are a part of", everything], between=" ") + "."
-        markup.section(f"{listing.title}: {len(rows):,}", advice)
+        markup.section(f"{listing.title}: {len(rows):,}", "")
         shown = widgets.one_page(rows, size=_ROWS_PER_PAGE, key=listing.name)
         markup.items(_item(row, filters) for row in shown)
 
@@ -153,23 +149,10 @@ def _chosen_sections(facts: Facts) -> list[Listing]:
     return [listing for listing in listings(facts) if name in ("", listing.name)]
 
 
-def _chosen_rows(listing: Listing) -> Sequence[Row]:
-    """The rows of the section's line `line`, or of its lines after the first `after`, or all."""
-    line_number, after = _number("line"), _number("after")
-    if "section" not in st.query_params or not (line_number or after):
-        return listing.rows
-    chosen = slice(line_number - 1, line_number) if line_number else slice(after, None)
-    rows: list[Row] = []
-    for line in listing.lines()[chosen]:
-        rows += line.rows
-    return rows
-
-
-def _number(parameter: str) -> int:
-    text = st.query_params.get(parameter, "0")
-    if not _NUMBER.fullmatch(text):
-        raise UsageError(f"The link's {parameter} must be a number. Remove it to see all rows.")
-    return int(text)
+def _show_waves(facts: Facts) -> None:
+    for wave in waves_of(facts):
+        address = navigation.address("rows", facts["filter"] | {"wave": [wave.key]})
+        markup.show(markup.inner_link(wave.line, address))
 
 
 def _row_of(section: str, line: Line) -> DigestTableRow:
@@ -177,6 +160,7 @@ def _row_of(section: str, line: Line) -> DigestTableRow:
     (row,) = line.rows
     if isinstance(row, Finding):
         kind, name, suite = None, row.title, ""
+        line = replace(line, detail=f"{line.text}: {line.detail}")
     elif isinstance(row, Candidate):
         kind, name, suite = Kind.TEST, row.name, row.suite
     else:
