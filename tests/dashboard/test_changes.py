@@ -48,7 +48,7 @@ def counted_links(links):
     """The address of each link whose text has a number, with that number."""
     counts = {}
     for link in links:
-        number = re.search(r"(?:^|and |: )(\d+) ", link.text)
+        number = re.search(r"(?:^|: )(\d+)(?: |$)", link.text)
         if number:
             counts[link.address] = int(number[1])
     return counts
@@ -64,7 +64,7 @@ def links_of_digest(html):
 
 def test_each_link_of_a_digest_leads_to_its_rows(site, tracker, cli):
     sent = links_of_digest(made(tracker)[0].html)
-    assert sorted(sent.values()) == [2, 4, 25, 38]
+    assert sorted(sent.values()) == [1, 2, 8, 36, 38]
     assert all("digest=1&" in address for address in sent)
 
     period = ["--from", day(99, hours=1).isoformat(), "--to", day(105).isoformat()]
@@ -72,7 +72,7 @@ def test_each_link_of_a_digest_leads_to_its_rows(site, tracker, cli):
         settings.write(f'public_url = "{PUBLIC_URL}"\n')
     preview = cli("digest", "preview", *period, "--format", "html").out
     previewed = links_of_digest(preview)
-    assert sorted(previewed.values()) == [1, 1, 4, 25, 39]
+    assert sorted(previewed.values()) == [1, 1, 1, 2, 8, 36, 39]
 
     for address, count in (sent | previewed).items():
         assert count_rows(site.open(address)) == count, address
@@ -131,12 +131,11 @@ def test_a_sent_digests_totals_keep_their_rows_when_the_past_changes(dashboard, 
     }
 
     links = links_of_digest(made(tracker)[0].html)
-    assert len(links) == len(names_by_section)
-    for address, count in links.items():
+    for section, names in names_by_section.items():
+        address = f"{PUBLIC_URL}/changes?digest=1&section={section}"
         view = dashboard.open(address)
-        assert count_rows(view) == count
-        downloaded = [row["name"] for row in view.download().rows]
-        assert downloaded == names_by_section[address.rpartition("section=")[2]]
+        assert count_rows(view) == links[address]
+        assert [row["name"] for row in view.download().rows] == names
 
     # Today's data no longer has the test that was handed over, even for that instant.
     end = f"to={day(105):%Y-%m-%d}&end={iso(day(105))}"

@@ -43,6 +43,21 @@ def check(summary, before, after):
     assert ends - starts == Counter(before - after)
 
 
+def check_end_states(digest, off):
+    """Each test and job that changed is shown once, in a list that fits its state at the end."""
+    shown = [
+        (name, row.target)
+        for name, rows in digest.at_end.items()
+        for row in rows
+        if name != "platform_changes"
+    ]
+    changed = digest.changes + digest.jobs.changes + digest.stability_changes
+    assert sorted(target for _, target in shown) == sorted({row.target for row in changed})
+    for name, target in shown:
+        if name != "jobs":
+            assert (target in off) is (name in ("new", "again"))
+
+
 @examples(25)
 @given(
     world=worlds,
@@ -89,6 +104,7 @@ def test_each_digest_leads_from_the_last_list_to_the_next(
         check(digest.jobs, before[Kind.JOB], after[Kind.JOB])
         assert len(digest.counted.by_issue) == digest.totals.end
         assert len(digest.counted.jobs) == digest.jobs.totals.end
+        check_end_states(digest, after[Kind.TEST])
         before = after
 
 

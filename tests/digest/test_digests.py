@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 from sqlalchemy import select
 
 from jobs import digest as job
@@ -12,8 +13,10 @@ from jobs.scheduler import run_once
 from tests.fakes.issues import day
 from tests.fakes.slack import breaks_a_limit
 from tests.support import ROOT
+from tracker.digest import lines
 from tracker.digest.compose import Composer
 from tracker.digest.render import render
+from tracker.digest.sections import listings
 from tracker.errors import TrackerError
 from tracker.filters import Filter
 from tracker.reports.reader import reading
@@ -50,6 +53,13 @@ def message(tracker, since, filters=Filter()):  # noqa: B008
     with reading(tracker.db) as reader:
         composer = Composer(reader, tracker.runtime.settings, filters, tracker.clock.now())
         return render(composer.between("rocm", since), "https://flaky.example.org")
+
+
+def readable_forms(digest):
+    """The words of the text, the Markdown, the HTML and the Slack message."""
+    html = BeautifulSoup(digest.html, "html.parser").body.get_text()
+    slack = "\n".join(block["text"]["text"] for block in digest.slack)
+    return [digest.text, digest.markdown, html, slack]
 
 
 def test_with_no_settings_a_weekly_digest_is_kept_and_the_backfill_is_not_news(tracker, github):
@@ -99,8 +109,9 @@ def test_a_relapse_says_how_long_the_test_ran(tracker, github):
     subscribe(tracker)
     tick(tracker, day(105))
     (digest,) = made(tracker)
-    assert "#1 · linux · reopened after 6 hours · disabled for the 2nd time" in digest.text
-    assert "#3 · linux · disabled again after 3 days · disabled for the 2nd time" in digest.text
+    reopened, refiled = (lines.of_change(row).detail for row in listings(digest.facts)[0].rows)
+    assert "#1 (linux); reopened after 6 hours; disabled for the 2nd time" in reopened
+    assert "#3 (linux); disabled again after 3 days; disabled for the 2nd time" in refiled
 
 
 def test_a_test_that_changes_owner_enters_and_leaves_without_a_false_reenable(tracker, github):
@@ -186,7 +197,10 @@ def test_a_quiet_week(tracker, github, when_quiet, files):
     github.disable("test_a", at=day(90))
     subscribe(tracker, when_quiet=when_quiet)
     tick(tracker, day(105))
-    line = "No changes from 2026-06-08 10:00 to 2026-06-15 09:00 UTC; 1 test disabled.\n"
+    line = (
+        "No changes from 2026-06-08 10:00 to 2026-06-15 09:00 UTC; 1 test disabled. "
+        "All tests and jobs of pytorch/pytorch. Skips in the source code were not checked.\n"
+    )
     assert (made(tracker)[0].text, len(list(Path().glob("out/*")))) == (line, files)
 
 
@@ -282,3 +296,6 @@ def test_the_worst_week_fits_slack_and_gmail(tracker, github):
     worst = message(tracker, day(93))
     assert not breaks_a_limit({"text": worst.subject, "blocks": worst.slack})
     assert len(worst.html.encode()) < 100_000
+    for form in readable_forms(worst):
+        assert len(f"{worst.subject} {form}".split()) < 400
+        assert "Re-enabled: 12" in form

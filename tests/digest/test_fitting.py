@@ -17,7 +17,7 @@ from tracker.store.digest_tables import DigestRow
 GOLDEN = (Path(__file__).parent.parent / "golden/made-up-digest.md").read_text()
 # With every row twice, the digest is too long for each service.
 MARKDOWN = re.sub(r"^- .*\n", r"\g<0>\g<0>", GOLDEN, flags=re.MULTILINE)
-SUBJECT = MARKDOWN.splitlines()[0].removeprefix("# ")
+SUBJECT = "rocm: 53 tests disabled; 50 new"
 CHANGES_URL = MARKDOWN.rpartition("[All changes](")[2].partition(")")[0]
 DISCORD = f"discord://{'1' * 18}/{'t' * 64}"
 TELEGRAM = "tgram://123456789:made-up/100"
@@ -62,7 +62,7 @@ def test_each_url_of_a_variable_gets_as_much_as_it_takes(service, monkeypatch):
     send(monkeypatch, f"{DISCORD} {service.url.replace('http', 'json')}/apprise")
     short, whole = service.messages
     assert "Cut to fit" in short["content"]
-    assert "Disabled the longest" in whole["message"]
+    assert "Jobs that changed" in whole["message"]
     assert "Cut to fit" not in whole["message"]
 
 
@@ -70,7 +70,7 @@ def test_a_url_can_ask_for_all_of_it_in_parts(service, monkeypatch):
     send(monkeypatch, f"{DISCORD}?overflow=split")
     parts = [message["content"] for message in service.messages]
     assert max(len(part) for part in parts) <= 2000
-    assert "Disabled the longest" in "".join(parts)
+    assert "Jobs that changed" in "".join(parts)
 
 
 def test_an_excerpt_keeps_within_any_room_and_cuts_no_row():

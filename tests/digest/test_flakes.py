@@ -157,8 +157,8 @@ def test_a_test_that_goes_from_passing_to_broken_is_shown_once(tracker, github, 
 
     assert names(tracker, "became_broken") == names(tracker, "began_failing") == [[], ["test_a"]]
     assert news_in_subjects(tracker) == [QUIET, "1 became broken"]
-    assert "BECAME BROKEN" in made(tracker)[1].text
-    assert "BEGAN FAILING" not in made(tracker)[1].text
+    assert "Became broken" in made(tracker)[1].text
+    assert "Began failing" not in made(tracker)[1].text
 
 
 def test_every_form_links_a_candidate_to_a_new_issue_and_a_relapse_to_its_own(tracker, ran):
@@ -175,6 +175,17 @@ def test_every_form_links_a_candidate_to_a_new_issue_and_a_relapse_to_its_own(tr
         assert "flaked in 1 of 1 recent run" in words
         assert f"{KILN}/issues/new?title=DISABLED" in words
         assert f"{KILN}/issues/1" in words
+
+
+def test_a_test_that_flakes_after_its_close_is_not_also_re_enabled(tracker, github, ran):
+    disable(github, 90).close(day(98))
+    ran(99, "m")
+    tracker.sync(day(100))
+
+    digest = message(tracker, day(93))
+
+    assert len(digest.facts["reenabled"]) == 1
+    assert digest.subject.endswith("; 1 flaky again")
 
 
 def test_the_changes_page_has_the_rows_of_a_sent_digest(tracker, ran):

@@ -70,7 +70,9 @@ def test_a_skip_that_comes_and_goes_in_one_period_has_both_rows(tracker, github)
 
     weeks(tracker, 105, 112)
 
-    assert news_in_subjects(tracker) == ["1 newly skipped, 1 no longer skipped", "no changes"]
+    assert news_in_subjects(tracker) == ["1 disabled and then re-enabled", "no changes"]
+    facts = made(tracker)[0].facts
+    assert (len(facts["skips_added"]), len(facts["skips_removed"])) == (1, 1)
 
 
 def test_a_move_is_not_also_a_new_skip(tracker, github):
@@ -81,7 +83,7 @@ def test_a_move_is_not_also_a_new_skip(tracker, github):
     weeks(tracker, 105)
 
     assert news_in_subjects(tracker) == ["1 moved to source"]
-    assert "1 skipped in source), as before" in made(tracker)[0].text
+    assert "1 in source), as before" in made(tracker)[0].text
 
 
 def test_the_first_collect_finds_old_skips_and_loses_no_test(tracker, github):

@@ -98,7 +98,7 @@ def test_failing_is_told_once_and_then_ready_again(tracker, issue):
         "no changes",  # flaky
         "1 became ready",
     ]
-    assert "flaky: failed 1 of 51 times in 1 run of repeats on linux" in made(tracker)[1].text
+    assert "#1 failed 1 of 51 times in 1 run of repeats on linux" in made(tracker)[1].text
 
 
 @pytest.mark.parametrize("new_settings", [{}, {"platforms": ["linux"]}])
@@ -168,9 +168,11 @@ def test_a_job_becomes_ready_and_begins_failing(tracker, github):
     weeks(tracker, 112)
 
     ready, failing = made(tracker)
-    assert news_in_subjects(tracker) == ["1 became ready", "1 began failing"]
-    assert "unstable job · ready: passed in its latest 10 runs" in ready.text
-    assert "flaky: failed in 1 of its latest 10 runs" in failing.text
+    assert news_in_subjects(tracker) == ["1 job change"] * 2
+    assert "Jobs that became ready: 1" in ready.text
+    assert "#1 passed in its latest 10 runs" in ready.text
+    assert "Jobs that began failing: 1" in failing.text
+    assert "#1 failed in 1 of its latest 10 runs" in failing.text
 
 
 def test_a_preview_compares_its_two_ends(tracker, issue):

@@ -42,7 +42,7 @@ class Line:
 def of_change(change: Transition) -> Line:
     """A test's start, end or change of platforms."""
     owner = change.owners[0] if change.owners else ""
-    detail = _joined(f"#{change.issue} on {change.where}", _why(change), owner, change.note)
+    detail = _joined(f"#{change.issue} ({change.where})", _why(change), owner, change.note)
     evidence_url = ""
     if change.evidence_url and change.evidence_url != change.url:
         evidence_url = change.evidence_url

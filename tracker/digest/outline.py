@@ -25,7 +25,7 @@ _DETAIL_WIDTH = 200
 _FINDING_WIDTH = 500  # its advice comes last, and is useless if it is cut
 _MOST_IN_A_SUBJECT = 4
 
-# The words for each section's count in a subject. The others are only "other changes".
+# The words for a section's count in a subject. Other sections count only if these are all empty.
 _IN_A_SUBJECT = {
     "new": "new",
     "again": "disabled again",
@@ -38,6 +38,7 @@ _IN_A_SUBJECT = {
     "skips_added": "newly skipped",
     "skips_found": "found in source",
     "skips_removed": "no longer skipped",
+    "came_and_went": "disabled and then re-enabled",
     "became_ready": "became ready",
     "began_failing": "began failing",
 }
@@ -72,10 +73,13 @@ class Section:
     lines: list[Line]
     count: int = 0
     in_waves: int = 0  # how many of its rows a wave's line stands for
+    in_actions: int = 0  # how many of them today's actions name
 
     @property
     def rest(self) -> str:
         """The words for the rows that have no line. With no lines, the heading says it all."""
+        if self.count and self.in_actions == self.count:
+            return "see today's actions"
         more = self.count - sum(line.size for line in self.lines)
         parts = [f"and {more:,} more"] if self.lines and more else []
         if self.in_waves:
@@ -147,8 +151,8 @@ def outline(
             return _section(listing, list(map(listing.line_of, listing.rows)), changes_url)
         return _without_repeats(listing, waves, digest.today, changes_url)
 
-    of_jobs = [listing for listing in found if listing.name.startswith("jobs")]
-    sections = [section(listing) for listing in found if listing not in of_jobs]
+    of_jobs = [listing for listing in found if listing.is_of_jobs]
+    sections = [section(listing) for listing in found if not listing.is_of_jobs]
     if digest.filters.kind is None and (digest.jobs.totals.end or of_jobs):
         movement = Phrase(f", {_movement(digest.jobs.totals)}")
         sections.append(Section([_job_total(digest, changes_url), movement], []))
@@ -184,8 +188,13 @@ def _subject(digest: Digest, found: list[Listing]) -> str:
     for listing in found:
         if listing.name in _IN_A_SUBJECT:
             news.append(f"{len(listing.rows):,} {_IN_A_SUBJECT[listing.name]}")
-    if found and not news:
-        news.append(plural(sum(len(listing.rows) for listing in found), "other change"))
+    if not news:
+        others = Counter(
+            "job change" if listing.is_of_jobs else "other change"
+            for listing in found
+            for _ in listing.rows
+        )
+        news = [plural(count, noun) for noun, count in others.items()]
 
     summary = ", ".join(news[:_MOST_IN_A_SUBJECT])
     if digest.trusted:
@@ -284,7 +293,7 @@ def _without_repeats(
     else:
         own_lines = [listing.line_of(row) for row in shown[:_MOST_LINES]]
     section = _section(listing, own_lines, changes_url)
-    return replace(section, in_waves=len(listing.rows) - len(alone))
+    return replace(section, in_waves=len(listing.rows) - len(alone), in_actions=len(alone) - len(shown))
 
 
 def _section(listing: Listing, own_lines: list[Line], changes_url: str) -> Section:

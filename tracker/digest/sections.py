@@ -45,6 +45,10 @@ class Listing:
     rows: Sequence[Row]
     line_of: Callable[[Any], Line]
 
+    @property
+    def is_of_jobs(self) -> bool:
+        return self.name.startswith("jobs")
+
 
 def listings(facts: Facts) -> list[Listing]:
     """The non-empty sections: tests, then issues, then jobs.
