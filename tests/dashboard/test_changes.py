@@ -64,7 +64,7 @@ def links_of_digest(html):
 
 def test_each_link_of_a_digest_leads_to_its_rows(site, tracker, cli):
     sent = links_of_digest(made(tracker)[0].html)
-    assert sorted(sent.values()) == [1, 2, 8, 36, 38]
+    assert sorted(sent.values()) == [2, 8, 36, 38]
     assert all("digest=1&" in address for address in sent)
 
     period = ["--from", day(99, hours=1).isoformat(), "--to", day(105).isoformat()]
@@ -72,7 +72,7 @@ def test_each_link_of_a_digest_leads_to_its_rows(site, tracker, cli):
         settings.write(f'public_url = "{PUBLIC_URL}"\n')
     preview = cli("digest", "preview", *period, "--format", "html").out
     previewed = links_of_digest(preview)
-    assert sorted(previewed.values()) == [1, 1, 1, 2, 8, 36, 39]
+    assert sorted(previewed.values()) == [1, 1, 2, 8, 36, 39]
 
     for address, count in (sent | previewed).items():
         assert count_rows(site.open(address)) == count, address

@@ -36,7 +36,6 @@ def test_a_test_appears_once_in_its_state_at_the_end(tracker, github):
         "Disabled again": "2",
         "Re-enabled": "1",
         "Disabled, then re-enabled": "1",
-        "New problems with issues": "2",
         "Jobs that changed": "1",
     }
     assert digest.subject.endswith(

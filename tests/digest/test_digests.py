@@ -109,7 +109,7 @@ def test_a_relapse_says_how_long_the_test_ran(tracker, github):
     subscribe(tracker)
     tick(tracker, day(105))
     (digest,) = made(tracker)
-    reopened, refiled = (lines.of_change(row).detail for row in listings(digest.facts)[0].rows)
+    refiled, reopened = (lines.of_change(row).detail for row in listings(digest.facts)[0].rows)
     assert "#1 (linux); reopened after 6 hours; disabled for the 2nd time" in reopened
     assert "#3 (linux); disabled again after 3 days; disabled for the 2nd time" in refiled
 

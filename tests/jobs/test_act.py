@@ -18,6 +18,7 @@ from jobs.collect import collect
 from jobs.doctor import examine
 from jobs.import_results import Overrides, import_results
 from tests.dashboard.support import Dashboard
+from tests.digest.test_digests import message, readable_forms
 from tests.fakes.actions import FakeStorage, report
 from tests.fakes.issues import day
 from tests.fakes.junit import attempts, saved
@@ -158,6 +159,21 @@ def test_every_action_has_its_effect_and_is_taken_once(busy, tracker, github):
     assert github.written[-1][2]["body"].endswith(
         "```\ntest_stays (__main__.TestA): linux\n```\nThanks."
     )
+
+
+def test_a_digest_says_what_it_did_and_does_not_advise_it(busy, tracker, github):
+    github.lag = timedelta(minutes=25)
+    assert message(tracker, day(93)).facts["candidates"]
+    busy.act()
+
+    digest = message(tracker, day(93))
+
+    line = "1 opened (#6), 1 reopened (#3), 2 updated (#2, #5), 2 closed (#1, #4)."
+    assert f"The tracker's own changes to issues: {line}" in digest.text
+    assert digest.facts["candidates"] == digest.facts["relapses"] == []
+    assert not {"open", "reopen", "close"} & {todo["key"] for todo in digest.facts["today"]}
+    for form in readable_forms(digest):
+        assert form.count("1 opened") == form.count("test_new") == 1
 
 
 @pytest.mark.parametrize("login", [ACTIONS_BOT, "maintainer"])

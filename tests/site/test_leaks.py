@@ -86,6 +86,32 @@ def test_published_errors_are_whole_and_mention_nobody(kiln):
         assert "`OSError: '@ann' [see](/srv/data) @bob`" in text
 
 
+def test_a_digests_copy_keeps_no_error_from_when_errors_were_published(kiln, cli):
+    failing_alike(kiln, "OSError: password=planted", settings="publish_errors = true")
+    Path("tracker.toml").write_text(f'[repo."{KILN}"]')
+
+    assert cli("publish", SITE).code == 0
+
+    (digest,) = SITE.glob("digests/2*.html")
+    assert "Fix the error that 2 disabled tests share" in digest.read_text(encoding="utf-8")
+    assert "planted" not in all_text()
+
+
+def test_a_digests_copy_does_not_quote_the_error_of_a_wave(tracker, github, cli):
+    body = "Platforms: linux\n\n```\nOSError: password=planted\n```"
+    for number in range(10):
+        github.add(f"DISABLED test_a (__main__.Test{number})", body, at=day(99))
+    tracker.sync()
+    assert "10 tests disabled with OSError: password=planted" in cli("digest", "preview").out
+    assert cli("digest", "send", "weekly").code == 0
+
+    assert cli("publish", SITE).code == 0
+
+    (digest,) = SITE.glob("digests/2*.html")
+    assert "10 disabled together" in digest.read_text(encoding="utf-8")
+    assert "planted" not in all_text()
+
+
 def test_names_in_a_causes_text_mention_nobody(kiln):
     names = ["test_a[@ann]", "test_a[`@bob`]"]
 

@@ -74,7 +74,7 @@ def _texts(content: Outline) -> list[str]:
         actions.append(f"Also: {_links(content.other_actions, between='; ')}.")
     if actions:
         texts += ["*To do today*", *actions]
-    texts += ["*What changed*", *map(_section, content.sections)]
+    texts += [f"*What changed*\n{_links(content.acted)}".rstrip(), *map(_section, content.sections)]
 
     closing = [escape(content.hint), _links(content.links, between=" · ")]
     if content.every_row:

@@ -14,6 +14,7 @@ from tracker.filters import Filter
 from tracker.history.state import WITH_VERDICT, Change, Status
 from tracker.history.timeline import platform_changes
 from tracker.parsing import Kind
+from tracker.reports.evidence.acted import taken_actions
 from tracker.reports.evidence.candidates import candidates
 from tracker.reports.evidence.results import has_results, verdicts_by_id
 from tracker.reports.findings.audit import Finding, Limits, audit
@@ -163,6 +164,7 @@ class Composer:
             has_results=has_results(self._reader, self._filters),
             findings=[each for each in present.findings if finding_key(each) not in last.findings],
             oldest=self._rows(each for each in oldest if each[1].since <= last.cutoff),
+            acted=taken_actions(self._reader, replace(self._filters, since=last.cutoff)),
             waves=self._waves(last.cutoff),
             at_end={},
             counted=Counted(

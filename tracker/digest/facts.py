@@ -8,6 +8,7 @@ from tracker.history.state import Status
 from tracker.history.waves import WaveKind
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
+from tracker.reports.evidence.acted import TakenAction
 from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.findings.audit import Finding
 from tracker.reports.rows import TargetRow, Transition
@@ -124,6 +125,7 @@ class Digest(ChangeSummary):
     has_results: bool  # if not, nothing has a verdict
     findings: list[Finding]
     oldest: list[TargetRow]
+    acted: list[TakenAction]  # what the tracker itself did to issues in the period
     waves: list[DigestWave]  # the largest first
     at_end: RowLists  # the rows that it shows, one for each test and job
     counted: Counted
@@ -150,5 +152,6 @@ class Digest(ChangeSummary):
             self.candidates,
             self.relapses,
             self.findings,
+            self.acted,
         ]
         return not any(news)

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from tracker.conventions.markers import Operation
 from tracker.digest import lines
 from tracker.digest.facts import Digest, DigestWave, Totals
 from tracker.digest.lines import Line, Row
@@ -12,6 +13,7 @@ from tracker.filters import Filter
 from tracker.formats import plain
 from tracker.parsing import Kind
 from tracker.presentation import wording
+from tracker.reports.evidence.acted import TakenAction
 from tracker.reports.findings.audit import Finding
 from tracker.reports.rows import Transition
 from tracker.reports.service.health import SOURCE_NOTICE
@@ -21,9 +23,17 @@ from tracker.times import iso, readable
 
 _MOST_LINES = 5  # of a section
 _MOST_WAVES = 3
+_MOST_ISSUES = 3  # that are named for each thing that the tracker did
 _DETAIL_WIDTH = 200
 _FINDING_WIDTH = 500  # its advice comes last, and is useless if it is cut
 _MOST_IN_A_SUBJECT = 4
+
+_DONE = {
+    Operation.OPEN: "opened",
+    Operation.REOPEN: "reopened",
+    Operation.UPDATE: "updated",
+    Operation.CLOSE: "closed",
+}
 
 # The words for a section's count in a subject. Other sections count only if these are all empty.
 _IN_A_SUBJECT = {
@@ -98,6 +108,7 @@ class Outline:
     waves: list[Phrase]  # they come next, as they explain a jump in the headline
     actions: list[ActionItem]
     other_actions: list[Phrase]  # the titles of those that there is no room to explain
+    acted: Sentence
     sections: list[Section]
     links: list[Phrase]
     every_row: str  # the command that prints every row, if no link leads to them
@@ -169,6 +180,7 @@ def outline(
         ],
         actions=[_action(todo, found, public_url) for todo in digest.today],
         other_actions=[],
+        acted=own_changes(digest.acted),
         sections=sections,
         links=_links(digest, public_url, changes_url),
         every_row="" if public_url or whole else _preview_command(digest),
@@ -197,6 +209,8 @@ def _subject(digest: Digest, found: list[Listing]) -> str:
         news = [plural(count, noun) for noun, count in others.items()]
 
     summary = ", ".join(news[:_MOST_IN_A_SUBJECT])
+    if digest.acted and not summary:
+        summary = f"{plural(len(digest.acted), 'change')} by the tracker"
     if digest.trusted:
         return f"{digest.name}: {total}; {summary or 'no changes'}"
     return f"{digest.name}: DATA NOT CURRENT; {total}; {summary}".removesuffix("; ")
@@ -282,6 +296,23 @@ def _is_example(row: Row, todos: list[Todo]) -> bool:
 # What changed
 
 
+def own_changes(acted: list[TakenAction]) -> Sentence:
+    """What the tracker did, such as `2 opened (#1, #2), 64 closed`. Empty if it did nothing."""
+    sentence: Sentence = []
+    for operation, verb in _DONE.items():
+        taken = [each for each in acted if each.action is operation]
+        if not taken:
+            continue
+        opening = ", " if sentence else "The tracker's own changes to issues: "
+        sentence.append(Phrase(f"{opening}{len(taken):,} {verb}"))
+        issues = {web_link(each.url): each.issue for each in taken}
+        if len(issues) <= _MOST_ISSUES:
+            for position, (url, number) in enumerate(issues.items()):
+                sentence += [Phrase(", " if position else " ("), Phrase(f"#{number}", url)]
+            sentence.append(Phrase(")"))
+    return [*sentence, Phrase(".")] if sentence else []
+
+
 def _without_repeats(
     listing: Listing, waves: list[DigestWave], todos: list[Todo], changes_url: str
 ) -> Section:
@@ -293,7 +324,9 @@ def _without_repeats(
     else:
         own_lines = [listing.line_of(row) for row in shown[:_MOST_LINES]]
     section = _section(listing, own_lines, changes_url)
-    return replace(section, in_waves=len(listing.rows) - len(alone), in_actions=len(alone) - len(shown))
+    return replace(
+        section, in_waves=len(listing.rows) - len(alone), in_actions=len(alone) - len(shown)
+    )
 
 
 def _section(listing: Listing, own_lines: list[Line], changes_url: str) -> Section:
@@ -337,7 +370,7 @@ def _links(digest: Digest, public_url: str | None, changes_url: str) -> list[Phr
 def _preview_command(digest: Digest) -> str:
     period = ["--from", iso(digest.start), "--to", iso(digest.end)]
     arguments = ["flaky-tracker", "digest", "preview", "--all", *period]
-    return one_line(shlex.join(arguments))
+    return one_line(shlex.join(arguments + digest.filters.flags()))
 
 
 def _section_url(changes_url: str, name: str) -> str:

@@ -11,10 +11,12 @@ from pydantic import TypeAdapter
 
 from tracker.digest.facts import DigestWave
 from tracker.digest.lines import Line, Row
+from tracker.digest.outline import Sentence, own_changes
 from tracker.digest.render import data_url
 from tracker.digest.sections import Facts, Listing, Total, listing_of_total, listings, waves_of
 from tracker.filters import Filter
 from tracker.presentation import wording
+from tracker.reports.evidence.acted import TakenAction
 from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.evidence.public import holds_url, public_name
 from tracker.reports.findings.audit import Finding
@@ -28,6 +30,7 @@ from tracker.store.tables import Repository
 
 MOST_DIGESTS = 50
 _MOST_LOOKED_AT = 2_000  # counted over all repositories, newest first
+_ACTED = TypeAdapter(list[TakenAction])
 _TODOS = TypeAdapter(list[Todo])
 
 
@@ -52,6 +55,7 @@ class PublicDigest:
     chart_url: str  # a data: URL, or empty
     today: list[Todo]
     waves: list[str]
+    acted: Sentence
     news: list[PublicSection]
     totals: list[PublicSection]
 
@@ -86,6 +90,7 @@ def _public(stored: DigestRow, repo: Repository, *, publish_errors: bool) -> Pub
         chart_url=data_url(stored.chart) if stored.chart else "",
         today=_today(stored.facts, publish_errors=publish_errors),
         waves=[_public_wave(wave) for wave in waves_of(stored.facts)],
+        acted=own_changes(_ACTED.validate_python(stored.facts.get("acted", []))),
         news=[_section(listing) for listing in listings(stored.facts)],
         totals=totals,
     )
