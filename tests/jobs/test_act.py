@@ -18,7 +18,8 @@ from jobs.collect import collect
 from jobs.doctor import examine
 from jobs.import_results import Overrides, import_results
 from tests.dashboard.support import Dashboard
-from tests.digest.test_digests import message, readable_forms
+from tests.digest.test_digests import message as digest_since
+from tests.digest.test_digests import readable_forms
 from tests.fakes.actions import FakeStorage, report
 from tests.fakes.issues import day
 from tests.fakes.junit import attempts, saved
@@ -162,11 +163,11 @@ def test_every_action_has_its_effect_and_is_taken_once(busy, tracker, github):
 
 
 def test_a_digest_says_what_it_did_and_does_not_advise_it(busy, tracker, github):
-    github.lag = timedelta(minutes=25)
-    assert message(tracker, day(93)).facts["candidates"]
+    github.lag = timedelta(seconds=5)
+    assert digest_since(tracker, day(93)).facts["candidates"]
     busy.act()
 
-    digest = message(tracker, day(93))
+    digest = digest_since(tracker, day(93))
 
     line = "1 opened (#6), 1 reopened (#3), 2 updated (#2, #5), 2 closed (#1, #4)."
     assert f"The tracker's own changes to issues: {line}" in digest.text

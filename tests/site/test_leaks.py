@@ -98,7 +98,7 @@ def test_a_digests_copy_keeps_no_error_from_when_errors_were_published(kiln, cli
 
 
 def test_a_digests_copy_does_not_quote_the_error_of_a_wave(tracker, github, cli):
-    body = "Platforms: linux\n\n```\nOSError: password=planted\n```"
+    body = "```\nTraceback (most recent call last):\nOSError: password=planted\n```"
     for number in range(10):
         github.add(f"DISABLED test_a (__main__.Test{number})", body, at=day(99))
     tracker.sync()
