@@ -100,11 +100,59 @@ def test_failed_subtests_are_forgiven(project, options):
     assert project.reported() == {("test_fixture", "failure"): 1, ("test_method", "failure"): 1}
 
 
-def test_a_crash_of_a_worker_is_a_failure_that_is_forgiven(project):
+def test_quarantined_crashes_do_not_pass_a_session_that_they_cut_short(project):
     project.write(test_seed="import os\ndef test_crash(): os._exit(1)\ndef test_next(): pass")
     project.quarantine("test_seed.py::test_crash")
-    assert project.run("-n1").ret == 0
-    assert project.reported() == {("test_crash", "failure"): 1, ("test_next", "passed"): 1}
+
+    result = project.run("-n1", "--max-worker-restart=0")
+
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*1 of the tests did not run. Raise --max-worker-restart.*"])
+    assert project.reported() == {("test_crash", "failure"): 1}
+
+
+CRASHES = """
+import os, threading, pytest
+
+@pytest.fixture
+def before(): os._exit(1)
+
+@pytest.fixture
+def after():
+    yield
+    os._exit(1)
+
+def test_setup(before): pass
+def test_call(): os._exit(1)
+def test_teardown(after): pass
+def test_late(): pass
+def test_hang(): threading.Event().wait()
+"""
+# This is where a timeout kills the worker if the test has kept the interpreter's lock until then.
+LATE_CRASH = """
+import os
+
+def pytest_runtest_logfinish(nodeid):
+    if "test_late" in nodeid and "PYTEST_XDIST_WORKER" in os.environ: os._exit(1)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("quarantined", "outcome"), [(True, "failure"), (False, "error")])
+def test_a_crash_or_a_hang_is_one_failure_and_the_session_goes_on(project, quarantined, outcome):
+    project.write(test_seed=CRASHES, test_soil="def test_next(): pass", conftest=LATE_CRASH)
+    if quarantined:
+        project.quarantine("test_seed.py")
+
+    result = project.run("-n1", "--max-worker-restart=9", "--timeout=3", "--timeout-method=thread")
+
+    assert result.ret == (0 if quarantined else 1)
+    names = ["test_setup", "test_call", "test_teardown", "test_late", "test_hang"]
+    failures = {(name, outcome): 1 for name in names}
+    assert project.reported() == failures | {("test_next", "passed"): 1}
+    assert all(case.get("file") for case in project.suite().iter("testcase"))
+    for failure in project.suite().iter(outcome):
+        assert "crashed while running" in failure.get("message").splitlines()[0]
 
 
 def test_skip_gives_the_issue_as_the_reason(project):

@@ -7,7 +7,7 @@ from typing import Literal
 import pytest
 
 from pytest_flaky_tracker._matching import Quarantine
-from pytest_flaky_tracker._modes import was_retried
+from pytest_flaky_tracker._modes import is_crash, was_retried
 
 _Place = tuple[str, object]  # a node id, and the worker of pytest-xdist that runs it
 
@@ -32,7 +32,9 @@ class Attempt:
 
         if report.failed or was_retried(report) or _is_expected_failure(report):
             self.outcome = "failed"
-            self.details = report.longreprtext
+            # `longreprtext` starts with the name of pytest-xdist's worker, and not with the cause.
+            is_text = isinstance(report.longrepr, str)
+            self.details = str(report.longrepr) if is_text else report.longreprtext
             crash = getattr(report.longrepr, "reprcrash", None)
             self.message = crash.message if crash else self.details
         elif report.passed and report.when == "call":
@@ -50,7 +52,9 @@ class Recorder:
         self.retries: dict[str, dict[int, Attempt]] = defaultdict(dict)
         self.ordinary_tests: set[str] = set()
         self.failed_tests: set[str] = set()  # only ordinary tests
+        self.crashed_tests: set[str] = set()  # only ordinary tests
         self._quarantine = quarantine
+        self._latest: dict[_Place, Attempt] = {}
         self._in_progress: dict[_Place, Attempt] = {}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -63,23 +67,26 @@ class Recorder:
 
     def _add_attempt(self, report: pytest.TestReport) -> None:
         place = (report.nodeid, getattr(report, "node", None))
-        attempt = self._in_progress.get(place)
+        # A timeout can kill the worker just after the teardown, which is still the same attempt.
+        attempt = (self._latest if is_crash(report) else self._in_progress).get(place)
         # Under pytest-rerunfailures, subtests are reported before their test's set-up, and in its
         # older versions a retried attempt has no teardown.
         if attempt is None or (report.when == "setup" and attempt.has_setup):
-            attempt = self._in_progress[place] = Attempt()
+            attempt = self._in_progress[place] = self._latest[place] = Attempt()
             self.attempts[report.nodeid].append(attempt)
         attempt.add(report)
-        if report.when == "teardown":
-            del self._in_progress[place]
+        if report.when == "teardown" or is_crash(report):
+            self._in_progress.pop(place, None)
 
     def _add_ordinary(self, report: pytest.TestReport) -> None:
-        if report.when == "setup":
+        if report.when == "setup" or is_crash(report):  # a crash in set-up is the only report
             self.ordinary_tests.add(report.nodeid)
         if report.passed:
             return
         if report.failed:
             self.failed_tests.add(report.nodeid)
+            if is_crash(report):
+                self.crashed_tests.add(report.nodeid)
         elif was_retried(report):
             # An attempt can fail in two phases, which then have the same number.
             retries = self.retries[report.nodeid]

@@ -84,6 +84,9 @@ class JUnitCorrector:
                 case.set("file", test.file)
             if cases and node_id in self._recorder.retries:
                 _fold_retries(cases, list(self._recorder.retries[node_id].values()))
+            if node_id in self._recorder.crashed_tests:
+                # A crash after the teardown leaves a pass too, which would look like a flake.
+                cases[:] = filter(_has_outcome, cases)
         for node_id, attempts in self._recorder.attempts.items():
             test = self._quarantine.reported_address(node_id)
             names = self._names_in_report(node_id)

@@ -1,7 +1,7 @@
 """What the three modes do to a quarantined test, and to one that a pull request fixes."""
 
 import unittest
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from typing import cast
 
 import pytest
@@ -23,6 +23,11 @@ def was_retried(report: pytest.TestReport) -> bool:
 
 def is_subtest(report: pytest.TestReport) -> bool:
     return hasattr(report, "context")  # in pytest 9, and in pytest-subtests before it
+
+
+def is_crash(report: pytest.TestReport) -> bool:
+    """Whether pytest-xdist made this report, because the test's worker died."""
+    return str(report.when) == "???"
 
 
 class FailureJudge:
@@ -74,6 +79,37 @@ class FailureJudge:
         for item in session.items:
             if hasattr(item, "execution_count") and self._quarantine.active_entries(item.nodeid):
                 item.execution_count = 1
+
+
+class UnfinishedSessionGuard:
+    """Fails a session that pytest-xdist gave up on, after too many crashes.
+
+    pytest-xdist counts on the crashes to fail it. If they were all quarantined, the session would
+    pass without running the remaining tests.
+    """
+
+    def __init__(self) -> None:
+        self._not_run: set[str] = set()
+        self._has_collected = False
+        self._has_crashed = False
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        if not self._has_collected:  # each worker that replaces a crashed one collects again
+            self._not_run = set(ids)
+            self._has_collected = True
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._not_run.discard(report.nodeid)
+        self._has_crashed |= is_crash(report)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._has_crashed and self._not_run and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+            session.shouldfail = (
+                f"Quarantined tests crashed too many workers, so {len(self._not_run):,} of the "
+                "tests did not run. Raise --max-worker-restart."
+            )
 
 
 class Skipper:

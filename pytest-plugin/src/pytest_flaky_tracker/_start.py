@@ -9,7 +9,13 @@ from pytest_flaky_tracker._attempts import Recorder
 from pytest_flaky_tracker._junit import JUnitCorrector
 from pytest_flaky_tracker._listing import ListError, QuarantineList, fetch, parse
 from pytest_flaky_tracker._matching import Quarantine
-from pytest_flaky_tracker._modes import FailureJudge, Repeater, Selector, Skipper
+from pytest_flaky_tracker._modes import (
+    FailureJudge,
+    Repeater,
+    Selector,
+    Skipper,
+    UnfinishedSessionGuard,
+)
 from pytest_flaky_tracker._options import Mode, Options
 from pytest_flaky_tracker._summary import NoListWarning, Summary
 from pytest_flaky_tracker._unmatched import UnmatchedFinder
@@ -53,6 +59,7 @@ def _start_main_process(config: pytest.Config, options: Options) -> None:
     unmatched = UnmatchedFinder(config, quarantine)
     register(unmatched)
     register(_WorkerSupplier(data))
+    register(UnfinishedSessionGuard())
     register(Summary(options, quarantine, recorder, unmatched))
 
 
