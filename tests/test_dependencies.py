@@ -68,35 +68,9 @@ def test_the_constraints_are_the_locked_versions():
 
 
 def test_every_recipe_installs_with_the_constraints():
-    recipes = ["deploy/Dockerfile", "deploy/flaky-tracker.service", *ROOT.glob("docs/*.md")]
+    recipes = ["action.yml", "deploy/Dockerfile", "deploy/flaky-tracker.service"]
+    recipes += ROOT.glob("docs/*.md")
     commands = re.findall(r"pip install [^`\n]*", "\n".join(map(read, recipes)))
 
     assert commands
     assert [command for command in commands if f"-c {CONSTRAINTS}" not in command] == []
-
-
-def test_the_workflow_installs_with_the_constraints_of_its_commit(tmp_path):
-    def git(*arguments):
-        author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        command = ["git", "-C", "source", *author, *arguments]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
-    Path("source/deploy").mkdir(parents=True)
-    git("init")
-    for pin in ("httpx==0.1", "httpx==0.2"):
-        Path("source", CONSTRAINTS).write_text(pin)
-        git("add", ".")
-        git("commit", "--message", pin)
-    workflow = yaml.safe_load(read("deploy/github/workflows/flaky-tracker.yml"))
-    (step,) = [step for step in workflow["jobs"]["track"]["steps"] if step.get("name") == "Install"]
-    fake_pip = 'pip() { echo "$@"; cat "$3"; }'
-    variables = {
-        "SOURCE": f"git+{Path('source').absolute().as_uri()}@{git('rev-parse', 'HEAD~')}",
-        "RUNNER_TEMP": str(tmp_path),
-    }
-
-    output = subprocess.check_output(
-        ["bash", "-ec", f"{fake_pip}\n{step['run']}"], env=os.environ | variables, text=True
-    )
-
-    assert output.splitlines() == [f"install -c {CONSTRAINTS} .", "httpx==0.1"]

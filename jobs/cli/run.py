@@ -16,6 +16,8 @@ from tracker.times import iso, wall_clock
 
 app = typer.Typer()
 
+_SITE_BRANCH = "flaky-tracker-site"
+
 Host = Annotated[
     str | None, typer.Option(help="The address to listen on.", show_default="loopback")
 ]
@@ -107,10 +109,20 @@ def publish(
     context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write the site to.")],
     repo: Repo = None,
+    push: Annotated[
+        str | None, typer.Option(metavar="URL", help="Also push the site to this git repository.")
+    ] = None,
+    branch: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The branch to push to.", show_default=_SITE_BRANCH),
+    ] = None,
 ) -> None:
     """Write a static site: a page, the quarantine list, a badge, CI's lists and the digests."""
+    from jobs.branch import push_site
     from tracker.site.build import site_files
 
+    if branch is not None and push is None:
+        raise UsageError("--branch needs --push URL, which names the git repository.")
     session = session_of(context)
     filters = Filter(repos=repo_names([repo]))
     with session.reading(filters) as reader:
@@ -127,3 +139,10 @@ def publish(
             f"Cannot write to {folder}: {error.strerror}. Fix that, or choose another folder."
         ) from None
     print_stderr(f"Published {name} as of {iso(now)}. Open {folder / 'index.html'}.")
+
+    if push is not None:
+        branch = branch or _SITE_BRANCH
+        if push_site(session.settings, folder, files, now, url=push, branch=branch):
+            print_stderr(f"Pushed it to the branch {branch}.")
+        else:
+            print_stderr(f"The branch {branch} already has a newer site, so it was not changed.")

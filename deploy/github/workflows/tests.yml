@@ -6,7 +6,6 @@ on:
   push:
     branches: [main]
   pull_request:
-    types: [opened, synchronize, reopened, edited] # an edit may add "Fixes #N"
   # Only passes in this job's runs of the whole suite can clear a test, so it also runs each night.
   schedule:
     - cron: "41 2 * * *"
@@ -14,10 +13,6 @@ on:
 
 permissions:
   contents: read
-
-env:
-  SOURCE: git+https://github.com/OWNER/flaky-tracker@COMMIT # fill this in
-  PYTEST_QUARANTINE_LIST: https://OWNER.github.io/REPO/quarantine.json # and this
 
 jobs:
   test:
@@ -31,16 +26,24 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
+      - uses: OWNER/flaky-tracker/pytest-plugin@COMMIT # fill this in
+        id: quarantine
       - name: Install # replace "." with what your tests need
-        run: pip install . "$SOURCE#subdirectory=pytest-plugin"
+        run: pip install . "$PLUGIN" pytest-timeout pytest-xdist
+        env:
+          PLUGIN: ${{ steps.quarantine.outputs.plugin }}
+      # The tests run in a worker process, so one that crashes or hangs fails alone, and the others
+      # still run. Shortly before the timeout, faulthandler logs where the test is stuck.
       - name: Test
-        run: pytest --junit-xml=report.xml
+        run: >-
+          pytest --junit-xml=report.xml -n1 --max-worker-restart=50
+          --timeout=600 --timeout-method=thread -o faulthandler_timeout=590
         env:
           # Name every key of the matrix here, except a shard's number.
           PYTEST_QUARANTINE_JOB: ${{ github.job }} (${{ matrix.os }}, py${{ matrix.python }})
@@ -50,7 +53,7 @@ jobs:
       # Each leg, shard and attempt needs a name of its own. If a re-run replaced the earlier
       # report, the tracker would never see the failure.
       - name: Upload
-        uses: actions/upload-artifact@v6
+        uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && github.event_name != 'pull_request' }}
         with:
           name: test-reports-runattempt${{ github.run_attempt }}-${{ github.job }}-${{ matrix.os }}-py${{ matrix.python }}
