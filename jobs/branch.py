@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from time import sleep
@@ -26,7 +27,13 @@ _OUR_COMMIT = re.compile(
 
 
 def push_site(
-    settings: Settings, folder: Path, files: Iterable[str], as_of: datetime, *, url: str, branch: str
+    settings: Settings,
+    folder: Path,
+    files: Iterable[str],
+    as_of: datetime,
+    *,
+    url: str,
+    branch: str,
 ) -> bool:
     """Replace the branch with these files. Return False if it already has a newer site."""
     url = _checked_url(url)
@@ -56,10 +63,11 @@ def push_site(
 
 
 def _checked_url(url: str) -> str:
-    try:
-        return TypeAdapter(GitUrl).validate_python(url)
-    except ValidationError:  # the URL is not quoted, since it may hold a password
-        raise UsageError("--push takes an https://, ssh:// or file:// URL with no login.") from None
+    with suppress(ValidationError):
+        if checked := TypeAdapter(GitUrl).validate_python(url):
+            return checked
+    # The URL is not quoted, since it may hold a password.
+    raise UsageError("--push takes an https://, ssh:// or file:// URL with no login in it.")
 
 
 def _replace(git: Git, ref: str, commit: str, as_of: datetime) -> bool:

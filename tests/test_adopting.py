@@ -1,90 +1,40 @@
-"""The recipe under deploy/github: its own commands, run against the fake GitHub."""
+"""The workflows under deploy/github and their two actions, run against the fake GitHub."""
 
+import base64
 import json
-import os
-import re
-import shlex
 import shutil
 import subprocess
-import sys
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.fakes.actions import FakeStorage, zipped
-from tests.fakes.issues import day
+from tests.fakes.actions import FakeRun, FakeStorage
+from tests.fakes.git import GitServer, Upstream
+from tests.fakes.github import TOKEN
+from tests.fakes.runner import Runner, evaluate, expand
 from tests.support import ROOT
 from tracker import Rules, parse
 
 RECIPE = ROOT / "deploy/github"
 REPO = "made-up/garden"
-LIST = ".flaky-site/quarantine.json"
-PYTEST = Path(sys.executable).with_name("pytest")
-PYTHON = f"py{sys.version_info.major}.{sys.version_info.minor}"
+BRANCH = "flaky-tracker-site"
+SPROUTS = "tests/test_seed.py::test_sprouts"
+BLOOMS = "tests/test_seed.py::test_blooms"
 
 TESTS = """
 import os
-import pytest
 
-class TestSeed:
-    @pytest.mark.parametrize("soil", ["clay"])
-    def test_heals(self, soil): assert os.environ.get("WATERED")
-
-def test_stays_broken(): assert False
-def test_ordinary(): pass
-"""
-
-ODD_TESTS = """
-import pytest
-
-HELD = iter([False, True])
-NOT_HELD = iter([False, True])
-
-def test_held(): assert next(HELD)
-def test_not_held(): assert next(NOT_HELD)
-
-@pytest.mark.parametrize(("a", "b"), [(1, 2), (2, 2)])
-def test_pair(a, b): assert a == 1
-
-def test_with_subtests(subtests):
-    for number in range(3):
-        with subtests.test(number=number): pass
-"""
-
-EXPECTED_TO_FAIL = """
-import itertools
-import pytest
-
-TURNS = itertools.count()
-
-@pytest.mark.xfail
-def test_juice(): assert next(TURNS) % 2
+def test_sprouts(): assert {sprouts}, "too dry"
+def test_blooms(): assert {blooms}
+def test_rests(): pass
 """
 
 
-def step_of(workflow, name):
+def job_of(workflow):
     (job,) = yaml.safe_load((RECIPE / "workflows" / workflow).read_text())["jobs"].values()
-    (step,) = [step for step in job["steps"] if step.get("name") == name]
-    return step
-
-
-def expand(text, *, attempt=1, description=""):
-    """The text with its expressions filled in, as in a run of tests.yml."""
-    values = {
-        "github.job": "test",
-        "github.run_attempt": str(attempt),
-        "github.event.pull_request.body": description,
-        "matrix.os": "ubuntu-latest",
-        "matrix.python": PYTHON.removeprefix("py"),
-    }
-    return re.sub(r"\$\{\{ (\S+) \}\}", lambda match: values[match[1]], text)
-
-
-def run_pytest(*arguments, program=PYTEST, **variables):
-    """The exit code of a session that has the list, and none of the variables of our own CI."""
-    variables |= {"PATH": os.environ["PATH"], "PYTEST_QUARANTINE_LIST": LIST}
-    return subprocess.run([program, *arguments], env=variables, capture_output=True).returncode
+    return job
 
 
 def from_template(node_id):
@@ -94,167 +44,234 @@ def from_template(node_id):
 
 
 class Project:
-    """A made-up repository that has adopted the recipe."""
+    """A made-up repository that has copied the workflows. Each job takes ten minutes."""
 
-    def __init__(self, github, cli):
+    def __init__(self, github):
         self.github = github
-        self.cli = cli
-        Path("tests").mkdir()
-        Path("tests/check_seed.py").write_text(TESTS)
-        Path("pytest.ini").write_text("[pytest]\npython_files = check_*.py")
+        github.repos.add(REPO)
+        self.clone = Upstream("clone")
+        self.bare = Path("server", f"{REPO}.git").absolute()
+        self.clone.git("init", "--bare", "--initial-branch=trunk", self.bare)
+        self.git("config", "uploadpack.allowFilter", "true")
+        self.runner = Runner(Path("server").absolute().as_uri(), REPO)
+        self.write_tests(sprouts="'DRY' not in os.environ")
 
-    def open_issue(self, test, association):
-        title, body = from_template(f"tests/check_seed.py::{test}")
-        return self.github.add(title, body, repo=REPO, author="made-up", association=association)
+    def git(self, *arguments):
+        return self.clone.git(f"--git-dir={self.bare}", *arguments)
 
-    def track(self, *steps):
-        for step in steps:
-            result = self.cli(*shlex.split(step_of("flaky-tracker.yml", step)["run"])[1:])
-            assert result.code == 0, result.err
+    def push(self, files):
+        self.clone.commit(self.github.now, files)
+        self.clone.git("push", self.bare, "trunk")
 
-    def test(self, *options, description="", **variables):
-        """Run the test job. In CI this is a pytest that has only the plugin's wheel beside it."""
-        step = step_of("tests.yml", "Test")
-        for name, value in step["env"].items():
-            variables[name] = expand(value, description=description)
-        program = os.environ.get("TEST_INSTALLED_PYTEST", PYTEST)
-        return run_pytest(*shlex.split(step["run"])[1:], *options, program=program, **variables)
+    def write_tests(self, sprouts="True", blooms="True"):
+        self.push({"tests/test_seed.py": TESTS.format(sprouts=sprouts, blooms=blooms)})
 
-    def upload(self, run):
-        """Upload the latest report as the test job does."""
-        inputs = step_of("tests.yml", "Upload")["with"]
-        name = expand(inputs["name"], attempt=run.attempt)
-        assert name not in [upload.name for upload in run.uploads]  # GitHub would refuse it
-        run.upload(name, zipped(Path(inputs["path"]).read_text()))
+    def open_issue(self, node_id, author="made-up", association="MEMBER"):
+        details = {"at": self.github.now, "author": author, "association": association}
+        return self.github.add(*from_template(node_id), repo=REPO, labels=(), **details)
 
-    def verdicts(self):
-        return {row["name"]: row["verdict"] for row in self.cli("list", "--format", "json").json}
+    def track(self, event="schedule", ref="trunk", **inputs):
+        job = job_of("flaky-tracker.yml")
+        job["steps"][0]["with"] = inputs
+        return self._run(job, FakeRun("flaky-tracker", self.github.now, event, ref), {})
+
+    def test(self, event="push", *, rerun_of=None, description="", **variables):
+        job = job_of("tests.yml")
+        job["steps"] = [step for step in job["steps"] if step.get("name") != "Install"]
+        (step,) = [step for step in job["steps"] if step.get("name") == "Test"]
+        step["env"] |= variables
+        if rerun_of:
+            run = rerun_of.run
+            run.rerun()
+        else:
+            run = self.github.actions.run("tests", self.github.now, event=event)
+        context = {
+            "github.event.pull_request.body": description,
+            "github.job": "test",
+            "matrix.os": "ubuntu-latest",
+            "matrix.python": "3.13",
+        }
+        return self._run(job, run, context)
+
+    def _run(self, definition, run, context):
+        job = self.runner.run(definition, run, context)
+        print(job.log)  # pytest shows it if the test fails
+        self.github.now += timedelta(minutes=10)
+        return job
+
+    def listed(self):
+        """The names of the tests in the published list."""
+        tests = json.loads(self.git("show", f"{BRANCH}:quarantine.json"))["tests"]
+        return [test["name"] for test in tests]
 
 
 @pytest.fixture
-def project(github, cli, monkeypatch):
-    monkeypatch.setenv("TRACKER_REPOS", REPO)
+def project(github):
     with FakeStorage(github.actions, REPO):
-        yield Project(github, cli)
+        yield Project(github)
 
 
-def test_a_members_issue_turns_a_session_green_and_an_untrusted_users_does_not(project):
-    project.open_issue("TestSeed::test_heals", "MEMBER")
-    project.open_issue("test_stays_broken", "NONE")
-    project.track("Poll", "Publish")
-    assert project.test() == 1
-
-    issue = project.open_issue("test_stays_broken", "COLLABORATOR")
-    issue.at = day(100)
-    project.track("Poll", "Publish")
-    assert project.test() == 0
-    assert project.test(description=f"Fixes #{issue.number}") == 1
+# Which runs start
 
 
-def test_a_rerun_of_a_failed_job_shows_a_flaky_test(project, github, cli):
-    project.open_issue("test_stays_broken", "OWNER")
-    project.track("Poll", "Publish")
-    run = github.actions.run("tests", day(99))
-    assert project.test() == 1
-    project.upload(run)
-    run.rerun()
-    assert project.test(WATERED="yes") == 0
-    project.upload(run)
-
-    project.track("Poll", "Send and collect")
-    (candidate,) = cli("triage", "--format", "json").json["candidates"]
-    assert candidate["title"] == "DISABLED tests/check_seed.py::TestSeed::test_heals[clay]"
-
-
-@pytest.mark.parametrize(("mode", "verdict"), [("observe", "ready"), ("only", "passing")])
-def test_only_nights_of_the_whole_suite_clear_a_test(project, github, mode, verdict):
-    project.open_issue("TestSeed::test_heals", "OWNER")
-    project.open_issue("test_stays_broken", "OWNER")
-    project.track("Poll", "Publish")
-    assert project.test(f"--quarantine-mode={mode}", WATERED="yes") == 0
-    for night in range(101, 117):
-        project.upload(github.actions.run("tests", day(night), event="schedule"))
-        if night in (108, 116):  # `collect` looks back only 14 days
-            github.now = day(night, minutes=60)
-            project.track("Poll")
-            assert project.cli("collect").code == 0
-
-    assert project.verdicts() == {"test_heals": verdict, "test_stays_broken": "broken"}
-
-
-def test_a_close_makes_a_test_count_again(project, github):
-    healed = project.open_issue("TestSeed::test_heals", "OWNER")
-    project.open_issue("test_stays_broken", "OWNER")
-    project.track("Poll", "Publish")
-    assert project.test() == 0
-    healed.close(day(105))
-    github.now = day(106)
-    project.track("Poll", "Publish")
-    assert len(json.loads(Path(LIST).read_text())["tests"]) == 1
-    assert project.test() == 1
-
-
-def test_a_report_gives_every_attempt_to_the_right_test(project, cli):
-    Path("tests/v1.2").mkdir()
-    Path("tests/v1.2/check_odd.py").write_text(ODD_TESTS)
-    for test in ("test_held", "test_pair[1-2]", "test_pair[2-2]"):
-        project.github.add(f"DISABLED tests/v1.2/check_odd.py::{test}", repo=REPO)
-    project.track("Poll", "Publish")
-
-    assert run_pytest("tests/v1.2", "--reruns=1", "--junit-xml=r.xml", "--junit-prefix=ci") == 0
-    counts = cli("import-results", "r.xml", "--format", "json").json
-    assert counts == {"files": 1, "passed": 4, "failed": 4, "skipped": 0}
-    assert project.verdicts() == {
-        "test_held": "flaky",
-        "test_pair[1-2]": "passing",
-        "test_pair[2-2]": "broken",
+@pytest.mark.parametrize(
+    ("title", "earlier_title", "author", "association", "starts"),
+    [
+        ("DISABLED test_a", "", "made-up", "MEMBER", True),
+        ("Fixed test_a", "DISABLED test_a", "made-up", "OWNER", True),
+        ("DISABLED test_a", "", "github-actions[bot]", "NONE", True),
+        ("DISABLED test_a", "", "made-up", "CONTRIBUTOR", False),
+        ("Fixed test_a", "DISABLED test_a", "made-up", "NONE", False),
+        ("A question", "", "made-up", "OWNER", False),
+        ("A question", "", "github-actions[bot]", "NONE", False),
+    ],
+)
+def test_which_issues_start_a_job(title, earlier_title, author, association, starts):
+    context = {
+        "github.event_name": "issues",
+        "github.event.changes.title.from": earlier_title,
+        "github.event.issue.author_association": association,
+        "github.event.issue.title": title,
+        "github.event.issue.user.login": author,
     }
-    (candidate,) = cli("triage", "--format", "json").json["candidates"]
-    assert candidate["title"] == "DISABLED tests/v1.2/check_odd.py::test_not_held"
+
+    assert evaluate(job_of("flaky-tracker.yml")["if"], context) == starts
 
 
-def test_results_count_for_the_system_and_the_python_version(project, cli):
-    system = {"linux": "ubuntu", "darwin": "darwin"}[sys.platform]
-    for test, word in {"TestSeed::test_heals": system, "test_stays_broken": PYTHON}.items():
-        project.github.add(f"DISABLED tests/check_seed.py::{test}", f"Platforms: {word}", repo=REPO)
-    project.track("Poll", "Publish")
+def test_a_scheduled_run_always_starts_and_an_issue_cannot_cancel_it():
+    job = job_of("flaky-tracker.yml")
 
-    assert run_pytest("--junit-xml=r.xml") == 0
-    assert cli("import-results", "r.xml").code == 0
-    assert project.verdicts() == {"test_heals": "broken", "test_stays_broken": "broken"}
+    def group(event):
+        return expand({"group": job["concurrency"]}, {"github.event_name": event})
 
-
-def test_results_reach_their_issues_when_the_rootdir_is_a_subfolder(project, cli):
-    Path("backend").mkdir()
-    for name in ("tests", "pytest.ini"):
-        Path(name).rename(Path("backend", name))
-    project.github.add("DISABLED backend/tests/check_seed.py::TestSeed::test_heals", repo=REPO)
-    project.github.add("DISABLED tests/check_seed.py::test_stays_broken", repo=REPO)
-    project.track("Poll", "Publish")
-
-    assert run_pytest("backend", "--junit-xml=r.xml") == 0
-    assert cli("import-results", "r.xml").code == 0
-    assert project.verdicts() == {"test_heals": "broken", "test_stays_broken": "broken"}
+    assert evaluate(job["if"], {"github.event_name": "schedule"})
+    assert group("schedule") == group("workflow_dispatch") != group("issues")
 
 
-def test_an_expected_failure_in_repeats_is_flaky(project, cli):
-    Path("tests/check_press.py").write_text(EXPECTED_TO_FAIL)
-    project.github.add("DISABLED tests/check_press.py::test_juice", repo=REPO)
-    project.track("Poll", "Publish")
-
-    assert project.test("--quarantine-mode=only") == 0
-    assert cli("import-results", "report.xml").code == 0
-    assert project.verdicts() == {"test_juice": "flaky"}
+# From an issue to the test job
 
 
-def test_a_pull_requests_report_is_refused(project, cli):
-    project.open_issue("test_stays_broken", "OWNER")
-    project.track("Poll", "Publish")
-    project.test(GITHUB_EVENT_NAME="pull_request")
+def test_a_members_issue_turns_the_test_job_green(project):
+    project.open_issue(SPROUTS)
+    project.open_issue(BLOOMS, association="NONE")
 
-    result = cli("import-results", "report.xml")
-    assert result.code != 0
-    assert "pull request" in result.err
+    job = project.track("issues")
+
+    assert job.failed_steps == []
+    assert list(job.workspace.iterdir()) == []
+    assert project.listed() == ["test_sprouts"]
+    assert project.test(DRY="yes").failed_steps == []
+
+
+@pytest.mark.slow
+def test_a_fix_or_a_close_makes_a_test_count_again(project, github):
+    issue = project.open_issue(SPROUTS)
+    project.track("issues")
+
+    job = project.test("pull_request", description=f"Fixes #{issue.number}", DRY="yes")
+    assert job.failed_steps == ["Test"]
+    assert "20 failed" in job.log
+    assert job.run.uploads == []
+
+    issue.close(github.now)
+    project.track("issues")
+    assert project.test(DRY="yes").failed_steps == ["Test"]
+
+
+@pytest.mark.slow
+def test_the_settings_come_from_the_default_branch(project):
+    project.push({"tracker.toml": f'[repo."{REPO}"]\ntrusted_authors = ["private-member"]'})
+    project.open_issue(SPROUTS, author="private-member", association="NONE")
+
+    assert project.track("issues").failed_steps == []
+    assert project.listed() == ["test_sprouts"]
+
+
+def download_list(server_url):
+    """Run only the step of the test job that gets the list."""
+    (step,) = [step for step in job_of("tests.yml")["steps"] if step.get("id") == "quarantine"]
+    job = Runner(server_url, REPO).run({"steps": [step]}, FakeRun("tests", None), {})
+    assert job.failed_steps == []
+    return job, Path(job.variables["PYTEST_QUARANTINE_LIST"])
+
+
+def test_the_list_is_downloaded_with_a_token_that_is_written_nowhere():
+    upstream = Upstream("upstream")
+    upstream.commit(None, {"quarantine.json": "the list"})
+    upstream.git("branch", BRANCH)
+    upstream.commit(None, {"quarantine.json": "not the list"})
+    login = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+
+    with GitServer(upstream) as server:
+        job, file = download_list(server.url)
+
+    assert file.read_text() == "the list"
+    assert {request["Authorization"] for request in server.requests} == {f"Basic {login}"}
+    files = [path.read_bytes() for path in job.folder.rglob("*") if path.is_file()]
+    written = job.log.encode() + b"".join(files)
+    assert TOKEN.encode() not in written
+    assert login.encode() not in written
+    assert list(job.workspace.iterdir()) == []
+
+
+def test_the_test_job_goes_on_without_a_list_and_says_why(project):
+    job, file = download_list(project.runner.server_url)
+    assert "::notice::No quarantine list has been published" in job.log
+    assert not file.exists()
+
+    shutil.rmtree(project.bare)
+    job, file = download_list(project.runner.server_url)
+    assert "::warning::Cannot download the quarantine list" in job.log
+    assert not file.exists()
+
+
+# When a part fails
+
+
+def test_nothing_runs_if_the_settings_cannot_be_downloaded(project, github):
+    shutil.rmtree(project.bare)
+
+    assert project.track().failed_steps == ["Prepare"]
+    assert github.requests == []
+
+
+@pytest.mark.slow
+def test_failed_parts_fail_the_run_but_do_not_hold_back_the_list(project, github):
+    project.push({"tracker.toml": '[[digests]]\nname = "a"\nslack_webhook_env = "NOT_SET"'})
+    github.actions.refuse = lambda path: (403, {"message": "Resource not accessible"}, {})
+    project.open_issue(SPROUTS)
+
+    job = project.track(act="mend", pages="true")
+
+    assert job.failed_steps == ["Collect", "Act", "Send digests"]
+    assert project.listed() == ["test_sprouts"]
+    assert (project.runner.pages / "index.html").exists()
+    assert len(project.runner.cache) == 1
+
+
+@pytest.mark.slow
+def test_a_run_whose_poll_fails_keeps_the_newer_list(project, github):
+    assert project.track().failed_steps == []
+    project.open_issue(SPROUTS)
+    project.track("issues")  # it saves no database, so the next run starts without the issue
+    github.on_request = lambda body: (401, {"message": "Bad credentials"}, {})
+
+    job = project.track(pages="true")
+
+    assert "Poll" in job.failed_steps
+    assert project.listed() == ["test_sprouts"]
+    assert project.runner.pages is None
+
+
+@pytest.mark.slow
+def test_a_run_of_another_branch_only_updates_the_list(project):
+    job = project.track("workflow_dispatch", ref="side")
+
+    assert job.failed_steps == []
+    assert project.runner.cache == {}
+
+
+# The files themselves
 
 
 def test_the_parser_reads_the_template_as_it_is_and_filled_in():
@@ -269,10 +286,23 @@ def test_the_parser_reads_the_template_as_it_is_and_filled_in():
     assert parsed.error == "OSError"
 
 
+def as_workflow(path):
+    """A composite action's steps in a workflow, since actionlint checks only those."""
+    action = yaml.safe_load(path.read_text())
+    inputs = {name: {"type": "string"} for name in action["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]}
+    return yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}})
+
+
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="This test needs actionlint.")
 @pytest.mark.slow
-def test_the_workflows_pass_actionlint():
-    workflows = sorted((RECIPE / "workflows").glob("*.yml"))
-    result = subprocess.run(["actionlint", *workflows], capture_output=True, text=True)
-    assert len(workflows) == 2
+def test_the_workflows_and_the_actions_pass_actionlint():
+    Path("action.yml").write_text(as_workflow(ROOT / "action.yml"))
+    Path("plugin.yml").write_text(as_workflow(ROOT / "pytest-plugin/action.yml"))
+    workflows = [*RECIPE.glob("workflows/*.yml"), *ROOT.glob(".github/workflows/*.yml")]
+
+    result = subprocess.run(
+        ["actionlint", "action.yml", "plugin.yml", *workflows], capture_output=True, text=True
+    )
+
     assert result.returncode == 0, result.stdout

@@ -1,14 +1,10 @@
 """Every way of installing the tracker gets versions that it works with."""
 
-import os
 import re
-import subprocess
 import tomllib
 from importlib.metadata import version
-from pathlib import Path
 
 import pytest
-import yaml
 from packaging.requirements import Requirement
 from packaging.version import Version
 

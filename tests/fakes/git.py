@@ -48,7 +48,7 @@ class Upstream:
 
 
 class GitServer(Loopback):
-    """Serves an upstream at /repo.git, and keeps the headers of git's requests and its replies.
+    """Serves an upstream at any NAME.git, and keeps the headers of git's requests and its replies.
 
     As Enterprise Server does, it has an API on the same host. That has no workflow runs.
     """
@@ -83,7 +83,7 @@ class _Handler(Handler):
             "GIT_PROJECT_ROOT": str(self.server.upstream.folder),
             "GIT_HTTP_EXPORT_ALL": "1",
             "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
-            "PATH_INFO": url.path.replace("/repo.git", "/.git"),
+            "PATH_INFO": "/.git" + url.path.partition(".git")[2],
             "QUERY_STRING": url.query,
             "REQUEST_METHOD": self.command,
             "CONTENT_TYPE": self.headers.get("Content-Type", ""),
