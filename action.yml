@@ -86,7 +86,7 @@ runs:
         source "$GITHUB_ACTION_PATH/deploy/action.sh"
         flaky-tracker sync
 
-    # The time limit leaves room for the later steps. The next run continues where this one stopped.
+    # The time limits leave room for publishing. The next run continues where a step was stopped.
     - name: Collect
       if: ${{ !cancelled() && steps.database.outcome == 'success' && steps.prepare.outputs.full == 'true' }}
       shell: bash
@@ -106,7 +106,7 @@ runs:
         source "$GITHUB_ACTION_PATH/deploy/action.sh"
         read -r -a actions <<< "${ACT//[,$'\n']/ }"
         if [ "${#actions[@]}" -gt 0 ]; then
-          flaky-tracker act --apply "${actions[@]/#/--do=}"
+          timeout 5m flaky-tracker act --apply "${actions[@]/#/--do=}"
         fi
 
     # This also polls again, so the list is current however long the steps above took.
@@ -117,7 +117,7 @@ runs:
         GITHUB_TOKEN: ${{ github.token }}
       run: |
         source "$GITHUB_ACTION_PATH/deploy/action.sh"
-        flaky-tracker worker --once
+        timeout 5m flaky-tracker worker --once --no-collect
 
     - uses: actions/cache/save@v6
       if: always() && steps.database.outcome == 'success' && steps.prepare.outputs.full == 'true'

@@ -75,7 +75,7 @@ def running_jobs(runtime: Runtime) -> Iterator[None]:
             scheduler.shutdown()  # waits for the jobs, and so for a delivery in flight
 
 
-def run_once(runtime: Runtime) -> None:
+def run_once(runtime: Runtime, *, collecting: bool = True) -> None:
     """Poll, then send, collect and act as is due. Digests are sent even if the poll fails."""
     failures = []
     try:
@@ -83,8 +83,8 @@ def run_once(runtime: Runtime) -> None:
     except SourceError as error:
         failures.append(str(error))
     failures.extend(DigestJob().run(runtime))
-    collected = collect.collect_due(runtime)  # late, since it can be slow; it logs its failures
-    failures.extend(act.act_after_collect(runtime, collected))
+    if collecting:  # late, since it can be slow; it logs its own failures
+        failures.extend(act.act_after_collect(runtime, collect.collect_due(runtime)))
     if failures:
         raise TrackerError("\n".join(failures))
 

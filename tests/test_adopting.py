@@ -249,6 +249,14 @@ def test_failed_parts_fail_the_run_but_do_not_hold_back_the_list(project, github
     assert len(project.runner.cache) == 1
 
 
+def test_the_step_for_digests_does_not_collect_again(github, cli):
+    github.disable("test_a")
+
+    assert cli("worker", "--once", "--no-collect").code == 0
+    assert not [path for path, _, _ in github.requests if "/actions/" in path]
+    assert cli("worker", "--no-collect").code == 2
+
+
 @pytest.mark.slow
 def test_a_run_whose_poll_fails_keeps_the_newer_list(project, github):
     assert project.track().failed_steps == []

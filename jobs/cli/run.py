@@ -71,15 +71,20 @@ def demo(context: typer.Context, host: Host = None, port: Port = None) -> None:
 def worker(
     context: typer.Context,
     once: Annotated[bool, typer.Option("--once", help="Poll, send what is due, and exit.")] = False,
+    no_collect: Annotated[
+        bool, typer.Option("--no-collect", help="With --once, only poll and send digests.")
+    ] = False,
 ) -> None:
     """Run the poller and the digests, with no dashboard."""
     from jobs.digest import check_subscriptions
     from jobs.scheduler import run_once, running_jobs
 
+    if no_collect and not once:
+        raise UsageError("--no-collect needs --once.")
     session = session_of(context)
     check_subscriptions(session.settings)
     if once:
-        run_once(session.runtime)
+        run_once(session.runtime, collecting=not no_collect)
         return
 
     with suppress(StoppedError, KeyboardInterrupt), running_jobs(session.runtime):

@@ -39,11 +39,12 @@ jobs:
         env:
           PLUGIN: ${{ steps.quarantine.outputs.plugin }}
       # The tests run in a worker process, so one that crashes or hangs fails alone, and the others
-      # still run. Shortly before the timeout, faulthandler logs where the test is stuck.
+      # still run. faulthandler logs where a test is stuck, and with pytest 9 it can also stop C code.
       - name: Test
         run: >-
           pytest --junit-xml=report.xml -n1 --max-worker-restart=50
-          --timeout=600 --timeout-method=thread -o faulthandler_timeout=590
+          --timeout=600 --timeout-method=thread
+          -o faulthandler_timeout=590 -o faulthandler_exit_on_timeout=true
         env:
           # Name every key of the matrix here, except a shard's number.
           PYTEST_QUARANTINE_JOB: ${{ github.job }} (${{ matrix.os }}, py${{ matrix.python }})
