@@ -279,6 +279,71 @@ def test_a_run_of_another_branch_only_updates_the_list(project):
     assert project.runner.cache == {}
 
 
+# The whole loop
+
+
+ALL_ACTIONS = "open, reopen, update, close"
+
+
+def states(github):
+    """Each issue's title, and whether it is open."""
+    return [(issue.title, not github.state(issue).closed) for issue in github.issues.values()]
+
+
+@pytest.mark.slow
+def test_a_flaky_test_is_quarantined_and_comes_back_while_a_regression_stays_red(project, github):
+    def nights(count, **variables):
+        """The failed steps of that many nightly runs."""
+        failed = []
+        for _ in range(count):
+            github.now += timedelta(days=1)
+            failed += project.test("schedule", **variables).failed_steps
+        return failed
+
+    def track(act=ALL_ACTIONS):
+        assert project.track(act=act).failed_steps == []
+
+    # Nothing has been published yet. The flaky test turns two runs red, and passes in between.
+    assert nights(1) == []
+    first_attempt = project.test(DRY="yes")
+    assert first_attempt.failed_steps == ["Test"]
+    assert project.test(rerun_of=first_attempt).failed_steps == []
+    assert nights(1, DRY="yes") == ["Test"]
+    assert nights(1) == []
+
+    track(act="")
+    assert github.written == []
+    track()
+    assert states(github) == [(f"DISABLED {SPROUTS}", True)]
+    assert project.listed() == ["test_sprouts"]
+    assert nights(1, DRY="yes") == []
+
+    # A regression is not quarantined, however long it has lasted.
+    project.write_tests(sprouts="'DRY' not in os.environ", blooms="False")
+    for _ in range(3):
+        assert nights(1) == ["Test"]
+        track()
+    assert states(github) == [(f"DISABLED {SPROUTS}", True)]
+
+    # Both are fixed. The issue stays open until the flaky test has passed for 14 days.
+    project.write_tests()
+    assert nights(7, DRY="yes") == []
+    track()
+    assert project.listed() == ["test_sprouts"]
+    assert nights(7, DRY="yes") == []
+    track()
+    assert states(github) == [(f"DISABLED {SPROUTS}", False)]
+    assert project.listed() == []
+
+    # The test counts again, and a lost database repeats no write.
+    project.write_tests(sprouts="False")
+    assert nights(1) == ["Test"]
+    project.runner.cache.clear()
+    track()
+    assert [method for method, _, _ in github.written] == ["POST", "POST", "PATCH"]
+    assert project.git("rev-list", "--count", BRANCH) == "1"
+
+
 # The files themselves
 
 
