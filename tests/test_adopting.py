@@ -303,6 +303,8 @@ def test_a_flaky_test_is_quarantined_and_comes_back_while_a_regression_stays_red
     def track(act=ALL_ACTIONS):
         assert project.track(act=act).failed_steps == []
 
+    project.push({"tracker.toml": f'source_url = "{project.bare}"'})  # a default on github.com
+
     # Nothing has been published yet. The flaky test turns two runs red, and passes in between.
     assert nights(1) == []
     first_attempt = project.test(DRY="yes")
