@@ -122,6 +122,16 @@ def choose(page, key, option):
     page.keyboard.press("Escape")
 
 
+def swipe_down(page, *, x, y):
+    """Drag a finger down the screen from this point. Playwright itself can only tap."""
+    session = page.context.new_cdp_session(page)
+    for step in range(10):
+        finger = {"x": x, "y": y + 15 * step}
+        touch = "touchMove" if step else "touchStart"
+        session.send("Input.dispatchTouchEvent", {"type": touch, "touchPoints": [finger]})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
 def sort_by(page, title):
     page.get_by_role("button", name="Sort by").click()
     page.get_by_role("menuitem", name=title, exact=True).click()

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.browser import PHONE
 from tests.dashboard.support import Dashboard
 from tracker.settings import demo_settings
 
@@ -47,4 +48,14 @@ def page(browser):
     yield opened
     assert opened.get_by_test_id("stException").count() == 0
     assert [url for url in asked if not re.match(r"http://127\.0\.0\.1:|data:|blob:", url)] == []
+    context.close()
+
+
+@pytest.fixture
+def phone(browser):
+    """A page on a touch screen. Streamlit recognises a phone by its user agent, not its width."""
+    agent = "Mozilla/5.0 (Linux; Android 14; Pixel 8) AppleWebKit/537.36 Chrome/130.0 Mobile Safari"
+    context = browser.new_context(viewport=PHONE, has_touch=True, is_mobile=True, user_agent=agent)
+    context.set_default_timeout(40_000)
+    yield context.new_page()
     context.close()

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import choose, go_back, names, sort_by, tile, visit
+from tests.browser import choose, go_back, names, sort_by, swipe_down, tile, visit
 from tests.dashboard.support import shared_dashboard
 from tests.fakes.issues import day
 
@@ -132,7 +132,47 @@ def test_an_unstable_test_runs_so_no_page_counts_it_as_not_running(dashboard, tr
     assert dashboard.open("tests?status=not_running").names == ["test_two"]
     assert dashboard.open("owner").texts('[data-label="Not running"]') == ["1"]
     assert dashboard.open("changes").texts(".chips") == ["Tests: 1 disabled 1 marked unstable"]
-    assert "unstable" in dashboard.open("tests").part("tr", "test_one").text
+    tests = dashboard.open("tests")
+    assert "2 tests with an open issue1 disabled, 1 marked unstable." in tests.text
+    assert tests.follow("1 marked unstable").names == ["test_one"]
+
+
+def test_a_page_that_no_issue_has_filled_says_so_once(dashboard, tracker):
+    tracker.sync()
+    for path in ("tests", "jobs", "owner", "reenables"):
+        view = dashboard.open(path)
+        assert view.text.count("No issue has disabled a") == 1
+        assert "matches the filters" not in view.text
+
+
+@pytest.mark.slow
+def test_on_a_phone_the_menu_closes_and_the_page_names_its_filters(phone, site):
+    visit(phone, f"{site.url}/tests?platform=linux&assignee=none")
+    phone.get_by_test_id("stExpandSidebarButton").tap()
+    phone.get_by_role("link", name="Jobs", exact=True).tap()
+
+    expect(phone.get_by_role("heading", name="1 of 2 jobs disabled or")).to_be_in_viewport()
+    expect(names(phone).first).to_be_in_viewport()
+    expect(phone.locator(".st-key-platform")).not_to_be_in_viewport()
+    expect(phone.locator(".chip")).to_have_text(["Platform: linux", "Assignee: none"])
+    phone.get_by_role("link", name="Clear Assignee: none").tap()
+    expect(phone).to_have_url(f"{site.url}/jobs?platform=linux")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("address", "key"),
+    [("jobs", "job-timeline"), ("", "history"), ("tests?test=test_rocm&in=TestA", "timeline")],
+)
+def test_a_swipe_over_a_chart_scrolls_the_page(phone, site, address, key):
+    visit(phone, f"{site.url}/{address}")
+    plot = phone.locator(f'[class*="st-key-{key}"] .nsewdrag')
+    plot.evaluate("plot => plot.scrollIntoView({block: 'center'})")
+    before = plot.bounding_box()
+
+    swipe_down(phone, x=before["x"] + 100, y=before["y"] + before["height"] / 2)
+
+    assert plot.bounding_box()["y"] > before["y"] + 50
 
 
 @pytest.mark.slow

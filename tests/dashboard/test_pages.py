@@ -147,7 +147,7 @@ def test_a_sort_covers_all_rows_and_the_csv_follows_it(demo):
     view = demo.open("tests?status=all&sort_tests=Relapses")
     downloaded = view.download().rows
     assert [int(row["relapses"]) for row in downloaded] == relapses
-    assert view.names + view.click("Next").names == [row["name"] for row in downloaded[:100]]
+    assert view.names + view.click("Next").names == [row["name"] for row in downloaded[:50]]
 
     view.click("Descending")
     assert view.address == "tests?status=all&sort_tests=-Relapses"
@@ -208,7 +208,7 @@ def test_back_undoes_a_sort_or_a_page_and_returns_to_both(page, demo):
     settle(page)
     page.get_by_role("button", name="Next").press("Enter")
     expect(page).to_have_url(f"{by_name}&page_tests=2")
-    expect(page.get_by_text("51 to ")).to_be_visible()
+    expect(page.get_by_text("26 to ")).to_be_visible()
     settle(page)
     second_page = names(page).all_inner_texts()
     assert second_page == sorted(second_page)
@@ -219,7 +219,7 @@ def test_back_undoes_a_sort_or_a_page_and_returns_to_both(page, demo):
     expect(names(page)).to_have_text(second_page)
     page.go_back()
     expect(page).to_have_url(by_name)
-    expect(page.get_by_text("1 to 50 of")).to_be_visible()
+    expect(page.get_by_text("1 to 25 of")).to_be_visible()
     page.go_back()
     expect(page).to_have_url(start)
     expect(names(page).first).to_have_text(newest)
@@ -235,12 +235,12 @@ def test_a_second_back_before_the_first_is_drawn_is_not_taken_for_a_click(page, 
     expect(names(page).first).not_to_have_text(newest[0])
     settle(page)
     page.get_by_role("button", name="Next").click()
-    expect(page.get_by_text("51 to ")).to_be_visible()
+    expect(page.get_by_text("26 to ")).to_be_visible()
     settle(page)
 
     line.hold()
     page.go_back()
-    line.wait_until_holding("1 to 50 of")
+    line.wait_until_holding("1 to 25 of")
     page.go_back()
     line.release()
     expect(names(page)).to_have_text(newest)
@@ -278,22 +278,22 @@ def test_a_page_is_dropped_where_it_no_longer_applies(page, demo):
     expect(clear).to_have_attribute("href", "tests?sort_tests=Name")
     choose(page, "platform", "linux")
     expect(page).to_have_url(f"{demo.url}/tests?platform=linux&sort_tests=Name&status=all")
-    expect(page.get_by_text("1 to 50 of")).to_be_visible()
+    expect(page.get_by_text("1 to 25 of")).to_be_visible()
     settle(page)
     page.go_back()
     expect(page).to_have_url(start)
-    expect(page.get_by_text("51 to ")).to_be_visible()
+    expect(page.get_by_text("26 to ")).to_be_visible()
     settle(page)
     sort_by(page, "Since")
     expect(page).to_have_url(f"{demo.url}/tests?status=all&sort_tests=Since")
-    expect(page.get_by_text("1 to 50 of")).to_be_visible()
+    expect(page.get_by_text("1 to 25 of")).to_be_visible()
     settle(page)
     page.get_by_role("link", name="Jobs", exact=True).click()
     expect(page).to_have_url(f"{demo.url}/jobs?status=all")
 
 
 def test_an_order_or_a_page_that_does_not_exist_gives_the_nearest(demo):
-    assert "1 to 50 of" in demo.open("tests?status=all&sort_tests=nonsense&page_tests=-1").text
+    assert "1 to 25 of" in demo.open("tests?status=all&sort_tests=nonsense&page_tests=-1").text
     last_page = demo.open("tests?status=all&page_tests=999")
     assert last_page.app.button("Next page_tests").disabled
 

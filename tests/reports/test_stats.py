@@ -10,9 +10,10 @@ from tracker.filters import Filter
 from tracker.history.survival import LengthCount, kaplan_meier
 from tracker.reports import owners, trend
 from tracker.reports.query import Query, What, count
-from tracker.reports.reader import reading
+from tracker.reports.reader import Cache, reading
 from tracker.reports.rows import targets
 from tracker.reports.stats import all_stats
+from tracker.reports.wave_index import wave_index
 from tracker.reports.waves import find_waves, largest_waves
 from tracker.times import midnight
 
@@ -212,3 +213,23 @@ def test_under_no_rules_a_repository_has_only_its_own_platforms(tracker, github)
         grid = tracker.report(owners.suite_grid, 5, repos=(repo,))
         assert (grid.platforms, grid.counts) == (platforms, [[1]])
     assert "arm64" not in tracker.report(owners.suite_grid, 5, repos=("pytorch/pytorch",)).platforms
+
+
+def test_cached_waves_outlive_an_idle_poll_but_not_an_edit(tracker, github):
+    error = "Sample error message\n```\n{}: no\n```"
+    issues = [
+        github.add(f"DISABLED test_a (m.TestS{n})", error.format("KeyError")) for n in range(10)
+    ]
+    cache = Cache()
+
+    def after_a_poll(at):
+        tracker.sync(at)
+        with reading(tracker.db, cache=cache) as reader:
+            return wave_index(reader)
+
+    tracker.sync(day(100))
+    first = after_a_poll(day(100, hours=1))
+    assert len(first.waves) == 1
+    assert after_a_poll(day(100, hours=2)) is first
+    issues[0].edit(day(102), error.format("OSError"))
+    assert after_a_poll(day(103)).waves == {}

@@ -190,7 +190,8 @@ def _failure_rate(row: TargetRow) -> str:
 def _since(row: TargetRow) -> str:
     """The date hides the real age of a test that was closed and reopened, or moved into source."""
     note = plural(int(row.age_days), "day")
-    if (row.disabled_days or 0) >= row.age_days + 1 and row.status in WITH_VERDICT:
+    is_older = (row.disabled_days or 0) >= row.age_days + 1
+    if is_older and row.kind is Kind.TEST and row.status in WITH_VERDICT:
         note = f"{plural(int(row.disabled_days or 0), 'day')} in all"
     return markup.with_note(markup.day(row.since), note)
 

@@ -13,6 +13,8 @@ from markupsafe import Markup
 
 from tracker.dashboard import markup, navigation
 from tracker.dashboard.context import PageContext
+from tracker.filters import Filter
+from tracker.parsing import Kind
 from tracker.reports.query import Query
 from tracker.reports.waves import waves_in
 from tracker.text import plural
@@ -36,6 +38,19 @@ def warn_if_past(context: PageContext, path: str, noun: str) -> None:
         st.warning(f"These are the {noun} of {readable(context.now)}, because To is set.")
         today = navigation.page_address(path, filters.between(None, None))
         markup.show(markup.inner_link(f"Show today's {noun}", today))
+
+
+def say_if_no_issues(context: PageContext, kind: Kind, *, title: str) -> bool:
+    """Stand in for a page if no issue has ever named a test, or a job. Returns whether it did."""
+    ever_named = Filter(repos=context.filters.repos, kind=kind, statuses=("all",))
+    if context.count(Query(ever_named)):
+        return False
+    markup.heading(title, "")
+    empty(f"No issue has disabled a {kind} yet, so this page has nothing to show.")
+    if kind is Kind.TEST and not context.why_no_results(kind):
+        triage = navigation.page_address("triage", context.filters)
+        markup.show(markup.inner_link("Triage lists the tests that are flaky or broken", triage))
+    return True
 
 
 def name_waves(context: PageContext, query: Query, noun: str) -> bool:

@@ -75,9 +75,14 @@ class Wave(Generic[M]):
 
     def line_for(self, noun: str) -> str:
         """The wave in one line, such as `359 tests closed within one minute on 26 May 2026`."""
-        what = self.label_for(noun)
+        members = plural(self.size, noun)
         if self.kind == "closed":
-            what = f"{plural(self.size, noun)} closed"
+            what = f"{members} closed"
+        elif self.shared == "error":
+            what = f"{members} disabled with “{shorten(self.value, 80)}”"
+        else:
+            what = self.label_for(noun)
+
         first, last = (f"{at.day} {at:%B %Y}" for at in (self.start, self.end))
         if first != last:
             if self.start.year == self.end.year:

@@ -304,15 +304,15 @@ def _describe(bar: TimelineBar) -> str:
 
 def _figure(traces: Sequence[Any], *, right_margin: int = 8, **options: Any) -> go.Figure:
     """A figure with its legend on top. Plotly widens the margins to fit the labels."""
-    layout = go.Layout(
-        margin={"l": 0, "r": right_margin, "t": 32, "b": 0},
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
-        hoverlabel={"namelength": -1},  # or Plotly cuts a name at 15 characters
-        hovermode="closest",  # or a click would pick every mark of its date
-        dragmode="zoom",  # Streamlit would make a drag pan, on a chart that takes clicks
-        **options,
-    )
-    return go.Figure(data=traces, layout=layout)
+    # Plotly would check a `go.Layout` twice.
+    layout = {
+        "margin": {"l": 0, "r": right_margin, "t": 32, "b": 0},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "hoverlabel": {"namelength": -1},  # or Plotly cuts a name at 15 characters
+        "hovermode": "closest",  # or a click would pick every mark of its date
+        "dragmode": "zoom",  # Streamlit would make a drag pan, on a chart that takes clicks
+    }
+    return go.Figure(data=traces, layout=layout | options)
 
 
 def _time_axis(title: str, **options: Any) -> Options:

@@ -1,10 +1,11 @@
 """A consistent view of the database, with a cache of what was computed from it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -53,18 +54,20 @@ class Cache:
         self._answers_of = lru_cache(2)(
             lambda _version: lru_cache(_ANSWERS_KEPT)(lambda _key: _CacheEntry())
         )
-        self._timelines = lru_cache(1)(lambda _version: _CacheEntry())
+        self._lasting_answers_of = lru_cache(1)(
+            lambda _version: defaultdict[Hashable, _CacheEntry](_CacheEntry)
+        )
 
     def get(self, version: Hashable, key: Hashable, compute: Callable[[], T]) -> T:
         with self._lock:
             entry = self._answers_of(version)(key)
         return entry.get(compute)
 
-    def timeline(self, version: Hashable, load: Callable[[], Timeline]) -> Timeline:
-        """It has a version of its own, because it is slow to load and most polls leave it alone."""
+    def get_lasting(self, version: Hashable, key: Hashable, compute: Callable[[], T]) -> T:
+        """The same for the few answers that go by the version of the periods."""
         with self._lock:
-            entry = self._timelines(version)
-        return entry.get(load)
+            entry = self._lasting_answers_of(version)[key]
+        return entry.get(compute)
 
 
 class Reader:
@@ -91,16 +94,17 @@ class Reader:
         """The same, but only while this reader is open. It is for answers that take much memory."""
         return self._own_cache.get(self.version, key, compute)
 
+    def remember_across_polls(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The same, until an issue or a skip changes. It is for slow answers that need no more."""
+        version = tuple((repo.id, repo.periods_version) for repo in self.all_repos)
+        # Kept here too, in case newer data pushes it out of the cache during a report.
+        return self.remember_briefly(key, lambda: self._cache.get_lasting(version, key, compute))
+
     @property
     def timeline(self) -> Timeline:
-        def load() -> Timeline:
-            version = tuple((repo.id, repo.periods_version) for repo in self.all_repos)
-            return self._cache.timeline(
-                version, partial(load_timeline, self.connection, self.all_repos)
-            )
-
-        # Kept here too, in case newer data pushes it out of the cache during a report.
-        return self.remember_briefly("timeline", load)
+        return self.remember_across_polls(
+            "timeline", lambda: load_timeline(self.connection, self.all_repos)
+        )
 
     def view(self, view: View = _ANY_PLATFORM) -> TimelineView:
         """The timeline on some platforms, or by default on any."""

@@ -42,7 +42,7 @@ class WaveIndex:
 
 
 def wave_index(reader: Reader) -> WaveIndex:
-    return reader.remember("waves", lambda: _find(reader))
+    return reader.remember_across_polls("waves", lambda: _find(reader))
 
 
 def _find(reader: Reader) -> WaveIndex:

@@ -26,6 +26,9 @@ def show(context: PageContext) -> None:
         detail.show(context, Kind.JOB, name)
         return
 
+    if widgets.say_if_no_issues(context, Kind.JOB, title="Jobs"):
+        return
+
     # The container keeps the charts in their place, whatever the list holds.
     jobs = context.under(replace(context.filters.jobs, suites=()))
     with st.container():
@@ -42,7 +45,8 @@ def _show_list(context: PageContext) -> None:
     total = context.count(query)
     if total:
         markup.heading(
-            _answer(context, query, total), "Longest first. Click a row for its history."
+            _answer(context, query, total),
+            "The most days in all come first. Click a row for its history.",
         )
     else:
         markup.heading("Jobs", "")
@@ -58,8 +62,7 @@ def _show_list(context: PageContext) -> None:
         st.info("No open issue matches this search. These jobs had one earlier.")
         query = any_status
 
-    # The date of a job that is back is the date of its return, so such jobs cannot rank by it.
-    order = Order("disabled_days", descending=True) if query.filters.statuses else Order("since")
+    order = Order("disabled_days", descending=True)
     tables.show_rows(context, query, key="jobs", page_size=_ROWS_PER_PAGE, default_order=order)
 
 

@@ -38,6 +38,9 @@ _CHART_HEIGHT = 230
 
 def show(context: PageContext) -> None:
     """Show the progress of any chosen owners, and then all owners and their suites."""
+    if widgets.say_if_no_issues(context, Kind.TEST, title="Owners"):
+        return
+
     filters = context.filters
     if filters.owners:
         why = "They would hide the tests that came back."

@@ -34,6 +34,9 @@ _RELAPSE_GROUPS: dict[str, By] = {
 
 
 def show(context: PageContext) -> None:
+    if widgets.say_if_no_issues(context, Kind.TEST, title="Re-enables"):
+        return
+
     context = context.under(context.filters.tests)
     filters = context.filters
     explanation = rows.period(context, Query(filters, What.REENABLED))
