@@ -10,7 +10,7 @@ from tests.dashboard.support import shared_dashboard
 from tests.fakes.issues import day
 from tests.fakes.junit import attempts, saved
 from tests.support import examples
-from tracker.errors import NoDataError
+from tracker.errors import NoDataError, UsageError
 from tracker.filters import Filter
 from tracker.reports.lookup import answer_search, look_up, unanswered
 from tracker.reports.rows import list_targets
@@ -25,6 +25,7 @@ def fill(tracker, github):
     github.disable("test_mem_get_info", "rocm", suite="TestCuda", number=1)
     github.disable("test_conv", "linux", suite="TestNN", number=2)
     github.disable("test_conv", "mac", suite="TestOther", number=3)
+    github.disable("test_rate_0.5-max", suite="TestRate", number=5)
     github.add("UNSTABLE pull / linux-oak / test (default)", number=4)
     for number, name in enumerate(
         [
@@ -112,7 +113,7 @@ COMMANDS = [
     "pytest -vk mem_get",
     "-k mem_get",
     'pytest test -k "TestCuda and (mem_get or conv)"',
-    "pytest -k 'test_ and not test_conv'",
+    "pytest -k 'test_ and not (conv or rate)'",
     "python test/test_cuda.py TestCuda.test_mem_get_info",
     "PYTORCH_TEST_WITH_ROCM=1 CI=1 python test/test_cuda.py TestCuda.test_mem_get_info -v",
     "`/opt/bin/python test/test_cuda.py -k TestCuda.test_mem_get_info`",
@@ -131,6 +132,8 @@ def test_a_line_of_a_log_or_a_command_gets_the_answer(reader, text):
     [
         ("python test_nn.py TestNNCUDA.test_conv_cuda_float32", {2}),
         ("python test_nn.py TestNNCUDA", {2}),
+        ("___ TestRate.test_rate_0.5-max ___", {5}),
+        ("FAIL: test_rate_0.5-max (__main__.TestRate.test_rate_0.5-max)", {5}),
         ("pytest test_nn.py -k 'TestNNCUDA and test_conv_cuda_float32'", {2}),
         ("pytest -k test_conv_cuda_float32", {2, 3}),
         (f"FAILED {MEMORY} - x FAILED a.py::TestNN::test_conv - y", {1, 2}),
@@ -212,6 +215,11 @@ def test_each_of_several_tests_gets_an_answer(reader):
     filters = Filter(repos=(TORCH,), search=f"FAILED {MEMORY}\nFAILED a.py::TestB::test_b")
     assert {row.name for row in answer_search(reader, filters)} == {"test_mem_get_info"}
     assert "No issue names a.py::TestB::test_b" in unanswered(reader, filters).reason
+
+
+def test_too_many_tests_are_refused_and_not_cut_short(reader):
+    with pytest.raises(UsageError, match="names 51 tests"):
+        look_up(reader, Filter(), "\n".join(f"FAILED a.py::test_{n}" for n in range(51)))
 
 
 WORDS = ["pytest ", " -k ", " not ", " or ", "FAILED ", " ___ ", "a.py", "::", "test_a", "TestB"]

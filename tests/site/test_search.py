@@ -95,6 +95,17 @@ def test_files_classes_and_parameters(search, github, page):
 
 
 @pytest.mark.slow
+def test_a_flaky_test_with_no_issue_is_found_among_the_candidates(search, cli, page):
+    search("none")
+    cases = [attempts(name, 1, 1, classname="test_leaf") for name in ("test_a", "test_b")]
+    cli("import-results", saved(*cases, at=day(99)))
+
+    search("none")("FAILED test_leaf.py::test_b - x")
+
+    expect(page.locator("main li:visible b")).to_have_text(["test_b"])
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["none", "pytorch"])
 def test_it_finds_every_issue_that_the_table_says_covers_a_test(search, github, rules):
     own = [issue for issue in ISSUES if issue["rules"] == rules]

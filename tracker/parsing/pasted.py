@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from tracker.conventions.identity import TestIdentity
 from tracker.parsing.titles import read_test
@@ -34,6 +35,8 @@ _END_OF_COMMAND = re.compile(r"&&|\|\|?|;|\d?>.*|#")
 _OTHER_OPTIONS = {"--deselect", "--ignore", "--ignore-glob", "--cov", "--exclude", "-p", "-W"}
 _RUNNERS = ("run_test.py", "runtests.py", "manage.py", "setup.py")
 _KEYWORD = re.compile(r"(?<![^\s(])(?!(?:and|or|not)(?![^\s(]))[^\s()]+")
+# After its class, a generated name can have dots and dashes, as in `Suite.test_x_0.5`.
+_GENERATED_NAME = re.compile(r"(?P<path>(?:\w+\.)*?[A-Z]\w*)\.(?P<name>test[\w.-]*)")
 _TEST_MODULE = re.compile(r"test|.*_tests?$")
 _LONGEST_EXPRESSION = 500
 
@@ -241,6 +244,12 @@ def _is_expression(keywords: str) -> bool:
 
 def _evaluate(keywords: str, has: Callable[[str], bool]) -> bool:
     """The value of an expression of keywords with `and`, `or`, `not` and brackets."""
+    return _value_of(_KEYWORD.sub(lambda word: str(has(word[0])), keywords[:_LONGEST_EXPRESSION]))
+
+
+@lru_cache(maxsize=256)
+def _value_of(truths: str) -> bool:
+    """The value of an expression such as `True and not False`."""
 
     def value(node: ast.expr) -> bool:
         match node:
@@ -251,9 +260,8 @@ def _evaluate(keywords: str, has: Callable[[str], bool]) -> bool:
             case ast.BoolOp():
                 values = [value(each) for each in node.values]
                 return all(values) if isinstance(node.op, ast.And) else any(values)
-        raise ValueError(keywords)
+        raise ValueError(truths)
 
-    truths = _KEYWORD.sub(lambda word: str(has(word[0])), keywords[:_LONGEST_EXPRESSION])
     return value(ast.parse(truths, mode="eval").body)
 
 
@@ -272,8 +280,9 @@ def _selector(name: str) -> Selector | None:
             return Selector(replace(parsed.identity, file=""), _module_of(file))
         return Selector(parsed.identity)
 
-    parts = head.split(".")
-    if not all(part.isidentifier() for part in parts):
+    generated = _GENERATED_NAME.fullmatch(head)
+    parts = [*generated["path"].split("."), generated["name"]] if generated else head.split(".")
+    if not generated and not all(part.isidentifier() for part in parts):
         return None
     first_class = next((n for n, part in enumerate(parts) if part[0].isupper()), None)
     if first_class is None:

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, select
 
 from tracker.conventions import Convention
 from tracker.conventions.identity import Identity, JobIdentity, TestIdentity, identity_of
+from tracker.errors import UsageError
 from tracker.filters import Filter
 from tracker.parsing import Action, Kind, parse
 from tracker.parsing.pasted import Selector, read_pasted, without_colours
@@ -31,6 +32,7 @@ _JOB = re.compile(r"\w[\w .-]{0,60}(?: / \w[\w .,()+-]*)+")
 _LONGEST_TEXT = 20_000  # a failure with its traceback
 _LONGEST_WORD = 1000
 _MOST_WORDS = 20
+_MOST_TESTS = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,10 +100,11 @@ def _meaning(reader: Reader, repos: list[Repository], text: str, suite: str) -> 
             meaning.subjects += index.subjects(named)
             continue
         subjects = []
+        is_understood = _is_understood(repo, text)
         for selector in selectors_in(repo, text, suite):
             own = _tests_meant(reader, index, selector)
             subjects += [subject for subject in own if subject not in subjects]
-            if _is_understood(repo, text):
+            if is_understood:
                 is_named[selector] = bool(own) or is_named.get(selector, False)
         subjects = subjects or _jobs_meant(index, text)
         meaning.subjects += subjects
@@ -164,7 +167,12 @@ def means_test(repo: Repository, text: str, test: TestIdentity) -> bool:
 @lru_cache(maxsize=32)  # reports ask about one search for each of their tests
 def _read(convention: Convention, text: str) -> list[Selector]:
     name = _without_prefix(convention, text)
-    if selectors := read_pasted(name):
+    selectors = read_pasted(name)
+    if len(selectors) > _MOST_TESTS:
+        raise UsageError(
+            f"The text names {len(selectors):,} tests. Give at most {_MOST_TESTS} at a time."
+        )
+    if selectors:
         return selectors
     test = read_test(name, any_runner=not convention.is_strict)
     return [Selector(test.identity if test else TestIdentity.of(name))] if name else []

@@ -30,7 +30,7 @@ from tracker.times import WEEK
 # The chart's width and height for a desktop, a tablet and a phone. One image scaled to fit all
 # three would have labels too small to read on the phone.
 _CHART_SIZES = ((1000, 270), (600, 220), (340, 210))
-_CHART_COLOURS = 48  # a palette makes the images, which are most of the page, a third of the size
+_CHART_COLOURS = 64  # the images would be most of the page, and a palette halves them
 _MOST_WAVES = 3
 
 
@@ -111,7 +111,7 @@ def _chart(trend: Trend) -> Chart | None:
 def _with_palette(png: bytes) -> bytes:
     smaller = io.BytesIO()
     image = Image.open(io.BytesIO(png)).convert("RGB")
-    image.quantize(_CHART_COLOURS, Image.Quantize.MAXCOVERAGE).save(smaller, "png", optimize=True)
+    image.quantize(_CHART_COLOURS).save(smaller, "png", optimize=True)
     return smaller.getvalue()
 
 

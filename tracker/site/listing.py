@@ -11,6 +11,8 @@ from tracker.history.target import TargetHistory
 from tracker.parsing import Kind
 from tracker.presentation import wording
 from tracker.reports.choices import own_platforms
+from tracker.reports.evidence.candidates import Candidate
+from tracker.reports.evidence.failures import BrokenTest
 from tracker.reports.evidence.public import NO_TYPE, public_error, public_name, public_test
 from tracker.reports.evidence.results import Judgement, judgements
 from tracker.reports.query import Query, select
@@ -92,6 +94,12 @@ def row_groups(reader: Reader, filters: Filter) -> list[RowGroup]:
     return [group for group in groups.values() if group.rows or group.anchor in _SHOWN_WHEN_EMPTY]
 
 
+def keys_of_failing(test: Candidate | BrokenTest) -> SearchKeys:
+    """The keys of a test that has results and no issue, so that it covers only itself."""
+    identity = TestIdentity.of(test.name, (test.suite,), test.file)
+    return _keys_of_test(public_test(identity), covers_longer_names=False)
+
+
 def _anchor(row: TargetRow) -> str:
     if row.status is Status.INEFFECTIVE:
         return "ineffective"
@@ -129,10 +137,11 @@ def _why(
 def _keys(history: TargetHistory) -> SearchKeys:
     if isinstance(history.identity, JobIdentity):
         return _keys_of_job(history.identity, history.convention)
-    return _keys_of_test(public_test(history.identity), history.convention)
+    test = public_test(history.identity)
+    return _keys_of_test(test, covers_longer_names=history.convention.covers_longer_names)
 
 
-def _keys_of_test(test: TestIdentity, convention: Convention) -> SearchKeys:
+def _keys_of_test(test: TestIdentity, *, covers_longer_names: bool) -> SearchKeys:
     file = public_name(test.file) if is_source_file(test.file) else ""
     if not test.name:
         # unittest names a file as a module, which has no suffix.
@@ -141,7 +150,7 @@ def _keys_of_test(test: TestIdentity, convention: Convention) -> SearchKeys:
     name = public_name(test.name).partition("…")[0]  # a long name ends in a hash
     names = [name if name == test.name else f"{name}*"]
     suite = public_name(test.suite)
-    if convention.covers_longer_names:
+    if covers_longer_names:
         names.append(f"{name}_*")
         suite = suite and f"{suite}*"
     return SearchKeys(names=names, file=file, suite=suite, parameters=test.parameters)
@@ -158,6 +167,6 @@ def _keys_of_job(job: JobIdentity, convention: Convention) -> SearchKeys:
             job.full_name if not (job.job or job.config) else replace(job, workflow="").full_name
         )
         names = [start.removesuffix(")")]
-    return SearchKeys(
-        names=[public_name(name) for name in names], workflow=f"{public_name(job.workflow)} /"
-    )
+    # With more than three parts, the script cannot tell whether some text has the workflow.
+    workflow = "" if " / " in job.platform else f"{public_name(job.workflow)} /"
+    return SearchKeys(names=[public_name(name) for name in names], workflow=workflow)

@@ -12,6 +12,7 @@ from tracker.history.verdicts import Verdict
 from tracker.presentation import colours, wording
 from tracker.reports.evidence.public import public_error, public_name
 from tracker.site.digests import MOST_DIGESTS
+from tracker.site.listing import keys_of_failing
 from tracker.text import plural, printable, spaced, web_link
 from tracker.times import iso, readable
 
@@ -33,7 +34,11 @@ _templates.filters.update(
     web=web_link,
 )
 _templates.globals.update(
-    colours=colours, most_digests=MOST_DIGESTS, verdicts=Verdict, wording=wording
+    colours=colours,
+    most_digests=MOST_DIGESTS,
+    verdicts=Verdict,
+    wording=wording,
+    keys_of_failing=keys_of_failing,
 )
 
 

@@ -37,17 +37,17 @@ function patternOf(key) {
 function readRow(element) {
   const withoutEvidence = element.cloneNode(true);
   withoutEvidence.querySelector(".evidence")?.remove();
-  const links = Array.from(element.cells[4].querySelectorAll("a"));
+  const links = Array.from(element.querySelectorAll(".issues a"));
   const issues = links.flatMap((link) => [link.textContent, link.pathname]);
   const mark = document.createElement("small");
   mark.className = "ignored";
-  element.cells[0].append(mark);
+  (element.querySelector("td") ?? element).append(mark);
   return {
     element,
     mark,
     text: withoutEvidence.textContent.toLowerCase(),
     names: [...element.dataset.names.split("\t"), ...issues].filter(Boolean).map(patternOf),
-    platforms: element.dataset.on.split(" "),
+    platforms: element.dataset.on?.split(" ") ?? [],
   };
 }
 
@@ -91,16 +91,17 @@ function filterGroup(group, query) {
   for (const row of group.rows) {
     const difference = compare(row, query);
     row.element.hidden = difference === null;
+    row.element.classList.toggle("namesake", Boolean(difference));
     row.mark.textContent = difference ? `The same name, but ${difference}` : "";
     if (difference !== null) {
       (difference ? namesakes : matches).push(row.element);
     }
   }
-  group.body?.append(...matches, ...namesakes);
+  group.rows[0]?.element.parentNode.prepend(...matches, ...namesakes);
   const shown = matches.length + namesakes.length;
   group.count.textContent = query.text ? `${shown} of ${group.total}` : group.total;
   group.details.hidden = Boolean(query.text) && shown === 0;
-  group.details.open = shown > 0;
+  group.details.open = query.text ? shown > 0 : group.isOpenAtFirst;
   return [matches.length, namesakes.length];
 }
 
@@ -108,12 +109,12 @@ function setUpSearch(search) {
   const box = search.querySelector("input");
   const status = search.querySelector("[role=status]");
   const knownPlatforms = new Map(Object.entries(JSON.parse(search.dataset.platforms)));
-  const groups = Array.from(document.querySelectorAll("#groups > details"), (details) => ({
+  const groups = Array.from(document.querySelectorAll(".fold"), (details) => ({
     details,
-    body: details.querySelector("tbody"),
+    isOpenAtFirst: details.open,
     count: details.querySelector(".count"),
     total: details.querySelector(".count").textContent,
-    rows: Array.from(details.querySelectorAll("tbody tr"), readRow),
+    rows: Array.from(details.querySelectorAll("[data-names]"), readRow),
   }));
 
   function filter() {
@@ -133,7 +134,8 @@ function setUpSearch(search) {
       summary += `, and ${namesakes} with the same name`;
     }
     status.textContent = query.text ? summary : "";
-    document.getElementById("no-proof").hidden = !query.text || matches > 0;
+    const hasIssue = document.querySelector("#groups tr[data-names]:not([hidden], .namesake)");
+    document.getElementById("no-proof").hidden = !query.text || Boolean(hasIssue);
     // The rows then come right after the box.
     document.body.classList.toggle("searching", Boolean(query.text));
   }
