@@ -82,7 +82,7 @@ def test_everywhere_and_assignee_are_in_the_sidebar(site):
         ("owner?owner=nn", "and 1 now"),
         ("changes?from=2026-03-01", "0 at the start, and 1 at the end"),
         ("reenables?", "No test was re-enabled"),
-        ("jobs?", "No job matches"),
+        ("jobs?", "Not applied here: Disabled everywhere"),
     ],
 )
 def test_everywhere_applies_on_each_page(site, address, expected):

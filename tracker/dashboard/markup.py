@@ -119,6 +119,11 @@ def heading(text: str, below: str) -> None:
     show(Markup("<h1>{}</h1><small>{}</small>").format(title, below))
 
 
+def for_mouse(hint: str) -> Markup:
+    """How to use a chart. A touch screen hides the hint, since its charts take no taps."""
+    return Markup('<span class="for-mouse">{}</span>').format(hint)
+
+
 def section(title: str, explanation: str) -> None:
     """Show the title of a part of a page, and how to read that part."""
     show(Markup("<h2>{}</h2><small>{}</small>").format(title, explanation))

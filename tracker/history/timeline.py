@@ -262,11 +262,12 @@ class TimelineView:
     def time_disabled(self, periods: Ints, at: datetime) -> Ints:
         """For periods that contain this instant: the seconds counted so far, over all episodes."""
         current = (seconds(at) - self.timeline.start[periods]) * self.counted[periods]
-        total: Ints = self._time_counted_before[periods] + current
+        total: Ints = self.time_disabled_before[periods] + current
         return total
 
     @cached_property
-    def _time_counted_before(self) -> Ints:
+    def time_disabled_before(self) -> Ints:
+        """The same at the start of each period."""
         return self.timeline.time_before(self.counted)
 
     def status_of(self, period: int) -> Status:

@@ -238,8 +238,8 @@ def survival(curves: Mapping[str, Curve], days: int, *, by_platform: bool) -> go
         line_colour = colour(group) if by_platform else next_colour
         line = go.Scatter(
             name=f"{name} ({plural(curve.episodes, 'disable')})",
-            x=[step.days for step in curve.steps],
-            y=[step.still_off for step in curve.steps],
+            x=np.array([step.days for step in curve.steps]),
+            y=np.array([step.still_off for step in curve.steps]),
             line={"shape": "hv", "width": 1.8, "color": line_colour},
             hovertemplate="%{y:.0%} after %{x} days",
             **_CLICKABLE_LINE,

@@ -57,7 +57,7 @@ class WaveFacts:
     reasons: dict[str, int]  # empty for disables
     platforms: dict[str, int]  # as the issues list them
     owners: dict[str, int]
-    # How long the tests had been disabled at the close. Zero for disables.
+    # How long the tests had been disabled by then, over all their issues and skips.
     median_age: timedelta
     longest_age: timedelta
     outcomes: dict[str, int]  # by change; empty for disables
@@ -147,7 +147,7 @@ def wave_facts(reader: Reader, wave: WaveRow) -> WaveFacts:
     own = select(reader, query)
     view = own.view
     is_close = wave.kind == "closed"
-    ages = own.times - view.timeline.start[view.episode_start[own.periods]]
+    ages = view.time_disabled_before[own.periods]
     closed_at = view.timeline.start[view.episode_end[own.periods]]
     return WaveFacts(
         people=_people(reader, wave, own.periods),

@@ -30,9 +30,13 @@ def show(context: PageContext) -> None:
         return
 
     # The container keeps the charts in their place, whatever the list holds.
-    jobs = context.under(replace(context.filters.jobs, suites=()))
+    jobs = context.under(replace(context.filters.jobs, suites=(), everywhere=False))
     with st.container():
-        sidebar.say_ignored(context.filters, ["suite"], why="A job has no suite.")
+        sidebar.say_ignored(context.filters, ["suite", "everywhere"], why="Only tests have that.")
+        if not jobs.count(Query(replace(jobs.filters, statuses=("all",)))):
+            markup.heading("Jobs", "")
+            widgets.empty("No job matches the filters, whatever its status.")
+            return
         _show_list(jobs)
     _show_timeline(jobs)
     _show_history(jobs)
@@ -41,7 +45,6 @@ def show(context: PageContext) -> None:
 def _show_list(context: PageContext) -> None:
     filters = context.filters
     query = Query(filters)
-    any_status = Query(replace(filters, statuses=("all",)))
     total = context.count(query)
     if total:
         markup.heading(
@@ -52,15 +55,12 @@ def _show_list(context: PageContext) -> None:
         markup.heading("Jobs", "")
 
     if not total:
-        if not context.count(any_status):
-            widgets.empty("No job matches the filters, whatever its status.")
-            return
         if filters.statuses or not filters.search:
             wanted = "that status" if filters.statuses else "an open issue"
             widgets.empty(f"No job that matches the filters has {wanted}. Set Status to all.")
             return
         st.info("No open issue matches this search. These jobs had one earlier.")
-        query = any_status
+        query = Query(replace(filters, statuses=("all",)))
 
     order = Order("disabled_days", descending=True)
     tables.show_rows(context, query, key="jobs", page_size=_ROWS_PER_PAGE, default_order=order)
@@ -80,7 +80,7 @@ def _show_timeline(context: PageContext) -> None:
     markup.section(
         "Jobs by workflow",
         f"Up to {_MOST_LANES}: those with an open issue, then the most recent. "
-        "Click a bar for its job.",
+        + markup.for_mouse("Click a bar for its job."),
     )
     since = context.start(weeks=_DEFAULT_WEEKS)
     bars = context.cached(job_timeline, replace(context.filters, since=since), _MOST_LANES)
@@ -99,7 +99,8 @@ def _show_timeline(context: PageContext) -> None:
 def _show_history(context: PageContext) -> None:
     markup.section(
         "Disabled or unstable jobs over time",
-        "The count at each midnight. Click a point for its jobs, or set To and use the list above.",
+        "The count at each midnight. Set To for the jobs of one day. "
+        + markup.for_mouse("Or click a point."),
     )
     # A history of only the jobs that are unstable today would always rise.
     sidebar.say_ignored(context.filters, ["status"], why="A status is of one day only.")

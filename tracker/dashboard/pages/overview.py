@@ -142,7 +142,11 @@ def _show_history(context: PageContext) -> None:
         address = page_address("", filters, {"by_platform": "true"})
         other_view = markup.inner_link("By platform", address)
 
-    parts = [explanation, "Drag to zoom, and click a point for its tests.", other_view]
+    parts = [
+        explanation,
+        markup.for_mouse("Drag to zoom, and click a point for its tests."),
+        other_view,
+    ]
     markup.section("Tests not running over time", markup.joined(parts, between=" "))
     if not trend.times:
         widgets.empty("No test that matches the filters has been disabled.")
@@ -158,7 +162,7 @@ def _show_weeks(context: PageContext) -> None:
     markup.section(
         "Disables against re-enables",
         "Disables go up and closes go down. Only a re-enable means that the test runs again. "
-        "Click a bar for its rows.",
+        + markup.for_mouse("Click a bar for its rows."),
     )
     changes = Query(context.filters.tests, What.CHANGES, start=context.start(weeks=_DEFAULT_WEEKS))
     above = {str(change): changes.in_group("change", change) for change in _STARTS}

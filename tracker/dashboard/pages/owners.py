@@ -75,7 +75,8 @@ def _show_progress(context: PageContext) -> None:
         return
     with st.grid(2, min_column_width=340, gap="medium"):
         with st.container(gap="xxsmall"):
-            markup.section("Tests not running over time", "Click a point for its tests.")
+            hint = markup.for_mouse("Click a point for its tests.")
+            markup.section("Tests not running over time", "The count at each midnight. " + hint)
             charts.show_history(trend, filters, key="owner history", height=_CHART_HEIGHT)
         with st.container(gap="xxsmall"):
             markup.section("In and out each week", "Tests that joined that count, and left it.")
