@@ -3,9 +3,10 @@
 This module imports all the reports, so commands import it only when they run.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime
 from itertools import groupby
+from typing import NamedTuple
 
 from jobs.cli.output import print_stderr, say, table
 from tracker.history.reasons import Outcome
@@ -15,12 +16,15 @@ from tracker.presentation import wording
 from tracker.presentation.answers import statements
 from tracker.reports.detail import Detail
 from tracker.reports.events import TimelineEvent
+from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.evidence.days import PlatformResults
-from tracker.reports.evidence.triage import Triage, TriageRow
+from tracker.reports.evidence.failures import BrokenTest, OutageRow, by_run
+from tracker.reports.evidence.triage import Cause, TriageRow
 from tracker.reports.findings.audit import CODES, Finding
 from tracker.reports.lookup import Answer, SkipStatus
 from tracker.reports.rows import TargetRow, Transition
 from tracker.reports.stats import RELAPSE_DAYS, Stats, by_group
+from tracker.reports.today import Advice
 from tracker.reports.trend import Point
 from tracker.reports.waves import WavePart, WaveRow
 from tracker.text import plural, spaced
@@ -29,6 +33,7 @@ from tracker.times import readable
 _MOST_ROWS_OF_STATS = 10
 _MOST_WAVES_OF_STATS = 3
 
+_MOST_ISSUES = 5  # of an action of today, unless everything is printed
 _MOST_STATEMENTS = 5
 _MOST_DAYS = 14
 _LINES_OF_AN_ERROR = 12
@@ -37,20 +42,24 @@ _LINES_OF_AN_ERROR = 12
 def targets(rows: list[TargetRow], now: datetime) -> None:
     """Print the answer of `list`."""
     has_several_repos = len({row.repo for row in rows}) > 1
-    has_verdicts = any(row.verdict for row in rows)
-    cells = []
+    lines = []
     for row in rows:
         repo = row.repo if has_several_repos else ""
-        issues = [f"{repo}#{number}" for number in row.issues]
-        verdict = [row.verdict or ""] if has_verdicts else []
-        since = row.since.date()
-        days = f"{int(row.disabled_days or 0):,}"
-        cells.append(
-            [_status(row), *verdict, since, days, issues, row.where, _suite(row), row.name]
-        )
-    verdict_title = ["verdict"] if has_verdicts else []
-    titles = ["status", *verdict_title, "since", "days in all", "issues", "platforms"]
-    table([*titles, "suite", "name"], cells)
+        line = {
+            "status": _status(row),
+            "verdict": row.verdict,
+            "priority": "high" if row.high_priority else "",
+            "since": row.since.date(),
+            "days in all": f"{int(row.disabled_days or 0):,}",
+            "issues": [f"{repo}#{number}" for number in row.issues],
+            "platforms": row.where,
+            "suite": _suite(row),
+            "name": row.name,
+        }
+        lines.append(line)
+    unused = {name for name in ("verdict", "priority") if not any(line[name] for line in lines)}
+    header = [name for name in lines[0] if name not in unused] if lines else []
+    table(header, ([line[name] for name in header] for line in lines))
 
     counts = Counter(f"{spaced(row.status)} {row.kind}" for row in rows)
     summary = ", ".join(plural(count, noun) for noun, count in counts.items())
@@ -294,44 +303,95 @@ def _event_cells(event: TimelineEvent) -> list[object]:
 # The answer of `triage`
 
 
-def triage(report: Triage) -> None:
-    """Print the answer of `triage`."""
-    for name, rows in (
-        ("ready", report.ready),
-        ("narrow", report.narrow),
-        ("not_run", report.not_run),
-    ):
-        say(f"{wording.TRIAGE_HEADINGS[name]} ({name}): {len(rows):,}")
-        for row in rows:
-            _triage_row(row, wording.full_name(row.name, row.suite), with_risk=name == "ready")
-        say("")
+def triage(report: Advice, *, in_full: bool) -> None:
+    """Print today's actions, and then each list: in one line, or in full."""
+    say(f"What to do, as of {readable(report.as_of)}", "")
+    for number, todo in enumerate(report.today, start=1):
+        issues = _numbers(todo.issues) if in_full or len(todo.issues) <= _MOST_ISSUES else ""
+        about = " ".join(filter(None, [wording.owners_in_brief(todo.owners), todo.url or issues]))
+        say(f"{number:>2}. {todo.title}")
+        say(*(f"    {line}" for line in (todo.reason, about, todo.command) if line))
+    if not report.today:
+        say(wording.NOTHING_TO_DO)
+    say("")
 
-    say(f"{wording.TRIAGE_HEADINGS['causes']} (causes): {len(report.causes):,}")
-    for cause in report.causes:
-        say(f"  {cause.error}", *(f"    {line}" for line in cause.action.splitlines()))
-    say("", f"{wording.TRIAGE_HEADINGS['candidates']} (candidates): {len(report.candidates):,}")
-    for candidate in report.candidates:
-        say(f"  {wording.full_name(candidate.name, candidate.suite)}: {candidate.evidence}")
-        say(*(f"    {line}" for line in [*candidate.action.splitlines(), candidate.url] if line))
-
-    say("", f"{wording.TRIAGE_HEADINGS['broken']} (broken): {len(report.broken):,}")
-    for test in report.broken:
-        issues = "".join(f"  #{number}" for number in test.issues)
-        say(f"  {wording.full_name(test.name, test.suite)}{issues}: {test.evidence}")
-        say(f"    {test.action} {test.url}".rstrip())
-    say("", f"{wording.TRIAGE_HEADINGS['outages']} (outages): {len(report.outages):,}")
-    # One bad run usually takes down many jobs together.
-    for _, group in groupby(report.outages, key=lambda outage: (outage.repo, outage.start)):
-        first, *others = group
-        also = f" and {plural(len(others), 'other job')}" if others else ""
-        say(f"  {first.job}{also}: {first.evidence}", f"    {first.error} {first.url}".rstrip())
+    lists = _triage_lists(report)
+    for name, heading in wording.TRIAGE_HEADINGS.items():
+        say(f"{heading} ({name}): {len(lists[name]):,}")
+        if in_full and lists[name]:
+            _print_outline(lists[name], indent="  ")
+            say("")
+    if not in_full:
+        say("", "`triage --all` prints these lists, and `audit` gives the fix for each issue.")
 
 
-def _triage_row(row: TriageRow, name: str, *, with_risk: bool) -> None:
-    issues = ", ".join(f"#{number}" for number in row.issues)
-    say(f"  {name}  {issues}")
-    if row.evidence not in row.action:
-        say(f"    {row.evidence}")
-    if with_risk and row.relapse_risk is not None:
-        say(f"    Relapse risk {row.relapse_risk:.0%}. {row.relapse_risk_explanation}")
-    say(f"    {row.action}")
+class _Entry(NamedTuple):
+    """An entry of one of triage's lists."""
+
+    shared: list[str]  # sentences that many entries may have in common, the most general first
+    lines: list[str]
+
+
+def _print_outline(entries: list[_Entry], indent: str) -> None:
+    """Print each shared sentence once, above all the entries that have it."""
+    groups = defaultdict(list)
+    for shared, (first, *others) in entries:
+        if sentences := [sentence for sentence in shared if sentence]:
+            groups[sentences[0]].append(_Entry(sentences[1:], [first, *others]))
+        else:
+            say(indent + first, *(f"{indent}  {line}" for line in others if line))
+    for sentence, group in groups.items():
+        say(f"{indent}{sentence[0].upper()}{sentence[1:]}")
+        _print_outline(group, indent + "  ")
+
+
+def _triage_lists(report: Advice) -> dict[str, list[_Entry]]:
+    return {
+        "ready": [_ready(row) for row in report.ready],
+        "narrow": [_Entry([row.evidence, row.action], [_named(row)]) for row in report.narrow],
+        "widen": [_Entry([row.evidence, row.action], [_named(row)]) for row in report.widen],
+        "not_run": [_Entry([row.action, row.evidence], [_named(row)]) for row in report.not_run],
+        "causes": [_cause(cause) for cause in report.causes],
+        "candidates": [_candidate(test) for test in report.candidates],
+        "broken": [
+            _Entry([f"{test.action} {test.url}".strip(), test.evidence], [_named(test)])
+            for test in report.broken
+        ],
+        "outages": [_outage(jobs) for jobs in by_run(report.outages)],
+    }
+
+
+def _ready(row: TriageRow) -> _Entry:
+    risk = "No relapse risk is known."
+    if row.relapse_risk is not None:
+        risk = wording.risk_in_words(row.relapse_risk, row.relapse_risk_explanation)
+        risk = f"Relapse risk {risk}"
+    # The comment to paste only repeats the name and the evidence.
+    steps = row.action.removesuffix(f"Comment: {row.paste}").strip()
+    return _Entry([risk, row.evidence], [f"{wording.full_name(row.name, row.suite)}: {steps}"])
+
+
+def _cause(cause: Cause) -> _Entry:
+    owners = f"Owners: {', '.join(cause.owners)}" if cause.owners else ""
+    headline = f"{plural(len(cause.tests), 'test')}: {cause.error}"
+    return _Entry([], [headline, owners, *map(_named, cause.tests)])
+
+
+def _candidate(test: Candidate) -> _Entry:
+    step = test.action.splitlines()[0].removesuffix(" Comment:")  # a title, or an issue to reopen
+    platforms = f"Platforms: {', '.join(test.platforms)}" if test.platforms else ""
+    return _Entry([], [f"{_named(test)}: {test.evidence}", step, platforms, test.url])
+
+
+def _outage(jobs: list[OutageRow]) -> _Entry:
+    first = jobs[0]
+    headline = f"{wording.jobs_of_outage(jobs)}: {first.evidence}"
+    return _Entry([], [headline, f"{first.error} {first.url}".strip()])
+
+
+def _named(row: TriageRow | Candidate | BrokenTest) -> str:
+    return f"{wording.full_name(row.name, row.suite)}  {_numbers(row.issues)}".strip()
+
+
+def _numbers(issues: tuple[int, ...]) -> str:
+    return ", ".join(f"#{number}" for number in issues)

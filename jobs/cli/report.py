@@ -253,9 +253,13 @@ def export(
 @app.command("triage", **listed("Ask", "triage --owner inductor"))
 @with_filter
 def triage_(
-    context: typer.Context, filters: Filter, at: At = None, form: FormatOption = Format.TABLE
+    context: typer.Context,
+    filters: Filter,
+    at: At = None,
+    in_full: Annotated[bool, typer.Option("--all", help="Print every list in full.")] = False,
+    form: FormatOption = Format.TABLE,
 ) -> None:
-    """Say what can come back, what to narrow, what is flaky and what is broken."""
+    """Say what to do today, and count what can come back, what is flaky and what is broken."""
     from jobs.cli import printing
     from tracker.presentation.wording import NO_RESULTS
     from tracker.reports.evidence.triage import Step, steps
@@ -269,4 +273,4 @@ def triage_(
     if form is Format.JSON:
         write(to_json(report))
     else:
-        emit(steps(report), Step, form, show=lambda: printing.triage(report))
+        emit(steps(report), Step, form, show=lambda: printing.triage(report, in_full=in_full))

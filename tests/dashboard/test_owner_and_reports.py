@@ -67,14 +67,15 @@ def test_reenables_agrees_with_stats_and_follows_a_relapse_past_the_period(site,
     assert view.tiles["Disabled again within 30 days"] == ("100%", "1 of 1")
 
 
-@pytest.mark.parametrize(("path", "noun"), [("audit", "findings"), ("triage", "lists")])
-def test_advice_from_the_past_is_marked(site, path, noun):
-    view = site.open(f"{path}?from=2026-03-20&to=2026-04-05")
-    assert f"These are the {noun} of 2026-04-05" in view.text
-    assert "Not applied here: From." in view.text
-    today = view.follow(f"Show today's {noun}")
-    assert "As of 2026-06-10" in today.text
-    assert f"These are the {noun} of" not in today.text
+@pytest.mark.parametrize("path", ["audit", "triage", "triage?todo=disables_nothing"])
+def test_advice_is_for_today_whatever_dates_are_set(site, path):
+    today = site.open(path)
+    dated = site.open(f"{path}{'&' if '?' in path else '?'}from=2026-02-01&to=2026-03-01")
+    assert "Not applied here: From, To." in dated.text
+    assert today.texts(".entry, .today li")
+    assert dated.texts(".entry, .today li, h1 + small") == today.texts(
+        ".entry, .today li, h1 + small"
+    )
 
 
 @pytest.mark.slow
@@ -88,8 +89,8 @@ def test_a_typed_date_holds_on_the_next_page_where_a_fix_can_be_copied(page, sit
     settle(page)
     page.get_by_text("More", exact=True).locator("visible=true").click()
     page.get_by_role("menuitem", name="Audit").click()
-    expect(page.get_by_text("These are the findings of 2026-04-05")).to_be_visible()
-    expect(page.get_by_text("Not applied here: From")).to_be_visible()
+    expect(page.get_by_text("Not applied here: From, To")).to_be_visible()
+    expect(page).to_have_url(f"{site.url}/audit?from=2026-03-20&to=2026-04-05")
 
     visit(page, f"{site.url}/audit?finding=disables_nothing")
     page.locator(".copyable", has_text="TestQ").get_by_role("button").click()
@@ -98,10 +99,10 @@ def test_a_typed_date_holds_on_the_next_page_where_a_fix_can_be_copied(page, sit
 
 def test_audit_keeps_what_disables_nothing_in_sight(site):
     view = site.open("audit?platform=rocm&finding=disables_nothing")
-    assert view.parts(".ft li", "#13")
+    assert view.parts(".entry", "#13")
     assert "The filters keep 1." in view.text
     view = view.follow("2 open issues disable nothing")
-    assert len(view.parts(".ft li")) == 2
+    assert len(view.parts(".entry")) == 2
     assert "DISABLED test_q (__main__.TestQ)" in view.part(".copyable div", "TestQ").text
 
     assert "Give a title too" in view.fill("Body", "Platforms: rocm").click("Check").text

@@ -175,6 +175,17 @@ def test_job_names_errors_and_urls_stay_text(kiln, dashboard):
         assert view.parts('img, a[href^="javascript"]') == []
 
 
+def test_one_bad_run_is_one_outage_however_many_jobs_it_took_down(kiln, dashboard):
+    tests = {f"a.py::test_{number}": "ppf" for number in range(20)}
+    kiln({"linux": tests, "mac": tests, "windows": tests})
+
+    view = dashboard.open("triage")
+    assert view.texts(".today a") == ["Fix the outage in 3 jobs"]
+    for page in (view.follow("Fix the outage in 3 jobs"), view.click("Outages **1**")):
+        assert page.part(".entry").text.startswith("linux and 2 other jobs")
+        assert [job for job, _ in page.rows] == ["linux", "mac", "windows"]
+
+
 def test_the_overview_tells_red_runs_from_saved_ones(kiln, github, dashboard):
     github.add("DISABLED a.py::test_a", "Platforms: linux", repo=KILN, at=day(FIRST_DAY, hours=2))
     github.add("DISABLED a.py::test_c", repo=KILN, at=day(1))

@@ -1,5 +1,6 @@
 """Verdicts on the pages, from made-up issues and results."""
 
+import re
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
@@ -84,7 +85,7 @@ def clipboard(page):
 
 
 def copy_button(page):
-    return page.get_by_role("button", name="Copy", exact=True).first
+    return page.get_by_role("button", name="Copy", exact=True)
 
 
 def test_the_page_and_the_api_have_the_lists_of_the_command(site, cli):
@@ -95,16 +96,19 @@ def test_the_page_and_the_api_have_the_lists_of_the_command(site, cli):
     assert [row["name"] for row in on_windows["ready"]] == ["test_ready_too"]
     assert site.api.get("/api/triage?verdict=good").status_code == 400
 
-    view = site.open("triage")
+    view = site.open("triage").click("Ready to come back")
+    assert view.texts(".copyable div")[0] == "flaky-tracker act --apply --do close"
     first, _second = view.texts(".entry")
     assert "passed 150 of 150 times" in first
     assert "Close #7." in first
 
     open_list(view, "Ready on some platforms")
-    assert view.texts(".copyable div") == ["Platforms: windows"]
+    update = "flaky-tracker act --apply --do update"
+    assert view.texts(".copyable div") == [update, "Platforms: windows"]
 
     open_list(view, "Not run by CI")
     assert "1 to 10 of 12" in view.text
+    assert view.parts(".copyable") == []
     view.click("Next")
     assert view.texts(".entry > a:first-child") == ["test_idle_10", "test_idle_11"]
     assert view.address == "triage?list=not_run&page_not_run=2"
@@ -115,13 +119,64 @@ def test_the_page_and_the_api_have_the_lists_of_the_command(site, cli):
 
     open_list(view, "Flaky, with no open issue")
     (candidate,) = report["candidates"]
-    assert view.link("Reopen #11").endswith("/pytorch/pytorch/issues/11")
-    assert view.texts(".copyable div") == [" ".join(candidate["body"].split())]
+    assert view.link("#11").endswith("/pytorch/pytorch/issues/11")
+    assert "Reopen #11. Comment:" in view.text
+    assert candidate["evidence"] in view.part(".copyable div").text
 
     view = site.open("triage?list=narrow&search=test_idle")
     assert "Under these filters, no issue can be narrowed" in view.text
     view = site.open("triage?list=candidates&verdict=ready&assignee=none")
     assert "clear Verdict." in view.part("p", "A test that has never had an issue").text
+
+
+@pytest.mark.parametrize("query", ["", "platform=windows"])
+def test_today_opens_both_pages_and_each_action_leads_to_exactly_its_rows(demo, query):
+    todos = demo.api.get(f"/api/triage?{query}").json()["today"]
+    links = [(todo["title"], todo["page"]) for todo in todos]
+    commands = [todo["command"] for todo in todos if todo["command"]]
+    for path in ("", "triage"):
+        view = demo.open(f"{path}?{query}&to=2020-01-01")
+        assert view.links(".today a") == links
+        assert view.texts(".today .copyable div") == commands
+
+    for todo in todos:
+        view = demo.open(todo["page"])
+        count = int(re.search(r"\d+", todo["title"])[0])
+        assert view.heading == todo["title"]
+        assert len(view.parts(".entry")) == min(count, 10), todo["title"]
+        assert count <= 10 or f"1 to 10 of {count}" in view.text
+    assert "Nothing of that kind is left" in demo.open("triage?todo=outage").text
+
+
+def test_a_search_on_the_overview_is_answered_before_anything_else(demo):
+    view = demo.open("?search=test_barrier")
+    order = [part.html["class"] for part in view.parts(".answer, .records, .tiles, .today")]
+    assert order == [["answer"], ["records"], ["tiles"], ["today"]]
+    assert view.names == ["test_barrier"]
+
+
+def test_high_priority_is_marked_in_every_table(dashboard, tracker, github, cli):
+    github.disable("test_a", labels=["high priority"], at=day(99))
+    github.disable("test_b", at=day(99))
+    tracker.sync(day(100))
+
+    for address in ("tests", "changes"):
+        (marked,) = dashboard.open(address).parts(".records tr:has(.priority)")
+        assert marked.text.startswith("test_a high priority")
+    header, first, second = (line.split() for line in cli("list").out.splitlines())
+    assert (header[1], first[1], first[-1]) == ("PRIORITY", "high", "test_a")
+    assert "high" not in second
+
+
+def test_a_failure_is_shown_only_under_the_platform_that_it_was_on(dashboard, tracker, github, cli):
+    github.disable("test_a", "rocm, asan")
+    tracker.sync(day(100))
+    for platform in ("linux,rocm", "linux,asan"):
+        import_run(cli, [case("test_a", "OSError")], platform=platform, on_day=99)
+
+    assert dashboard.open("tests?test=test_a&in=TestA").texts(".ft summary") == [
+        f"{platform} · broken · 0 passed, 1 failed, in 1 run" for platform in ("asan", "rocm")
+    ]
 
 
 @pytest.mark.slow
@@ -130,16 +185,18 @@ def test_an_action_is_copied_by_one_click_or_by_keyboard_even_on_a_phone(page, s
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.set_viewport_size(PHONE)
 
-    visit(page, f"{site.url}/triage")
+    visit(page, f"{site.url}/triage?platform=mac")
+    expect(page.locator(".today li").first).to_be_in_viewport(ratio=1)
     # A finger cannot hover, so the button must show without that.
-    assert copy_button(page).evaluate("button => button.checkVisibility({opacityProperty: true})")
-    copy_button(page).click()
-    assert clipboard(page) == report["ready"][0]["paste"]
+    first = copy_button(page).first
+    assert first.evaluate("button => button.checkVisibility({opacityProperty: true})")
+    first.click()
+    assert clipboard(page) == "flaky-tracker act --apply --do close --platform mac"
 
     visit(page, f"{site.url}/triage?list=narrow")
     page.get_by_role("link", name="#9").focus()
     page.keyboard.press("Tab")
-    expect(copy_button(page)).to_be_focused()
+    expect(copy_button(page).last).to_be_focused()
     page.keyboard.press("Enter")
     assert clipboard(page) == "Platforms: windows"
 
@@ -155,8 +212,8 @@ def test_the_verdict_filter_is_in_the_url_and_holds_after_back(page, site):
     expect(page).to_have_url(f"{site.url}/triage?verdict=broken")
     expect(page.get_by_role("button", name="Ready to come back 0")).to_be_visible()
 
-    page.get_by_role("link", name="test_narrow").click()
-    expect(page.get_by_role("heading", name="test_narrow")).to_be_visible()
+    page.get_by_role("link", name="Fix the error that 2 disabled tests share").click()
+    expect(page.locator(".entry > a:first-child")).to_have_text(["test_broken", "test_narrow"])
     page.go_back()
     expect(page).to_have_url(f"{site.url}/triage?verdict=broken")
     expect(page.get_by_role("button", name="Ready to come back 0")).to_be_visible()
@@ -199,7 +256,7 @@ def test_a_tests_page_has_its_evidence_and_links_only_to_web_addresses(site):
     assert [link.address for link in view.links("details a")] == [RUN_URL, RUN_URL]
 
     assert "There are no results of jobs yet" in site.open("jobs?job=pull / linux / test").text
-    assert "all newer than the To date" in site.open(f"triage?to={day(50):%Y-%m-%d}").text
+    assert "all newer than the To date" in site.open(f"?to={day(50):%Y-%m-%d}").text
 
 
 @pytest.mark.slow

@@ -170,7 +170,7 @@ def test_a_job_becomes_ready_and_begins_failing(tracker, github):
     ready, failing = made(tracker)
     assert news_in_subjects(tracker) == ["1 job change"] * 2
     assert "Jobs that became ready: 1" in ready.text
-    assert "#1 passed in its latest 10 runs" in ready.text
+    assert "passed in its latest 10 runs" in ready.text
     assert "Jobs that began failing: 1" in failing.text
     assert "#1 failed in 1 of its latest 10 runs" in failing.text
 

@@ -189,6 +189,6 @@ def test_the_table_and_the_csv_hold_every_action(tracker, github, cli, ran):
     ran(attempts("test_a", passed=50))
 
     for form in ("table", "csv"):
-        text = cli("triage", "--format", form).out
+        text = cli("triage", "--all", "--format", form).out
         assert "Close #1." in text
         assert "It has no stored result on linux." in text

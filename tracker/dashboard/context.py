@@ -65,6 +65,11 @@ class PageContext:
             return self.filters
         return replace(self.filters, statuses=(*WITH_OPEN_ISSUE, Status.SKIPPED_IN_SOURCE))
 
+    @property
+    def undated(self) -> Self:
+        """The context for advice, which is for today whatever dates another page left set."""
+        return self.under(self.filters.between(None, None))
+
     def under(self, filters: Filter) -> Self:
         """The same look at the database, through another filter."""
         return replace(self, filters=filters)

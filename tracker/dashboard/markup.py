@@ -113,6 +113,13 @@ def joined(parts: Iterable[str | None], between: str = " · ") -> Markup:
     return escape(between).join(_breakable(part) for part in parts if part)
 
 
+def copyable(text: str) -> Markup:
+    """Plain text with a button that copies it."""
+    # The button of `st.code` shows only on hover, and copies nothing on a page over plain HTTP.
+    block = Markup('<div class="copyable"><div>{}</div><button type="button">Copy</button></div>')
+    return block.format(text)
+
+
 def heading(text: str, below: str) -> None:
     """Show a page's title."""
     title = text if isinstance(text, Markup) else _breakable(one_line(text))

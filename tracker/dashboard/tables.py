@@ -8,6 +8,7 @@ import streamlit as st
 from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
+from tracker.conventions.rules import HIGH_PRIORITY
 from tracker.dashboard import markup, navigation, widgets
 from tracker.dashboard.context import PageContext
 from tracker.formats import to_csv
@@ -131,10 +132,17 @@ def what_happened(row: Transition) -> Markup:
     return markup.dotted(Status.UNSTABLE if is_unstable else row.change, wording.what_happened(row))
 
 
+def with_priority(name: str, *, is_high: bool) -> Markup:
+    """A name, followed by a badge if its issue has the label for high priority."""
+    badge = Markup('<span class="priority">{}</span>').format(HIGH_PRIORITY) if is_high else ""
+    return markup.joined([name, badge], between=" ")
+
+
 def _name(context: PageContext, row: TargetRow | Transition) -> Markup:
     link = name_link(context, row.kind, row.name, row.suite)
     return markup.with_note(
-        link, markup.joined([row.suite, row.file, context.repo_label(row.repo)])
+        with_priority(link, is_high=row.high_priority),
+        markup.joined([row.suite, row.file, context.repo_label(row.repo)]),
     )
 
 
@@ -197,8 +205,7 @@ def _since(row: TargetRow) -> str:
 
 
 def _issues(row: TargetRow) -> str:
-    links = markup.issue_links(row.issues, row.urls)
-    return markup.with_note(links, "high priority" if row.high_priority else "")
+    return markup.issue_links(row.issues, row.urls)
 
 
 def _owner(row: TargetRow) -> str:

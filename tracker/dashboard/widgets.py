@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import streamlit as st
-from markupsafe import Markup
 
 from tracker.dashboard import markup, navigation
 from tracker.dashboard.context import PageContext
@@ -18,7 +17,6 @@ from tracker.parsing import Kind
 from tracker.reports.query import Query
 from tracker.reports.waves import waves_in
 from tracker.text import plural
-from tracker.times import readable
 
 T = TypeVar("T")
 
@@ -29,15 +27,6 @@ _NEARBY_PAGES = 20  # how many pages the menu offers on each side of the open on
 def empty(text: str) -> None:
     """Say why there is nothing to show."""
     st.info(text, icon=":material/search_off:")
-
-
-def warn_if_past(context: PageContext, path: str, noun: str) -> None:
-    """On a page that gives advice, warn if a To date from another page makes the advice old."""
-    filters = context.filters
-    if context.now < context.reader.now(filters.at(None)):
-        st.warning(f"These are the {noun} of {readable(context.now)}, because To is set.")
-        today = navigation.page_address(path, filters.between(None, None))
-        markup.show(markup.inner_link(f"Show today's {noun}", today))
 
 
 def say_if_no_issues(context: PageContext, kind: Kind, *, title: str) -> bool:
@@ -66,9 +55,7 @@ def name_waves(context: PageContext, query: Query, noun: str) -> bool:
 
 def copyable(text: str) -> None:
     """Show plain text with a button that copies it. A long text scrolls."""
-    # The button of `st.code` shows only on hover, and copies nothing on a page over plain HTTP.
-    block = Markup('<div class="copyable"><div>{}</div><button type="button">Copy</button></div>')
-    markup.show(block.format(text))
+    markup.show(markup.copyable(text))
 
 
 def offer_csv(file_name: str, make_text: Callable[[], str], *, key: str = "") -> None:

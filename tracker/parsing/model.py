@@ -70,6 +70,7 @@ class Problem:
     code: str
     message: str
     fix: str = ""  # the corrected title or line, or what to do; empty if the message says that
+    can_paste: bool = field(default=False, metadata=INTERNAL)  # the fix is complete text to paste
 
 
 @dataclass(frozen=True, slots=True)

@@ -125,7 +125,7 @@ class PlatformReader:
         if len(unread) > _MAX_GUESSES or not all(map(self._is_understood, unread)):
             return Problem(code, message, self._advice(start))
         meant = normalise([*read, *self._guess(unread)])
-        return Problem(code, message, f"{start} {', '.join(meant)}")
+        return Problem(code, message, f"{start} {', '.join(meant)}", can_paste=True)
 
     def _advice(self, start: str) -> str:
         words = sorted(self.convention.platform_words)

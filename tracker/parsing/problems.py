@@ -53,7 +53,7 @@ def list_title_ignored(rest: str, rules: Rules) -> Problem:
     subject = rest.removeprefix(generator.MULTIPLE).strip(": ") or "tests"
     start = f"{rules.disabled_prefix} {generator.MULTIPLE}"
     message = f"CI ignores this title and its tests keep running: a space must follow '{start}'."
-    return Problem("title_ignored", message, f"{start} {subject}")
+    return Problem("title_ignored", message, f"{start} {subject}", can_paste=True)
 
 
 def line_names_nothing(line: str) -> Problem:
@@ -76,7 +76,8 @@ def template_left(action: Action, rest: str, rules: Rules) -> Problem:
     typed = _TEMPLATE.sub("", rest).strip(" /")
     is_whole = typed.count(" / ") >= 2 or generator.accept_test(typed).effective
     if is_whole and not PLACEHOLDER.search(typed):
-        return Problem("template_left", message, f"{rules.prefixes[action]} {typed}")
+        title = f"{rules.prefixes[action]} {typed}"
+        return Problem("template_left", message, title, can_paste=True)
     return Problem("template_left", f"{message} Fill in each one from the job's name in CI.")
 
 
@@ -100,7 +101,7 @@ def _ignored(test: ParsedTest, place: str, *, before: str, after: str) -> Proble
         why = "a name must start with test_ and hold only letters, digits, '_', '-' and '.'"
         fix = "Rename the test to fit, or skip it in the source and close the issue."
     message = f"CI ignores this {place} and {shorten(test.name, 80)} keeps running: {why}."
-    return Problem(f"{place}_ignored", message, fix)
+    return Problem(f"{place}_ignored", message, fix, can_paste=spelling is not None)
 
 
 def _accepted_spelling(test: ParsedTest) -> str | None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from tracker.filters import Filter
 from tracker.history.state import Change
 from tracker.parsing import Action
+from tracker.reports.evidence.failures import OutageRow
 from tracker.reports.evidence.summaries import ResultSummary, Trouble
 from tracker.reports.rows import Transition
 from tracker.reports.stats import Ends
@@ -41,6 +42,7 @@ CHANGES = {
 TRIAGE_HEADINGS = {
     "ready": "Ready to come back",
     "narrow": "Ready on some platforms",
+    "widen": "Flaky on another platform",
     "not_run": "Not run by CI",
     "causes": "One error behind several tests",
     "candidates": "Flaky, with no open issue",
@@ -52,6 +54,7 @@ NO_RESULTS = (
     "There are no test results yet. Run `flaky-tracker collect` with GITHUB_TOKEN set, or read "
     "JUnit files with `flaky-tracker import-results PATH`."
 )
+NOTHING_TO_DO = "There is nothing to do today."
 NO_JOB_RESULTS = (
     "There are no results of jobs yet. Run `flaky-tracker collect` with GITHUB_TOKEN set."
 )
@@ -59,6 +62,7 @@ NO_JOB_RESULTS = (
 TRIAGE_EXPLANATIONS = {
     "ready": "These have passed often enough to be re-enabled. The lowest risk is first.",
     "narrow": "These fail only on some platforms. Replace the issue's line with the new one.",
+    "widen": "These have flaked on a platform that their issue does not list. Add that platform.",
     "not_run": "These have no recent pass or failure on some platform, so they cannot be ready.",
     "causes": "One fix may bring back all the tests of a group. The largest is first.",
     "candidates": "These flaked in the last 30 days. The one with the most red runs is first.",
@@ -69,12 +73,20 @@ TRIAGE_EXPLANATIONS = {
 TRIAGE_WHEN_EMPTY = {
     "ready": "No test or job has passed often enough to be re-enabled.",
     "narrow": "No issue can be narrowed to the platforms where its test still fails.",
+    "widen": "No disabled test has flaked on a platform that its issue does not list.",
     "not_run": "No test or job has the verdict “not run”.",
     "causes": "No two tests that are not running are known to share an error.",
     "candidates": "No test without an open issue has flaked often enough in the last 30 days.",
     "broken": "No test is failing in every run of a job.",
     "outages": "There has been no outage in the last 30 days.",
 }
+
+
+def owners_in_brief(owners: Sequence[str]) -> str:
+    """Such as `Owners: module: nn and 2 more.` Empty if there are none."""
+    if len(owners) > 1:
+        return f"Owners: {owners[0]} and {len(owners) - 1:,} more."
+    return f"Owner: {owners[0]}." if owners else ""
 
 
 def total(*, by_issue: int, in_source: int) -> str:
@@ -183,6 +195,12 @@ def cost(failure_rate: float | None, red_runs: int | None) -> str:
     if failure_rate is None:
         return ""
     return f"failure rate {percentage(failure_rate)}, {plural(red_runs or 0, 'red run')}"
+
+
+def jobs_of_outage(outages: Sequence[OutageRow]) -> str:
+    """The jobs that one run took down, such as `linux and 10 other jobs`."""
+    others = f" and {plural(len(outages) - 1, 'other job')}" if len(outages) > 1 else ""
+    return outages[0].job + others
 
 
 def where_it_fails(jobs: Sequence[str], commit: str | None) -> str:

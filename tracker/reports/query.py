@@ -201,7 +201,7 @@ def count_over_time(
     reader: Reader, query: Query, times: list[datetime], by: By | None = None
 ) -> dict[str, list[int]]:
     """For each group, `count(query.at(time))` at each of these times, which must be in order."""
-    ticks = np.array([seconds(at) for at in times])
+    ticks = np.fromiter(map(datetime.timestamp, times), dtype=np.float64)
     counts = {}
     for name, part in split(reader, query, by, at_any_time=True).items():
         timeline = part.view.timeline

@@ -109,6 +109,7 @@ class Transition:
     # These two are set if it is disabled again after it had been running.
     reenabled_at: datetime | None = None
     reopened: bool = False  # the issue that was closed last is open again
+    high_priority: bool = field(default=False, metadata=INTERNAL)
     target: int = field(default=0, metadata=INTERNAL)
     step: int = field(default=0, metadata=INTERNAL)  # what it adds to the count of `What.BY_ISSUE`
 
@@ -177,6 +178,15 @@ def list_targets(reader: Reader, filters: Filter) -> list[TargetRow]:
 def standings(reader: Reader, filters: Filter) -> list[Standing]:
     """The tests and jobs of `list_targets`, as pairs of a history and a state."""
     return _standings(reader, select(reader, Query(filters)))
+
+
+def ids_among(reader: Reader, filters: Filter, statuses: tuple[Status, ...]) -> set[int]:
+    """The ids of the filter's tests and jobs that have one of these statuses.
+
+    Advice is about a whole test, so it is worked out once, and each filter only chooses from it.
+    """
+    chosen = [replace(filters, statuses=own) for own in {statuses, filters.statuses or statuses}]
+    return set.intersection(*(set(select(reader, Query(each)).targets.tolist()) for each in chosen))
 
 
 def target_rows(reader: Reader, filters: Filter, found: list[Standing]) -> list[TargetRow]:
@@ -355,5 +365,6 @@ def _transition(selection: Selection, row: int, history: TargetHistory) -> Trans
         skip=skip.place if skip else None,
         reenabled_at=reenabled_at,
         reopened=reopened,
+        high_priority=HIGH_PRIORITY in timeline.labels[subject],
         target=history.id,
     )

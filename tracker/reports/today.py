@@ -7,17 +7,19 @@ from functools import cached_property
 from typing import TypeVar
 from urllib.parse import urlencode
 
+from tracker.conventions.identity import identity_of
+from tracker.conventions.markers import Operation
 from tracker.conventions.rules import HIGH_PRIORITY
 from tracker.filters import Filter
-from tracker.history.state import Change
+from tracker.history.state import NOT_RUNNING, Change
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.records import INTERNAL
+from tracker.reports.evidence.actions import PlannedAction, act_command, plan
 from tracker.reports.evidence.candidates import Candidate
 from tracker.reports.evidence.failures import (
     BrokenTest,
     OutageRow,
-    by_run,
     filters_needing_an_issue,
 )
 from tracker.reports.evidence.public import public_name
@@ -25,15 +27,15 @@ from tracker.reports.evidence.triage import Triage, TriageRow, triage
 from tracker.reports.findings.audit import CODES, Finding, Limits, audit, disabling_nothing
 from tracker.reports.query import Query, What, select
 from tracker.reports.reader import Reader
-from tracker.reports.rows import TargetRow, targets
+from tracker.reports.rows import TargetRow, ids_among, targets
 from tracker.reports.trust import untrusted_issues
 from tracker.text import one_line, plural, shorten
-from tracker.times import WEEK
+from tracker.times import DAY, WEEK
 
 MOST_TODOS = 10
 _LONGEST_NAME = 70
 
-Row = TargetRow | TriageRow | Candidate | BrokenTest | OutageRow | Finding
+Row = TargetRow | TriageRow | PlannedAction | Candidate | BrokenTest | OutageRow | Finding
 R = TypeVar("R", bound=Row)
 
 # The findings that have an entry to themselves. All others are mistakes in an issue's text.
@@ -93,6 +95,9 @@ class _Ranking:
         self._report = remembered_triage(reader, filters)
 
     def todos(self) -> list[Todo]:
+        reopen, new = self._disable(Operation.REOPEN), self._disable(Operation.OPEN)
+        # A test that has not failed this week may have been fixed, so its issue can wait.
+        fading = [todo for todo in (reopen, new) if todo and not self._flaked_this_week(todo.rows)]
         ranked = [
             # CI is red now, or an important test is not running.
             self._outage(),
@@ -102,22 +107,26 @@ class _Ranking:
             self._disables_nothing(),
             self._not_stopping(),
             # Flaky tests.
-            self._reopen(),
+            None if reopen in fading else reopen,
             self._relapsed(),
-            self._open(),
+            None if new in fading else new,
             # Tests that can come back.
             self._close(),
-            self._narrow(),
+            self._update(),
+            self._unskip(),
             # The backlog.
+            *fading,
             self._cause(),
             self._broken_with_issue(),
             self._untrusted(),
             self._mistakes(),
+            self._other_flakes(reopen, new),
             self._overdue(Kind.JOB, self._limits.job_days),
             self._overdue(Kind.TEST, self._limits.test_days),
             self._no_owner(),
         ]
-        return [todo for todo in ranked if todo]
+        todos = [todo for todo in ranked if todo]
+        return [replace(todo, rows=()) for todo in todos] if self._public else todos
 
     # Tests that fail
 
@@ -129,9 +138,8 @@ class _Ranking:
         rows = [outage for outage in self._report.outages if outage.end is None]
         if not rows:
             return None
-        latest = by_run(rows)[0][0]
         title = f"Fix the outage in {plural(len(rows), 'job')}"
-        return self._todo("outage", title, f"{latest.evidence}.", rows)
+        return self._todo("outage", title, f"{rows[0].evidence}.", rows)
 
     def _broken(self) -> Todo | None:
         rows = [test for test in self._report.broken if not test.issues]
@@ -148,25 +156,35 @@ class _Ranking:
         reason = "A test that fails in every run will not come back by itself."
         return self._todo("still_broken", title, reason, rows)
 
-    def _reopen(self) -> Todo | None:
-        rows = [test for test in self._report.candidates if test.reopen]
+    def _disable(self, operation: Operation) -> Todo | None:
+        candidates = {(test.repo, test.key): test for test in reversed(self._report.candidates)}
+        if not candidates:
+            return None
+        # Opens and reopens share the limit of a pass, so each command has a plan of its own.
+        actions = plan(self._reader, self._filters, [operation])
+        rows = [candidates[action.repo, action.edit.key] for action in actions]
         if not rows:
             return None
-        title = f"Reopen {plural(len(rows), 'issue')}"
-        return self._todo("reopen", title, self._costliest(rows), rows)
+        tests = "a flaky test" if len(rows) == 1 else "flaky tests"
+        title = f"{operation.capitalize()} {plural(len(rows), 'issue')} for {tests}"
+        return self._todo(str(operation), title, self._costliest(rows), rows, operation)
 
-    def _open(self) -> Todo | None:
-        rows = [test for test in self._report.candidates if not test.reopen]
+    def _other_flakes(self, *planned: Todo | None) -> Todo | None:
+        """Those that flaked in only one run, do not fit in this pass, or need a person."""
+        handled = [row for todo in planned if todo for row in todo.rows]
+        rows = [test for test in self._report.candidates if test not in handled]
         if not rows:
             return None
-        title = f"Open an issue for {plural(len(rows), 'flaky test')}"
-        return self._todo("open", title, self._costliest(rows), rows)
+        title = f"Look into {plural(len(rows), 'more flaky test' if handled else 'flaky test')}"
+        return self._todo("flaky", title, self._costliest(rows), rows)
 
     def _costliest(self, rows: Sequence[Candidate]) -> str:
-        """A test that has not failed this week may have been fixed, so it is a poor example."""
-        this_week = self._now - self._reader.thresholds.test_window
-        test = next((test for test in rows if test.last_seen > this_week), rows[0])
+        test = (self._flaked_this_week(rows) or rows)[0]
         return _example(test.name, test.evidence)
+
+    def _flaked_this_week(self, rows: Sequence[Row]) -> list[Candidate]:
+        since = self._now - self._reader.thresholds.test_window
+        return [row for row in rows if isinstance(row, Candidate) and row.last_seen > since]
 
     # Tests that are not running
 
@@ -195,27 +213,40 @@ class _Ranking:
 
     def _not_running_among(self, query: Query) -> list[TargetRow]:
         """Those of a query's tests that match the filter and are not running."""
-        ids = frozenset(select(self._reader, query).targets.tolist())
-        if not ids or self._filters.kind is Kind.JOB:
-            return []
-        chosen = Query(self._filters, What.NOT_RUNNING, among=ids)
-        return self._shown(targets(self._reader, chosen))
+        ids = set(select(self._reader, query).targets.tolist())
+        ids &= ids_among(self._reader, self._filters, NOT_RUNNING)
+        # A row is slow to make, so all filters share them.
+        everything = self._filters.unfiltered
+        known: dict[int, TargetRow] = self._reader.remember(("today's tests", everything), dict)
+        if new := frozenset(ids - known.keys()):
+            rows = targets(self._reader, Query(everything, What.NOT_RUNNING, among=new))
+            known.update((row.id, row) for row in rows)
+        return self._shown(sorted((known[each] for each in ids), key=lambda row: row.name))
 
     def _close(self) -> Todo | None:
-        rows = self._shown(self._report.ready)
-        if not rows:
-            return None
-        title = f"Close {plural(len(_issues_of(rows)), 'ready issue')}"
-        reason = "What they disable has passed often enough to be re-enabled."
-        return self._todo("close", title, reason, rows)
+        rows = [each for each in self._report.actions if each.action is Operation.CLOSE]
+        title = f"Close {plural(len(rows), 'ready issue')}"
+        ready = {(action.repo, action.edit.key) for action in rows}
+        kinds = Counter(identity_of(key).kind for _, key in ready)
+        counts = " and ".join(plural(kinds[kind], kind) for kind in Kind if kinds[kind])
+        reason = f"{counts} passed often enough."
+        if lines := sum(action.edit.is_list for action in rows):
+            title += " or line" if len(rows) == 1 else " and lines"
+            reason += f" For {lines:,}, only a line is removed from an issue's list of tests."
+        return self._todo("close", title, _only_reason(rows) or reason, rows, Operation.CLOSE)
 
-    def _narrow(self) -> Todo | None:
-        rows = self._shown(self._report.narrow)
+    def _update(self) -> Todo | None:
+        rows = [each for each in self._report.actions if each.action is Operation.UPDATE]
+        title = f"Update the platforms of {plural(len(rows), 'issue')}"
+        reason = "Their tests now pass on a listed platform, or flake on another one."
+        return self._todo("update", title, _only_reason(rows) or reason, rows, Operation.UPDATE)
+
+    def _unskip(self) -> Todo | None:
+        rows = self._shown([test for test in self._report.ready if test.skip])
         if not rows:
             return None
-        title = f"Update the platforms of {plural(len(rows), 'test')}"
-        reason = "They now fail on only some of the platforms where they are disabled."
-        return self._todo("update", title, reason, rows)
+        title = f"Remove the skip in source from {plural(len(rows), 'ready test')}"
+        return self._todo("unskip", title, _example(rows[0].name, rows[0].evidence), rows)
 
     def _cause(self) -> Todo | None:
         for cause in self._report.causes:
@@ -223,7 +254,7 @@ class _Ranking:
             if self._shown(cause.tests) == cause.tests:
                 error = cause.public_error if self._public else cause.error
                 title = f"Fix the error that {plural(len(cause.tests), 'disabled test')} share"
-                reason = f"They all fail with {shorten(error, 2 * _LONGEST_NAME)}"
+                reason = f"They all fail with '{shorten(error, 2 * _LONGEST_NAME)}'."
                 return self._todo("cause", title, reason, cause.tests)
         return None
 
@@ -233,7 +264,7 @@ class _Ranking:
         rows = disabling_nothing(self._findings)
         verb = "disables" if len(rows) == 1 else "disable"
         title = f"Correct {plural(len(rows), 'issue')} that {verb} nothing"
-        reason = "CI cannot read the title or the list, so the test still runs and can fail."
+        reason = "CI does not understand the title or the list, so nothing is skipped."
         return self._todo("disables_nothing", title, reason, rows)
 
     def _not_stopping(self) -> Todo | None:
@@ -274,13 +305,14 @@ class _Ranking:
 
     def _found(self, *codes: str) -> list[Finding]:
         """The findings of these kinds, except on issues that already have other advice."""
-        ready = _issues_of(self._report.ready)
+        closing = [each for each in self._report.actions if each.action is Operation.CLOSE]
+        closed = _issues_of([action for action in closing if not action.edit.is_list])
         return [
             finding
             for finding in self._findings
             if finding.code in codes
             and not finding.disables_nothing
-            and (finding.repo, finding.issue) not in ready
+            and (finding.repo, finding.issue) not in closed
         ]
 
     # What all entries share
@@ -299,12 +331,19 @@ class _Ranking:
         }
 
     def _todo(
-        self, key: str, title: str, reason: str, rows: Sequence[Row], *, command: str = ""
+        self,
+        key: str,
+        title: str,
+        reason: str,
+        rows: Sequence[Row],
+        operation: Operation | None = None,
     ) -> Todo | None:
         if not rows:
             return None
         issues = _issues_of(rows)
         owners = Counter(owner for row in rows for owner in _owners_of(row))
+        # `act` works on the latest data, so it would not do what an older list says.
+        is_current = self._reader.now(self._filters.at(None)) - self._now <= DAY
         # The page always shows today's advice, so its address has no dates.
         parameters = self._filters.between(None, None).parameters() | {"todo": [key]}
         return Todo(
@@ -313,10 +352,10 @@ class _Ranking:
             reason=one_line(reason),
             owners=tuple(sorted(owners, key=lambda owner: (-owners[owner], owner))),
             issues=tuple(number for _, number in issues),
-            command=command,
+            command=act_command(self._filters, operation) if operation and is_current else "",
             url=_only_url(rows, issues),
             page=f"triage?{urlencode(parameters, doseq=True)}",
-            rows=() if self._public else tuple(rows),
+            rows=tuple(rows),
         )
 
 
@@ -325,12 +364,18 @@ def _example(name: str, what: str) -> str:
     return f"{shorten(public_name(name), _LONGEST_NAME)} {public_name(what)}."
 
 
+def _only_reason(actions: Sequence[PlannedAction]) -> str:
+    return actions[0].reason if len(actions) == 1 else ""
+
+
 def _issues_of(rows: Sequence[Row]) -> dict[tuple[str, int], str]:
     """The URL of each issue that the rows are about, by its repository and number."""
     urls = {}
     for row in rows:
         match row:
-            case Finding(issue=int(number)) | Candidate(reopen=int(number)):
+            case Finding(issue=int(number)) | PlannedAction(issue=int(number)):
+                urls[row.repo, number] = row.url
+            case Candidate(reopen=int(number)):
                 urls[row.repo, number] = row.url
             case TargetRow() | TriageRow() | BrokenTest():
                 for number, url in zip(row.issues, row.urls, strict=True):
@@ -339,12 +384,13 @@ def _issues_of(rows: Sequence[Row]) -> dict[tuple[str, int], str]:
 
 
 def _owners_of(row: Row) -> tuple[str, ...]:
-    return () if isinstance(row, OutageRow | Candidate) else row.owners
+    return () if isinstance(row, OutageRow) else row.owners
 
 
 def _only_url(rows: Sequence[Row], issues: dict[tuple[str, int], str]) -> str:
-    """The one issue that the rows are about, or else the one run in which they began to fail."""
+    """The one issue that the rows are about, or else the one run in which they failed."""
     runs = [row.url for row in rows if isinstance(row, BrokenTest | OutageRow)]
+    runs += [row.run_url for row in rows if isinstance(row, Candidate)]
     urls = set(issues.values() or runs)
     return urls.pop() if len(urls) == 1 else ""
 

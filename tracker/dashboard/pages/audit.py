@@ -1,15 +1,15 @@
-"""The Audit page: open issues that need a person."""
+"""The Audit page: the problems in open issues, each with its fix."""
 
 import streamlit as st
 
 from tracker.dashboard import markup, sidebar, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import page_address
-from tracker.parsing import parse
+from tracker.parsing import Problem, parse
 from tracker.parsing.model import effects
+from tracker.presentation import wording
 from tracker.reports.findings.audit import CODES, Finding, count_by_code, disabling_nothing
 from tracker.text import plural, printable
-from tracker.times import readable
 
 _FINDINGS_PER_PAGE = 10
 _MOST_PROBLEMS = 10
@@ -19,32 +19,31 @@ _LABELS = {**CODES, _NO_EFFECT: "Issues that disable nothing"}
 
 
 def show(context: PageContext) -> None:
+    dated, context = context.filters, context.undated
+    findings = context.findings()
+    issues = {(finding.repo, finding.issue) for finding in findings}
+    markup.heading(
+        f"{plural(len(findings), 'problem')} in {plural(len(issues), 'open issue')}",
+        f"{wording.as_of(context.now)}. The most urgent kind of problem is first.",
+    )
+    sidebar.say_ignored(dated, ["from", "to"], why="The audit is of the issues as they are today.")
     with st.expander("Check a title and body before filing", icon=":material/spellcheck:"):
         _show_checker(context)
 
-    widgets.warn_if_past(context, "audit", "findings")
-    sidebar.say_ignored(context.filters, ["from"], why="An open issue counts however old it is.")
-    findings = context.findings()
-    issues = {(finding.repo, finding.issue) for finding in findings}
-    markup.section(
-        "Findings",
-        f"{plural(len(findings), 'finding')} on {plural(len(issues), 'open issue')}, "
-        f"as of {readable(context.now)}. The most pressing kind is first.",
-    )
     no_effect = disabling_nothing(findings)
     _count_no_effect(context, len(no_effect))
     if not findings:
-        st.success("No open issue that matches the filters needs a person.")
+        st.success("No open issue that matches the filters has a problem.")
         return
 
     counts = count_by_code(findings)
     if no_effect:
         counts[_NO_EFFECT] = len(no_effect)
     code = widgets.choose_list("finding", labels=_LABELS, counts=counts)
-    if code == _NO_EFFECT:
-        _show_findings(no_effect, code)
-    else:
-        _show_findings([finding for finding in findings if finding.code == code], code)
+    chosen = no_effect if code == _NO_EFFECT else [each for each in findings if each.code == code]
+    for finding in widgets.one_page(chosen, size=_FINDINGS_PER_PAGE, key=code):
+        with st.container(gap="xxsmall"):
+            show_finding(context, finding)
 
 
 def _count_no_effect(context: PageContext, matching: int) -> None:
@@ -64,18 +63,19 @@ def _count_no_effect(context: PageContext, matching: int) -> None:
     markup.show(line)
 
 
-def _show_findings(findings: list[Finding], code: str) -> None:
-    """Show one page of the findings of one kind, each with its fix."""
-    for finding in widgets.one_page(findings, size=_FINDINGS_PER_PAGE, key=code):
-        headline = markup.issue_link(finding.issue, finding.url, finding.title)
-        with st.container(gap="xxsmall"):
-            _show_problem(headline, message=finding.message, fix=finding.fix)
+def show_finding(context: PageContext, finding: Finding) -> None:
+    issue = markup.issue_link(finding.issue, finding.url, finding.title)
+    headline = markup.joined([issue, context.repo_label(finding.repo), ", ".join(finding.owners)])
+    _show_problem(headline, finding)
 
 
-def _show_problem(headline: str, *, message: str, fix: str) -> None:
-    markup.items([markup.Item(headline, small_print=message)])
-    if fix:  # where there is no exact fix, the message gives advice
-        widgets.copyable(fix)
+def _show_problem(headline: str, problem: Finding | Problem) -> None:
+    """Only a corrected title or line has a Copy button. Any other fix is advice."""
+    if problem.can_paste:
+        markup.entry(headline, [problem.message], last_line="Fix: replace it with this text.")
+        widgets.copyable(problem.fix)
+    else:
+        markup.entry(headline, [problem.message], last_line=wording.how_to_fix(problem.fix))
 
 
 @st.fragment
@@ -99,6 +99,6 @@ def _show_checker(context: PageContext) -> None:
     parsed = parse(title.strip(), body, rules_by_repo[repo_name])
     st.text(printable("\n".join(effects(parsed))))
     for problem in parsed.problems[:_MOST_PROBLEMS]:
-        _show_problem(CODES[problem.code], message=problem.message, fix=problem.fix)
+        _show_problem(CODES[problem.code], problem)
     if parsed.targets and not parsed.problems:
         st.success("No problem found.")

@@ -8,12 +8,12 @@ from markupsafe import Markup
 from tracker.dashboard import charts, markup, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import page_address, rows_address
+from tracker.dashboard.pages.triage import show_today
 from tracker.history.state import Change
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.reports.evidence.red_runs import weeks_of_runs
-from tracker.reports.findings.audit import CODES, count_by_code
 from tracker.reports.query import Query, What
 from tracker.reports.rows import transitions
 from tracker.reports.trend import Tile, daily_counts, headlines
@@ -37,23 +37,23 @@ def show(context: PageContext) -> None:
     any_status = context.under(replace(filters, statuses=()))
     with st.container():
         if filters.statuses:
-            st.info("A status is of one day only, so it narrows just the list of tests and jobs.")
+            st.info("A status is of one day only, so it narrows just the list and today's actions.")
         if filters.verdicts:
             st.info("Verdict picks tests as they stand now, so the trend is of those tests alone.")
-        if filters.search:
+        if filters.search or filters.statuses:
             _show_list(context)
         _show_headlines(any_status)
 
-    _show_history(any_status)
-    _show_weeks(any_status)
+    with st.grid(2, min_column_width=400, gap="medium"):
+        left, right = st.container(), st.container()
+    # The charts are quicker to make than the list, so they are drawn first.
+    with right:
+        _show_history(any_status)
+        _show_weeks(any_status)
+    with left:
+        _show_today(context)
     _show_red_runs(context)
-    with st.grid(2, min_column_width=340, gap="medium"):
-        with st.container():
-            _show_findings(any_status)
-        with st.container():
-            _show_changes(any_status)
-    if not filters.search:
-        _show_list(context)
+    _show_changes(any_status)
 
 
 def _show_headlines(context: PageContext) -> None:
@@ -120,11 +120,7 @@ def _ready(context: PageContext) -> str:
     count = context.count(ready)
     if not count:
         return f"No test could come back {when}."
-    steps = page_address("triage", context.filters, {"list": "ready"})
-    return Markup("{}. {}.").format(
-        markup.count_link(count, ready, "test", f"could come back {when}"),
-        markup.inner_link("See what to do", steps),
-    )
+    return markup.count_link(count, ready, "test", f"could come back {when}") + "."
 
 
 def _show_history(context: PageContext) -> None:
@@ -199,24 +195,10 @@ def _show_red_runs(context: PageContext) -> None:
     markup.folded_table("The runs in numbers", lines, header=header)
 
 
-def _show_findings(context: PageContext) -> None:
-    markup.section("Needs a person", "The audit's findings by kind, the most pressing first.")
-    findings = context.findings()
-    if not findings:
-        st.success("No open issue needs a person.")
-        return
-
-    entries = []
-    for code, count in count_by_code(findings).items():
-        example = next(finding for finding in findings if finding.code == code)
-        address = page_address("audit", context.filters, {"finding": code})
-        entry = markup.Item(
-            headline=markup.inner_link(f"{CODES[code]}: {plural(count, 'finding')}", address),
-            small_print=markup.issue_link(example.issue, example.url, example.title),
-        )
-        entries.append(entry)
-    markup.items(entries[:_MOST_ITEMS])
-    markup.show(markup.inner_link("See the fixes", page_address("audit", context.filters)))
+def _show_today(context: PageContext) -> None:
+    markup.section("Today", "What to do, the most urgent first. Click an action for its details.")
+    sidebar.say_ignored(context.filters, ["from", "to"], why="This list is always for today.")
+    show_today(context.undated)
 
 
 def _show_changes(context: PageContext) -> None:
@@ -245,6 +227,7 @@ def _show_changes(context: PageContext) -> None:
 
 
 def _show_list(context: PageContext) -> None:
+    """Show the answer to a search or to a choice of status. The Tests page has the whole list."""
     query = Query(context.with_skips)
     markup.section("Tests and jobs", "Click a row for its history.")
     if context.count(query):

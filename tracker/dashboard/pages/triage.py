@@ -1,55 +1,128 @@
-"""The Triage page: what to do next."""
+"""The Triage page: what to do today, the rows of each action, and triage's lists."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import streamlit as st
+from markupsafe import Markup
 
-from tracker.dashboard import markup, sidebar, tables, widgets
+from tracker.dashboard import markup, navigation, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
+from tracker.dashboard.pages.audit import show_finding
+from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
-from tracker.presentation.wording import (
-    TRIAGE_EXPLANATIONS,
-    TRIAGE_HEADINGS,
-    TRIAGE_WHEN_EMPTY,
-    cost,
-    risk_in_words,
-    where_it_fails,
-)
+from tracker.presentation import wording
+from tracker.presentation.wording import TRIAGE_EXPLANATIONS, TRIAGE_HEADINGS, TRIAGE_WHEN_EMPTY
+from tracker.reports.evidence.actions import PlannedAction
 from tracker.reports.evidence.candidates import Candidate
-from tracker.reports.evidence.failures import BrokenTest, OutageRow, filters_needing_an_issue
-from tracker.reports.evidence.triage import Cause, TriageRow, triage
-from tracker.text import plural
+from tracker.reports.evidence.failures import (
+    BrokenTest,
+    OutageRow,
+    by_run,
+    filters_needing_an_issue,
+)
+from tracker.reports.evidence.triage import Cause, TriageRow
+from tracker.reports.findings.audit import Finding
+from tracker.reports.rows import TargetRow
+from tracker.reports.today import Row, Todo, every_todo, remembered_triage, today
+from tracker.text import plural, spaced
+
+Entry = Row | Cause | list[OutageRow]  # the list has the jobs that one run took down
 
 _ENTRIES_PER_PAGE = 10
 _MOST_TESTS_OF_A_CAUSE = 5
+_NEEDS_RESULTS_OF_TESTS = ("narrow", "widen", "candidates", "broken", "outages")
+# The keys of today's actions whose commands work through each list.
+_ACTIONS_OF_LISTS = {
+    "ready": ["close"],
+    "narrow": ["update"],
+    "widen": ["update"],
+    "candidates": ["reopen", "open"],
+}
 
 
 def show(context: PageContext) -> None:
-    """Show a button for each list, and one page of the chosen list."""
-    report = context.cached(triage, context.filters)
-    lists: dict[str, Sequence[Any]] = {name: getattr(report, name) for name in TRIAGE_HEADINGS}
+    """Show the lists, or the rows of the one action that the URL names."""
+    sidebar.say_ignored(context.filters, ["from", "to"], why="Triage is always for today.")
+    if key := st.query_params.get("todo"):
+        _show_todo(context.undated, key)
+    else:
+        _show_lists(context.undated)
 
-    markup.section("Triage", "What to do next. The tracker itself writes nothing to GitHub.")
-    sidebar.say_ignored(context.filters, ["from"], why="Verdicts rest on the latest results.")
-    widgets.warn_if_past(context, "triage", "lists")
-    if not report.has_results:
-        widgets.empty(context.why_no_results())
-    counts = {name: len(entries) for name, entries in lists.items()}
-    chosen = widgets.choose_list("list", labels=TRIAGE_HEADINGS, counts=counts)
 
-    entries = lists[chosen]
-    explanation = TRIAGE_EXPLANATIONS[chosen]
-    if chosen in ("ready", "not_run") and entries:
-        explanation = f"{_by_kind(entries)}. {explanation}"
-    markup.section(TRIAGE_HEADINGS[chosen], explanation)
-    if not entries:
-        widgets.empty(_why_empty(context, chosen, has_results=report.has_results))
+def show_today(context: PageContext) -> None:
+    """Show the ranked actions, each as a link to its rows. The Overview has them too."""
+    todos = today(context.reader, context.filters)
+    if not todos:
+        matching = "" if context.filters == context.filters.unfiltered else " Filters apply."
+        st.success(wording.NOTHING_TO_DO + matching)
         return
-    for entry in widgets.one_page(entries, size=_ENTRIES_PER_PAGE, key=chosen):
-        with st.container(gap="xxsmall"):
-            _SHOW_ENTRY[chosen](context, entry)
+    entries = Markup()
+    for todo in todos:
+        entries += Markup("<li>{}<small>{}</small>{}</li>").format(
+            markup.inner_link(todo.title, todo.page),
+            markup.joined([todo.reason, wording.owners_in_brief(todo.owners)], between=" "),
+            markup.copyable(todo.command) if todo.command else "",
+        )
+    markup.show(Markup('<ol class="today" role="list">{}</ol>').format(entries))
+
+
+def _show_todo(context: PageContext, key: str) -> None:
+    everything = navigation.page_address("triage", context.filters)
+    markup.show(markup.inner_link("← All of today's actions", everything))
+    todo = _todos_by_key(context).get(key)
+    if todo is None:
+        widgets.empty("Nothing of that kind is left to do, under these filters.")
+        return
+    markup.heading(todo.title, todo.reason)
+    if todo.command:
+        _offer_command("To do this, run:", todo)
+    outages = [row for row in todo.rows if isinstance(row, OutageRow)]
+    _show_entries(context, by_run(outages) or todo.rows, key="todo")
+
+
+def _show_lists(context: PageContext) -> None:
+    """Show a button for each list, and one page of the chosen list."""
+    report = remembered_triage(context.reader, context.filters)
+    lists: dict[str, Sequence[Entry]] = {name: getattr(report, name) for name in TRIAGE_HEADINGS}
+    lists["outages"] = by_run(report.outages)
+
+    markup.heading("What to do next", f"{wording.as_of(context.now)}.")
+    labels = {"today": f"Today **{len(today(context.reader, context.filters))}**"}
+    for name, entries in lists.items():
+        labels[name] = f"{TRIAGE_HEADINGS[name]} **{len(entries):,}**"
+    chosen = widgets.choose("list", labels)
+
+    if chosen == "today":
+        st.caption("The most urgent action is first. Click an action for its details.")
+        show_today(context)
+        if not report.has_results:
+            widgets.empty(context.why_no_results())
+        return
+
+    explanation = TRIAGE_EXPLANATIONS[chosen]
+    if rows := {"ready": report.ready, "not_run": report.not_run}.get(chosen):
+        explanation = f"{_by_kind(rows)}. {explanation}"
+    markup.section(TRIAGE_HEADINGS[chosen], explanation)
+    if not lists[chosen]:
+        widgets.empty(_why_empty(context, chosen))
+        return
+    todos = _todos_by_key(context)
+    for todo in filter(None, map(todos.get, _ACTIONS_OF_LISTS.get(chosen, []))):
+        _offer_command(markup.inner_link(todo.title, todo.page) + " with this command:", todo)
+    _show_entries(context, lists[chosen], key=chosen)
+
+
+def _todos_by_key(context: PageContext) -> dict[str, Todo]:
+    return {todo.key: todo for todo in every_todo(context.reader, context.filters)}
+
+
+def _offer_command(introduction: str, todo: Todo) -> None:
+    note = (
+        "The dashboard never writes to GitHub. Without --apply, the command only prints its plan."
+    )
+    command = markup.copyable(todo.command)
+    markup.show(Markup("{}{}<small>{}</small>").format(introduction, command, note))
 
 
 def _by_kind(rows: Sequence[TriageRow]) -> str:
@@ -58,14 +131,11 @@ def _by_kind(rows: Sequence[TriageRow]) -> str:
     return " and ".join(plural(counts[kind], kind) for kind in Kind if counts[kind])
 
 
-def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
+def _why_empty(context: PageContext, name: str) -> str:
     # Causes can come from the errors that issues quote, so they alone need no results.
-    if name != "causes" and not has_results:
-        return "This list needs test results."
-    if name in ("narrow", "candidates", "broken", "outages"):
-        why_no_test_results = context.why_no_results(Kind.TEST)
-        if why_no_test_results:
-            return why_no_test_results
+    kind = Kind.TEST if name in _NEEDS_RESULTS_OF_TESTS else None
+    if name != "causes" and (why_no_results := context.why_no_results(kind)):
+        return why_no_results
 
     filters = context.filters
     needing_an_issue = [sidebar.LABELS[key] for key in filters_needing_an_issue(filters)]
@@ -76,7 +146,7 @@ def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
         )
 
     reason = TRIAGE_WHEN_EMPTY[name]
-    if filters.between(None, filters.until) != filters.unfiltered:
+    if filters != filters.unfiltered:
         reason = f"Under these filters, {reason[0].lower()}{reason[1:]}"
     repos = context.reader.repos(filters)
     if name == "candidates" and not all(repo.convention.keeps_failures for repo in repos):
@@ -84,21 +154,61 @@ def _why_empty(context: PageContext, name: str, *, has_results: bool) -> str:
     return reason
 
 
-def _show_ready(context: PageContext, row: TriageRow) -> None:
+# The entries of all lists
+
+
+def _show_entries(context: PageContext, entries: Sequence[Entry], *, key: str) -> None:
+    for entry in widgets.one_page(entries, size=_ENTRIES_PER_PAGE, key=key):
+        with st.container(gap="xxsmall"):
+            _show_entry(context, entry)
+
+
+def _show_entry(context: PageContext, entry: Entry) -> None:
+    match entry:
+        case TriageRow():
+            _show_advice(context, entry)
+        case TargetRow():
+            _show_test(context, entry)
+        case PlannedAction():
+            _show_action(context, entry)
+        case Cause():
+            _show_cause(context, entry)
+        case Candidate():
+            _show_candidate(context, entry)
+        case BrokenTest():
+            _show_broken(context, entry)
+        case Finding():
+            show_finding(context, entry)
+        case list():
+            _show_outage(context, entry)
+
+
+def _show_advice(context: PageContext, row: TriageRow) -> None:
     small_print = [row.evidence]
-    if row.relapse_risk is not None:
-        risk = risk_in_words(row.relapse_risk, row.relapse_risk_explanation)
+    if row.verdict is Verdict.READY and row.relapse_risk is not None:
+        risk = wording.risk_in_words(row.relapse_risk, row.relapse_risk_explanation)
         small_print.append(f"Relapse risk: {risk}")
-    steps = row.action.removesuffix(row.paste)
-    markup.entry(_headline(context, row), small_print, last_line=steps)
-    widgets.copyable(row.paste)
-
-
-def _show_row(context: PageContext, row: TriageRow) -> None:
-    """An entry whose whole action is to be pasted."""
+    steps = row.action.removesuffix(row.paste or row.url) or "Give the issue this line:"
     last_run = markup.link("Its last run", row.url) if row.url else ""
-    markup.entry(_headline(context, row), [markup.joined([row.evidence, last_run])])
-    widgets.copyable(row.paste)
+    last_line = markup.joined([steps, last_run], between=" ")
+    markup.entry(_headline(context, row), small_print, last_line=last_line)
+    if row.paste:
+        widgets.copyable(row.paste)
+
+
+def _show_test(context: PageContext, row: TargetRow) -> None:
+    days = plural(int(row.disabled_days or 0), "day")
+    history = f"Disabled {plural(row.episodes, 'time')}, for {days} in all. Platforms: {row.where}"
+    small_print = [history]
+    if row.verdict:
+        small_print.append(f"{spaced(row.verdict).capitalize()}: {row.verdict_evidence}")
+    markup.entry(_headline(context, row), small_print)
+
+
+def _show_action(context: PageContext, action: PlannedAction) -> None:
+    issue = markup.issue_link(action.issue, action.url, action.title)
+    headline = markup.joined([issue, context.repo_label(action.repo), ", ".join(action.owners)])
+    markup.entry(headline, [action.reason])
 
 
 def _show_cause(context: PageContext, cause: Cause) -> None:
@@ -115,18 +225,18 @@ def _show_candidate(context: PageContext, candidate: Candidate) -> None:
     headline = _failing_test(context, candidate)
     small_print = _failures(candidate)
     if candidate.reopen:
-        reopen = markup.link(f"Reopen #{candidate.reopen}", candidate.url)
-        markup.entry(headline, small_print, last_line=reopen + ", with this comment:")
+        steps, _, comment = candidate.action.partition("\n\n")
+        issue = markup.issue_link(candidate.reopen, candidate.url)
+        markup.entry(markup.joined([headline, issue]), small_print, last_line=steps)
+        if comment:
+            widgets.copyable(comment)
+    elif candidate.title:
+        new_issue = markup.link("Open a prefilled issue", candidate.url)
+        markup.entry(headline, small_print, last_line=new_issue + ", or copy its title and body:")
+        widgets.copyable(candidate.title)
         widgets.copyable(candidate.body)
-        return
-    if not candidate.title:
-        markup.entry(headline, small_print)
-        widgets.copyable(candidate.action)
-        return
-    new_issue = markup.link("Open a prefilled issue", candidate.url)
-    markup.entry(headline, small_print, last_line=new_issue + ", or copy its title and body:")
-    widgets.copyable(candidate.title)
-    widgets.copyable(candidate.body)
+    else:
+        markup.entry(headline, small_print, last_line=candidate.action)
 
 
 def _show_broken(context: PageContext, test: BrokenTest) -> None:
@@ -139,12 +249,17 @@ def _show_broken(context: PageContext, test: BrokenTest) -> None:
     )
 
 
-def _show_outage(context: PageContext, outage: OutageRow) -> None:
+def _show_outage(context: PageContext, jobs: list[OutageRow]) -> None:
+    outage = jobs[0]
     first_run = markup.link("Its first run", outage.url) if outage.url else ""
     small_print = [markup.joined([outage.evidence, first_run])]
     if outage.error:
         small_print.append(markup.joined(["The commonest error", outage.error], between=": "))
-    markup.entry(markup.joined([outage.job, context.repo_label(outage.repo)]), small_print)
+    headline = markup.joined([wording.jobs_of_outage(jobs), context.repo_label(outage.repo)])
+    markup.entry(headline, small_print)
+    if len(jobs) > 1:
+        rows = [[markup.link(each.job, each.url), each.evidence] for each in jobs]
+        markup.folded_table("Each job", rows, header=["Job", "Outage"])
 
 
 def _failing_test(context: PageContext, test: Candidate | BrokenTest) -> str:
@@ -153,23 +268,14 @@ def _failing_test(context: PageContext, test: Candidate | BrokenTest) -> str:
 
 
 def _failures(test: Candidate | BrokenTest) -> list[str]:
-    facts = [cost(test.failure_rate, test.red_runs), where_it_fails(test.jobs, test.commit)]
-    return [test.evidence, markup.joined(facts)]
+    cost = wording.cost(test.failure_rate, test.red_runs)
+    return [test.evidence, markup.joined([cost, wording.where_it_fails(test.jobs, test.commit)])]
 
 
-def _headline(context: PageContext, row: TriageRow) -> str:
-    """Its name as a link to its page, its suite, and links to its issues."""
-    name = tables.name_link(context, row.kind, row.name, row.suite)
+def _headline(context: PageContext, row: TriageRow | TargetRow) -> str:
+    """Its name as a link to its page, its suite, links to its issues, and its owners."""
+    link = tables.name_link(context, row.kind, row.name, row.suite)
+    name = tables.with_priority(link, is_high=row.high_priority)
     issues = markup.issue_links(row.issues, row.urls)
-    return markup.joined([name, row.suite, context.repo_label(row.repo), issues])
-
-
-_SHOW_ENTRY: dict[str, Callable[[PageContext, Any], None]] = {
-    "ready": _show_ready,
-    "narrow": _show_row,
-    "not_run": _show_row,
-    "causes": _show_cause,
-    "candidates": _show_candidate,
-    "broken": _show_broken,
-    "outages": _show_outage,
-}
+    owners = ", ".join(row.owners)
+    return markup.joined([name, row.suite, context.repo_label(row.repo), issues, owners])

@@ -25,7 +25,7 @@ from tracker.reports.evidence.failures import names_one_test, policy_of
 from tracker.reports.evidence.public import public_name
 from tracker.reports.evidence.results import Judgement, judgements, results_of
 from tracker.reports.reader import Reader
-from tracker.reports.rows import Standing, standings
+from tracker.reports.rows import Standing, ids_among, standings
 from tracker.reports.search import TargetIndex
 from tracker.reports.trust import open_issues_by_name, trusted_spans
 from tracker.store import bulk
@@ -48,6 +48,7 @@ class Edit:
     before: tuple[str, ...]
     after: tuple[str, ...]
     since: datetime | None  # the issue's last change for this test; None for a new issue
+    is_list: bool = False  # the issue names several tests, so only this test's line changes
     marker: Marker
     message: str  # the comment, or the new issue's body, without the marker
 
@@ -80,20 +81,20 @@ def plan(
 
 def reviews(reader: Reader, filters: Filter) -> list[PlannedAction]:
     """The updates, and then the closes, of the open issues."""
+    everything = filters.unfiltered
 
     def review() -> list[PlannedAction]:
-        listed = standings(
-            reader, replace(filters, statuses=filters.statuses or DISABLED_OR_UNSTABLE)
-        )
-        found = [each for each in listed if each[1].status in DISABLED_OR_UNSTABLE]
+        found = standings(reader, replace(everything, statuses=DISABLED_OR_UNSTABLE))
         actions: list[PlannedAction] = []
         for repo in reader.repos(filters):
             own = [each for each in found if each[0].repo == repo.name]
-            actions += _with_titles(reader, repo, list(_review(reader, filters, repo, own)))
+            actions += _with_titles(reader, repo, list(_review(reader, everything, repo, own)))
         actions.sort(key=lambda each: (each.repo, each.issue, each.edit.key))
         return sorted(actions, key=lambda each: each.action is Operation.CLOSE)
 
-    return reader.remember(("reviews", filters), review)
+    chosen = ids_among(reader, filters, DISABLED_OR_UNSTABLE)
+    actions = reader.remember(("reviews", everything), review)
+    return [action for action in actions if action.edit.target in chosen]
 
 
 def act_command(filters: Filter, *operations: Operation) -> str:
@@ -193,6 +194,7 @@ def _review(
                 before=move.before,
                 after=move.after,
                 since=max(span.end or span.start for span in own),
+                is_list=history.issues[move.issue].is_list,
                 marker=Marker.of(move.operation, key, " ".join(move.after)),
                 message=message,
             )

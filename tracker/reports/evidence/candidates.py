@@ -78,6 +78,10 @@ class _ClosedIssue(NamedTuple):
 
 def candidates(reader: Reader, filters: Filter) -> list[Candidate]:
     """Those that turned the most runs red come first."""
+    return reader.remember(("candidates", filters), lambda: _candidates(reader, filters))
+
+
+def _candidates(reader: Reader, filters: Filter) -> list[Candidate]:
     # Tests that differ only in a URL in their parameters share one issue.
     by_issue = defaultdict(list)
     for failing in failing_tests(reader, filters):

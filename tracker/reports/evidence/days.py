@@ -1,7 +1,7 @@
 """The results of a test or a job, by platform and day."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -55,7 +55,7 @@ def results_by_day(
     judged = judgements(reader, filters, histories)
     rows = []
     for history in histories:
-        for row in _rows(history, covered[history.id], judged.get(history.id)):
+        for row in _rows(history, covered[history.id], judged.get(history.id), filters):
             if not filters.platforms or not row.platform or row.platform in filters.platforms:
                 rows.append(row)
     return rows
@@ -66,7 +66,7 @@ def results_of_unnamed(
 ) -> list[PlatformResults]:
     """The same rows for a test that no issue has named, and that therefore has no verdict."""
     by_platform = defaultdict(list)
-    for platform, result in _results_of(grid, repo.convention):
+    for platform, result in _results_of(grid, repo.convention, filters.platforms):
         if not filters.platforms or platform in filters.platforms:
             by_platform[platform].append(result)
     return [
@@ -76,15 +76,16 @@ def results_of_unnamed(
 
 
 def _rows(
-    history: TargetHistory, own: TargetResults, judgement: Judgement | None
+    history: TargetHistory, own: TargetResults, judgement: Judgement | None, filters: Filter
 ) -> list[PlatformResults]:
     verdicts = {each.platform: each.verdict for each in judgement.evidence} if judgement else {}
     if history.kind is Kind.JOB:
         by_platform = {"": counted_runs(own.shards)} if own.shards or verdicts else {}
     else:
         by_platform = {name: [] for name in verdicts if name}
+        wanted = [*verdicts, *filters.platforms]
         for grid in own.tests.values():
-            for platform, result in _results_of(grid, history.convention):
+            for platform, result in _results_of(grid, history.convention, wanted):
                 by_platform.setdefault(platform, []).append(result)
     rows = []
     for platform, results in sorted(by_platform.items()):
@@ -108,11 +109,14 @@ def _row(repo: str, name: str, suite: str, platform: str, results: list[Result])
     )
 
 
-def _results_of(grid: Grid, convention: Convention) -> Iterator[tuple[str, Result]]:
-    """Each result, under each platform that its passes count for."""
+def _results_of(
+    grid: Grid, convention: Convention, wanted: Collection[str]
+) -> Iterator[tuple[str, Result]]:
+    """Each result under its job's own platform, and under those of `wanted` that it counts for."""
     for row, job in enumerate(grid.jobs):
         words = job.platforms or (UNNAMED,)
-        platforms = [word for word in words if convention.counts_for(word, words, passed=True)]
+        platforms = convention.narrowest(words)
+        platforms |= {word for word in wanted if convention.counts_for(word, words, passed=True)}
         for column in np.flatnonzero(grid.ran[row]).tolist():
             attempts = grid.attempts(row, column)
             at, url = grid.runs[column].at, grid.url(row, column)

@@ -132,9 +132,14 @@ def filters_needing_an_issue(filters: Filter) -> list[str]:
 
 def broken_tests(reader: Reader, filters: Filter) -> list[BrokenTest]:
     """Those that no issue covers come first, since they turn CI red. Then the newest."""
+    known: dict[tuple[str, TestIdentity], list[Breakage]]
+    known = reader.remember(("breakages", filters.unfiltered), dict)
     rows = []
     for failing in failing_tests(reader, filters):
-        breakages = breakages_of(failing.grid, reader.thresholds, failing.now)
+        key = failing.repo.name, failing.test
+        if key not in known:
+            known[key] = breakages_of(failing.grid, reader.thresholds, failing.now)
+        breakages = known[key]
         if breakages and failing.matches(filters, _jobs_of(failing, breakages)):
             rows.append(_broken_test(failing, breakages))
     return sorted(rows, key=lambda row: (bool(row.issues), -row.since.timestamp()))

@@ -13,13 +13,14 @@ from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.parsing.editing import platform_line
-from tracker.reports.evidence.actions import PlannedAction, is_kept, other_stops, plan
+from tracker.records import INTERNAL
+from tracker.reports.evidence.actions import PlannedAction, is_kept, other_stops, plan, reviews
 from tracker.reports.evidence.candidates import Candidate, candidates
 from tracker.reports.evidence.failures import BrokenTest, OutageRow, broken_tests, outages
 from tracker.reports.evidence.public import public_error, public_name, public_test
 from tracker.reports.evidence.results import Judgement, has_results, judgements
 from tracker.reports.reader import Reader
-from tracker.reports.rows import TargetRow, standings, target_rows
+from tracker.reports.rows import TargetRow, ids_among, standings, target_rows
 from tracker.text import code_span
 
 
@@ -41,9 +42,12 @@ class TriageRow:
     failure_rate: float | None
     red_runs: int | None
     disabled_days: float | None
+    high_priority: bool
+    skip: str | None  # where the source skips it
     action: str
     paste: str = ""  # the part of the action that the user should paste
     url: str = ""  # the run that the action refers to
+    id: int = field(default=0, metadata=INTERNAL)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -88,27 +92,47 @@ class Step:
 
 def triage(reader: Reader, filters: Filter) -> Triage:
     """Build the report. With no results it has only causes, from the errors that issues quote."""
-    now = reader.now(filters)
-    listed = standings(reader, replace(filters, statuses=filters.statuses or WITH_VERDICT))
-    states = [(history, state) for history, state in listed if state.status in WITH_VERDICT]
-    histories = {history.id: history for history, _ in states}
-    judged = judgements(reader, filters, histories.values())
-    report = Triage(
-        as_of=now,
-        has_results=has_results(reader, filters),
+    everything = filters.unfiltered
+    whole, by_error = reader.remember(
+        ("advice", everything), lambda: _advice_on_issues(reader, everything)
+    )
+    ids = ids_among(reader, filters, WITH_VERDICT)
+
+    def chosen(rows: list[TriageRow]) -> list[TriageRow]:
+        return [row for row in rows if row.id in ids]
+
+    shared = {error: chosen(tests) for error, tests in by_error.items() if error}
+    largest_first = sorted(shared.items(), key=lambda item: (-len(item[1]), item[0]))
+    return replace(
+        whole,
+        ready=chosen(whole.ready),
+        narrow=chosen(whole.narrow),
+        widen=chosen(whole.widen),
+        not_run=chosen(whole.not_run),
+        causes=[_cause(reader, error, tests) for error, tests in largest_first if len(tests) > 1],
         candidates=candidates(reader, filters),
         broken=broken_tests(reader, filters),
         outages=outages(reader, filters),
         actions=plan(reader, filters),
     )
+
+
+def _advice_on_issues(
+    reader: Reader, everything: Filter
+) -> tuple[Triage, dict[str, list[TriageRow]]]:
+    """The lists that verdicts fill, and the tests that are not running by their errors."""
+    states = standings(reader, replace(everything, statuses=WITH_VERDICT))
+    histories = {history.id: history for history, _ in states}
+    judged = judgements(reader, everything, histories.values())
+    report = Triage(as_of=reader.now(everything), has_results=has_results(reader, everything))
     by_target = defaultdict(list)
-    for action in report.actions:
+    for action in reviews(reader, everything):
         by_target[action.edit.target].append(action)
 
     by_error: dict[str, list[TriageRow]] = defaultdict(list)
     # A row is slow to make, and no list has a test that has neither a verdict nor an error.
     relevant = [each for each in states if each[0].id in judged or _quotes_an_error(each[0])]
-    rows = target_rows(reader, filters, relevant)
+    rows = target_rows(reader, everything, relevant)
     for row in sorted(rows, key=lambda row: (row.repo, row.suite, row.name, row.file)):
         history = histories[row.id]
         judgement = judged.get(row.id)
@@ -118,10 +142,7 @@ def triage(reader: Reader, filters: Filter) -> Triage:
             by_error[_error_of(row, history, judgement)].append(_row(row, action=""))
 
     report.ready.sort(key=lambda row: (row.relapse_risk is None, row.relapse_risk))
-    for error, tests in sorted(by_error.items(), key=lambda item: (-len(item[1]), item[0])):
-        if error and len(tests) > 1:
-            report.causes.append(_cause(reader, error, tests))
-    return report
+    return report, by_error
 
 
 def steps(report: Triage) -> list[Step]:
@@ -173,7 +194,7 @@ def _add(
     if judgement.verdict is Verdict.NOT_RUN:
         where_last_seen, url = _last_seen(judgement)
         action = f"{where_last_seen} {url}".strip()
-        report.not_run.append(_row(row, action=action, paste=action, url=url))
+        report.not_run.append(_row(row, action=action, url=url))
 
 
 def _adds_platforms(action: PlannedAction) -> bool:
@@ -231,9 +252,12 @@ def _row(row: TargetRow, *, action: str, paste: str = "", url: str = "") -> Tria
         failure_rate=row.failure_rate,
         red_runs=row.red_runs,
         disabled_days=row.disabled_days,
+        high_priority=row.high_priority,
+        skip=row.skip,
         action=action,
         paste=paste,
         url=url,
+        id=row.id,
     )
 
 

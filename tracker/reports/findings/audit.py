@@ -9,10 +9,11 @@ from tracker.conventions.platforms import spellings
 from tracker.conventions.rules import NO_OWNER, TRIAGED
 from tracker.filters import Filter, label_key
 from tracker.history.state import DISABLED_OR_UNSTABLE, WITH_OPEN_ISSUE, Status
+from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind, Problem, parse
 from tracker.records import INTERNAL
 from tracker.reports import search
-from tracker.reports.evidence.results import results_of
+from tracker.reports.evidence.results import judgements, results_of
 from tracker.reports.export import open_issues
 from tracker.reports.findings import checks
 from tracker.reports.findings.checks import Limits as Limits
@@ -62,6 +63,7 @@ class Finding:
     # Set only if the issue names no test or job, since a filter then has nothing else to match.
     labels: tuple[str, ...] | None = field(default=None, metadata=INTERNAL)
     disables_nothing: bool = field(default=False, metadata=INTERNAL)  # true of the whole issue
+    can_paste: bool = field(default=False, metadata=INTERNAL)  # the fix is complete text to paste
 
 
 def audit(reader: Reader, filters: Filter, limits: Limits) -> list[Finding]:
@@ -145,6 +147,7 @@ def _audit_repo(
                 owners=convention.owners(issue.labels),
                 labels=None if parsed.targets else issue.labels,
                 disables_nothing=not any(target.effective for target in parsed.targets),
+                can_paste=problem.can_paste,
             )
 
 
@@ -169,6 +172,10 @@ def _target_problems(
         for number, duplicate in checks.duplicates(history, now, ignored=ignored):
             problems[number].setdefault(duplicate.code, duplicate)
         if overdue := checks.overdue(history, state, now, limits):
+            judgement = judgements(reader, filters, [history]).get(history.id)
+            if judgement and judgement.verdict is Verdict.READY:
+                fix = f"The {history.kind} has passed often enough. Re-enable it, as triage says."
+                overdue = replace(overdue, fix=fix)
             problems[state.issues[0]].setdefault(overdue.code, overdue)
     return problems
 
