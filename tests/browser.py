@@ -116,6 +116,9 @@ class SlowLine:
 def choose(page, key, option):
     """Pick an option in the filter that has this key."""
     box = page.locator(f".st-key-{key} input")
+    box.wait_for(state="attached")
+    if not box.is_visible():
+        page.get_by_text("More filters").click()
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()

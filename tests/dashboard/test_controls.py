@@ -188,7 +188,6 @@ def test_one_back_undoes_one_step(page, site):
     go_back(page, start)
 
     visit(page, f"{site.url}/tests")
-    page.get_by_text("More filters").click()
     choose(page, "assignee", "none")
     expect(page).to_have_url(f"{site.url}/tests?assignee=none")
     go_back(page, f"{site.url}/tests")

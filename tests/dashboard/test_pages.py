@@ -432,8 +432,9 @@ def test_hostile_text_runs_no_script_and_breaks_no_layout(page, dashboard, hosti
         expect(page.locator(".stPlotlyChart:not(:has(svg))")).to_have_count(0)
         assert page.locator('img[src="x"], a[href^="//e.test"], .katex').count() == 0
         assert page.evaluate("window.hit") is None
-        main = page.get_by_test_id("stMain")
-        assert main.evaluate("main => main.scrollWidth <= main.clientWidth"), address
+        # A chart is briefly too wide, until it has measured its place.
+        main = page.get_by_test_id("stMain").element_handle()
+        page.wait_for_function("main => main.scrollWidth <= main.clientWidth", arg=main)
     expect(page.get_by_text(f"module: {EVIL}", exact=True).last).to_be_visible()
     visit(page, f"{dashboard.url}/jobs")
     expect(page.locator(".ytick").first).to_contain_text('=1+1 <img src=x onerror="')
