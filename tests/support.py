@@ -21,14 +21,20 @@ from tests.fakes.issues import day
 from tracker.filters import Filter
 from tracker.history.state import Status
 from tracker.reports.export import ci_lists
+from tracker.reports.query import Query, What
 from tracker.reports.reader import reading
-from tracker.reports.rows import list_targets
+from tracker.reports.rows import list_targets, transitions
 from tracker.settings import Settings
 from tracker.store import repos
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests/cases"
 COMMAND = [sys.executable, "-m", "jobs"]
+
+
+def compare(reader, filters):
+    """The rows of `compare --format json`."""
+    return transitions(reader, Query(filters, What.DIFFERENCES))
 
 
 def need(found, what):

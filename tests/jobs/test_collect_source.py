@@ -14,9 +14,8 @@ from jobs.lease import Lease
 from tests.fakes.git import GitServer, Upstream
 from tests.fakes.github import REPO, TOKEN
 from tests.fakes.issues import day
-from tests.support import eventually, process
+from tests.support import compare, eventually, process
 from tracker.reports.reader import reading
-from tracker.reports.rows import compare
 from tracker.reports.service.health import health
 from tracker.reports.trend import daily_counts
 from tracker.settings import Settings

@@ -1,10 +1,10 @@
 import pytest
 
 from tests.fakes.issues import day
-from tests.support import load_history, read_cases
+from tests.support import compare, load_history, read_cases
 from tracker.reports.lookup import look_up
 from tracker.reports.query import Query
-from tracker.reports.rows import compare, targets
+from tracker.reports.rows import targets
 
 pytestmark = pytest.mark.usefixtures("both_databases")
 

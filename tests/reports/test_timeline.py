@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.fakes.github import REPO
 from tests.fakes.issues import day
 from tests.reports.worlds import END, add_skips, begin, filters, instants, skip_lives, worlds
-from tests.support import examples
+from tests.support import compare, examples
 from tracker.digest.compose import Composer
 from tracker.errors import UsageError
 from tracker.filters import Filter
@@ -22,7 +22,7 @@ from tracker.parsing import Kind
 from tracker.reports.owners import owner_totals, suite_grid
 from tracker.reports.query import By, Query, What, count, count_by
 from tracker.reports.reader import Cache, reading
-from tracker.reports.rows import Order, compare, list_targets, rows
+from tracker.reports.rows import Order, list_targets, rows
 from tracker.reports.stats import all_stats, repeat_offenders
 from tracker.reports.trend import daily_counts, headlines, weekly_counts
 from tracker.times import HOUR, midnight

@@ -278,11 +278,6 @@ def transitions(
     return _transitions(reader, chosen, before=sides[0], after=sides[1])
 
 
-def compare(reader: Reader, filters: Filter) -> list[Transition]:
-    """How the end of the filter's date range differs from its start."""
-    return transitions(reader, Query(filters, What.DIFFERENCES))
-
-
 def _transitions(
     reader: Reader, selection: Selection, *, before: Ints, after: Ints
 ) -> list[Transition]:
