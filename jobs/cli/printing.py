@@ -237,8 +237,11 @@ def show(answer: Answer) -> None:
 
 def search_answer(statuses: list[SkipStatus]) -> None:
     """Print where CI skips what was searched for. Standard error keeps it out of piped rows."""
-    for statement in statements(statuses)[:_MOST_STATEMENTS]:
+    answers = statements(statuses)
+    for statement in answers[:_MOST_STATEMENTS]:
         print_stderr(f"{statement.subject}: {'. '.join(map(str, statement.sentences))}.")
+    if others := answers[_MOST_STATEMENTS:]:
+        print_stderr(f"`flaky-tracker show` also answers for {plural(len(others), 'other test')}.")
 
 
 def _print_detail(detail: Detail) -> None:

@@ -95,6 +95,8 @@ LOG_LINES = [
     "FAILED [0.1s] ::TestCuda::test_mem_get_info - x",
     "________ TestCuda.test_mem_get_info ________",
     f"{STAMP} _ ERROR at setup of TestCuda.test_mem_get_info _",
+    "____ TestCuda.test_mem_get_info (i=1) ____",
+    "    def test_mem_get_info(self):",
     "FAIL: test_mem_get_info (__main__.TestCuda)",
     "FAIL: test_mem_get_info (__main__.TestCuda.test_mem_get_info)",
     "ERROR [0.004s]: test_mem_get_info (test_cuda.TestCuda.test_mem_get_info) (i=1)",
@@ -164,6 +166,8 @@ def test_pytorchs_rules_apply_to_pasted_text(reader, text, issues):
         ("python tests/test_root.py TestDeep.test_any", {14}),
         ("python -m unittest tests.test_bulb.TestB.test_any", {13}),
         ("python -m unittest tests.test_seed", {11, 12}),
+        ("python -m unittest test_seed", {11, 12}),
+        ("ERROR: test_bulb (unittest.loader._FailedTest.test_bulb)", {13}),
     ],
 )
 def test_files_classes_and_parameters_count_without_rules(reader, text, issues):

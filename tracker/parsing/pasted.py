@@ -26,13 +26,14 @@ _AFTER_OUTCOME = re.compile(rf"{_OUTCOME}:?(?: +\[[\d.]+s\]:?)? +:*(?P<name>{_NA
 _FRAME = re.compile(
     r"""(?<![^\s"])(?P<file>[^\s"]+\.py)(?:", line \d+,|:\d+:) in (?P<name>test\w+)"""
 )
+_DEFINITION = re.compile(r"\bdef (?P<name>test\w+)\(")
 
 _PROGRAM = re.compile(
     r"(?<![^\s/\\`])(?:py\.?test|python[\d.]*|py|tox|nox|coverage)(?:\.exe)?(?=\s)|^(?=-k\s)"
 )
 _END_OF_COMMAND = re.compile(r"&&|\|\|?|;|\d?>.*|#")
 # The options whose values look like tests, but do not say which tests to run.
-_OTHER_OPTIONS = {"--deselect", "--ignore", "--ignore-glob", "--cov", "--exclude", "-p", "-W"}
+_OTHER_OPTIONS = {"--deselect", "--ignore", "--ignore-glob", "--cov", "--exclude", "-m", "-p"}
 _RUNNERS = ("run_test.py", "runtests.py", "manage.py", "setup.py")
 _KEYWORD = re.compile(r"(?<![^\s(])(?!(?:and|or|not)(?![^\s(]))[^\s()]+")
 # After its class, a generated name can have dots and dashes, as in `Suite.test_x_0.5`.
@@ -129,7 +130,9 @@ def _unittest(line: str) -> Iterator[Selector | None]:
     for match in _UNITTEST.finditer(line):
         name = match["name"]
         *modules, suite = match["path"].removesuffix(f".{name}").split(".")
-        if name.endswith("Class") and not name.startswith("test"):  # such as setUpClass
+        if suite == "_FailedTest":  # unittest could not import the module of this name
+            yield Selector(TestIdentity(), name)
+        elif name.endswith("Class") and not name.startswith("test"):  # such as setUpClass
             yield Selector(TestIdentity(name=suite), _test_module(modules), is_command=True)
         else:
             yield Selector(TestIdentity.of(name, (suite,)), _test_module(modules))
@@ -138,7 +141,8 @@ def _unittest(line: str) -> Iterator[Selector | None]:
 def _heading(line: str) -> Iterator[Selector | None]:
     """`____ Suite.test_x ____`, above a failure of pytest's."""
     for match in _HEADING.finditer(line):
-        yield _selector(match["name"])
+        name = match["name"]
+        yield _selector(name) or _selector(name.split()[0])  # a subtest's values may follow
 
 
 def _after_outcome(line: str) -> Iterator[Selector | None]:
@@ -157,6 +161,8 @@ def _traceback(text: str) -> Iterator[Selector]:
     """A frame has the test's function, but not its class or the name that was generated for it."""
     for match in _FRAME.finditer(text):
         yield Selector(TestIdentity(), _module_of(match["file"]), keywords=match["name"])
+    for match in _DEFINITION.finditer(text):
+        yield Selector(TestIdentity(), keywords=match["name"])
 
 
 def _with_parameters(match: re.Match[str], group: str | int = 0) -> tuple[str, int]:
@@ -196,6 +202,8 @@ def _command(line: str) -> Iterator[Selector | None]:
         selector = _selector(argument)
         if selector is None or selector.test.file.endswith(_RUNNERS):
             continue
+        if script is None and argument.isidentifier() and argument.islower():
+            selector = Selector(TestIdentity(), argument)  # a module or a folder, not a function
         if not selector.test.name:
             script = selector
         elif script and not (selector.test.file or selector.module):
