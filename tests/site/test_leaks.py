@@ -102,7 +102,7 @@ def test_a_digests_copy_does_not_quote_the_error_of_a_wave(tracker, github, cli)
     for number in range(10):
         github.add(f"DISABLED test_a (__main__.Test{number})", body, at=day(99))
     tracker.sync()
-    assert "10 tests disabled with OSError: password=planted" in cli("digest", "preview").out
+    assert "10 tests disabled with “OSError: password=planted”" in cli("digest", "preview").out
     assert cli("digest", "send", "weekly").code == 0
 
     assert cli("publish", SITE).code == 0

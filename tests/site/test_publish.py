@@ -288,6 +288,6 @@ def test_a_mass_event_is_one_line_beside_the_totals(tracker, github, cli):
 
     cli("publish", SITE)
 
-    line = "30 tests disabled with OSError within one minute on 9 June 2026"
+    line = "30 tests disabled with OSError on 9 June 2026"
     assert f"The last 7 days include {line}." in texts(".opening p")
     assert "planted" not in all_text()

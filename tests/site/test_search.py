@@ -95,8 +95,10 @@ def test_files_classes_and_parameters(search, github, page):
 
 
 @pytest.mark.slow
-def test_a_flaky_test_with_no_issue_is_found_among_the_candidates(search, cli, page):
-    search("none")
+def test_a_flaky_test_with_no_issue_is_found_among_the_candidates(search, tracker, cli, page):
+    Path("tracker.toml").write_text(f'[repo."{REPO}"]\nci_rules = "none"')
+    tracker.configure()
+    tracker.sync()
     cases = [attempts(name, 1, 1, classname="test_leaf") for name in ("test_a", "test_b")]
     cli("import-results", saved(*cases, at=day(99)))
 

@@ -12,7 +12,7 @@ from tracker.filters import Filter
 from tracker.presentation import chart
 from tracker.reports.choices import own_platforms
 from tracker.reports.evidence.failures import OutageRow, by_run
-from tracker.reports.evidence.public import NO_TYPE, public_error, public_name
+from tracker.reports.evidence.public import NO_TYPE, holds_url, public_error
 from tracker.reports.evidence.triage import Triage
 from tracker.reports.export import open_issues
 from tracker.reports.quarantine import ignored_issues
@@ -24,7 +24,6 @@ from tracker.reports.trust import untrusted_issues
 from tracker.reports.waves import WaveRow, largest_waves
 from tracker.settings import Settings
 from tracker.site.listing import RowGroup, row_groups
-from tracker.text import shorten
 from tracker.times import WEEK
 
 # The chart's width and height for a desktop, a tablet and a phone. One image scaled to fit all
@@ -123,10 +122,12 @@ def _wave_lines(reader: Reader, filters: Filter) -> list[str]:
 
 def _public_line(wave: WaveRow) -> str:
     """The line of a wave of disables quotes the error, suite or file that its tests share."""
-    public = public_name(wave.value)
-    if wave.shared == "error":  # it comes from issues, whose authors may not be trusted
-        public = public_error(wave.value, publish_errors=False).replace(NO_TYPE, "one error")
-    return wave.line.replace(shorten(wave.value, 80), shorten(public, 80))
+    if wave.shared != "error" and not holds_url(wave.value):
+        return wave.line
+    # The error comes from issues, whose authors may not be trusted.
+    error = public_error(wave.value, publish_errors=False)
+    how = "together" if error == NO_TYPE else f"with {error}"
+    return f"{wave.count:,} tests disabled {how} on {wave.start.day} {wave.start:%B %Y}"
 
 
 def _public_notices(
