@@ -201,11 +201,10 @@ def _subject(digest: Digest, found: list[Listing]) -> str:
         if listing.name in _IN_A_SUBJECT:
             news.append(f"{len(listing.rows):,} {_IN_A_SUBJECT[listing.name]}")
     if not news:
-        others = Counter(
-            "job change" if listing.is_of_jobs else "other change"
-            for listing in found
-            for _ in listing.rows
-        )
+        others = Counter[str]()
+        for listing in found:
+            noun = "new problem" if listing.name == "findings" else "other change"
+            others["job change" if listing.is_of_jobs else noun] += len(listing.rows)
         news = [plural(count, noun) for noun, count in others.items()]
 
     summary = ", ".join(news[:_MOST_IN_A_SUBJECT])

@@ -17,7 +17,7 @@ from tracker.presentation import colours
 from tracker.text import code_span, markdown, printable
 
 CHART_ID = "trend@flaky-tracker"  # the Content-ID by which a mail's HTML names its chart
-WORD_LIMIT = 400  # a digest stays below it, with its subject
+_WORD_LIMIT = 385  # with the subject; it leaves a digest under 400 words however they are counted
 
 # Only Streamlit's Markdown needs this escape, and a preview is often read as plain text.
 _ESCAPED_TIME = re.compile(r"(?<=\d)\\:(?=\d)")
@@ -80,7 +80,7 @@ def text_of(
         shortened = content.with_details(details)
         # These two forms have the most words, as their links and marks count too.
         forms = (_fill("digest.txt", shortened), to_markdown(shortened))
-        return any(len(f"{content.subject} {form}".split()) >= WORD_LIMIT for form in forms)
+        return any(len(f"{content.subject} {form}".split()) >= _WORD_LIMIT for form in forms)
 
     fitting = bisect_left(range(1, content.most_details + 1), True, key=is_too_long)
     return content.with_details(fitting)
