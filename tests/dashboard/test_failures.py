@@ -72,7 +72,7 @@ def test_a_refused_digest_is_named_until_it_arrives_itself(mailbox, dashboard, c
 
     view = dashboard.open("digests")
     assert banners(view).count(ANN) == 1
-    assert "Only `digest retry` will try it again" in view.part(".ft li", "Mailbox full").text
+    assert "Only digest retry will try it again" in view.part(".ft li", "Mailbox full").text
 
     cli("digest", "retry")
     assert banners(view.run()) == ""
@@ -97,13 +97,13 @@ def test_a_digest_that_no_worker_made_is_missed(tracker, github):
     with Dashboard(tracker.runtime.settings) as dashboard:
         for path in ("digests", "status"):
             view = dashboard.open(path)
-            assert f"MissedIt was due {day(105):%a %Y-%m-%d %H:%M} UTC" in view.text
+            assert f"Missed. It was due {day(105):%a %Y-%m-%d %H:%M} UTC" in view.text
             assert "Missed digests: all, due" in banners(view)
             assert ALL_WELL not in view.text
 
 
 def test_a_digest_that_no_worker_has_ever_seen_is_missed_too(synced, dashboard):
-    assert "None has started it yet" in dashboard.open("digests").text
+    assert "no worker has started it yet" in dashboard.open("digests").text
 
     dashboard.site = replace(dashboard.site, started_at=wall_clock() - 2 * WEEK)
 

@@ -24,6 +24,7 @@ _WAVES_IN_SIGHT = 3
 
 # After `_`, `/`, `::` or `.` inside a name, but not inside `__main__` or a number such as 0.5.
 _NAME_JOINT = re.compile(r"(?<=[^\W_][_/])(?=[^\W_])|(?<=::)(?=\w)|(?<=\w\.)(?=[^\W\d])")
+_CODE = re.compile("`([^`]+)`")
 _COUNTED_PHRASE = re.compile(r"\d[\d,]*(?: [a-z]+)+")  # such as "1,200 by issue"
 
 
@@ -95,6 +96,13 @@ def total(tests: Filter, *, by_issue: int, in_source: int) -> Markup:
         )
 
     return Markup(_COUNTED_PHRASE.sub(link_phrase, text))
+
+
+def with_code(text: str) -> Markup:
+    """A message whose commands and settings are in backticks, with those set as code."""
+    parts = [escape(part) for part in _CODE.split(text)]
+    parts[1::2] = [Markup("<code>{}</code>").format(part) for part in parts[1::2]]
+    return Markup().join(parts)
 
 
 def day(instant: datetime) -> Markup:

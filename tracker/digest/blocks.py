@@ -77,8 +77,7 @@ def _texts(content: Outline) -> list[str]:
     texts += [f"*What changed*\n{_links(content.acted)}".rstrip(), *map(_section, content.sections)]
 
     closing = [escape(content.hint), _links(content.links, between=" · ")]
-    if content.every_row:
-        closing.append(f"Every row: `{escape(content.every_row)}`")
+    closing += [f"{label}: `{escape(command)}`" for label, command in content.commands.items()]
     return [*texts, "\n".join(filter(None, closing))]
 
 

@@ -109,7 +109,7 @@ def of_candidate(row: Candidate) -> Line:
     """A flaky test, linked to its closed issue or to a new issue that is filled in."""
     detail = _joined(
         f"#{row.reopen}" if row.reopen else "",
-        ", ".join(row.platforms),
+        f"on {', '.join(row.platforms)}" if row.platforms else "",
         row.evidence,
         f"turned {plural(row.red_runs, 'run')} red" if row.red_runs else "",
     )

@@ -111,7 +111,7 @@ class Outline:
     acted: Sentence
     sections: list[Section]
     links: list[Phrase]
-    every_row: str  # the command that prints every row, if no link leads to them
+    commands: dict[str, str]  # by what they print; they replace the links if there are none
     hint: str  # how to get results, if there are none
     is_quiet: bool
 
@@ -183,7 +183,7 @@ def outline(
         acted=own_changes(digest.acted),
         sections=sections,
         links=_links(digest, public_url, changes_url),
-        every_row="" if public_url or whole else _preview_command(digest),
+        commands={} if public_url or whole else _commands(digest),
         hint=wording.NO_RESULTS.replace("`", "") if digest.needs_results else "",
         is_quiet=digest.is_quiet,
     )
@@ -283,7 +283,7 @@ def _action(todo: Todo, found: list[Listing], public_url: str | None) -> ActionI
     return ActionItem(
         title=Phrase(todo.title, url),
         reason=Phrase(todo.reason, "" if example_url == url else example_url),
-        owner=one_line(todo.owners[0]) if todo.owners else "",
+        owner=one_line(wording.first_of(todo.owners)),
         command=one_line(todo.command),
     )
 
@@ -366,10 +366,13 @@ def _links(digest: Digest, public_url: str | None, changes_url: str) -> list[Phr
     return links
 
 
-def _preview_command(digest: Digest) -> str:
+def _commands(digest: Digest) -> dict[str, str]:
+    def command(*arguments: str) -> str:
+        return one_line(shlex.join(["flaky-tracker", *arguments, *digest.filters.flags()]))
+
     period = ["--from", iso(digest.start), "--to", iso(digest.end)]
-    arguments = ["flaky-tracker", "digest", "preview", "--all", *period]
-    return one_line(shlex.join(arguments + digest.filters.flags()))
+    commands = {"Every action": command("triage", "--all")} if digest.today else {}
+    return commands | {"Every row": command("digest", "preview", "--all", *period)}
 
 
 def _section_url(changes_url: str, name: str) -> str:

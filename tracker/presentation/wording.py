@@ -84,9 +84,14 @@ TRIAGE_WHEN_EMPTY = {
 
 def owners_in_brief(owners: Sequence[str]) -> str:
     """Such as `Owners: module: nn and 2 more.` Empty if there are none."""
-    if len(owners) > 1:
-        return f"Owners: {owners[0]} and {len(owners) - 1:,} more."
-    return f"Owner: {owners[0]}." if owners else ""
+    if not owners:
+        return ""
+    return f"{'Owners' if len(owners) > 1 else 'Owner'}: {first_of(owners)}."
+
+
+def first_of(names: Sequence[str]) -> str:
+    """Such as `module: nn and 2 more`. Empty if there are none."""
+    return f"{names[0]} and {len(names) - 1:,} more" if len(names) > 1 else "".join(names)
 
 
 def total(*, by_issue: int, in_source: int) -> str:

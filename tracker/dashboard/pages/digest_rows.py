@@ -30,6 +30,7 @@ from tracker.times import WEEK, parse_instant, readable, wall_clock
 
 _NUMBER = re.compile(r"[0-9]{1,9}")  # short enough for any database's integer
 _ROWS_PER_PAGE = 200
+_ROWS_BESIDE_OTHERS = 20  # so that a mass change does not bury the sections after it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -132,9 +133,10 @@ def _show_sections(facts: Facts, filters: Filter) -> None:
 
     widgets.offer_csv("changes.csv", lambda: to_csv(every_row, DigestTableRow))
     _show_waves(facts)
+    size = _ROWS_PER_PAGE if len(sections) == 1 else _ROWS_BESIDE_OTHERS
     for listing, rows in sections:
         markup.section(f"{listing.title}: {len(rows):,}", "")
-        shown = widgets.one_page(rows, size=_ROWS_PER_PAGE, key=listing.name)
+        shown = widgets.one_page(rows, size=size, key=listing.name)
         markup.items(_item(row, filters) for row in shown)
 
 

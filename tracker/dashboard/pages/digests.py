@@ -6,6 +6,7 @@ from itertools import count
 from zoneinfo import available_timezones
 
 import streamlit as st
+from markupsafe import Markup
 
 from tracker.dashboard import markup, navigation, sidebar, widgets
 from tracker.dashboard.context import PageContext
@@ -62,28 +63,27 @@ def show(context: PageContext) -> None:
 
 def show_schedules(context: PageContext) -> None:
     """Show each subscription, and when its next digest is due."""
-    rows = []
-    for schedule in context.schedules():
-        digest = schedule.subscription
-        channels = dict(destinations(digest))  # each once, however many destinations it has
-        row = [
-            markup.with_note(digest.name, wording.covered_by(digest.filters)),
-            f"Every {digest.every}",
-            _next_digest(schedule),
-            ", ".join(channels) or "The dashboard only",
-        ]
-        rows.append(row)
-    markup.records(rows, header=["Digest", "When", "Next", "Goes to"])
+    markup.items(map(_schedule_item, context.schedules()))
 
 
-def _next_digest(schedule: Schedule) -> str:
+def _schedule_item(schedule: Schedule) -> markup.Item:
     digest = schedule.subscription
     due = f"{digest.local(schedule.due_at):%a %Y-%m-%d %H:%M} {digest.timezone}"
     if schedule.is_missed:
-        return markup.with_note("Missed", f"It was due {due}. Is a worker running?")
-    if not schedule.has_started:
-        return markup.with_note(due, "If a worker is running by then. None has started it yet.")
-    return due
+        state = f"Missed. It was due {due}. Check that a worker is running."
+    elif schedule.has_started:
+        state = f"next on {due}"
+    else:
+        state = f"next on {due}, but no worker has started it yet"
+
+    channels = ", ".join(dict(destinations(digest)))  # each once, however many destinations it has
+    small_print = [
+        wording.covered_by(digest.filters),
+        f"every {digest.every}",
+        f"sent to {channels}" if channels else "shown only on the dashboard",
+    ]
+    headline = Markup("<b>{}</b>: {}").format(digest.name, state)
+    return markup.Item(headline, markup.joined(small_print))
 
 
 def show_undelivered(context: PageContext) -> None:
@@ -92,11 +92,11 @@ def show_undelivered(context: PageContext) -> None:
     deliveries = undelivered(context.reader, now)
     if not deliveries:
         return
-    markup.section(f"Not delivered: {len(deliveries):,}", "")
+    markup.section(f"Digests not delivered: {len(deliveries):,}", "")
     markup.items(
         markup.Item(
             f"{row.name} of {row.made_at:%Y-%m-%d}, to {row.channel} {row.destination}",
-            f"{row.error} {row.next_step(now)}".strip(),
+            markup.with_code(f"{row.error} {row.next_step(now)}".strip()),
         )
         for row in widgets.one_page(deliveries, size=_MOST_DELIVERIES, key="undelivered")
     )

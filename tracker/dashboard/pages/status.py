@@ -3,6 +3,7 @@
 from datetime import datetime
 
 import streamlit as st
+from markupsafe import Markup
 
 from tracker.dashboard import banners, markup, widgets
 from tracker.dashboard.context import PageContext
@@ -12,13 +13,16 @@ from tracker.text import plural
 from tracker.times import readable
 
 _ACCESS = {"token": "With a token", "anonymous": "Without a token"}
+_STATES_IN_WORDS = {"done": "read", "running": "being read", "off": "switched off"}
 
 
 def show(context: PageContext) -> None:
     markup.heading("Status", "Whether the data is current, and whether anything has failed.")
     if not context.health:
         widgets.empty("Nothing has been synced. Run `flaky-tracker sync`, or `flaky-tracker demo`.")
-    elif _is_all_well(context):
+    elif _needs_attention(context):
+        markup.show(Markup("<b>Something needs attention.</b> The details are below."))
+    elif not any(state.sample for state in context.health):
         st.success("The issues are up to date, and nothing is failing.", icon=":material/check:")
 
     digests.show_undelivered(context)
@@ -29,20 +33,21 @@ def show(context: PageContext) -> None:
     _show_failures(context)
 
 
-def _is_all_well(context: PageContext) -> bool:
-    """If it is not, a banner or a row of this page says why."""
-    is_current = all(state.complete and not state.sample for state in context.health)
-    has_warning = any(notice.level != "info" for notice in banners.warnings(context))
-    has_missed = any(schedule.is_missed for schedule in context.schedules())
-    return is_current and not has_warning and not has_missed
+def _needs_attention(context: PageContext) -> bool:
+    return (
+        any(not state.complete for state in context.health)
+        or any(notice.level != "info" for notice in banners.warnings(context))
+        or any(schedule.is_missed for schedule in context.schedules())
+    )
 
 
 def _show_repo(state: Health, poll_minutes: float) -> None:
     markup.section(state.repo, "")
-    rows = [["Issues", *_state_of_the_issues(state), _when(state.last_poll)]]
+    items = [_item("Issues", *_state_of_the_issues(state), read_at=state.last_poll)]
     for part in state.collect:
-        rows.append([part.title, part.state, _details(part), _when(part.finished_at)])
-    markup.records(rows, header=["Data", "State", "Message", "Last read"])
+        words = _STATES_IN_WORDS.get(part.state, part.state)
+        items.append(_item(part.title, words, _details(part), read_at=part.finished_at))
+    markup.items(items)
 
     facts = {
         "Next poll of GitHub": _next_poll(state),
@@ -57,15 +62,21 @@ def _show_repo(state: Health, poll_minutes: float) -> None:
     markup.folded_table("Details of polling", list(facts.items()), header=[])
 
 
+def _item(title: str, state: str, message: str, *, read_at: datetime | None) -> markup.Item:
+    last_read = f" Last read {readable(read_at)}." if read_at else ""
+    headline = Markup("<b>{}</b>: {}").format(title, state)
+    return markup.Item(headline, markup.with_code(message + last_read))
+
+
 def _state_of_the_issues(state: Health) -> tuple[str, str]:
-    """A word like those of `collect`'s parts, and a message."""
+    """A word or two, and a message."""
     if state.error:
         return "failed", state.error
     if state.scanning:
-        return "running", banners.scan_progress(state)
+        return "being read", f"{banners.scan_progress(state)}."
     if not state.complete:
         return "waiting", "The first sync has not started."
-    return "stale" if state.stale else "done", f"Complete up to {_when(state.as_of)}."
+    return "stale" if state.stale else "up to date", f"Complete up to {_when(state.as_of)}."
 
 
 def _details(part: PartStatus) -> str:
