@@ -158,6 +158,13 @@ def test_the_quarantine_list_has_the_members_and_the_trusted_authors(cli):
     assert sorted(entry["issue"] for entry in listed) == [41, 42, 43]
 
 
+def test_the_site_renders_the_digests_that_the_release_stored(released, cli):
+    assert cli("publish", "site", "--repo", REPO).code == 0
+
+    pages = [path.read_text(encoding="utf-8") for path in Path("site/digests").glob("2*.html")]
+    assert any("Re-enabled" in page for page in pages)
+
+
 def test_the_next_digest_is_quiet_if_nothing_happened(next_digests):
     assert next_digests(timedelta(days=1)) == {"everything": [], "rocm": []}
 

@@ -112,6 +112,19 @@ def test_a_digests_copy_does_not_quote_the_error_of_a_wave(tracker, github, cli)
     assert "planted" not in all_text()
 
 
+def test_a_digests_copy_quotes_no_title_that_is_wrong(tracker, github, cli):
+    github.add("DISABLED TestA.test_planted", at=day(99))
+    tracker.sync()
+    assert "test_planted" in cli("digest", "preview").out
+    assert cli("digest", "send", "weekly").code == 0
+
+    assert cli("publish", SITE).code == 0
+
+    (digest,) = (path.read_text(encoding="utf-8") for path in SITE.glob("digests/2*.html"))
+    assert "CI ignores the title" in digest
+    assert "planted" not in digest
+
+
 def test_names_in_a_causes_text_mention_nobody(kiln):
     names = ["test_a[@ann]", "test_a[`@bob`]"]
 

@@ -124,21 +124,12 @@ def _section(listing: Listing) -> PublicSection:
 
 def _public_row(row: Row) -> Row:
     if isinstance(row, Finding):
-        return _public_finding(row)
+        return replace(row, message="", fix="")  # they quote an issue that anyone can write
     if isinstance(row, Transition):
         row = _with_public_evidence(row)
     if isinstance(row, Candidate):
         row = _without_failure(row)
     return replace(row, name=public_name(row.name), suite=public_name(row.suite))
-
-
-def _public_finding(finding: Finding) -> Finding:
-    """Remove a finding's advice if that may quote a URL or names an untrusted author."""
-    text = f"{finding.title} {finding.message} {finding.fix}"
-    is_shortened = "…" in text  # what is left of a URL cannot be recognised
-    if holds_url(text) or is_shortened or finding.code == "untrusted_author":
-        return replace(finding, title=public_name(finding.title), message="", fix="")
-    return finding
 
 
 def _without_failure(candidate: Candidate) -> Candidate:
