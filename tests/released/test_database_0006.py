@@ -162,7 +162,7 @@ def test_the_site_renders_the_digests_that_the_release_stored(released, cli):
     assert cli("publish", "site", "--repo", REPO).code == 0
 
     pages = [path.read_text(encoding="utf-8") for path in Path("site/digests").glob("2*.html")]
-    assert any("Re-enabled" in page for page in pages)
+    assert ["No longer skipped in source" in page for page in pages] == [True]
 
 
 def test_the_next_digest_is_quiet_if_nothing_happened(next_digests):
