@@ -370,8 +370,7 @@ def _ready(row: TriageRow) -> _Entry:
         risk = wording.risk_in_words(row.relapse_risk, row.relapse_risk_explanation)
         risk = f"Relapse risk {risk}"
     # The comment to paste only repeats the name and the evidence.
-    steps = row.action.removesuffix(f"Comment: {row.paste}").strip()
-    return _Entry([risk, row.evidence], [f"{wording.full_name(row.name, row.suite)}: {steps}"])
+    return _Entry([risk, row.evidence], [f"{wording.full_name(row.name, row.suite)}: {row.steps}"])
 
 
 def _cause(cause: Cause) -> _Entry:

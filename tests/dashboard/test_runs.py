@@ -175,6 +175,17 @@ def test_job_names_errors_and_urls_stay_text(kiln, dashboard):
         assert view.parts('img, a[href^="javascript"]') == []
 
 
+def test_before_any_issue_the_overview_has_advice_and_no_zeros(kiln, dashboard):
+    kiln({"linux": {"a.py::test_a": "pfpfp"}})
+
+    view = dashboard.open()
+
+    assert view.tiles == {}
+    assert list(view.figures) == ["red runs"]
+    flaky = view.follow("Open 1 issue for a flaky test")
+    assert "It has not flaked lately" in flaky.part(".entry").text
+
+
 def test_one_bad_run_is_one_outage_however_many_jobs_it_took_down(kiln, dashboard):
     tests = {f"a.py::test_{number}": "ppf" for number in range(20)}
     kiln({"linux": tests, "mac": tests, "windows": tests})

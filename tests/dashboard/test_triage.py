@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 from xml.sax.saxutils import quoteattr
 
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.browser import PHONE, choose, visit
 from tests.fakes.issues import day
+from tracker.dashboard import sidebar
 from tracker.store.result_tables import batches
 
 EVIL = '<img src=x onerror="window.hit=1"> **b** $x$ <a href="//e.test">l</a>'
@@ -148,6 +150,15 @@ def test_today_opens_both_pages_and_each_action_leads_to_exactly_its_rows(demo, 
     assert "Nothing of that kind is left" in demo.open("triage?todo=outage").text
 
 
+@pytest.mark.parametrize("path", ["", "triage", "audit"])
+def test_a_link_stays_in_the_tab_and_sets_no_filter_that_would_follow_the_viewer(demo, path):
+    links = demo.open(path).parts('.ft a:not([href^="http"])')
+    assert links
+    for link in links:
+        assert link.html["target"] == "_self"
+        assert parse_qs(urlsplit(link.html["href"]).query).keys().isdisjoint(sidebar.LABELS)
+
+
 def test_a_search_on_the_overview_is_answered_before_anything_else(demo):
     view = demo.open("?search=test_barrier")
     order = [part.html["class"] for part in view.parts(".answer, .records, .tiles, .today")]
@@ -251,6 +262,7 @@ def test_a_tests_page_has_its_evidence_and_links_only_to_web_addresses(site):
     view = site.open("tests?test=test_ready&in=TestA")
     assert "ready" in view.part("tr", "Verdict").text
     assert "passed 150 of 150 times" in view.text
+    assert view.part("tr", "Next step").texts("td") == ["Next step", "Close #7."]
     assert [link.address for link in view.links(".runs a")] == [RUN_URL, RUN_URL]
     assert len(view.parts("details tbody tr")) == 3
     assert [link.address for link in view.links("details a")] == [RUN_URL, RUN_URL]

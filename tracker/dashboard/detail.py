@@ -9,6 +9,7 @@ from tracker.dashboard import charts, grid, markup, navigation, sidebar, tables,
 from tracker.dashboard.context import PageContext
 from tracker.filters import Filter
 from tracker.history.state import Status
+from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.presentation import figures, wording
 from tracker.presentation.answers import Statement, statements
@@ -18,6 +19,7 @@ from tracker.reports.evidence.days import PlatformResults
 from tracker.reports.evidence.summaries import ResultSummary, grid_of
 from tracker.reports.lookup import Answer, SkipStatus, answer_search, find_target, unanswered
 from tracker.reports.rows import TargetRow, list_targets
+from tracker.reports.today import remembered_triage
 from tracker.reports.waves import waves_of
 from tracker.text import one_line, plural, printable, spaced, web_link
 from tracker.times import readable
@@ -26,6 +28,14 @@ _IGNORED_FILTERS = [key for key in sidebar.LABELS if key not in ("repo", "to")]
 _MOST_ANSWERS = 5
 _MOST_GRIDS = 3
 _MOST_RUN_LINKS = 10  # for one day
+
+_VERDICTS = {
+    Verdict.NOT_RUN: "not run: CI has no recent result for it on some platform",
+    Verdict.BROKEN: "broken: it fails every time in some job",
+    Verdict.FLAKY: "flaky: it still fails now and then",
+    Verdict.PASSING: "passing, but not yet for long enough to be re-enabled",
+    Verdict.READY: "ready to be re-enabled",
+}
 
 
 def show(context: PageContext, kind: Kind, name: str, suite: str = "", file: str = "") -> None:
@@ -44,7 +54,8 @@ def show(context: PageContext, kind: Kind, name: str, suite: str = "", file: str
         answer = context.cached(find_target, filters, name, suite, file)
         namesakes = []
 
-    markup.heading(name, markup.joined([suite, file]))
+    past = wording.as_of(context.now) if context.filters.until else ""
+    markup.heading(name, markup.joined([suite, file, past]))
     sidebar.say_ignored(
         context.filters, _IGNORED_FILTERS, why=f"This is the {kind}'s whole history."
     )
@@ -113,9 +124,10 @@ def _status_on_chosen_platforms(context: PageContext, row: TargetRow) -> str:
 
 def _show_summary(context: PageContext, row: TargetRow, statuses: list[SkipStatus]) -> None:
     facts = {
-        "Status": _status(row, statuses),
+        "Status": tables.with_priority(_status(row, statuses), is_high=row.high_priority),
         f"On {', '.join(context.filters.platforms)}": _status_on_chosen_platforms(context, row),
         **_verdict_facts(row),
+        "Next step": _next_step(context, row),
         "Last 30 days": wording.cost(row.failure_rate, row.red_runs),
         "Repository": row.repo,
         "Platforms": row.where,
@@ -126,7 +138,7 @@ def _show_summary(context: PageContext, row: TargetRow, statuses: list[SkipStatu
         "File": row.file,
         "Owners": ", ".join(row.owners) or "none",
         "Assignees": ", ".join(row.assignees),
-        "Triage": _triage(row),
+        "Triaged": "yes" if row.triaged else "no",
     }
     markup.table([name, value] for name, value in facts.items() if value)
 
@@ -146,7 +158,7 @@ def _status(row: TargetRow, statuses: list[SkipStatus]) -> str:
 def _verdict_facts(row: TargetRow) -> dict[str, str]:
     facts: dict[str, str] = {}
     if row.verdict:
-        facts["Verdict"] = markup.dotted(row.verdict)
+        facts["Verdict"] = markup.dotted(row.verdict, _VERDICTS[row.verdict])
         facts["Evidence"] = row.verdict_evidence or ""
     if row.relapse_risk is not None:
         facts["Relapse risk"] = wording.risk_in_words(
@@ -172,11 +184,15 @@ def _last_ending(row: TargetRow) -> str:
     return markup.joined(parts, between=": ")
 
 
-def _triage(row: TargetRow) -> str:
-    text = "triaged" if row.triaged else "not triaged"
-    if row.high_priority:
-        text += ", high priority"
-    return text
+def _next_step(context: PageContext, row: TargetRow) -> str:
+    """Triage's advice for it, if any. A page of the past gives none."""
+    if context.filters.until or not row.verdict:
+        return ""
+    report = remembered_triage(context.reader, context.filters.unfiltered)
+    for advice in (*report.ready, *report.narrow, *report.widen):
+        if advice.id == row.id:
+            return advice.steps
+    return ""
 
 
 def _show_timeline(context: PageContext, detail: Detail) -> None:
@@ -210,8 +226,9 @@ def _show_grids(context: PageContext, answer: Answer) -> None:
     markup.section("Runs", "The newest run is on the left. Each cell links to its run.")
     for test in answer.tests[:_MOST_GRIDS]:
         facts = wording.result_facts(test, has_issue=bool(answer.targets))
-        small_print = [f"{label}: {fact}" for label, fact in facts.items()]
-        markup.entry(_link_to(context, test), small_print)
+        trouble = f"This test is {facts['Triage']}." if "Triage" in facts else ""
+        recent = f"Last 30 days: {facts['30 days']}"
+        markup.entry(_link_to(context, test), [recent], last_line=trouble)
         grid.show(grid_of(context.reader, context.filters, test))
 
     if others := answer.tests[_MOST_GRIDS:]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 from urllib.parse import urlencode
@@ -83,6 +84,11 @@ def remembered_triage(reader: Reader, filters: Filter) -> Triage:
     return reader.remember(("triage", filters), lambda: triage(reader, filters))
 
 
+def has_flaked_lately(reader: Reader, test: Candidate, now: datetime) -> bool:
+    """A test that has not flaked for a week may have been fixed, so it should not lead a list."""
+    return test.last_seen > now - reader.thresholds.test_window
+
+
 class _Ranking:
     """Makes the entries. Each method gives one, or None if there is nothing of that kind to do."""
 
@@ -96,8 +102,7 @@ class _Ranking:
 
     def todos(self) -> list[Todo]:
         reopen, new = self._disable(Operation.REOPEN), self._disable(Operation.OPEN)
-        # A test that has not failed this week may have been fixed, so its issue can wait.
-        fading = [todo for todo in (reopen, new) if todo and not self._flaked_this_week(todo.rows)]
+        fading = [todo for todo in (reopen, new) if todo and not self._flaked_lately(todo.rows)]
         ranked = [
             # CI is red now, or an important test is not running.
             self._outage(),
@@ -165,6 +170,7 @@ class _Ranking:
         rows = [candidates[action.repo, action.edit.key] for action in actions]
         if not rows:
             return None
+        rows.sort(key=lambda test: not has_flaked_lately(self._reader, test, self._now))
         tests = "a flaky test" if len(rows) == 1 else "flaky tests"
         title = f"{operation.capitalize()} {plural(len(rows), 'issue')} for {tests}"
         return self._todo(str(operation), title, self._costliest(rows), rows, operation)
@@ -179,12 +185,12 @@ class _Ranking:
         return self._todo("flaky", title, self._costliest(rows), rows)
 
     def _costliest(self, rows: Sequence[Candidate]) -> str:
-        test = (self._flaked_this_week(rows) or rows)[0]
+        test = (self._flaked_lately(rows) or rows)[0]
         return _example(test.name, test.evidence)
 
-    def _flaked_this_week(self, rows: Sequence[Row]) -> list[Candidate]:
-        since = self._now - self._reader.thresholds.test_window
-        return [row for row in rows if isinstance(row, Candidate) and row.last_seen > since]
+    def _flaked_lately(self, rows: Sequence[Row]) -> list[Candidate]:
+        tests = [row for row in rows if isinstance(row, Candidate)]
+        return [test for test in tests if has_flaked_lately(self._reader, test, self._now)]
 
     # Tests that are not running
 

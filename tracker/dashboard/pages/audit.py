@@ -22,9 +22,10 @@ def show(context: PageContext) -> None:
     dated, context = context.filters, context.undated
     findings = context.findings()
     issues = {(finding.repo, finding.issue) for finding in findings}
+    count = f"{plural(len(findings), 'problem')} in {plural(len(issues), 'open issue')}"
     markup.heading(
-        f"{plural(len(findings), 'problem')} in {plural(len(issues), 'open issue')}",
-        f"{wording.as_of(context.now)}. The most urgent kind of problem is first.",
+        count if findings else "No problems found",
+        f"{wording.as_of(context.now)}. The audit checks each issue that disables a test or a job.",
     )
     sidebar.say_ignored(dated, ["from", "to"], why="The audit is of the issues as they are today.")
     with st.expander("Check a title and body before filing", icon=":material/spellcheck:"):
@@ -33,7 +34,6 @@ def show(context: PageContext) -> None:
     no_effect = disabling_nothing(findings)
     _count_no_effect(context, len(no_effect))
     if not findings:
-        st.success("No open issue that matches the filters has a problem.")
         return
 
     counts = count_by_code(findings)

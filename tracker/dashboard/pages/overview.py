@@ -5,10 +5,11 @@ from dataclasses import replace
 import streamlit as st
 from markupsafe import Markup
 
-from tracker.dashboard import charts, markup, sidebar, tables, widgets
+from tracker.dashboard import charts, detail, markup, sidebar, tables, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import page_address, rows_address
 from tracker.dashboard.pages.triage import show_today
+from tracker.filters import Filter
 from tracker.history.state import Change
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
@@ -26,6 +27,7 @@ _MOST_ITEMS = 6
 _MOST_WAVES = 8
 _ROWS_PER_PAGE = 12
 _CHART_HEIGHT = 300
+_COLUMN_WIDTH = 400  # on a narrower page, the charts go below today's actions
 
 _STARTS = (Change.NEW, Change.AGAIN)
 _ENDS = (Change.REENABLED, Change.REMOVED, Change.RENAMED, Change.SKIPPED_IN_SOURCE)
@@ -33,6 +35,10 @@ _ENDS = (Change.REENABLED, Change.REMOVED, Change.RENAMED, Change.SKIPPED_IN_SOU
 
 def show(context: PageContext) -> None:
     filters = context.filters
+    if not context.count(Query(Filter(repos=filters.repos, statuses=("all",)))):
+        _show_without_issues(context)
+        return
+
     # A history of only the tests that are disabled today would always rise.
     any_status = context.under(replace(filters, statuses=()))
     with st.container():
@@ -44,7 +50,7 @@ def show(context: PageContext) -> None:
             _show_list(context)
         _show_headlines(any_status)
 
-    with st.grid(2, min_column_width=400, gap="medium"):
+    with st.grid(2, min_column_width=_COLUMN_WIDTH, gap="medium"):
         left, right = st.container(), st.container()
     # The charts are quicker to make than the list, so they are drawn first.
     with right:
@@ -54,6 +60,19 @@ def show(context: PageContext) -> None:
         _show_today(context)
     _show_red_runs(context)
     _show_changes(any_status)
+
+
+def _show_without_issues(context: PageContext) -> None:
+    """A project that has just begun has results at most, and every other number would be 0."""
+    markup.heading("No issue has disabled a test or a job yet", f"{wording.as_of(context.now)}.")
+    if why_no_results := context.why_no_results(Kind.TEST):
+        widgets.empty(why_no_results)
+    detail.offer_results_of_search(context)
+    with st.grid(2, min_column_width=_COLUMN_WIDTH, gap="medium"):
+        with st.container():
+            _show_today(context)
+        with st.container():
+            _show_red_runs(context)
 
 
 def _show_headlines(context: PageContext) -> None:
@@ -232,5 +251,5 @@ def _show_list(context: PageContext) -> None:
     markup.section("Tests and jobs", "Click a row for its history.")
     if context.count(query):
         tables.show_rows(context, query, key="list", page_size=_ROWS_PER_PAGE)
-    else:
+    elif not detail.offer_results_of_search(context):
         widgets.empty("No open issue or known skip matches the filters.")

@@ -24,7 +24,7 @@ from tracker.reports.evidence.failures import (
 from tracker.reports.evidence.triage import Cause, TriageRow
 from tracker.reports.findings.audit import Finding
 from tracker.reports.rows import TargetRow
-from tracker.reports.today import Row, Todo, every_todo, remembered_triage, today
+from tracker.reports.today import Row, Todo, every_todo, has_flaked_lately, remembered_triage, today
 from tracker.text import plural, spaced
 
 Entry = Row | Cause | list[OutageRow]  # the list has the jobs that one run took down
@@ -77,6 +77,8 @@ def _show_todo(context: PageContext, key: str) -> None:
     markup.heading(todo.title, todo.reason)
     if todo.command:
         _offer_command("To do this, run:", todo)
+    if isinstance(todo.rows[0], Finding) and not todo.rows[0].disables_nothing:
+        st.caption("Unlike the Audit page, this list leaves out issues that can simply be closed.")
     outages = [row for row in todo.rows if isinstance(row, OutageRow)]
     _show_entries(context, by_run(outages) or todo.rows, key="todo")
 
@@ -188,9 +190,9 @@ def _show_advice(context: PageContext, row: TriageRow) -> None:
     if row.verdict is Verdict.READY and row.relapse_risk is not None:
         risk = wording.risk_in_words(row.relapse_risk, row.relapse_risk_explanation)
         small_print.append(f"Relapse risk: {risk}")
-    steps = row.action.removesuffix(row.paste or row.url) or "Give the issue this line:"
     last_run = markup.link("Its last run", row.url) if row.url else ""
-    last_line = markup.joined([steps, last_run], between=" ")
+    comment = "Comment:" if row.verdict is Verdict.READY and row.paste else ""
+    last_line = markup.joined([row.steps, last_run, comment], between=" ")
     markup.entry(_headline(context, row), small_print, last_line=last_line)
     if row.paste:
         widgets.copyable(row.paste)
@@ -224,6 +226,8 @@ def _show_cause(context: PageContext, cause: Cause) -> None:
 def _show_candidate(context: PageContext, candidate: Candidate) -> None:
     headline = _failing_test(context, candidate)
     small_print = _failures(candidate)
+    if not has_flaked_lately(context.reader, candidate, context.now):
+        small_print.append("It has not flaked lately, so it may have been fixed.")
     if candidate.reopen:
         steps, _, comment = candidate.action.partition("\n\n")
         issue = markup.issue_link(candidate.reopen, candidate.url)
@@ -232,9 +236,9 @@ def _show_candidate(context: PageContext, candidate: Candidate) -> None:
             widgets.copyable(comment)
     elif candidate.title:
         new_issue = markup.link("Open a prefilled issue", candidate.url)
-        markup.entry(headline, small_print, last_line=new_issue + ", or copy its title and body:")
-        widgets.copyable(candidate.title)
-        widgets.copyable(candidate.body)
+        markup.entry(headline, small_print, last_line=new_issue)
+        folded = Markup("<details><summary>Its title and body, to copy</summary>{}{}</details>")
+        markup.show(folded.format(*map(markup.copyable, (candidate.title, candidate.body))))
     else:
         markup.entry(headline, small_print, last_line=candidate.action)
 

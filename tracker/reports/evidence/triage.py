@@ -49,6 +49,13 @@ class TriageRow:
     url: str = ""  # the run that the action refers to
     id: int = field(default=0, metadata=INTERNAL)
 
+    @property
+    def steps(self) -> str:
+        """The action as a sentence, without its comment or its URL."""
+        if self.action == self.paste:
+            return f"Give the issue the line {code_span(self.paste)}."
+        return self.action.removesuffix(self.url or f"Comment: {self.paste}").strip()
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Cause:
