@@ -118,7 +118,7 @@ def test_an_entrys_command_plans_exactly_what_the_entry_counts(cli, options):
     assert with_command
     for todo in with_command:
         arguments = [word for word in shlex.split(todo["command"])[1:] if word != "--apply"]
-        plan = cli("--demo", *arguments, "--format", "json").json
+        plan = cli(*arguments, "--format", "json").json
         assert re.search(r"\d+", todo["title"])[0] == str(len(plan))
         assert set(todo["issues"]) == {action["issue"] for action in plan} - {None}
 

@@ -67,7 +67,7 @@ class PageContext:
 
     @property
     def undated(self) -> Self:
-        """The context for advice, which is for today whatever dates another page left set."""
+        """The same look at the database, without the viewer's From and To."""
         return self.under(self.filters.between(None, None))
 
     def under(self, filters: Filter) -> Self:

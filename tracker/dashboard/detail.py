@@ -30,8 +30,8 @@ _MOST_GRIDS = 3
 _MOST_RUN_LINKS = 10  # for one day
 
 _VERDICTS = {
-    Verdict.NOT_RUN: "not run: CI has no recent result for it on some platform",
-    Verdict.BROKEN: "broken: it fails every time in some job",
+    Verdict.NOT_RUN: "not run: a recent result is missing",
+    Verdict.BROKEN: "broken: it fails every time",
     Verdict.FLAKY: "flaky: it still fails now and then",
     Verdict.PASSING: "passing, but not yet for long enough to be re-enabled",
     Verdict.READY: "ready to be re-enabled",

@@ -47,19 +47,20 @@ class _MenuEntry:
     submenu: str = ""
     is_hidden: bool = False
     needs_data: bool = True
+    gives_advice: bool = False  # so it ignores the dates that another page left set
 
 
 # By path, in the order of the menu.
 _PAGES = {
     "": _MenuEntry("Overview", overview.show),
-    "triage": _MenuEntry("Triage", triage.show),
+    "triage": _MenuEntry("Triage", triage.show, gives_advice=True),
     "tests": _MenuEntry("Tests", tests.show),
     "jobs": _MenuEntry("Jobs", jobs.show),
     "owner": _MenuEntry("Owners", owners.show),
     "reenables": _MenuEntry("Re-enables", reenables.show),
     "changes": _MenuEntry("Changes", changes.show),
     "rows": _MenuEntry("Rows", rows.show, is_hidden=True),
-    "audit": _MenuEntry("Audit", audit.show, submenu="More"),
+    "audit": _MenuEntry("Audit", audit.show, submenu="More", gives_advice=True),
     "digests": _MenuEntry("Digests", digests.show, submenu="More"),
     "status": _MenuEntry("Status", status.show, submenu="More", needs_data=False),
 }
@@ -146,6 +147,9 @@ def _draw_page(context: PageContext, entry: _MenuEntry, freshness_place: DeltaGe
     if entry.needs_data and not has_data:
         banners.show_no_data(context.health)
         return
+    if entry.gives_advice:
+        sidebar.say_ignored(context.filters, ["from", "to"], why="Advice is always for today.")
+        context = context.undated
     if has_data:
         banners.show_freshness(context, freshness_place)
     if entry.needs_data:

@@ -336,6 +336,13 @@ class _Ranking:
             (repo.name, each) for repo in repos for each in untrusted_issues(self._reader, repo)
         }
 
+    def _command(self, operation: Operation) -> str:
+        # `act` works on the latest data, so it would not do what an older list says.
+        if self._reader.now(self._filters.at(None)) - self._now > DAY:
+            return ""
+        is_demo = any(repo.sample for repo in self._reader.repos(self._filters))
+        return act_command(self._filters, operation, demo=is_demo)
+
     def _todo(
         self,
         key: str,
@@ -348,8 +355,6 @@ class _Ranking:
             return None
         issues = _issues_of(rows)
         owners = Counter(owner for row in rows for owner in _owners_of(row))
-        # `act` works on the latest data, so it would not do what an older list says.
-        is_current = self._reader.now(self._filters.at(None)) - self._now <= DAY
         # The page always shows today's advice, so its address has no dates.
         parameters = self._filters.between(None, None).parameters() | {"todo": [key]}
         return Todo(
@@ -358,7 +363,7 @@ class _Ranking:
             reason=one_line(reason),
             owners=tuple(sorted(owners, key=lambda owner: (-owners[owner], owner))),
             issues=tuple(number for _, number in issues),
-            command=act_command(self._filters, operation) if operation and is_current else "",
+            command=self._command(operation) if operation else "",
             url=_only_url(rows, issues),
             page=f"triage?{urlencode(parameters, doseq=True)}",
             rows=tuple(rows),

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tracker.dashboard import markup, sidebar, widgets
+from tracker.dashboard import markup, widgets
 from tracker.dashboard.context import PageContext
 from tracker.dashboard.navigation import page_address
 from tracker.parsing import Problem, parse
@@ -19,7 +19,6 @@ _LABELS = {**CODES, _NO_EFFECT: "Issues that disable nothing"}
 
 
 def show(context: PageContext) -> None:
-    dated, context = context.filters, context.undated
     findings = context.findings()
     issues = {(finding.repo, finding.issue) for finding in findings}
     count = f"{plural(len(findings), 'problem')} in {plural(len(issues), 'open issue')}"
@@ -27,7 +26,6 @@ def show(context: PageContext) -> None:
         count if findings else "No problems found",
         f"{wording.as_of(context.now)}. The audit checks each issue that disables a test or a job.",
     )
-    sidebar.say_ignored(dated, ["from", "to"], why="The audit is of the issues as they are today.")
     with st.expander("Check a title and body before filing", icon=":material/spellcheck:"):
         _show_checker(context)
 

@@ -43,11 +43,10 @@ _ACTIONS_OF_LISTS = {
 
 def show(context: PageContext) -> None:
     """Show the lists, or the rows of the one action that the URL names."""
-    sidebar.say_ignored(context.filters, ["from", "to"], why="Triage is always for today.")
     if key := st.query_params.get("todo"):
-        _show_todo(context.undated, key)
+        _show_todo(context, key)
     else:
-        _show_lists(context.undated)
+        _show_lists(context)
 
 
 def show_today(context: PageContext) -> None:

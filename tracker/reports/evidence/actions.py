@@ -97,9 +97,12 @@ def reviews(reader: Reader, filters: Filter) -> list[PlannedAction]:
     return [action for action in actions if action.edit.target in chosen]
 
 
-def act_command(filters: Filter, *operations: Operation) -> str:
-    """The command that takes these actions under this filter."""
-    arguments = ["flaky-tracker", "act", "--apply"]
+def act_command(filters: Filter, *operations: Operation, demo: bool = False) -> str:
+    """The command that takes these actions under this filter.
+
+    A command from the `demo` must say so, or pasting it would act on the user's real repository.
+    """
+    arguments = ["flaky-tracker", *(["--demo"] if demo else []), "act", "--apply"]
     for operation in operations:
         arguments += ["--do", operation]
     return shlex.join(arguments + filters.flags())
