@@ -200,10 +200,12 @@ class _Ranking:
         if not rows:
             return None
         rows.sort(key=lambda row: -(row.disabled_days or 0))
-        days = plural(int(rows[0].disabled_days or 0), "day")
-        reason = _example(rows[0].name, f"has been disabled for {days}")
+        days = int(rows[0].disabled_days or 0)
+        length = plural(days, "day") if days else "less than a day"
+        reason = _example(rows[0].name, f"has been disabled for {length}")
         if ready := sum(row.verdict is Verdict.READY for row in rows):
-            reason += f" {ready:,} of {len(rows):,} can be re-enabled now."
+            subject = f"{ready:,} of the {len(rows):,}" if len(rows) > 1 else "It"
+            reason += f" {subject} can be re-enabled now."
         title = f"Bring back {plural(len(rows), 'disabled high-priority test')}"
         return self._todo("high_priority", title, reason, rows)
 
