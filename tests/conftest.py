@@ -5,9 +5,11 @@ import signal
 import sys
 import uuid
 from contextlib import closing, contextmanager
+from functools import cache
 from typing import NamedTuple
 
 import pytest
+import typer
 from sqlalchemy import NullPool, create_engine, make_url
 
 from jobs.cli import main
@@ -37,6 +39,8 @@ def pytest_configure():
     os.environ["NO_PROXY"] = "127.0.0.1,localhost"
     # Matplotlib would otherwise list the system's fonts again in each test's own cache folder.
     os.environ["MPLCONFIGDIR"] = str(ROOT / ".matplotlib_cache")
+    # Typer builds all the commands again at each call, and the tests make thousands.
+    typer.main.get_command = cache(typer.main.get_command)
 
 
 @pytest.fixture(autouse=True)

@@ -85,6 +85,7 @@ def project(github, cli, monkeypatch):
         yield Project(github, cli)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mode", "verdict"), [("observe", "ready"), ("only", "passing")])
 def test_only_nights_of_the_whole_suite_clear_a_test(project, github, cli, mode, verdict):
     for test in ("TestSeed::test_heals", "test_stays_broken"):

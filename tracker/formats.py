@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -17,7 +18,14 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def plain(value: object, shape: Any = None) -> Any:
     """The value as plain JSON types. A list needs its `shape`, such as `list[TargetRow]`."""
-    return TypeAdapter(shape or type(value)).dump_python(value, mode="json")
+    shape = shape or type(value)
+    return _adapter(shape).dump_python(value, mode="json")
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    """Building one takes longer than most reports take to write."""
+    return TypeAdapter(shape)
 
 
 def to_json(value: object, shape: Any = None) -> str:

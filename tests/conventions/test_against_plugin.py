@@ -76,6 +76,7 @@ def random_title(random):
     return f"DISABLED {'::'.join(parts[start:end])}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["none", "pytorch"])
 def test_both_agree_on_random_issues_and_tests(tracker, github, rules):
     random = Random(15)

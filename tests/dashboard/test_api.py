@@ -93,6 +93,7 @@ def test_stale_data_fails_the_monitor_and_is_still_served(tracker, github, dashb
     assert [row["name"] for row in targets.json()] == ["test_a"]
 
 
+@pytest.mark.slow
 def test_serve_polls_again_on_its_interval(github, cli, monkeypatch):
     monkeypatch.setenv("TRACKER_POLL_MINUTES", "0.02")
     github.disable("test_a", "mac").close(day(100, hours=1))

@@ -154,6 +154,7 @@ def test_a_sort_covers_all_rows_and_the_csv_follows_it(demo):
     assert [int(row["relapses"]) for row in view.download().rows] == relapses[::-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("what", ["not_running", "changes"])
 def test_every_column_of_the_rows_can_be_sorted_by(demo, what):
     fields = {"Owner": "owners", "When": "at", "Times disabled": "episode"}

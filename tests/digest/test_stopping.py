@@ -92,6 +92,7 @@ def test_the_mail_in_flight_is_recorded_and_no_other_is_begun(
     assert "sending" not in states(tracker)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("status", "state"), [pytest.param(200, "sent", marks=pytest.mark.slow), (404, "held")]
 )
@@ -108,6 +109,7 @@ def test_slacks_answer_is_recorded(tracker, monkeypatch, status, state):
     assert "sending" not in states(tracker)
 
 
+@pytest.mark.slow
 def test_a_second_ctrl_c_does_not_wait(tracker, monkeypatch):
     with FakeSlack() as slack:
         monkeypatch.setenv("HOOK", slack.webhook)

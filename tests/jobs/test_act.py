@@ -388,6 +388,15 @@ def test_kept_declined_broken_and_private_tests(project, tracker):
     assert "closed as not planned" in found.candidates[0].action
 
 
+def test_a_failure_that_only_pytorchs_bot_saw_keeps_the_issue_for_a_while(project):
+    warning = "Another case of trunk flakiness. The disable bot might be broken."
+    project.disable("test_a").comment(day(95), warning)
+    project.disable("test_b").comment(day(80), warning)
+    project.ran({"test_a": CLEAN, "test_b": CLEAN})
+
+    assert project.plan() == [("close", 2)]
+
+
 def test_untrusted_issues_and_markers_change_nothing(project, tracker, github):
     project.disable("test_fixed")
     project.ran({"test_new": FLAKY, "test_fixed": CLEAN})

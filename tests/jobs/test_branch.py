@@ -82,6 +82,7 @@ def test_an_older_site_does_not_replace_a_newer_one(upstream, push, tracker, git
     assert listed(upstream) == ["test_a", "test_b"]
 
 
+@pytest.mark.slow
 def test_a_branch_that_appears_during_the_push_is_not_changed(upstream, push):
     def create_the_branch_after_the_check():
         if len(server.requests) == 3:  # listing the branches takes two requests

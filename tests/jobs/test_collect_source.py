@@ -243,6 +243,7 @@ def garble_the_packs(folder):
         pack.write_bytes(pack.read_bytes()[:20])
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("skipped")
 @pytest.mark.parametrize(
     "damage",

@@ -198,6 +198,7 @@ def exported(cli, folder):
     return {f.relative_to(folder): json.loads(f.read_text()) for f in Path(folder).glob("*/*")}
 
 
+@pytest.mark.slow
 def test_faults_and_kills_end_in_the_same_exports(cli, github, monkeypatch):
     for issue in many(github, 700)[::2]:
         issue.edit(day(3), "Platforms: mac").close(day(5))
@@ -216,6 +217,7 @@ def test_faults_and_kills_end_in_the_same_exports(cli, github, monkeypatch):
     assert github.sent_too_early == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "code"), [("sync", 1), ("worker", 0), ("serve --port 0", 0)])
 def test_sigterm_stops_cleanly_even_in_a_long_wait(cli, github, command, code):
     github.disable("test_a")

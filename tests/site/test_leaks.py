@@ -298,6 +298,7 @@ def test_a_control_character_does_not_hide_a_formula(kiln, cli):
     assert ",' =1+1 / linux," in cli("list", "--format", "csv").out
 
 
+@pytest.mark.slow
 def test_the_next_publish_deletes_the_drafts_of_a_killed_one(kiln, cli):
     kiln("test_a")
     whole = set(contents())

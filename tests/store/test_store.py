@@ -106,6 +106,7 @@ def test_a_read_only_database(cli, github, monkeypatch):
     assert "is read-only" in cli("sync").err
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(cli, github):
     resource = pytest.importorskip("resource")
     github.disable("test_first")
@@ -172,6 +173,7 @@ def test_workers_poll_once_an_interval_between_them(tracker, github):
     assert len(github.requests) == 1
 
 
+@pytest.mark.slow
 @on_both
 def test_another_worker_takes_over_from_one_that_dies(tracker, github, monkeypatch):
     github.disable("test_a")

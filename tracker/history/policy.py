@@ -78,7 +78,7 @@ class Policy:
         tests: Sequence[Covered],
         kept: Collection[int] = (),
     ) -> list[Move]:
-        """The moves for the open issues of one name. Those in `kept` have KEEP_DISABLED."""
+        """The moves for the open issues of one name. Those in `kept` lose no platform."""
         by_issue = defaultdict(list)
         for span in spans:
             if span.is_in_force(self.now):

@@ -110,7 +110,7 @@ def _chart(trend: Trend) -> Chart | None:
 def _with_palette(png: bytes) -> bytes:
     smaller = io.BytesIO()
     image = Image.open(io.BytesIO(png)).convert("RGB")
-    image.quantize(_CHART_COLOURS).save(smaller, "png", optimize=True)
+    image.quantize(_CHART_COLOURS, Image.Quantize.FASTOCTREE).save(smaller, "png")
     return smaller.getvalue()
 
 

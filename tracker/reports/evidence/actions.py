@@ -8,9 +8,11 @@ from datetime import datetime
 
 from sqlalchemy import select
 
+from tracker.conventions.bots import BotMessage, read_comment
 from tracker.conventions.identity import TestIdentity
 from tracker.conventions.markers import Marker, Operation
 from tracker.filters import Filter
+from tracker.history.judging import STREAK_DAYS
 from tracker.history.policy import KEEP_DISABLED, Covered, Move, Policy, room_for_issues
 from tracker.history.spans import Span
 from tracker.history.state import DISABLED_OR_UNSTABLE
@@ -29,8 +31,9 @@ from tracker.reports.rows import Standing, ids_among, standings
 from tracker.reports.search import TargetIndex
 from tracker.reports.trust import open_issues_by_name, trusted_spans
 from tracker.store import bulk
-from tracker.store.tables import Repository, issues, revisions
+from tracker.store.tables import Repository, events, issues, revisions
 from tracker.text import code_span, plural
+from tracker.times import DAY
 
 _EVERY_OPERATION = tuple(Operation)
 _ABOUT_THIS_ISSUE = (
@@ -182,7 +185,7 @@ def _review(
     covered = _covered_tests(reader, filters, repo, [history for history, _ in found])
     for history, state in found:
         spans = trusted_spans(reader, repo, history.spans, policy.now)
-        kept = [number for number in state.issues if is_kept(history, number)]
+        kept = [number for number in state.issues if why_kept(reader, history, number, policy.now)]
         judgement, tests = judged[history.id], covered[history.id]
         for move in policy.review(spans, judgement.evidence, tests, kept):
             assert move.issue is not None
@@ -213,8 +216,29 @@ def _review(
             )
 
 
-def is_kept(history: TargetHistory, issue: int) -> bool:
-    return KEEP_DISABLED in map(str.lower, history.issues[issue].labels)
+def why_kept(reader: Reader, history: TargetHistory, issue: int, now: datetime) -> str:
+    """Why the issue may not be closed or narrowed, or "" if it may."""
+    if KEEP_DISABLED in map(str.lower, history.issues[issue].labels):
+        return f"has the label {KEEP_DISABLED}"
+    if issue in _with_recent_failures(reader, reader.repo_named(history.repo), now):
+        return "has a recent comment from the bot that the test failed"
+    return ""
+
+
+def _with_recent_failures(reader: Reader, repo: Repository, now: datetime) -> set[int]:
+    """PyTorch's bot sees failures in ordinary runs, whose results the tracker does not read."""
+
+    def find() -> set[int]:
+        query = select(issues.c.number, events.c.actor, events.c.text).join(events)
+        is_recent = events.c.at.between(now - STREAK_DAYS * DAY, now)
+        comments = reader.rows(query.where(issues.c.repo_id == repo.id, is_recent))
+        return {
+            number
+            for number, actor, text in comments
+            if read_comment(actor, text) is BotMessage.NOT_STOPPED
+        }
+
+    return reader.remember(("recent failures", repo.id, now), find)
 
 
 def _covered_tests(

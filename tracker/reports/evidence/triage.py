@@ -7,14 +7,13 @@ from datetime import datetime
 from tracker.conventions.identity import TestIdentity
 from tracker.conventions.markers import Operation
 from tracker.filters import Filter
-from tracker.history.policy import KEEP_DISABLED
 from tracker.history.state import NOT_RUNNING, WITH_VERDICT, Status
 from tracker.history.target import TargetHistory
 from tracker.history.verdicts import Verdict
 from tracker.parsing import Kind
 from tracker.parsing.editing import platform_line
 from tracker.records import INTERNAL
-from tracker.reports.evidence.actions import PlannedAction, is_kept, other_stops, plan, reviews
+from tracker.reports.evidence.actions import PlannedAction, other_stops, plan, reviews, why_kept
 from tracker.reports.evidence.candidates import Candidate, candidates
 from tracker.reports.evidence.failures import BrokenTest, OutageRow, broken_tests, outages
 from tracker.reports.evidence.public import public_error, public_name, public_test
@@ -286,9 +285,7 @@ def _advice_for_ready(
 
     if row.status is not Status.SKIPPED_IN_SOURCE:
         for number in sorted(set(row.issues) - {action.issue for action in actions}):
-            cause = (
-                f"has the label {KEEP_DISABLED}" if is_kept(history, number) else "has no effect"
-            )
+            cause = why_kept(reader, history, number, now) or "has no effect"
             sentences.append(f"#{number} {cause}, so `act` leaves it open.")
     comment = "\n\n".join(dict.fromkeys(action.edit.message for action in actions))
     if comment:
