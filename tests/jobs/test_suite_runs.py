@@ -125,7 +125,7 @@ def test_an_outage_is_one_row(cli, imported):
         ("c3", 2, 25),
         ("c1", 1, 25),
     ]
-    assert "25 tests failed together" in cli("triage").out
+    assert "25 tests failed together" in cli("triage", "--all").out
 
 
 def test_passes_from_before_a_test_had_an_issue_or_a_failure_are_known_without_a_row_each(

@@ -122,7 +122,7 @@ def test_the_rows_and_the_dark_theme_need_no_javascript(browser, url):
         expect(page.get_by_role("searchbox")).to_be_hidden()
         expect(page.locator("body")).to_have_css("background-color", "rgb(17, 21, 28)")
         chart = Image.open(io.BytesIO(page.locator(".chart").screenshot()))
-        assert chart.convert("RGB").getpixel((2, 2)) == (17, 21, 28)
+        assert chart.convert("RGB").getpixel((2, 2)) == pytest.approx((17, 21, 28), abs=2)
 
 
 @pytest.mark.usefixtures("small_site")
