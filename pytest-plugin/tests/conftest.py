@@ -59,7 +59,7 @@ class Project:
 @pytest.fixture
 def project(pytester, monkeypatch):
     for name in list(os.environ):
-        if name.startswith("PYTEST_QUARANTINE_"):
+        if name.startswith(("PYTEST_QUARANTINE_", "PYTEST_XDIST_")):
             monkeypatch.delenv(name)
     for service in _SERVICES:  # these tests may run in CI themselves
         for name in (service.commit, service.run, *service.job, *service.pull_request):
