@@ -119,6 +119,9 @@ def choose(page, key, option):
     box.wait_for(state="attached")
     if not box.is_visible():
         page.get_by_text("More filters").click()
+        # The sidebar scrolls while this unfolds, and a scroll closes a list of options.
+        unfolded = page.locator("details[open]").filter(has=box)
+        expect(unfolded).to_have_css("overflow", "visible")
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()
