@@ -39,6 +39,9 @@ _ACTIONS_OF_LISTS = {
     "widen": ["update"],
     "candidates": ["reopen", "open"],
 }
+_NEVER_WRITES = (
+    "The dashboard never writes to GitHub. Without `--apply`, a command only prints its plan."
+)
 
 
 def show(context: PageContext) -> None:
@@ -75,7 +78,8 @@ def _show_todo(context: PageContext, key: str) -> None:
         return
     markup.heading(todo.title, todo.reason)
     if todo.command:
-        _offer_command("To do this, run:", todo)
+        markup.show(Markup("To do this, run:{}").format(markup.copyable(todo.command)))
+        st.caption(_NEVER_WRITES)
     if isinstance(todo.rows[0], Finding) and not todo.rows[0].disables_nothing:
         st.caption("Unlike the Audit page, this list leaves out issues that can simply be closed.")
     outages = [row for row in todo.rows if isinstance(row, OutageRow)]
@@ -109,21 +113,17 @@ def _show_lists(context: PageContext) -> None:
         widgets.empty(_why_empty(context, chosen))
         return
     todos = _todos_by_key(context)
-    for todo in filter(None, map(todos.get, _ACTIONS_OF_LISTS.get(chosen, []))):
-        _offer_command(markup.inner_link(todo.title, todo.page) + " with this command:", todo)
+    offered = [todos[key] for key in _ACTIONS_OF_LISTS.get(chosen, []) if key in todos]
+    for todo in offered:
+        title = markup.inner_link(todo.title, todo.page)
+        markup.show(Markup("{} with this command:{}").format(title, markup.copyable(todo.command)))
+    if offered:
+        st.caption(_NEVER_WRITES)
     _show_entries(context, lists[chosen], key=chosen)
 
 
 def _todos_by_key(context: PageContext) -> dict[str, Todo]:
     return {todo.key: todo for todo in every_todo(context.reader, context.filters)}
-
-
-def _offer_command(introduction: str, todo: Todo) -> None:
-    note = (
-        "The dashboard never writes to GitHub. Without --apply, the command only prints its plan."
-    )
-    command = markup.copyable(todo.command)
-    markup.show(Markup("{}{}<small>{}</small>").format(introduction, command, note))
 
 
 def _by_kind(rows: Sequence[TriageRow]) -> str:
