@@ -20,7 +20,8 @@ def in_utc(moment: datetime) -> datetime:
     """The same instant in UTC and whole seconds. A time with no zone is taken as UTC."""
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)
-    return moment.astimezone(UTC).replace(microsecond=0)
+    moment = moment.astimezone(UTC)
+    return moment.replace(microsecond=0) if moment.microsecond else moment  # `replace` is slow
 
 
 def from_iso(text: str) -> datetime:

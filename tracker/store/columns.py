@@ -29,13 +29,18 @@ class Names(TypeDecorator[tuple[str, ...]]):
     cache_ok = True
 
     def process_bind_param(self, value: tuple[str, ...] | None, dialect: Dialect) -> str | None:
-        return None if value is None else json.dumps(value)
+        return None if value is None else _as_json(tuple(value))
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[str, ...] | None:
         return None if value is None else _names_in(value)
 
 
 @lru_cache(maxsize=1024)  # the same few lists fill most rows
+def _as_json(names: tuple[str, ...]) -> str:
+    return json.dumps(names)
+
+
+@lru_cache(maxsize=1024)
 def _names_in(text: str) -> tuple[str, ...]:
     return tuple(json.loads(text))
 

@@ -4,7 +4,9 @@ This is separate from `periods`, so that a process that only writes does not imp
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import BigInteger, Connection, Text, select, type_coerce
@@ -25,7 +27,21 @@ _PERIODS = select(
     *periods.c["repo_id", "kind", "suite", "effects"],
     *(type_coerce(names, Text) for names in periods.c["labels", "owners", "assignees"]),
 ).order_by(periods.c.target_id, periods.c.start)
-_BLANK_ROW = (0, 0, None, Kind.TEST, "", "[]", "[]", "[]", "[]")
+
+
+class _Description(NamedTuple):
+    """A row of `_PERIODS` without its target and its start. The lists are still JSON."""
+
+    repo_id: int
+    kind: str
+    suite: str
+    effects: str
+    labels: str
+    owners: str
+    assignees: str
+
+
+_BLANK = _Description(0, Kind.TEST, "", "[]", "[]", "[]", "[]")
 
 
 def load_timeline(connection: Connection, repos: Sequence[Repository]) -> Timeline:
@@ -37,19 +53,26 @@ def load_timeline(connection: Connection, repos: Sequence[Repository]) -> Timeli
         convention = conventions.get(repo_id) or convention_of(Rules())
         return Effects(convention, Kind(kind), tuple(map(_effect, json.loads(text))))
 
-    rows = [*connection.execute(_PERIODS), _BLANK_ROW]
-    target, start, repo_id, kind, suite, effects, labels, owners, assignees = zip(
-        *rows, strict=True
-    )
+    # The periods have few distinct descriptions, so only those are kept while the rows stream by.
+    targets, starts = [], []
+
+    def descriptions() -> Iterator[tuple[Any, ...]]:
+        for row in connection.execute(_PERIODS):
+            targets.append(row[0])
+            starts.append(row[1])
+            yield row[2:]
+        yield _BLANK
+
+    described = Column.of(descriptions()).map(_Description._make)
     return Timeline(
-        target=np.array(target[:-1], dtype=np.int64),
-        start=np.array(start[:-1], dtype=np.int64),
-        repo=Column.of(repo_id).map(lambda each: names.get(each, "")),
-        suite=Column.of(suite),
-        effects=Column.of(zip(repo_id, kind, effects, strict=True)).map(effects_of),
-        labels=Column.of(labels).map(_names),
-        owners=Column.of(owners).map(_names),
-        assignees=Column.of(assignees).map(_names),
+        target=np.array(targets, dtype=np.int64),
+        start=np.array(starts, dtype=np.int64),
+        repo=described.map(lambda each: names.get(each.repo_id, "")),
+        suite=described.map(lambda each: each.suite),
+        effects=described.map(attrgetter("repo_id", "kind", "effects")).map(effects_of),
+        labels=described.map(lambda each: each.labels).map(_names),
+        owners=described.map(lambda each: each.owners).map(_names),
+        assignees=described.map(lambda each: each.assignees).map(_names),
     )
 
 
