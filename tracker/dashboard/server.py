@@ -22,6 +22,8 @@ OPTIONS: dict[str, object] = {
     "client.showErrorDetails": "none",
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
+    # A full collection after every run takes longer than most pages, and stops all the viewers.
+    "runner.postScriptGC": False,
     "logger.hideWelcomeMessage": True,  # it looks up this machine's public address
     "logger.level": "warning",
     "theme.base": str(ASSETS / "theme.toml"),
