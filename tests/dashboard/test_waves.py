@@ -88,6 +88,19 @@ def test_the_totals_name_the_waves_that_they_include(site):
     assert "21 of the 21 re-enables came in 1 wave" in site.open("reenables").text
 
 
+def test_reenables_counts_every_wave_and_names_the_largest(cli, github, dashboard):
+    for wave in range(4):
+        for index in range(20 + wave):
+            issue = github.disable(f"test_{wave}_{index}", number=100 * wave + index + 1, at=day(1))
+            issue.close(day(10 + wave))
+    cli("sync")
+
+    waves = dashboard.open("reenables").part(".waves")
+
+    assert waves.text.startswith("86 of the 86 re-enables came in 4 waves. The largest:")
+    assert [line.split()[0] for line in waves.texts("a")] == ["23", "22", "21"]
+
+
 def test_an_owner_is_judged_from_the_day_after_a_mass_close(site):
     view = site.open("owner?owner=nn")
     assert "Worse: 2 tests not running on 2026-06-08, and 4 now, including 1 skipped" in view.text

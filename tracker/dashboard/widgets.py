@@ -15,7 +15,7 @@ from tracker.dashboard.context import PageContext
 from tracker.filters import Filter
 from tracker.parsing import Kind
 from tracker.reports.query import Query
-from tracker.reports.waves import waves_in
+from tracker.reports.waves import wave_sizes, waves_in
 from tracker.text import plural
 
 T = TypeVar("T")
@@ -42,15 +42,17 @@ def say_if_no_issues(context: PageContext, kind: Kind, *, title: str) -> bool:
     return True
 
 
-def name_waves(context: PageContext, query: Query, noun: str) -> bool:
+def name_waves(context: PageContext, query: Query, noun: str, *, most: int | None = None) -> bool:
     """Give a line to each wave among a query's rows, which `noun` names. Returns whether any is."""
-    parts = context.cached(waves_in, query)
-    if parts:
-        rows = sum(part.rows for part in parts)
-        total = plural(context.count(query), noun)
-        lead = f"{rows:,} of the {total} came in {plural(len(parts), 'wave')}:"
-        markup.waves(lead, [part.wave for part in parts])
-    return bool(parts)
+    sizes = context.cached(wave_sizes, query)
+    if not sizes:
+        return False
+    parts = context.cached(waves_in, query, most)
+    total = plural(context.count(query), noun)
+    lead = f"{sum(sizes.values()):,} of the {total} came in {plural(len(sizes), 'wave')}"
+    lead += ":" if len(parts) == len(sizes) else ". The largest:"
+    markup.waves(lead, [part.wave for part in parts])
+    return True
 
 
 def copyable(text: str) -> None:

@@ -1,6 +1,6 @@
 """The arrays that the timeline is made of."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -33,6 +33,9 @@ class Column(Generic[T]):
     def __getitem__(self, row: int) -> T:
         return self.values[int(self.codes[row])]
 
+    def __iter__(self) -> Iterator[T]:
+        return map(self.values.__getitem__, self.codes.tolist())
+
     def take(self, rows: Ints | Bools) -> "Column[T]":
         return Column(self.values, self.codes[rows])
 
@@ -57,12 +60,16 @@ class Column(Generic[T]):
     def groups(self, names_of: Callable[[T], Iterable[str]]) -> dict[str, Ints]:
         """The rows of each group, in order. `names_of` gives the groups that a value belongs to."""
         by_code = np.argsort(self.codes, kind="stable")
-        codes, firsts = np.unique(self.codes[by_code], return_index=True)
         parts: dict[str, list[Ints]] = {}
-        for code, rows in zip(codes, np.split(by_code, firsts[1:]), strict=False):
-            for name in names_of(self.values[code]):
-                parts.setdefault(name, []).append(rows)
-        return {name: np.sort(np.concatenate(rows)) for name, rows in parts.items()}
+        start = 0
+        for value, size in zip(self.values, np.bincount(self.codes).tolist(), strict=False):
+            for name in names_of(value) if size else ():
+                parts.setdefault(name, []).append(by_code[start : start + size])
+            start += size
+        return {
+            name: rows[0] if len(rows) == 1 else np.sort(np.concatenate(rows))
+            for name, rows in parts.items()
+        }
 
 
 def in_any_row(cells: Bools) -> Bools:

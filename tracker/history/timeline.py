@@ -338,14 +338,14 @@ class TimelineView:
         """For pairs of periods: did a disabled test gain platforms, and did it lose any?"""
         stayed = (self.state[before] == State.DISABLED) & (self.state[after] == State.DISABLED)
         differs = self.platforms.codes[before] != self.platforms.codes[after]
-        widened = np.zeros(len(after), dtype=np.bool_)
-        narrowed = np.zeros(len(after), dtype=np.bool_)
-        for pair in np.flatnonzero(stayed & differs & ~self.timeline.is_job[after]):
-            was = self.platforms[before[pair]]
-            convention = self.timeline.effects[after[pair]].convention
-            changes = platform_changes(was, self.platforms[after[pair]], convention)
-            widened[pair] = Change.WIDENED in changes
-            narrowed[pair] = Change.NARROWED in changes
+        edited = stayed & differs & ~self.timeline.is_job[after]
+        was, now = self.platforms.take(before[edited]), self.platforms.take(after[edited])
+        conventions = (each.convention for each in self.timeline.effects.take(after[edited]))
+        changes = Column.of(map(platform_changes, was, now, conventions))
+
+        widened, narrowed = np.zeros((2, len(after)), dtype=np.bool_)
+        widened[edited] = changes.where(lambda each: Change.WIDENED in each)
+        narrowed[edited] = changes.where(lambda each: Change.NARROWED in each)
         return widened, narrowed
 
     # One target

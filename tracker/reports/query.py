@@ -193,7 +193,8 @@ def count(reader: Reader, query: Query) -> int:
 
 def count_by(reader: Reader, query: Query, by: By) -> dict[str, int]:
     """The count of each non-empty group, the largest first. A row can be in several groups."""
-    counts = {name: len(part) for name, part in split(reader, query, by).items()}
+    parts = split(reader, query, by) if by == "platform" else positions_by(reader, query, by)
+    counts = {name: len(part) for name, part in parts.items()}
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
@@ -272,6 +273,16 @@ def split(
             groups = _groups(reader, query.filters, whole, by)
             parts = {name: whole.take(rows) for name, rows in groups.items()}
     return {name: parts[name] for name in sorted(parts) if len(parts[name])}
+
+
+def positions_by(reader: Reader, query: Query, by: By) -> dict[str, Ints]:
+    """The positions of each group's rows in the query's selection. `by` cannot be "platform".
+
+    With thousands of groups, this is much quicker than `split`.
+    """
+    return reader.remember_briefly(
+        ("positions", query, by), lambda: _groups(reader, query.filters, select(reader, query), by)
+    )
 
 
 def known_until(reader: Reader, selection: Selection) -> Ints:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from itertools import islice
 
 import numpy as np
 from sqlalchemy import select as sql_select
@@ -13,7 +14,16 @@ from tracker.history.timeline import seconds
 from tracker.history.waves import FEWEST_TO_FOLD, WaveKind
 from tracker.parsing import Kind
 from tracker.records import INTERNAL, EventKind
-from tracker.reports.query import Query, Selection, What, count, count_by, select, split
+from tracker.reports.query import (
+    Query,
+    Selection,
+    What,
+    count,
+    count_by,
+    positions_by,
+    select,
+    split,
+)
 from tracker.reports.reader import Reader
 from tracker.reports.wave_index import Member, wave_index
 from tracker.store.tables import events, issues
@@ -90,26 +100,31 @@ def find_wave(reader: Reader, filters: Filter, key: str) -> WaveRow | None:
     if not is_wave(reader, key):
         return None
     query = _alike(reader, filters, key)
-    # One split serves all the waves of a page.
-    parts = reader.remember_briefly(("by wave", query), lambda: split(reader, query, "wave"))
-    return _row(reader, filters, key, parts[key]) if key in parts else None
+    own = positions_by(reader, query, "wave").get(key)
+    return None if own is None else _row(reader, filters, key, select(reader, query).take(own))
 
 
 def is_wave(reader: Reader, key: str) -> bool:
     return key in wave_index(reader).waves
 
 
-def waves_in(reader: Reader, query: Query, fewest: int = FEWEST_TO_FOLD) -> list[WavePart]:
+def wave_sizes(reader: Reader, query: Query, fewest: int = FEWEST_TO_FOLD) -> dict[str, int]:
+    """How many of the query's rows each wave of `waves_in` has, by the wave's key."""
+    return {key: rows for key, rows in count_by(reader, query, "wave").items() if rows >= fewest}
+
+
+def waves_in(
+    reader: Reader, query: Query, most: int | None = None, *, fewest: int = FEWEST_TO_FOLD
+) -> list[WavePart]:
     """The waves that would flood a query about a date range, the one with the most rows first.
 
     By default, the same query with `without_waves` gives the other rows.
     """
     parts = []
-    for key, rows in count_by(reader, query, "wave").items():
-        if rows >= fewest:
-            # The rows can be other changes, such as leaving the filter, so no close may match.
-            wave = find_wave(reader, query.filters, key) or _whole(reader, query.filters, key)
-            parts.append(WavePart(wave, query.in_group("wave", key), rows))
+    for key, rows in islice(wave_sizes(reader, query, fewest).items(), most):
+        # The rows can be other changes, such as leaving the filter, so no close may match.
+        wave = find_wave(reader, query.filters, key) or _whole(reader, query.filters, key)
+        parts.append(WavePart(wave, query.in_group("wave", key), rows))
     return parts
 
 

@@ -20,6 +20,7 @@ from tracker.times import DAY
 _DEFAULT_WEEKS = 52
 _SURVIVAL_DAYS = 120
 _MOST_ROWS = 10
+_MOST_WAVES = 3
 _HEADLINE_DAYS = max(stats.RELAPSE_DAYS)
 _NOT_BACK = (Change.REMOVED, Change.RENAMED, Change.SKIPPED_IN_SOURCE)
 
@@ -85,7 +86,7 @@ def _show_headlines(context: PageContext) -> None:
         markup.count_link(ends.reenabled - ends.disabled_again, Query(filters, What.HELD)),
     )
     markup.show(sentence if ends.reenabled else Markup("No test was re-enabled in this period."))
-    widgets.name_waves(context, reenabled, "re-enable")
+    widgets.name_waves(context, reenabled, "re-enable", most=_MOST_WAVES)
 
 
 def _median_tile(context: PageContext) -> Markup:
