@@ -123,6 +123,17 @@ def test_a_phone_shows_whole_names_and_a_wide_timeline(page, site):
     assert chart.locator(".nsewdrag").bounding_box()["width"] > 300
 
 
+def test_an_owners_oldest_agrees_with_its_row_just_short_of_a_whole_day(dashboard, tracker, github):
+    github.disable("test_a", at=day(10, minutes=30))
+    tracker.sync(day(100))
+
+    owner = dashboard.open("owner?owner=nn")
+
+    assert "disabled for 90 days in all" in owner.parts(".ft li")[0].text
+    for column in ("Median days", "Oldest, in days", "Total days"):
+        assert owner.texts(f'[data-label="{column}"]') == ["90"]
+
+
 def test_the_oldest_test_is_the_one_with_the_most_days_in_all(dashboard, cli, tracker, github):
     github.disable("test_reopened", number=1).close(day(90)).reopen(day(90, minutes=91))
     github.disable("test_moved", number=2, at=day(5)).close(day(95))

@@ -175,8 +175,11 @@ class Selection:
 
     @property
     def disabled_days(self) -> NDArray[np.float64]:
-        """For rows at an instant: how long each has been disabled, over all issues and skips."""
-        return self.view.time_disabled(self.periods, self.end) / _SECONDS_IN_A_DAY
+        """For rows at an instant: how long each has been disabled, over all issues and skips.
+
+        It is rounded as in the rows, so that a total agrees with them.
+        """
+        return np.round(self.view.time_disabled(self.periods, self.end) / _SECONDS_IN_A_DAY, 1)
 
     def take(self, rows: Ints | Bools) -> "Selection":
         return replace(

@@ -257,7 +257,7 @@ def open_ages(reader: Reader, filters: Filter) -> Ages:
         median_days=round(float(np.median(days)), 1) if len(disabled) else None,
         oldest_days=round(float(days.max()), 1) if len(disabled) else None,
         bands=dict(zip(_AGE_BANDS, in_bands.tolist(), strict=True)),
-        most_disabled_days=round(float(disabled.disabled_days.max()), 1) if len(disabled) else None,
+        most_disabled_days=float(disabled.disabled_days.max()) if len(disabled) else None,
     )
 
 
