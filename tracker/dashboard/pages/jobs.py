@@ -49,7 +49,7 @@ def _show_list(context: PageContext) -> None:
     if total:
         markup.heading(
             _answer(context, query, total),
-            "The most days in all come first. Click a row for its history.",
+            "The oldest are first. Click a row for its history.",
         )
     else:
         markup.heading("Jobs", "")

@@ -168,8 +168,15 @@ def _notices(state: Health) -> list[Notice]:
     if state.approximate_issues:
         found.append(Notice("info", _approximate_history(state)))
     if state.as_of and not state.last_source_scan:
-        found.append(Notice("info", f"{SOURCE_NOTICE} `flaky-tracker collect` checks them."))
+        found.append(Notice("info", f"{SOURCE_NOTICE} {_how_to_check_the_source(state)}"))
     return found
+
+
+def _how_to_check_the_source(state: Health) -> str:
+    source = next(status for status in state.collect if status.part is CollectPart.SOURCE)
+    if source.state is CollectState.OFF:
+        return "Set `source_url` to check them."
+    return "`flaky-tracker collect` checks them."
 
 
 def _approximate_history(state: Health) -> str:
