@@ -17,9 +17,9 @@ from tracker.presentation.colours import colour
 from tracker.reports.detail import Detail
 from tracker.reports.evidence.days import PlatformResults
 from tracker.reports.evidence.summaries import ResultSummary, grid_of
+from tracker.reports.evidence.triage import triage
 from tracker.reports.lookup import Answer, SkipStatus, answer_search, find_target, unanswered
 from tracker.reports.rows import TargetRow, list_targets
-from tracker.reports.today import remembered_triage
 from tracker.reports.waves import waves_of
 from tracker.text import one_line, plural, printable, spaced, web_link
 from tracker.times import readable
@@ -188,7 +188,7 @@ def _next_step(context: PageContext, row: TargetRow) -> str:
     """Triage's advice for it, if any. A page of the past gives none."""
     if context.filters.until or not row.verdict:
         return ""
-    report = remembered_triage(context.reader, context.filters.unfiltered)
+    report = triage(context.reader, context.filters.unfiltered)
     for advice in (*report.ready, *report.narrow, *report.widen):
         if advice.id == row.id:
             return advice.steps

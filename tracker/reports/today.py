@@ -78,12 +78,6 @@ def every_todo(reader: Reader, filters: Filter, *, public: bool = False) -> list
     )
 
 
-def remembered_triage(reader: Reader, filters: Filter) -> Triage:
-    """The triage report that the list is drawn from. Callers share it, and must not change it."""
-    filters = replace(filters, since=None)
-    return reader.remember(("triage", filters), lambda: triage(reader, filters))
-
-
 def has_flaked_lately(reader: Reader, test: Candidate, now: datetime) -> bool:
     """A test that has not flaked for a week may have been fixed, so it should not lead a list."""
     return test.last_seen > now - reader.thresholds.test_window
@@ -98,7 +92,7 @@ class _Ranking:
         self._public = public
         self._now = reader.now(filters)
         self._limits = Limits.of(reader.settings)
-        self._report = remembered_triage(reader, filters)
+        self._report = triage(reader, filters)
 
     def todos(self) -> list[Todo]:
         reopen, new = self._disable(Operation.REOPEN), self._disable(Operation.OPEN)
@@ -416,6 +410,6 @@ class Advice(Triage):
 
 
 def advice(reader: Reader, filters: Filter) -> Advice:
-    report = remembered_triage(reader, filters)
+    report = triage(reader, filters)
     lists = {each.name: getattr(report, each.name) for each in fields(report)}
     return Advice(**lists, today=today(reader, filters))

@@ -13,12 +13,12 @@ from tracker.presentation import chart
 from tracker.reports.choices import own_platforms
 from tracker.reports.evidence.failures import OutageRow, by_run
 from tracker.reports.evidence.public import NO_TYPE, holds_url, public_error
-from tracker.reports.evidence.triage import Triage
+from tracker.reports.evidence.triage import Triage, triage
 from tracker.reports.export import open_issues
 from tracker.reports.quarantine import ignored_issues
 from tracker.reports.reader import Reader
 from tracker.reports.service.health import Notice, health, notices
-from tracker.reports.today import Todo, remembered_triage, today
+from tracker.reports.today import Todo, today
 from tracker.reports.trend import Headlines, Trend, daily_counts, headlines
 from tracker.reports.trust import untrusted_issues
 from tracker.reports.waves import WaveRow, largest_waves
@@ -68,7 +68,7 @@ def front_page(
     """`filters` names one repository, and `made_at` is this machine's time."""
     as_of = reader.now(filters)
     repo = reader.repo(filters)
-    report = remembered_triage(reader, filters)
+    report = triage(reader, filters)
     platforms = own_platforms(reader, repo)
     words = {word: canonical(word) for word in sorted({*spellings(platforms), *SYSTEMS})}
     return FrontPage(

@@ -21,10 +21,10 @@ from tracker.reports.evidence.failures import (
     by_run,
     filters_needing_an_issue,
 )
-from tracker.reports.evidence.triage import Cause, TriageRow
+from tracker.reports.evidence.triage import Cause, TriageRow, triage
 from tracker.reports.findings.audit import Finding
 from tracker.reports.rows import TargetRow
-from tracker.reports.today import Row, Todo, every_todo, has_flaked_lately, remembered_triage, today
+from tracker.reports.today import Row, Todo, every_todo, has_flaked_lately, today
 from tracker.text import plural, spaced
 
 Entry = Row | Cause | list[OutageRow]  # the list has the jobs that one run took down
@@ -88,7 +88,7 @@ def _show_todo(context: PageContext, key: str) -> None:
 
 def _show_lists(context: PageContext) -> None:
     """Show a button for each list, and one page of the chosen list."""
-    report = remembered_triage(context.reader, context.filters)
+    report = triage(context.reader, context.filters)
     lists: dict[str, Sequence[Entry]] = {name: getattr(report, name) for name in TRIAGE_HEADINGS}
     lists["outages"] = by_run(report.outages)
 

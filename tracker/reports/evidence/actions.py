@@ -74,7 +74,9 @@ def plan(
     reader: Reader, filters: Filter, operations: Collection[Operation] = _EVERY_OPERATION
 ) -> list[PlannedAction]:
     """The actions of one pass, in order. Those that make CI green come first."""
-    wanted = [each for each in _for_candidates(reader, filters) if each.action in operations]
+    # Today's list asks for a plan for each operation.
+    possible = reader.remember(("disables", filters), lambda: _for_candidates(reader, filters))
+    wanted = [each for each in possible if each.action in operations]
     actions = []
     for repo in reader.repos(filters):
         if own := [each for each in wanted if each.repo == repo.name]:

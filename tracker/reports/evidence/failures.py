@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from tracker.conventions.identity import TestIdentity
 from tracker.filters import NOBODY, Filter
@@ -24,7 +25,7 @@ from tracker.text import plural
 _SHORT_COMMIT = 12
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class FailingTest:
     """A test that has failed in the last 30 days, with what the issues say of it."""
 
@@ -39,6 +40,10 @@ class FailingTest:
     @property
     def now(self) -> datetime:
         return self.policy.now
+
+    @cached_property
+    def breakages(self) -> list[Breakage]:
+        return breakages_of(self.grid, self.policy.thresholds, self.now)
 
     def matches(self, filters: Filter, jobs: list[CiJob]) -> bool:
         """Whether it matches the filter by its name and by these jobs, in which it failed."""
@@ -132,14 +137,9 @@ def filters_needing_an_issue(filters: Filter) -> list[str]:
 
 def broken_tests(reader: Reader, filters: Filter) -> list[BrokenTest]:
     """Those that no issue covers come first, since they turn CI red. Then the newest."""
-    known: dict[tuple[str, TestIdentity], list[Breakage]]
-    known = reader.remember(("breakages", filters.unfiltered), dict)
     rows = []
     for failing in failing_tests(reader, filters):
-        key = failing.repo.name, failing.test
-        if key not in known:
-            known[key] = breakages_of(failing.grid, reader.thresholds, failing.now)
-        breakages = known[key]
+        breakages = failing.breakages
         if breakages and failing.matches(filters, _jobs_of(failing, breakages)):
             rows.append(_broken_test(failing, breakages))
     return sorted(rows, key=lambda row: (bool(row.issues), -row.since.timestamp()))

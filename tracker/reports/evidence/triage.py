@@ -97,7 +97,15 @@ class Step:
 
 
 def triage(reader: Reader, filters: Filter) -> Triage:
-    """Build the report. With no results it has only causes, from the errors that issues quote."""
+    """The report, which callers share and must not change.
+
+    With no results it has only causes, from the errors that issues quote.
+    """
+    filters = replace(filters, since=None)
+    return reader.remember(("triage", filters), lambda: _triage(reader, filters))
+
+
+def _triage(reader: Reader, filters: Filter) -> Triage:
     everything = filters.unfiltered
     whole, by_error = reader.remember(
         ("advice", everything), lambda: _advice_on_issues(reader, everything)
