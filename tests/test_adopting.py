@@ -241,7 +241,7 @@ def test_failed_parts_fail_the_run_but_do_not_hold_back_the_list(project, github
     github.actions.refuse = lambda path: (403, {"message": "Resource not accessible"}, {})
     project.open_issue(SPROUTS)
 
-    job = project.track(act="mend", pages="true")
+    job = project.track(act="no-such-action", pages="true")
 
     assert job.failed_steps == ["Collect", "Act", "Send digests"]
     assert project.listed() == ["test_sprouts"]

@@ -182,7 +182,7 @@ def test_a_trusted_author_must_be_one_login(cli, login):
     assert "is not one login" in cli("list").err
 
 
-def test_a_strangers_issue_adds_nothing_to_a_members(tracker, github, cli):
+def test_an_untrusted_issue_adds_nothing_to_a_members(tracker, github, cli):
     github.add(SPROUTS, association="NONE")
     github.add(SPROUTS, "Platforms: mac")
     configure(tracker)
@@ -210,12 +210,12 @@ def test_the_daily_check_sees_who_joined_and_who_left(either_access, tracker, gi
 
 def test_a_file_gives_the_association_where_it_has_one(tracker, github, cli):
     member = as_json(github, github.add(SPROUTS))
-    stranger = as_json(github, github.add(SPROUTS, association="NONE"))
+    untrusted = as_json(github, github.add(SPROUTS, association="NONE"))
     unknown = as_json(github, github.add(SPROUTS))
     del unknown["author_association"]
     configure(tracker)
 
-    import_issues(cli, member, stranger, unknown)
+    import_issues(cli, member, untrusted, unknown)
 
     untrusted = findings(cli)
     with pytest.raises(NoDataError, match="such as #3, it is not known"):

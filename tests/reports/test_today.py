@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from tests.fakes.issues import day
-from tests.fakes.junit import attempts, saved
+from tests.fakes.junit import attempts
 from tracker.filters import Filter
 from tracker.formats import to_json
 from tracker.reports.reader import reading
@@ -16,17 +16,6 @@ from tracker.reports.today import Todo, today
 
 KILN = "made-up/kiln"
 HIGH = ("high priority", "module: nn")
-
-
-@pytest.fixture
-def ran(cli):
-    """Imports a run on each of the days."""
-
-    def run(*cases, on="linux", days=(97, 98, 99)):
-        paths = [saved(*cases, at=day(number)) for number in days]
-        assert cli("import-results", *paths, "--platform", on).code == 0
-
-    return run
 
 
 @pytest.fixture

@@ -14,17 +14,6 @@ OTHER = "acme/kiln"
 
 
 @pytest.fixture
-def ran(cli):
-    """Imports a run on each of the days."""
-
-    def run(*cases, on="linux", days=(97, 98, 99)):
-        paths = [saved(*cases, at=day(number)) for number in days]
-        assert cli("import-results", *paths, "--platform", on).code == 0
-
-    return run
-
-
-@pytest.fixture
 def triage(cli):
     return lambda *options: cli("triage", "--format", "json", *options).json
 

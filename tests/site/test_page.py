@@ -144,7 +144,7 @@ def test_the_policy_stops_a_request_even_to_its_own_host(browser, url):
         assert page.evaluate("fetch('badge.json').then(() => 'sent', () => 'stopped')") == "stopped"
 
 
-def test_a_strangers_text_stays_text(tracker, github, cli, page, url, monkeypatch):
+def test_an_untrusted_users_text_stays_text(tracker, github, cli, page, url, monkeypatch):
     monkeypatch.setenv("TRACKER_REPOS", "acme/kiln")
     Path("tracker.toml").write_text('[repo."acme/kiln"]\npublish_errors = true')
     tracker.configure()
@@ -185,7 +185,7 @@ def test_an_issue_that_the_plugin_ignores_is_marked(tracker, github, cli, page, 
     details = {"repo": "acme/kiln", "at": day(97)}
     github.add("DISABLED tests/test_x.py::test_ours", author="member", **details)
     github.add(
-        "DISABLED tests/test_x.py::test_theirs", author="stranger", association="NONE", **details
+        "DISABLED tests/test_x.py::test_theirs", author="outsider", association="NONE", **details
     )
     tracker.sync()
     cli("publish", SITE)

@@ -258,12 +258,12 @@ def quoting(error):
 def test_a_row_says_why_within_what_may_be_public(tracker, github, cli):
     Path("tracker.toml").write_text(f'[repo."{REPO}"]\nci_rules = "none"')
     tracker.configure()
-    stranger = {"author": "stranger", "association": "NONE"}
+    untrusted = {"author": "untrusted-user", "association": "NONE"}
     github.add("DISABLED test_quoted", quoting("OSError: planted"), at=day(99))
     github.add("DISABLED test_failing", at=day(99), labels=["high priority"])
     github.add("DISABLED test_labelled", at=day(99), labels=["flaky test"])
     for name in ("test_theirs", "test_theirs_too"):
-        github.add(f"DISABLED {name}", quoting("PlantedError: x"), at=day(99), **stranger)
+        github.add(f"DISABLED {name}", quoting("PlantedError: x"), at=day(99), **untrusted)
     tracker.sync()
     failure = attempts("test_failing", 1, 1, error="KeyError: planted")
     cli("import-results", saved(failure, at=day(99, hours=1)))
