@@ -191,7 +191,7 @@ def test_a_report_says_once_that_the_source_was_not_checked(cli, moved, command)
 
 
 def test_collect_is_offered_for_the_source_only_if_it_would_read_it(cli, moved, monkeypatch):
-    assert "were not checked. Set `source_url`" in cli("stats").err
+    assert 'were not checked. Set "source_url" to check them.' in cli("stats").err
     monkeypatch.setenv("TRACKER_SOURCE_URL", "http://127.0.0.1:9/made-up.git")
     assert "were not checked. `flaky-tracker collect` checks them." in cli("stats").err
 

@@ -40,7 +40,7 @@ _ACTIONS_OF_LISTS = {
     "candidates": ["reopen", "open"],
 }
 _NEVER_WRITES = (
-    "The dashboard never writes to GitHub. Without `--apply`, a command only prints its plan."
+    "The dashboard never writes to GitHub. Without --apply, a command only prints its plan."
 )
 
 

@@ -175,7 +175,7 @@ def _notices(state: Health) -> list[Notice]:
 def _how_to_check_the_source(state: Health) -> str:
     source = next(status for status in state.collect if status.part is CollectPart.SOURCE)
     if source.state is CollectState.OFF:
-        return "Set `source_url` to check them."
+        return 'Set "source_url" to check them.'
     return "`flaky-tracker collect` checks them."
 
 
